@@ -1,0 +1,135 @@
+// Package search ranks tools against a query in plain words, and finds the names nearest to a wrong one.
+//
+// Ranking is BM25F. An index is built in every launch and often asked only once, so building does the
+// least it can: it records words as written, and a query stems only those that could match it.
+package search
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Document is one tool as the index sees it.
+type Document struct {
+	Name        string // the tool's own name, without its upstream's prefix
+	Source      string // upstream id or category
+	Description string
+	Schema      []byte // the raw input schema; may be empty
+}
+
+// What one occurrence of a word counts for, by where it stands.
+var (
+	nameWeight      = 3.0
+	sourceWeight    = 2.0
+	summaryWeight   = 1.5 // the description's first sentence
+	detailWeight    = 1.0 // the rest of it
+	parameterWeight = 0.5
+	paramDescWeight = 0.0
+)
+
+// Index answers queries on a fixed set of documents. It is safe for concurrent use.
+type Index struct {
+	words   []word
+	entries []entry
+	// postings holds every word's list, each linked from its last document to its first.
+	// Element 0 ends a list.
+	postings      []posting
+	averageLength float64
+}
+
+type word struct {
+	text      string
+	last      int32 // its newest posting
+	documents int32
+	stop      bool
+}
+
+type posting struct {
+	document, previous int32
+	weight             float32
+	inName             bool
+}
+
+type entry struct {
+	name, source string
+	nameWords    []int32
+	length       float64 // the sum of its words' weights
+}
+
+// NewIndex indexes docs in time linear in their text.
+func NewIndex(docs []Document) *Index {
+	b := builder{
+		Index: &Index{entries: make([]entry, len(docs)), postings: make([]posting, 1, 1+32*len(docs))},
+		ids:   make(map[string]int32, min(8*len(docs), 1<<13)),
+	}
+	for i, doc := range docs {
+		b.add(int32(i), doc)
+		b.averageLength += b.entries[i].length / float64(len(docs))
+	}
+	return b.Index
+}
+
+type builder struct {
+	*Index
+	ids map[string]int32
+}
+
+func (b *builder) add(document int32, doc Document) {
+	e := &b.entries[document]
+	e.name, e.source = doc.Name, doc.Source
+	eachWord(doc.Name, func(text string) {
+		id := b.count(document, text, nameWeight)
+		if p := &b.postings[b.words[id].last]; !p.inName && !b.words[id].stop {
+			p.inName = true
+			e.nameWords = append(e.nameWords, id)
+		}
+	})
+	addText := func(text string, weight float64) {
+		eachWord(text, func(text string) { b.count(document, text, weight) })
+	}
+	addText(doc.Source, sourceWeight)
+	summary, detail := cutFirstSentence(doc.Description)
+	addText(summary, summaryWeight)
+	addText(detail, detailWeight)
+	gjson.GetBytes(doc.Schema, "properties").ForEach(func(name, v gjson.Result) bool {
+		addText(name.Str, parameterWeight)
+		if paramDescWeight > 0 {
+			addText(v.Get("description").Str, paramDescWeight)
+			addText(v.Get("enum").Raw, paramDescWeight)
+		}
+		return true
+	})
+}
+
+// count records one occurrence of a word and returns the word's id.
+func (b *builder) count(document int32, text string, weight float64) int32 {
+	id, known := b.ids[text]
+	if !known {
+		id = int32(len(b.words))
+		b.ids[text] = id
+		b.words = append(b.words, word{text: text, stop: isStopWord(text)})
+	}
+	w := &b.words[id]
+	if w.last == 0 || b.postings[w.last].document != document {
+		b.postings = append(b.postings, posting{document: document, previous: w.last})
+		w.last = int32(len(b.postings) - 1)
+		w.documents++
+	}
+	b.postings[w.last].weight += float32(weight)
+	if !w.stop {
+		b.entries[document].length += weight
+	}
+	return id
+}
+
+func cutFirstSentence(text string) (first, rest string) {
+	text = strings.TrimSpace(text)
+	end := len(text)
+	for _, stop := range [...]string{"\n", ". ", "。"} {
+		if i := strings.Index(text[:end], stop); i >= 0 {
+			end = i
+		}
+	}
+	return text[:end], text[end:]
+}
