@@ -1,0 +1,191 @@
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// The error codes of a Denial (RFC 6750 section 3.1).
+const (
+	InvalidRequest    = "invalid_request"
+	InvalidToken      = "invalid_token"
+	InsufficientScope = "insufficient_scope"
+	ServerError       = "server_error"
+)
+
+const maxTokenLen = 32 << 10
+
+// Grant is what a good token says.
+type Grant struct {
+	Subject string    `json:"subject"`
+	Scopes  []string  `json:"scopes"`
+	Expires time.Time `json:"expires"`
+}
+
+// Denial is why a request may not pass.
+type Denial struct {
+	// Error is one of the codes above, or empty when no token was sent.
+	Error  string `json:"error"`
+	Status int    `json:"status"`
+	// Reason is for the gateway's owner. It may quote the configuration, and so
+	// is not sent to the caller.
+	Reason string `json:"reason"`
+}
+
+func invalid(format string, args ...any) *Denial {
+	return &Denial{InvalidToken, http.StatusUnauthorized, fmt.Sprintf(format, args...)}
+}
+
+// Our own failure is not a 401, which would make clients discard good tokens.
+func cannotVerify(err error) *Denial {
+	return &Denial{ServerError, http.StatusInternalServerError, "cannot verify tokens: " + err.Error()}
+}
+
+// Verifier checks tokens, and caches the keys of the issuer last asked about.
+// It is safe for concurrent use, and runs nothing in the background.
+type Verifier struct {
+	now func() time.Time
+
+	mu    sync.Mutex
+	cache *keyCache
+}
+
+// NewVerifier returns a Verifier that has fetched nothing yet.
+func NewVerifier() *Verifier { return &Verifier{now: time.Now} }
+
+// Check judges a token as cfg would if it were enabled. The Denial is nil for a
+// good token.
+func (v *Verifier) Check(ctx context.Context, cfg Config, token string) (Grant, *Denial) {
+	if err := cfg.usable(); err != nil {
+		return Grant{}, cannotVerify(err)
+	}
+	if len(token) > maxTokenLen {
+		return Grant{}, invalid("the token is longer than %d KiB", maxTokenLen>>10)
+	}
+	claims, denial := v.parse(ctx, cfg, token)
+	if denial != nil {
+		return Grant{}, denial
+	}
+	grant := Grant{Subject: subject(claims, token), Scopes: scopes(claims)}
+	if expires, _ := claims.GetExpirationTime(); expires != nil {
+		grant.Expires = expires.Time
+	}
+	missing := slices.DeleteFunc(slices.Clone(cfg.RequiredScopes), func(s string) bool { return slices.Contains(grant.Scopes, s) })
+	if len(missing) > 0 {
+		return grant, &Denial{InsufficientScope, http.StatusForbidden, "the token lacks the scope " + strings.Join(missing, ", ")}
+	}
+	return grant, nil
+}
+
+func (v *Verifier) parse(ctx context.Context, cfg Config, token string) (jwt.MapClaims, *Denial) {
+	parser := jwt.NewParser(
+		jwt.WithValidMethods(cfg.Algorithms),
+		jwt.WithIssuer(cfg.Issuer),
+		jwt.WithAudience(cfg.Audience),
+		jwt.WithExpirationRequired(),
+		jwt.WithLeeway(time.Duration(cfg.ClockToleranceSec*float64(time.Second))),
+		jwt.WithTimeFunc(v.now),
+	)
+	// What needs no key is judged first, so that it never waits on the issuer.
+	claims := jwt.MapClaims{}
+	unverified, _, err := parser.ParseUnverified(token, claims)
+	if err != nil {
+		return nil, invalid("the token is not a signed JWT")
+	}
+	if alg := unverified.Method.Alg(); !slices.Contains(cfg.Algorithms, alg) {
+		return nil, invalid("the token's algorithm is %s; allowed: %s", alg, strings.Join(cfg.Algorithms, ", "))
+	}
+	if _, ok := unverified.Header["crit"]; ok {
+		return nil, invalid(`the token needs a JWT extension ("crit") that the gateway does not have`)
+	}
+
+	cache, asked := v.cacheFor(cfg), v.now()
+	keys, err := cache.current(ctx, asked)
+	if err != nil {
+		return nil, cannotVerify(err)
+	}
+	_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))
+	if wrongKey(err) {
+		if keys, err = cache.since(ctx, asked); err != nil {
+			return nil, cannotVerify(err)
+		}
+		_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))
+	}
+	if err != nil {
+		return nil, explain(err, cfg, claims)
+	}
+	return claims, nil
+}
+
+func wrongKey(err error) bool {
+	return errors.Is(err, jwt.ErrTokenUnverifiable) || errors.Is(err, jwt.ErrTokenSignatureInvalid)
+}
+
+func (v *Verifier) cacheFor(cfg Config) *keyCache {
+	source := keySource{cfg.Issuer, cfg.JWKSURI}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.cache == nil || v.cache.source != source {
+		v.cache = &keyCache{source: source, now: v.now, fetching: make(chan struct{}, 1)}
+	}
+	return v.cache
+}
+
+func explain(err error, cfg Config, claims jwt.MapClaims) *Denial {
+	issuer, _ := claims.GetIssuer()
+	audience, _ := claims.GetAudience()
+	expires, _ := claims.GetExpirationTime()
+	switch {
+	case wrongKey(err):
+		return invalid("the token is not signed by any of the issuer's keys")
+	case issuer != cfg.Issuer:
+		return invalid("the token's issuer is %q, not %q", issuer, cfg.Issuer)
+	case !slices.Contains(audience, cfg.Audience):
+		return invalid("the token's audience is %q, not %q", []string(audience), cfg.Audience)
+	case expires == nil:
+		return invalid(`the token has no expiry ("exp")`)
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return invalid("the token expired at %s", expires.UTC().Format(time.RFC3339))
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return invalid("the token is not valid yet; check the clocks")
+	}
+	return invalid("%v", err)
+}
+
+// subject names the token's holder. Tokens that name nobody must not all be
+// taken for one person, so each stands for itself.
+func subject(claims jwt.MapClaims, token string) string {
+	if sub, _ := claims["sub"].(string); sub != "" {
+		return sub
+	}
+	sum := sha256.Sum256([]byte(token))
+	return "token:" + hex.EncodeToString(sum[:16])
+}
+
+// scopes reads "scope" and "scp", each of which issuers write as text or a list.
+func scopes(claims jwt.MapClaims) []string {
+	found := []string{}
+	for _, name := range []string{"scope", "scp"} {
+		switch value := claims[name].(type) {
+		case string:
+			found = append(found, strings.Fields(value)...)
+		case []any:
+			for _, item := range value {
+				if scope, ok := item.(string); ok {
+					found = append(found, scope)
+				}
+			}
+		}
+	}
+	return found
+}
