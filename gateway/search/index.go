@@ -19,14 +19,18 @@ type Document struct {
 }
 
 // What one occurrence of a word counts for, by where it stands.
-var (
-	nameWeight      = 3.0
+const (
+	nameWeight      = 3.5
 	sourceWeight    = 2.0
-	summaryWeight   = 1.5 // the description's first sentence
-	detailWeight    = 1.0 // the rest of it
-	parameterWeight = 0.5
-	paramDescWeight = 0.0
+	summaryWeight   = 2.0 // the description's first sentence
+	detailWeight    = 0.8 // the rest of it
+	parameterWeight = 0.6 // a parameter's name
+	hintWeight      = 0.3 // a parameter's description
 )
+
+// Parameter descriptions are half of a catalogue's text, and add little to a tool that describes
+// itself well. They are read only when the tool's own description is shorter than this.
+const terseBytes = 120
 
 // Index answers queries on a fixed set of documents. It is safe for concurrent use.
 type Index struct {
@@ -59,9 +63,15 @@ type entry struct {
 
 // NewIndex indexes docs in time linear in their text.
 func NewIndex(docs []Document) *Index {
+	// Sizes for a typical catalogue, so that building seldom has to grow anything.
+	vocabulary := min(10*len(docs), 1<<14)
 	b := builder{
-		Index: &Index{entries: make([]entry, len(docs)), postings: make([]posting, 1, 1+32*len(docs))},
-		ids:   make(map[string]int32, min(8*len(docs), 1<<13)),
+		Index: &Index{
+			words:    make([]word, 0, vocabulary),
+			entries:  make([]entry, len(docs)),
+			postings: make([]posting, 1, 1+48*len(docs)),
+		},
+		ids: make(map[string]int32, vocabulary),
 	}
 	for i, doc := range docs {
 		b.add(int32(i), doc)
@@ -92,11 +102,10 @@ func (b *builder) add(document int32, doc Document) {
 	summary, detail := cutFirstSentence(doc.Description)
 	addText(summary, summaryWeight)
 	addText(detail, detailWeight)
-	gjson.GetBytes(doc.Schema, "properties").ForEach(func(name, v gjson.Result) bool {
+	gjson.GetBytes(doc.Schema, "properties").ForEach(func(name, parameter gjson.Result) bool {
 		addText(name.Str, parameterWeight)
-		if paramDescWeight > 0 {
-			addText(v.Get("description").Str, paramDescWeight)
-			addText(v.Get("enum").Raw, paramDescWeight)
+		if len(doc.Description) < terseBytes {
+			addText(parameter.Get("description").Str, hintWeight)
 		}
 		return true
 	})

@@ -55,11 +55,7 @@ type spelling struct {
 func spell(name string) spelling {
 	name = strings.TrimPrefix(strings.TrimSpace(name), "mcp__")
 	s := spelling{squashed: squash(name)}
-	eachWord(name, func(word string) {
-		if name := strings.ToLower(name); word != name || len(s.words) == 0 {
-			s.words = append(s.words, word)
-		}
-	})
+	eachWord(name, func(word string) { s.words = append(s.words, word) })
 	for i, c := range name {
 		if strings.ContainsRune("_-./: ", c) {
 			if tail := squash(name[i:]); len(tail) >= minTailBytes && !slices.Contains(s.tails, tail) {

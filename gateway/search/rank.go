@@ -7,26 +7,12 @@ import (
 	"strings"
 )
 
-var (
-	saturation    = 2.0 // BM25's k1
-	lengthPenalty = 0.3 // BM25's b
-	partialMatch  = 0.8 // what the start or end of a word counts for, against the whole
-	nameBonus     = 0.5 // the gain of a tool whose whole name the query covers
-)
-
 const (
-	minPartialBytes = 4
-	exactBonus      = 1e6 // above any score
-	// maxTerms bounds the work of a query that holds a pasted document.
-	maxTerms = 256
+	saturation    = 2.0  // BM25's k1
+	lengthPenalty = 0.35 // BM25's b
+	nameBonus     = 0.6  // the gain of a tool whose whole name the query covers
+	exactBonus    = 1e6  // above any other score
 )
-
-// term is one distinct stem of a query.
-type term struct {
-	text, stem string
-	count      float64
-	unfinished bool // may be the start of any word, however short it is
-}
 
 // Search returns the indexes of all documents that match query, best first.
 // Tools that the query names exactly come first, and ties keep the documents' order.
@@ -61,66 +47,50 @@ func (e *entry) exactness(query, squashed string) float64 {
 	return 0
 }
 
-func parseQuery(query string) []term {
-	var words []string
-	eachWord(query, func(word string) { words = append(words, word) })
-	if slices.ContainsFunc(words, func(word string) bool { return !isStopWord(word) }) {
-		words = slices.DeleteFunc(words, isStopWord)
-	}
-	var terms []term
-	for i, word := range words {
-		root := stem(word)
-		if at := slices.IndexFunc(terms, func(t term) bool { return t.stem == root }); at >= 0 {
-			terms[at].count++
-			continue
-		}
-		if len(terms) == maxTerms {
-			break
-		}
-		terms = append(terms, term{text: word, stem: root, count: 1, unfinished: i == len(words)-1 && len(words) <= 3})
-	}
-	return terms
+// hit is an indexed word that a term matched.
+type hit struct {
+	word     int
+	strength float64
 }
 
-// match says how much an indexed word counts for the term, from 0 to 1.
-func (t *term) match(word string) float64 {
-	// Stemming rewrites at most the last two letters of what it keeps.
-	if word[0] == t.text[0] && strings.HasPrefix(word, t.stem[:max(1, len(t.stem)-2)]) && stem(word) == t.stem {
-		return 1
+func (x *Index) hits(match func(word string) float64) []hit {
+	var hits []hit
+	for id := range x.words {
+		if strength := match(x.words[id].text); strength > 0 {
+			hits = append(hits, hit{id, strength})
+		}
 	}
-	if t.unfinished && strings.HasPrefix(word, t.text) ||
-		len(t.stem) >= minPartialBytes && (strings.HasPrefix(word, t.stem) || strings.HasSuffix(word, t.text)) {
-		return partialMatch
-	}
-	return 0
+	return hits
 }
 
 func (x *Index) score(terms []term) []float64 {
 	scores := make([]float64, len(x.entries))
-	frequency := make([]float64, len(x.entries))
 	covered := make([]float64, len(x.words))
+	frequency := make([]float64, len(x.entries)) // of the current term, in each document
+	strongest := make([]float64, len(x.entries))
 	var found []int32
 	for _, t := range terms {
+		hits := x.hits(t.match)
+		if len(hits) == 0 {
+			hits = x.hits(t.matchTypo)
+		}
 		found = found[:0]
-		for id := range x.words {
-			match := t.match(x.words[id].text)
-			if match == 0 {
-				continue
-			}
-			covered[id] = max(covered[id], match)
-			for p := x.words[id].last; p != 0; p = x.postings[p].previous {
-				at := x.postings[p]
-				if frequency[at.document] == 0 {
-					found = append(found, at.document)
+		for _, h := range hits {
+			covered[h.word] = max(covered[h.word], h.strength*min(t.weight, 1))
+			for p := x.words[h.word].last; p != 0; p = x.postings[p].previous {
+				d := x.postings[p].document
+				if frequency[d] == 0 {
+					found = append(found, d)
 				}
-				frequency[at.document] += match * float64(at.weight)
+				frequency[d] += h.strength * float64(x.postings[p].weight)
+				strongest[d] = max(strongest[d], h.strength)
 			}
 		}
-		weight := math.Sqrt(t.count) * x.rarity(len(found))
+		weight := t.importance() * x.rarity(countCloseMatches(found, strongest))
 		for _, d := range found {
 			norm := 1 - lengthPenalty + lengthPenalty*x.entries[d].length/max(x.averageLength, 1)
 			scores[d] += weight * frequency[d] / (frequency[d] + saturation*norm)
-			frequency[d] = 0
+			frequency[d], strongest[d] = 0, 0
 		}
 	}
 	for d := range scores {
@@ -129,6 +99,18 @@ func (x *Index) score(terms []term) []float64 {
 		}
 	}
 	return scores
+}
+
+// countCloseMatches leaves out documents found only by a loose match, unless there are no others,
+// so that a common synonym does not make a rare word look common.
+func countCloseMatches(found []int32, strongest []float64) int {
+	count := 0
+	for _, d := range found {
+		if strongest[d] >= partialMatch {
+			count++
+		}
+	}
+	return cmp.Or(count, len(found))
 }
 
 // rarity is the inverse document frequency of a word found in so many documents.

@@ -20,10 +20,11 @@ var catalogue = []search.Document{
 	{Name: "search", Source: "wiki", Description: "Search articles."},
 	{Name: "take-screenshot", Source: "browser", Description: "Capture the page.",
 		Schema: []byte(`{"type":"object","properties":{"viewportWidth":{"type":"number"}}}`)},
-	{Name: "forecast", Source: "sky", Description: "查询城市的天气预报"},
+	{Name: "forecast", Source: "sky", Description: "查询城市的天气预报",
+		Schema: []byte(`{"properties":{"unit":{"description":"Celsius or Fahrenheit"}}}`)},
 	{Name: "who", Source: "system", Schema: []byte(`{"properties":`)},
 	{Name: "renderHTMLPage", Source: "browser", Description: "Übersicht aller URLs."},
-	{Name: "sum", Source: "maths", Description: "Add numbers."},
+	{Name: "sum", Source: "math", Description: "Add numbers."},
 }
 
 func TestSearchRanksFirst(t *testing.T) {
@@ -38,6 +39,11 @@ func TestSearchRanksFirst(t *testing.T) {
 		"github":                             "forge/createPullRequest",
 		"writing files":                      "disk/write_file",
 		"find a repository":                  "forge/search",
+		"screnshot":                          "browser/take-screenshot",
+		"save":                               "disk/write_file",
+		"mathematics":                        "math/sum",
+		"write /home/wiki/articles.txt":      "disk/write_file",
+		"celsius":                            "sky/forecast",
 		"viewport":                           "browser/take-screenshot",
 		"scr":                                "browser/take-screenshot",
 		"shot":                               "browser/take-screenshot",
@@ -46,7 +52,7 @@ func TestSearchRanksFirst(t *testing.T) {
 		"html":                               "browser/renderHTMLPage",
 		"url":                                "browser/renderHTMLPage",
 		"übersicht":                          "browser/renderHTMLPage",
-		strings.Repeat("add numbers ", 5000): "maths/sum",
+		strings.Repeat("add numbers ", 5000): "math/sum",
 	} {
 		ranked := index.Search(query)
 		if len(ranked) == 0 {

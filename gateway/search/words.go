@@ -23,20 +23,22 @@ const (
 	unspaced // a script that puts no spaces between words
 )
 
+func isLowerASCII(c byte) bool { return 'a' <= c && c <= 'z' }
+
 func classAt(text string, i int) (class, int) {
 	switch c := text[i]; {
-	case c-'a' < 26:
+	case isLowerASCII(c):
 		return lower, 1
-	case c-'A' < 26:
+	case 'A' <= c && c <= 'Z':
 		return upper, 1
-	case c-'0' < 10:
+	case '0' <= c && c <= '9':
 		return digit, 1
 	case c < utf8.RuneSelf:
 		return separator, 1
 	}
 	r, size := utf8.DecodeRuneInString(text[i:])
 	switch {
-	case 0x4E00 <= r && r <= 0x9FFF, r == 'ー',
+	case 0x4E00 <= r && r <= 0x9FFF, r == 'ー', // common Han, for speed; the long vowel mark has no script
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai):
 		return unspaced, size
 	case unicode.IsUpper(r):
@@ -91,7 +93,7 @@ func yieldSpacedWord(text string, start int, yield func(string)) (end int) {
 		yield(word)
 	}
 	for end = start; end < len(text); {
-		if text[end]-'a' < 26 {
+		if isLowerASCII(text[end]) {
 			previous = lower
 			end++
 			continue
@@ -119,7 +121,7 @@ func yieldSpacedWord(text string, start int, yield func(string)) (end int) {
 
 // startsLowerWord tells "HTMLPage", which splits, from "URLs", which does not.
 func startsLowerWord(rest string) bool {
-	return len(rest) > 1 && rest[0]-'a' < 26 && rest[1]-'a' < 26
+	return len(rest) > 1 && isLowerASCII(rest[0]) && isLowerASCII(rest[1])
 }
 
 func stem(word string) string {
