@@ -80,7 +80,7 @@ func (d *Doc) remove(parent, at item) error {
 
 	next := skip(d.raw, cut.end, spaces)
 	endsLine := d.raw[next] == '\r' || d.raw[next] == '\n'
-	if !endsLine && next != parent.end-1 {
+	if !endsLine && next != parent.end-1 && (index < len(siblings)-1 || d.startsLine(at.start)) {
 		cut.end = next // what follows takes its place on the line
 		return d.apply(append(commas, cut)...)
 	}

@@ -144,7 +144,7 @@ func blankExtensions(data []byte) ([]byte, error) {
 
 func blankOut(text []byte) {
 	for i, c := range text {
-		if c != '\n' && c != '\r' {
+		if c != '\n' && c != '\r' && c != '\t' {
 			text[i] = ' '
 		}
 	}
