@@ -1,0 +1,128 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+// How long each step of Stop waits before the next, harsher one.
+const stopGrace = 700 * time.Millisecond
+
+// Process is a long-lived child that we talk to over its standard streams.
+// Neither it nor its descendants outlive us.
+type Process struct {
+	Stdin, Stdout *os.File
+
+	cmd        *exec.Cmd
+	tree       *tree
+	childStdin *os.File // kept to see what the child has not read yet
+	stderr     tail
+	exited     chan struct{}
+	stopOnce   sync.Once
+}
+
+// Start starts c. The caller must Stop it, even after it has exited.
+func Start(c Command) (*Process, error) {
+	cmd, err := c.prepare()
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
+	var childStdout *os.File
+	var inErr, outErr error
+	p.childStdin, p.Stdin, inErr = os.Pipe()
+	p.Stdout, childStdout, outErr = os.Pipe()
+	defer childStdout.Close()
+	if err = errors.Join(inErr, outErr); err == nil {
+		Widen(p.Stdin)
+		Widen(p.Stdout)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.childStdin, childStdout, &p.stderr, outputDelay
+		p.tree, err = startTree(cmd, true)
+	}
+	if err != nil {
+		p.closePipes()
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // ExitStatus has the outcome
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// PID is the id of the child itself.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Exited is closed when the child itself has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// ExitStatus says how the child ended. Call it only after Exited.
+func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
+
+// Stderr is the end of what the child has written there.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
+// InputWaits reports whether the child has yet to read what we sent, and
+// whether this system can tell.
+func (p *Process) InputWaits() (waits, known bool) { return unread(p.childStdin) }
+
+// Stop closes the child's input, then terminates and then kills its whole tree.
+func (p *Process) Stop() {
+	p.stopOnce.Do(func() {
+		select {
+		case <-p.exited: // its id may be another's by now
+		default:
+			p.tree.noteStrays(p.PID())
+		}
+		go p.Stdin.Close() // on Windows this waits for a blocked write
+		for _, harsher := range []func(){p.tree.terminate, p.tree.kill} {
+			select {
+			case <-p.exited:
+			case <-time.After(stopGrace):
+			}
+			harsher()
+		}
+		<-p.exited
+		p.tree.release()
+		p.closePipes()
+	})
+}
+
+func (p *Process) closePipes() {
+	p.childStdin.Close()
+	p.Stdin.Close()
+	p.Stdout.Close()
+}
+
+// tail keeps the last lines written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+	cut  bool
+}
+
+const tailBytes = 8 << 10
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	if excess := len(t.data) - tailBytes; excess > 0 {
+		t.data, t.cut = append(t.data[:0], t.data[excess:]...), true
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := string(t.data)
+	if t.cut { // half of a secret would escape redaction
+		text = text[strings.IndexAny(text, " \n")+1:]
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+}

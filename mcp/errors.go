@@ -1,0 +1,61 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// Error codes of JSON-RPC and MCP.
+const (
+	ParseError         = -32700
+	InvalidRequest     = -32600
+	MethodNotFound     = -32601
+	InvalidParams      = -32602
+	InternalError      = -32603
+	ResourceNotFound   = -32002 // legacy only; the modern era says InvalidParams
+	HeaderMismatch     = -32020
+	MissingCapability  = -32021
+	UnsupportedVersion = -32022
+)
+
+// Error is a JSON-RPC error.
+type Error struct {
+	Code    int           `json:"code"`
+	Message string        `json:"message"`
+	Data    rawjson.Value `json:"data,omitzero"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error without data.
+func Errorf(code int, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the protocol error within err, or an internal error with its text.
+func AsError(err error) *Error {
+	if wire, ok := errors.AsType[*Error](err); ok {
+		return wire
+	}
+	return &Error{Code: InternalError, Message: err.Error()}
+}
+
+// HasCode reports whether err is a protocol error with the given code.
+func HasCode(err error, code int) bool {
+	wire, ok := errors.AsType[*Error](err)
+	return ok && wire.Code == code
+}
+
+func scanError(s *rawjson.Scanner) (*Error, error) {
+	value, err := s.Value()
+	if err != nil {
+		return nil, err
+	}
+	wire := new(Error)
+	if rawjson.Unmarshal(value, wire) != nil {
+		return Errorf(InternalError, "%s", value), nil
+	}
+	return wire, nil
+}

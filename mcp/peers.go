@@ -1,0 +1,90 @@
+package mcp
+
+import (
+	"context"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// Client is what a client says of itself.
+type Client struct {
+	Info         rawjson.Value
+	Capabilities rawjson.Value
+	Version      string // of the protocol
+}
+
+// Name is the client's own name for itself, which nothing verifies.
+func (c Client) Name() string { return rawjson.Members(c.Info).Text("name") }
+
+// Modern reports whether the client speaks the era without a handshake.
+func (c Client) Modern() bool { return spec.IsModernProtocol(c.Version) }
+
+var capabilityFor = map[string]string{
+	"elicitation/create":     "elicitation",
+	"sampling/createMessage": "sampling",
+	"roots/list":             "roots",
+}
+
+// CanAnswer returns nil if the client declared the capability that method needs.
+func (c Client) CanAnswer(method string) error {
+	capability, known := capabilityFor[method]
+	if !known && !c.Modern() || rawjson.Members(c.Capabilities).Has(capability) {
+		return nil
+	}
+	if !known || !c.Modern() {
+		return Errorf(MethodNotFound, "the client does not support %s", method)
+	}
+	missing := Errorf(MissingCapability, "this call needs the client's %s capability", capability)
+	missing.Data = rawjson.Marshal(map[string]any{"requiredCapabilities": map[string]any{capability: struct{}{}}})
+	return missing
+}
+
+// Server is what a server says of itself.
+type Server struct {
+	Info         rawjson.Value  `json:"info,omitzero"`
+	Capabilities rawjson.Object `json:"capabilities"`
+	Instructions string         `json:"instructions,omitzero"`
+	Version      string         `json:"version,omitzero"` // of the protocol
+}
+
+// Modern reports whether the server speaks the era without a handshake.
+func (s Server) Modern() bool { return spec.IsModernProtocol(s.Version) }
+
+// Caller is the client side of one request, as whoever serves it may use it.
+// It hides the client's era.
+type Caller interface {
+	Client() Client
+	// LogLevel is the least severe level that the client asked for, or "".
+	LogLevel() string
+	// Notify sends progress or a log message that belongs to this request.
+	Notify(method string, params rawjson.Object)
+	// Ask puts an elicitation, sampling or roots request to the client.
+	Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
+}
+
+// TakesInput reports whether the modern era lets method answer input_required.
+func TakesInput(method string) bool {
+	return method == "tools/call" || method == "prompts/get" || method == "resources/read"
+}
+
+// NeedsInput reports whether result is a question and not the final answer.
+func NeedsInput(result rawjson.Object) bool {
+	return string(result.Get("resultType")) == `"input_required"`
+}
+
+// ListChanges pairs each subscriptions/listen filter with its notification and capability.
+var ListChanges = []struct{ Filter, Method, Capability string }{
+	{"toolsListChanged", "notifications/tools/list_changed", "tools"},
+	{"promptsListChanged", "notifications/prompts/list_changed", "prompts"},
+	{"resourcesListChanged", "notifications/resources/list_changed", "resources"},
+}
+
+// WithMeta returns object with its _meta replaced, or removed if meta is empty.
+func WithMeta(object, meta rawjson.Object) rawjson.Object {
+	if len(meta) == 0 {
+		return object.Without("_meta")
+	}
+	return object.With("_meta", meta.Value())
+}

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"context"
+	"sync"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// Batch is the answers to a JSON-RPC batch, which revision 2025-03-26 obliges a server to take.
+type Batch []*mcp.Message
+
+// AppendTo encodes the batch as one array.
+func (b Batch) AppendTo(dst []byte) []byte {
+	separator := byte('[')
+	for _, m := range b {
+		dst = m.AppendTo(append(dst, separator))
+		separator = ','
+	}
+	return append(dst, ']')
+}
+
+// SplitBatch returns the messages of a batch, or nil if data is not one.
+func SplitBatch(data []byte) []rawjson.Value { return rawjson.Items(data) }
+
+// ReceiveBatch is Receive for a batch. Responses are not sent to out, but given together to done.
+func (s *Session) ReceiveBatch(ctx context.Context, items []rawjson.Value, out mcp.Sender, done func(Batch)) {
+	collector := &batchCollector{out: out, open: len(items), done: done}
+	for _, item := range items {
+		s.receiveData(ctx, item, collector, collector.finishOne)
+	}
+}
+
+type batchCollector struct {
+	out  mcp.Sender
+	done func(Batch)
+
+	mu        sync.Mutex
+	open      int
+	responses Batch
+}
+
+func (c *batchCollector) Send(m *mcp.Message) error {
+	if m.Method != "" {
+		return c.out.Send(m)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.responses = append(c.responses, m)
+	return nil
+}
+
+func (c *batchCollector) finishOne() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.open--; c.open == 0 {
+		c.done(c.responses)
+	}
+}

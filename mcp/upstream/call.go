@@ -1,0 +1,168 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// Call is one request to the server.
+type Call struct {
+	Method string
+	Params rawjson.Object
+	// Caller gets the call's progress, log messages and questions. It may be nil.
+	Caller mcp.Caller
+	// Timeout bounds the server's silence: progress starts it afresh, and it
+	// rests while a question is open. Zero means no limit.
+	Timeout     time.Duration
+	InputSchema rawjson.Value // of the tool that a tools/call names
+	// RelayInput returns a modern server's input_required as the result, for a
+	// modern client to answer by itself.
+	RelayInput bool
+}
+
+// ErrTimeout is within the error of a call whose server stayed silent for too long.
+var ErrTimeout = errors.New("timed out")
+
+// Call sends a request, once, and waits for its result. An error that the
+// server sent is an *mcp.Error. Results carry no mark of the server's era.
+func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
+	if c.server.Modern() {
+		return c.callModern(ctx, call)
+	}
+	if call.Caller != nil {
+		c.settle(ctx, call.Caller)
+	}
+	call.Params = call.Params.Without("inputResponses", "requestState")
+	return c.exchange(ctx, call, c.server.Version)
+}
+
+func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {
+	e := &exchange{caller: call.Caller, events: newQueue()}
+	c.mu.Lock()
+	c.lastID++
+	number := c.lastID
+	c.pending[number] = e
+	c.mu.Unlock()
+	id := rawjson.Value(strconv.Itoa(number))
+
+	ctx, stop := context.WithCancelCause(ctx)
+	silence := newSilence(call.Timeout, stop)
+	defer func() {
+		silence.stop()
+		stop(nil)
+		c.mu.Lock()
+		delete(c.pending, number)
+		c.mu.Unlock()
+	}()
+
+	request := &mcp.Message{ID: id, Method: call.Method, Params: c.withMeta(call, id, version)}
+	if err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema}); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	for lost := false; ; {
+		for _, m := range e.events.take() {
+			switch {
+			case m.Error != nil:
+				return nil, m.Error
+			case m.Method == "":
+				return m.Result, nil
+			case call.Caller == nil:
+			case m.IsRequest():
+				silence.rest()
+				go func() {
+					defer silence.resume()
+					c.answer(ctx, m, call.Caller.Ask)
+				}()
+			default:
+				if m.Method == "notifications/progress" {
+					silence.restart()
+				}
+				call.Caller.Notify(m.Method, m.Params)
+			}
+		}
+		if lost {
+			return nil, c.Err()
+		}
+		select {
+		case <-e.events.ready:
+		case <-c.ctx.Done():
+			lost = true // but its last words may be the answer
+		case <-ctx.Done():
+			if call.Method != "initialize" && call.Method != "server/discover" {
+				go c.post(&mcp.Message{Method: "notifications/cancelled", Params: rawjson.Object{{Name: "requestId", Value: id}}})
+			}
+			if cause := context.Cause(ctx); errors.Is(cause, ErrTimeout) {
+				return nil, c.explain(cause)
+			}
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+var eraKeys = []string{
+	spec.MetaKeyProtocolVersion, spec.MetaKeyClientInfo, spec.MetaKeyClientCapabilities,
+	spec.MetaKeyLogLevel, spec.MetaKeyServerInfo, spec.MetaKeySubscriptionID,
+}
+
+// withMeta replaces what the client's _meta says of its own era with what this server's needs.
+func (c *Conn) withMeta(call Call, id rawjson.Value, version string) rawjson.Object {
+	meta := call.Params.Object("_meta").Without(eraKeys...)
+	if meta.Has("progressToken") {
+		meta = meta.With("progressToken", id) // the client's own may not be unique here
+	}
+	if spec.IsModernProtocol(version) {
+		meta = append(meta,
+			rawjson.Member{Name: spec.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
+			rawjson.Member{Name: spec.MetaKeyClientInfo, Value: c.config.Client.Info},
+			rawjson.Member{Name: spec.MetaKeyClientCapabilities, Value: c.capabilities(call.Caller)},
+			rawjson.Member{Name: spec.MetaKeyLogLevel, Value: wantedLogLevel(call.Caller)})
+	}
+	return mcp.WithMeta(call.Params, meta)
+}
+
+func (c *Conn) capabilities(caller mcp.Caller) rawjson.Value {
+	if caller != nil && caller.Client().Modern() {
+		return caller.Client().Capabilities
+	}
+	return c.config.Client.Capabilities
+}
+
+func wantedLogLevel(caller mcp.Caller) rawjson.Value {
+	switch {
+	case caller == nil:
+		return nil
+	case caller.LogLevel() != "":
+		return rawjson.Quote(caller.LogLevel())
+	case caller.Client().Modern():
+		return nil
+	}
+	return rawjson.Value(`"info"`) // a legacy client gets log messages without asking
+}
+
+func withoutEraFields(object rawjson.Object) rawjson.Object {
+	if object.Has("_meta") {
+		object = mcp.WithMeta(object, object.Object("_meta").Without(eraKeys...))
+	}
+	if string(object.Get("resultType")) == `"complete"` {
+		object = object.Without("resultType")
+	}
+	return object
+}
+
+// explain adds the end of the child's stderr, which usually holds the real cause.
+func (c *Conn) explain(err error) error {
+	if c.Child() == nil || c.Child().Stderr() == "" {
+		return err
+	}
+	lines := strings.Split(c.Child().Stderr(), "\n")
+	return fmt.Errorf("%w. Its last stderr:\n%s", err, strings.Join(lines[max(0, len(lines)-20):], "\n"))
+}

@@ -1,0 +1,175 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// Some legacy servers never answer a method that they do not know. Their
+// silence counts from when they have read the probe, since a first download can
+// take minutes. Where the system cannot tell us that, it counts from the start.
+const (
+	probeSilence      = 2 * time.Second
+	blindProbeSilence = 15 * time.Second
+)
+
+var errSilent = errors.New("it did not answer server/discover")
+
+// Connect dials the server and finds the era to speak to it in.
+func Connect(ctx context.Context, config Config) (*Conn, error) {
+	c, err := dial(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	first, second := (*Conn).discover, (*Conn).initialize
+	if config.Era == LegacyFirst || config.Era == LegacyOnly {
+		first, second = second, first
+	}
+	err = first(c, ctx)
+	_, refused := errors.AsType[*mcp.Error](err)
+	tryOther := err != nil && ctx.Err() == nil && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
+	if tryOther {
+		spoiled := !refused
+		if !spoiled {
+			err = second(c, ctx)
+			spoiled = err != nil && c.Err() != nil // it refused the probe and then died of it
+		}
+		if spoiled {
+			c.Close()
+			if c, err = dial(ctx, config); err != nil {
+				return nil, err
+			}
+			err = second(c, ctx)
+		}
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			err = c.explain(context.Cause(ctx))
+		}
+		c.Close()
+		return nil, err
+	}
+	if c.server.Modern() {
+		c.listen(ctx, "", false)
+	}
+	return c, nil
+}
+
+func (c *Conn) discover(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if c.config.Era == ModernFirst {
+		go c.watchProbe(ctx, stop)
+	}
+	result, err := c.exchange(ctx, Call{Method: "server/discover"}, spec.LATEST_PROTOCOL_VERSION)
+	if err != nil {
+		return err
+	}
+	var offered []string
+	_ = rawjson.Unmarshal(result.Get("supportedVersions"), &offered) // any other shape offers nothing
+	if !slices.Contains(offered, spec.LATEST_PROTOCOL_VERSION) {
+		return mcp.Errorf(mcp.UnsupportedVersion, "it does not offer protocol %s", spec.LATEST_PROTOCOL_VERSION)
+	}
+	c.greeted(result, result.Object("_meta").Get(spec.MetaKeyServerInfo), spec.LATEST_PROTOCOL_VERSION)
+	return nil
+}
+
+func (c *Conn) watchProbe(ctx context.Context, giveUp context.CancelCauseFunc) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for since := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		limit := blindProbeSilence
+		if child := c.Child(); child != nil {
+			if waits, known := child.InputWaits(); waits {
+				since = time.Now()
+			} else if known {
+				limit = probeSilence
+			}
+		}
+		if time.Since(since) > limit {
+			giveUp(errSilent)
+		}
+	}
+}
+
+func (c *Conn) initialize(ctx context.Context) error {
+	result, err := c.exchange(ctx, Call{Method: "initialize", Params: rawjson.Object{
+		{Name: "protocolVersion", Value: rawjson.Quote(spec.NegotiateLegacyVersion(cmp.Or(c.config.Client.Version, spec.LATEST_LEGACY_PROTOCOL_VERSION)))},
+		{Name: "capabilities", Value: c.config.Client.Capabilities},
+		{Name: "clientInfo", Value: c.config.Client.Info},
+	}}, "")
+	if err != nil {
+		return err
+	}
+	version := result.Text("protocolVersion")
+	if spec.IsModernProtocol(version) {
+		return mcp.Errorf(mcp.UnsupportedVersion, "it answered the handshake with protocol %q, which has none", version)
+	}
+	c.greeted(result, result.Get("serverInfo"), version)
+	return c.transport.Send(ctx, Outgoing{Message: &mcp.Message{Method: "notifications/initialized"}, Version: version})
+}
+
+func (c *Conn) greeted(result rawjson.Object, info rawjson.Value, version string) {
+	c.server = mcp.Server{Info: info, Capabilities: result.Object("capabilities"), Instructions: result.Text("instructions"), Version: version}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.version = version
+}
+
+func (c *Conn) request(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
+	return c.Call(ctx, Call{Method: method, Params: params, Timeout: c.config.RequestTimeout})
+}
+
+// Bounds of one list, far above any real server's.
+const (
+	maxListPages = 10000
+	maxListBytes = 256 << 20
+)
+
+// ErrCursorLoop comes with the items of a list whose pages led back to an earlier one.
+var ErrCursorLoop = errors.New("its pages repeat a cursor")
+
+// List reads every page of a list. Of items with the same key, the first is kept.
+func (c *Conn) List(ctx context.Context, method, field, key string) ([]rawjson.Object, error) {
+	items := []rawjson.Object{}
+	seen, cursors := map[string]bool{}, map[string]bool{}
+	var params rawjson.Object
+	for size := 0; len(cursors) < maxListPages && size < maxListBytes; {
+		page, err := c.request(ctx, method, params)
+		if err != nil {
+			return nil, err
+		}
+		size += page.Size()
+		for _, raw := range rawjson.Items(page.Get(field)) {
+			item := rawjson.Members(raw)
+			if name := item.Text(key); name != "" && !seen[name] {
+				seen[name] = true
+				items = append(items, item)
+			}
+		}
+		cursor := page.Text("nextCursor")
+		if cursor == "" {
+			return items, nil
+		}
+		if cursors[cursor] {
+			return items, ErrCursorLoop
+		}
+		cursors[cursor] = true
+		params = rawjson.Object{{Name: "cursor", Value: page.Get("nextCursor")}}
+	}
+	return nil, fmt.Errorf("its %s passed the limit of %d pages or %d MiB", method, maxListPages, maxListBytes>>20)
+}

@@ -1,0 +1,124 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+const (
+	maxInputRounds = 32
+	relistenDelay  = 5 * time.Second
+)
+
+func (c *Conn) callModern(ctx context.Context, call Call) (rawjson.Object, error) {
+	switch call.Method {
+	case "resources/subscribe", "resources/unsubscribe":
+		c.listen(ctx, call.Params.Text("uri"), call.Method == "resources/subscribe")
+		return rawjson.Object{}, nil
+	}
+	for range maxInputRounds {
+		result, err := c.exchange(ctx, call, c.server.Version)
+		if err != nil {
+			return nil, err
+		}
+		if !mcp.NeedsInput(result) || call.RelayInput {
+			return withoutEraFields(result), nil
+		}
+		responses, err := gatherInput(ctx, call.Caller, result.Object("inputRequests"))
+		if err != nil {
+			return nil, err
+		}
+		call.Params = call.Params.With("inputResponses", responses).With("requestState", result.Get("requestState"))
+	}
+	return nil, fmt.Errorf("it still asked for input after %d rounds", maxInputRounds)
+}
+
+func gatherInput(ctx context.Context, caller mcp.Caller, questions rawjson.Object) (rawjson.Value, error) {
+	if len(questions) == 0 {
+		return nil, nil
+	}
+	var responses rawjson.Object
+	for _, entry := range questions {
+		question := rawjson.Members(entry.Value)
+		if caller == nil {
+			return nil, fmt.Errorf("it asked for %s, and there is no client to answer", question.Text("method"))
+		}
+		answer, err := caller.Ask(ctx, question.Text("method"), question.Object("params"))
+		if err != nil {
+			return nil, err
+		}
+		responses = responses.With(entry.Name, answer.Value())
+	}
+	return responses.Value(), nil
+}
+
+// listening is the one subscriptions/listen request that stands in for a legacy session's notifications.
+type listening struct {
+	mu           sync.Mutex
+	uris         []string
+	stop         context.CancelFunc
+	acknowledged chan struct{}
+}
+
+func (l *listening) acknowledge() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.acknowledged != nil {
+		close(l.acknowledged)
+		l.acknowledged = nil
+	}
+}
+
+// listen adds or removes a resource, if uri names one, and replaces the open request with one for the new set.
+func (c *Conn) listen(ctx context.Context, uri string, subscribe bool) {
+	l := &c.listening
+	var filter rawjson.Object
+	for _, change := range mcp.ListChanges {
+		if c.server.Capabilities.Object(change.Capability).IsTrue("listChanged") {
+			filter = filter.With(change.Filter, rawjson.True)
+		}
+	}
+	l.mu.Lock()
+	l.uris = slices.DeleteFunc(l.uris, func(other string) bool { return other == uri })
+	if subscribe {
+		l.uris = append(l.uris, uri)
+	}
+	if len(l.uris) > 0 {
+		filter = filter.With("resourceSubscriptions", rawjson.Marshal(l.uris))
+	}
+	if l.stop != nil {
+		defer l.stop() // only after the new one is open, so that no change is missed
+	}
+	open, stop := context.WithCancel(c.ctx)
+	acknowledged := make(chan struct{})
+	l.stop, l.acknowledged = stop, acknowledged
+	l.mu.Unlock()
+	if filter == nil {
+		return
+	}
+
+	go func() {
+		call := Call{Method: "subscriptions/listen", Params: rawjson.Object{{Name: "notifications", Value: filter.Value()}}}
+		for open.Err() == nil {
+			if _, err := c.exchange(open, call, c.server.Version); mcp.HasCode(err, mcp.MethodNotFound) {
+				stop()
+			}
+			select {
+			case <-open.Done():
+			case <-time.After(relistenDelay):
+			}
+		}
+	}()
+	select {
+	case <-acknowledged:
+	case <-open.Done():
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+}
