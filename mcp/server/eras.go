@@ -38,6 +38,9 @@ func (s *Session) dispatch(req *Request) (result rawjson.Object, err error) {
 	case "subscriptions/listen":
 		return s.listen(req)
 	}
+	if err := s.checkMirrors(req); err != nil {
+		return nil, err
+	}
 	return s.handler.Handle(req.ctx, req)
 }
 

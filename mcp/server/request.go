@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net/http"
 	"sync"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
@@ -18,6 +19,7 @@ type Request struct {
 	session  *Session
 	client   mcp.Client
 	logLevel string
+	header   http.Header // of a request that came over HTTP without a session
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 
@@ -55,7 +57,7 @@ func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
 		req.client = mcp.Client{Version: version, Info: meta.Get(spec.MetaKeyClientInfo), Capabilities: meta.Get(spec.MetaKeyClientCapabilities)}
 		req.logLevel = meta.Text(spec.MetaKeyLogLevel)
 		if version != spec.LATEST_PROTOCOL_VERSION {
-			return nil, s.unsupported(version)
+			return nil, unsupportedVersion(version, s.versions())
 		}
 		if req.client.Capabilities.Kind() != '{' {
 			return nil, mcp.Errorf(mcp.InvalidParams, "_meta lacks the object %s", spec.MetaKeyClientCapabilities)
@@ -94,9 +96,9 @@ func (s *Session) versions() []string {
 	return []string{spec.LATEST_PROTOCOL_VERSION}
 }
 
-func (s *Session) unsupported(version string) error {
-	err := mcp.Errorf(mcp.UnsupportedVersion, "unsupported protocol version %q in _meta: use %s, or the initialize handshake", version, spec.LATEST_PROTOCOL_VERSION)
-	err.Data = rawjson.Marshal(map[string]any{"supported": s.versions(), "requested": version})
+func unsupportedVersion(version string, supported []string) *mcp.Error {
+	err := mcp.Errorf(mcp.UnsupportedVersion, "unsupported protocol version %q: use %s, or the initialize handshake", version, spec.LATEST_PROTOCOL_VERSION)
+	err.Data = rawjson.Marshal(map[string]any{"supported": supported, "requested": version})
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"sync"
 
 	"toolfunnel/internal/rawjson"
@@ -159,6 +160,7 @@ func (s *Session) admit(ctx context.Context, req *Request, first *leg) error {
 	}
 	s.inFlight++
 	s.running.Add(1)
+	req.header, _ = ctx.Value(headerKey{}).(http.Header)
 	req.ctx, req.cancel = context.WithCancelCause(s.ctx)
 	s.attachLocked(ctx, req, first)
 	return nil

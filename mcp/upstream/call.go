@@ -46,7 +46,8 @@ func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
 }
 
 func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {
-	e := &exchange{caller: call.Caller, events: newQueue()}
+	ctx, stop := context.WithCancelCause(ctx)
+	e := &exchange{caller: call.Caller, events: newQueue(), fail: stop}
 	c.mu.Lock()
 	c.lastID++
 	number := c.lastID
@@ -54,7 +55,6 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	c.mu.Unlock()
 	id := rawjson.Value(strconv.Itoa(number))
 
-	ctx, stop := context.WithCancelCause(ctx)
 	silence := newSilence(call.Timeout, stop)
 	defer func() {
 		silence.stop()
@@ -97,6 +97,9 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 		case <-c.ctx.Done():
 			lost = true // but its last words may be the answer
 		case <-ctx.Done():
+			if failure, ok := errors.AsType[undelivered](context.Cause(ctx)); ok {
+				return nil, failure.error
+			}
 			if call.Method != "initialize" && call.Method != "server/discover" {
 				go c.post(&mcp.Message{Method: "notifications/cancelled", Params: rawjson.Object{{Name: "requestId", Value: id}}})
 			}

@@ -64,6 +64,7 @@ type Conn struct {
 type exchange struct {
 	caller mcp.Caller // nil for the connection's own requests
 	events *queue
+	fail   context.CancelCauseFunc
 }
 
 var errClosed = errors.New("it was stopped")
@@ -131,6 +132,17 @@ func (c *Conn) currentVersion() string {
 type inbox struct{ c *Conn }
 
 func (in inbox) Lost(cause error) { in.c.end(cause) }
+
+// undelivered is the cause of a call that its transport gave up on.
+type undelivered struct{ error }
+
+func (in inbox) Fail(id rawjson.Value, cause error) {
+	in.c.mu.Lock()
+	defer in.c.mu.Unlock()
+	if e := in.c.pending[number(id)]; e != nil {
+		e.fail(undelivered{cause})
+	}
+}
 
 func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 	c := in.c

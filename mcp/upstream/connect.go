@@ -36,7 +36,7 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	}
 	err = first(c, ctx)
 	_, refused := errors.AsType[*mcp.Error](err)
-	tryOther := err != nil && ctx.Err() == nil && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
+	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, errRefused) && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
 	if tryOther {
 		spoiled := !refused
 		if !spoiled {
@@ -70,17 +70,26 @@ func (c *Conn) discover(ctx context.Context) error {
 	if c.config.Era == ModernFirst {
 		go c.watchProbe(ctx, stop)
 	}
-	result, err := c.exchange(ctx, Call{Method: "server/discover"}, spec.LATEST_PROTOCOL_VERSION)
+	probe := Call{Method: "server/discover"}
+	result, err := c.exchange(ctx, probe, spec.LATEST_PROTOCOL_VERSION)
+	if mcp.HasCode(err, mcp.UnsupportedVersion) && offersModern(rawjson.Members(mcp.AsError(err).Data).Get("supported")) {
+		// A client retries with a version that the refusal lists, as during a rolling upgrade.
+		result, err = c.exchange(ctx, probe, spec.LATEST_PROTOCOL_VERSION)
+	}
 	if err != nil {
 		return err
 	}
-	var offered []string
-	_ = rawjson.Unmarshal(result.Get("supportedVersions"), &offered) // any other shape offers nothing
-	if !slices.Contains(offered, spec.LATEST_PROTOCOL_VERSION) {
+	if !offersModern(result.Get("supportedVersions")) {
 		return mcp.Errorf(mcp.UnsupportedVersion, "it does not offer protocol %s", spec.LATEST_PROTOCOL_VERSION)
 	}
 	c.greeted(result, result.Object("_meta").Get(spec.MetaKeyServerInfo), spec.LATEST_PROTOCOL_VERSION)
 	return nil
+}
+
+func offersModern(versions rawjson.Value) bool {
+	var offered []string
+	_ = rawjson.Unmarshal(versions, &offered) // any other shape offers nothing
+	return slices.Contains(offered, spec.LATEST_PROTOCOL_VERSION)
 }
 
 func (c *Conn) watchProbe(ctx context.Context, giveUp context.CancelCauseFunc) {

@@ -32,6 +32,8 @@ type Inbox interface {
 	// Deliver hands over a message. If it is known to belong to one of our
 	// requests, as on that request's HTTP stream, within is that request's id.
 	Deliver(m *mcp.Message, within rawjson.Value)
+	// Fail ends the request with the given id, which will get no answer.
+	Fail(id rawjson.Value, cause error)
 	// Lost reports that the connection has ended, and why.
 	Lost(cause error)
 }

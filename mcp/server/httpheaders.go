@@ -1,0 +1,97 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
+
+	"toolfunnel/mcp"
+)
+
+// headerKey finds a request's HTTP headers in the context given to Receive.
+type headerKey struct{}
+
+// checkEra says which era a POST belongs to, and holds a modern one's headers to its body.
+func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal) {
+	stated := header.Get(mcp.HeaderVersion)
+	meta := m.Params.Object("_meta")
+	if !m.IsRequest() || !meta.Has(spec.MetaKeyProtocolVersion) {
+		switch {
+		case stated == "" || m.Method == "initialize":
+			return false, nil
+		case !slices.Contains(spec.ValidProtocolVersions, stated):
+			return false, &refusal{http.StatusBadRequest, unsupportedVersion(stated, spec.ValidProtocolVersions)}
+		case spec.IsModernProtocol(stated) && m.IsRequest():
+			return true, metaLacks(spec.MetaKeyProtocolVersion)
+		}
+		return spec.IsModernProtocol(stated), nil
+	}
+
+	if !says(header, mcp.HeaderVersion, meta.Text(spec.MetaKeyProtocolVersion)) {
+		return true, mismatch(mcp.HeaderVersion)
+	}
+	if stated != spec.LATEST_PROTOCOL_VERSION {
+		return true, nil // the session refuses it, with the versions that it serves
+	}
+	if !says(header, mcp.HeaderMethod, m.Method) {
+		return true, mismatch(mcp.HeaderMethod)
+	}
+	if name, named := m.Target(); named {
+		values := header[mcp.HeaderName]
+		if text, ok := mcp.DecodeHeader(header.Get(mcp.HeaderName)); len(values) != 1 || !ok || text != name {
+			return true, mismatch(mcp.HeaderName)
+		}
+	}
+	if meta.Get(spec.MetaKeyClientCapabilities).Kind() != '{' {
+		return true, metaLacks(spec.MetaKeyClientCapabilities)
+	}
+	if m.Method == "initialize" {
+		return true, refuse(http.StatusNotFound, mcp.MethodNotFound, "protocol %s has no initialize: use server/discover", stated)
+	}
+	return true, nil
+}
+
+func says(header http.Header, name, want string) bool {
+	return len(header[name]) == 1 && header[name][0] == want
+}
+
+func mismatch(name string) *refusal {
+	return refuse(http.StatusBadRequest, mcp.HeaderMismatch, "the %s header must be sent once, and say what the body says", name)
+}
+
+func metaLacks(key string) *refusal {
+	return refuse(http.StatusBadRequest, mcp.InvalidParams, "_meta lacks %s", key)
+}
+
+// checkMirrors holds the Mcp-Param headers of a modern call over HTTP to its arguments.
+func (s *Session) checkMirrors(req *Request) error {
+	schemas, known := s.handler.(ToolSchemas)
+	if !known || req.header == nil || req.Method != "tools/call" || !req.client.Modern() {
+		return nil
+	}
+	// Annotations that break the rules bind nobody.
+	mirrors, _ := mcp.Mirrors(schemas.InputSchema(req.ctx, req, req.Params.Text("name")))
+	for _, mirror := range mirrors {
+		if !mirror.Agrees(req.header.Values(mirror.Header), req.Params.Get("arguments")) {
+			return mismatch(mirror.Header).err
+		}
+	}
+	return nil
+}
+
+// statusOf is the HTTP status that goes with an answer.
+func statusOf(answer mcp.Encoder, modern bool) int {
+	m, single := answer.(*mcp.Message)
+	switch {
+	case !single || m.Error == nil:
+	case m.Error.Code == mcp.HeaderMismatch:
+		return http.StatusBadRequest
+	case !modern:
+	case m.Error.Code == mcp.MethodNotFound:
+		return http.StatusNotFound
+	case m.Error.Code == mcp.MissingCapability, m.Error.Code == mcp.UnsupportedVersion:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}

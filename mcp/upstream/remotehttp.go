@@ -1,0 +1,229 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+const (
+	// streamTail is how long a stream may take to end after its answer, and so keep its connection.
+	streamTail = time.Second
+	// maxFailedResumes is how often in a row a broken stream is asked for in vain.
+	maxFailedResumes = 3
+)
+
+// streamable is the Streamable HTTP transport of both eras.
+type streamable struct {
+	*link
+	legacy legacySession
+}
+
+func (t *streamable) Send(ctx context.Context, out Outgoing) error {
+	if !out.IsRequest() {
+		return t.tell(ctx, out)
+	}
+	// The call must be free to take questions that come on another stream meanwhile.
+	go func() {
+		answer, err := t.request(ctx, out)
+		switch {
+		case err == nil:
+			t.inbox.Deliver(answer, out.ID)
+		case ctx.Err() == nil:
+			t.inbox.Fail(out.ID, err)
+		}
+	}()
+	return nil
+}
+
+// tell sends a message that has no answer.
+func (t *streamable) tell(ctx context.Context, out Outgoing) error {
+	if spec.IsModernProtocol(out.Version) {
+		return nil // its only such message is a cancellation, which closing the stream has done
+	}
+	return t.tellIn(ctx, out, t.legacy.current())
+}
+
+func (t *streamable) tellIn(ctx context.Context, out Outgoing, session string) error {
+	resp, err := t.post(ctx, out, session)
+	if err == nil {
+		err = discard(resp)
+	}
+	if err == nil && out.Method == "notifications/initialized" {
+		t.listen(ctx, session, out.Version)
+	}
+	return err
+}
+
+func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, error) {
+	session := t.legacy.current()
+	answer, granted, err := t.roundTrip(ctx, out, session)
+	if lostSession(err) {
+		// The server refused the request unrun, so sending it again is safe.
+		if session, err = t.renew(ctx, session, out.Version); err == nil {
+			answer, granted, err = t.roundTrip(ctx, out, session)
+		}
+	}
+	switch {
+	case mcp.HasCode(err, mcp.HeaderMismatch) && out.Method == "tools/call":
+		t.inbox.Deliver(&mcp.Message{Method: "notifications/tools/list_changed"}, nil) // our copy of its schema is stale
+	case err != nil, answer.Error != nil:
+	case !spec.IsModernProtocol(out.Version):
+		t.legacy.record(out, granted)
+	case out.Method == "tools/list":
+		answer.Result = t.withoutUnusableTools(answer.Result)
+	}
+	return answer, err
+}
+
+func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*http.Response, error) {
+	header := sessionHeader(out.Version, session)
+	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
+	if spec.IsModernProtocol(out.Version) {
+		header.Set(mcp.HeaderMethod, mcp.EncodeHeader(out.Method))
+		if name, named := out.Target(); named {
+			header.Set(mcp.HeaderName, mcp.EncodeHeader(name))
+		}
+		mirrors, _ := mcp.Mirrors(out.InputSchema) // a tool with bad annotations was never listed
+		for _, mirror := range mirrors {
+			if text, present := mirror.Text(out.Params.Get("arguments")); present {
+				header.Set(mirror.Header, mcp.EncodeHeader(text))
+			}
+		}
+	}
+	return t.do(ctx, http.MethodPost, t.address, header, out.AppendTo(nil))
+}
+
+// roundTrip sends a request and returns its answer, with the session id that came with it.
+func (t *streamable) roundTrip(call context.Context, out Outgoing, session string) (answer *mcp.Message, granted string, err error) {
+	// The call's end aborts the request, but only until it is answered.
+	ctx, abort := context.WithCancel(t.ctx)
+	defer context.AfterFunc(call, abort)()
+	resp, err := t.post(ctx, out, session) //nolint:bodyclose // readAnswer or follow closes it
+	if err == nil {
+		err = checkStatus(resp)
+	}
+	if err != nil {
+		abort()
+		return nil, "", err
+	}
+	if granted = resp.Header.Get(mcp.HeaderSession); out.Method == "initialize" {
+		session = granted
+	}
+	if mcp.MediaType(resp.Header.Get("Content-Type")) == mcp.MediaEvents {
+		answer, err = t.follow(ctx, abort, resp.Body, out, session)
+	} else {
+		answer, err = readAnswer(resp)
+		abort()
+	}
+	if err == nil {
+		answer.ID = out.ID
+	}
+	return answer, granted, err
+}
+
+func readAnswer(resp *http.Response) (*mcp.Message, error) {
+	defer resp.Body.Close()
+	if mcp.MediaType(resp.Header.Get("Content-Type")) != mcp.MediaJSON {
+		return nil, notMCP(resp)
+	}
+	body, err := mcp.ReadBody(resp.Body, resp.ContentLength, mcp.MaxMessageBytes)
+	if err != nil {
+		return nil, unanswered(err)
+	}
+	m, unreadable := mcp.ParseFromServer(body)
+	switch {
+	case unreadable != nil:
+		return nil, unanswered(unreadable)
+	case m.Method != "":
+		return nil, unanswered(errors.New("it is not a response"))
+	}
+	return m, nil
+}
+
+// unanswered does not wrap its cause, whose code is not the server's.
+func unanswered(cause error) error {
+	return errors.New("its answer could not be read, though the request may have run: " + cause.Error())
+}
+
+// follow relays a request's stream up to its answer. A legacy stream that
+// breaks is taken up where it stopped; the request is never sent again.
+func (t *streamable) follow(ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, session string) (*mcp.Message, error) {
+	at := &cursor{retry: defaultRetry}
+	for {
+		answer, err := t.relay(newEventReader(body, at), out.ID)
+		if err == nil {
+			go finishStream(body, abort)
+			return answer, nil
+		}
+		body.Close()
+		if at.lastID != "" && !spec.IsModernProtocol(out.Version) && !errors.Is(err, mcp.ErrTooLarge) {
+			body, err = t.resume(ctx, at, sessionHeader(out.Version, session))
+		}
+		if err != nil {
+			abort()
+			return nil, unanswered(fmt.Errorf("the stream ended (%w)", err))
+		}
+	}
+}
+
+// relay delivers a stream's messages until the answer to the request with the given id.
+func (t *streamable) relay(events *eventReader, id rawjson.Value) (*mcp.Message, error) {
+	for {
+		m, err := events.nextMessage(t.name)
+		if err != nil {
+			return nil, err
+		}
+		if id != nil && m.Method == "" && (rawjson.IsNull(m.ID) || number(m.ID) == number(id)) {
+			return m, nil
+		}
+		t.inbox.Deliver(m, id)
+	}
+}
+
+func (t *streamable) resume(ctx context.Context, at *cursor, header http.Header) (body io.ReadCloser, err error) {
+	header.Set("Last-Event-Id", at.lastID)
+	for range maxFailedResumes {
+		if err = pause(ctx, at.retry); err != nil {
+			break
+		}
+		if body, err = t.openEvents(ctx, header.Clone()); err == nil || permanent(err) {
+			break
+		}
+	}
+	return body, err
+}
+
+func finishStream(body io.ReadCloser, abort context.CancelFunc) {
+	defer abort()
+	defer time.AfterFunc(streamTail, abort).Stop()
+	_, _ = io.Copy(io.Discard, body)
+	body.Close()
+}
+
+// withoutUnusableTools drops the tools whose x-mcp-header annotations break the rules, as a client must.
+func (t *streamable) withoutUnusableTools(list rawjson.Object) rawjson.Object {
+	if !bytes.Contains(list.Get("tools"), []byte("x-mcp-header")) {
+		return list
+	}
+	usable := slices.DeleteFunc(rawjson.Items(list.Get("tools")), func(item rawjson.Value) bool {
+		tool := rawjson.Members(item)
+		_, err := mcp.Mirrors(tool.Get("inputSchema"))
+		if err != nil {
+			slog.Warn("left out an upstream's tool", "upstream", t.name, "tool", tool.Text("name"), "reason", err)
+		}
+		return err != nil
+	})
+	return list.With("tools", rawjson.Array(usable...))
+}

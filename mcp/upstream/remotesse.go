@@ -1,0 +1,115 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/mcp"
+)
+
+// endpointWait is how long a stream may take to say where messages go.
+const endpointWait = 15 * time.Second
+
+// sse is the HTTP+SSE transport of 2024-11-05: one stream brings everything
+// that the server says, and the connection ends with it.
+type sse struct {
+	*link
+	endpoint *url.URL
+}
+
+func dialSSE(ctx context.Context, l *link) (Transport, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, endpointWait, errors.New(`it named no endpoint for messages: try "transport": "http"`))
+	defer cancel()
+	defer context.AfterFunc(ctx, l.stop)()
+	t := &sse{link: l}
+	if err := t.open(); err != nil {
+		l.Close()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *sse) open() error {
+	body, err := t.openEvents(t.ctx, http.Header{})
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(t.ctx, func() { body.Close() })
+	events := newEventReader(body, &cursor{})
+	for t.endpoint == nil {
+		kind, data, err := events.next()
+		if err != nil {
+			return fmt.Errorf("its event stream ended before naming an endpoint: %w", err)
+		}
+		if kind != "endpoint" {
+			continue
+		}
+		// Our headers and token are for the configured origin alone.
+		if t.endpoint, err = t.address.Parse(string(data)); err != nil || !oauthmeta.SameOrigin(t.endpoint, t.address) {
+			return errors.New("it wants messages sent to another origin than its own")
+		}
+	}
+	go func() {
+		for {
+			m, err := events.nextMessage(t.name)
+			if err != nil {
+				t.inbox.Lost(fmt.Errorf("its event stream ended (%v)", err)) //nolint:errorlint // the cause is not the server's error
+				return
+			}
+			t.inbox.Deliver(m, nil)
+		}
+	}()
+	return nil
+}
+
+func (t *sse) Send(ctx context.Context, out Outgoing) error {
+	switch {
+	case out.Method == "server/discover":
+		return mcp.Errorf(mcp.MethodNotFound, `the "sse" transport predates server/discover`)
+	case !out.IsRequest():
+		return t.post(ctx, out)
+	}
+	// Some servers hold the POST open while they run the call and ask their questions.
+	go func() {
+		if err := t.post(ctx, out); err != nil && ctx.Err() == nil {
+			t.inbox.Fail(out.ID, err)
+		}
+	}()
+	return nil
+}
+
+func (t *sse) post(ctx context.Context, out Outgoing) error {
+	resp, err := t.do(ctx, http.MethodPost, t.endpoint, versionHeader(out.Version), out.AppendTo(nil))
+	if err != nil {
+		return err
+	}
+	return discard(resp)
+}
+
+func versionHeader(version string) http.Header {
+	header := make(http.Header, 8)
+	if version != "" {
+		header.Set(mcp.HeaderVersion, version)
+	}
+	return header
+}
+
+// discard consumes a response that should say nothing, so that its connection can be used again.
+func discard(resp *http.Response) error {
+	if err := checkStatus(resp); err != nil {
+		return err
+	}
+	if resp.ContentLength > 0 {
+		_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
+	}
+	return resp.Body.Close()
+}
