@@ -1,0 +1,6 @@
+# docs/performance.md describes the variables and the rows.
+.PHONY: bench
+bench: build
+	go build -o build/bin/bench ./build/bench
+	@build/bin/bench -toolfunnel build/bin/toolfunnel -cache build/cache \
+		-original "$(ORIGINAL)" -mcpproxy "$(MCPPROXY)" -search-data "$(SEARCH_DATA)" -rows "$(ROWS)"

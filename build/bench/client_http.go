@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// httpSession is one Streamable HTTP client, with a connection of its own.
+type httpSession struct {
+	ctx     context.Context
+	url     string
+	client  http.Client
+	id      string
+	version string
+	lastID  int
+	reply   bytes.Buffer
+}
+
+// httpClients is many clients of one server.
+type httpClients []*httpSession
+
+// serveHTTP starts a server, whose command line ends with the flag for its port, and returns its URL.
+func (t *trial) serveHTTP(folder string, words ...string) (*process, string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, "", err
+	}
+	address := free.Addr().(*net.TCPAddr)
+	free.Close()
+	p, err := t.start(folder, append(words, strconv.Itoa(address.Port))...)
+	if err != nil {
+		return nil, "", err
+	}
+	for {
+		conn, err := net.DialTCP("tcp", nil, address)
+		if err == nil {
+			return p, "http://" + address.String() + "/mcp", conn.Close()
+		}
+		if p.exitsWithin(10 * time.Millisecond) {
+			return nil, "", p.explain(fmt.Errorf("it ended without listening on %s", address))
+		}
+	}
+}
+
+func (t *trial) connectHTTP(url string, count int) (clients httpClients, err error) {
+	for range count {
+		s := &httpSession{ctx: t.ctx, url: url, client: http.Client{Transport: &http.Transport{DisableCompression: true}}}
+		reply, err := s.request("initialize", initializeParams())
+		if err != nil {
+			return nil, err
+		}
+		if agreed := stringsAt(string(reply), "result.protocolVersion"); len(agreed) > 0 {
+			s.version = agreed[0]
+		}
+		if _, err := s.post([]byte(initialized)); err != nil {
+			return nil, err
+		}
+		clients = append(clients, s)
+	}
+	return clients, nil
+}
+
+func (s *httpSession) request(method string, params []byte) ([]byte, error) {
+	s.lastID++
+	return s.post(appendRequest(nil, s.lastID, method, params))
+}
+
+func (s *httpSession) post(message []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.url, bytes.NewReader(message))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	if s.version != "" {
+		req.Header.Set("Mcp-Protocol-Version", s.version)
+	}
+	if s.id != "" {
+		req.Header.Set("Mcp-Session-Id", s.id)
+	}
+	resp, err := s.client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	s.id = cmp.Or(s.id, resp.Header.Get("Mcp-Session-Id"))
+	s.reply.Reset()
+	if _, err := s.reply.ReadFrom(resp.Body); err != nil {
+		return nil, err
+	}
+	reply := s.reply.Bytes()
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("HTTP %s: %.400s", resp.Status, reply)
+	}
+	// In an event stream, the reply is all that these calls send.
+	return reply[max(0, bytes.IndexByte(reply, '{')):], nil
+}
+
+func (c httpClients) request(method string, params []byte) ([]byte, error) {
+	return c[0].request(method, params)
+}
+
+func (c httpClients) repeat(call toolCall, inFlight int, answered func() bool) (failure error) {
+	var clients sync.WaitGroup
+	var mu sync.Mutex // guards answered and failure
+	for _, s := range c[:inFlight] {
+		clients.Go(func() {
+			for more := true; more; {
+				reply, err := s.request("tools/call", call.params)
+				if err == nil {
+					err = call.check(reply)
+				}
+				mu.Lock()
+				failure = cmp.Or(failure, err)
+				more = failure == nil && answered()
+				mu.Unlock()
+			}
+		})
+	}
+	clients.Wait()
+	return failure
+}

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// route is the transports on the two sides of a gateway.
+type route int
+
+const (
+	piped  route = iota // stdio on both
+	served              // HTTP from the client
+	remote              // HTTP to the upstream
+)
+
+// forwarding is a row that times calls through a gateway to the fixture.
+type forwarding struct {
+	route    route
+	size     int
+	inFlight int
+	added    bool // subtract the time of the same calls made straight to the fixture
+	audit    bool
+	goal     goal
+}
+
+func payloadArguments(size int) object { return object{"bytes": size, "note": payload(small)} }
+
+// payloadCall asks the first upstream for size bytes, once it has seen them arrive whole.
+func (h *home) payloadCall(c client, size int) (toolCall, error) {
+	call := h.call(h.toolName(h.upstreams[0].id, payloadTool), payloadArguments(size))
+	call.minBytes = size
+	var blocks []string
+	err := h.trial.retry(func() (err error) {
+		blocks, err = texts(c, call)
+		return err
+	})
+	if err == nil && !slices.Contains(blocks, payload(size)) {
+		err = fmt.Errorf("the result arrived changed: %.200q", blocks)
+	}
+	return call, err
+}
+
+func (f forwarding) run(t *trial) ([]line, error) {
+	s := setup{upstreams: []upstream{t.plainFixture()}, audit: f.audit}
+	direct, url, err := f.connectDirectly(t)
+	if err != nil {
+		return nil, err
+	}
+	var baseline probe
+	if f.added {
+		call := newCall(payloadTool, payloadArguments(f.size))
+		baseline = load(direct, nil, call, f.inFlight)
+	}
+	wanted := everyone()
+	switch {
+	case f.route == remote: // the original has no remote upstreams
+		s.upstreams[0].url, wanted = url, []contender{ours, mcpproxy}
+		if f.size == large && f.inFlight > 1 {
+			wanted = []contender{ours} // one round would take mcpproxy-go half a minute
+		}
+	case f.route == served, f.audit:
+		wanted = []contender{ours, original}
+	}
+	return []line{{goal: f.goal, results: t.compare(wanted, baseline, func(who contender) (probe, error) {
+		return f.prepare(t, who, s)
+	})}}, nil
+}
+
+func (f forwarding) connectDirectly(t *trial) (c client, url string, err error) {
+	if f.route == piped {
+		c, err = t.connectStdio(t.folder, t.self, fixtureCommand)
+		return c, "", err
+	}
+	if _, url, err = t.serveHTTP(t.folder, t.self, fixtureCommand, "-port"); err != nil {
+		return nil, "", err
+	}
+	c, err = t.connectHTTP(url, f.inFlight)
+	return c, url, err
+}
+
+func (f forwarding) prepare(t *trial, who contender, s setup) (probe, error) {
+	h, err := t.newHome(who, s)
+	if err != nil {
+		return nil, err
+	}
+	c, gateway, err := f.connect(h)
+	if err != nil {
+		return nil, err
+	}
+	call, err := h.payloadCall(c, f.size)
+	if err == nil && f.audit {
+		err = t.retry(func() error {
+			_, err := os.Stat(filepath.Join(h.config, auditLog))
+			return err
+		})
+	}
+	return load(c, gateway, call, f.inFlight), err
+}
+
+func (f forwarding) connect(h *home) (client, *process, error) {
+	if f.route != served {
+		c, err := h.launch(h.upstreams...)
+		if err != nil {
+			return nil, nil, err
+		}
+		return c, c.process, nil
+	}
+	gateway, url, err := h.trial.serveHTTP(h.user, append(h.command, "--http", "--config-dir", h.config, "--port")...)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := h.trial.connectHTTP(url, f.inFlight)
+	return c, gateway, err
+}
+
+// Every guard denies a call whose note is forbidden, which proves that it is in force.
+const forbidden = "forbidden"
+
+func shellHook() object {
+	return object{
+		"id": "pre-tool-use/shell", "event": "PreToolUse", "matcher": "*", "type": "command", "enabled": true,
+		"command": "read -r call; case $call in *" + forbidden + "*) exit 2;; esac",
+	}
+}
+
+func rule(n int, matcher string) object {
+	return object{
+		"id": fmt.Sprintf("pre-tool-use/rule-%d", n), "event": "PreToolUse", "matcher": matcher, "type": "rule",
+		"when":     fmt.Sprintf("tool_input.note == %q || tool_input.bytes == %d", forbidden, -n),
+		"decision": "deny", "reason": "Not allowed.", "enabled": true,
+	}
+}
+
+// guardedCalls times small calls through a gateway that has passed through the guards of its home.
+func (h *home) guardedCalls(c *stdioClient) (probe, error) {
+	call, err := h.payloadCall(c, small)
+	if err != nil {
+		return nil, err
+	}
+	denied := h.call(h.toolName(h.upstreams[0].id, payloadTool), object{"bytes": small, "note": forbidden})
+	if _, err := texts(c, denied); err == nil && len(h.hooks) > 0 {
+		return nil, errors.New("the guard let a forbidden call through")
+	}
+	return load(c, c.process, call, 1), nil
+}
+
+func (t *trial) behind(who contender, hooks ...object) (probe, error) {
+	h, c, err := t.open(who, setup{upstreams: []upstream{t.plainFixture()}, hooks: append([]object{}, hooks...)})
+	if err != nil {
+		return nil, err
+	}
+	return h.guardedCalls(c)
+}
+
+func behindHook(t *trial) ([]line, error) {
+	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+		return t.behind(who, shellHook())
+	})
+	return []line{{results: all, goal: timesLess(original, 3)}}, nil
+}
+
+func behindRule(t *trial) ([]line, error) {
+	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+		if who == original {
+			return t.behind(who, shellHook())
+		}
+		return t.behind(who, rule(1, "*"))
+	})
+	return []line{{results: all, goal: timesLess(original, 30)}}, nil
+}
+
+func behindManyRules(t *trial) ([]line, error) {
+	var rules []object
+	for n := range 100 {
+		rules = append(rules, rule(n+1, "*"))
+	}
+	all := t.compare([]contender{ours}, orFailure(t.behind(ours)), func(who contender) (probe, error) {
+		return t.behind(who, rules...)
+	})
+	return []line{{results: all, goal: atMost((50 * time.Microsecond).Seconds())}}, nil
+}
+
+func listManagement(t *trial) ([]line, error) {
+	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+		h, c, err := t.open(who, setup{})
+		if err != nil {
+			return nil, err
+		}
+		call := h.call("tf_list", object{"kind": "tools"})
+		call.minBytes = 1000 // the seeded tools, and not a complaint
+		return load(c, c.process, call, 1), nil
+	})
+	return []line{{results: all, goal: timesLess(original, 200)}}, nil
+}
