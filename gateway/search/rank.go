@@ -38,8 +38,11 @@ func (e *entry) exactness(query, squashed string) float64 {
 	if query == e.name && query != "" {
 		return 2
 	}
-	if squashed == "" || len(squashed) > len(e.source)+len(e.name) {
+	if squashed == "" || e.name == "" || len(squashed) > len(e.source)+len(e.name) {
 		return 0
+	}
+	if last := e.name[len(e.name)-1]; isLowerASCII(last) && last != squashed[len(squashed)-1] {
+		return 0 // spares most names the copy that squash makes
 	}
 	if source, ok := strings.CutSuffix(squashed, squash(e.name)); ok && (source == "" || source == squash(e.source)) {
 		return 1
