@@ -91,3 +91,17 @@ var loginPath = sync.OnceValue(func() string {
 	path, _, _ := strings.Cut(rest, "\n")
 	return path
 })
+
+// quoteWithin writes text so that sh takes it literally inside the given quote, or none.
+func quoteWithin(quote byte, text string) string {
+	single := strings.ReplaceAll(text, "'", `'\''`)
+	switch {
+	case quote == '"':
+		return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(text)
+	case quote == '\'' || slices.Equal(plainWords(text), []string{text}):
+		return single
+	}
+	return "'" + single + "'"
+}
+
+const shellQuotes, shellEscape = `"'`, '\\'

@@ -65,3 +65,13 @@ func quoteForBatch(arg string) string {
 
 // loginPath is empty: Windows gives graphical programs the user's whole PATH.
 func loginPath() string { return "" }
+
+// quoteWithin writes a path so that cmd.exe takes it literally inside the given quote, or none.
+func quoteWithin(quote byte, text string) string {
+	if quote == 0 && strings.ContainsAny(text, " &()^,;=") {
+		return `"` + text + `"`
+	}
+	return text
+}
+
+const shellQuotes, shellEscape = `"`, '^'

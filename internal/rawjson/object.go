@@ -165,9 +165,6 @@ func Marshal(v any) Value {
 	return data
 }
 
-// Unmarshal decodes data into v. Names match exactly, and unknown ones are skipped.
-func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
-
 // Compact returns v without white space between its tokens.
 func Compact(v Value) Value {
 	v = v.Clone()
@@ -180,4 +177,26 @@ func Indent(v Value) string {
 	v = v.Clone()
 	_ = v.Indent(jsontext.WithIndent("  ")) // as in Compact
 	return string(v)
+}
+
+// Of builds an object from names and values in turn. A nil Value leaves its member out.
+func Of(pairs ...any) Object {
+	object := make(Object, 0, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		var value Value
+		switch v := pairs[i+1].(type) {
+		case string:
+			value = Quote(v)
+		case Value:
+			value = v
+		case Object:
+			value = v.Value()
+		default:
+			value = Marshal(v)
+		}
+		if value != nil {
+			object = append(object, Member{pairs[i].(string), value})
+		}
+	}
+	return object
 }

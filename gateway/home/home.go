@@ -1,0 +1,181 @@
+// Package home is the config home: the plain JSON files that every gateway on
+// this computer shares, read as immutable snapshots and written under one lock.
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"toolfunnel/gateway/auth"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/secrets"
+	"toolfunnel/tools"
+)
+
+// The files of a home.
+const (
+	SettingsFile  = "toolfunnel.json"
+	RegisterFile  = "tools/tools.register.json"
+	ToolStateFile = "tools/tools.state.json"
+	ServersFile   = "mcp/expose.json"
+	ManifestFile  = "hooks/hooks.manifest.json"
+	LogFile       = "logs/log.config.json"
+	AuthFile      = auth.File
+
+	hookStateName = "hooks.state.json"
+)
+
+// Home is one config home. It is safe for concurrent use.
+type Home struct {
+	Dir string // absolute
+
+	mu        sync.Mutex // guards the fields below
+	settings  watched[Settings]
+	register  watched[tools.Register]
+	toolState watched[tools.State]
+	servers   watched[*Servers]
+	manifest  watched[hooks.Manifest]
+	hookState watched[hooks.State]
+	log       watched[LogConfig]
+	auth      watched[auth.Config]
+	current   *Snapshot
+}
+
+// Snapshot is the home at one moment. Nothing in it may be modified.
+type Snapshot struct {
+	Dir      string
+	Settings Settings
+	Register tools.Register
+	State    tools.State
+	Servers  *Servers
+	Hooks    *hooks.Set
+	Log      LogConfig
+
+	// Broken lists the files that cannot be read as they are now.
+	Broken []*FileError
+}
+
+// Locate returns the home that a flag, the environment or the system names, in that order.
+func Locate(flag string) (string, error) {
+	if dir := cmp.Or(flag, os.Getenv("TOOLFUNNEL_HOME")); dir != "" {
+		return filepath.Abs(ExpandTilde(dir))
+	}
+	base, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no user config folder (%w): pass --config-dir", err)
+	}
+	return filepath.Join(base, "toolfunnel"), nil
+}
+
+// Open creates the home at dir if need be, and seeds the files that it lacks.
+func Open(dir string) (*Home, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s as the config home: %w", dir, err)
+	}
+	h := &Home{Dir: dir}
+	h.settings.bind(h.Path(SettingsFile), parseSettings)
+	h.register.bind(h.Path(RegisterFile), tools.ParseRegister)
+	h.toolState.bind(h.Path(ToolStateFile), tools.ParseState)
+	h.servers.bind(h.Path(ServersFile), parseServers)
+	h.manifest.bind(h.Path(ManifestFile), hooks.ParseManifest)
+	h.log.bind(h.Path(LogFile), parseLogConfig)
+	h.auth.bind(h.Path(AuthFile), auth.ParseConfig)
+	h.seed()
+	return h, nil
+}
+
+// Path is the absolute path of a file of the home. An absolute name stays as it is.
+func (h *Home) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(h.Dir, name)
+}
+
+// Secrets is the home's part of the keychain.
+func (h *Home) Secrets() secrets.Store { return secrets.Store{Home: h.Dir} }
+
+// Snapshot reflects every write that had returned when it was called. While
+// nothing changes it returns the same pointer, at the cost of a stat for each file.
+func (h *Home) Snapshot() *Snapshot {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	policyChanged := h.manifest.refresh()
+	if policyChanged {
+		if path := filepath.Join(h.hooksDirLocked(), hookStateName); path != h.hookState.path {
+			h.hookState.bind(path, hooks.ParseState)
+		}
+	}
+	policyChanged = h.hookState.refresh() || policyChanged
+	changed := policyChanged
+	for _, refresh := range [...]func() bool{h.settings.refresh, h.register.refresh, h.toolState.refresh, h.servers.refresh, h.log.refresh} {
+		changed = refresh() || changed
+	}
+	if !changed {
+		return h.current
+	}
+
+	next := &Snapshot{
+		Dir: h.Dir, Settings: h.settings.value, Register: h.register.value, State: h.toolState.value,
+		Servers: cmp.Or(h.servers.value, &Servers{}), Log: h.log.value,
+	}
+	if policyChanged {
+		next.Hooks = hooks.NewSet(h.manifest.value, h.hookState.value, h.Dir, h.hooksDirLocked())
+	} else {
+		next.Hooks = h.current.Hooks
+	}
+	for _, broken := range []*FileError{h.settings.err, h.register.err, h.toolState.err, h.servers.err, h.manifest.err, h.hookState.err, h.log.err} {
+		if broken != nil {
+			next.Broken = append(next.Broken, broken)
+		}
+	}
+	h.current = next
+	return next
+}
+
+func (h *Home) hooksDirLocked() string {
+	if dir := h.manifest.value.Dir; filepath.IsAbs(dir) {
+		return dir
+	}
+	return h.Path("hooks")
+}
+
+// Auth is the HTTP server's auth configuration as it is now. While the file is
+// broken the error is a *FileError, and no request may pass.
+func (h *Home) Auth() (auth.Config, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.auth.refresh()
+	if h.auth.err != nil {
+		return h.auth.value, h.auth.err
+	}
+	return h.auth.value, nil
+}
+
+// HookStateFile is where the switches of the hooks are kept.
+func (s *Snapshot) HookStateFile() string { return filepath.Join(s.Hooks.Dir, hookStateName) }
+
+// Unread returns the error of the first of the named files that is broken and
+// has no earlier good copy to stand in for it, or nil.
+func (s *Snapshot) Unread(names ...string) error {
+	for _, broken := range s.Broken {
+		for _, name := range names {
+			if !broken.HasCopy && filepath.Base(broken.Path) == filepath.Base(name) {
+				return broken
+			}
+		}
+	}
+	return nil
+}
+
+// PolicyUnknown returns why no call can be judged, or nil.
+func (s *Snapshot) PolicyUnknown() error {
+	return s.Unread(SettingsFile, ToolStateFile, ManifestFile, hookStateName)
+}

@@ -1,0 +1,184 @@
+package home
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp/oauth"
+)
+
+// The transports of an Upstream.
+const (
+	Stdio = "stdio"
+	HTTP  = "http"
+	SSE   = "sse"
+)
+
+// Upstream is one MCP server behind the gateway.
+type Upstream struct {
+	ID          string `json:"id"`
+	Description string `json:"description,omitzero"`
+	Transport   string `json:"transport,omitzero"` // read it with Kind
+
+	Command string   `json:"command,omitzero"`
+	Args    []string `json:"args,omitzero"`
+	Env     Values   `json:"env,omitempty"`
+	Cwd     string   `json:"cwd,omitzero"` // the home, if empty
+
+	URL     string          `json:"url,omitzero"`
+	Headers Values          `json:"headers,omitempty"`
+	OAuth   *oauth.Settings `json:"oauth,omitzero"`
+
+	Enabled *bool `json:"enabled,omitzero"` // read it with IsEnabled
+	// Project, if set, is the folder in which a client must work to get this upstream.
+	Project string `json:"project,omitzero"`
+
+	TimeoutMs        float64 `json:"timeoutMs,omitzero"`        // of a call; 120 s by default
+	RequestTimeoutMs float64 `json:"requestTimeoutMs,omitzero"` // of any other request; 10 s
+	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s
+	// IdleStopSeconds beats the setting of the same name. Zero means never.
+	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
+	// HoldChanged keeps changed and new tools from running until they are reviewed.
+	HoldChanged bool `json:"holdChanged,omitzero"`
+	LegacyPin   bool `json:"legacyPin,omitzero"`
+	ModernOnly  bool `json:"modernOnly,omitzero"`
+
+	// Problem is why an entry found on disk cannot start.
+	Problem error `json:"-"`
+}
+
+// Values are environment variables or headers. People write a port as a number, so any scalar is taken.
+type Values map[string]string
+
+// UnmarshalJSON reads an object of scalars, leaving out those that are null.
+func (v *Values) UnmarshalJSON(data []byte) error {
+	members := rawjson.Members(data)
+	if members == nil && !rawjson.IsNull(data) {
+		return errors.New("not an object")
+	}
+	*v = Values{}
+	for _, m := range members {
+		switch m.Value.Kind() {
+		case '"':
+			(*v)[m.Name] = rawjson.Text(m.Value)
+		case '{', '[':
+			return errors.New("not a string")
+		case 'n':
+		default:
+			(*v)[m.Name] = string(m.Value)
+		}
+	}
+	return nil
+}
+
+// IsEnabled reports whether the upstream is switched on, which is the default.
+func (u *Upstream) IsEnabled() bool { return u.Enabled == nil || *u.Enabled }
+
+// Kind is the transport, which an entry with only a url need not name.
+func (u *Upstream) Kind() string {
+	if u.Transport == "" && u.Command == "" && u.URL != "" {
+		return HTTP
+	}
+	return cmp.Or(u.Transport, Stdio)
+}
+
+// Validate says what is wrong with the entry, or returns nil.
+func (u *Upstream) Validate() error {
+	switch {
+	case strings.TrimSpace(u.ID) == "":
+		return errors.New("id is missing")
+	case u.LegacyPin && u.ModernOnly:
+		return errors.New("legacyPin and modernOnly exclude each other: keep one")
+	}
+	switch u.Kind() {
+	case Stdio:
+		if strings.TrimSpace(u.Command) == "" {
+			return errors.New("command is missing: give the program to start, or a url")
+		}
+	case HTTP, SSE:
+		address, err := url.Parse(u.URL)
+		if !strings.Contains(u.URL, "${") && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+			return errors.New("url must be an http:// or https:// address")
+		}
+	default:
+		return fmt.Errorf("transport %q is unknown: use %q, %q or %q", u.Transport, Stdio, HTTP, SSE)
+	}
+	return nil
+}
+
+// Exposure is one row of "expose": an upstream's tool that is listed at the top level, perhaps under an alias.
+type Exposure struct {
+	Upstream string `json:"upstream"`
+	Tool     string `json:"tool"`
+	As       string `json:"as,omitzero"`
+	Category string `json:"category,omitzero"`
+	Enabled  *bool  `json:"enabled,omitzero"`
+}
+
+// IsEnabled reports whether the row is in force, which is the default.
+func (e Exposure) IsEnabled() bool { return e.Enabled == nil || *e.Enabled }
+
+// Name is the alias, or else the tool's default name.
+func (e Exposure) Name() string { return cmp.Or(e.As, DefaultName(e.Upstream, e.Tool)) }
+
+// DefaultName is what an upstream's tool or prompt is called without an alias.
+func DefaultName(upstream, tool string) string { return upstream + "_" + tool }
+
+// Servers is expose.json.
+type Servers struct {
+	Upstreams []*Upstream
+	Expose    []Exposure
+}
+
+// Index returns the place of the upstream with the given id, or -1.
+func (s *Servers) Index(id string) int {
+	return slices.IndexFunc(s.Upstreams, func(u *Upstream) bool { return u.ID == id })
+}
+
+// Find returns the upstream with the given id, or an error that lists the others.
+func (s *Servers) Find(id string) (*Upstream, error) {
+	if at := s.Index(id); at >= 0 {
+		return s.Upstreams[at], nil
+	}
+	return nil, fmt.Errorf("there is no upstream %q (there are: %s)", id, cmp.Or(strings.Join(s.IDs(), ", "), "none"))
+}
+
+// IDs lists the upstreams in order.
+func (s *Servers) IDs() []string {
+	ids := make([]string, len(s.Upstreams))
+	for i, u := range s.Upstreams {
+		ids[i] = u.ID
+	}
+	return ids
+}
+
+func parseServers(data []byte) (*Servers, error) {
+	var file struct {
+		Upstreams []rawjson.Value `json:"upstreams"`
+		Expose    []Exposure      `json:"expose"`
+	}
+	if err := rawjson.Unmarshal(data, &file); err != nil {
+		return nil, err
+	}
+	servers := &Servers{Expose: file.Expose}
+	first := map[string]*Upstream{}
+	for _, raw := range file.Upstreams {
+		u := new(Upstream)
+		if u.Problem = rawjson.Unmarshal(raw, u); u.Problem != nil {
+			u.ID = rawjson.Members(raw).Text("id")
+		} else {
+			u.Problem = u.Validate()
+		}
+		if other := first[u.ID]; other != nil && u.ID != "" {
+			u.Problem = fmt.Errorf("two upstreams have the id %q: rename or remove one", u.ID)
+			other.Problem = u.Problem
+		}
+		servers.Upstreams, first[u.ID] = append(servers.Upstreams, u), u
+	}
+	return servers, nil
+}

@@ -1,0 +1,146 @@
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// Defaults of Settings and LogConfig.
+const (
+	DefaultHTTPPort = 9998
+	DefaultLogPath  = "logs/toolfunnel.log.jsonl"
+)
+
+// Settings is toolfunnel.json. An empty name or version means our own.
+type Settings struct {
+	ServerName, ServerVersion string
+	ClientName, ClientVersion string // shown to upstreams
+	HTTPPort                  int
+	HTTPEnabled               bool // the desktop app serves HTTP
+	ServeLegacy               bool
+	Paused                    bool
+	MaxResultChars            int // 0 leaves results whole
+	IdleStopSeconds           float64
+	Requires                  []Requirement
+	Profiles                  map[string]Profile
+
+	// Ignored names the fields that have a wrong type, and so their default.
+	Ignored []string
+}
+
+// Requirement is a program that this home's tools need.
+type Requirement struct {
+	Command    string `json:"command"`
+	Min        string `json:"min,omitzero"`
+	VersionArg string `json:"versionArg,omitzero"`
+	Why        string `json:"why,omitzero"`
+}
+
+// Profile limits a client to some of the home. With neither list it limits nothing.
+type Profile struct {
+	Upstreams []string `json:"upstreams,omitzero"` // with their resources and prompts
+	Tools     []string `json:"tools,omitzero"`     // local ids and surfaced names; * is a wildcard
+	Surface   string   `json:"surface,omitzero"`   // "lean", the default, or "direct"
+}
+
+// Limits reports whether the profile leaves anything out.
+func (p Profile) Limits() bool { return p.Upstreams != nil || p.Tools != nil }
+
+// Direct reports whether the client gets the real tools in place of the meta-tools.
+func (p Profile) Direct() bool { return p.Surface == "direct" }
+
+// Validate says what is wrong with the profile, or returns nil.
+func (p Profile) Validate() error {
+	if p.Surface != "" && p.Surface != "lean" && !p.Direct() {
+		return fmt.Errorf(`surface %q is unknown: use "lean" or "direct"`, p.Surface)
+	}
+	return nil
+}
+
+// Profile returns the named profile. The name "" is the whole home.
+func (s Settings) Profile(name string) (Profile, error) {
+	profile, found := s.Profiles[name]
+	if name == "" {
+		return Profile{}, nil
+	}
+	if !found {
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(s.Profiles)), ", "), "none")
+		return Profile{}, fmt.Errorf("there is no profile %q in %s (it has: %s): add it with `toolfunnel profiles set`, or drop --profile", name, SettingsFile, known)
+	}
+	if err := profile.Validate(); err != nil {
+		return Profile{}, fmt.Errorf("profile %q in %s: %w", name, SettingsFile, err)
+	}
+	return profile, nil
+}
+
+func parseSettings(data []byte) (Settings, error) {
+	// These two protect something, so a wrong type is an error and not a default.
+	var guards struct {
+		Paused   bool               `json:"paused"`
+		Profiles map[string]Profile `json:"profiles"`
+	}
+	if err := rawjson.Unmarshal(data, &guards); err != nil {
+		return Settings{}, err
+	}
+	file := rawjson.Members(data)
+	for _, profile := range file.Object("profiles") {
+		if unknown := rawjson.Members(profile.Value).Without("upstreams", "tools", "surface", "description"); len(unknown) > 0 {
+			return Settings{}, fmt.Errorf("profiles.%s has the unknown field %q: use upstreams, tools and surface", profile.Name, unknown[0].Name)
+		}
+	}
+	s := Settings{Paused: guards.Paused, Profiles: guards.Profiles, HTTPPort: DefaultHTTPPort, ServeLegacy: true}
+	optional(&s, file, "serverName", &s.ServerName)
+	optional(&s, file, "serverVersion", &s.ServerVersion)
+	optional(&s, file, "clientName", &s.ClientName)
+	optional(&s, file, "clientVersion", &s.ClientVersion)
+	optional(&s, file, "httpPort", &s.HTTPPort)
+	optional(&s, file, "httpEnabled", &s.HTTPEnabled)
+	optional(&s, file, "serveLegacy", &s.ServeLegacy)
+	optional(&s, file, "maxResultChars", &s.MaxResultChars)
+	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
+	optional(&s, file, "requires", &s.Requires)
+	if s.HTTPPort < 1 || s.HTTPPort > 65535 {
+		s.HTTPPort, s.Ignored = DefaultHTTPPort, append(s.Ignored, "httpPort")
+	}
+	return s, nil
+}
+
+func optional[T any](s *Settings, file rawjson.Object, name string, target *T) {
+	var value T
+	switch {
+	case !file.Has(name):
+	case rawjson.Unmarshal(file.Get(name), &value) == nil:
+		*target = value
+	default:
+		s.Ignored = append(s.Ignored, name)
+	}
+}
+
+// LogConfig is log.config.json.
+type LogConfig struct {
+	Enabled bool
+	Path    string // as written: relative to the home, or absolute
+}
+
+func parseLogConfig(data []byte) (LogConfig, error) {
+	file := rawjson.Members(data)
+	if file == nil {
+		return LogConfig{}, &rawjson.TypeError{Want: "an object"}
+	}
+	return LogConfig{Enabled: file.IsTrue("enabled"), Path: cmp.Or(strings.TrimSpace(file.Text("path")), DefaultLogPath)}, nil
+}
+
+// LogPath is the absolute path of the audit log.
+func (s *Snapshot) LogPath() string {
+	path := ExpandTilde(cmp.Or(s.Log.Path, DefaultLogPath))
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}

@@ -1,0 +1,127 @@
+package home
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/secrets"
+)
+
+// ProjectDir stands for the client's project folder in an Upstream.
+const ProjectDir = "${PROJECT_DIR}"
+
+// MapText returns a copy of the upstream with every field that may hold
+// variables passed through change. The field is "command", "args", "cwd",
+// "url", "env", "headers" or "oauth"; the key is a variable's or header's name,
+// or for an argument the one before it.
+func (u *Upstream) MapText(change func(field, key, text string) string) *Upstream {
+	mapped := *u
+	mapped.Command, mapped.Cwd, mapped.URL = change("command", "", u.Command), change("cwd", "", u.Cwd), change("url", "", u.URL)
+	mapped.Args, mapped.Env, mapped.Headers = slices.Clone(u.Args), maps.Clone(u.Env), maps.Clone(u.Headers)
+	previous := ""
+	for i, arg := range u.Args {
+		mapped.Args[i], previous = change("args", previous, arg), arg
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
+		mapped.Env[name] = change("env", name, u.Env[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.Headers)) {
+		mapped.Headers[name] = change("headers", name, u.Headers[name])
+	}
+	if u.OAuth != nil {
+		settings := *u.OAuth
+		settings.ClientID = change("oauth", "clientId", settings.ClientID)
+		settings.ClientSecret = change("oauth", "clientSecret", settings.ClientSecret)
+		mapped.OAuth = &settings
+	}
+	return &mapped
+}
+
+// ReplaceVariables calls lookup for each ${...} in text, with what is between
+// the braces. One that lookup does not know stays as it is.
+func ReplaceVariables(text string, lookup func(variable string) (value string, known bool)) string {
+	var result strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "${")
+		variable, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return result.String() + text
+		}
+		value, known := lookup(variable)
+		if !known {
+			value = "${" + variable + "}"
+		}
+		result.WriteString(before + value)
+		text = after
+	}
+}
+
+// Expand fills in an upstream's variables for a client that works in
+// projectDir. It also returns the values that no message may show.
+func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidden Redactor, err error) {
+	expanded = u.MapText(func(field, key, text string) string {
+		filled := ReplaceVariables(text, func(variable string) (string, bool) {
+			value, known, problem := h.lookup(variable, cmp.Or(u.Project, projectDir))
+			if strings.HasPrefix(variable, "secret:") || known && looksSecret(variable) {
+				hidden = append(hidden, value)
+			}
+			err = cmp.Or(err, problem)
+			return value, known
+		})
+		if field == "command" || field == "cwd" {
+			return ExpandTilde(filled)
+		}
+		hidden = append(hidden, secretParts(field, key, filled)...)
+		return filled
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	expanded.Cwd = cmp.Or(expanded.Cwd, h.Dir)
+	return expanded, hidden, nil
+}
+
+func (h *Home) lookup(variable, projectDir string) (value string, known bool, err error) {
+	kind, name, _ := strings.Cut(variable, ":")
+	switch kind {
+	case "PROJECT_DIR":
+		return projectDir, true, nil
+	case "env":
+		name, fallback, hasFallback := strings.Cut(name, ":-")
+		value, set := os.LookupEnv(name)
+		if !set && !hasFallback {
+			err = fmt.Errorf("the environment variable %s is not set: set it where the client starts, or use ${secret:NAME}", name)
+		}
+		return cmp.Or(value, fallback), true, err
+	case "secret":
+		if value, err = h.Secrets().Get(name); errors.Is(err, secrets.ErrNotFound) {
+			err = fmt.Errorf("the secret %s is not stored: run `toolfunnel secrets set %[1]s`", name)
+		} else if err != nil {
+			err = fmt.Errorf("reading the secret %s: %w", name, err)
+		}
+		return value, true, err
+	}
+	return "", false, nil
+}
+
+// ExpandTilde replaces a leading ~ with the user's home folder, as a shell would have.
+func ExpandTilde(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+		if userHome, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(userHome, path[1:])
+		}
+	}
+	return path
+}
+
+// Contains reports whether path is dir or lies below it. Both are absolute.
+func Contains(dir, path string) bool {
+	rest, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rest)
+}

@@ -1,0 +1,149 @@
+package hooks
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"reflect"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// Call is one use of a tool, as hooks see it.
+type Call struct {
+	Tool        Tool
+	Session     Session
+	Input       rawjson.Value // Before replaces it with what the tool must get
+	Annotations rawjson.Object
+	Management  bool   // the tool is one of the tf_* functions
+	WorkDir     string // from which the tool would resolve a relative path
+
+	useID string
+}
+
+// Step is one hook's part in a verdict.
+type Step struct {
+	Hook     string   `json:"hook"`
+	Decision Decision `json:"decision"`
+	Reason   string   `json:"reason,omitzero"`
+	Failed   bool     `json:"failed,omitzero"`  // the hook broke
+	Rewrote  bool     `json:"rewrote,omitzero"` // it replaced the input
+	Rule     bool     `json:"-"`
+}
+
+// Verdict is what the PreToolUse hooks make of a call.
+type Verdict struct {
+	Decision Decision
+	Steps    []Step   // of every hook that concerns the call
+	Context  []string // for the model, beside the result
+}
+
+// Deciding returns the steps that have the verdict's own decision.
+func (v Verdict) Deciding() (steps []Step) {
+	for _, step := range v.Steps {
+		if step.Decision == v.Decision {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func (v *Verdict) add(step Step) {
+	v.Steps = append(v.Steps, step)
+	if step.Decision == Deny || step.Decision == Ask && v.Decision == Allow {
+		v.Decision = step.Decision
+	}
+}
+
+// Before runs the PreToolUse hooks. Commands go first, since they may rewrite the input.
+func (s *Set) Before(ctx context.Context, call *Call) Verdict {
+	p := s.planFor(call.Tool)
+	verdict := Verdict{Decision: Allow, Steps: make([]Step, 0, len(p.commands)+len(p.rules))}
+	if p.broken != nil {
+		verdict.add(*p.broken)
+		return verdict
+	}
+	for i, r := range s.chain(ctx, p.commands, call) {
+		verdict.add(p.commands[i].step(r))
+		if r.context != "" {
+			verdict.Context = append(verdict.Context, r.context)
+		}
+	}
+	if len(p.rules) > 0 {
+		j := &judge{set: s, call: call, variables: variables{Upstream: call.Tool.Upstream, Client: call.Session.Client, Management: call.Management}}
+		for _, h := range p.rules {
+			verdict.add(j.decide(h))
+		}
+	}
+	return verdict
+}
+
+// chain runs all hooks at once, which settles it unless one rewrites. Then the
+// hooks behind that one run again on the new input, and in the end so do the
+// hooks that rewrote nothing and have not seen the final input.
+func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
+	if len(hooks) == 0 {
+		return nil
+	}
+	call.useID = "toolu_" + rand.Text()
+	run := func(h *Hook) reply {
+		r := s.run(ctx, h, call.Session, call.fields(h))
+		if r.input != nil && (r.decision == Deny || sameJSON(r.input, call.Input)) {
+			r.input = nil
+		}
+		return r
+	}
+	replies := runAll(hooks, run)
+	lastRewrite := -1
+	for i := range replies {
+		if replies[i].input != nil {
+			call.Input, lastRewrite = replies[i].input, i
+			copy(replies[i+1:], runAll(hooks[i+1:], run))
+		}
+	}
+	for i := range lastRewrite {
+		if replies[i].input != nil {
+			continue
+		}
+		if replies[i] = run(hooks[i]); replies[i].input != nil {
+			replies[i] = reply{decision: Deny, reason: "it wants to rewrite what a later hook wrote: move it behind " + hooks[lastRewrite].ID}
+		}
+	}
+	return replies
+}
+
+func sameJSON(a, b rawjson.Value) bool {
+	first, _ := rawjson.Decode(a) // both are valid
+	second, _ := rawjson.Decode(b)
+	return reflect.DeepEqual(first, second)
+}
+
+func (h *Hook) step(r reply) Step {
+	step := Step{Hook: h.ID, Decision: r.decision, Reason: r.reason, Rewrote: r.input != nil}
+	switch {
+	case r.failure != nil && h.OnFailure == "allow":
+		slog.Warn("a hook failed, and its onFailure lets the call run", "hook", h.ID, "cause", r.failure)
+		step.Decision, step.Failed, step.Reason = Allow, true, r.failure.Error()
+	case r.failure != nil:
+		step.Decision, step.Failed = Deny, true
+		step.Reason = "the hook failed, which denies the call until it is fixed or disabled: " + r.failure.Error()
+	case r.decision == "":
+		step.Decision = Allow
+	}
+	return step
+}
+
+func (h *Hook) nameFor(tool Tool) string {
+	if h.UsesClaudeNames() {
+		return tool.ClaudeName()
+	}
+	return tool.Name
+}
+
+func (c *Call) fields(h *Hook) rawjson.Object {
+	return rawjson.Object{
+		{Name: "tool_name", Value: rawjson.Quote(h.nameFor(c.Tool))},
+		{Name: "tool_input", Value: c.Input},
+		{Name: "tool_use_id", Value: rawjson.Quote(c.useID)},
+	}
+}

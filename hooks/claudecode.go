@@ -1,0 +1,175 @@
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
+)
+
+// Claude Code waits this many seconds for a hook that names no limit.
+const claudeCodeTimeout = 600
+
+// Skipped is a Claude Code hook that was not brought over.
+type Skipped struct {
+	Event   string `json:"event"`
+	Matcher string `json:"matcher"`
+	Command string `json:"command"`
+	Why     string `json:"why"`
+	// Guards is set if the hook does concern MCP tools, so that their calls through us escape it.
+	Guards bool `json:"guards"`
+}
+
+type claudeHandler struct {
+	Type        string   `json:"type"`
+	Command     string   `json:"command"`
+	URL         string   `json:"url"`
+	Args        []string `json:"args"`
+	Shell       string   `json:"shell"`
+	If          string   `json:"if"`
+	Timeout     float64  `json:"timeout"`
+	OnFailure   string   `json:"onFailure"`
+	Async       bool     `json:"async"`
+	AsyncRewake bool     `json:"asyncRewake"`
+}
+
+// FromClaudeCode converts the hooks of a settings.json, given as plain JSON.
+// projectDir is the project that the file belongs to, or "" for the user's own settings.
+func FromClaudeCode(settings []byte, projectDir string) (specs []Spec, skipped []Skipped, err error) {
+	file := rawjson.Members(settings)
+	if file == nil {
+		return nil, nil, &rawjson.TypeError{Want: "an object"}
+	}
+	for _, event := range file.Object("hooks") {
+		var groups []struct {
+			Matcher string          `json:"matcher"`
+			Hooks   []claudeHandler `json:"hooks"`
+		}
+		if err := rawjson.Unmarshal(event.Value, &groups); err != nil {
+			return nil, nil, fmt.Errorf("hooks.%s: %w", event.Name, err)
+		}
+		for _, group := range groups {
+			for _, handler := range group.Hooks {
+				spec := handler.convert(event.Name, group.Matcher, projectDir)
+				spec.Enabled = !file.IsTrue("disableAllHooks")
+				if why, guards := handler.obstacle(spec); why != "" {
+					skipped = append(skipped, Skipped{event.Name, group.Matcher, cmp.Or(handler.Command, handler.URL, handler.Type), why, guards})
+				} else {
+					specs = append(specs, spec)
+				}
+			}
+		}
+	}
+	return specs, skipped, nil
+}
+
+func (h claudeHandler) obstacle(spec Spec) (why string, guards bool) {
+	switch {
+	case !slices.Contains(Events[:3], spec.Event):
+		return "its event is not a tool call; Claude Code goes on firing it", false
+	case !concernsMCP(spec):
+		return "it matches only Claude Code's own tools", false
+	case h.Type != "command" && h.Type != "":
+		return fmt.Sprintf("its type is %q, and only command hooks can run here", h.Type), true
+	case h.Async || h.AsyncRewake:
+		return "it runs in the background, where it decides nothing", false
+	}
+	if err := New(spec).Problem(); err != nil {
+		return err.Error(), true
+	}
+	return "", false
+}
+
+// concernsMCP errs towards yes: a pattern is unanchored, so "Write.*" also hits mcp__notes__Write.
+func concernsMCP(spec Spec) bool {
+	if spec.If != "" && !strings.HasPrefix(spec.If, "mcp__") && !strings.HasPrefix(spec.If, "*") {
+		return false
+	}
+	m, err := compileMatcher(spec.Matcher, true)
+	switch {
+	case err != nil || strings.Contains(spec.Matcher, "mcp"):
+		return true
+	case m.pattern == nil:
+		return m.names == nil
+	}
+	if anyTool, _ := m.matches("mcp__server__tool"); anyTool {
+		return true
+	}
+	// Claude Code's own tools are capitalised, and a pattern anchored at the start needs "mcp".
+	return slices.ContainsFunc(strings.FieldsFunc(spec.Matcher, func(char rune) bool { return !isNameChar(char) }), func(word string) bool {
+		return !strings.HasPrefix(spec.Matcher, "^") && len(word) > 1 && word == strings.ToLower(word)
+	})
+}
+
+func (h claudeHandler) convert(event, matcher, projectDir string) Spec {
+	spec := Spec{
+		Event: event, Matcher: matcher, Names: ClaudeCode, If: h.If, Type: "command",
+		Timeout: cmp.Or(h.Timeout, claudeCodeTimeout), Description: "Imported from Claude Code.",
+	}
+	if h.OnFailure == "block" {
+		spec.OnFailure = h.OnFailure
+	}
+	switch {
+	case h.Args != nil:
+		spec.Command, spec.Args = anchorWord(h.Command, projectDir), []string{}
+		for _, arg := range h.Args {
+			spec.Args = append(spec.Args, anchorWord(arg, projectDir))
+		}
+	case h.Shell == "powershell":
+		spec.Command, spec.Args = "powershell", []string{"-NoProfile", "-NonInteractive", "-Command", h.Command}
+	default:
+		spec.Command = anchorLine(h.Command, projectDir)
+	}
+	spec.ID = spec.DerivedID()
+	return spec
+}
+
+const projectToken = "${CLAUDE_PROJECT_DIR}"
+
+// isProjectPath reports whether word is a path from the project folder, in which Claude Code runs its hooks.
+func isProjectPath(word, projectDir string) bool {
+	if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || strings.HasPrefix(word, ".claude/") {
+		return true
+	}
+	if projectDir == "" || filepath.IsAbs(word) || !strings.ContainsAny(word, "./") || strings.Trim(word, "./") == "" {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(projectDir, word))
+	return err == nil
+}
+
+func anchorWord(word, projectDir string) string {
+	if isProjectPath(word, projectDir) {
+		word = projectToken + "/" + strings.TrimPrefix(word, "./")
+	}
+	return strings.ReplaceAll(word, projectToken, cmp.Or(projectDir, projectToken))
+}
+
+func anchorLine(line, projectDir string) string {
+	words := strings.Split(line, " ")
+	for i, word := range words {
+		bare := strings.TrimRight(strings.TrimLeft(word, `"'`), `"';`)
+		if !isProjectPath(bare, projectDir) {
+			continue
+		}
+		anchor := projectToken
+		switch { // a token that stays for the shell must stand in double quotes
+		case projectDir != "" || word[0] == '"':
+		case word[0] == '\'':
+			anchor = `'"` + anchor + `"'`
+		default:
+			anchor = `"` + anchor + `"`
+		}
+		words[i] = strings.Replace(word, bare, anchor+"/"+strings.TrimPrefix(bare, "./"), 1)
+	}
+	line = strings.Join(words, " ")
+	if projectDir == "" {
+		return line
+	}
+	return proc.Substitute(proc.Substitute(line, projectToken, projectDir), "$CLAUDE_PROJECT_DIR", projectDir)
+}

@@ -1,0 +1,97 @@
+package hooks
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
+)
+
+// DirToken stands for the hooks folder in a hook's command.
+const DirToken = "${HOOKS_DIR}"
+
+const (
+	defaultTimeout = 60 * time.Second
+	maxOutputBytes = 128 << 20 // a rewrite may be as large as a message
+	maxParallel    = 8
+)
+
+// Session is the client on whose behalf hooks run.
+type Session struct {
+	ID         string
+	Client     string
+	ProjectDir string
+}
+
+// CommandLine is the hook's command as the shell gets it.
+func (s *Set) CommandLine(h *Hook) string { return proc.Substitute(h.Command, DirToken, s.Dir) }
+
+func (s *Set) command(h *Hook, projectDir string) proc.Command {
+	command := proc.Shell(s.CommandLine(h))
+	if h.Args != nil {
+		expand := strings.NewReplacer(DirToken, s.Dir, "${CLAUDE_PROJECT_DIR}", projectDir).Replace
+		command = proc.Command{Program: expand(h.Command)}
+		for _, arg := range h.Args {
+			command.Args = append(command.Args, expand(arg))
+		}
+	}
+	command.Dir = s.Home
+	command.Env = []string{"HOOKS_DIR=" + s.Dir, "TOOLFUNNEL_HOME=" + s.Home, "CLAUDE_PROJECT_DIR=" + projectDir}
+	return command
+}
+
+// run starts one command hook on an event with the given fields, which beat the common ones.
+func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.Object) reply {
+	projectDir := s.Home
+	if h.UsesClaudeNames() {
+		projectDir = session.ProjectDir
+	}
+	event := rawjson.Object{
+		{Name: "session_id", Value: rawjson.Quote(session.ID)},
+		{Name: "transcript_path", Value: rawjson.Quote("")},
+		{Name: "cwd", Value: rawjson.Quote(projectDir)},
+		{Name: "permission_mode", Value: rawjson.Quote("default")},
+		{Name: "hook_event_name", Value: rawjson.Quote(h.Event)},
+	}
+	for _, field := range fields.Without("hook_event_name") {
+		event = event.With(field.Name, field.Value)
+	}
+	limits := proc.Limits{Time: defaultTimeout, Output: maxOutputBytes}
+	if h.Timeout > 0 {
+		limits.Time = time.Duration(min(h.Timeout, 1e6) * float64(time.Second))
+	}
+	output, err := proc.Run(ctx, s.command(h, projectDir), event.Value(), limits)
+	if err != nil {
+		return reply{failure: fmt.Errorf("it did not finish: %w", err)}
+	}
+	r := readReply(output)
+	if r.systemMessage != "" {
+		slog.Info(r.systemMessage, "hook", h.ID)
+	}
+	return r
+}
+
+// runAll runs hooks side by side, and returns their replies in order.
+func runAll(hooks []*Hook, run func(*Hook) reply) []reply {
+	replies := make([]reply, len(hooks))
+	if len(hooks) == 1 {
+		replies[0] = run(hooks[0])
+		return replies
+	}
+	var group sync.WaitGroup
+	slots := make(chan struct{}, maxParallel)
+	for i, h := range hooks {
+		slots <- struct{}{}
+		group.Go(func() {
+			replies[i] = run(h)
+			<-slots
+		})
+	}
+	group.Wait()
+	return replies
+}

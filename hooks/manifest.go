@@ -1,0 +1,231 @@
+// Package hooks is the policy engine: command hooks in Claude Code's protocol,
+// and rules that run in-process.
+package hooks
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// The events on which a hook can fire.
+const (
+	PreToolUse         = "PreToolUse"
+	PostToolUse        = "PostToolUse"
+	PostToolUseFailure = "PostToolUseFailure"
+	SessionStart       = "SessionStart"
+	SessionEnd         = "SessionEnd"
+	UserPromptSubmit   = "UserPromptSubmit"
+	Stop               = "Stop"
+	PreCompact         = "PreCompact"
+)
+
+// Events lists every event. The first three concern a tool.
+var Events = []string{PreToolUse, PostToolUse, PostToolUseFailure, SessionStart, SessionEnd, UserPromptSubmit, Stop, PreCompact}
+
+// ClaudeCode is the value of Spec.Names for a hook written for Claude Code.
+const ClaudeCode = "claude-code"
+
+// Spec is one entry of the manifest.
+type Spec struct {
+	ID      string `json:"id,omitzero"`
+	Event   string `json:"event"`
+	Matcher string `json:"matcher,omitzero"`
+	Names   string `json:"names,omitzero"` // "" or ClaudeCode
+	If      string `json:"if,omitzero"`    // a Claude Code permission rule that narrows Matcher
+	Type    string `json:"type,omitzero"`  // "command", the default, or "rule"
+
+	Command   string   `json:"command,omitzero"`
+	Args      []string `json:"args,omitzero"`      // if present, Command is a program and no shell is used
+	Script    string   `json:"script,omitzero"`    // the file to edit, relative to the hooks folder
+	Timeout   float64  `json:"timeout,omitzero"`   // seconds; 60 by default
+	OnFailure string   `json:"onFailure,omitzero"` // "allow" or "block"
+
+	When     string `json:"when,omitzero"`
+	Decision string `json:"decision,omitzero"` // "deny" or "ask"
+	Reason   string `json:"reason,omitzero"`
+
+	Except      []string `json:"except,omitzero"`
+	Enabled     bool     `json:"enabled"`
+	Description string   `json:"description,omitzero"`
+}
+
+// IsRule reports whether the hook runs in-process.
+func (s Spec) IsRule() bool { return s.Type == "rule" }
+
+// UsesClaudeNames reports whether the hook sees and matches tools as Claude Code names them.
+func (s Spec) UsesClaudeNames() bool {
+	return s.Names == ClaudeCode || strings.Contains(s.Matcher, "mcp__")
+}
+
+// IsLifecycle reports whether event is a known one that concerns no tool.
+func IsLifecycle(event string) bool { return slices.Contains(Events[3:], event) }
+
+// DerivedID is the id of a hook that has none. It lasts while the hook does the same thing.
+func (s Spec) DerivedID() string {
+	sum := sha256.Sum256([]byte(strings.Join(append([]string{s.Matcher, s.If, s.Command, s.When}, s.Args...), "\x00")))
+	return fmt.Sprintf("%s/%x", IDPrefix(s.Event), sum[:4])
+}
+
+// IDPrefix is the customary first part of a hook's id: "pre-tool-use" for PreToolUse.
+func IDPrefix(event string) string {
+	var prefix []rune
+	for i, char := range event {
+		if unicode.IsUpper(char) && i > 0 {
+			prefix = append(prefix, '-')
+		}
+		prefix = append(prefix, unicode.ToLower(char))
+	}
+	return string(prefix)
+}
+
+// Hook is a Spec made ready to run. Its matcher and rule are compiled on first use.
+type Hook struct {
+	Spec
+
+	unreadable error
+	matcher    func() (*matcher, error)
+	rule       func() (*rule, error)
+}
+
+// New prepares spec.
+func New(spec Spec) *Hook {
+	if spec.ID == "" {
+		spec.ID = spec.DerivedID()
+	}
+	return &Hook{
+		Spec:    spec,
+		matcher: sync.OnceValues(func() (*matcher, error) { return compileMatcher(spec.Matcher, spec.UsesClaudeNames()) }),
+		rule:    sync.OnceValues(func() (*rule, error) { return compileRule(spec.When) }),
+	}
+}
+
+// Problem says why the hook cannot work as it is written, or is nil.
+func (h *Hook) Problem() error {
+	_, matcherErr := h.matcher()
+	switch {
+	case h.unreadable != nil:
+		return h.unreadable
+	case !slices.Contains(Events, h.Event):
+		return fmt.Errorf("event %q is unknown: use one of %s", h.Event, strings.Join(Events, ", "))
+	case matcherErr != nil && (!IsLifecycle(h.Event) || h.UsesClaudeNames()):
+		return matcherErr
+	case h.Names != "" && h.Names != ClaudeCode:
+		return fmt.Errorf("names %q is unknown: use %q, or leave it out", h.Names, ClaudeCode)
+	case h.OnFailure != "" && h.OnFailure != "allow" && h.OnFailure != "block":
+		return fmt.Errorf(`onFailure %q is unknown: use "allow" or "block"`, h.OnFailure)
+	case h.IsRule():
+		return h.ruleProblem()
+	case strings.TrimSpace(h.Command) == "":
+		return errors.New(`command is missing: give one, or make this "type": "rule"`)
+	}
+	return nil
+}
+
+func (h *Hook) ruleProblem() error {
+	switch {
+	case h.Event != PreToolUse:
+		return fmt.Errorf("event must be %s for a rule", PreToolUse)
+	case h.Decision != string(Deny) && h.Decision != string(Ask):
+		return fmt.Errorf(`decision %q is unknown: use "deny" or "ask"`, h.Decision)
+	}
+	_, err := h.rule()
+	return err
+}
+
+// Manifest is hooks.manifest.json.
+type Manifest struct {
+	Dir   string // hooksDir, which counts only if it is absolute
+	Specs []Spec
+
+	unreadable map[int]error
+}
+
+// ParseManifest reads plain JSON. An entry with a field of the wrong type
+// becomes a broken hook, and leaves the others alone.
+func ParseManifest(data []byte) (Manifest, error) {
+	var file struct {
+		Dir   string           `json:"hooksDir"`
+		Hooks *[]rawjson.Value `json:"hooks"`
+	}
+	if err := rawjson.Unmarshal(data, &file); err != nil {
+		return Manifest{}, err
+	}
+	if file.Hooks == nil {
+		return Manifest{}, errors.New(`"hooks" is missing: write "hooks": [] to allow every call`)
+	}
+	manifest := Manifest{Dir: file.Dir, Specs: make([]Spec, len(*file.Hooks)), unreadable: map[int]error{}}
+	taken := map[string]int{}
+	for i, raw := range *file.Hooks {
+		spec := &manifest.Specs[i]
+		if err := rawjson.Unmarshal(raw, spec); err != nil {
+			*spec, manifest.unreadable[i] = salvageSpec(rawjson.Members(raw)), err
+		}
+		if spec.ID == "" {
+			spec.ID = spec.DerivedID()
+			if taken[spec.ID]++; taken[spec.ID] > 1 {
+				spec.ID += fmt.Sprint("-", taken[spec.ID])
+			}
+		}
+	}
+	return manifest, nil
+}
+
+// salvageSpec keeps enough of an unreadable entry to tell which calls it might guard.
+func salvageSpec(entry rawjson.Object) Spec {
+	return Spec{
+		ID: entry.Text("id"), Event: entry.Text("event"), Matcher: entry.Text("matcher"), Names: entry.Text("names"),
+		Enabled: entry == nil || entry.Has("enabled") && entry.Get("enabled").Kind() != 'f',
+	}
+}
+
+// State is hooks.state.json: switches by id, which beat the manifest's.
+type State map[string]bool
+
+// ParseState reads plain JSON, flat or wrapped in "enabled".
+func ParseState(data []byte) (State, error) {
+	switches := rawjson.Members(data)
+	if switches == nil {
+		return nil, &rawjson.TypeError{Want: "an object"}
+	}
+	state := State{}
+	for _, m := range append(switches.Object("enabled"), switches...) {
+		state[m.Name] = m.Value.Kind() == 't'
+	}
+	return state, nil
+}
+
+// Set is the hooks of one home, in order. It is immutable.
+type Set struct {
+	Hooks []*Hook
+	Home  string
+	Dir   string // what ${HOOKS_DIR} stands for
+
+	plans         sync.Map // Tool to *plan
+	homeSpellings func() []string
+}
+
+// NewSet lays state over the manifest.
+func NewSet(manifest Manifest, state State, home, dir string) *Set {
+	set := &Set{Home: home, Dir: dir, homeSpellings: sync.OnceValue(func() []string { return spellingsOf(home, dir) })}
+	for i, spec := range manifest.Specs {
+		if enabled, ok := state[spec.ID]; ok {
+			spec.Enabled = enabled
+		}
+		hook := New(spec)
+		hook.unreadable = manifest.unreadable[i]
+		set.Hooks = append(set.Hooks, hook)
+	}
+	return set
+}
+
+// Index returns the place in the manifest of the hook with the given id, or -1.
+func (s *Set) Index(id string) int {
+	return slices.IndexFunc(s.Hooks, func(h *Hook) bool { return h.ID == id })
+}

@@ -1,0 +1,162 @@
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2"
+)
+
+const matchTimeout = 250 * time.Millisecond
+
+// Tool is every name by which a hook may know a tool.
+type Tool struct {
+	Name     string // tool_name: a local tool's display name, or the surfaced name
+	ID       string // a local tool's id; an upstream tool's own name, where the client sees another than Default
+	Default  string // <upstream>_<tool>, whatever the alias; a management function's own name
+	Upstream string
+	Original string // an upstream tool's own name
+}
+
+// ClaudeName is what Claude Code would call the tool if it were attached directly.
+func (t Tool) ClaudeName() string {
+	plain := func(name string) string {
+		return strings.Map(func(char rune) rune {
+			if isNameChar(char) {
+				return char
+			}
+			return '_'
+		}, name)
+	}
+	return "mcp__" + plain(cmp.Or(t.Upstream, "toolfunnel")) + "__" + plain(cmp.Or(t.Original, t.ID))
+}
+
+func isNameChar(char rune) bool {
+	return char == '_' || char == '-' || '0' <= char && char <= '9' || 'a' <= char && char <= 'z' || 'A' <= char && char <= 'Z'
+}
+
+// matcher with neither field matches everything.
+type matcher struct {
+	names   []string
+	pattern *regexp2.Regexp
+}
+
+func compileMatcher(text string, unanchored bool) (*matcher, error) {
+	if text == "" || text == "*" || text == ".*" {
+		return &matcher{}, nil
+	}
+	if !strings.ContainsFunc(text, func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(" ,|", char) }) {
+		names := strings.Split(text, "|") // a display name may hold a comma
+		for name := range strings.FieldsFuncSeq(text, func(char rune) bool { return char == '|' || char == ',' }) {
+			names = append(names, strings.TrimSpace(name))
+		}
+		return &matcher{names: names}, nil
+	}
+	pattern, err := regexp2.Compile(text, regexp2.ECMAScript)
+	if err == nil && !unanchored {
+		pattern, err = regexp2.Compile("^(?:"+text+")$", regexp2.ECMAScript)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("matcher is not a valid regular expression (%w): correct it, or list names with | between them", err)
+	}
+	pattern.MatchTimeout = matchTimeout
+	return &matcher{pattern: pattern}, nil
+}
+
+func (m *matcher) matches(name string) (bool, error) {
+	switch {
+	case m.pattern == nil && m.names == nil:
+		return true, nil
+	case name == "":
+		return false, nil
+	case m.pattern == nil:
+		return slices.Contains(m.names, name), nil
+	}
+	matched, err := m.pattern.MatchString(name)
+	if err != nil {
+		return false, fmt.Errorf("matcher took over %v on %q: simplify it", matchTimeout, name)
+	}
+	return matched, nil
+}
+
+// Matches reports whether the hook concerns tool, whatever its event and switch.
+func (h *Hook) Matches(tool Tool) (bool, error) {
+	m, err := h.matcher()
+	if err != nil {
+		return false, err
+	}
+	names := []string{tool.Name, tool.Default}
+	if h.UsesClaudeNames() {
+		names = []string{tool.ClaudeName()}
+	} else if m.names != nil {
+		names = append(names, tool.ID)
+	}
+	if h.skips(tool) {
+		return false, nil
+	}
+	for _, name := range names {
+		if matched, err := m.matches(name); matched || err != nil {
+			return matched, err
+		}
+	}
+	return false, nil
+}
+
+func (h *Hook) skips(tool Tool) bool {
+	if h.If != "" {
+		rule, _, _ := strings.Cut(h.If, "(")
+		covered, _ := path.Match(rule, tool.ClaudeName())
+		if !covered && !strings.HasPrefix(tool.ClaudeName(), rule+"__") {
+			return true
+		}
+	}
+	// An upstream tool's own name never excepts it: two upstreams may share one.
+	return slices.ContainsFunc(h.Except, func(name string) bool {
+		return name != "" && (name == tool.Name || name == tool.Default || name == tool.ClaudeName() || name == tool.ID && tool.Upstream == "")
+	})
+}
+
+// plan is the enabled hooks that concern one tool.
+type plan struct {
+	broken   *Step // a hook that might guard the tool, but cannot work
+	commands []*Hook
+	rules    []*Hook
+	after    []*Hook
+}
+
+func (s *Set) planFor(tool Tool) *plan {
+	if known, ok := s.plans.Load(tool); ok {
+		return known.(*plan)
+	}
+	p := new(plan)
+	for _, h := range s.Hooks {
+		if !h.Enabled || IsLifecycle(h.Event) {
+			continue
+		}
+		matched, problem := h.Matches(tool)
+		if matched {
+			problem = h.Problem()
+		}
+		switch {
+		case problem != nil:
+			p.broken = cmp.Or(p.broken, &Step{Hook: h.ID, Decision: Deny, Failed: true,
+				Reason: fmt.Sprintf("the hook is broken, so it denies the calls that it might guard: %v. Fix or disable it in hooks/hooks.manifest.json", problem)})
+		case !matched:
+		case h.Event != PreToolUse:
+			p.after = append(p.after, h)
+		case h.IsRule():
+			p.rules = append(p.rules, h)
+		default:
+			p.commands = append(p.commands, h)
+		}
+	}
+	s.plans.Store(tool, p)
+	return p
+}
+
+// ReadsResults reports whether a hook sees, and so may rewrite, what tool returns.
+func (s *Set) ReadsResults(tool Tool) bool { return len(s.planFor(tool).after) > 0 }

@@ -1,0 +1,140 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
+)
+
+// Decision is what a hook, or the whole gate, says of a call.
+type Decision string
+
+// Deny beats Ask, which beats Allow.
+const (
+	Allow Decision = "allow"
+	Ask   Decision = "ask"
+	Deny  Decision = "deny"
+)
+
+// Text that a hook puts before the model is cut at this many bytes, as in Claude Code.
+const maxTextBytes = 10000
+
+// reply is what one run of a command hook said.
+type reply struct {
+	decision      Decision // "" if it made none
+	reason        string
+	stop          bool // continue: false
+	input, output rawjson.Value
+	context       string
+	plainText     string // stdout that was not JSON
+	systemMessage string
+	failure       error
+}
+
+type replyJSON struct {
+	Continue      *bool  `json:"continue"`
+	StopReason    string `json:"stopReason"`
+	SystemMessage string `json:"systemMessage"`
+	Decision      string `json:"decision"`
+	Reason        string `json:"reason"`
+	Specific      struct {
+		Decision  string        `json:"permissionDecision"`
+		Reason    string        `json:"permissionDecisionReason"`
+		Input     rawjson.Value `json:"updatedInput"`
+		Context   string        `json:"additionalContext"`
+		Output    rawjson.Value `json:"updatedToolOutput"`
+		MCPOutput rawjson.Value `json:"updatedMCPToolOutput"`
+	} `json:"hookSpecificOutput"`
+
+	MisplacedDecision rawjson.Value `json:"permissionDecision"`
+	MisplacedInput    rawjson.Value `json:"updatedInput"`
+	MisplacedOutput   rawjson.Value `json:"updatedToolOutput"`
+}
+
+var decisions = map[string]Decision{
+	"": "", "allow": Allow, "approve": Allow, "ask": Ask, "defer": Ask, "deny": Deny, "block": Deny,
+}
+
+// readReply interprets a finished hook. Whatever might have been meant as a
+// verdict but cannot be read as one is a failure, and never silence.
+func readReply(output proc.Output) reply {
+	stdout := bytes.TrimSpace(bytes.TrimPrefix(output.Stdout, []byte("\uFEFF")))
+	stderr := clip(string(bytes.TrimSpace(output.Stderr)))
+	var r reply
+	switch {
+	case bytes.HasPrefix(stdout, []byte("{")):
+		var err error
+		if r, err = readJSON(stdout); err != nil {
+			r = reply{failure: fmt.Errorf("it printed broken JSON: %w", err)}
+		}
+	case bytes.Contains(stdout, []byte(`"hookSpecificOutput"`)) || bytes.Contains(stdout, []byte(`"decision"`)):
+		r.failure = errors.New("it printed other text before its JSON: send that text to stderr")
+	default:
+		r.plainText = clip(string(stdout))
+	}
+	switch {
+	case output.Code == 2:
+		if r.decision != Deny {
+			r.reason = ""
+		}
+		r.decision, r.reason, r.failure = Deny, cmp.Or(r.reason, stderr), nil
+	case output.Code != 0 && r.decision == "" && r.input == nil && r.output == nil:
+		cause := fmt.Sprint("it exited with code ", output.Code)
+		if output.Code < 0 {
+			cause = "a signal ended it"
+		}
+		r = reply{failure: errors.New(strings.TrimSuffix(cause+": "+stderr, ": "))}
+	}
+	return r
+}
+
+func readJSON(stdout []byte) (reply, error) {
+	var said replyJSON
+	if err := rawjson.Check(stdout); err != nil {
+		return reply{}, errors.New("it is not one JSON object with each key once") // the parser's words would quote the output
+	}
+	if err := rawjson.Unmarshal(stdout, &said); err != nil {
+		return reply{}, err
+	}
+	specific, knownSpecific := decisions[said.Specific.Decision]
+	general, knownGeneral := decisions[said.Decision]
+	r := reply{
+		decision: cmp.Or(specific, general), reason: clip(cmp.Or(said.Specific.Reason, said.Reason)),
+		input: present(said.Specific.Input), output: present(said.Specific.Output, said.Specific.MCPOutput),
+		context: clip(said.Specific.Context), systemMessage: clip(said.SystemMessage),
+	}
+	switch {
+	case said.Continue != nil && !*said.Continue:
+		r.decision, r.stop, r.reason = Deny, true, cmp.Or(clip(said.StopReason), r.reason)
+	case !knownSpecific || !knownGeneral:
+		return r, errors.New(`its decision is none of "allow", "ask", "deny" and "block"`)
+	case present(said.MisplacedDecision, said.MisplacedInput, said.MisplacedOutput) != nil:
+		return r, errors.New("permissionDecision, updatedInput and updatedToolOutput belong inside hookSpecificOutput")
+	case r.input != nil && r.input.Kind() != '{':
+		return r, errors.New("updatedInput must be an object")
+	case general == Deny || general == Ask && specific == Allow:
+		r.decision = general
+	}
+	return r, nil
+}
+
+func present(values ...rawjson.Value) rawjson.Value {
+	for _, value := range values {
+		if !rawjson.IsNull(value) {
+			return rawjson.Compact(value)
+		}
+	}
+	return nil
+}
+
+func clip(text string) string {
+	if len(text) > maxTextBytes {
+		text = text[:maxTextBytes] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}

@@ -1,0 +1,119 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/rawjson"
+)
+
+var argumentTypes = map[string]string{
+	"string": "string", "str": "string", "number": "number", "float": "number", "integer": "integer", "int": "integer",
+	"boolean": "boolean", "bool": "boolean", "array": "array", "list": "array", "object": "object", "dict": "object",
+}
+
+// FromHeader fills an entry from the comment or docstring that opens a script:
+//
+//	# Count the words of a file.
+//	# Any further lines are instructions.
+//	# @arg path string The file to read
+//	# @arg limit? integer Stop after this many
+//
+// @summary, @name and @category set those fields.
+func FromHeader(script string) (Entry, error) {
+	var entry Entry
+	var prose, required []string
+	var properties rawjson.Object
+	for _, line := range headerLines(script) {
+		tag, rest := cutWord(line)
+		switch strings.ToLower(tag) {
+		case "@summary", "summary:", "@description", "description:":
+			entry.Summary = rest
+		case "@name":
+			entry.Name = rest
+		case "@category", "category:":
+			entry.Category = rest
+		case "@arg", "@param", "arg:":
+			name, schema, optional := parseArgument(rest)
+			if name == "" || properties.Has(name) {
+				return entry, fmt.Errorf("the header line %q needs a name of its own: write @arg NAME TYPE DESCRIPTION", line)
+			}
+			if properties = properties.With(name, schema.Value()); !optional {
+				required = append(required, name)
+			}
+		default:
+			prose = append(prose, line)
+		}
+	}
+	entry.Instructions = strings.TrimSpace(strings.Join(prose, "\n"))
+	if entry.Summary == "" {
+		summary, more, _ := strings.Cut(entry.Instructions, "\n")
+		entry.Summary, entry.Instructions = summary, strings.TrimSpace(more)
+	}
+	if properties != nil {
+		entry.InputSchema = rawjson.Of("type", "object", "properties", properties, "required", required).Value()
+	}
+	return entry, nil
+}
+
+func cutWord(text string) (word, rest string) {
+	if at := strings.IndexAny(text, " \t"); at >= 0 {
+		return text[:at], strings.TrimSpace(text[at:])
+	}
+	return text, ""
+}
+
+// parseArgument reads "name? type text", and JSDoc's "{type} [name] text".
+func parseArgument(text string) (name string, schema rawjson.Object, optional bool) {
+	name, rest := cutWord(text)
+	kind, description := cutWord(rest)
+	if strings.HasPrefix(name, "{") {
+		name, kind = kind, name
+	}
+	optional = strings.ContainsAny(name, "?[")
+	if known := argumentTypes[strings.ToLower(strings.Trim(kind, "{}():,"))]; known != "" {
+		schema = rawjson.Of("type", known)
+	} else if !strings.HasPrefix(kind, "{") {
+		description = rest
+	}
+	if description = strings.TrimLeft(description, "-: "); description != "" {
+		schema = schema.With("description", rawjson.Quote(description))
+	}
+	return strings.Trim(name, "?[]:"), schema, optional
+}
+
+var (
+	blockComments = [][2]string{{`"""`, `"""`}, {"'''", "'''"}, {"/*", "*/"}, {"<#", "#>"}}
+	lineComments  = []string{"#", "//", "--", "::", "REM ", "rem "}
+	preambles     = []string{"#!", "'use strict'", `"use strict"`, "@echo off", "<?php", "# -*-", "# shellcheck"}
+)
+
+func headerLines(script string) (lines []string) {
+	closer := ""
+	for line := range strings.Lines(strings.TrimPrefix(script, "\uFEFF")) {
+		line = strings.TrimSpace(line)
+		starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
+		if closer == "" && lines == nil {
+			if line == "" || slices.ContainsFunc(preambles, starts) {
+				continue
+			}
+			if at := slices.IndexFunc(blockComments, func(pair [2]string) bool { return starts(pair[0]) }); at >= 0 {
+				line, closer = line[len(blockComments[at][0]):], blockComments[at][1]
+			}
+		}
+		if closer != "" {
+			text, _, closed := strings.Cut(line, closer)
+			if lines = append(lines, strings.TrimSpace(strings.TrimLeft(text, "*"))); closed {
+				break
+			}
+			continue
+		}
+		at := slices.IndexFunc(lineComments, starts)
+		if at < 0 {
+			break
+		}
+		lines = append(lines, strings.TrimSpace(strings.TrimLeft(line[len(lineComments[at]):], "#/-")))
+	}
+	return lines
+}

@@ -1,0 +1,84 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
+)
+
+// Limits of one run.
+const (
+	DefaultTimeout = 120 * time.Second
+	MaxOutputBytes = 64 << 20 // of stdout, and of stderr
+)
+
+// Output is how a script, shell line or built-in ended.
+type Output struct {
+	Code           int // -1 if a signal ended it
+	Stdout, Stderr []byte
+	// Refused is set by a built-in that answered {"ok": false}.
+	Refused bool
+}
+
+// Failed reports whether the model should see an error.
+func (o Output) Failed() bool { return o.Code != 0 || o.Refused }
+
+// Envelope is the result's text: {ok, code, stdout, stderr}.
+func (o Output) Envelope() rawjson.Value {
+	code := "null"
+	if o.Code >= 0 {
+		code = strconv.Itoa(o.Code)
+	}
+	text := fmt.Appendf(make([]byte, 0, len(o.Stdout)+len(o.Stderr)+128), `{"ok":%t,"code":%s,"stdout":`, o.Code == 0, code)
+	text = append(rawjson.AppendQuote(text, o.Stdout), `,"stderr":`...)
+	return append(rawjson.AppendQuote(text, o.Stderr), '}')
+}
+
+// Answer is the Output of a built-in: one line of JSON that starts with "ok".
+func Answer(payload any, err error) Output {
+	fields := rawjson.Object{{Name: "ok", Value: rawjson.Marshal(err == nil)}}
+	if err != nil {
+		fields = fields.With("error", rawjson.Quote(err.Error()))
+	} else {
+		fields = append(fields, rawjson.Members(rawjson.Marshal(payload))...)
+	}
+	return Output{Stdout: append(fields.Value(), '\n'), Refused: err != nil}
+}
+
+// Command is what runs a script or shell tool.
+func (e *Entry) Command(home string) (proc.Command, error) {
+	if e.Invoke.Type == "shell" {
+		command := proc.Shell(e.Invoke.Command)
+		command.Dir = home
+		return command, nil
+	}
+	return proc.Script(e.ScriptPath(home))
+}
+
+// Run runs a script or shell tool. Its arguments arrive on stdin, and in
+// TOOLFUNNEL_TOOL_ARGS if they fit.
+func (e *Entry) Run(ctx context.Context, home string, args rawjson.Value) (Output, error) {
+	command, err := e.Command(home)
+	if err != nil {
+		return Output{}, err
+	}
+	args = rawjson.Compact(args)
+	inEnv := ""
+	if len(args) <= proc.MaxEnvBytes {
+		inEnv = string(args)
+	}
+	command.Env = []string{"TOOLFUNNEL_HOME=" + home, "TOOLFUNNEL_TOOL_ARGS=" + inEnv, "PYTHONUTF8=1"}
+	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Watched: true}
+	if e.Timeout > 0 {
+		limits.Time = time.Duration(min(e.Timeout, 1e6) * float64(time.Second))
+	}
+	output, err := proc.Run(ctx, command, args, limits)
+	if err != nil && len(output.Stderr) > 0 {
+		err = fmt.Errorf("%w. Its last stderr:\n%s", err, output.Stderr[max(0, len(output.Stderr)-2000):])
+	}
+	return Output{Code: output.Code, Stdout: output.Stdout, Stderr: output.Stderr}, err
+}
