@@ -15,6 +15,12 @@ import (
 // content or all of the new. It writes through symbolic links and keeps an
 // existing file's permissions. New files and folders are private to the user.
 func WriteAtomic(path string, data []byte) error {
+	return WriteAtomicIf(path, data, func() error { return nil })
+}
+
+// WriteAtomicIf is WriteAtomic for a file whose other writers take no lock. It
+// calls check at the last moment, and an error from it leaves the file alone.
+func WriteAtomicIf(path string, data []byte, check func() error) error {
 	target, err := followLinks(path)
 	if err != nil {
 		return err
@@ -32,6 +38,9 @@ func WriteAtomic(path string, data []byte) error {
 	}
 	_, err = temp.Write(data)
 	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+		err = check()
+	}
+	if err == nil {
 		err = rename(temp.Name(), target)
 	}
 	if err != nil {

@@ -1,0 +1,208 @@
+package clients
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Options adjust Connect, Disconnect and Repair.
+type Options struct {
+	// DryRun plans the changes, with their diffs, and writes nothing.
+	DryRun bool `json:"dryRun"`
+	// Profile is for Connect. Nil keeps the profile that an entry has, so that
+	// connecting again never widens what a client can reach; "" removes it.
+	Profile *string `json:"profile,omitempty"`
+}
+
+// Result is what happened to one client. No changes and no error mean that it
+// already was as asked.
+type Result struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Changes []Change `json:"changes,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	Advice  string   `json:"advice,omitempty"` // what to quit or restart
+	Error   string   `json:"error,omitempty"`
+}
+
+// Change is an edit of one file.
+type Change struct {
+	Path   string `json:"path"`
+	Diff   string `json:"diff"`
+	Backup string `json:"backup,omitempty"`
+}
+
+func (r *Result) fail(err error) {
+	r.Error = strings.TrimPrefix(r.Error+"\n"+err.Error(), "\n")
+}
+
+// Connect adds our entry to the clients named, or with no ids to all that are
+// installed. A client that fails has that in its Result, and stops no other.
+func (m *Manager) Connect(ids []string, options Options) ([]Result, error) {
+	chosen, err := m.choose(ids)
+	if err == nil {
+		err = m.prepare(options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return forEach(chosen, func(c *client, result *Result) {
+		if _, installed := m.userFiles(c); !installed {
+			result.Notes = append(result.Notes, "It does not seem to be installed, and will find the entry once it is.")
+		}
+		for _, path := range m.entryFiles(c) {
+			m.rewrite(c, path, options.DryRun, result, func(file *config) error { return m.register(c, file, options.Profile, nil) })
+		}
+	}), nil
+}
+
+func forEach(chosen []*client, act func(*client, *Result)) []Result {
+	results := make([]Result, len(chosen))
+	for i, c := range chosen {
+		results[i] = Result{ID: c.id, Name: c.name}
+		act(c, &results[i])
+	}
+	return results
+}
+
+// prepare makes sure that an entry with these options would start.
+func (m *Manager) prepare(options Options) error {
+	if options.DryRun {
+		return nil
+	}
+	return m.settleExecutable()
+}
+
+// entryFiles returns the files that should hold our entry.
+func (m *Manager) entryFiles(c *client) []string {
+	files, _ := m.userFiles(c)
+	if !c.merges {
+		return files
+	}
+	for _, path := range files {
+		if file, err := readConfig(c, path); err != nil || file.Get(entryName).Exists() {
+			return []string{path}
+		}
+	}
+	return files[:1]
+}
+
+// register puts our entry in file, or brings it up to date.
+func (m *Manager) register(c *client, file *config, profile *string, pass []string) error {
+	if older := filepath.Join(filepath.Dir(file.path), c.supersedes); c.supersedes != "" && !file.existed && exists(older) {
+		return fmt.Errorf("%s would stop reading %s if %s were created; let it convert its settings first", c.name, older, file.path)
+	}
+	current := file.Get(entryName)
+	old, ours := ourLaunch(file.File)
+	if current.Exists() && !ours {
+		file.notes = append(file.notes, fmt.Sprintf("Another entry was called %q. Disconnecting puts it back.", entryName))
+		current, old = gjson.Result{}, launch{}
+	}
+	if old.off {
+		file.notes = append(file.notes, "ToolFunnel is switched off in "+c.name+"; switch it on there.")
+	}
+	l := m.newLaunch(old.flag("--profile"))
+	if profile != nil {
+		l = m.newLaunch(*profile)
+	}
+	l.pass = pass
+	entry, err := m.entryFor(c, l, current)
+	if err != nil {
+		return err
+	}
+	return file.put(entryName, entry)
+}
+
+// Repair points entries whose program is gone at this one, and changes nothing
+// else in them. The app calls it at start, which also renews the copy of the
+// executable that entries name when the app's own place is not stable.
+func (m *Manager) Repair(ids []string, options Options) ([]Result, error) {
+	chosen, err := m.choose(ids)
+	if err == nil && (exists(m.stablePath()) || slices.ContainsFunc(chosen, m.needsRepair)) {
+		err = m.prepare(options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return forEach(chosen, func(c *client, result *Result) {
+		if !m.needsRepair(c) {
+			return
+		}
+		for _, path := range m.entryFiles(c) {
+			m.rewrite(c, path, options.DryRun, result, func(file *config) error {
+				l, ours := ourLaunch(file.File)
+				if !ours || !l.gone() {
+					return nil
+				}
+				l.command = m.stablePath()
+				entry, err := m.entryFor(c, l, file.Get(entryName))
+				if err != nil {
+					return err
+				}
+				return file.put(entryName, entry)
+			})
+		}
+	}), nil
+}
+
+func (m *Manager) needsRepair(c *client) bool { return m.status(c).State == NeedsRepair }
+
+// Disconnect removes our entry from the clients named, or with no ids from all,
+// and gives them back the servers that were moved out of them.
+func (m *Manager) Disconnect(ids []string, options Options) ([]Result, error) {
+	book, err := m.openLedger(false)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		// A file that we edited may be one that a variable pointed at then.
+		for _, c := range catalog {
+			if _, installed := m.userFiles(c); installed || len(book.filesOf(c)) > 0 {
+				ids = append(ids, c.id)
+			}
+		}
+	}
+	chosen, err := m.choose(ids)
+	if err != nil {
+		return nil, err
+	}
+	return forEach(chosen, func(c *client, result *Result) {
+		files, _ := m.userFiles(c)
+		for _, path := range slices.Compact(slices.Sorted(slices.Values(append(files, book.filesOf(c)...)))) {
+			m.rewrite(c, path, options.DryRun, result, func(file *config) error { return m.unregister(c, file) })
+		}
+	}), nil
+}
+
+func (m *Manager) unregister(c *client, file *config) error {
+	for _, edit := range slices.Backward(file.record.Edits) {
+		_, ours := ourLaunch(file.File)
+		switch present := file.Get(edit.Name).Exists(); {
+		case edit.Name == entryName && !ours && (present || edit.Entry == nil):
+			continue
+		case edit.Name != entryName && present:
+			continue // the user has added it again, and theirs is newer
+		case edit.Name != entryName:
+			file.notes = append(file.notes, fmt.Sprintf("%q is back in %s.", edit.Name, c.name))
+		}
+		undone, err := file.Undo(edit)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.path, err)
+		}
+		file.File = undone
+	}
+	if _, ours := ourLaunch(file.File); ours {
+		if err := file.put(entryName, nil); err != nil {
+			return err
+		}
+	}
+	rest := bytes.TrimSpace(file.Bytes())
+	file.remove = file.existed && file.record.Created && (string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
+	file.record.Edits = nil
+	return nil
+}

@@ -1,0 +1,233 @@
+package clients
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/app/clients/serverlist"
+)
+
+// One reader serves every client and pasted snippets: their names for a field
+// differ, but none gives another's name a different meaning.
+
+type Definition struct {
+	ID               string            `json:"id"`
+	Description      string            `json:"description,omitempty"`
+	Transport        string            `json:"transport,omitempty"`
+	Command          string            `json:"command,omitempty"`
+	Args             []string          `json:"args,omitempty"`
+	Env              map[string]string `json:"env,omitempty"`
+	Cwd              string            `json:"cwd,omitempty"`
+	URL              string            `json:"url,omitempty"`
+	Headers          map[string]string `json:"headers,omitempty"`
+	Project          string            `json:"project,omitempty"`
+	TimeoutMs        int               `json:"timeoutMs,omitempty"`
+	RequestTimeoutMs int               `json:"requestTimeoutMs,omitempty"`
+	Enabled          bool              `json:"enabled"`
+}
+
+// serverEntries leaves out what is not a server of the user's: ourselves, and
+// Goose's own extensions.
+func serverEntries(file *serverlist.File) []serverlist.Entry {
+	return slices.DeleteFunc(file.Entries(), func(e serverlist.Entry) bool {
+		return isToolFunnel(e) || slices.Contains([]string{"builtin", "platform"}, e.Value.Get("type").Str)
+	})
+}
+
+// isToolFunnel recognises any version of this gateway, under any name.
+func isToolFunnel(entry serverlist.Entry) bool {
+	command, args := commandLine(entry.Value)
+	if strings.EqualFold(entry.Name, entryName) || strings.HasPrefix(programName(command), entryName) {
+		return true
+	}
+	const defaultPort = "9998"
+	for _, word := range append(args, first(entry.Value, urlKeys...).Str) {
+		name, _, _ := strings.Cut(word, "@")
+		address, err := url.Parse(word)
+		if name == entryName && slices.Contains([]string{"npx", "bunx", "cmd"}, programName(command)) || programName(word) == "toolfunnel.js" ||
+			err == nil && address.Port() == defaultPort && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()) {
+			return true
+		}
+	}
+	return false
+}
+
+var urlKeys = []string{"httpUrl", "url", "serverUrl", "uri"}
+
+// first returns the first of these fields that has a value, in the entry or in
+// the "transport" object that Cline may nest them in.
+func first(entry gjson.Result, keys ...string) gjson.Result {
+	for _, parent := range []gjson.Result{entry.Get("transport"), entry} {
+		for _, key := range keys {
+			if value := parent.Get(key); parent.IsObject() && value.Type != gjson.Null {
+				return value
+			}
+		}
+	}
+	return gjson.Result{}
+}
+
+// text keeps a number as it was spelled.
+func text(value gjson.Result) string {
+	if value.Type == gjson.Number {
+		return value.Raw
+	}
+	return value.String()
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, text(item))
+	}
+	return all
+}
+
+func commandLine(entry gjson.Result) (command string, args []string) {
+	switch value := first(entry, "command", "cmd"); {
+	case value.IsObject():
+		return value.Get("path").Str, texts(value.Get("args"))
+	case value.IsArray() && len(value.Array()) > 0:
+		words := texts(value)
+		return words[0], words[1:]
+	default:
+		return value.Str, texts(first(entry, "args"))
+	}
+}
+
+func switchedOff(entry gjson.Result) bool {
+	return entry.Get("disabled").Type == gjson.True || entry.Get("enabled").Type == gjson.False
+}
+
+// splitCommand takes apart a whole command line given as the command, which
+// some clients accept. A path that holds spaces stays whole.
+func splitCommand(command string) (string, []string) {
+	words := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`).FindAllString(command, -1)
+	if len(words) < 2 || exists(command) || strings.ContainsAny(words[0], `/\`) && words[0][0] != '"' && !exists(words[0]) {
+		return command, nil
+	}
+	quoted := regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	for i, word := range words {
+		words[i] = quoted.ReplaceAllString(word, "$1$2")
+	}
+	return words[0], words[1:]
+}
+
+// unsupported names the fields that a server cannot work without, and that
+// ToolFunnel cannot take over.
+var unsupported = []struct{ field, reason string }{
+	{"envFile", "it loads an envFile; put those variables in its env first"},
+	{"env_keys.0", "the values of its env_keys are in Goose's own secret store"},
+	{"headersHelper", "its headers come from a headersHelper program"},
+	{"uses", "it is a block that Continue fetches from its hub"},
+	{"sandboxEnabled", "the client runs it in a sandbox"},
+	{"[auth.CLIENT_ID,oauth.clientId,oauth.client_id].0", "it signs in with an OAuth client that is registered for this AI client"},
+	{"targetAudience", "it signs in with the client's Google credentials"},
+}
+
+// readEntry turns a client's entry into an upstream, or says why it cannot.
+func (t *translator) readEntry(entry gjson.Result, timeoutUnit time.Duration) (Definition, error) {
+	for _, u := range unsupported {
+		if value := entry.Get(u.field); value.String() != "" && value.Type != gjson.False {
+			return Definition{}, errors.New(u.reason)
+		}
+	}
+	d := Definition{Description: entry.Get("description").Str, Enabled: !switchedOff(entry)}
+	if t.project != projectVariable {
+		d.Project = t.project
+	}
+	d.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second), milliseconds(entry.Get("timeout"), timeoutUnit))
+	d.RequestTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second), milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
+	t.ownEnv = t.translateMap(first(entry, "env", "environment", "envs", "command.env"))
+
+	command, args := commandLine(entry)
+	switch address := first(entry, urlKeys...).Str; {
+	case command != "":
+		if len(args) == 0 {
+			command, args = splitCommand(command)
+		}
+		d.Transport, d.Command, d.Env = "stdio", t.translate(command), t.ownEnv
+		for _, arg := range args {
+			d.Args = append(d.Args, t.translate(arg))
+		}
+		d.Cwd = t.workingFolder(t.translate(first(entry, "cwd").Str))
+	case address != "":
+		d.URL, d.Headers = t.translate(address), t.headers(entry)
+		var err error
+		if d.Transport, err = remoteTransport(entry, address); err != nil {
+			return d, err
+		}
+	case entry.Get("settings").Exists():
+		return d, errors.New("an extension of the client provides it")
+	default:
+		return d, errors.New("it has neither a command nor a URL")
+	}
+	return d, t.problem
+}
+
+func milliseconds(value gjson.Result, unit time.Duration) int {
+	return int(min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32))
+}
+
+func (t *translator) translateMap(object gjson.Result) map[string]string {
+	values := map[string]string{}
+	for key, value := range object.Map() {
+		if value.Type != gjson.Null {
+			values[key] = t.translate(text(value))
+		}
+	}
+	return values
+}
+
+// workingFolder is the project's unless the entry names another, because that
+// is where clients start their servers.
+func (t *translator) workingFolder(cwd string) string {
+	windowsPath := len(cwd) > 1 && (cwd[1] == ':' || cwd[0] == '\\')
+	switch {
+	case cwd == "~" || strings.HasPrefix(cwd, "~/"):
+		return filepath.Join(t.UserHome, cwd[1:])
+	case path.IsAbs(cwd) || windowsPath || strings.HasPrefix(cwd, "${"):
+		return cwd
+	case path.Clean(cwd) == ".":
+		return t.project
+	}
+	return t.project + "/" + path.Clean(cwd)
+}
+
+func (t *translator) headers(entry gjson.Result) map[string]string {
+	headers := t.translateMap(first(entry, "headers", "http_headers", "requestOptions.headers", "requestInit.headers"))
+	for name, variable := range entry.Get("env_http_headers").Map() {
+		headers[name] = "${env:" + variable.Str + "}"
+	}
+	if variable := entry.Get("bearer_token_env_var").Str; variable != "" {
+		headers["Authorization"] = "Bearer ${env:" + variable + "}"
+	}
+	if key := entry.Get("apiKey").Str; key != "" {
+		headers["Authorization"] = "Bearer " + t.translate(key)
+	}
+	return headers
+}
+
+func remoteTransport(entry gjson.Result, address string) (string, error) {
+	kind := strings.ToLower(cmp.Or(first(entry, "type", "transportType").Str, entry.Get("transport").Str))
+	address, _, _ = strings.Cut(address, "?")
+	switch {
+	case strings.Contains(kind, "http") || entry.Get("httpUrl").Exists():
+		return "http", nil
+	case kind != "" && kind != "sse" && kind != "remote":
+		return "", fmt.Errorf("ToolFunnel has no %q transport", kind)
+	case kind == "sse" || strings.HasSuffix(strings.TrimSuffix(address, "/"), "/sse"):
+		return "sse", nil
+	}
+	return "http", nil
+}

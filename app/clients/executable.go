@@ -1,0 +1,76 @@
+package clients
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"toolfunnel/internal/jsonfile"
+)
+
+// smallExecutable finds the program that clients should launch. The desktop app
+// names the small one beside it, and itself only if that is missing.
+func smallExecutable() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where this program is: %w", err)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if small := filepath.Join(filepath.Dir(path), strings.Replace(filepath.Base(path), "-desktop", "", 1)); exists(small) {
+		path = small
+	}
+	// A package manager's link on the PATH outlives the version that it points at.
+	if link, err := exec.LookPath(filepath.Base(path)); err == nil && filepath.IsAbs(link) && !temporary(link) && sameFile(link, path) {
+		return link, nil
+	}
+	return path, nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// temporary reports whether path is in a macOS app, which users move, or in a
+// mounted AppImage or the cache of npx or `go run`, which vanish.
+func temporary(path string) bool {
+	path = filepath.ToSlash(path)
+	for _, part := range []string{".app/Contents/", "/.mount_", "/_npx/", "/go-build"} {
+		if strings.Contains(path, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// stablePath is the path that entries name.
+func (m *Manager) stablePath() string {
+	if temporary(m.Executable) {
+		return filepath.Join(m.Home, "clients", "bin", filepath.Base(m.Executable))
+	}
+	return m.Executable
+}
+
+// settleExecutable puts the current program at stablePath, if it is elsewhere.
+func (m *Manager) settleExecutable() error {
+	stable := m.stablePath()
+	if stable == m.Executable {
+		return nil
+	}
+	program, err := os.ReadFile(m.Executable)
+	if err != nil {
+		return err
+	}
+	if copied, _ := os.ReadFile(stable); !bytes.Equal(copied, program) {
+		if err := jsonfile.WriteAtomic(stable, program); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(stable, 0o700)
+}

@@ -1,0 +1,176 @@
+// Package serverlist edits the list of MCP servers in another program's JSON,
+// TOML or YAML file. An edit is spliced into the bytes, and is accepted only if
+// the result parses and differs in that one server.
+package serverlist
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Layout says how a program keeps its servers.
+type Layout struct {
+	Syntax Syntax
+	Key    string // the top-level key that holds them
+	List   bool   // a list of entries that each have a name, not a map from names
+}
+
+// Syntax is a file format: JSON, TOML or YAML. Its edits return attempts, best
+// first, and need not check them.
+type Syntax interface {
+	toJSON(data []byte) ([]byte, error)
+	add(f *File, name string, entry gjson.Result) [][]byte
+	remove(f *File, name string) [][]byte
+}
+
+// Entry is one server, as JSON whatever the file's syntax.
+type Entry struct {
+	Name  string
+	Value gjson.Result
+}
+
+// File is one state of a file. Edits return a new one.
+type File struct {
+	layout  Layout
+	data    []byte
+	root    gjson.Result
+	servers gjson.Result
+}
+
+// Parse reads data. A file that does not parse gives a *jsonfile.SyntaxError.
+func Parse(layout Layout, data []byte) (*File, error) {
+	plain, err := layout.Syntax.toJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{layout: layout, data: data, root: gjson.ParseBytes(plain)}
+	if f.root.Type != gjson.Null && !f.root.IsObject() {
+		return nil, fmt.Errorf("the file should hold named settings, such as %q", layout.Key)
+	}
+	f.servers = f.root.Get(gjson.Escape(layout.Key))
+	switch {
+	case f.servers.Type == gjson.Null:
+	case layout.List && !f.servers.IsArray():
+		return nil, fmt.Errorf("%q should be a list of servers", layout.Key)
+	case !layout.List && !f.servers.IsObject():
+		return nil, fmt.Errorf("%q should map names to servers", layout.Key)
+	}
+	return f, nil
+}
+
+// Bytes returns the file's content.
+func (f *File) Bytes() []byte { return f.data }
+
+// Root returns the whole file as JSON.
+func (f *File) Root() gjson.Result { return f.root }
+
+// Entries returns the servers. An item of a list that has no name is called by
+// its position, such as "#3".
+func (f *File) Entries() []Entry {
+	if f.servers.Type == gjson.Null {
+		return nil
+	}
+	var entries []Entry
+	for key, value := range f.servers.ForEach {
+		name := key.Str
+		if f.layout.List {
+			if name = value.Get("name").String(); name == "" {
+				name = fmt.Sprintf("#%d", len(entries)+1)
+			}
+		}
+		entries = append(entries, Entry{name, value})
+	}
+	return entries
+}
+
+// Get returns the server called name, which may not exist.
+func (f *File) Get(name string) gjson.Result {
+	if i := f.index(name); i >= 0 {
+		return f.Entries()[i].Value
+	}
+	return gjson.Result{}
+}
+
+func (f *File) index(name string) int {
+	return slices.IndexFunc(f.Entries(), func(e Entry) bool { return e.Name == name })
+}
+
+// With returns the file with entry as the server called name, or without that
+// server if entry is nil. It returns f itself if that is so already.
+func (f *File) With(name string, entry []byte) (*File, error) {
+	current := f.Get(name)
+	var attempts [][]byte
+	switch {
+	case sameValue(current.Raw, string(entry)):
+		return f, nil
+	case entry == nil:
+		attempts = f.layout.Syntax.remove(f, name)
+	case !current.Exists():
+		attempts = f.layout.Syntax.add(f, name, gjson.ParseBytes(entry))
+	case f.layout.Syntax == JSON && current.IsObject():
+		attempts = updateJSON(f, name, gjson.ParseBytes(entry))
+	default:
+		without, err := f.With(name, nil)
+		if err != nil {
+			return nil, err
+		}
+		return without.With(name, entry)
+	}
+	if edited := f.firstValid(attempts, name, entry); edited != nil {
+		return edited, nil
+	}
+	return nil, fmt.Errorf("the file is laid out so that %q cannot be changed without touching other settings; change it by hand", name)
+}
+
+// firstValid returns the first attempt in which name is entry and all else is
+// as in f, or nil.
+func (f *File) firstValid(attempts [][]byte, name string, entry []byte) *File {
+	settings, servers := f.allBut(name)
+	for _, attempt := range attempts {
+		edited, err := Parse(f.layout, attempt)
+		if err != nil || !sameValue(edited.Get(name).Raw, string(entry)) {
+			continue
+		}
+		if newSettings, newServers := edited.allBut(name); maps.Equal(settings, newSettings) && slices.Equal(servers, newServers) {
+			return edited
+		}
+	}
+	return nil
+}
+
+// allBut returns what an edit of the server called name must not change.
+func (f *File) allBut(name string) (settings map[string]string, servers []string) {
+	settings = map[string]string{}
+	for key, value := range f.root.Map() {
+		if key != f.layout.Key {
+			settings[key] = value.Raw
+		}
+	}
+	for _, entry := range f.Entries() {
+		switch {
+		case entry.Name == name:
+		case f.layout.List:
+			servers = append(servers, entry.Value.Raw)
+		default:
+			servers = append(servers, quote(entry.Name)+entry.Value.Raw)
+		}
+	}
+	return settings, servers
+}
+
+// sameValue compares JSON texts. An empty one stands for no value.
+func sameValue(a, b string) bool {
+	decode := func(text string) (value any) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value)
+		return value
+	}
+	return (a == "") == (b == "") && reflect.DeepEqual(decode(a), decode(b))
+}

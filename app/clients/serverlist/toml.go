@@ -1,0 +1,159 @@
+package serverlist
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/internal/jsonfile"
+)
+
+// TOML is TOML, with servers as tables, dotted keys or inline tables.
+var TOML Syntax = tomlSyntax{}
+
+type tomlSyntax struct{}
+
+func (tomlSyntax) toJSON(data []byte) ([]byte, error) {
+	settings := map[string]any{}
+	err := toml.Unmarshal(data[textStart(data):], &settings)
+	var located *toml.DecodeError
+	if errors.As(err, &located) {
+		line, column := located.Position()
+		return nil, &jsonfile.SyntaxError{Line: line, Column: column, Reason: strings.TrimPrefix(err.Error(), "toml: ")}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(finite(settings))
+}
+
+// finite turns TOML's inf and nan, which JSON lacks, into text.
+func finite(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key := range value {
+			value[key] = finite(value[key])
+		}
+	case []any:
+		for i := range value {
+			value[i] = finite(value[i])
+		}
+	case float64:
+		if math.IsInf(value, 0) || math.IsNaN(value) {
+			return fmt.Sprint(value)
+		}
+	}
+	return value
+}
+
+// statement is a table with all its keys, or one key and its value.
+type statement struct {
+	path       []string
+	start, end int
+	kind       statementKind
+}
+
+type statementKind int
+
+const (
+	table statementKind = iota
+	keyLine
+	inlineKey
+)
+
+// statements lists a file in order, down to the members of inline tables that
+// stand at the top level.
+func statements(data []byte) []statement {
+	base := textStart(data)
+	var all []statement
+	locate := func(node *unstable.Node, parent []string, kind statementKind) statement {
+		s := statement{path: slices.Clone(parent), kind: kind}
+		for keys := node.Key(); keys.Next(); {
+			s.path = append(s.path, string(keys.Node().Data))
+			s.start = base + int(keys.Node().Raw.Offset)
+		}
+		if s.end = s.start; kind != table {
+			s.start = base + int(node.Raw.Offset)
+			s.end = s.start + int(node.Raw.Length)
+		}
+		return s
+	}
+	var parser unstable.Parser
+	parser.Reset(data[base:])
+	for current := -1; parser.NextExpression(); {
+		switch node := parser.Expression(); {
+		case node.Kind != unstable.KeyValue:
+			current = len(all)
+			all = append(all, locate(node, nil, table))
+		case current >= 0:
+			key := locate(node, all[current].path, keyLine)
+			all[current].end = key.end
+			all = append(all, key)
+		default:
+			key := locate(node, nil, keyLine)
+			all = append(all, key)
+			for members := node.Value().Children(); members.Next(); {
+				if len(key.path) == 1 && members.Node().Kind == unstable.KeyValue {
+					all = append(all, locate(members.Node(), key.path, inlineKey))
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (tomlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
+	// An inline table cannot be extended from outside its braces.
+	at, text := -1, bareKey(name)+" = "+inline(entry, " = ")
+	separator := ""
+	for _, s := range statements(f.data) {
+		switch {
+		case s.path[0] != f.layout.Key:
+		case s.kind == keyLine && len(s.path) == 1:
+			at = s.end - len("}")
+		case s.kind == inlineKey:
+			at, separator = s.end, ", "
+		}
+	}
+	if at >= 0 {
+		return [][]byte{splice(f.data, at, at, separator+text)}
+	}
+	lines := append([]string{"[" + bareKey(f.layout.Key) + "." + bareKey(name) + "]"}, fields(entry, " = ")...)
+	if len(f.data) > textStart(f.data) {
+		lines = slices.Insert(lines, 0, "")
+	}
+	return [][]byte{insertLines(f.data, len(f.data), lines)}
+}
+
+func (tomlSyntax) remove(f *File, name string) [][]byte {
+	var own []statement
+	for _, s := range statements(f.data) {
+		inLast := len(own) > 0 && s.start < own[len(own)-1].end
+		if len(s.path) >= 2 && s.path[0] == f.layout.Key && s.path[1] == name && !inLast {
+			own = append(own, s)
+		}
+	}
+	data := f.data
+	for _, s := range slices.Backward(own) {
+		if s.kind == inlineKey {
+			data = removeItem(data, s.start, s.end)
+			continue
+		}
+		start := lineStart(data, s.start)
+		if s.kind == table && start > textStart(data) {
+			if above := lineStart(data, start-1); len(bytes.TrimSpace(data[above:start])) == 0 {
+				start = above
+			}
+		}
+		data = removeLines(data, start, nextLine(data, s.end))
+	}
+	return [][]byte{data}
+}
