@@ -30,6 +30,7 @@ type client struct {
 	passBy      string        // how to name one more variable: "env_vars", or a format for a value of "env"
 
 	advice string // what to do for a change to take effect; %s is the name
+	guards func(*guardReader)
 }
 
 const (
@@ -51,21 +52,21 @@ var catalog = []*client{
 		layout: mcpServers, advice: adviceQuit,
 	},
 	{
-		id: "claude-code", name: "Claude Code",
+		id: "claude-code", name: "Claude Code", guards: claudeCodeGuards,
 		installs:     []install{{{"", "$CLAUDE_CONFIG_DIR", ".claude.json"}, {"", "~/.claude", "../.claude.json"}}},
 		projectFiles: []string{".mcp.json"},
 		layout:       mcpServers, locks: true, entry: `{"type":"stdio"}`,
 		variables: bracedVariables, environment: everything, advice: adviceNewSession,
 	},
 	{
-		id: "cursor", name: "Cursor",
+		id: "cursor", name: "Cursor", guards: cursorGuards,
 		installs:     []install{{{"", "~/.cursor", "mcp.json"}}},
 		projectFiles: []string{".cursor/mcp.json"},
 		layout:       mcpServers,
 		variables:    editorVariables, passBy: "${env:%s}", advice: adviceRestart,
 	},
 	{
-		id: "vscode", name: "VS Code",
+		id: "vscode", name: "VS Code", guards: vscodeGuards,
 		installs: []install{
 			{{"", "$VSCODE_PORTABLE/user-data", "User/mcp.json"}, {"", "$VSCODE_APPDATA/Code", "User/mcp.json"}, {"", "<app>/Code", "User/mcp.json"}},
 			{{"", "<app>/Code/User/profiles/*/mcp.json", ""}},
@@ -77,7 +78,7 @@ var catalog = []*client{
 		variables: editorVariables, environment: everything, advice: "Reload the %s window.",
 	},
 	{
-		id: "windsurf", name: "Windsurf",
+		id: "windsurf", name: "Windsurf", guards: windsurfGuards,
 		installs: []install{
 			{{"", "~/.codeium/windsurf", "mcp_config.json"}},
 			{{"", "~/.codeium/mcp_config.json", ""}},
@@ -88,7 +89,7 @@ var catalog = []*client{
 		variables:    editorVariables, passBy: "${env:%s}", advice: adviceRestart,
 	},
 	{
-		id: "zed", name: "Zed",
+		id: "zed", name: "Zed", guards: zedGuards,
 		installs: []install{{
 			{"linux", "$FLATPAK_XDG_CONFIG_HOME/zed", "settings.json"},
 			{"linux", "<app>/zed", "settings.json"},
@@ -122,21 +123,21 @@ var catalog = []*client{
 		variables:    editorVariables, timeoutUnit: time.Second, passBy: "${env:%s}",
 	},
 	{
-		id: "codex", name: "Codex",
+		id: "codex", name: "Codex", guards: codexGuards,
 		installs:     []install{{{"", "$CODEX_HOME", "config.toml"}, {"", "~/.codex", "config.toml"}}},
 		projectFiles: []string{".codex/config.toml"},
 		layout:       serverlist.Layout{Syntax: serverlist.TOML, Key: "mcp_servers"},
 		passBy:       "env_vars", advice: adviceNewSession,
 	},
 	{
-		id: "gemini-cli", name: "Gemini CLI",
+		id: "gemini-cli", name: "Gemini CLI", guards: geminiGuards,
 		installs:     []install{{{"", "$GEMINI_CLI_HOME/.gemini", "settings.json"}, {"", "~/.gemini", "settings.json"}}},
 		projectFiles: []string{".gemini/settings.json"},
 		layout:       mcpServers,
 		variables:    shellVariables, timeoutUnit: time.Millisecond, environment: noSecrets, passBy: "${%s}", advice: adviceNewSession,
 	},
 	{
-		id: "opencode", name: "opencode",
+		id: "opencode", name: "opencode", guards: opencodeGuards,
 		installs: []install{{
 			{"", "<xdg>/opencode/opencode.jsonc", ""},
 			{"", "<xdg>/opencode", "opencode.json"},
@@ -152,7 +153,7 @@ var catalog = []*client{
 		layout:   mcpServers, advice: adviceRestart,
 	},
 	{
-		id: "goose", name: "Goose",
+		id: "goose", name: "Goose", guards: gooseGuards,
 		installs: []install{{
 			{"", "$GOOSE_PATH_ROOT", "config/config.yaml"},
 			{"windows", "<app>/Block/goose", "config/config.yaml"},
@@ -164,7 +165,7 @@ var catalog = []*client{
 		variables: bracedVariables, timeoutUnit: time.Second, environment: everything, advice: adviceRestart,
 	},
 	{
-		id: "continue", name: "Continue",
+		id: "continue", name: "Continue", guards: continueGuards,
 		installs:     []install{{{"", "$CONTINUE_GLOBAL_DIR", "config.yaml"}, {"", "~/.continue", "config.yaml"}}},
 		supersedes:   "config.json",
 		projectFiles: []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.json"},
@@ -177,10 +178,10 @@ var catalog = []*client{
 		installs:     []install{{{"", "~/.kiro", "settings/mcp.json"}}},
 		projectFiles: []string{".kiro/settings/mcp.json"},
 		layout:       mcpServers,
-		variables:    bracedVariables, advice: adviceRestart,
+		variables:    bracedVariables, passBy: "${%s}", advice: adviceRestart,
 	},
 	{
-		id: "copilot-cli", name: "Copilot CLI",
+		id: "copilot-cli", name: "Copilot CLI", guards: copilotGuards,
 		installs:     []install{{{"", "$COPILOT_HOME", "mcp-config.json"}, {"", "~/.copilot", "mcp-config.json"}}},
 		projectFiles: []string{".mcp.json", ".github/mcp.json"},
 		layout:       mcpServers, entry: `{"type":"local","tools":["*"]}`,

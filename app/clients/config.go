@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -76,10 +75,7 @@ func (f *config) diff() string {
 		after = string(f.Bytes())
 	}
 	diff, _ := udiff.ToUnified(f.path, f.path, before, udiff.Lines(before, after), 0)
-	for _, token := range append(tokensIn(f.original), tokensIn(f.File)...) {
-		diff = strings.ReplaceAll(diff, token, "********")
-	}
-	return diff
+	return append(tokensIn(f.original), tokensIn(f.File)...).Apply(diff)
 }
 
 // rewrite applies edit to a file of c, and adds the outcome to result. If the

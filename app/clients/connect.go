@@ -2,12 +2,15 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"toolfunnel/gateway/home"
 )
 
 // Options adjust Connect, Disconnect and Repair.
@@ -72,6 +75,16 @@ func forEach(chosen []*client, act func(*client, *Result)) []Result {
 
 // prepare makes sure that an entry with these options would start.
 func (m *Manager) prepare(options Options) error {
+	if options.Profile != nil && *options.Profile != "" {
+		h, err := home.Open(m.Home)
+		if err != nil {
+			return err
+		}
+		snapshot := h.Snapshot()
+		if _, err := snapshot.Settings.Profile(*options.Profile); err != nil {
+			return cmp.Or(snapshot.Unread(home.SettingsFile), err)
+		}
+	}
 	if options.DryRun {
 		return nil
 	}

@@ -7,35 +7,20 @@ import (
 	"math"
 	"net/url"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/gateway/home"
 )
 
 // One reader serves every client and pasted snippets: their names for a field
 // differ, but none gives another's name a different meaning.
-
-type Definition struct {
-	ID               string            `json:"id"`
-	Description      string            `json:"description,omitempty"`
-	Transport        string            `json:"transport,omitempty"`
-	Command          string            `json:"command,omitempty"`
-	Args             []string          `json:"args,omitempty"`
-	Env              map[string]string `json:"env,omitempty"`
-	Cwd              string            `json:"cwd,omitempty"`
-	URL              string            `json:"url,omitempty"`
-	Headers          map[string]string `json:"headers,omitempty"`
-	Project          string            `json:"project,omitempty"`
-	TimeoutMs        int               `json:"timeoutMs,omitempty"`
-	RequestTimeoutMs int               `json:"requestTimeoutMs,omitempty"`
-	Enabled          bool              `json:"enabled"`
-}
 
 // serverEntries leaves out what is not a server of the user's: ourselves, and
 // Goose's own extensions.
@@ -51,19 +36,21 @@ func isToolFunnel(entry serverlist.Entry) bool {
 	if strings.EqualFold(entry.Name, entryName) || strings.HasPrefix(programName(command), entryName) {
 		return true
 	}
-	const defaultPort = "9998"
 	for _, word := range append(args, first(entry.Value, urlKeys...).Str) {
 		name, _, _ := strings.Cut(word, "@")
 		address, err := url.Parse(word)
 		if name == entryName && slices.Contains([]string{"npx", "bunx", "cmd"}, programName(command)) || programName(word) == "toolfunnel.js" ||
-			err == nil && address.Port() == defaultPort && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()) {
+			err == nil && address.Port() == strconv.Itoa(home.DefaultHTTPPort) && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()) {
 			return true
 		}
 	}
 	return false
 }
 
-var urlKeys = []string{"httpUrl", "url", "serverUrl", "uri"}
+var (
+	urlKeys = []string{"httpUrl", "url", "serverUrl", "uri"}
+	envKeys = []string{"env", "environment", "envs", "command.env"}
+)
 
 // first returns the first of these fields that has a value, in the entry or in
 // the "transport" object that Cline may nest them in.
@@ -136,19 +123,19 @@ var unsupported = []struct{ field, reason string }{
 }
 
 // readEntry turns a client's entry into an upstream, or says why it cannot.
-func (t *translator) readEntry(entry gjson.Result, timeoutUnit time.Duration) (Definition, error) {
-	for _, u := range unsupported {
-		if value := entry.Get(u.field); value.String() != "" && value.Type != gjson.False {
-			return Definition{}, errors.New(u.reason)
+func (t *translator) readEntry(entry gjson.Result, timeoutUnit time.Duration) (*home.Upstream, error) {
+	for _, feature := range unsupported {
+		if value := entry.Get(feature.field); value.String() != "" && value.Type != gjson.False {
+			return nil, errors.New(feature.reason)
 		}
 	}
-	d := Definition{Description: entry.Get("description").Str, Enabled: !switchedOff(entry)}
-	if t.project != projectVariable {
-		d.Project = t.project
+	u := &home.Upstream{Description: entry.Get("description").Str, Enabled: new(!switchedOff(entry))}
+	if t.project != home.ProjectDir {
+		u.Project = t.project
 	}
-	d.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second), milliseconds(entry.Get("timeout"), timeoutUnit))
-	d.RequestTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second), milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
-	t.ownEnv = t.translateMap(first(entry, "env", "environment", "envs", "command.env"))
+	u.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second), milliseconds(entry.Get("timeout"), timeoutUnit))
+	u.StartTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second), milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
+	t.ownEnv = t.translateMap(first(entry, envKeys...))
 
 	command, args := commandLine(entry)
 	switch address := first(entry, urlKeys...).Str; {
@@ -156,27 +143,27 @@ func (t *translator) readEntry(entry gjson.Result, timeoutUnit time.Duration) (D
 		if len(args) == 0 {
 			command, args = splitCommand(command)
 		}
-		d.Transport, d.Command, d.Env = "stdio", t.translate(command), t.ownEnv
+		u.Transport, u.Command, u.Env = home.Stdio, t.translate(command), t.ownEnv
 		for _, arg := range args {
-			d.Args = append(d.Args, t.translate(arg))
+			u.Args = append(u.Args, t.translate(arg))
 		}
-		d.Cwd = t.workingFolder(t.translate(first(entry, "cwd").Str))
+		u.Cwd = t.workingFolder(t.translate(first(entry, "cwd").Str))
 	case address != "":
-		d.URL, d.Headers = t.translate(address), t.headers(entry)
+		u.URL, u.Headers = t.translate(address), t.headers(entry)
 		var err error
-		if d.Transport, err = remoteTransport(entry, address); err != nil {
-			return d, err
+		if u.Transport, err = remoteTransport(entry, address); err != nil {
+			return nil, err
 		}
 	case entry.Get("settings").Exists():
-		return d, errors.New("an extension of the client provides it")
+		return nil, errors.New("an extension of the client provides it")
 	default:
-		return d, errors.New("it has neither a command nor a URL")
+		return nil, errors.New("it has neither a command nor a URL")
 	}
-	return d, t.problem
+	return u, cmp.Or(t.problem, u.Validate())
 }
 
-func milliseconds(value gjson.Result, unit time.Duration) int {
-	return int(min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32))
+func milliseconds(value gjson.Result, unit time.Duration) float64 {
+	return min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32)
 }
 
 func (t *translator) translateMap(object gjson.Result) map[string]string {
@@ -194,9 +181,7 @@ func (t *translator) translateMap(object gjson.Result) map[string]string {
 func (t *translator) workingFolder(cwd string) string {
 	windowsPath := len(cwd) > 1 && (cwd[1] == ':' || cwd[0] == '\\')
 	switch {
-	case cwd == "~" || strings.HasPrefix(cwd, "~/"):
-		return filepath.Join(t.UserHome, cwd[1:])
-	case path.IsAbs(cwd) || windowsPath || strings.HasPrefix(cwd, "${"):
+	case path.IsAbs(cwd) || windowsPath || strings.HasPrefix(cwd, "${") || strings.HasPrefix(cwd, "~"):
 		return cwd
 	case path.Clean(cwd) == ".":
 		return t.project
@@ -223,11 +208,11 @@ func remoteTransport(entry gjson.Result, address string) (string, error) {
 	address, _, _ = strings.Cut(address, "?")
 	switch {
 	case strings.Contains(kind, "http") || entry.Get("httpUrl").Exists():
-		return "http", nil
+		return home.HTTP, nil
 	case kind != "" && kind != "sse" && kind != "remote":
 		return "", fmt.Errorf("ToolFunnel has no %q transport", kind)
 	case kind == "sse" || strings.HasSuffix(strings.TrimSuffix(address, "/"), "/sse"):
-		return "sse", nil
+		return home.SSE, nil
 	}
-	return "http", nil
+	return home.HTTP, nil
 }

@@ -68,7 +68,11 @@ func (l *ledger) recordOf(c *client, file *config) record {
 	}
 	_, err := os.Lstat(file.path) // a link to a missing file is the user's
 	r = record{Client: c.id, Created: errors.Is(err, fs.ErrNotExist)}
-	for folder := filepath.Dir(file.path); !exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	var ours []string // made for another client's file, and perhaps shared with this one
+	for _, other := range l.records {
+		ours = append(ours, other.Folders...)
+	}
+	for folder := filepath.Dir(file.path); (!exists(folder) || slices.Contains(ours, folder)) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		r.Folders = append(r.Folders, folder)
 	}
 	return r

@@ -2,29 +2,30 @@ package clients
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/gateway/home"
 )
+
+// The home hides whatever may be a secret. This file asks the narrower question
+// of what is one, so that plain settings stay readable in the upstream's entry.
 
 // minTokenLength keeps switches such as AUTH=true out of the keychain.
 const minTokenLength = 6
 
-type tokenPatterns struct{ name, notName, value, assignment, password, query, placeholder *regexp.Regexp }
+type tokenPatterns struct{ name, notName, shape, assignment, inside, placeholder *regexp.Regexp }
 
 var tokenSyntax = sync.OnceValue(func() tokenPatterns {
 	return tokenPatterns{
 		name:        regexp.MustCompile(`(?i)token|secret|passw|credential|cookie|authorization|key$|(^|[^a-z])(key|auth|pat|pass|pwd|salt|dsn|sig|jwt|bearer)($|[^a-z])`),
 		notName:     regexp.MustCompile(`(?i)(file|path|dir|url|uri|type|mode|method|name|user|limit|tokens|[^a-z]id)$`),
-		value:       regexp.MustCompile(`\b(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|AIza|ntn_|eyJ)[\w.-]{16,}`),
-		assignment:  regexp.MustCompile(`^([\w-]+)(?:=|: *)(.+)$`),
-		password:    regexp.MustCompile(`://[^/:@\s]*:([^/@\s]+)@|(?i:\b(?:password|pwd)=)([^;&\s]+)`),
-		query:       regexp.MustCompile(`[?&]([\w-]+)=([^&#\s]+)`),
+		shape:       regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|AIza|ntn_|eyJ)[\w.-]{16,}`),
+		assignment:  regexp.MustCompile(`^([\w-]+)(=|: *)(.+)$`),
+		inside:      regexp.MustCompile(`(://[^/:@\s]*:)([^/@\s]+)@|[?&; ]([\w-]+)=([^&#;\s]+)`),
 		placeholder: regexp.MustCompile(`(?i)<[\w -]+>|\byour[-_ ]|[-_ ]here$|/path/to/|^x{4,}$`),
 	}
 })
@@ -33,68 +34,85 @@ func isTokenName(name string) bool {
 	return tokenSyntax().name.MatchString(name) && !tokenSyntax().notName.MatchString(name)
 }
 
-// findTokens calls found with each credential in a value, and a word for what it
-// is. name is the variable, header or flag that the value belongs to.
-func findTokens(name, value string, found func(label, token string)) {
+// replaceTokens returns value with each credential in it passed through replace,
+// which also gets a word for what it is. name is the variable, header or flag
+// that the value belongs to.
+func replaceTokens(name, value string, replace func(label, token string) string) string {
 	syntax := tokenSyntax()
-	report := func(label, token string) {
-		if !strings.Contains(token, "${") && !syntax.placeholder.MatchString(token) {
-			found(strings.TrimLeft(label, "-"), token)
+	literal := func(label, token string) string {
+		if strings.Contains(token, "${") || syntax.placeholder.MatchString(token) {
+			return token
 		}
+		return replace(strings.TrimLeft(label, "-"), token)
 	}
-	isPath := strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || exists(value) && strings.ContainsAny(value, `/\`)
-	if isTokenName(name) && len(value) >= minTokenLength && !isPath && !strings.HasPrefix(value, "--") && !strings.Contains(value, "${") {
-		report(name, strings.TrimPrefix(value, "Bearer "))
-		return
+	if isTokenName(name) && len(value) >= minTokenLength && !strings.HasPrefix(value, "--") && !isPath(value) {
+		if token, found := strings.CutPrefix(value, "Bearer "); found {
+			return "Bearer " + literal(name, token)
+		}
+		return literal(name, value)
 	}
 	if pair := syntax.assignment.FindStringSubmatch(value); pair != nil && isTokenName(pair[1]) {
-		findTokens(pair[1], pair[2], found)
-		return
+		return pair[1] + pair[2] + replaceTokens(pair[1], pair[3], replace)
 	}
-	for _, match := range syntax.password.FindAllStringSubmatch(value, -1) {
-		report("password", match[1]+match[2])
-	}
-	for _, match := range syntax.query.FindAllStringSubmatch(value, -1) {
-		if isTokenName(match[1]) {
-			report(match[1], match[2])
+	value = syntax.shape.ReplaceAllStringFunc(value, func(token string) string { return literal(cmp.Or(name, "token"), token) })
+	return syntax.inside.ReplaceAllStringFunc(value, func(found string) string {
+		switch parts := syntax.inside.FindStringSubmatch(found); {
+		case parts[1] != "":
+			return parts[1] + literal("password", parts[2]) + "@"
+		case isTokenName(parts[3]):
+			return strings.TrimSuffix(found, parts[4]) + literal(parts[3], parts[4])
 		}
-	}
-	for _, token := range syntax.value.FindAllString(value, -1) {
-		report(cmp.Or(name, "token"), token)
-	}
+		return found
+	})
 }
 
-// mapValues returns d with f applied to every value that may hold variables. f
-// also gets the variable, header or flag that the value belongs to.
-func mapValues(d Definition, f func(name, value string) string) Definition {
-	d.Env, d.Headers, d.Args = maps.Clone(d.Env), maps.Clone(d.Headers), slices.Clone(d.Args)
-	for _, values := range []map[string]string{d.Env, d.Headers} {
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			values[name] = f(name, values[name])
-		}
-	}
-	flag := ""
-	for i, arg := range d.Args {
-		d.Args[i] = f(flag, arg)
-		if flag = ""; strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
-			flag = arg
-		}
-	}
-	d.Command, d.Cwd, d.URL = f("", d.Command), f("", d.Cwd), f("", d.URL)
-	return d
+func isPath(value string) bool {
+	return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.ContainsAny(value, `/\`) && exists(value)
 }
 
-// tokensIn lists the credentials in a file's servers, as they may be spelled there.
-func tokensIn(file *serverlist.File) (tokens []string) {
+// withSecrets returns u with its credentials replaced by references to the
+// keychain, and the values to store there under names that are not taken.
+func withSecrets(u *home.Upstream, taken map[string]bool) (*home.Upstream, map[string]string) {
+	values, names := map[string]string{}, map[string]string{}
+	return u.MapText(func(field, key, text string) string {
+		if field == "command" || field == "cwd" {
+			return text
+		}
+		if field == "args" && (!strings.HasPrefix(key, "-") || strings.Contains(key, "=")) {
+			key = ""
+		}
+		return replaceTokens(key, text, func(label, token string) string {
+			if names[token] == "" {
+				names[token] = unique(u.ID+"."+plainName(label), func(name string) bool { return taken[name] })
+				taken[names[token]], values[names[token]] = true, token
+			}
+			return "${secret:" + names[token] + "}"
+		})
+	}), values
+}
+
+// tokensIn returns the values in a file's servers that no screen should show.
+func tokensIn(file *serverlist.File) (tokens home.Redactor) {
 	for _, entry := range file.Entries() {
-		t := translator{}
-		d := Definition{Env: t.translateMap(first(entry.Value, "env", "environment", "envs", "command.env", "settings")), Headers: t.headers(entry.Value)}
+		var t translator
 		command, args := commandLine(entry.Value)
-		d.Args, d.URL = append(strings.Fields(command), args...), first(entry.Value, urlKeys...).Str
-		mapValues(d, func(name, value string) string {
-			findTokens(name, value, func(_, token string) { tokens = append(tokens, token, strings.Trim(strconv.Quote(token), `"`)) })
-			return value
+		u := home.Upstream{
+			Args: append(strings.Fields(command), args...), URL: first(entry.Value, urlKeys...).Str,
+			Env: t.translateMap(first(entry.Value, append(envKeys, "settings")...)), Headers: t.headers(entry.Value),
+		}
+		u.ReplaceSecrets(func(_, _, secret string) string {
+			tokens = append(tokens, secret)
+			return secret
 		})
 	}
 	return tokens
+}
+
+// unique numbers name if it is taken.
+func unique(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprint(name, "-", n)
+	}
+	return free
 }

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-)
 
-const projectVariable = "${PROJECT_DIR}"
+	"toolfunnel/gateway/home"
+)
 
 // dialect is the way in which a client writes variables.
 type dialect int
@@ -41,21 +41,29 @@ var variablePatterns = sync.OnceValue(func() map[dialect]*regexp.Regexp {
 	}
 })
 
-// ourVariable matches a variable as the gateway reads it, and captures its kind
-// and its name.
-var ourVariable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(?:(env|secret):([^}:]+)[^}]*|PROJECT_DIR)\}`)
-})
+// variablesIn lists the names of the variables of one kind, "env" or "secret",
+// that an upstream uses.
+func variablesIn(u *home.Upstream, kind string) (names []string) {
+	u.MapText(func(_, _, text string) string {
+		return home.ReplaceVariables(text, func(variable string) (string, bool) {
+			if rest, found := strings.CutPrefix(variable, kind+":"); found {
+				name, _, _ := strings.Cut(rest, ":-")
+				names = append(names, name)
+			}
+			return "", false
+		})
+	})
+	return names
+}
 
 // translator rewrites one server's values from its client's dialect into ours.
 type translator struct {
 	*Manager
 	dialect dialect
-	project string // the folder that the server is bound to, or projectVariable
+	project string // the folder that the server is bound to, or home.ProjectDir
 
 	ownEnv  map[string]string // the server's own variables, once they are translated
 	problem error             // the first value that has no translation
-	inputs  []string          // secrets that a pasted snippet asks for
 }
 
 func (t *translator) translate(text string) string {
@@ -63,8 +71,10 @@ func (t *translator) translate(text string) string {
 	if pattern := variablePatterns()[t.dialect]; pattern != nil {
 		literal, translated = pattern.ReplaceAllString(text, " "), pattern.ReplaceAllStringFunc(text, t.variable)
 	}
-	if found := ourVariable().FindString(literal); found != "" {
-		t.refuse("%s is plain text to this client, but would be a variable to ToolFunnel", found)
+	for _, ours := range []string{"${env:", "${secret:", home.ProjectDir} {
+		if strings.Contains(literal, ours) {
+			t.refuse("it holds %q, which is plain text to the client and would be a variable to ToolFunnel", ours)
+		}
 	}
 	return translated
 }
@@ -87,7 +97,6 @@ func (t *translator) variable(text string) string {
 		if !pasted {
 			return t.refuse("the value of %s is in the client's own secret store", text)
 		}
-		t.inputs = append(t.inputs, name)
 		return "${secret:" + name + "}"
 	case hasKind && (kind == "env" || kind == "secret" && pasted):
 		return "${" + inner + "}"

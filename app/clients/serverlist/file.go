@@ -43,13 +43,19 @@ type File struct {
 	servers gjson.Result
 }
 
+// Read returns any settings file as JSON.
+func Read(syntax Syntax, data []byte) (gjson.Result, error) {
+	plain, err := syntax.toJSON(data)
+	return gjson.ParseBytes(plain), err
+}
+
 // Parse reads data. A file that does not parse gives a *jsonfile.SyntaxError.
 func Parse(layout Layout, data []byte) (*File, error) {
-	plain, err := layout.Syntax.toJSON(data)
+	root, err := Read(layout.Syntax, data)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{layout: layout, data: data, root: gjson.ParseBytes(plain)}
+	f := &File{layout: layout, data: data, root: root}
 	if f.root.Type != gjson.Null && !f.root.IsObject() {
 		return nil, fmt.Errorf("the file should hold named settings, such as %q", layout.Key)
 	}
@@ -107,7 +113,7 @@ func (f *File) With(name string, entry []byte) (*File, error) {
 	current := f.Get(name)
 	var attempts [][]byte
 	switch {
-	case sameValue(current.Raw, string(entry)):
+	case SameValue(current.Raw, string(entry)):
 		return f, nil
 	case entry == nil:
 		attempts = f.layout.Syntax.remove(f, name)
@@ -134,7 +140,7 @@ func (f *File) firstValid(attempts [][]byte, name string, entry []byte) *File {
 	settings, servers := f.allBut(name)
 	for _, attempt := range attempts {
 		edited, err := Parse(f.layout, attempt)
-		if err != nil || !sameValue(edited.Get(name).Raw, string(entry)) {
+		if err != nil || !SameValue(edited.Get(name).Raw, string(entry)) {
 			continue
 		}
 		if newSettings, newServers := edited.allBut(name); maps.Equal(settings, newSettings) && slices.Equal(servers, newServers) {
@@ -164,8 +170,8 @@ func (f *File) allBut(name string) (settings map[string]string, servers []string
 	return settings, servers
 }
 
-// sameValue compares JSON texts. An empty one stands for no value.
-func sameValue(a, b string) bool {
+// SameValue compares JSON texts. An empty one stands for no value.
+func SameValue(a, b string) bool {
 	decode := func(text string) (value any) {
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()

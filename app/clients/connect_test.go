@@ -1,0 +1,140 @@
+package clients
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// These tests cover what the built program cannot show on one system: the other
+// systems' folders, and a client that writes at just the wrong moment.
+
+func newManager(t *testing.T, system string, files map[string]string) *Manager {
+	t.Helper()
+	m := &Manager{Home: t.TempDir(), OS: system, UserHome: filepath.Join(t.TempDir(), "Zoë [work]")}
+	m.Executable = filepath.Join(t.TempDir(), "toolfunnel.exe")
+	writeFile(t, m.Executable, "")
+	for name, content := range files {
+		writeFile(t, filepath.Join(m.UserHome, name), content)
+	}
+	return m
+}
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachSystemsFolders(t *testing.T) {
+	const msix = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/"
+	const desktopFile = "Claude/claude_desktop_config.json"
+	for _, c := range []struct {
+		system, id, present, want string
+	}{
+		{"darwin", "claude-desktop", "Library/Application Support/Claude/x", "Library/Application Support/" + desktopFile},
+		{"linux", "claude-desktop", ".config/Claude/x", ".config/" + desktopFile},
+		{"windows", "claude-desktop", msix + "x", msix + "LocalCache/Roaming/" + desktopFile},
+		{"windows", "claude-desktop", msix + "x|AppData/Roaming/" + desktopFile, "AppData/Roaming/" + desktopFile},
+		{"windows", "claude-desktop", msix + "LocalCache/Roaming/" + desktopFile + "|AppData/Roaming/" + desktopFile,
+			"AppData/Roaming/" + desktopFile + "|" + msix + "LocalCache/Roaming/" + desktopFile},
+		{"darwin", "zed", ".config/zed/x", ".config/zed/settings.json"},
+		{"windows", "zed", "AppData/Roaming/Zed/x", "AppData/Roaming/Zed/settings.json"},
+		{"windows", "goose", "AppData/Roaming/Block/goose/x", "AppData/Roaming/Block/goose/config/config.yaml"},
+		{"windows", "opencode", ".config/opencode/x", ".config/opencode/opencode.json"},
+		{"linux", "lm-studio", ".cache/lm-studio/x", ".cache/lm-studio/mcp.json"},
+		{"linux", "vscode", ".config/Code/User/profiles/a/mcp.json|.config/Code/User/profiles/b/x",
+			".config/Code/User/mcp.json|.config/Code/User/profiles/a/mcp.json"},
+	} {
+		files := map[string]string{}
+		for _, name := range strings.Split(c.present, "|") {
+			files[name] = "{}"
+		}
+		m := newManager(t, c.system, files)
+		results, err := m.Connect(nil, Options{})
+		if err != nil || len(results) != 1 || results[0].ID != c.id {
+			t.Fatalf("%s with %s: got %+v, %v", c.system, c.present, results, err)
+		}
+		var got []string
+		for _, change := range results[0].Changes {
+			name, _ := filepath.Rel(m.UserHome, change.Path)
+			got = append(got, filepath.ToSlash(name))
+		}
+		if strings.Join(got, "|") != c.want {
+			t.Errorf("%s on %s: wrote %q, want %s", c.id, c.system, got, c.want)
+		}
+	}
+}
+
+func TestEveryClientConnectsOnEverySystemAndLeavesNothing(t *testing.T) {
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		m := newManager(t, system, map[string]string{"mine": ""})
+		if _, err := m.Connect(IDs(), Options{}); err != nil {
+			t.Fatal(err)
+		}
+		for _, status := range m.List() {
+			if status.State != Connected || status.Problem != "" {
+				t.Errorf("%s: %+v", system, status)
+			}
+		}
+		if _, err := m.Disconnect(nil, Options{}); err != nil {
+			t.Fatal(err)
+		}
+		for _, status := range m.List() {
+			if status.State != NotInstalled {
+				t.Errorf("%s, disconnected: %+v", system, status)
+			}
+		}
+	}
+}
+
+func TestAWriteByTheClientInBetweenIsKept(t *testing.T) {
+	for clientWrites, wantConnected := range map[int]bool{1: true, writeAttempts: false} {
+		m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
+		path, writes := filepath.Join(m.UserHome, ".claude.json"), 0
+		c, _ := lookUp("claude-code")
+		var result Result
+		m.rewrite(c, path, false, &result, func(file *config) error {
+			if writes < clientWrites {
+				writes++
+				writeFile(t, path, fmt.Sprintf(`{"starts":%d}`, writes))
+			}
+			return m.register(c, file, nil, nil)
+		})
+		if connected := m.status(c).State == Connected; connected != wantConnected || connected != (result.Error == "") {
+			t.Errorf("after %d writes: connected is %v, with %+v", writes, connected, result)
+		}
+		if _, err := m.Disconnect(nil, Options{}); err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := os.ReadFile(path); string(got) != fmt.Sprintf(`{"starts":%d}`, writes) {
+			t.Errorf("after %d writes the file is %s", writes, got)
+		}
+	}
+}
+
+func TestAnEntryOutlivesTheAppBundle(t *testing.T) {
+	m := newManager(t, "darwin", map[string]string{".cursor/mcp.json": "", "ToolFunnel.app/Contents/MacOS/toolfunnel.exe": "one"})
+	bundle := filepath.Join(m.UserHome, "ToolFunnel.app")
+	m.Executable = filepath.Join(bundle, "Contents/MacOS/toolfunnel.exe")
+	if _, err := m.Connect(nil, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, m.Executable, "upgraded")
+	if _, err := m.Repair(nil, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.RemoveAll(bundle); err != nil {
+		t.Fatal(err)
+	}
+	c, _ := lookUp("cursor")
+	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c).State != Connected {
+		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c))
+	}
+}
