@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"reflect"
+	"slices"
 
 	"toolfunnel/internal/rawjson"
 )
@@ -58,20 +58,37 @@ func (v *Verdict) add(step Step) {
 // Before runs the PreToolUse hooks. Commands go first, since they may rewrite the input.
 func (s *Set) Before(ctx context.Context, call *Call) Verdict {
 	p := s.planFor(call.Tool)
-	verdict := Verdict{Decision: Allow, Steps: make([]Step, 0, len(p.commands)+len(p.rules))}
 	if p.broken != nil {
-		verdict.add(*p.broken)
-		return verdict
+		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}
-	for i, r := range s.chain(ctx, p.commands, call) {
-		verdict.add(p.commands[i].step(r))
+	return s.judge(call, p.commands, s.chain(ctx, p.commands, call), p.rules)
+}
+
+// Again judges a call that has waited for approval. Its input is settled, so
+// the hooks that rewrote it for the first verdict are left out.
+func (s *Set) Again(ctx context.Context, call *Call, first Verdict) Verdict {
+	p := s.planFor(call.Tool)
+	if p.broken != nil {
+		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
+	}
+	guards := slices.DeleteFunc(slices.Clone(p.commands), func(h *Hook) bool {
+		return slices.ContainsFunc(first.Steps, func(step Step) bool { return step.Rewrote && step.Hook == h.ID })
+	})
+	replies := runAll(guards, func(h *Hook) reply { return s.run(ctx, h, call.Session, call.fields(h)) })
+	return s.judge(call, guards, replies, p.rules)
+}
+
+func (s *Set) judge(call *Call, commands []*Hook, replies []reply, rules []*Hook) Verdict {
+	verdict := Verdict{Decision: Allow, Steps: make([]Step, 0, len(commands)+len(rules))}
+	for i, r := range replies {
+		verdict.add(commands[i].step(r))
 		if r.context != "" {
 			verdict.Context = append(verdict.Context, r.context)
 		}
 	}
-	if len(p.rules) > 0 {
+	if len(rules) > 0 {
 		j := &judge{set: s, call: call, variables: variables{Upstream: call.Tool.Upstream, Client: call.Session.Client, Management: call.Management}}
-		for _, h := range p.rules {
+		for _, h := range rules {
 			verdict.add(j.decide(h))
 		}
 	}
@@ -88,7 +105,7 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 	call.useID = "toolu_" + rand.Text()
 	run := func(h *Hook) reply {
 		r := s.run(ctx, h, call.Session, call.fields(h))
-		if r.input != nil && (r.decision == Deny || sameJSON(r.input, call.Input)) {
+		if r.input != nil && (r.decision == Deny || rawjson.Equal(r.input, call.Input)) {
 			r.input = nil
 		}
 		return r
@@ -110,12 +127,6 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 		}
 	}
 	return replies
-}
-
-func sameJSON(a, b rawjson.Value) bool {
-	first, _ := rawjson.Decode(a) // both are valid
-	second, _ := rawjson.Decode(b)
-	return reflect.DeepEqual(first, second)
 }
 
 func (h *Hook) step(r reply) Step {

@@ -46,7 +46,7 @@ func (h *Home) seed() {
 	if !slices.ContainsFunc(files, missing) {
 		return
 	}
-	err := h.locked(context.Background(), func() (err error) {
+	err := h.Locked(context.Background(), func() (err error) {
 		for _, name := range files {
 			if missing(name) {
 				err = errors.Join(err, jsonfile.WriteAtomic(h.Path(name), seedFor(name)))

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/oauth"
@@ -129,6 +131,11 @@ func (e Exposure) Name() string { return cmp.Or(e.As, DefaultName(e.Upstream, e.
 // DefaultName is what an upstream's tool or prompt is called without an alias.
 func DefaultName(upstream, tool string) string { return upstream + "_" + tool }
 
+// SpareName is what an upstream's tool or prompt is called when another has its name.
+func SpareName(upstream, tool string) string {
+	return fmt.Sprintf("%s_%08x", DefaultName(upstream, tool), crc32.ChecksumIEEE([]byte(upstream)))
+}
+
 // Servers is expose.json.
 type Servers struct {
 	Upstreams []*Upstream
@@ -181,4 +188,19 @@ func parseServers(data []byte) (*Servers, error) {
 		servers.Upstreams, first[u.ID] = append(servers.Upstreams, u), u
 	}
 	return servers, nil
+}
+
+// PortableName is name as every model provider takes it: at most 64 letters,
+// digits, _ and -. A name that had to change ends in a checksum, so that it stays distinct and stable.
+func PortableName(name string) string {
+	portable := strings.Map(func(char rune) rune {
+		if char < unicode.MaxASCII && (char == '-' || unicode.IsLetter(char) || unicode.IsDigit(char)) {
+			return char
+		}
+		return '_'
+	}, name)
+	if portable == name && len(name) <= 64 {
+		return name
+	}
+	return fmt.Sprintf("%.55s_%08x", portable, crc32.ChecksumIEEE([]byte(name)))
 }

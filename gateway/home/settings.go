@@ -21,6 +21,7 @@ const (
 type Settings struct {
 	ServerName, ServerVersion string
 	ClientName, ClientVersion string // shown to upstreams
+	WrapName                  string // replaces the wrapped server's own name
 	HTTPPort                  int
 	HTTPEnabled               bool // the desktop app serves HTTP
 	ServeLegacy               bool
@@ -99,6 +100,7 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "serverVersion", &s.ServerVersion)
 	optional(&s, file, "clientName", &s.ClientName)
 	optional(&s, file, "clientVersion", &s.ClientVersion)
+	optional(&s, file, "wrapName", &s.WrapName)
 	optional(&s, file, "httpPort", &s.HTTPPort)
 	optional(&s, file, "httpEnabled", &s.HTTPEnabled)
 	optional(&s, file, "serveLegacy", &s.ServeLegacy)

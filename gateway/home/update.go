@@ -17,8 +17,8 @@ import (
 
 const lockPatience = 30 * time.Second
 
-// locked runs change while no other process or goroutine writes to the home.
-func (h *Home) locked(ctx context.Context, change func() error) error {
+// Locked runs change while no other process or goroutine writes to the home.
+func (h *Home) Locked(ctx context.Context, change func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	lock := flock.New(h.Path(".lock"), flock.SetPermissions(0o600))
@@ -48,7 +48,7 @@ type write struct {
 
 // Update runs change under the home's lock and then writes what it edited: all of it, or none.
 func (h *Home) Update(ctx context.Context, change func(*Tx) error) error {
-	return h.locked(ctx, func() error {
+	return h.Locked(ctx, func() error {
 		tx := &Tx{Snapshot: h.Snapshot(), home: h}
 		err := change(tx)
 		if tx.err != nil { // a broken file explains whatever else went wrong

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"reflect"
 	"strconv"
 	"sync"
 
@@ -194,4 +195,11 @@ func Strings(v Value) func(yield func(string) bool) {
 			}
 		})
 	}
+}
+
+// Equal reports whether a and b are the same value, whatever their key order and spelling.
+func Equal(a, b Value) bool {
+	first, errA := Decode(a)
+	second, errB := Decode(b)
+	return errA == nil && errB == nil && reflect.DeepEqual(first, second)
 }

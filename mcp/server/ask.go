@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -173,9 +172,6 @@ func (s *Session) resume(ctx context.Context, retry *Request, next *leg) error {
 
 // sameCall compares values and not bytes, since a client encodes its retry afresh.
 func sameCall(a, b *Request) bool {
-	subject := func(r *Request) any {
-		decoded, _ := rawjson.Decode(r.Params.Only("name", "uri", "arguments").Value()) // valid since parsing
-		return decoded
-	}
-	return a.Method == b.Method && reflect.DeepEqual(subject(a), subject(b))
+	subject := func(r *Request) rawjson.Value { return r.Params.Only("name", "uri", "arguments").Value() }
+	return a.Method == b.Method && rawjson.Equal(subject(a), subject(b))
 }

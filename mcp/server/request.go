@@ -11,6 +11,9 @@ import (
 	"toolfunnel/mcp"
 )
 
+// ErrLegacyRefused answers a handshake-era request when the handler serves none.
+var ErrLegacyRefused = mcp.Errorf(mcp.HeaderMismatch, "this gateway serves protocol %s only: update the client, or remove \"serveLegacy\": false from toolfunnel.json", spec.LATEST_PROTOCOL_VERSION)
+
 // Request is one call from a client. It implements mcp.Caller.
 type Request struct {
 	Method string
@@ -67,7 +70,7 @@ func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
 		req.client.Version = spec.LATEST_PROTOCOL_VERSION
 		return req, nil
 	case !s.handler.ServesLegacy():
-		return nil, mcp.Errorf(mcp.HeaderMismatch, "this gateway serves protocol %s only: update the client, or remove \"serveLegacy\": false from toolfunnel.json", spec.LATEST_PROTOCOL_VERSION)
+		return nil, ErrLegacyRefused
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

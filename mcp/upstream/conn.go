@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/internal/rawjson"
@@ -50,6 +52,7 @@ type Conn struct {
 	end       context.CancelCauseFunc
 	notices   *queue // notifications that belong to no call
 	listening listening
+	changes   atomic.Int64
 
 	mu        sync.Mutex // guards the fields below
 	lastID    int
@@ -90,6 +93,10 @@ func (c *Conn) Child() Child {
 	child, _ := c.transport.(Child)
 	return child
 }
+
+// ListChanges counts the server's list_changed notifications. One sent before a
+// result is counted by the time that result is returned.
+func (c *Conn) ListChanges() int64 { return c.changes.Load() }
 
 // Done is closed when the connection has ended. It must still be closed.
 func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
@@ -162,6 +169,9 @@ func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 			c.notices.push(m)
 		}
 	default:
+		if strings.HasSuffix(m.Method, "/list_changed") {
+			c.changes.Add(1)
+		}
 		c.notices.push(m)
 	}
 	if owner != nil {

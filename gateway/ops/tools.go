@@ -1,0 +1,151 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/tools"
+)
+
+// MetaTools are the four tools that stand before all others.
+var MetaTools = []string{"toolfunnel_list_tools", "toolfunnel_tool_instructions", "toolfunnel_run_tool", "toolfunnel_howto"}
+
+// AddTool registers a local tool, and writes its script if one is given.
+func (o Ops) AddTool(ctx context.Context, entry tools.Entry, script *Script) error {
+	return o.apply(ctx, func(tx *home.Tx) error {
+		tx.Use(home.RegisterFile)
+		switch {
+		case tx.Register.Index(entry.ID) >= 0:
+			return fmt.Errorf("a tool with the id %q already exists: choose another id, or remove that one first", entry.ID)
+		case entry.ID == tools.WrapKey || strings.HasPrefix(entry.ID, "toolfunnel_"):
+			return fmt.Errorf("the id %q is reserved: choose another", entry.ID)
+		}
+		tx.Append(home.RegisterFile, rawjson.Marshal(entry), "tools")
+		return o.checkTool(tx, &entry, script)
+	}, "tool_add", "id", entry.ID)
+}
+
+// UpdateTool replaces a local tool's entry, provided that it still is as before.
+func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *Script) error {
+	after.ID = before.ID
+	event := "tool_update"
+	if moved := before; after.Mode != before.Mode {
+		if moved.Mode = after.Mode; same(moved, after) {
+			event = "tool_mode"
+		}
+	}
+	return o.apply(ctx, func(tx *home.Tx) error {
+		at, err := findTool(tx, before.ID)
+		if err != nil {
+			return err
+		}
+		if !same(tx.Register[at], before) {
+			return fmt.Errorf("the tool %q: %w", before.ID, ErrStale)
+		}
+		replace(tx, home.RegisterFile, before, after, "tools", at)
+		return o.checkTool(tx, &after, script)
+	}, event, "id", before.ID, "mode", after.Mode)
+}
+
+func same(a, b any) bool { return rawjson.Equal(rawjson.Marshal(a), rawjson.Marshal(b)) }
+
+func (o Ops) checkTool(tx *home.Tx, entry *tools.Entry, script *Script) error {
+	if err := entry.Validate(); err != nil {
+		return err
+	}
+	path := entry.ScriptPath(o.Home.Dir)
+	switch isScript := entry.Invoke.Type == "script"; {
+	case script != nil && !isScript:
+		return errors.New(`a script's text needs an invoke of type "script"`)
+	case script != nil && entry.Builtin() != "":
+		return fmt.Errorf("the file name %s stands for a built-in: choose another", entry.ScriptName())
+	case script == nil && isScript && entry.Builtin() == "" && entry.Mode != tools.Reference:
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("the script %s does not exist: put it there first, or give its text", path)
+		}
+	}
+	return writeScript(tx, path, script)
+}
+
+func findTool(tx *home.Tx, id string) (int, error) {
+	tx.Use(home.RegisterFile)
+	if at := tx.Register.Index(id); at >= 0 {
+		return at, nil
+	}
+	return -1, unknown("local tool", id, localIDs(tx.Snapshot), "tools")
+}
+
+func localIDs(snapshot *home.Snapshot) (ids []string) {
+	for _, entry := range snapshot.Register {
+		ids = append(ids, entry.ID)
+	}
+	return ids
+}
+
+// RemoveTool deletes a local tool's entry and dials. Its script stays.
+func (o Ops) RemoveTool(ctx context.Context, id string) error {
+	return o.apply(ctx, func(tx *home.Tx) error {
+		at, err := findTool(tx, id)
+		if err == nil {
+			tx.Delete(home.RegisterFile, "tools", at)
+			tx.Delete(home.ToolStateFile, id)
+		}
+		return err
+	}, "tool_remove", "id", id)
+}
+
+// SetDials sets the dials that are not nil on each of the tools: local ids,
+// surfaced names or meta-tools.
+func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) error {
+	changes := rawjson.Members(rawjson.Marshal(dials))
+	err := o.Home.Update(ctx, func(tx *home.Tx) error {
+		known, unseen := o.stateKeys(tx.Snapshot)
+		for _, id := range ids {
+			mayExist := slices.ContainsFunc(unseen, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+			if id == tools.WrapKey || !mayExist && !slices.Contains(known, id) {
+				return unknown("tool", id, known, "tools")
+			}
+			for _, change := range changes {
+				tx.Set(home.ToolStateFile, change.Value, id, change.Name)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		fields := []any{"id", id}
+		for _, change := range changes {
+			fields = append(fields, change.Name, change.Value)
+		}
+		o.audit(o.Home.Snapshot(), "tool_state", fields...)
+	}
+	return nil
+}
+
+// stateKeys lists every tool that can have dials, and the name prefixes of the
+// upstreams whose tools nobody has seen yet.
+func (o Ops) stateKeys(snapshot *home.Snapshot) (known, unseen []string) {
+	known = append(localIDs(snapshot), MetaTools...)
+	for _, u := range snapshot.Servers.Upstreams {
+		names, seen := pins.Names(o.Home, u.ID)
+		if !seen {
+			unseen = append(unseen, home.DefaultName(u.ID, ""))
+		}
+		for _, name := range names {
+			known = append(known, home.DefaultName(u.ID, name), home.SpareName(u.ID, name))
+		}
+	}
+	for _, row := range snapshot.Servers.Expose {
+		known = append(known, row.Name())
+	}
+	return known, unseen
+}
