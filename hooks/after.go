@@ -46,14 +46,13 @@ func (s *Set) After(ctx context.Context, call *Call, outcome Outcome, took time.
 		fields := append(call.fields(h), outcome.Fields(h.UsesClaudeNames())...)
 		r := s.run(ctx, h, call.Session, fields.With("duration_ms", rawjson.Value(strconv.FormatInt(took.Milliseconds(), 10))))
 		if r.failure != nil {
-			// A crashing hook often prints its input, so its stderr is for the owner alone.
-			step := Step{Hook: h.ID, Decision: Allow, Failed: true, Reason: r.failure.Error()}
+			step := Step{Hook: h.ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr}
 			if h.OnFailure == "block" {
 				step.Decision = Deny
 				return Review{Failures: append(review.Failures, step)}
 			}
 			review.Failures = append(review.Failures, step)
-			review.Notes = append(review.Notes, fmt.Sprintf("The hook %s failed, so it has not checked this result. Tell the user.", h.ID))
+			review.Notes = append(review.Notes, fmt.Sprintf("The hook %s failed (%v), so it has not checked this result. Tell the user.", h.ID, r.failure))
 			continue
 		}
 		if r.output != nil {

@@ -3,7 +3,6 @@ package hooks
 import (
 	"context"
 	"crypto/rand"
-	"log/slog"
 	"slices"
 
 	"toolfunnel/internal/rawjson"
@@ -11,12 +10,12 @@ import (
 
 // Call is one use of a tool, as hooks see it.
 type Call struct {
-	Tool        Tool
-	Session     Session
-	Input       rawjson.Value // Before replaces it with what the tool must get
-	Annotations rawjson.Object
-	Management  bool   // the tool is one of the tf_* functions
-	WorkDir     string // from which the tool would resolve a relative path
+	Tool       Tool
+	Session    Session
+	Input      rawjson.Value                            // Before replaces it with what the tool must get
+	Annotate   func(input rawjson.Value) rawjson.Object // gives the tool's annotations
+	Management bool                                     // the tool is one of the tf_* functions
+	WorkDir    string                                   // from which the tool would resolve a relative path
 
 	useID string
 }
@@ -27,6 +26,7 @@ type Step struct {
 	Decision Decision `json:"decision"`
 	Reason   string   `json:"reason,omitzero"`
 	Failed   bool     `json:"failed,omitzero"`  // the hook broke
+	Stderr   string   `json:"stderr,omitzero"`  // of one that broke
 	Rewrote  bool     `json:"rewrote,omitzero"` // it replaced the input
 	Rule     bool     `json:"-"`
 }
@@ -130,10 +130,9 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 }
 
 func (h *Hook) step(r reply) Step {
-	step := Step{Hook: h.ID, Decision: r.decision, Reason: r.reason, Rewrote: r.input != nil}
+	step := Step{Hook: h.ID, Decision: r.decision, Reason: r.reason, Rewrote: r.input != nil, Stderr: r.stderr}
 	switch {
 	case r.failure != nil && h.OnFailure == "allow":
-		slog.Warn("a hook failed, and its onFailure lets the call run", "hook", h.ID, "cause", r.failure)
 		step.Decision, step.Failed, step.Reason = Allow, true, r.failure.Error()
 	case r.failure != nil:
 		step.Decision, step.Failed = Deny, true

@@ -37,7 +37,7 @@ func (s *Set) Fire(ctx context.Context, event string, session Session, fields ra
 	var context []string
 	for i, r := range replies {
 		if r.failure != nil {
-			fired.Failures = append(fired.Failures, Step{Hook: hooks[i].ID, Decision: Allow, Failed: true, Reason: r.failure.Error()})
+			fired.Failures = append(fired.Failures, Step{Hook: hooks[i].ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr})
 			if hooks[i].OnFailure == "block" {
 				r.decision, r.reason = Deny, "the hook "+hooks[i].ID+" failed: "+r.failure.Error()
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -36,7 +37,7 @@ func (s *Set) namesHome(call *Call) bool {
 func spellingsOf(home, hooksDir string) []string {
 	spellings := []string{"$TOOLFUNNEL_HOME", "${TOOLFUNNEL_HOME}", "%TOOLFUNNEL_HOME%"}
 	userHome, _ := os.UserHomeDir()
-	dirs := []string{home, resolveLinks(home)}
+	dirs := []string{home, paths.Real(home)}
 	if !strings.HasPrefix(hooksDir, home) {
 		dirs = append(dirs, hooksDir)
 	}
@@ -83,10 +84,7 @@ func leadsInto(spellings []string, path, workDir string) bool {
 			path = link.Path
 		}
 	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		userHome, _ := os.UserHomeDir()
-		path = filepath.Join(userHome, rest)
-	}
+	path = paths.ExpandTilde(path)
 	relative := !filepath.IsAbs(path)
 	if relative {
 		if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); !exists(filepath.Join(workDir, first)) && first != "toolfunnel.json" {
@@ -94,7 +92,7 @@ func leadsInto(spellings []string, path, workDir string) bool {
 		}
 		path = filepath.Join(workDir, path)
 	}
-	target := foldPath(resolveLinks(filepath.Clean(path))) + "/"
+	target := foldPath(paths.Real(path)) + "/"
 	return slices.ContainsFunc(spellings, func(home string) bool {
 		rest, inside := strings.CutPrefix(target, home+"/")
 		entry, _, _ := strings.Cut(rest, "/")
@@ -105,15 +103,4 @@ func leadsInto(spellings []string, path, workDir string) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// resolveLinks also serves a file that is yet to be made in a folder that exists.
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(dir, filepath.Base(path))
-	}
-	return path
 }

@@ -34,6 +34,7 @@ type reply struct {
 	plainText     string // stdout that was not JSON
 	systemMessage string
 	failure       error
+	stderr        string // of a failure
 }
 
 type replyJSON struct {
@@ -88,7 +89,7 @@ func readReply(output proc.Output) reply {
 		if output.Code < 0 {
 			cause = "a signal ended it"
 		}
-		r = reply{failure: errors.New(strings.TrimSuffix(cause+": "+stderr, ": "))}
+		r = reply{failure: errors.New(cause), stderr: stderr}
 	}
 	return r
 }

@@ -111,7 +111,7 @@ func (j *judge) compute(missing costly) {
 		j.variables.ToolInput, _ = rawjson.Decode(j.call.Input)
 	}
 	if missing&needsAnnotations != 0 {
-		decoded, _ := rawjson.Decode(j.call.Annotations.Value())
+		decoded, _ := rawjson.Decode(j.call.Annotate(j.call.Input).Value())
 		j.variables.Annotations, _ = decoded.(map[string]any)
 	}
 	if missing&needsText != 0 {

@@ -27,3 +27,25 @@ func ParseState(data []byte) (State, error) {
 	err := rawjson.Unmarshal(data, &file)
 	return State{Dials: file.Dials, Wrapped: file.Wrapped}, err
 }
+
+// DialsFor returns what an action such as "unhot" sets, and whether it is one.
+func DialsFor(action string) (dials Dials, known bool) {
+	switch action {
+	case "enable", "disable":
+		dials.Enabled = new(action == "enable")
+	case "hot", "unhot":
+		dials.Hot = new(action == "hot")
+	case "hide", "unhide":
+		dials.Hidden = new(action == "hide")
+	}
+	return dials, dials != Dials{}
+}
+
+// IsEnabled is true by default.
+func (d Dials) IsEnabled() bool { return d.Enabled == nil || *d.Enabled }
+
+// IsHot is false by default, except for a meta-tool.
+func (d Dials) IsHot(byDefault bool) bool { return d.Hot == nil && byDefault || d.Hot != nil && *d.Hot }
+
+// IsHidden is false by default.
+func (d Dials) IsHidden() bool { return d.Hidden != nil && *d.Hidden }

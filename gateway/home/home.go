@@ -11,6 +11,7 @@ import (
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/secrets"
 	"toolfunnel/tools"
 )
@@ -61,7 +62,7 @@ type Snapshot struct {
 // Locate returns the home that a flag, the environment or the system names, in that order.
 func Locate(flag string) (string, error) {
 	if dir := cmp.Or(flag, os.Getenv("TOOLFUNNEL_HOME")); dir != "" {
-		return filepath.Abs(ExpandTilde(dir))
+		return filepath.Abs(paths.ExpandTilde(dir))
 	}
 	base, err := os.UserConfigDir()
 	if err != nil {

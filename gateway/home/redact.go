@@ -103,6 +103,11 @@ func (u *Upstream) Masked() *Upstream {
 	return u.ReplaceSecrets(func(_, _, _ string) string { return Mask })
 }
 
+// MaskLine hides what looks secret in a shell line.
+func MaskLine(line string) string {
+	return strings.Join((&Upstream{Args: strings.Split(line, " ")}).Masked().Args, " ")
+}
+
 func longestFirst(values []string) []string {
 	return slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) })
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/version"
 )
 
 // Defaults of Settings and LogConfig.
@@ -33,6 +35,21 @@ type Settings struct {
 
 	// Ignored names the fields that have a wrong type, and so their default.
 	Ignored []string
+}
+
+// ServerInfo is how we introduce ourselves to clients.
+func (s Settings) ServerInfo() rawjson.Value { return identity(s.ServerName, s.ServerVersion) }
+
+// ClientInfo is how we introduce ourselves to upstreams.
+func (s Settings) ClientInfo() rawjson.Value {
+	if s.ClientName != "" {
+		return identity(s.ClientName, cmp.Or(s.ClientVersion, "0.0.0"))
+	}
+	return identity("", s.ClientVersion)
+}
+
+func identity(name, ownVersion string) rawjson.Value {
+	return rawjson.Of("name", cmp.Or(name, "toolfunnel"), "version", cmp.Or(ownVersion, version.String())).Value()
 }
 
 // Requirement is a program that this home's tools need.
@@ -140,7 +157,7 @@ func parseLogConfig(data []byte) (LogConfig, error) {
 
 // LogPath is the absolute path of the audit log.
 func (s *Snapshot) LogPath() string {
-	path := ExpandTilde(cmp.Or(s.Log.Path, DefaultLogPath))
+	path := paths.ExpandTilde(cmp.Or(s.Log.Path, DefaultLogPath))
 	if filepath.IsAbs(path) {
 		return path
 	}

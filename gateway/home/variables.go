@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/secrets"
 )
 
@@ -75,7 +76,7 @@ func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidde
 			return value, known
 		})
 		if field == "command" || field == "cwd" {
-			return ExpandTilde(filled)
+			return paths.ExpandTilde(filled)
 		}
 		hidden = append(hidden, secretParts(field, key, filled)...)
 		return filled
@@ -83,8 +84,8 @@ func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidde
 	if err != nil {
 		return nil, nil, err
 	}
-	expanded.Cwd = cmp.Or(expanded.Cwd, h.Dir)
-	return expanded, hidden, nil
+	expanded.Cwd, err = filepath.Abs(cmp.Or(expanded.Cwd, h.Dir))
+	return expanded, hidden, err
 }
 
 func (h *Home) lookup(variable, projectDir string) (value string, known bool, err error) {
@@ -108,20 +109,4 @@ func (h *Home) lookup(variable, projectDir string) (value string, known bool, er
 		return value, true, err
 	}
 	return "", false, nil
-}
-
-// ExpandTilde replaces a leading ~ with the user's home folder, as a shell would have.
-func ExpandTilde(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
-		if userHome, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(userHome, path[1:])
-		}
-	}
-	return path
-}
-
-// Contains reports whether path is dir or lies below it. Both are absolute.
-func Contains(dir, path string) bool {
-	rest, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rest)
 }

@@ -38,7 +38,11 @@ func checkHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
 	if err != nil {
 		return err
 	}
-	return writeScript(tx, file, script)
+	inUse := slices.ContainsFunc(tx.Hooks.Hooks, func(other *hooks.Hook) bool {
+		uses := strings.Join(append([]string{other.Script, other.Command}, other.Args...), " ")
+		return strings.Contains(strings.ToLower(uses), strings.ToLower(filepath.Base(file)))
+	})
+	return writeScript(tx, file, script, inUse)
 }
 
 // AddHook appends a hook to the manifest, and writes its script if one is given. It returns the entry as written.

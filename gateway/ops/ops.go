@@ -79,8 +79,9 @@ type Script struct {
 	Base *string
 }
 
-// writeScript never overwrites what the writer has not seen.
-func writeScript(tx *home.Tx, path string, script *Script) error {
+// writeScript never loses what the writer has not seen. A file that nothing
+// uses any more, as after a removal, is kept as NAME.bak.
+func writeScript(tx *home.Tx, path string, script *Script, inUse bool) error {
 	if script == nil {
 		return nil
 	}
@@ -89,10 +90,12 @@ func writeScript(tx *home.Tx, path string, script *Script) error {
 	case errors.Is(err, fs.ErrNotExist) || err == nil && string(existing) == script.Text:
 	case err != nil:
 		return err
-	case script.Base == nil:
-		return fmt.Errorf("%s already exists with other content: choose another file name", path)
-	case *script.Base != string(existing):
+	case script.Base != nil && *script.Base != string(existing):
 		return fmt.Errorf("%s: %w", path, ErrStale)
+	case script.Base == nil && inUse:
+		return fmt.Errorf("%s is already in use, with other content: choose another file name", path)
+	case script.Base == nil:
+		defer tx.WriteFile(path+".bak", existing) // added last, so written first
 	}
 	tx.WriteFile(path, []byte(script.Text))
 	return nil

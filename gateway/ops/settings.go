@@ -10,6 +10,7 @@ import (
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -107,7 +108,7 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 			return nil
 		}
 		tx.Set(home.LogFile, path, "path")
-		return o.checkLogPath(o.Home.Path(home.ExpandTilde(path)))
+		return o.checkLogPath(o.Home.Path(paths.ExpandTilde(path)))
 	})
 	if err != nil {
 		return err

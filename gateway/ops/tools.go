@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -60,18 +59,16 @@ func (o Ops) checkTool(tx *home.Tx, entry *tools.Entry, script *Script) error {
 	if err := entry.Validate(); err != nil {
 		return err
 	}
-	path := entry.ScriptPath(o.Home.Dir)
-	switch isScript := entry.Invoke.Type == "script"; {
-	case script != nil && !isScript:
+	switch {
+	case script != nil && entry.Invoke.Type != "script":
 		return errors.New(`a script's text needs an invoke of type "script"`)
 	case script != nil && entry.Builtin() != "":
 		return fmt.Errorf("the file name %s stands for a built-in: choose another", entry.ScriptName())
-	case script == nil && isScript && entry.Builtin() == "" && entry.Mode != tools.Reference:
-		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("the script %s does not exist: put it there first, or give its text", path)
-		}
 	}
-	return writeScript(tx, path, script)
+	inUse := slices.ContainsFunc(tx.Register, func(other *tools.Entry) bool {
+		return strings.EqualFold(other.ScriptName(), entry.ScriptName()) || strings.Contains(other.Invoke.Command, entry.ScriptName())
+	})
+	return writeScript(tx, entry.ScriptPath(o.Home.Dir), script, inUse)
 }
 
 func findTool(tx *home.Tx, id string) (int, error) {

@@ -93,6 +93,7 @@ func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
 		return nil, setupError{err}
 	}
 	m.hidden.Store(&hidden)
+	m.workDir.Store(new(u.Cwd))
 	limit := milliseconds(u.StartTimeoutMs, defaultStartTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %v: raise its startTimeoutMs if it needs longer", limit))
 	defer cancel()
@@ -114,6 +115,14 @@ func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
 		return nil, fmt.Errorf("listing its tools: %w", err)
 	}
 	return conn, nil
+}
+
+// WorkDir is the folder that the upstream was last started in.
+func (m *Member) WorkDir() string {
+	if dir := m.workDir.Load(); dir != nil {
+		return *dir
+	}
+	return m.pool.home.Dir
 }
 
 func (m *Member) era(u *home.Upstream) upstream.Era {

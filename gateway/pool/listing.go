@@ -88,6 +88,7 @@ func (m *Member) reviewLocked() {
 	again := m.reviewed == listing
 	m.reviews, m.reviewed, m.reviewedAt = pins.Compare(m.pool.home, m.id, listing.Tools), listing, stamp
 	if again {
+		m.pool.accepted.Store(true)
 		m.pool.generation.Add(1)
 	}
 }

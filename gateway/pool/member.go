@@ -35,6 +35,7 @@ type Member struct {
 
 	config       atomic.Pointer[home.Upstream]
 	hidden       atomic.Pointer[home.Redactor]
+	workDir      atomic.Pointer[string]
 	listed       atomic.Int64 // the connection's ListChanges when it was last listed
 	relisting    atomic.Bool
 	relistQueued atomic.Bool

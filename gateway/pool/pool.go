@@ -52,6 +52,7 @@ type Pool struct {
 	work        sync.WaitGroup
 	generation  atomic.Int64
 	watchesPins atomic.Bool
+	accepted    atomic.Bool
 	refreshing  atomic.Bool
 	members     atomic.Pointer[[]*Member]
 }
@@ -117,6 +118,12 @@ func (p *Pool) Generation() int64 {
 		}
 	}
 	return p.generation.Load()
+}
+
+// ReviewsChanged reports whether a review has been accepted since it was last asked.
+func (p *Pool) ReviewsChanged() bool {
+	p.Generation()
+	return p.accepted.Swap(false)
 }
 
 // An upstream that was started only to be listed stops again after this long.

@@ -4,6 +4,7 @@ package rawjson
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -175,7 +176,7 @@ func Compact(v Value) Value {
 // Indent returns v laid out for a person to read.
 func Indent(v Value) string {
 	v = v.Clone()
-	_ = v.Indent(jsontext.WithIndent("  ")) // as in Compact
+	_ = v.Indent(jsontext.WithIndent("  "), jsontext.PreserveRawStrings(false)) // as in Compact
 	return string(v)
 }
 
@@ -187,6 +188,8 @@ func Of(pairs ...any) Object {
 		switch v := pairs[i+1].(type) {
 		case string:
 			value = Quote(v)
+		case bool:
+			value = strconv.AppendBool(nil, v)
 		case Value:
 			value = v
 		case Object:

@@ -203,3 +203,6 @@ func Equal(a, b Value) bool {
 	second, errB := Decode(b)
 	return errA == nil && errB == nil && reflect.DeepEqual(first, second)
 }
+
+// IsValid reports whether v is one JSON value, in which names may repeat.
+func IsValid(v Value) bool { return v.IsValid(lenient) }

@@ -1,0 +1,188 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/rawjson"
+)
+
+// Clients give up on a call after a minute, and its approval may have taken some of that.
+const trialPatience = 30 * time.Second
+
+var mcpAdd = Function{
+	Instructions: "Attaches an MCP server, tries it, and reports its tools or its error. Give command and args, or url. " +
+		"Write a token as ${secret:NAME} or ${env:NAME}, never as its value. Each expose item lists one tool at the top level. " +
+		"See toolfunnel_howto, topic add-mcp.",
+	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},"command":{"type":"string"},"args":{"type":"array","items":{"type":"string"}},` +
+		`"env":{"type":"object"},"url":{"type":"string"},"headers":{"type":"object"},"transport":{"type":"string","enum":["stdio","http","sse"]},` +
+		`"cwd":{"type":"string"},"description":{"type":"string"},"enabled":{"type":"boolean"},"timeoutMs":{"type":"number"},` +
+		`"requestTimeoutMs":{"type":"number"},"legacyPin":{"type":"boolean"},"modernOnly":{"type":"boolean"},` +
+		`"expose":{"type":"array","items":{"type":"object","properties":{"tool":{"type":"string"},"as":{"type":"string"},` +
+		`"category":{"type":"string"},"enabled":{"type":"boolean"}},"required":["tool"]}}},"required":["id"]}`,
+	NeedsPerson: func(homeDir string, args rawjson.Object) string {
+		words := append(rawjson.Items(args.Get("args")), args.Get("cwd"))
+		for i, word := range words {
+			text := rawjson.Text(word)
+			isPath := strings.ContainsAny(text, `/\$`) || text == ".." || text == "~" || i == len(words)-1 && text != ""
+			if isPath && leavesHome(homeDir, text) {
+				return fmt.Sprintf("The server's argument %q points outside ToolFunnel's config home.", text)
+			}
+		}
+		return ""
+	},
+	Run: withArgs(addUpstream),
+}
+
+// leavesHome also looks at a path that follows a flag, as in --root=/etc, -I/etc
+// or a shell line. A variable could stand for anything.
+func leavesHome(homeDir, arg string) bool {
+	if strings.Contains(arg, "${") || strings.Contains(arg, "file:") || !staysInHome(homeDir, arg) {
+		return true
+	}
+	if filepath.IsAbs(arg) {
+		return false
+	}
+	return slices.ContainsFunc(strings.FieldsFunc(arg, func(char rune) bool { return strings.ContainsRune(" =,'\"", char) }), func(word string) bool {
+		if len(word) > 2 && word[0] == '-' {
+			word = word[2:]
+		}
+		return !staysInHome(homeDir, word)
+	})
+}
+
+// staysInHome resolves a relative path against the home.
+func staysInHome(homeDir, path string) bool {
+	path = paths.ExpandTilde(strings.ReplaceAll(path, `\`, "/"))
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") {
+		path = filepath.Join(homeDir, path)
+	}
+	return paths.Within(paths.Real(homeDir), paths.Real(path))
+}
+
+type mcpAddArgs struct {
+	Upstream home.Upstream   `json:",embed"`
+	Expose   []home.Exposure `json:"expose"`
+}
+
+func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
+	for i := range args.Expose {
+		row := &args.Expose[i]
+		row.Upstream, row.Enabled = args.Upstream.ID, new(row.IsEnabled())
+	}
+	u, err := env.Ops.AddUpstream(ctx, args.Upstream, args.Expose)
+	if err != nil {
+		return nil, err
+	}
+	answer := rawjson.Of("upstream", describeUpstream(u), "exposed", describeRows(args.Expose, u.ID))
+	if !u.IsEnabled() {
+		return answer, nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, trialPatience, fmt.Errorf("it was not ready after %v; it gets longer on first use", trialPatience))
+	defer cancel()
+	listing, err := pool.Probe(ctx, env.Ops.Home, u, env.Snapshot.Settings.ClientInfo(), env.ProjectDir)
+	if err != nil {
+		return append(answer, rawjson.Of("connected", false, "error", err.Error(), "next", "It is saved. To correct it, remove it with tf_mcp_set and add it again.")...), nil
+	}
+	names := []string{}
+	for _, tool := range listing.Tools {
+		name := home.DefaultName(u.ID, tool.Text("name"))
+		for _, row := range args.Expose {
+			if row.Tool == tool.Text("name") && row.IsEnabled() {
+				name = row.Name()
+			}
+		}
+		names = append(names, name)
+	}
+	return append(answer, rawjson.Of("connected", true, "tools", names)...), nil
+}
+
+func describeUpstream(u *home.Upstream) rawjson.Object {
+	shown := fieldsOf(u.Masked()).With("transport", rawjson.Quote(u.Kind()))
+	for _, field := range rawjson.Of("enabled", u.IsEnabled(), "legacyPin", u.LegacyPin, "modernOnly", u.ModernOnly) {
+		shown = shown.With(field.Name, field.Value)
+	}
+	return withProblem(shown, u.Problem)
+}
+
+func describeRows(rows []home.Exposure, upstream string) []rawjson.Object {
+	shown := []rawjson.Object{}
+	for _, row := range rows {
+		if row.Upstream == upstream {
+			shown = append(shown, rawjson.Of("upstream", upstream, "tool", row.Tool, "as", row.Name(), "name", row.Name(), "category", row.Category, "enabled", row.IsEnabled()))
+		}
+	}
+	return shown
+}
+
+var mcpSet = Function{
+	Instructions: "Switches or removes an upstream server. Removing it also removes its curated tools. Disabling or removing the wrapped one ends the wrap.",
+	InputSchema:  setSchema,
+	Run:          withArgs(setUpstream),
+}
+
+func setUpstream(ctx context.Context, env Env, args setArgs) (any, error) {
+	answer := rawjson.Of("action", args.Action, "id", args.ID)
+	var wrapCleared bool
+	var err error
+	if args.Action == "remove" {
+		wrapCleared, err = env.Ops.RemoveUpstream(ctx, args.ID)
+		answer = answer.With("removed", rawjson.True)
+	} else {
+		wrapCleared, err = env.Ops.EnableUpstream(ctx, args.ID, args.Action == "enable")
+		if u, missing := env.Ops.Home.Snapshot().Servers.Find(args.ID); missing == nil {
+			answer = answer.With("upstream", describeUpstream(u).Value())
+		}
+	}
+	if wrapCleared {
+		answer = answer.With("wrapCleared", rawjson.True)
+	}
+	return answer, err
+}
+
+const wrapWarning = "Every client on this home now sees only that server's tools, without the meta-tools or tf_* functions. " +
+	"Only a person can undo it, with `toolfunnel wrap --off`."
+
+var wrap = Function{
+	Instructions: "With no arguments, reports the wrap. With upstream and confirm: true, ToolFunnel stands in for that one server, " +
+		"for every client. " + wrapWarning + " See toolfunnel_howto, topic wrap.",
+	InputSchema: `{"type":"object","properties":{"upstream":{"type":"string"},"confirm":{"type":"boolean"},"off":{"type":"boolean"}}}`,
+	ReadOnly:    func(args rawjson.Object) bool { return !args.IsTrue("off") && args.Text("upstream") == "" },
+	Run:         withArgs(setWrap),
+}
+
+type wrapArgs struct {
+	Upstream string `json:"upstream"`
+	Confirm  bool   `json:"confirm"`
+	Off      bool   `json:"off"`
+}
+
+func setWrap(ctx context.Context, env Env, args wrapArgs) (any, error) {
+	switch {
+	case args.Off:
+		was, err := env.Ops.Unwrap(ctx)
+		return rawjson.Of("cleared", true, "was", nullIfEmpty(was)), err
+	case args.Upstream == "":
+		return rawjson.Of("wrapping", nullIfEmpty(env.Snapshot.State.Wrapped), "upstreams", env.Snapshot.Servers.IDs()), nil
+	case !args.Confirm:
+		_, err := env.Snapshot.Servers.Find(args.Upstream)
+		return nil, cmp.Or(err, errors.New("wrapping hides every other tool from every client until a person undoes it: pass confirm: true to go on"))
+	}
+	return rawjson.Of("wrapping", args.Upstream, "warning", wrapWarning), env.Ops.Wrap(ctx, args.Upstream, "")
+}
+
+func nullIfEmpty(text string) rawjson.Value {
+	if text == "" {
+		return rawjson.Null
+	}
+	return rawjson.Quote(text)
+}

@@ -1,0 +1,307 @@
+// Package catalog is every tool that one client has at one moment, and the
+// names by which it knows them. A Catalog is immutable.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/search"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/rawjson"
+)
+
+// ErrPaused refuses a call while the home is paused.
+var ErrPaused = errors.New("ToolFunnel is paused, so nothing runs. The user can resume it in the app, or with `toolfunnel resume`")
+
+// Catalog is built anew whenever the home or an upstream's listing changes.
+type Catalog struct {
+	*Scope
+	Tools    []*Tool // local ones first; disabled ones too
+	Members  []*pool.Member
+	Unlisted []*pool.Member // those whose tools are not known yet
+
+	listings  []*pool.Listing // of Members; nil if unlisted
+	byID      map[string]*Tool
+	byDisplay map[string][]*Tool
+	topLevel  func() *topLevel
+	index     func() *search.Index
+	extras    func() *Extras
+}
+
+// Build lists the scope's local tools and those of members, which are the scope's upstreams.
+func Build(scope *Scope, members []*pool.Member) *Catalog {
+	c := &Catalog{Scope: scope, Members: members, byID: map[string]*Tool{}, byDisplay: map[string][]*Tool{}}
+	c.topLevel, c.index, c.extras = sync.OnceValue(c.buildTopLevel), sync.OnceValue(c.buildIndex), sync.OnceValue(c.buildExtras)
+	if scope.Err != nil {
+		return c
+	}
+	// Names are given out over the whole home, so that they are the same in every profile.
+	taken := map[string]bool{}
+	for _, entry := range scope.Register {
+		if entry.ID != "" && !taken[entry.ID] && scope.Wrapped == "" && scope.HasTool(entry.ID) {
+			c.add(localTool(entry))
+		}
+		taken[entry.ID] = true
+	}
+	for _, t := range c.Tools {
+		c.byDisplay[t.Name] = append(c.byDisplay[t.Name], t)
+	}
+	for _, t := range c.Tools {
+		if other := c.byID[t.Name]; len(c.byDisplay[t.Name]) > 1 || other != nil && other != t {
+			t.Name = t.ID // its display name would lead to another tool
+		}
+	}
+	for _, entry := range scope.Register {
+		taken[entry.Name] = true
+	}
+	c.addUpstreams(taken)
+	return c
+}
+
+func (c *Catalog) add(t *Tool) {
+	t.setDials(c.State)
+	c.Tools, c.byID[t.ID] = append(c.Tools, t), t
+}
+
+func (c *Catalog) addUpstreams(taken map[string]bool) {
+	curated := map[[2]string]string{}
+	for _, row := range c.Servers.Expose {
+		key, name := [2]string{row.Upstream, row.Tool}, row.Name()
+		if _, repeated := curated[key]; !row.IsEnabled() || repeated {
+			continue
+		}
+		if taken[name] || strings.HasPrefix(name, "toolfunnel_") {
+			name = home.SpareName(row.Upstream, row.Tool)
+		}
+		curated[key], taken[name] = name, true
+	}
+	for _, m := range c.Members {
+		listing, reviews := m.Listing()
+		if c.listings = append(c.listings, listing); listing == nil {
+			c.Unlisted = append(c.Unlisted, m)
+			continue
+		}
+		upstream := m.Config().ID
+		category, whole := UpstreamCategory+upstream, c.HasUpstream(upstream)
+		for _, definition := range listing.Tools {
+			original := definition.Text("name")
+			plain := home.DefaultName(upstream, original)
+			name, isCurated := curated[[2]string{upstream, original}]
+			if !isCurated {
+				if name = plain; taken[name] || strings.HasPrefix(name, "toolfunnel_") {
+					name = home.SpareName(upstream, original)
+				}
+				taken[name] = true
+			}
+			if !whole && !c.HasTool(name) {
+				continue
+			}
+			t := &Tool{ID: name, Name: name, Category: category, Curated: isCurated, Member: m, Definition: definition}
+			t.Names = hooks.Tool{Name: name, Default: plain, Upstream: upstream, Original: original}
+			if name != plain || c.Wrapped != "" {
+				t.Names.ID = original
+			}
+			if change, pending := reviews[original]; pending {
+				t.Review, t.Definition = &change, change.Guarded()
+			}
+			c.add(t)
+		}
+	}
+}
+
+// Find returns the tool with the given id, display name or listed name, enabled or not.
+func (c *Catalog) Find(name string) (*Tool, error) {
+	if t := c.byID[name]; t != nil {
+		return t, nil
+	}
+	switch named := c.byDisplay[name]; len(named) {
+	case 0:
+	case 1:
+		return named[0], nil
+	default:
+		return nil, fmt.Errorf("several tools are called %q: use one of the ids %s and %s", name, named[0].ID, named[1].ID)
+	}
+	if t := c.TopLevel(name); t != nil {
+		return t, nil
+	}
+	return nil, ErrUnknown
+}
+
+// ErrUnknown is Find's error for a name that no tool has. Explain says more.
+var ErrUnknown = errors.New("unknown tool")
+
+// Candidates returns the upstreams that could have a tool of the given name.
+func (c *Catalog) Candidates(name string, among []*pool.Member) (members []*pool.Member) {
+	for _, m := range among {
+		id := m.Config().ID
+		aliased := func(row home.Exposure) bool {
+			return row.Upstream == id && home.PortableName(row.Name()) == home.PortableName(name)
+		}
+		if c.Wrapped != "" || strings.HasPrefix(name, home.DefaultName(id, "")) || slices.ContainsFunc(c.Servers.Expose, aliased) {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+// Explain says why no tool has the given name, and which names come nearest.
+func (c *Catalog) Explain(name string) error {
+	if broken := c.Unread(home.RegisterFile, home.ServersFile); broken != nil {
+		return fmt.Errorf("%q is not runnable, and a file that may list it is broken. %w", name, broken)
+	}
+	var names []string
+	for _, t := range c.Tools {
+		if t.Enabled && t.Names.Default == name && t.Member != nil {
+			return fmt.Errorf("%q is not runnable: it is called %q here", name, t.Name)
+		}
+		if t.Enabled {
+			names = append(names, t.ID)
+		}
+	}
+	for _, u := range c.Servers.Upstreams {
+		if !u.IsEnabled() && c.HasUpstream(u.ID) && strings.HasPrefix(name, home.DefaultName(u.ID, "")) {
+			return fmt.Errorf("%q is not runnable: the upstream %q is disabled", name, u.ID)
+		}
+	}
+	hint := "Search with toolfunnel_list_tools"
+	if near := search.Nearest(name[:min(len(name), 200)], names, 3); len(near) > 0 {
+		hint = "The nearest names are " + strings.Join(near, ", ")
+	}
+	return fmt.Errorf("%.200q is not runnable: no tool has that name. %s", name, hint)
+}
+
+type topLevel struct {
+	tools []*Tool
+	names []string
+	named map[string]*Tool
+}
+
+func (c *Catalog) buildTopLevel() *topLevel {
+	top := &topLevel{named: map[string]*Tool{}}
+	groups := []func(*Tool) bool{
+		func(t *Tool) bool { return t.Entry != nil && t.Hot },
+		func(t *Tool) bool { return t.Curated },
+		func(t *Tool) bool { return t.Member != nil && t.Hot },
+	}
+	if !c.IsLean() {
+		groups = []func(*Tool) bool{func(*Tool) bool { return true }}
+	}
+	for _, belongs := range groups {
+		for _, t := range c.Tools {
+			if !t.Enabled || !belongs(t) {
+				continue
+			}
+			name := home.PortableName(t.ID)
+			if c.Wrapped != "" {
+				name = t.Names.Original
+			}
+			if top.named[name] == nil && (c.Wrapped != "" || !strings.HasPrefix(name, "toolfunnel_")) {
+				top.tools, top.names, top.named[name] = append(top.tools, t), append(top.names, name), t
+			}
+		}
+	}
+	return top
+}
+
+// TopLevel returns the tool that a client can call directly by the given name, or nil.
+func (c *Catalog) TopLevel(name string) *Tool {
+	top := c.topLevel()
+	if t := top.named[name]; t != nil || c.Wrapped != "" {
+		return t
+	}
+	t := c.byID[name]
+	if named := c.byDisplay[name]; t == nil && len(named) == 1 {
+		t = named[0]
+	}
+	if t != nil && top.named[home.PortableName(t.ID)] == t {
+		return t
+	}
+	return nil
+}
+
+// Definitions are the top-level tools as tools/list gives them.
+func (c *Catalog) Definitions() (definitions []rawjson.Value) {
+	top := c.topLevel()
+	for i, t := range top.tools {
+		definitions = append(definitions, c.listed(t, top.names[i]).Value())
+	}
+	return definitions
+}
+
+// Definition is any tool as tools/list would give it.
+func (c *Catalog) Definition(t *Tool) rawjson.Object { return c.listed(t, home.PortableName(t.ID)) }
+
+// NeededAtTopLevel returns the upstreams that tools/list cannot do without.
+func (c *Catalog) NeededAtTopLevel() []*pool.Member {
+	return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
+		id := m.Config().ID
+		if !c.IsLean() || slices.ContainsFunc(c.Servers.Expose, func(row home.Exposure) bool { return row.Upstream == id && row.IsEnabled() }) {
+			return false
+		}
+		for name, dials := range c.State.Dials {
+			if dials.IsHot(false) && strings.HasPrefix(name, home.DefaultName(id, "")) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func (c *Catalog) buildIndex() *search.Index {
+	documents := make([]search.Document, len(c.Tools))
+	for i, t := range c.Tools {
+		documents[i] = search.Document{Name: t.Names.Original, Source: t.Names.Upstream, Description: t.Description(), Schema: t.InputSchema()}
+		switch {
+		case t.Entry != nil:
+			documents[i].Name, documents[i].Source = t.ID, t.Category
+			if !strings.EqualFold(t.ID, t.Names.Name) {
+				documents[i].Description = t.Names.Name + ": " + t.Entry.Summary
+			}
+		case t.Name != t.Names.Default:
+			documents[i].Description = t.Name + ": " + documents[i].Description
+		}
+	}
+	return search.NewIndex(documents)
+}
+
+// Search ranks all tools, disabled ones too, against a query. An empty one keeps their order.
+func (c *Catalog) Search(query string) []*Tool {
+	if query = strings.TrimSpace(query); query == "" || query == "*" {
+		return slices.Clone(c.Tools)
+	}
+	var found []*Tool
+	exact, _ := c.Find(query)
+	if exact != nil {
+		found = append(found, exact)
+	}
+	for _, at := range c.index().Search(query) {
+		if c.Tools[at] != exact {
+			found = append(found, c.Tools[at])
+		}
+	}
+	return found
+}
+
+// InCategory reports whether the tool is in a category. An upstream's may be named without its prefix.
+func (t *Tool) InCategory(category string) bool {
+	return strings.EqualFold(t.Category, category) || t.Member != nil && strings.EqualFold(t.Names.Upstream, category)
+}
+
+// Categories names the upstreams, and then the categories of the enabled local tools.
+func (c *Catalog) Categories() (categories []string) {
+	for _, u := range c.Upstreams {
+		categories = append(categories, u.ID)
+	}
+	for _, t := range c.Tools {
+		if t.Entry != nil && t.Enabled && t.Category != "" && !slices.Contains(categories, t.Category) {
+			categories = append(categories, t.Category)
+		}
+	}
+	return categories
+}

@@ -1,0 +1,154 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/tools"
+)
+
+const maxSignatureChars = 260
+
+// Summary is the start of the description, on one line of at most limit characters.
+func (t *Tool) Summary(limit int) string {
+	text := strings.TrimSpace(t.Description())
+	text = strings.Join(strings.Fields(text[:min(len(text), 8*limit)]), " ")
+	if utf8.RuneCountInString(text) <= limit {
+		return t.ReviewNote() + text
+	}
+	text = string([]rune(text)[:limit])
+	if end := strings.LastIndex(text, ". "); end > limit/4 {
+		return t.ReviewNote() + text[:end+1]
+	}
+	if end := strings.LastIndex(text, " "); end > limit/2 {
+		text = text[:end]
+	}
+	return t.ReviewNote() + text + "…"
+}
+
+// Signature is the tool's arguments on one line, required ones first: "{path: string, limit?: integer}".
+func (t *Tool) Signature() string {
+	schema := rawjson.Members(t.InputSchema())
+	if !schema.Has("properties") && (t.Member == nil || len(schema.Only("oneOf", "anyOf", "allOf", "$ref")) > 0) {
+		return "{…}"
+	}
+	return objectSignature(schema, 0)
+}
+
+func objectSignature(schema rawjson.Object, depth int) string {
+	var required []string
+	_ = rawjson.Unmarshal(schema.Get("required"), &required) // any other shape requires nothing
+	var needed, optional []string
+	for _, property := range schema.Object("properties") {
+		if kind := typeName(rawjson.Members(property.Value), depth+1); slices.Contains(required, property.Name) {
+			needed = append(needed, property.Name+": "+kind)
+		} else {
+			optional = append(optional, property.Name+"?: "+kind)
+		}
+	}
+	var parts []string
+	length := 0
+	for _, part := range append(needed, optional...) {
+		if length += len(part); length > maxSignatureChars {
+			parts = append(parts, "…")
+			break
+		}
+		parts = append(parts, part)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+func typeName(schema rawjson.Object, depth int) string {
+	var choices []string
+	for _, value := range rawjson.Items(schema.Get("enum")) {
+		choices = append(choices, string(value))
+	}
+	if literal := strings.Join(choices, "|"); literal != "" && len(literal) <= 100 {
+		return literal
+	}
+	if depth > 3 {
+		return "…"
+	}
+	switch kind := schema.Text("type"); {
+	case kind == "array":
+		return typeName(schema.Object("items"), depth+1) + "[]"
+	case kind == "object" && len(schema.Object("properties")) > 0:
+		if nested := objectSignature(schema, depth); len(nested) <= 90 {
+			return nested
+		}
+		return kind
+	case kind != "":
+		return kind
+	}
+	choices = nil
+	for _, kind := range rawjson.Items(schema.Get("type")) {
+		choices = append(choices, rawjson.Text(kind))
+	}
+	for _, variant := range append(rawjson.Items(schema.Get("anyOf")), rawjson.Items(schema.Get("oneOf"))...) {
+		choices = append(choices, typeName(rawjson.Members(variant), depth+1))
+	}
+	choices = slices.DeleteFunc(slices.Compact(choices), func(kind string) bool { return kind == "null" })
+	return cmp.Or(strings.Join(choices, "|"), "any")
+}
+
+// Instructions is all that a model needs to call the tool.
+func (t *Tool) Instructions() string {
+	var parts []string
+	switch {
+	case t.Entry == nil:
+		parts = append(parts, fmt.Sprintf("%s is the tool %s of the upstream %s.", t.Name, t.Names.Original, t.Names.Upstream), t.Description())
+		if t.Review != nil {
+			parts = append(parts, t.ReviewNote()+"Its new wording is withheld. Tell the user to look at it in the app, or with `toolfunnel upstreams review`.")
+		}
+	case t.Builtin != nil:
+		parts = append(parts, t.Entry.Summary, t.Builtin.Instructions)
+	default:
+		parts = append(parts, cmp.Or(t.Entry.Instructions, t.Entry.Summary, t.Name+" has no instructions."))
+	}
+	if schema := t.InputSchema(); schema != nil && (t.Entry == nil || t.Entry.Mode != tools.Reference) {
+		parts = append(parts, "Input schema: "+string(rawjson.Compact(pruned(rawjson.Members(schema)).Value())),
+			fmt.Sprintf("Call: toolfunnel_run_tool {name: %q, args: %s}", t.Name, t.Signature()))
+	}
+	if schema := t.Definition.Object("outputSchema"); schema != nil {
+		parts = append(parts, "Result, for select: "+objectSignature(schema, 0))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// pruned drops the definitions that nothing refers to. Some servers repeat all of theirs in every tool.
+func pruned(schema rawjson.Object) rawjson.Object {
+	blocks := schema.Only("$defs", "definitions")
+	unused := map[string]rawjson.Value{}
+	escape := strings.NewReplacer("~", "~0", "/", "~1").Replace
+	for _, block := range blocks {
+		for _, definition := range rawjson.Members(block.Value) {
+			unused["#/"+block.Name+"/"+escape(definition.Name)] = definition.Value
+		}
+	}
+	for queue := []rawjson.Value{schema.Without("$defs", "definitions").Value()}; len(queue) > 0; queue = queue[1:] {
+		previous := ""
+		for text := range rawjson.Strings(queue[0]) {
+			if previous == "$dynamicRef" || previous == "$ref" && (!strings.HasPrefix(text, "#/") && text != "#" || strings.Contains(text, "%")) {
+				return schema // it refers in a way that we do not follow
+			}
+			if steps := strings.SplitN(text, "/", 4); len(steps) >= 3 && steps[0] == "#" {
+				if pointer := strings.Join(steps[:3], "/"); unused[pointer] != nil {
+					queue = append(queue, unused[pointer])
+					delete(unused, pointer)
+				}
+			}
+			previous = text
+		}
+	}
+	for _, block := range blocks {
+		kept := slices.DeleteFunc(rawjson.Members(block.Value), func(m rawjson.Member) bool { return unused["#/"+block.Name+"/"+escape(m.Name)] != nil })
+		if schema = schema.With(block.Name, kept.Value()); len(kept) == 0 {
+			schema = schema.Without(block.Name)
+		}
+	}
+	return schema.Without("$schema")
+}

@@ -1,0 +1,122 @@
+package catalog
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/rawjson"
+)
+
+// Extras are the prompts, resources and templates of all upstreams, merged.
+// A prompt is named like a tool. A URI stays as it is, since tool results link
+// to it, unless an earlier upstream has it too: then it gets a prefix.
+type Extras struct {
+	Prompts, Resources, Templates []rawjson.Object
+	// Providers are the upstreams that have resources.
+	Providers []*pool.Member
+
+	prompts, resources map[string]Route
+	templates          []template
+}
+
+// Route leads from a name or URI that the client knows to an upstream's own.
+type Route struct {
+	Member   *pool.Member
+	Original string
+	Prefix   string // that the client's URIs have and the upstream's lack
+}
+
+type template struct {
+	text  string
+	route Route
+}
+
+// Extras merges the listings on first use.
+func (c *Catalog) Extras() *Extras { return c.extras() }
+
+// URIPrefix sets an upstream's URI apart from the same one of another upstream. It is a valid start of a scheme.
+func URIPrefix(m *pool.Member) string {
+	return fmt.Sprintf("tf-%08x+", crc32.ChecksumIEEE([]byte(m.Config().ID)))
+}
+
+func (c *Catalog) buildExtras() *Extras {
+	e := &Extras{prompts: map[string]Route{}, resources: map[string]Route{}}
+	for i, listing := range c.listings {
+		m := c.Members[i]
+		id := m.Config().ID
+		if listing == nil || !c.HasUpstream(id) {
+			continue
+		}
+		if listing.Server.Capabilities.Has("resources") {
+			e.Providers = append(e.Providers, m)
+		}
+		for _, prompt := range listing.Prompts {
+			original := prompt.Text("name")
+			name := home.DefaultName(id, original)
+			if _, taken := e.prompts[name]; taken {
+				name = home.SpareName(id, original)
+			}
+			e.prompts[name] = Route{Member: m, Original: original}
+			e.Prompts = append(e.Prompts, prompt.With("name", rawjson.Quote(name)))
+		}
+		for _, resource := range listing.Resources {
+			e.Resources = append(e.Resources, e.claim(m, resource, "uri"))
+		}
+		for _, resource := range listing.Templates {
+			merged := e.claim(m, resource, "uriTemplate")
+			e.Templates = append(e.Templates, merged)
+			e.templates = append(e.templates, template{merged.Text("uriTemplate"), e.resources[merged.Text("uriTemplate")]})
+		}
+	}
+	return e
+}
+
+func (e *Extras) claim(m *pool.Member, resource rawjson.Object, key string) rawjson.Object {
+	route := Route{Member: m, Original: resource.Text(key)}
+	if other, taken := e.resources[route.Original]; taken && other.Member != m {
+		route.Prefix = URIPrefix(m)
+		resource = resource.With(key, rawjson.Quote(route.Prefix+route.Original))
+	}
+	e.resources[route.Prefix+route.Original] = route
+	return resource
+}
+
+// Prompt finds the upstream of a prompt.
+func (e *Extras) Prompt(name string) (Route, bool) {
+	route, found := e.prompts[name]
+	return route, found
+}
+
+// Resource finds the upstream of a listed URI, a template or a URI that fits one.
+func (e *Extras) Resource(uri string) (Route, bool) {
+	if route, found := e.resources[uri]; found {
+		return route, true
+	}
+	if at := slices.IndexFunc(e.Providers, func(m *pool.Member) bool { return strings.HasPrefix(uri, URIPrefix(m)) }); at >= 0 {
+		prefix := URIPrefix(e.Providers[at])
+		return Route{Member: e.Providers[at], Original: uri[len(prefix):], Prefix: prefix}, true
+	}
+	for _, t := range e.templates {
+		if literal, _, _ := strings.Cut(t.text, "{"); !strings.HasPrefix(uri, literal) {
+			continue
+		}
+		if parsed, err := uritemplate.New(t.text); err == nil && parsed.Regexp().MatchString(uri) {
+			return Route{Member: t.route.Member, Original: uri}, true
+		}
+	}
+	return Route{}, false
+}
+
+// ClientURI is the URI by which the client reaches a resource of the given upstream.
+func (e *Extras) ClientURI(m *pool.Member, uri string) string {
+	if route, found := e.Resource(uri); found && route.Member != m {
+		return URIPrefix(m) + uri
+	}
+	return uri
+}

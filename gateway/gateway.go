@@ -1,0 +1,187 @@
+// Package gateway is the call path. Every use of a tool, however it arrives,
+// goes: resolve the name, PreToolUse, execute, PostToolUse, audit, reply.
+package gateway
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+)
+
+// How often a gateway with clients looks for changes to announce and for idle
+// upstreams. Calls never depend on it: each takes its own snapshot.
+const watchInterval = 250 * time.Millisecond
+
+// Gateway serves the clients of one process from one home.
+type Gateway struct {
+	Home *home.Home
+	// Approver, if set before the first session, is asked before the client is.
+	Approver Approver
+
+	mu        sync.Mutex // guards the fields below
+	sessions  map[*Session]struct{}
+	watching  bool
+	observers []*Observer // replaced, never modified
+}
+
+// New returns a gateway that has started nothing.
+func New(h *home.Home) *Gateway { return &Gateway{Home: h, sessions: map[*Session]struct{}{}} }
+
+// ProjectDir is the folder that our client works in. One that has none starts us in the root.
+func ProjectDir() string {
+	if dir := os.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(dir) {
+		return dir
+	}
+	dir, err := os.Getwd()
+	if userHome, _ := os.UserHomeDir(); userHome != "" && (err != nil || dir == filepath.Dir(dir)) {
+		return userHome
+	}
+	return dir
+}
+
+func (g *Gateway) join(s *Session) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sessions[s] = struct{}{}
+	if !g.watching {
+		g.watching = true
+		time.AfterFunc(watchInterval, g.watch)
+	}
+}
+
+func (g *Gateway) leave(s *Session) {
+	g.mu.Lock()
+	delete(g.sessions, s)
+	g.mu.Unlock()
+	g.changed()
+}
+
+func (g *Gateway) liveSessions() []*Session {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(g.sessions), func(a, b *Session) int { return a.since.Compare(b.since) })
+}
+
+func (g *Gateway) watch() {
+	snapshot := g.Home.Snapshot()
+	for _, s := range g.liveSessions() {
+		s.follow(snapshot)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.watching = len(g.sessions) > 0; g.watching {
+		time.AfterFunc(watchInterval, g.watch)
+	}
+}
+
+// Observer hears what a gateway does. Its functions may be nil, and must not block.
+type Observer struct {
+	Called func(CallEvent)
+	// Changed says that Clients would now give another answer.
+	Changed func()
+}
+
+// CallEvent is one finished call. It holds no arguments or output.
+type CallEvent struct {
+	Time       time.Time `json:"time"`
+	Client     string    `json:"client"`
+	Tool       string    `json:"tool"`
+	Upstream   string    `json:"upstream,omitzero"`
+	OK         bool      `json:"ok"`
+	Blocked    bool      `json:"blocked"`
+	Approved   bool      `json:"approved,omitzero"` // by a person
+	Hook       string    `json:"hook,omitzero"`     // that denied it
+	Reason     string    `json:"reason,omitzero"`
+	DurationMs float64   `json:"durationMs"`
+}
+
+// Observe adds an observer until stop is called.
+func (g *Gateway) Observe(observer Observer) (stop func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.observers = append(slices.Clip(g.observers), &observer)
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.observers = slices.DeleteFunc(slices.Clone(g.observers), func(o *Observer) bool { return o == &observer })
+	}
+}
+
+func (g *Gateway) currentObservers() []*Observer {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.observers
+}
+
+func (g *Gateway) called(event CallEvent) {
+	for _, o := range g.currentObservers() {
+		if o.Called != nil {
+			o.Called(event)
+		}
+	}
+}
+
+func (g *Gateway) changed() {
+	for _, o := range g.currentObservers() {
+		if o.Changed != nil {
+			o.Changed()
+		}
+	}
+}
+
+// ClientStatus is one connected client and its upstreams.
+type ClientStatus struct {
+	ID         string        `json:"id"`
+	Name       string        `json:"name"`
+	Transport  string        `json:"transport"`
+	Profile    string        `json:"profile,omitzero"`
+	Wrap       string        `json:"wrap,omitzero"` // its own --wrap
+	ProjectDir string        `json:"projectDir"`
+	Since      time.Time     `json:"since"`
+	Upstreams  []pool.Status `json:"upstreams"`
+}
+
+// Clients reports on every client that has said who it is, oldest first.
+func (g *Gateway) Clients() []ClientStatus {
+	clients := []ClientStatus{}
+	for _, s := range g.liveSessions() {
+		b := s.binding.Load()
+		if b == nil {
+			continue
+		}
+		status := ClientStatus{
+			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
+			Wrap: s.options.Wrap, ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
+		}
+		for _, m := range b.pool.Members() {
+			status.Upstreams = append(status.Upstreams, m.Status())
+		}
+		clients = append(clients, status)
+	}
+	return clients
+}
+
+// StopUpstream ends an upstream's processes for every client, and forgets its
+// failures. With restart, it starts again for those that had it started.
+func (g *Gateway) StopUpstream(id string, restart bool) {
+	for _, s := range g.liveSessions() {
+		b := s.binding.Load()
+		if b == nil {
+			continue
+		}
+		for _, m := range b.pool.Members() {
+			if status := m.Status(); status.ID == id {
+				if m.Stop(); restart && status.State != pool.Stopped && !g.Home.Snapshot().Settings.Paused {
+					m.Warm()
+				}
+			}
+		}
+	}
+	g.changed()
+}

@@ -1,0 +1,182 @@
+package gateway
+
+import (
+	"context"
+	"strings"
+
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/results"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+	"toolfunnel/mcp/server"
+	"toolfunnel/mcp/upstream"
+)
+
+const leanInstructions = "ToolFunnel holds the user's tools and MCP servers. Search with toolfunnel_list_tools before you conclude " +
+	"that you cannot do something, then call toolfunnel_run_tool. A denial is the user's policy: tell them, and do not work around it."
+
+const ownCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
+
+// Describe answers a handshake. It waits for an upstream only under a wrap.
+func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server, error) {
+	s.bind(req.Client(), req.Method == "initialize")
+	scope := s.currentScope()
+	self := mcp.Server{Info: s.Info(), Capabilities: rawjson.Members(rawjson.Value(ownCapabilities))}
+	switch {
+	case scope.IsLean():
+		self.Instructions = leanInstructions
+	case scope.Wrapped != "":
+		var err error
+		if self, err = s.describeWrapped(ctx, req.Client()); err != nil {
+			return self, err
+		}
+	}
+	if added := s.greeting(); added != "" {
+		self.Instructions = strings.TrimSpace(self.Instructions + "\n\n" + added)
+	}
+	return self, nil
+}
+
+// describeWrapped gives the wrapped server's own identity.
+func (s *Session) describeWrapped(ctx context.Context, client mcp.Client) (mcp.Server, error) {
+	c := s.Catalog()
+	if c.Err != nil || len(c.Members) == 0 {
+		return mcp.Server{}, c.Err
+	}
+	if !c.Settings.Paused {
+		if err := c.Members[0].Ready(ctx); err != nil {
+			return mcp.Server{}, err
+		}
+	}
+	listing, _ := c.Members[0].Listing()
+	if listing == nil {
+		return mcp.Server{}, catalog.ErrPaused
+	}
+	wrapped := listing.Server
+	if wrapped.Info.Kind() != '{' {
+		wrapped.Info = rawjson.Of("name", c.Wrapped, "version", "0.0.0").Value()
+	}
+	if c.Settings.WrapName != "" && s.options.Wrap == "" {
+		wrapped.Info = rawjson.Members(wrapped.Info).With("name", rawjson.Quote(c.Settings.WrapName)).Without("title").Value()
+	}
+	if client.Modern() != wrapped.Modern() { // tasks differ between the eras, and are not bridged
+		wrapped.Capabilities = wrapped.Capabilities.Without("tasks")
+	}
+	s.info.Store(&wrapped.Info)
+	return wrapped, nil
+}
+
+// Info is the serverInfo of the moment.
+func (s *Session) Info() rawjson.Value {
+	if info := s.info.Load(); info != nil {
+		return *info
+	}
+	return s.gateway.Home.Snapshot().Settings.ServerInfo()
+}
+
+// ServesLegacy reports the setting. Once a client is in, Handle checks it on the call's own snapshot.
+func (s *Session) ServesLegacy() bool {
+	if b := s.binding.Load(); b != nil && !b.client.Modern() {
+		return true
+	}
+	return !refusesLegacy(s.gateway.Home.Snapshot())
+}
+
+// Notified passes a client's notification to the upstreams that it concerns.
+func (s *Session) Notified(method string, params rawjson.Object) {
+	b := s.binding.Load()
+	if b == nil || method == "notifications/initialized" {
+		return
+	}
+	go func() {
+		if scope := s.currentScope(); scope.Refusal() == nil && (scope.Wrapped != "" || method == "notifications/roots/list_changed") &&
+			strings.HasPrefix(method, "notifications/") { // a tools/call without an id must not slip past the gate
+			for _, m := range b.pool.Members() {
+				m.Notify(method, params)
+			}
+		}
+	}()
+}
+
+// Handle answers every request that the protocol itself does not.
+func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Object, error) {
+	s.bind(req.Client(), false)
+	v := s.currentView()
+	if !req.Client().Modern() && refusesLegacy(v.Snapshot) {
+		return nil, server.ErrLegacyRefused
+	}
+	if v.Wrapped != "" && req.Client().Modern() && string(s.Info()) == string(v.Settings.ServerInfo()) {
+		if _, err := s.describeWrapped(ctx, req.Client()); err != nil && req.Method != "tools/call" {
+			return nil, err
+		}
+	}
+	switch {
+	case req.Method == "tools/call":
+		return s.callTool(ctx, v, req)
+	case req.Method == "tools/list":
+		return s.listTools(ctx)
+	case v.Wrapped == "":
+		return s.handleExtras(ctx, req)
+	case v.Refusal() != nil:
+		return nil, v.Refusal()
+	}
+	return v.Members[0].Call(ctx, forwarded(req, req.Params))
+}
+
+func forwarded(req *server.Request, params rawjson.Object) upstream.Call {
+	return upstream.Call{Method: req.Method, Params: params, Caller: req, RelayInput: req.Client().Modern()}
+}
+
+func (s *Session) listTools(ctx context.Context) (rawjson.Object, error) {
+	c := s.survey(ctx, (*catalog.Catalog).NeededAtTopLevel)
+	s.noteGaps("tools", c.NeededAtTopLevel(), c)
+	if c.Err != nil && !c.IsLean() { // the meta-tools can at least say what is wrong
+		return nil, c.Err
+	}
+	return rawjson.Of("tools", rawjson.Array(Definitions(c)...)), nil
+}
+
+// Definitions is what a client with the given catalogue gets from tools/list.
+func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
+	switch {
+	case c.IsLean():
+		definitions = metaDefinitions(c)
+	case c.CutsResults():
+		definitions = append(definitions, rawjson.Of("name", results.ToolName, "description", results.ToolDescription,
+			"inputSchema", rawjson.Value(results.ToolSchema), "annotations", rawjson.Of("readOnlyHint", true)).Value())
+	}
+	return append(definitions, c.Definitions()...)
+}
+
+// InputSchema lets the HTTP server check the headers that mirror a tool's arguments.
+func (s *Session) InputSchema(ctx context.Context, req *server.Request, name string) rawjson.Value {
+	s.bind(req.Client(), false)
+	if strings.HasPrefix(name, "toolfunnel_") {
+		return nil
+	}
+	tool := s.Catalog().TopLevel(name)
+	if tool == nil {
+		tool = s.survey(ctx, (*catalog.Catalog).NeededAtTopLevel).TopLevel(name)
+	}
+	if tool == nil {
+		return nil
+	}
+	return tool.InputSchema()
+}
+
+func (s *Session) callTool(ctx context.Context, v view, req *server.Request) (rawjson.Object, error) {
+	name, args := req.Params.Text("name"), req.Params.Get("arguments")
+	switch {
+	case name == "":
+		return nil, mcp.Errorf(mcp.InvalidParams, "tools/call needs the name of a tool")
+	case rawjson.IsNull(args):
+		args = rawjson.EmptyObject
+	case args.Kind() != '{':
+		return nil, mcp.Errorf(mcp.InvalidParams, "the arguments of tools/call must be an object")
+	}
+	call := &call{name: name, args: args, params: req.Params, caller: req}
+	if v.Wrapped == "" && strings.HasPrefix(name, "toolfunnel_") {
+		return s.callMeta(ctx, v, call)
+	}
+	return s.call(ctx, v, call)
+}

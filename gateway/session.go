@@ -1,0 +1,233 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"toolfunnel/gateway/audit"
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/results"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+	"toolfunnel/mcp/server"
+)
+
+// SessionEnd hooks get this long, since the client that has left may kill us soon.
+const farewellLimit = 3 * time.Second
+
+// Options describe the clients of one way in.
+type Options struct {
+	catalog.Request
+	Transport string // "stdio", "http", "cli" or "app"
+}
+
+// Session is the gateway as one client has it. It implements server.Handler.
+type Session struct {
+	gateway *Gateway
+	options Options
+	peer    *server.Session // nil for a client within this process
+	id      string
+	since   time.Time
+	held    results.Store
+	binding atomic.Pointer[binding]
+	info    atomic.Pointer[rawjson.Value]
+
+	// greeting gives the context of the SessionStart hooks, which the first request sets off.
+	greeting    func() string
+	endGreeting context.CancelFunc
+	announcer   announcer
+
+	mu     sync.Mutex // guards the fields below, and orders changes of binding
+	scope  *catalog.Scope
+	view   view // empty until it is needed
+	closed bool
+}
+
+// binding is what depends on who the client is.
+type binding struct {
+	client mcp.Client
+	hooks  hooks.Session
+	pool   *pool.Pool
+}
+
+// Handler returns what package server needs to serve clients with the given options.
+func (g *Gateway) Handler(options Options) func(*server.Session) server.Handler {
+	return func(peer *server.Session) server.Handler { return g.newSession(options, peer) }
+}
+
+func (g *Gateway) newSession(options Options, peer *server.Session) *Session {
+	options.ProjectDir = cmp.Or(options.ProjectDir, ProjectDir())
+	s := &Session{gateway: g, options: options, peer: peer, since: time.Now(), id: "toolfunnel-" + strings.ToLower(rand.Text()[:12])}
+	g.join(s)
+	return s
+}
+
+// bind ties the session to its client at the first request. A handshake after
+// that, as when a client probes in one era and settles on the other, ties it anew.
+func (s *Session) bind(client mcp.Client, handshake bool) *binding {
+	outdated := func(b *binding) bool {
+		return b == nil || (handshake || b.client.Capabilities == nil) &&
+			(b.client.Modern() != client.Modern() || string(b.client.Capabilities) != string(client.Capabilities))
+	}
+	if b := s.binding.Load(); !outdated(b) {
+		return b
+	}
+	s.mu.Lock()
+	old := s.binding.Load()
+	if !outdated(old) {
+		s.mu.Unlock()
+		return old
+	}
+	client.Info, client.Capabilities = client.Info.Clone(), client.Capabilities.Clone() // let the request's buffer go
+	b := &binding{client: client, hooks: hooks.Session{ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir}}
+	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
+	if s.peer != nil {
+		if options.Shared = s.peer.Shared(); !client.Modern() {
+			options.Ask = s.peer.Ask
+		}
+	}
+	b.pool = pool.New(s.gateway.Home, options)
+	s.scope = nil
+	if old == nil && s.peer != nil {
+		s.startGreeting(b)
+	}
+	s.binding.Store(b)
+	snapshot := s.scopeLocked().Snapshot
+	s.mu.Unlock()
+
+	if old != nil {
+		old.pool.Close()
+	}
+	if s.peer != nil {
+		audit.Write(snapshot, "client", "event", "connect", "client", b.hooks.Client, "protocolVersion", client.Version)
+	}
+	s.gateway.changed()
+	return b
+}
+
+func (s *Session) startGreeting(b *binding) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s.endGreeting = cancel
+	s.greeting = sync.OnceValue(func() string { return s.fire(ctx, hooks.SessionStart, b, rawjson.Of("source", "startup")) })
+	go s.greeting()
+}
+
+func (s *Session) fire(ctx context.Context, event string, b *binding, fields rawjson.Object) (added string) {
+	fired := s.gateway.Home.Snapshot().Hooks.Fire(ctx, event, b.hooks, fields)
+	for _, failure := range fired.Failures {
+		slog.Warn("a hook failed", "event", event, "hook", failure.Hook, "cause", failure.Reason)
+	}
+	return fired.Context
+}
+
+// scopeLocked takes a snapshot and brings the pool in line with it. The session must be bound.
+func (s *Session) scopeLocked() *catalog.Scope {
+	snapshot := s.gateway.Home.Snapshot()
+	if s.scope != nil && s.scope.Snapshot == snapshot {
+		return s.scope
+	}
+	previous := s.scope
+	s.scope, s.view = catalog.NewScope(snapshot, s.options.Request), view{}
+	if !s.closed {
+		s.binding.Load().pool.Sync(s.scope.Upstreams, snapshot.Settings.ClientInfo(), s.scope.Wrapped)
+	}
+	if s.scope.Wrapped == "" || s.info.Load() == nil {
+		s.info.Store(new(snapshot.Settings.ServerInfo()))
+	}
+	if previous != nil {
+		s.announceChange(previous, s.scope)
+	}
+	return s.scope
+}
+
+func (s *Session) currentScope() *catalog.Scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scopeLocked()
+}
+
+// Catalog is the client's tools as they are now. It starts no upstream.
+func (s *Session) Catalog() *catalog.Catalog { return s.currentView().Catalog }
+
+// view is a catalogue and the generation of the listings that it was built from.
+type view struct {
+	*catalog.Catalog
+	generation int64
+}
+
+func (s *Session) currentView() view {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	scope, upstreams := s.scopeLocked(), s.binding.Load().pool
+	if generation := upstreams.Generation(); s.view.Catalog == nil || generation != s.view.generation {
+		s.view = view{catalog.Build(scope, upstreams.Members()), generation}
+	}
+	return s.view
+}
+
+func refusesLegacy(snapshot *home.Snapshot) bool {
+	return !snapshot.Settings.ServeLegacy && snapshot.Unread(home.SettingsFile) == nil
+}
+
+// Survey is Catalog after the upstreams that have never been listed have had their time to start.
+func (s *Session) Survey(ctx context.Context) *catalog.Catalog {
+	return s.survey(ctx, func(c *catalog.Catalog) []*pool.Member { return c.Members })
+}
+
+func (s *Session) survey(ctx context.Context, needed func(*catalog.Catalog) []*pool.Member) *catalog.Catalog {
+	c := s.Catalog()
+	members := needed(c)
+	if c.Refusal() != nil || len(members) == 0 {
+		return c
+	}
+	s.binding.Load().pool.Survey(ctx, members)
+	return s.Catalog()
+}
+
+// follow runs on the gateway's clock.
+func (s *Session) follow(snapshot *home.Snapshot) {
+	b := s.binding.Load()
+	if b == nil {
+		return
+	}
+	s.mu.Lock()
+	if s.scope.Snapshot != snapshot {
+		s.scopeLocked()
+	}
+	s.mu.Unlock()
+	if b.pool.ReviewsChanged() {
+		s.announce("tools")
+	}
+	b.pool.StopIdle(snapshot.Settings.IdleStopSeconds)
+}
+
+// Close stops the client's upstreams and fires SessionEnd.
+func (s *Session) Close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	defer s.gateway.leave(s)
+	b := s.binding.Load()
+	if b == nil {
+		return
+	}
+	var group sync.WaitGroup
+	group.Go(b.pool.Close)
+	if s.peer != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), farewellLimit)
+		defer cancel()
+		context.AfterFunc(ctx, s.endGreeting)
+		s.greeting()
+		s.fire(ctx, hooks.SessionEnd, b, rawjson.Of("reason", "other"))
+	}
+	group.Wait()
+}
