@@ -260,6 +260,8 @@ func (m *Member) call(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	case answered || ctx.Err() != nil || NeedsSignIn(err):
 	case errors.Is(err, upstream.ErrTimeout):
 		err = fmt.Errorf("the call to the upstream %q, whose limit is its %s, %w", m.id, setting, err)
+	case errors.Is(err, upstream.ErrRefused):
+		err = fmt.Errorf("the call did not reach the upstream %q: %w", m.id, err)
 	default:
 		err = fmt.Errorf("the upstream %q failed during the call, which may have run and is not repeated: %w", m.id, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
@@ -20,10 +19,6 @@ const MaxBodyBytes = 32 << 20
 // HTTPOptions describe a Streamable HTTP endpoint.
 type HTTPOptions struct {
 	NewHandler func(*Session) Handler
-	// MaxSessions caps the sessions, each of which may run its own upstreams. Default 128.
-	MaxSessions int
-	// IdleLimit ends a session with no request or stream open. Default 30 minutes.
-	IdleLimit time.Duration
 	// HeaderRejected, if set, hears of each modern request whose headers belie its body.
 	HeaderRejected func(method string)
 }
@@ -43,7 +38,8 @@ type ToolSchemas interface {
 }
 
 // HTTP serves both eras of Streamable HTTP on one endpoint. A handshake starts
-// a session of its own. Requests that come without one share their subject's.
+// a session of its own. Requests that come without one share a session with
+// those of the same subject and kind of client.
 type HTTP struct {
 	options  HTTPOptions
 	sessions *sessionTable
@@ -51,7 +47,7 @@ type HTTP struct {
 
 // NewHTTP returns an endpoint, which the caller must Close.
 func NewHTTP(options HTTPOptions) *HTTP {
-	return &HTTP{options: options, sessions: newSessionTable(options)}
+	return &HTTP{options: options, sessions: newSessionTable(options.NewHandler)}
 }
 
 // HTTPStats counts what is open.
@@ -131,9 +127,9 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	case handshake:
 		e, refused = h.sessions.start(peer.Subject)
 	case modern:
-		e, refused = h.sessions.enter(peer.Subject, "")
+		e, refused = h.sessions.enter(sessionKey{subject: peer.Subject, kind: kindOf(m)})
 	default:
-		e, refused = h.sessions.enter(peer.Subject, r.Header.Get(mcp.HeaderSession))
+		e, refused = h.sessions.enter(namedSession(r, peer))
 	}
 	if refused != nil {
 		return m.ID, refused
@@ -163,6 +159,10 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 		h.sessions.end(e)
 	}
 	return nil, nil
+}
+
+func namedSession(r *http.Request, peer Peer) sessionKey {
+	return sessionKey{subject: peer.Subject, id: r.Header.Get(mcp.HeaderSession)}
 }
 
 // requestContext makes a disconnection cancel the request, except within a
@@ -209,7 +209,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 	if spec.IsModernProtocol(r.Header.Get(mcp.HeaderVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
-	e, refused := h.sessions.enter(peer.Subject, r.Header.Get(mcp.HeaderSession))
+	e, refused := h.sessions.enter(namedSession(r, peer))
 	if refused != nil {
 		return refused
 	}
@@ -227,14 +227,13 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 
 // get opens a legacy session's stream. A newer one takes the place of an older.
 func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
-	id := r.Header.Get(mcp.HeaderSession)
-	if id == "" || spec.IsModernProtocol(r.Header.Get(mcp.HeaderVersion)) {
+	if r.Header.Get(mcp.HeaderSession) == "" || spec.IsModernProtocol(r.Header.Get(mcp.HeaderVersion)) {
 		return wrongMethod("this is a Streamable HTTP endpoint; POST initialize or subscriptions/listen to it")
 	}
 	if !acceptsEvents(r) && !accepts(r, "*/*") {
 		return refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s", mcp.MediaEvents)
 	}
-	e, refused := h.sessions.enter(peer.Subject, id)
+	e, refused := h.sessions.enter(namedSession(r, peer))
 	if refused != nil {
 		return refused
 	}
@@ -254,11 +253,10 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
 }
 
 func (h *HTTP) delete(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
-	id := r.Header.Get(mcp.HeaderSession)
-	if id == "" {
+	if r.Header.Get(mcp.HeaderSession) == "" {
 		return wrongMethod("DELETE needs the " + mcp.HeaderSession + " of the session to end")
 	}
-	e, refused := h.sessions.enter(peer.Subject, id)
+	e, refused := h.sessions.enter(namedSession(r, peer))
 	if refused != nil {
 		return refused
 	}

@@ -1,28 +1,46 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
 	"sync"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/mcp"
 )
 
 const (
-	defaultMaxSessions = 128
-	defaultIdleLimit   = 30 * time.Minute
-	maxStreams         = 1024
+	// maxSessions bounds the processes too: each session may run its own upstreams.
+	maxSessions = 128
+	// idleLimit ends a session with no request or stream open.
+	idleLimit  = 30 * time.Minute
+	maxStreams = 1024
 	// Many clients leave without ending their session. When the table is full, one
 	// idle for this long gives way to anybody, and any idle one to its own subject.
 	abandonedAfter = 5 * time.Minute
 )
 
 // sessionKey includes the subject, so that to anyone else a session does not
-// exist. An empty id is the subject's shared session.
-type sessionKey struct{ subject, id string }
+// exist. Requests without an id share the session of their kind of client.
+type sessionKey struct{ subject, id, kind string }
+
+const maxKindName = 256
+
+// kindOf keeps apart modern clients that the gate, the log or a legacy upstream would tell apart.
+func kindOf(m *mcp.Message) string {
+	meta := m.Params.Object("_meta")
+	name := meta.Object(spec.MetaKeyClientInfo).Text("name")
+	kind, capabilities := name[:min(len(name), maxKindName)]+"\n", meta.Object(spec.MetaKeyClientCapabilities)
+	for _, capability := range []string{"elicitation", "roots", "sampling"} {
+		if capabilities.Has(capability) {
+			kind += capability
+		}
+	}
+	return kind
+}
 
 type entry struct {
 	sessionKey
@@ -57,8 +75,6 @@ func (e *entry) attach(out *reply) (detach func()) {
 
 type sessionTable struct {
 	newHandler func(*Session) Handler
-	capacity   int
-	idleLimit  time.Duration
 	closing    sync.WaitGroup
 	closed     chan struct{}
 
@@ -67,11 +83,9 @@ type sessionTable struct {
 	streams int
 }
 
-func newSessionTable(options HTTPOptions) *sessionTable {
+func newSessionTable(newHandler func(*Session) Handler) *sessionTable {
 	t := &sessionTable{
-		newHandler: options.NewHandler,
-		capacity:   cmp.Or(options.MaxSessions, defaultMaxSessions),
-		idleLimit:  cmp.Or(options.IdleLimit, defaultIdleLimit),
+		newHandler: newHandler,
 		closed:     make(chan struct{}),
 		entries:    map[sessionKey]*entry{},
 	}
@@ -83,19 +97,18 @@ func newSessionTable(options HTTPOptions) *sessionTable {
 func (t *sessionTable) start(subject string) (*entry, *refusal) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.addLocked(sessionKey{subject, rand.Text()})
+	return t.addLocked(sessionKey{subject: subject, id: rand.Text()})
 }
 
 // enter finds a session, which the caller must leave.
-func (t *sessionTable) enter(subject, id string) (*entry, *refusal) {
-	key := sessionKey{subject, id}
+func (t *sessionTable) enter(key sessionKey) (*entry, *refusal) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e := t.entries[key]; e != nil {
 		e.open++
 		return e, nil
 	}
-	if id != "" {
+	if key.id != "" {
 		return nil, refuse(http.StatusNotFound, mcp.InvalidRequest, "unknown or expired session: send initialize to start a new one")
 	}
 	return t.addLocked(key)
@@ -105,8 +118,8 @@ func (t *sessionTable) addLocked(key sessionKey) (*entry, *refusal) {
 	if t.entries == nil {
 		return nil, unavailable("the gateway is shutting down")
 	}
-	if len(t.entries) >= t.capacity && !t.evictLocked(key.subject) {
-		return nil, unavailable("all %d sessions are in use: close a client, or try again later", t.capacity)
+	if len(t.entries) >= maxSessions && !t.evictLocked(key.subject) {
+		return nil, unavailable("all %d sessions are in use: close a client, or try again later", maxSessions)
 	}
 	e := &entry{sessionKey: key, open: 1, session: NewSession(Options{NewHandler: t.newHandler, Shared: key.id == ""})}
 	t.entries[key] = e
@@ -159,7 +172,7 @@ func (t *sessionTable) endLocked(e *entry) {
 }
 
 func (t *sessionTable) expire() {
-	sweep := time.NewTicker(t.idleLimit / 10)
+	sweep := time.NewTicker(idleLimit / 10)
 	defer sweep.Stop()
 	for {
 		select {
@@ -169,7 +182,7 @@ func (t *sessionTable) expire() {
 		}
 		t.mu.Lock()
 		for _, e := range t.entries {
-			if e.idle() && time.Since(e.idleSince) > t.idleLimit {
+			if e.idle() && time.Since(e.idleSince) > idleLimit {
 				t.endLocked(e)
 			}
 		}

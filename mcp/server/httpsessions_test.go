@@ -78,7 +78,7 @@ func TestIdleSessionsExpireAndBusyOnesStay(t *testing.T) {
 func TestSessionsAreCapped(t *testing.T) {
 	withEndpoint(t, func(t *testing.T, e *endpoint) {
 		oldest := e.start("ann")
-		for range defaultMaxSessions - 1 {
+		for range maxSessions - 1 {
 			time.Sleep(time.Millisecond)
 			e.start("ann")
 		}
@@ -89,7 +89,7 @@ func TestSessionsAreCapped(t *testing.T) {
 			t.Error("a subject's oldest idle session did not give way to its new one")
 		}
 		time.Sleep(abandonedAfter + time.Second)
-		if e.start("bob") == "" || e.Stats().Sessions != defaultMaxSessions {
+		if e.start("bob") == "" || e.Stats().Sessions != maxSessions {
 			t.Errorf("an abandoned session did not give way: %+v", e.Stats())
 		}
 	})

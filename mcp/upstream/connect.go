@@ -36,7 +36,7 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	}
 	err = first(c, ctx)
 	_, refused := errors.AsType[*mcp.Error](err)
-	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, errRefused) && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
+	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, ErrRefused) && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
 	if tryOther {
 		spoiled := !refused
 		if !spoiled {

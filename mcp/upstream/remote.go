@@ -22,13 +22,13 @@ const (
 	maxErrorBytes = 1 << 20
 )
 
-// errRefused is within an error that says nothing of the server's era, because
-// the request never got as far as the server's MCP.
-var errRefused = errors.New("the request did not get through")
+// ErrRefused is within the error of a request that never got as far as a remote
+// server's MCP. It has not run, and says nothing of the server's era.
+var ErrRefused = errors.New("the request did not get through")
 
 type refusedError struct{ error }
 
-func (e refusedError) Is(target error) bool { return target == errRefused }
+func (e refusedError) Is(target error) bool { return target == ErrRefused }
 func (e refusedError) Unwrap() error        { return e.error }
 
 // Remote describes a server that is reached over HTTP. Its variables are already expanded.
@@ -151,7 +151,7 @@ func (e *statusError) Error() string {
 func (e *statusError) Unwrap() error {
 	switch {
 	case e.status == http.StatusUnauthorized, e.status == http.StatusTooManyRequests:
-		return errRefused
+		return ErrRefused
 	case e.wire != nil:
 		return e.wire
 	}

@@ -154,7 +154,7 @@ func readAnswer(resp *http.Response) (*mcp.Message, error) {
 
 // unanswered does not wrap its cause, whose code is not the server's.
 func unanswered(cause error) error {
-	return errors.New("its answer could not be read, though the request may have run: " + cause.Error())
+	return errors.New("its answer could not be read: " + cause.Error())
 }
 
 // follow relays a request's stream up to its answer. A legacy stream that

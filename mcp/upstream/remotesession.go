@@ -147,7 +147,7 @@ func (t *streamable) keepListening(ctx context.Context, session, version string,
 			defer cancel()
 			_, _ = t.renew(renewal, session, version) // a failure shows in the next call
 			return
-		case permanent(err), !offered && errors.Is(err, errRefused):
+		case permanent(err), !offered && errors.Is(err, ErrRefused):
 			return
 		default:
 			rest = min(2*rest, maxListenRest)
