@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
 )
@@ -36,6 +38,32 @@ type claudeHandler struct {
 	OnFailure   string   `json:"onFailure"`
 	Async       bool     `json:"async"`
 	AsyncRewake bool     `json:"asyncRewake"`
+}
+
+// ReadClaudeCode converts the hooks of a settings file, or with "" of the user's own.
+func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
+	userDir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), paths.ExpandTilde("~/.claude"))
+	if file, err = filepath.Abs(cmp.Or(file, filepath.Join(userDir, "settings.json"))); err != nil {
+		return nil, nil, err
+	}
+	projectDir := filepath.Dir(file)
+	switch {
+	case paths.Real(projectDir) == paths.Real(userDir):
+		projectDir = ""
+	case filepath.Base(projectDir) == ".claude":
+		projectDir = filepath.Dir(projectDir)
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if data, err = jsonfile.Standard(data); err == nil {
+		specs, skipped, err = FromClaudeCode(data, projectDir)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return specs, skipped, nil
 }
 
 // FromClaudeCode converts the hooks of a settings.json, given as plain JSON.

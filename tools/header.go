@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +15,8 @@ var argumentTypes = map[string]string{
 	"boolean": "boolean", "bool": "boolean", "array": "array", "list": "array", "object": "object", "dict": "object",
 }
 
-// FromHeader fills an entry from the comment or docstring that opens a script:
+// FromScript makes an entry for a script. Its id, unless one is given, is the
+// file's name. The rest comes from the comment or docstring that opens it:
 //
 //	# Count the words of a file.
 //	# Any further lines are instructions.
@@ -21,8 +24,14 @@ var argumentTypes = map[string]string{
 //	# @arg limit? integer Stop after this many
 //
 // @summary, @name and @category set those fields.
-func FromHeader(script string) (Entry, error) {
-	var entry Entry
+func FromScript(file, script, id string) (Entry, error) {
+	extension := filepath.Ext(file)
+	id = cmp.Or(id, strings.TrimSuffix(filepath.Base(file), extension))
+	fileName := strings.NewReplacer("/", "_", `\`, "_").Replace(id) + extension
+	entry := Entry{ID: id, Name: id, Category: "scripts", Invoke: Invoke{Type: "script", Path: "scripts/" + fileName}}
+	if strings.ContainsRune(script, 0) { // a compiled program
+		return entry, nil
+	}
 	var prose, required []string
 	var properties rawjson.Object
 	for _, line := range headerLines(script) {

@@ -1,0 +1,37 @@
+# `make run` and `make test` set up whatever they need. `make help` lists the rest.
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//' | grep . || echo 0.1.0-dev.$$(git rev-list --count HEAD 2>/dev/null || echo 0))
+LDFLAGS = -s -w -X toolfunnel/internal/version.stamped=$(VERSION)
+CACHE := $(abspath build/cache)
+export PATH := $(CACHE)/bin:$(CACHE)/node/bin:$(PATH)
+
+.DEFAULT_GOAL := build
+.PHONY: build build-gateway run tour test lint lint-go test-go help clean
+
+build: build-gateway ## Build the executables into build/bin
+
+build-gateway:
+	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o build/bin/ .
+
+run: tour ## Build and start
+
+tour: build-gateway ## Show a search, a call and a denial on a scratch home
+	@sh build/tour.sh "$(abspath build/bin/toolfunnel)"
+
+test: lint test-go ## Run every linter and test
+
+lint: lint-go
+
+lint-go: $(CACHE)/bin/golangci-lint
+	golangci-lint run ./...
+	for system in linux windows darwin; do GOOS=$$system go vet ./... || exit 1; done
+
+test-go: $(CACHE)/npm/installed
+	TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...
+
+help: ## List these targets
+	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 16
+
+clean: ## Remove what was built
+	rm -rf build/bin build/dist
+
+include build/*.mk

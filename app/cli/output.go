@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"toolfunnel/gateway"
+	"toolfunnel/internal/rawjson"
+)
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (e *env) printJSON(value any) error {
+	_, err := fmt.Fprintln(e.out, rawjson.Indent(rawjson.Marshal(value)))
+	return err
+}
+
+// printf writes for a person. What upstreams and models wrote cannot steer the terminal.
+func (e *env) printf(format string, args ...any) {
+	fmt.Fprint(e.out, gateway.Visible(fmt.Sprintf(format, args...)))
+}
+
+// notef writes a line that is beside the output proper.
+func (e *env) notef(format string, args ...any) {
+	fmt.Fprintln(e.err, gateway.Visible(fmt.Sprintf(format, args...)))
+}
+
+// done reports a change, if err says that it was made: as a sentence, or with --json as value.
+func (e *env) done(err error, value any, format string, args ...any) error {
+	if err != nil {
+		return err
+	}
+	if e.asJSON {
+		return e.printJSON(value)
+	}
+	e.printf(format+"\n", args...)
+	return nil
+}
+
+// table prints items as columns, or with --json as they are. Empty is the hint for having none.
+func table[T any](e *env, items []T, empty, header string, row func(T) []string) error {
+	if e.asJSON {
+		return e.printJSON(items)
+	}
+	if len(items) == 0 {
+		e.notef("%s", empty)
+		return nil
+	}
+	buffer := bufio.NewWriter(e.out)
+	columns := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.ReplaceAll(header, " ", "\t"))
+	for _, item := range items {
+		cells := row(item)
+		for i, cell := range cells {
+			cells[i] = gateway.Visible(strings.Join(strings.Fields(cell), " "))
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	if err := columns.Flush(); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// flags lists the words whose condition holds, given in turn.
+func flags(pairs ...any) string {
+	var words []string
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1].(bool) {
+			words = append(words, pairs[i].(string))
+		}
+	}
+	return strings.Join(words, ",")
+}
+
+func onOff(on bool) string { return flags("on", on, "off", !on) }
+
+const progressDelay = 400 * time.Millisecond
+
+// progress shows on stderr that something slow is going on, until stop is called.
+func (e *env) progress(what string) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		began, animated := time.Now(), isTerminal(e.err)
+		for frame, wait := 0, progressDelay; ; frame, wait = frame+1, 120*time.Millisecond {
+			select {
+			case <-ctx.Done():
+				if animated && frame > 0 {
+					fmt.Fprint(e.err, "\r", strings.Repeat(" ", len(what)+12), "\r")
+				}
+				return
+			case <-time.After(wait):
+			}
+			if animated {
+				fmt.Fprintf(e.err, "\r%c %s (%ds)", `|/-\`[frame%4], what, int(time.Since(began).Seconds()))
+			} else if frame == 10 {
+				fmt.Fprintf(e.err, "%s…\n", what)
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-finished
+	}
+}
+
+// confirm asks a question on the terminal. Anything but yes is no.
+func (e *env) confirm(ctx context.Context, question string) bool {
+	fmt.Fprintf(e.err, "%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(e.in).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return line == "y" || line == "yes"
+	case <-ctx.Done():
+		fmt.Fprintln(e.err)
+		return false
+	}
+}
+
+// readInput reads a file, or standard input for "-".
+func (e *env) readInput(name string) ([]byte, error) {
+	if name == "-" {
+		return io.ReadAll(e.in)
+	}
+	return os.ReadFile(name)
+}

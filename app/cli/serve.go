@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/gateway"
+	"toolfunnel/gateway/doctor"
+	"toolfunnel/mcp/demo"
+	"toolfunnel/mcp/server"
+)
+
+// addServing gives the root command its flags and its own work.
+func (e *env) addServing(root *cobra.Command) {
+	var stdio bool
+	var options gateway.Options
+	flags := root.Flags()
+	flags.BoolVar(&stdio, "stdio", false, "serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
+	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
+	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !stdio && isTerminal(e.in) {
+			return cmd.Help()
+		}
+		if err := e.open(); err != nil {
+			return err
+		}
+		finish, err := e.prepareToServe(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		defer finish()
+		return e.serveStdio(cmd.Context(), options)
+	}
+}
+
+// prepareToServe refuses flags that name nothing, and reports on the home. The
+// requirements are checked in the background, and finish waits for that.
+func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (finish func(), err error) {
+	snapshot := e.home.Snapshot()
+	e.notef("toolfunnel: config home %s", e.home.Dir)
+	for _, broken := range snapshot.Broken {
+		e.notef("toolfunnel: %v", broken)
+	}
+	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
+		if _, err = snapshot.Settings.Profile(options.Profile); err == nil && options.Wrap != "" {
+			_, err = snapshot.Servers.Find(options.Wrap)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var checks sync.WaitGroup
+	for _, requirement := range snapshot.Settings.Requires {
+		checks.Go(func() {
+			if err := doctor.CheckRequirement(ctx, requirement); err != nil && ctx.Err() == nil {
+				e.notef("toolfunnel: REQUIRES: %v", err)
+			}
+		})
+	}
+	return checks.Wait, nil
+}
+
+func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
+	options.Transport = "stdio"
+	return e.serveLines(ctx, e.newGateway().Handler(options))
+}
+
+func (e *env) serveLines(ctx context.Context, newHandler func(*server.Session) server.Handler) error {
+	// A client that has closed our stdout or stderr must not kill us before our upstreams are stopped.
+	signal.Notify(make(chan<- os.Signal, 1), syscall.SIGPIPE)
+	in, out, restore := clientPipes()
+	defer restore()
+	if err := server.ServeLines(ctx, in, out, newHandler); err != nil {
+		return fmt.Errorf("reading from the client: %w", err)
+	}
+	return nil
+}
+
+func (e *env) demoUpstreamCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo-upstream", Short: "Be a tiny MCP server (ping, add, echo) to try things on", Args: cobra.NoArgs,
+		Example: "  toolfunnel upstreams add demo -- toolfunnel demo-upstream",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return e.serveLines(cmd.Context(), demo.New) },
+	}
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/internal/rawjson"
+)
+
+func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
+	return e.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		return e.done(e.ops.SetPaused(ctx, paused), rawjson.Of("paused", paused), "%s",
+			flags("Paused. Every call is refused until `toolfunnel resume`.", paused, "Calls run again.", !paused))
+	})
+}
+
+func (e *env) settings() rawjson.Object {
+	s := e.home.Snapshot().Settings
+	return rawjson.Members(rawjson.Marshal(ops.Settings{
+		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName, ClientVersion: &s.ClientVersion,
+		HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
+		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
+	}))
+}
+
+func (e *env) settingNames() (names []string) {
+	for _, setting := range e.settings() {
+		names = append(names, setting.Name)
+	}
+	return names
+}
+
+func (e *env) configCommand() *cobra.Command {
+	return group("config", "Show and change the settings of toolfunnel.json",
+		e.command("path", "Print the config home", cobra.NoArgs, func(context.Context, []string) error {
+			return e.done(nil, rawjson.Of("home", e.home.Dir), "%s", e.home.Dir)
+		}),
+		e.command("list", "List the settings", cobra.NoArgs, func(context.Context, []string) error {
+			if err := e.home.Snapshot().Unread(home.SettingsFile); err != nil || e.asJSON {
+				return e.done(err, e.settings(), "")
+			}
+			return table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string { return []string{m.Name, string(m.Value)} })
+		}),
+		e.completing(e.settingNames, e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default`, cobra.ExactArgs(2), e.setSetting)),
+	)
+}
+
+func (e *env) setSetting(ctx context.Context, args []string) error {
+	name, value := args[0], rawjson.Value(args[1])
+	current := e.settings().Get(name)
+	if current == nil {
+		return fmt.Errorf("there is no setting %q: use one of %s", name, strings.Join(e.settingNames(), ", "))
+	}
+	if current.Kind() == '"' || rawjson.Check(value) != nil {
+		value = rawjson.Quote(args[1])
+	}
+	var change ops.Settings
+	err := rawjson.Unmarshal(rawjson.Of(name, value).Value(), &change)
+	if err == nil {
+		err = e.ops.Configure(ctx, change)
+	}
+	return e.done(err, change, "%s is now %s.", name, value)
+}
+
+type profileRow struct {
+	Name    string       `json:"name"`
+	Profile home.Profile `json:",embed"`
+}
+
+func (e *env) profilesCommand() *cobra.Command {
+	names := func() []string { return slices.Sorted(maps.Keys(e.home.Snapshot().Settings.Profiles)) }
+	var profile home.Profile
+	set := e.command("set NAME", "Add or replace a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		return e.done(e.ops.SetProfile(ctx, args[0], profile), profileRow{args[0], profile}, "Saved. Use it with `toolfunnel clients connect CLIENT --profile %s`.", args[0])
+	})
+	set.Long = set.Short + ".\n\nWith --upstreams or --tools, a client gets only what they name. With neither, it gets everything."
+	set.Example = "  toolfunnel profiles set coding --upstreams github,files --tools hash,memory_read_*\n  toolfunnel profiles set all-direct --surface direct"
+	set.Flags().StringSliceVar(&profile.Upstreams, "upstreams", nil, "whole upstreams, with their resources and prompts")
+	set.Flags().StringSliceVar(&profile.Tools, "tools", nil, "single tools, by id or surfaced name; * is a wildcard")
+	set.Flags().StringVar(&profile.Surface, "surface", "", "lean (the meta-tools; default) or direct (the real tools)")
+	return group("profiles", "Give clients different parts of the toolbox",
+		e.command("list", "List the profiles", cobra.NoArgs, func(context.Context, []string) error {
+			snapshot := e.home.Snapshot()
+			if err := snapshot.Unread(home.SettingsFile); err != nil {
+				return err
+			}
+			var rows []profileRow
+			for _, name := range names() {
+				rows = append(rows, profileRow{name, snapshot.Settings.Profiles[name]})
+			}
+			return table(e, rows, "No profiles. Add one with `toolfunnel profiles set`.", "NAME SURFACE UPSTREAMS TOOLS", func(row profileRow) []string {
+				p, rest := row.Profile, flags("all", !row.Profile.Limits(), "-", row.Profile.Limits())
+				return []string{row.Name, cmp.Or(p.Surface, "lean"), cmp.Or(strings.Join(p.Upstreams, ","), rest), cmp.Or(strings.Join(p.Tools, ","), rest)}
+			})
+		}),
+		e.completing(names, set),
+		e.completing(names, e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+			return e.done(e.ops.RemoveProfile(ctx, args[0]), rawjson.Of("name", args[0], "removed", true), "Removed %s. A client that still names it gets no tools.", args[0])
+		})),
+	)
+}
