@@ -24,8 +24,12 @@ func (e *env) addServing(root *cobra.Command) {
 	flags.BoolVar(&stdio, "stdio", false, "serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
 	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
 	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
+	http := addHTTPFlags(root)
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if !stdio && isTerminal(e.in) {
+		if err := http.check(); err != nil {
+			return err
+		}
+		if !stdio && !http.on && isTerminal(e.in) {
 			return cmd.Help()
 		}
 		if err := e.open(); err != nil {
@@ -36,6 +40,9 @@ func (e *env) addServing(root *cobra.Command) {
 			return err
 		}
 		defer finish()
+		if http.on {
+			return e.serveHTTP(cmd.Context(), http, options)
+		}
 		return e.serveStdio(cmd.Context(), options)
 	}
 }

@@ -27,6 +27,8 @@ func (e *env) upstreamsCommand() *cobra.Command {
 			return e.done(err, rawjson.Of("id", args[0], "removed", true, "wrapCleared", cleared), "Removed %s.%s", args[0], wrapNote(cleared))
 		}),
 		e.onUpstream("test ID", "Start an upstream once, and list its tools", cobra.ExactArgs(1), e.testUpstream),
+		e.loginCommand(),
+		e.logoutCommand(),
 		e.exposeCommand(),
 		e.onUpstream("unexpose ID TOOL", "Take a tool off the top level, and drop its alias", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
 			return e.done(e.ops.Uncurate(ctx, args[0], args[1]), rawjson.Of("upstream", args[0], "tool", args[1], "removed", true), "%s is no longer listed to clients.", args[1])

@@ -29,8 +29,8 @@ mkdirSync(join(TOOLFUNNEL_HOME, 'mcp'));
 writeFileSync(join(TOOLFUNNEL_HOME, 'mcp', 'expose.json'), JSON.stringify({ version: 1, upstreams: [upstream], expose: [] }));
 
 async function signIn() {
-  const login = spawn(TOOLFUNNEL, ['upstreams', 'login', UPSTREAM, '--no-browser'], { stdio: ['ignore', 'pipe', 'inherit'] });
-  createInterface({ input: login.stdout }).on('line', (line) => line.startsWith('http') && fetch(line));
+  const login = spawn(TOOLFUNNEL, ['upstreams', 'login', UPSTREAM, '--no-browser'], { stdio: ['ignore', 'inherit', 'pipe'] });
+  createInterface({ input: login.stderr }).on('line', (line) => (line.startsWith('http') ? fetch(line) : console.error(line)));
   const [status] = await once(login, 'close');
   if (status !== 0) throw new Error('signing in failed');
 }

@@ -90,15 +90,25 @@ type note struct {
 // SignedIn reports whether the account holds tokens, without asking the keychain.
 func (a Account) SignedIn() bool { return a.readNote().Stamp != "" }
 
-// Logout forgets the tokens, and asks their issuer to revoke them.
+// Known reports whether Logout has anything to forget.
+func (a Account) Known() bool {
+	_, err := os.Stat(a.file(".json"))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Logout forgets the tokens, whatever URL they were for, and asks their issuer to revoke them.
 func (a Account) Logout() error {
-	if _, err := os.Stat(a.file(".json")); errors.Is(err, fs.ErrNotExist) {
+	if !a.Known() {
 		return nil
 	}
 	var old credentials
 	err := a.locked(context.Background(), func() error {
-		old, _ = a.load()
-		if err := a.store().Remove(a.key()); err != nil && !errors.Is(err, secrets.ErrNotFound) {
+		text, err := a.store().Get(a.key())
+		if err == nil {
+			_ = json.Unmarshal([]byte(text), &old) // what is damaged cannot be revoked
+			err = a.store().Remove(a.key())
+		}
+		if err != nil && !errors.Is(err, secrets.ErrNotFound) && a.readAnyNote().Stamp != "" {
 			return err
 		}
 		return os.Remove(a.file(".json"))
@@ -128,9 +138,16 @@ func (a Account) file(extension string) string {
 
 // readNote takes a missing, damaged or outdated note as an empty one.
 func (a Account) readNote() note {
+	if n := a.readAnyNote(); n.Endpoint != "" && n.Endpoint == a.endpoint() {
+		return n
+	}
+	return note{}
+}
+
+func (a Account) readAnyNote() note {
 	var n note
 	data, err := os.ReadFile(a.file(".json"))
-	if err != nil || json.Unmarshal(data, &n) != nil || n.Endpoint != a.endpoint() {
+	if err != nil || json.Unmarshal(data, &n) != nil {
 		return note{}
 	}
 	return n
