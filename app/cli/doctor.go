@@ -11,9 +11,10 @@ import (
 )
 
 func (e *env) doctorCommand() *cobra.Command {
-	cmd := e.command("doctor", "Check every file, interpreter, upstream and hook", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	cmd := e.command("doctor", "Check every file, interpreter, upstream, hook and client", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		stop := e.progress("Checking, and starting each upstream once")
 		report := doctor.Check(ctx, e.home, gateway.ProjectDir())
+		e.checkClients(&report)
 		stop()
 		counts := map[string]int{}
 		for _, finding := range report {

@@ -77,6 +77,7 @@ func (e *env) rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("config-dir") // fails only for a flag that does not exist
 	e.addServing(root)
 	root.AddCommand(
+		e.clientsCommand(),
 		e.toolsCommand(),
 		e.upstreamsCommand(),
 		e.hooksCommand(),

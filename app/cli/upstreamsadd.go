@@ -18,7 +18,17 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 	var u home.Upstream
 	var variables, headers []string
 	var untested bool
-	cmd := e.command("add ID (-- COMMAND [ARG...] | URL)", "Attach an MCP server, and try it", cobra.MinimumNArgs(1), func(ctx context.Context, args []string) (err error) {
+	var from string
+	idOrSnippet := func(cmd *cobra.Command, args []string) error {
+		if from != "" {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(cmd, args)
+	}
+	cmd := e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --from FILE)", "Attach an MCP server, and try it", idOrSnippet, func(ctx context.Context, args []string) (err error) {
+		if from != "" {
+			return e.addPasted(ctx, from, args, untested)
+		}
 		u.ID = args[0]
 		switch rest := args[1:]; {
 		case len(rest) == 1 && u.URL == "" && (strings.HasPrefix(rest[0], "http://") || strings.HasPrefix(rest[0], "https://")):
@@ -65,6 +75,10 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
 	options.BoolVar(&untested, "no-test", false, "do not start it now")
+	options.StringVar(&from, "from", "", "read the server from a README's snippet in `FILE`, or - for standard input")
+	for _, setting := range []string{"env", "header", "url", "transport", "cwd", "project", "description", "timeout-ms", "hold-changed"} {
+		cmd.MarkFlagsMutuallyExclusive("from", setting)
+	}
 	return cmd
 }
 

@@ -34,7 +34,7 @@ type client struct {
 }
 
 const (
-	adviceQuit       = "Quit %s from its tray or menu bar icon and open it again. While it runs it can undo this change, so check with `toolfunnel clients list`."
+	adviceQuit       = "%s must be quit first, from its tray or menu bar icon. If it was running, restart it and check `toolfunnel clients list`: it can undo the change."
 	adviceRestart    = "Restart %s."
 	adviceNewSession = "Start a new %s session."
 )

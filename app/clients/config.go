@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/internal/jsonfile"
@@ -65,17 +67,17 @@ func (f *config) put(name string, entry []byte) error {
 
 func (f *config) changed() bool { return f.remove || !bytes.Equal(f.Bytes(), f.original.Bytes()) }
 
-// diff has no context lines and masks tokens, since it ends up on screens.
+// diff hides tokens, since it ends up on screens.
 func (f *config) diff() string {
-	var before, after string
+	var before, after []byte
 	if f.existed {
-		before = string(f.original.Bytes())
+		before = f.original.Bytes()
 	}
 	if !f.remove {
-		after = string(f.Bytes())
+		after = f.Bytes()
 	}
-	diff, _ := udiff.ToUnified(f.path, f.path, before, udiff.Lines(before, after), 0)
-	return append(tokensIn(f.original), tokensIn(f.File)...).Apply(diff)
+	_, lines, _ := strings.Cut(string(diff.Diff(f.path, before, f.path, after)), "\n")
+	return slices.Concat(tokensIn(f.original), tokensIn(f.File), tokensInText(lines)).Apply(lines)
 }
 
 // rewrite applies edit to a file of c, and adds the outcome to result. If the

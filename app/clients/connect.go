@@ -119,10 +119,7 @@ func (m *Manager) register(c *client, file *config, profile *string, pass []stri
 	if old.off {
 		file.notes = append(file.notes, "ToolFunnel is switched off in "+c.name+"; switch it on there.")
 	}
-	l := m.newLaunch(old.flag("--profile"))
-	if profile != nil {
-		l = m.newLaunch(*profile)
-	}
+	l := m.newLaunch(old, profile)
 	l.pass = pass
 	entry, err := m.entryFor(c, l, current)
 	if err != nil {

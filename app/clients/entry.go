@@ -33,7 +33,7 @@ func serverEntries(file *serverlist.File) []serverlist.Entry {
 // isToolFunnel recognises any version of this gateway, under any name.
 func isToolFunnel(entry serverlist.Entry) bool {
 	command, args := commandLine(entry.Value)
-	if strings.EqualFold(entry.Name, entryName) || strings.HasPrefix(programName(command), entryName) {
+	if strings.EqualFold(entry.Name, entryName) || startsUs(command, args) {
 		return true
 	}
 	for _, word := range append(args, first(entry.Value, urlKeys...).Str) {
@@ -123,13 +123,13 @@ var unsupported = []struct{ field, reason string }{
 }
 
 // readEntry turns a client's entry into an upstream, or says why it cannot.
-func (t *translator) readEntry(entry gjson.Result, timeoutUnit time.Duration) (*home.Upstream, error) {
+func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.Duration) (*home.Upstream, error) {
 	for _, feature := range unsupported {
 		if value := entry.Get(feature.field); value.String() != "" && value.Type != gjson.False {
 			return nil, errors.New(feature.reason)
 		}
 	}
-	u := &home.Upstream{Description: entry.Get("description").Str, Enabled: new(!switchedOff(entry))}
+	u := &home.Upstream{ID: id, Description: entry.Get("description").Str, Enabled: new(!switchedOff(entry))}
 	if t.project != home.ProjectDir {
 		u.Project = t.project
 	}

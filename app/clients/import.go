@@ -1,11 +1,9 @@
 package clients
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,9 +12,6 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 )
-
-// maxIDLength leaves room for what a name clash adds.
-const maxIDLength = 40
 
 // ImportOptions adjust Import.
 type ImportOptions struct {
@@ -169,8 +164,7 @@ func assign(s *Server, candidates []*candidate, keychain *keychain) []*candidate
 	holder := func(id string) int {
 		return slices.IndexFunc(candidates, func(c *candidate) bool { return strings.EqualFold(c.ID, id) })
 	}
-	id := cmp.Or(strings.Trim(plainName(path.Base(s.Name)), "_-"), "server")
-	id = id[:min(len(id), maxIDLength)]
+	id := s.upstream.ID
 	if i := holder(id); i >= 0 {
 		if err := candidates[i].unreadable; err != nil {
 			s.skip(fmt.Errorf("cannot tell whether it is the upstream %q: %w", id, err))

@@ -58,7 +58,7 @@ func (k *keychain) takeTokens(s *Server) (*home.Upstream, map[string]string) {
 		return s.upstream, nil
 	}
 	if k.open() != nil {
-		s.note("There is no keychain, so its token is in %s, which only you can read.", home.ServersFile)
+		s.note("There is no keychain, so its token stays in plain text, in %s.", home.ServersFile)
 		return s.upstream, nil
 	}
 	u, tokens := withSecrets(s.upstream, k.taken)

@@ -29,10 +29,18 @@ type launch struct {
 	off     bool
 }
 
-func (m *Manager) newLaunch(profile string) launch {
+// newLaunch keeps the flags of old that narrow what a client sees, except that a
+// profile, if given, replaces the old one.
+func (m *Manager) newLaunch(old launch, profile *string) launch {
 	l := launch{command: m.stablePath(), args: []string{"--stdio", "--config-dir", m.Home}}
-	if profile != "" {
-		l.args = append(l.args, "--profile", profile)
+	for _, flag := range []string{"--profile", "--wrap"} {
+		value := old.flag(flag)
+		if flag == "--profile" && profile != nil {
+			value = *profile
+		}
+		if value != "" {
+			l.args = append(l.args, flag, value)
+		}
 	}
 	return l
 }
@@ -42,8 +50,15 @@ func (m *Manager) newLaunch(profile string) launch {
 func ourLaunch(file *serverlist.File) (launch, bool) {
 	entry := file.Get(entryName)
 	command, args := commandLine(entry)
-	ours := strings.HasPrefix(programName(command), entryName) || len(args) > 2 && args[0] == "--stdio" && args[1] == "--config-dir"
-	return launch{command: command, args: args, off: switchedOff(entry)}, ours
+	return launch{command: command, args: args, off: switchedOff(entry)}, startsUs(command, args)
+}
+
+// startsUs recognises our executables, and our arguments to one that was renamed.
+func startsUs(command string, args []string) bool {
+	if len(args) > 0 && args[0] == "demo-upstream" {
+		return false
+	}
+	return strings.TrimSuffix(programName(command), "-desktop") == entryName || len(args) > 2 && args[0] == "--stdio" && args[1] == "--config-dir"
 }
 
 // programName is the file name in a path of any system, without .exe or .cmd.
@@ -122,7 +137,7 @@ func (m *Manager) Snippet(id, profile string) (string, error) {
 	if err := m.prepare(Options{Profile: &profile}); err != nil {
 		return "", err
 	}
-	entry, err := m.entryFor(c, m.newLaunch(profile), gjson.Result{})
+	entry, err := m.entryFor(c, m.newLaunch(launch{}, &profile), gjson.Result{})
 	if err != nil {
 		return "", err
 	}

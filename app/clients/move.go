@@ -68,6 +68,8 @@ func (s *Server) whyItStays(snapshot *home.Snapshot, ours launch) string {
 		return "its upstream is switched off"
 	case ours.off:
 		return "ToolFunnel is switched off in the client"
+	case cmp.Or(ours.flag("--wrap"), snapshot.State.Wrapped, s.ID) != s.ID:
+		return "the gateway wraps another upstream"
 	case err != nil:
 		return err.Error()
 	case profile.Limits() && !slices.Contains(profile.Upstreams, s.ID):
@@ -120,7 +122,7 @@ func (m *Manager) try(ctx context.Context, id string, environ []string) error {
 	var complaint strings.Builder
 	cmd.Stderr, cmd.SysProcAttr = &complaint, withoutConsole()
 	if err := cmd.Run(); err != nil {
-		return errors.New(cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+		return errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(complaint.String()), "toolfunnel: "), err.Error()))
 	}
 	return nil
 }

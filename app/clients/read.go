@@ -1,11 +1,14 @@
 package clients
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -137,7 +140,7 @@ func (m *Manager) convert(c *client, s *Server) {
 		t.project = s.Project
 	}
 	var err error
-	if s.upstream, err = t.readEntry(s.entry, c.timeoutUnit); err != nil {
+	if s.upstream, err = t.readEntry(idFor(s.Name), s.entry, c.timeoutUnit); err != nil {
 		s.skip(err)
 		return
 	}
@@ -145,6 +148,14 @@ func (m *Manager) convert(c *client, s *Server) {
 	if s.guards.off {
 		s.upstream.Enabled = new(false)
 	}
+}
+
+// idFor keeps a name as clients spell it in their tools' names, so that hooks
+// still know it. Of a name like a registry's path it takes the last part.
+func idFor(name string) string {
+	const maxLength = 40 // leaves room for what a name clash adds
+	id := cmp.Or(strings.Trim(plainName(path.Base(name)), "_-"), "server")
+	return id[:min(len(id), maxLength)]
 }
 
 // overlay lays the fields of top over those of base.

@@ -17,7 +17,7 @@ import (
 // minTokenLength keeps switches such as AUTH=true out of the keychain.
 const minTokenLength = 6
 
-type tokenPatterns struct{ name, notName, shape, assignment, inside, placeholder *regexp.Regexp }
+type tokenPatterns struct{ name, notName, shape, assignment, inside, setting, placeholder *regexp.Regexp }
 
 var tokenSyntax = sync.OnceValue(func() tokenPatterns {
 	return tokenPatterns{
@@ -26,6 +26,7 @@ var tokenSyntax = sync.OnceValue(func() tokenPatterns {
 		shape:       regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|AIza|ntn_|eyJ)[\w.-]{16,}`),
 		assignment:  regexp.MustCompile(`^([\w-]+)(=|: *)(.+)$`),
 		inside:      regexp.MustCompile(`(://[^/:@\s]*:)([^/@\s]+)@|[?&; ]([\w-]+)=([^&#;\s]+)`),
+		setting:     regexp.MustCompile(`([\w.-]+)["']?[ \t]*[:=][ \t]*["']?([^"'\s,{\[]+)`),
 		placeholder: regexp.MustCompile(`(?i)<[\w -]+>|\byour[-_ ]|[-_ ]here$|/path/to/|^x{4,}$`),
 	}
 })
@@ -106,6 +107,16 @@ func tokensIn(file *serverlist.File) (tokens home.Redactor) {
 		})
 	}
 	return tokens
+}
+
+// tokensInText finds the credentials among a client's other settings.
+func tokensInText(text string) (tokens home.Redactor) {
+	for _, setting := range tokenSyntax().setting.FindAllStringSubmatch(text, -1) {
+		if isTokenName(setting[1]) {
+			tokens = append(tokens, setting[2])
+		}
+	}
+	return append(tokens, tokenSyntax().shape.FindAllString(text, -1)...)
 }
 
 // unique numbers name if it is taken.

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/app/clients"
+)
+
+func (e *env) importCommand() *cobra.Command {
+	var options clients.ImportOptions
+	cmd := e.withClients("import (NAME... | --all)", "Copy clients' servers into the upstreams", namesOrAll, func(ctx context.Context, manager *clients.Manager, ids []string) error {
+		stop := e.progress("Importing")
+		report, err := manager.Import(ctx, e.ops, ids, options)
+		stop()
+		if err != nil {
+			return err
+		}
+		if e.asJSON {
+			return cmp.Or(e.printJSON(report), failureIn(report.Clients))
+		}
+		for _, result := range report.Clients {
+			for _, s := range report.Servers {
+				if s.Client == result.ID {
+					e.printServer(s.Client+" "+s.Name, s, options.DryRun)
+				}
+			}
+			e.printClient(result, options.DryRun, "changed", "")
+		}
+		switch {
+		case len(report.Clients) == 0:
+			e.notef(noClients)
+		case len(report.Servers) == 0 && failureIn(report.Clients) == nil:
+			e.printf("There are no servers to import.\n")
+		case options.DryRun:
+			e.printf("Nothing was written%s.\n", flags(", and no server was tried", options.Move))
+		}
+		return failureIn(report.Clients)
+	})
+	addChoiceFlags(cmd, &options.DryRun)
+	cmd.Flags().BoolVar(&options.Move, "move", false, "also connect the client, and take out each server that answers through the gateway")
+	cmd.Flags().StringVar(&options.Project, "project", "", "also copy the servers of the project in `DIR`, bound to that folder")
+	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "just the servers with these `NAMES`")
+	return cmd
+}
+
+func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
+	if s.Outcome == clients.Skipped {
+		e.printf("%s: not imported: %s.\n", label, s.Reason)
+		return
+	}
+	verb := "added as"
+	switch {
+	case s.Moved:
+		verb = "moved to"
+	case s.Outcome == clients.Merged:
+		verb = "the same as"
+	}
+	e.printf("%s: %s%s %s%s%s.\n", label, flags("would be ", dryRun), verb, s.ID, flags(" for "+s.Project, s.Project != ""), flags(", switched off", !s.Enabled))
+	if len(s.Secrets) > 0 {
+		e.printf("  In the keychain: %s\n", strings.Join(s.Secrets, ", "))
+	}
+	if len(s.Guards) > 0 {
+		e.printf("  Guarded by: %s\n", strings.Join(s.Guards, ", "))
+	}
+	for _, note := range s.Notes {
+		e.printf("  %s\n", note)
+	}
+	if s.Stays != "" {
+		e.printf("  It stays in the client: %s\n", strings.ReplaceAll(s.Stays, "\n", "\n    "))
+	}
+}
+
+// addPasted is `upstreams add --from`. Like the plain form, it keeps a server
+// that does not start, and then fails.
+func (e *env) addPasted(ctx context.Context, file string, args []string, untested bool) error {
+	if len(args) > 1 {
+		return errors.New("with --from, give at most an id")
+	}
+	snippet, err := e.readInput(file)
+	if err != nil {
+		return err
+	}
+	manager, err := clients.New(e.home.Dir)
+	if err != nil {
+		return err
+	}
+	servers, err := manager.AddPasted(ctx, e.ops, string(snippet), strings.Join(args, ""), false)
+	if err != nil {
+		return err
+	}
+	for _, s := range servers {
+		if u, missing := e.findUpstream(s.ID); missing == nil && s.Enabled && !untested {
+			if listing, failure := e.probe(ctx, u); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s is saved, but %w", s.ID, failure))
+			} else {
+				s.Notes = append(s.Notes, describeListing(s.ID, listing))
+			}
+		}
+		if !e.asJSON {
+			e.printServer(s.Name, s, false)
+		}
+	}
+	if e.asJSON {
+		err = errors.Join(err, e.printJSON(servers))
+	}
+	if err == nil && slices.ContainsFunc(servers, func(s *clients.Server) bool { return s.Outcome == clients.Skipped }) {
+		return exitCode(1)
+	}
+	return err
+}
