@@ -44,8 +44,8 @@ var built sync.Map
 // Build compiles one of the module's programs, once, and returns its path.
 func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
-	build, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
-		path := filepath.Join(binDir, filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
+	build, _ := built.LoadOrStore(fmt.Sprint(pkg, flags), sync.OnceValues(func() (string, error) {
+		path := filepath.Join(binDir, strings.Join(flags, ""), filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
 		if output, err := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), pkg)...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 		}
@@ -79,6 +79,8 @@ type Home struct {
 	Dir, User, Project string
 	// Env is the whole environment of the processes that are started from now on.
 	Env []string
+	// Plain runs the program without the race detector, which is too slow for huge messages.
+	Plain bool
 
 	t         testing.TB
 	upstreams []M
@@ -187,9 +189,16 @@ func (h *Home) Received(id, method string) (messages []gjson.Result) {
 	return messages
 }
 
+func (h *Home) binary() string {
+	if h.Plain {
+		return Build(h.t, "toolfunnel")
+	}
+	return Binary(h.t)
+}
+
 // Command prepares the program, in the project folder.
 func (h *Home) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, Binary(h.t), args...)
+	cmd := exec.CommandContext(ctx, h.binary(), args...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = h.Env, h.Project, time.Second
 	return cmd
 }
@@ -206,7 +215,7 @@ func (o Output) JSON() gjson.Result { return gjson.Parse(o.Stdout) }
 // Feed runs the program with the given input, to its end.
 func (h *Home) Feed(stdin string, args ...string) Output {
 	h.t.Helper()
-	Binary(h.t) // building is not part of the time limit
+	h.binary() // building is not part of the time limit
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	cmd := h.Command(ctx, args...)
