@@ -56,15 +56,13 @@ func (f forwarding) run(t *trial) ([]line, error) {
 		call := newCall(payloadTool, payloadArguments(f.size))
 		baseline = load(direct, nil, call, f.inFlight)
 	}
-	wanted := everyone()
-	switch {
-	case f.route == remote: // the original has no remote upstreams
-		s.upstreams[0].url, wanted = url, []contender{ours, mcpproxy}
-		if f.size == large && f.inFlight > 1 {
-			wanted = []contender{ours} // one round would take mcpproxy-go half a minute
-		}
-	case f.route == served, f.audit:
-		wanted = []contender{ours, original}
+	wanted := []contender{ours, original}
+	if f.route == remote {
+		s.upstreams[0].url, wanted = url, []contender{ours} // the original has no remote upstreams
+	}
+	// mcpproxy-go spends seconds on each large result, which would take up most of a run.
+	if f.size == small && f.route != served && !f.audit {
+		wanted = append(wanted, mcpproxy)
 	}
 	return []line{{goal: f.goal, results: t.compare(wanted, baseline, func(who contender) (probe, error) {
 		return f.prepare(t, who, s)
