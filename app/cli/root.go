@@ -88,6 +88,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.wrapCommand(),
 		e.pauseCommand("pause", "Make every gateway on this home refuse calls", true),
 		e.pauseCommand("resume", "End a pause", false),
+		e.packCommand(),
 		e.doctorCommand(),
 		e.demoUpstreamCommand(),
 	)

@@ -2,27 +2,20 @@ package clients
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/paths"
 )
 
-// smallExecutable finds the program that clients should launch. The desktop app
-// names the small one beside it, and itself only if that is missing.
+// smallExecutable finds the program that clients should launch.
 func smallExecutable() (string, error) {
-	path, err := os.Executable()
+	path, err := paths.SmallExecutable()
 	if err != nil {
-		return "", fmt.Errorf("cannot tell where this program is: %w", err)
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	if small := filepath.Join(filepath.Dir(path), strings.Replace(filepath.Base(path), "-desktop", "", 1)); exists(small) {
-		path = small
+		return "", err
 	}
 	// A package manager's link on the PATH outlives the version that it points at.
 	if link, err := exec.LookPath(filepath.Base(path)); err == nil && filepath.IsAbs(link) && !temporary(link) && sameFile(link, path) {

@@ -53,7 +53,7 @@ func Find(name string) *Function {
 
 var management = map[string]*Function{
 	"tf_tool_add": &toolAdd, "tf_tool_set": &toolSet, "tf_mcp_add": &mcpAdd, "tf_mcp_set": &mcpSet, "tf_wrap": &wrap,
-	"tf_hook_add": &hookAdd, "tf_hook_set": &hookSet, "tf_list": &list, "tf_log": &log,
+	"tf_hook_add": &hookAdd, "tf_hook_set": &hookSet, "tf_list": &list, "tf_log": &log, "tf_pack": &packHome,
 }
 
 // withArgs decodes a call's arguments for run.

@@ -80,12 +80,17 @@ func urlSecrets(text string) (parts []string) {
 func (u *Upstream) ReplaceSecrets(replace func(field, key, secret string) string) *Upstream {
 	return u.MapText(func(field, key, text string) string {
 		for _, part := range longestFirst(secretParts(field, key, text)) {
-			if !onlyRefers(part) && strings.Contains(text, part) {
+			if !onlyRefers(part) && !endsVariable(text, part) && strings.Contains(text, part) {
 				text = strings.ReplaceAll(text, part, replace(field, key, part))
 			}
 		}
 		return text
 	})
+}
+
+// endsVariable reports whether part is just the NAME} of a reference that was cut at its colon.
+func endsVariable(text, part string) bool {
+	return strings.Contains(text, "${secret:"+part) || strings.Contains(text, "${env:"+part) && !strings.Contains(part, ":-")
 }
 
 // onlyRefers reports whether text is variables and no more than an auth scheme or a path around them.

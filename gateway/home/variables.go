@@ -14,8 +14,12 @@ import (
 	"toolfunnel/internal/secrets"
 )
 
-// ProjectDir stands for the client's project folder in an Upstream.
-const ProjectDir = "${PROJECT_DIR}"
+// Variables of an Upstream.
+const (
+	ProjectDir    = "${PROJECT_DIR}"     // the client's project folder
+	OwnDir        = "${TOOLFUNNEL_HOME}" // the home itself
+	OwnExecutable = "${TOOLFUNNEL_EXE}"  // the toolfunnel that runs it
+)
 
 // MapText returns a copy of the upstream with every field that may hold
 // variables passed through change. The field is "command", "args", "cwd",
@@ -93,6 +97,11 @@ func (h *Home) lookup(variable, projectDir string) (value string, known bool, er
 	switch kind {
 	case "PROJECT_DIR":
 		return projectDir, true, nil
+	case "TOOLFUNNEL_HOME":
+		return h.Dir, true, nil
+	case "TOOLFUNNEL_EXE":
+		value, err = paths.SmallExecutable()
+		return value, true, err
 	case "env":
 		name, fallback, hasFallback := strings.Cut(name, ":-")
 		value, set := os.LookupEnv(name)

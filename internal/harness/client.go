@@ -38,6 +38,7 @@ type Options struct {
 	Version      string // Legacy by default
 	Name         string
 	Args         []string // after --stdio
+	Command      []string // what to start, if not the built program
 	Capabilities M        // by default none, or elicitation if there is an Answer
 	// Answer replies to the gateway's questions, in either era. A nil result leaves one unanswered.
 	Answer func(method string, params gjson.Result) any
@@ -88,6 +89,10 @@ func (h *Home) Start(options ...Options) *Client {
 		}
 	}
 	c.Cmd = h.Command(context.Background(), append([]string{"--stdio"}, c.options.Args...)...)
+	if command := c.options.Command; command != nil {
+		c.Cmd = exec.Command(command[0], command[1:]...)
+		c.Cmd.Env, c.Cmd.Dir, c.Cmd.WaitDelay = h.Env, h.Project, time.Second
+	}
 	stderr, err := os.CreateTemp(h.User, "stderr-")
 	if err != nil {
 		h.t.Fatal(err)

@@ -2,6 +2,7 @@
 package paths
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,4 +35,19 @@ func Real(path string) string {
 func Within(dir, path string) bool {
 	rest, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rest)
+}
+
+// SmallExecutable is this program. The desktop app names the small one beside
+// it, and itself only if that is missing.
+func SmallExecutable() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where this program is: %w", err)
+	}
+	path = Real(path)
+	small := filepath.Join(filepath.Dir(path), strings.Replace(filepath.Base(path), "-desktop", "", 1))
+	if _, err := os.Stat(small); err == nil {
+		return small, nil
+	}
+	return path, nil
 }

@@ -1,0 +1,160 @@
+package pack
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/rawjson"
+)
+
+// packUpstreams writes only the fields that we know, since any other could hold anything.
+func (p *packer) packUpstreams(tx *home.Tx) {
+	tx.Use(home.ServersFile)
+	var upstreams []*home.Upstream
+	for _, u := range p.snapshot.Servers.Upstreams {
+		if u.Problem != nil {
+			p.refuse("the upstream %s is faulty: %v", u.ID, u.Problem)
+			continue
+		}
+		upstreams = append(upstreams, p.portableUpstream(u))
+		if u.HoldChanged { // its pins are then part of the gate
+			source := pins.Path(p.home, u.ID)
+			if data, err := os.ReadFile(source); err == nil {
+				p.files["mcp/pins/"+filepath.Base(source)] = file{data: data}
+			}
+		}
+	}
+	p.put(home.ServersFile, rawjson.Of("version", 1, "upstreams", upstreams, "expose", p.snapshot.Servers.Expose))
+}
+
+func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
+	u := *original
+	if u.Project != "" {
+		p.warn("the upstream %s is bound to a project folder here, so it is switched off in the pack", u.ID)
+		u.Project, u.Enabled = "", new(false)
+	}
+	if own, _ := paths.SmallExecutable(); paths.Real(u.Command) == own || slices.Contains([]string{"toolfunnel", "toolfunnel.exe"}, filepath.Base(u.Command)) {
+		u.Command = home.OwnExecutable
+	}
+	packed := u.MapText(func(field, key, text string) string {
+		if field == "command" {
+			text = bareName(text)
+		}
+		return p.portablePath(&u, field, key, withoutSecretDefaults(text))
+	})
+	packed = packed.ReplaceSecrets(func(field, key, secret string) string {
+		if isPlainSetting(field, key, secret) || field == "headers" && hasScheme(secret) { // the credentials after it come next
+			return secret
+		}
+		return p.values.replace(&u, field, key, Secret, secret)
+	})
+	packed.URL = p.withoutKeysInPath(&u, "url", "", packed.URL)
+	return packed.MapText(func(field, key, text string) string {
+		if field == "args" {
+			text = p.withoutKeysInPath(&u, field, key, text)
+		}
+		return p.values.references(&u, text)
+	})
+}
+
+// withoutSecretDefaults turns ${env:TOKEN:-value} into ${env:TOKEN}.
+func withoutSecretDefaults(text string) string {
+	return home.ReplaceVariables(text, func(variable string) (string, bool) {
+		reference, _, hasDefault := strings.Cut(variable, ":-")
+		return "${" + reference + "}", hasDefault && namesSecret(reference)
+	})
+}
+
+func hasScheme(header string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(header), " ")
+	return found && slices.Contains([]string{"bearer", "basic", "token"}, scheme)
+}
+
+// isPlainSetting picks the few variables and headers that are surely no secret.
+// Some of them, such as READ_ONLY=true, keep the recipient safe.
+func isPlainSetting(field, key, value string) bool {
+	if field != "env" && field != "headers" || namesSecret(key) {
+		return false
+	}
+	plainName := regexp.MustCompile(`(?i)(^|[_-])(level|mode|env|region|format|toolsets|lang|locale|tz|encoding|version|accept|content-type)$`)
+	return regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|\d{1,5})$`).MatchString(value) ||
+		plainName.MatchString(key) && regexp.MustCompile(`^[\w./,+-]{1,40}$`).MatchString(value)
+}
+
+// withoutKeysInPath deals with the servers whose address is itself the key.
+func (p *packer) withoutKeysInPath(u *home.Upstream, field, key, text string) string {
+	if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
+		return text
+	}
+	host := ""
+	if address, err := url.Parse(text); err == nil {
+		host = address.Host
+	}
+	return regexp.MustCompile(`\$\{[^}]*\}|[\w%+~-]{20,}=*`).ReplaceAllStringFunc(text, func(part string) string {
+		if part[0] == '$' || !strings.ContainsAny(part, "0123456789") || strings.Contains(host, part) {
+			return part
+		}
+		return p.values.replace(u, field, key, Secret, part)
+	})
+}
+
+// portablePath rewrites a path that is all of text, follows --flag=, or starts a
+// volume such as /data:/mnt. One that travels is named through the home, and any other becomes a Value.
+func (p *packer) portablePath(u *home.Upstream, field, key, text string) string {
+	parts := regexp.MustCompile(`(?s)^(-[\w-]+=|file://)?(.*?)(:/[^/].*)?$`).FindStringSubmatch(text)
+	before, place, after := parts[1], parts[2], parts[3]
+	if filepath.VolumeName(place+after) != "" && len(place) == 1 { // C:/data
+		place, after = place+after, ""
+	}
+	relative := !filepath.IsAbs(place)
+	if place == "" || relative && (u.Cwd != "" || !strings.ContainsAny(place, `/\.`) || strings.Contains(place, "${")) {
+		return text
+	}
+	source := paths.Real(p.home.Path(place))
+	info, err := os.Stat(source)
+	userHome, _ := os.UserHomeDir()
+	switch inHome := paths.Within(paths.Real(p.home.Dir), source); {
+	case inHome && (err != nil || p.sources[source]):
+		if relative {
+			return text
+		}
+		return before + home.OwnDir + filepath.ToSlash(strings.TrimPrefix(source, paths.Real(p.home.Dir))) + after
+	case isSystemPath(source) || err != nil && (relative || userHome == "" || !paths.Within(paths.Real(userHome), source)):
+		return text // the same everywhere, or perhaps a path in a container
+	}
+	kind := File
+	if err == nil && info.IsDir() {
+		kind = Directory
+	}
+	return before + p.values.replace(u, field, cmp.Or(strings.TrimSuffix(strings.TrimPrefix(before, "file://"), "="), key), kind, place) + after
+}
+
+// role says what a field is to its upstream, and gives a word for naming its Value.
+func role(field, key, kind string) (description, word string) {
+	switch {
+	case field == "env":
+		return "the variable " + key, key
+	case field == "headers":
+		return "the header " + key, key
+	case field == "oauth":
+		return "the OAuth client secret", "client_secret"
+	case field == "url":
+		return "the key in the address", "url_key"
+	case field == "cwd":
+		return "the working folder", "cwd"
+	case field == "command":
+		return "the program", "program"
+	case regexp.MustCompile(`^--[a-z][a-z_-]*$`).MatchString(key): // any other argument before it may be a secret itself
+		return "the argument of " + key, key
+	}
+	return fmt.Sprintf("a %s among the arguments", kind), kind
+}
