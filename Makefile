@@ -7,12 +7,13 @@ export PATH := $(CACHE)/bin:$(CACHE)/node/bin:$(PATH)
 .DEFAULT_GOAL := build
 .PHONY: build build-gateway run tour test lint lint-go test-go help clean
 
-build: build-gateway ## Build the executables into build/bin
+build: build-gateway build-desktop ## Build the executables into build/bin
 
 build-gateway:
 	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o build/bin/ .
 
-run: tour ## Build and start
+run: ## Build and open the app; with no display, the tour
+	@if $(HAS_DISPLAY); then $(MAKE) build && build/bin/toolfunnel-desktop; else $(MAKE) tour; fi
 
 tour: build-gateway ## Show a search, a call and a denial on a scratch home
 	@sh build/tour.sh "$(abspath build/bin/toolfunnel)"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/link"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
@@ -25,6 +26,7 @@ type env struct {
 	asJSON    bool
 	home      *home.Home
 	ops       ops.Ops
+	detach    func() // from the link, if there is a gateway
 
 	in       *os.File
 	out, err io.Writer
@@ -45,6 +47,9 @@ func Main(args []string) int {
 	root := e.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(ctx)
+	if e.detach != nil {
+		e.detach()
+	}
 	if code, quiet := errors.AsType[exitCode](err); quiet {
 		return int(code)
 	}
@@ -150,8 +155,12 @@ func (e *env) completing(names func() []string, cmd *cobra.Command) *cobra.Comma
 	return cmd
 }
 
-// newGateway returns this process's gateway.
-func (e *env) newGateway() *gateway.Gateway { return gateway.New(e.home) }
+// newGateway returns this process's gateway, linked to the app whenever that runs.
+func (e *env) newGateway() *gateway.Gateway {
+	g := gateway.New(e.home)
+	e.detach = link.Attach(g)
+	return g
+}
 
 // client connects the command line to its own gateway. The caller must Close it.
 func (e *env) client() *gateway.Local {

@@ -18,16 +18,26 @@ import (
 
 // addServing gives the root command its flags and its own work.
 func (e *env) addServing(root *cobra.Command) {
-	var stdio bool
+	var stdio, ui, hidden bool
 	var options gateway.Options
 	flags := root.Flags()
 	flags.BoolVar(&stdio, "stdio", false, "serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
 	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
 	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
 	http := addHTTPFlags(root)
+	flags.BoolVar(&ui, "ui", false, "open the desktop app")
+	for _, serving := range []string{"stdio", "http", "profile", "wrap"} {
+		root.MarkFlagsMutuallyExclusive("ui", serving)
+	}
+	if isApp {
+		flags.BoolVar(&hidden, "hidden", false, "start in the tray, without showing the window")
+	}
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := http.check(); err != nil {
 			return err
+		}
+		if ui || isApp && !stdio && !http.on && options.Profile == "" && options.Wrap == "" {
+			return e.openApp(cmd.Context(), hidden)
 		}
 		if !stdio && !http.on && isTerminal(e.in) {
 			return cmd.Help()

@@ -1,0 +1,157 @@
+// Package desktop is the app: a gateway in its own process, the end of the link,
+// a tray icon, and a window. Each tab of the window binds one struct of this
+// package, whose exported methods are all that the page can call.
+package desktop
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"toolfunnel/app/autostart"
+	"toolfunnel/app/link"
+	"toolfunnel/gateway"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/pins"
+)
+
+const (
+	// lookInterval is how often the home is checked for changes made elsewhere.
+	lookInterval = 500 * time.Millisecond
+	// drawInterval gathers a burst of news into one redraw.
+	drawInterval = 40 * time.Millisecond
+)
+
+// ownClient is the name under which the window's calls reach the gate.
+const ownClient = "toolfunnel-app"
+
+// topic is a set of things that have changed. The page gets each as an event of its own.
+type topic uint32
+
+const (
+	homeChanged topic = 1 << iota
+	clientsChanged
+	callsChanged
+	approvalsChanged
+	showRequested
+)
+
+// shell is what only the window's toolkit can do.
+type shell interface {
+	// draw is called by one goroutine.
+	draw(news topic)
+	openURL(url string)
+	copyText(text string) error
+	// pickFile and pickTarget return "" if the person cancels.
+	pickFile(title string) (string, error)
+	pickTarget(name string) (string, error)
+	quit()
+}
+
+// core is what the tabs and the tray share. It exports nothing, since the tabs embed it.
+type core struct {
+	ctx   context.Context // ends when the app quits
+	home  *home.Home
+	ops   ops.Ops
+	hub   *link.Hub
+	local *gateway.Local
+	shell shell
+
+	http    httpServer
+	reviews reviews
+	hasTray atomic.Bool
+
+	news atomic.Uint32
+	wake chan struct{}
+}
+
+// start brings up everything but the window, and returns what ends it again.
+func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	c.ctx, c.home, c.hub, c.wake = ctx, h, hub, make(chan struct{}, 1)
+	c.ops = ops.Ops{Home: h, Via: ops.ViaUI}
+	topics := map[link.Event]topic{
+		link.ClientsChanged: clientsChanged, link.CallsChanged: callsChanged,
+		link.ApprovalsChanged: approvalsChanged, link.ShowRequested: showRequested,
+	}
+	hub.Serve(func(event link.Event) { c.announce(topics[event]) })
+
+	g := gateway.New(h)
+	detach := link.Attach(g) // it is one more gateway, and asks and reports as the others do
+	c.local = g.Local(ownClient, gateway.Options{Transport: "app"})
+	c.http.gateway = g
+	var following sync.WaitGroup
+	following.Go(c.followHome)
+	return func() {
+		cancel()
+		following.Wait()
+		var closing sync.WaitGroup
+		closing.Go(c.http.close)
+		closing.Go(c.local.Close)
+		closing.Wait()
+		detach()
+	}
+}
+
+func (c *core) announce(news topic) {
+	c.news.Or(uint32(news))
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// changed passes on the error of a write, after which the window and the tray are redrawn.
+func (c *core) changed(err error) error {
+	c.announce(homeChanged)
+	return err
+}
+
+// keepDrawing runs from the time that the window exists.
+func (c *core) keepDrawing() {
+	for {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-c.wake:
+			c.shell.draw(topic(c.news.Swap(0)))
+			time.Sleep(drawInterval)
+		}
+	}
+}
+
+// fingerprint differs whenever something that the app shows has changed on disk.
+type fingerprint struct {
+	snapshot     *home.Snapshot
+	auth, pins   home.Stamp
+	startAtLogin bool
+}
+
+func (c *core) followHome() {
+	ticker := time.NewTicker(lookInterval)
+	defer ticker.Stop()
+	var last fingerprint
+	for {
+		now := fingerprint{
+			snapshot: c.home.Snapshot(), auth: home.StampOf(c.home.Path(home.AuthFile)),
+			pins: home.StampOf(filepath.Dir(pins.Path(c.home, "any"))), startAtLogin: autostart.Enabled(),
+		}
+		if c.http.follow() || now != last {
+			last = now
+			c.announce(homeChanged)
+		}
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// bindings are the structs whose methods the page can call.
+func (c *core) bindings() []any {
+	return []any{&App{c, c.ops}}
+}

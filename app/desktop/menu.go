@@ -1,0 +1,57 @@
+//go:build desktop || dev || bindings
+
+package desktop
+
+import (
+	"fmt"
+
+	"toolfunnel/app/tray"
+	"toolfunnel/gateway"
+	"toolfunnel/gateway/ops"
+)
+
+// menu is the tray as it should be now.
+func (w *window) menu(s Status) tray.Menu {
+	app := App{w.core, ops.Ops{Home: w.home, Via: ops.ViaTray}}
+	toggle := func(label string, on bool, set func(bool) error) tray.Switch {
+		return tray.Switch{Label: label, On: on, Set: func(on bool) { w.report(set(on)) }}
+	}
+	m := tray.Menu{Open: func() { w.announce(showRequested) }, Quit: w.quit, Switches: []tray.Switch{
+		toggle("Pause all calls", s.Paused, app.SetPaused),
+		toggle("Ask before destructive tools", s.AskDestructive, app.SetAskDestructive),
+		toggle("Audit log", s.AuditLog, app.SetAuditLog),
+		toggle("HTTP server", s.HTTP, app.SetHTTP),
+		toggle("Start at login", s.StartAtLogin, app.SetStartAtLogin),
+	}}
+	for _, u := range w.home.Snapshot().Servers.Upstreams {
+		m.Upstreams = append(m.Upstreams, toggle(gateway.Visible(u.ID), u.IsEnabled(), func(on bool) error {
+			_, err := app.ops.EnableUpstream(w.ctx, u.ID, on)
+			return w.changed(err)
+		}))
+	}
+	for _, p := range w.hub.Pending() {
+		m.Approvals = append(m.Approvals, fmt.Sprintf("Review %s from %s…", gateway.Visible(p.Tool), clientName(p.Client)))
+	}
+	switch {
+	case s.Paused:
+		m.Mood, m.Status = tray.Paused, "Paused: calls are refused"
+	case len(m.Approvals) > 0:
+		m.Mood, m.Status = tray.Attention, count(len(m.Approvals), "call")+" waiting for you"
+	case len(s.Notices) > 0 && s.Notices[0].Tab == "":
+		m.Mood, m.Status = tray.Attention, "A config file is broken"
+	case len(s.Notices) > 0:
+		m.Mood, m.Status = tray.Attention, s.Notices[0].Text
+	case len(s.Clients) > 0:
+		m.Mood, m.Status = tray.Fine, "Serving "+count(len(s.Clients), "client")
+	default:
+		m.Mood, m.Status = tray.Fine, "Ready: no client is running"
+	}
+	return m
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

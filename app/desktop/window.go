@@ -1,0 +1,180 @@
+//go:build desktop || dev || bindings
+
+package desktop
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	framework "github.com/wailsapp/wails/v2"
+	"github.com/wailsapp/wails/v2/pkg/options"
+	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
+	"github.com/wailsapp/wails/v2/pkg/options/linux"
+	"github.com/wailsapp/wails/v2/pkg/options/mac"
+	"github.com/wailsapp/wails/v2/pkg/options/windows"
+	wails "github.com/wailsapp/wails/v2/pkg/runtime"
+
+	"toolfunnel/app/link"
+	"toolfunnel/app/tray"
+	"toolfunnel/frontend"
+	"toolfunnel/gateway/home"
+)
+
+// trayPatience is how long an app that was started hidden waits for the desktop's panel, at login.
+const trayPatience = 10 * time.Second
+
+//go:embed icon.png
+var icon []byte
+
+func init() { runtime.LockOSThread() } // the tray and the window need the main thread
+
+// window is the shell, made of Wails and the tray.
+type window struct {
+	*core
+	page         context.Context // Wails' own; set before anything is drawn
+	tray         *tray.Tray
+	approvalNews chan struct{}
+	quitting     atomic.Bool
+	newest       string // the approval for which the window last came forward; draw's own
+}
+
+// Run is the app, until it is quit or ctx ends. It must be called on the main
+// goroutine. If the home has an app already, that one shows its window.
+func Run(ctx context.Context, h *home.Home, hidden bool) error {
+	hub, err := link.Listen(h.Dir)
+	switch {
+	case errors.Is(err, link.ErrRunning) && hidden:
+		return nil
+	case errors.Is(err, link.ErrRunning):
+		return link.Show(ctx, h.Dir)
+	case err != nil:
+		return err
+	}
+	defer hub.Close()
+	if runtime.GOOS == "linux" && !link.HasDisplay() {
+		return link.ErrNoDisplay
+	}
+	w := &window{core: &core{}, approvalNews: make(chan struct{}, 1)}
+	w.shell = w
+	defer w.start(ctx, h, hub)()
+	w.tray = tray.Start()
+	return framework.Run(w.options(hidden))
+}
+
+// GenerateBindings writes frontend/wailsjs, in a build with the tag bindings.
+func GenerateBindings() error { return framework.Run((&window{core: &core{}}).options(false)) }
+
+func (w *window) options(hidden bool) *options.App {
+	app := &options.App{
+		Title: "ToolFunnel", Width: 1120, Height: 740, MinWidth: 780, MinHeight: 520, StartHidden: hidden,
+		AssetServer: &assetserver.Options{Assets: frontend.Assets},
+		Bind:        w.bindings(),
+		OnStartup:   w.started,
+		// The page reads a dropped file itself, and stops the view from opening it.
+		DragAndDrop: &options.DragAndDrop{},
+		Linux:       &linux.Options{Icon: icon, ProgramName: "toolfunnel", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
+		Mac:         &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
+		Windows:     &windows.Options{Theme: windows.SystemDefault},
+	}
+	if runtime.GOOS == "linux" {
+		app.OnBeforeClose = w.closing
+	} else {
+		app.HideWindowOnClose = true
+	}
+	return app
+}
+
+func (w *window) started(page context.Context) {
+	w.page = page
+	context.AfterFunc(w.ctx, w.quit)
+	go w.keepNotifying()
+	tray.WatchHost(func(present bool) {
+		if had := w.hasTray.Swap(present); had && !present {
+			w.announce(showRequested)
+		}
+		w.announce(homeChanged)
+	})
+	if !w.hasTray.Load() {
+		time.AfterFunc(trayPatience, func() {
+			if !w.hasTray.Load() {
+				wails.WindowShow(page)
+			}
+		})
+	}
+	go w.keepDrawing()
+}
+
+// closing decides what the close button does where there may be no tray to go to.
+func (w *window) closing(context.Context) (stay bool) {
+	url, _ := w.http.state()
+	switch {
+	case w.quitting.Load():
+		return false
+	case w.hasTray.Load():
+		wails.WindowHide(w.page)
+	case url != "": // its clients would lose their gateway
+		wails.WindowMinimise(w.page)
+	default:
+		w.quit()
+	}
+	return true
+}
+
+func (w *window) quit() {
+	if w.quitting.Swap(true) {
+		return
+	}
+	if w.tray.Stop(); runtime.GOOS != "linux" { // there the tray's end is the end of the one loop
+		wails.Quit(w.page)
+	}
+}
+
+func (w *window) draw(news topic) {
+	if news&approvalsChanged != 0 {
+		select {
+		case w.approvalNews <- struct{}{}:
+		default:
+		}
+		if pending := w.hub.Pending(); len(pending) > 0 && pending[0].ID != w.newest {
+			w.newest = pending[0].ID
+			news |= showRequested
+		}
+	}
+	if news&showRequested != 0 {
+		wails.Show(w.page)
+		wails.WindowShow(w.page)
+		wails.WindowUnminimise(w.page)
+	}
+	for one, name := range map[topic]string{homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals"} {
+		if news&one != 0 {
+			wails.EventsEmit(w.page, name)
+		}
+	}
+	if news&(homeChanged|clientsChanged|approvalsChanged) != 0 {
+		w.tray.Draw(w.menu(w.status()))
+	}
+}
+
+// report shows in the window why a click in the tray did nothing.
+func (w *window) report(err error) {
+	if err != nil {
+		wails.EventsEmit(w.page, "failure", err.Error())
+		w.announce(showRequested)
+	}
+}
+
+func (w *window) openURL(url string) { wails.BrowserOpenURL(w.page, url) }
+
+func (w *window) copyText(text string) error { return wails.ClipboardSetText(w.page, text) }
+
+func (w *window) pickFile(title string) (string, error) {
+	return wails.OpenFileDialog(w.page, wails.OpenDialogOptions{Title: title, ShowHiddenFiles: true})
+}
+
+func (w *window) pickTarget(name string) (string, error) {
+	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{DefaultFilename: name, CanCreateDirectories: true})
+}

@@ -1,0 +1,66 @@
+//go:build !windows
+
+package link
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"toolfunnel/internal/paths"
+)
+
+// maxSocketPath is the limit on macOS, which has the lowest.
+const maxSocketPath = 103
+
+// address depends on no variable, since clients start us with environments of their own.
+func address(home string) string {
+	home = paths.Real(home)
+	if path := filepath.Join(home, runDir, "app.sock"); len(path) <= maxSocketPath {
+		return path
+	}
+	digest := sha256.Sum256([]byte(home))
+	return fmt.Sprintf("/tmp/toolfunnel-%d/%x.sock", os.Getuid(), digest[:12])
+}
+
+// checkPrivate refuses a folder in which another user could listen, and so approve calls.
+func checkPrivate(dir string) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(owner.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
+		return fmt.Errorf("%s must be a folder that only you can open: remove it, or run chmod 700 on it", dir)
+	}
+	return nil
+}
+
+func dial(address string) (net.Conn, error) {
+	if err := checkPrivate(filepath.Dir(address)); err != nil {
+		return nil, err
+	}
+	return net.Dial("unix", address)
+}
+
+// listen is called under the app's lock, so a socket that exists is a dead app's.
+func listen(address string) (net.Listener, error) {
+	if err := os.MkdirAll(filepath.Dir(address), 0o700); err != nil {
+		return nil, err
+	}
+	if err := checkPrivate(filepath.Dir(address)); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(address) // if it stays, Listen says so
+	return net.Listen("unix", address)
+}
+
+// startDetached starts a program that outlives us and our terminal.
+func startDetached(command func() *exec.Cmd) (*exec.Cmd, error) {
+	cmd := command()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, cmd.Start()
+}

@@ -1,0 +1,177 @@
+package link
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"toolfunnel/gateway"
+)
+
+const (
+	// seekInterval is how often a gateway looks for an app that has started since.
+	seekInterval = time.Second
+	// reportInterval gathers a burst of calls into one write.
+	reportInterval = 100 * time.Millisecond
+	// maxWaitingCalls bounds what is kept for an app that is not reading. Later calls go unreported.
+	maxWaitingCalls = 2000
+	// farewellLimit is how long a gateway's exit waits for its last report.
+	farewellLimit = 200 * time.Millisecond
+)
+
+// attachment is a gateway's end of the link. A call only ever appends to it; one goroutine does the rest.
+type attachment struct {
+	gateway *gateway.Gateway
+	wake    chan struct{}
+	closing chan struct{}
+
+	mu             sync.Mutex // guards the fields below
+	noApp          bool
+	calls          []gateway.CallEvent
+	clientsChanged bool
+}
+
+// Attach makes g report to its home's app and ask there, whenever one runs. It
+// must come before g's first session. Detach sends what is still unreported.
+func Attach(g *gateway.Gateway) (detach func()) {
+	a := &attachment{gateway: g, wake: make(chan struct{}, 1), closing: make(chan struct{})}
+	g.Approver = approver{g.Home.Dir}
+	stopObserving := g.Observe(gateway.Observer{Called: a.called, Changed: a.changed})
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		a.seek(address(g.Home.Dir))
+	}()
+	return func() {
+		stopObserving()
+		close(a.closing)
+		select {
+		case <-done:
+		case <-time.After(farewellLimit):
+		}
+	}
+}
+
+func (a *attachment) called(event gateway.CallEvent) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.noApp && len(a.calls) < maxWaitingCalls {
+		if a.calls = append(a.calls, event); len(a.calls) == 1 {
+			nudge(a.wake)
+		}
+	}
+}
+
+func (a *attachment) changed() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.clientsChanged = true
+	nudge(a.wake)
+}
+
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (a *attachment) seek(address string) {
+	for {
+		conn, err := dial(address)
+		a.mu.Lock()
+		if a.noApp = err != nil; a.noApp {
+			a.calls = nil
+		}
+		a.mu.Unlock()
+		if err == nil {
+			a.reportTo(conn)
+		}
+		select {
+		case <-a.closing:
+			return
+		case <-time.After(seekInterval):
+		}
+	}
+}
+
+// reportTo returns when the app has gone, or the gateway is closing.
+func (a *attachment) reportTo(conn net.Conn) {
+	defer conn.Close()
+	if send(conn, greeting{Reports: true}) != nil {
+		return
+	}
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		a.obey(conn)
+	}()
+	for a.changed(); ; {
+		select {
+		case <-gone:
+			return
+		case <-a.closing:
+			_ = send(conn, a.takeReport()) // nothing more can be done for it
+			return
+		case <-a.wake:
+		}
+		if send(conn, a.takeReport()) != nil {
+			return
+		}
+		select {
+		case <-a.closing:
+		case <-time.After(reportInterval):
+		}
+	}
+}
+
+func (a *attachment) takeReport() (r report) {
+	a.mu.Lock()
+	clientsChanged := a.clientsChanged
+	r.Calls, a.calls, a.clientsChanged = a.calls, nil, false
+	a.mu.Unlock()
+	if clientsChanged {
+		r.Clients = a.gateway.Clients()
+	}
+	return r
+}
+
+func (a *attachment) obey(conn net.Conn) {
+	for orders := bufio.NewReaderSize(conn, 256); ; a.changed() {
+		var o order
+		if receive(orders, &o) != nil {
+			return
+		}
+		if o.Stop != "" {
+			a.gateway.StopUpstream(o.Stop, o.Restart)
+		}
+	}
+}
+
+// approver asks in the app of a home.
+type approver struct{ home string }
+
+var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answered")
+
+func (a approver) Approve(ctx context.Context, approval gateway.Approval, launch bool) (gateway.Answer, error) {
+	conn, err := dial(address(a.home))
+	if err != nil && launch {
+		if conn, err = start(ctx, a.home); err != nil {
+			slog.Info("cannot ask in the app", "cause", err)
+		}
+	}
+	if err != nil {
+		return gateway.Deny, gateway.ErrNoApp
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var v verdict
+	if send(conn, greeting{Approval: &approval}) != nil || receive(bufio.NewReader(conn), &v) != nil {
+		return gateway.Deny, errAppClosed
+	}
+	return v.Answer, nil
+}

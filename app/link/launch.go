@@ -1,0 +1,118 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"time"
+)
+
+const (
+	appName = "toolfunnel-desktop"
+	// startLimit is how long an app may take to listen.
+	startLimit = 20 * time.Second
+)
+
+// ErrNoDisplay means that a window could not be seen from here.
+var ErrNoDisplay = errors.New("there is no display to open the app on: use the subcommands instead (see `toolfunnel --help`)")
+
+// HasDisplay reports whether a person would see a window that we opened.
+func HasDisplay() bool {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.Getenv("SSH_CONNECTION") == ""
+	}
+	return os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
+}
+
+// FindApp returns the desktop executable: the one beside this program, or else an installed one.
+func FindApp() (string, error) {
+	var places []string
+	if self, err := os.Executable(); err == nil {
+		if resolved, err := filepath.EvalSymlinks(self); err == nil {
+			self = resolved
+		}
+		places = append(places, filepath.Join(filepath.Dir(self), appName))
+	}
+	places = append(places, appName)
+	if userHome, _ := os.UserHomeDir(); runtime.GOOS == "darwin" {
+		const inBundle = "/Applications/ToolFunnel.app/Contents/MacOS/" + appName
+		places = append(places, inBundle, userHome+inBundle)
+	}
+	for _, place := range places {
+		if path, err := exec.LookPath(place); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New(appName + " is neither beside this program nor on the PATH: install the desktop app, or build it with `make build`")
+}
+
+// Open shows the window of a home's app, and starts the app if need be.
+func Open(ctx context.Context, home string) error {
+	conn, err := dial(address(home))
+	if err != nil {
+		if conn, err = start(ctx, home); err != nil {
+			return err
+		}
+	}
+	defer conn.Close()
+	return send(conn, greeting{Show: true})
+}
+
+// Show asks the app that holds a home's lock for its window. That app may still be starting.
+func Show(ctx context.Context, home string) error {
+	conn, err := await(ctx, home, nil)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return send(conn, greeting{Show: true})
+}
+
+// start launches the app and connects to it.
+func start(ctx context.Context, home string) (net.Conn, error) {
+	app, err := FindApp()
+	if err != nil {
+		return nil, err
+	}
+	if !HasDisplay() {
+		return nil, ErrNoDisplay
+	}
+	cmd, err := startDetached(func() *exec.Cmd {
+		cmd := exec.Command(app, "--config-dir", home)
+		cmd.Dir, _ = os.UserHomeDir() // the app must not hold a client's project folder
+		return cmd
+	})
+	if err != nil {
+		return nil, err
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if err := cmd.Wait(); err != nil {
+			failed <- fmt.Errorf("%s ended with %w: run it in a terminal to see why", app, err)
+		}
+	}()
+	return await(ctx, home, failed)
+}
+
+func await(ctx context.Context, home string, failed <-chan error) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	for at := address(home); ; {
+		conn, err := dial(at)
+		if err == nil {
+			return conn, nil
+		}
+		select {
+		case err := <-failed:
+			return nil, err
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the app does not answer: %w", err)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,54 @@
+// Package link joins the gateways of one home to its desktop app, over a socket
+// or pipe that only their user can open.
+//
+// The first line on a connection says what it is for. A gateway keeps one open
+// for its reports, and opens another for each approval, which it withdraws by
+// hanging up. An answer only ever travels from the app.
+package link
+
+import (
+	"bufio"
+	"io"
+
+	"toolfunnel/gateway"
+	"toolfunnel/internal/rawjson"
+)
+
+// runDir is the folder of a home that holds the app's lock and socket.
+const runDir = "run"
+
+// greeting opens a connection. One of its fields is set.
+type greeting struct {
+	Reports  bool              `json:"reports,omitzero"`
+	Approval *gateway.Approval `json:"approval,omitzero"`
+	Show     bool              `json:"show,omitzero"`
+}
+
+// report is what has happened in a gateway since its last one.
+type report struct {
+	Clients []gateway.ClientStatus `json:"clients,omitzero"` // nil if they are as before
+	Calls   []gateway.CallEvent    `json:"calls,omitzero"`
+}
+
+// order is what the app asks of a gateway. Each is answered with its clients.
+type order struct {
+	Stop    string `json:"stop,omitzero"` // an upstream
+	Restart bool   `json:"restart,omitzero"`
+}
+
+type verdict struct {
+	Answer gateway.Answer `json:"answer"`
+}
+
+func send(w io.Writer, message any) error {
+	_, err := w.Write(append(rawjson.Marshal(message), '\n'))
+	return err
+}
+
+func receive(r *bufio.Reader, message any) error {
+	line, err := r.ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return rawjson.Unmarshal(line, message)
+}

@@ -1,0 +1,30 @@
+//go:build desktop || dev || bindings
+
+package tray
+
+import "github.com/godbus/dbus/v5"
+
+const watcherName = "org.kde.StatusNotifierWatcher"
+
+// WatchHost tells, now and at each change, whether the desktop shows tray icons. Stock GNOME does not.
+func WatchHost(changed func(present bool)) {
+	bus, err := dbus.ConnectSessionBus()
+	if err != nil {
+		changed(false)
+		return
+	}
+	signals := make(chan *dbus.Signal, 8)
+	bus.Signal(signals)
+	_ = bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, watcherName)) // without it, the first answer stands
+	check := func() {
+		var present bool
+		err := bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, watcherName).Store(&present)
+		changed(err == nil && present)
+	}
+	check()
+	go func() {
+		for range signals {
+			check()
+		}
+	}()
+}

@@ -1,0 +1,4 @@
+import { mount } from 'svelte';
+import Window from './Window.svelte';
+
+mount(Window, { target: document.body });
