@@ -220,3 +220,27 @@ func TestUpstreamsAddTakesAPastedSnippet(t *testing.T) {
 	harness.Equal(t, upstreamStates(h), "notes asks")
 	harness.Contains(t, h.Feed("{\n  \"notes\" {}\n}", "upstreams", "add", "--from", "-").Stderr, "line 2, column 11")
 }
+
+func TestMovedServersComeBackFromAnyHome(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	path := clientFile(h, "cursor")
+	h.Write(path, M{"mcpServers": M{"notes": clientServer(t, "notes", nil)}})
+	original := h.Read(path)
+	for _, connectHere := range []bool{false, true} {
+		h.Run("clients", "import", "cursor", "--move", "--config-dir", filepath.Join(h.User, "other"))
+		if connectHere {
+			harness.Contains(t, h.Run("clients", "connect", "cursor").Stdout, "come back when you disconnect")
+		}
+		h.Run("clients", "disconnect", "--all", "--dry-run")
+		harness.Equal(t, serverNames(h, path), "toolfunnel")
+		h.Run("clients", "disconnect", "--all")
+		harness.Equal(t, h.Read(path), original)
+	}
+
+	h.Run("clients", "import", "cursor", "--move")
+	h.Write(path, "{}") // the client loses its list
+	harness.Contains(t, clientStatus(h, "cursor").Get("problem").Str, "our entry has gone")
+	h.Run("clients", "disconnect", "cursor")
+	harness.Equal(t, serverNames(h, path), "notes")
+}

@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -116,6 +115,9 @@ func (m *Manager) register(c *client, file *config, profile *string, pass []stri
 		file.notes = append(file.notes, fmt.Sprintf("Another entry was called %q. Disconnecting puts it back.", entryName))
 		current, old = gjson.Result{}, launch{}
 	}
+	if other := m.otherEditor(c, file); other != nil {
+		file.notes = append(file.notes, "It used the config home "+other.Home+". Servers that were moved there come back when you disconnect.")
+	}
 	if old.off {
 		file.notes = append(file.notes, "ToolFunnel is switched off in "+c.name+"; switch it on there.")
 	}
@@ -161,58 +163,3 @@ func (m *Manager) Repair(ids []string, options Options) ([]Result, error) {
 }
 
 func (m *Manager) needsRepair(c *client) bool { return m.status(c).State == NeedsRepair }
-
-// Disconnect removes our entry from the clients named, or with no ids from all,
-// and gives them back the servers that were moved out of them.
-func (m *Manager) Disconnect(ids []string, options Options) ([]Result, error) {
-	book, err := m.openLedger(false)
-	if err != nil {
-		return nil, err
-	}
-	if len(ids) == 0 {
-		// A file that we edited may be one that a variable pointed at then.
-		for _, c := range catalog {
-			if _, installed := m.userFiles(c); installed || len(book.filesOf(c)) > 0 {
-				ids = append(ids, c.id)
-			}
-		}
-	}
-	chosen, err := m.choose(ids)
-	if err != nil {
-		return nil, err
-	}
-	return forEach(chosen, func(c *client, result *Result) {
-		files, _ := m.userFiles(c)
-		for _, path := range slices.Compact(slices.Sorted(slices.Values(append(files, book.filesOf(c)...)))) {
-			m.rewrite(c, path, options.DryRun, result, func(file *config) error { return m.unregister(c, file) })
-		}
-	}), nil
-}
-
-func (m *Manager) unregister(c *client, file *config) error {
-	for _, edit := range slices.Backward(file.record.Edits) {
-		_, ours := ourLaunch(file.File)
-		switch present := file.Get(edit.Name).Exists(); {
-		case edit.Name == entryName && !ours && (present || edit.Entry == nil):
-			continue
-		case edit.Name != entryName && present:
-			continue // the user has added it again, and theirs is newer
-		case edit.Name != entryName:
-			file.notes = append(file.notes, fmt.Sprintf("%q is back in %s.", edit.Name, c.name))
-		}
-		undone, err := file.Undo(edit)
-		if err != nil {
-			return fmt.Errorf("%s: %w", file.path, err)
-		}
-		file.File = undone
-	}
-	if _, ours := ourLaunch(file.File); ours {
-		if err := file.put(entryName, nil); err != nil {
-			return err
-		}
-	}
-	rest := bytes.TrimSpace(file.Bytes())
-	file.remove = file.existed && file.record.Created && (string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
-	file.record.Edits = nil
-	return nil
-}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // These tests cover what the built program cannot show on one system: the other
@@ -136,5 +137,25 @@ func TestAnEntryOutlivesTheAppBundle(t *testing.T) {
 	c, _ := lookUp("cursor")
 	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c).State != Connected {
 		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c))
+	}
+}
+
+func TestClaudeCodesLockIsWaitedFor(t *testing.T) {
+	m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
+	path := filepath.Join(m.UserHome, ".claude.json")
+	release := holdClientLock(path + ".lock")
+	done := make(chan []Result)
+	go func() {
+		results, _ := m.Connect(nil, Options{})
+		done <- results
+	}()
+	for !exists(filepath.Join(m.Home, "clients/backups")) { // the last step before the lock
+		time.Sleep(time.Millisecond)
+	}
+	writeFile(t, path, `{"starts":1}`)
+	release()
+	results := <-done
+	if got, _ := os.ReadFile(path); !strings.HasPrefix(string(got), `{"starts":1,"mcpServers":{"toolfunnel"`) || exists(path+".lock") {
+		t.Errorf("got %s from %+v", got, results)
 	}
 }

@@ -227,7 +227,9 @@ func (s *Server) guardSpecs() (specs []hooks.Spec) {
 		}
 	}
 	for _, spec := range specs {
-		s.Guards = append(s.Guards, spec.ID)
+		if !slices.Contains(s.Guards, spec.ID) {
+			s.Guards = append(s.Guards, spec.ID)
+		}
 	}
 	return specs
 }

@@ -64,8 +64,12 @@ type Status struct {
 // List describes every known client. It changes nothing.
 func (m *Manager) List() []Status {
 	statuses := make([]Status, len(catalog))
+	book, err := m.openLedger(false)
 	for i, c := range catalog {
 		statuses[i] = m.status(c)
+		if s := &statuses[i]; s.State == Found && s.Problem == "" && err == nil && len(book.filesOf(c)) > 0 {
+			s.Problem = "our entry has gone; quit the client and connect again, or disconnect to get any moved servers back"
+		}
 	}
 	return statuses
 }

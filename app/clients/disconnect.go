@@ -1,0 +1,104 @@
+package clients
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Disconnect removes our entry from the clients named, or with no ids from all,
+// and gives them back the servers that were moved out of them.
+func (m *Manager) Disconnect(ids []string, options Options) ([]Result, error) {
+	book, err := m.openLedger(false)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		// A file that we edited may be one that a variable pointed at then.
+		for _, c := range catalog {
+			if _, installed := m.userFiles(c); installed || len(book.filesOf(c)) > 0 {
+				ids = append(ids, c.id)
+			}
+		}
+	}
+	chosen, err := m.choose(ids)
+	if err != nil {
+		return nil, err
+	}
+	return forEach(chosen, func(c *client, result *Result) {
+		files, _ := m.userFiles(c)
+		for _, path := range slices.Compact(slices.Sorted(slices.Values(append(files, book.filesOf(c)...)))) {
+			m.disconnectFile(c, path, options.DryRun, result)
+		}
+	}), nil
+}
+
+// disconnectFile undoes this home's edits. If what is left is the entry of
+// another home, that one's edits follow, since it may hold moved servers.
+func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Result) {
+	var next *Manager
+	m.rewrite(c, path, dryRun, result, func(file *config) error {
+		if err := undoEdits(c, file); err != nil {
+			return err
+		}
+		if next = m.otherEditor(c, file); next != nil {
+			return nil
+		}
+		return removeEntry(c, file)
+	})
+	// In a dry run the file is unchanged, and could lead back here for ever.
+	if next != nil && result.Error == "" && (!dryRun || len(result.Changes) == 0) {
+		next.disconnectFile(c, path, dryRun, result)
+	}
+}
+
+// otherEditor returns a Manager for the home that our entry names, if that is
+// another one and has edits of this file on record.
+func (m *Manager) otherEditor(c *client, file *config) *Manager {
+	l, ours := ourLaunch(file.File)
+	other := *m
+	if other.Home = l.flag("--config-dir"); !ours || !filepath.IsAbs(other.Home) || sameFile(other.Home, m.Home) {
+		return nil
+	}
+	if book, err := other.openLedger(false); err != nil || !slices.Contains(book.filesOf(c), file.path) {
+		return nil
+	}
+	return &other
+}
+
+func undoEdits(c *client, file *config) error {
+	for _, edit := range slices.Backward(file.record.Edits) {
+		_, ours := ourLaunch(file.File)
+		switch present := file.Get(edit.Name).Exists(); {
+		case edit.Name == entryName && !ours && (present || edit.Entry == nil):
+			continue
+		case edit.Name != entryName && present:
+			continue // the user has added it again, and theirs is newer
+		case edit.Name != entryName:
+			file.notes = append(file.notes, fmt.Sprintf("%q is back in %s.", edit.Name, c.name))
+		}
+		undone, err := file.Undo(edit)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.path, err)
+		}
+		file.File = undone
+	}
+	file.record.Edits = nil
+	return nil
+}
+
+// removeEntry takes out an entry of ours that no record covers, and a file that
+// held nothing else.
+func removeEntry(c *client, file *config) error {
+	if _, ours := ourLaunch(file.File); ours {
+		if err := file.put(entryName, nil); err != nil {
+			return err
+		}
+	}
+	rest := bytes.TrimSpace(file.Bytes())
+	file.remove = file.existed && file.record.Created && (string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
+	file.record.Edits = nil
+	return nil
+}
