@@ -14,6 +14,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp/oauth"
 	"toolfunnel/tools"
 )
 
@@ -130,6 +131,9 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 	if err == nil {
 		if err = os.Remove(pins.Path(o.Home, id)); errors.Is(err, fs.ErrNotExist) {
 			err = nil
+		}
+		if signOut := (oauth.Account{Home: o.Home.Dir, UpstreamID: id}).Logout(); signOut != nil {
+			err = errors.Join(err, fmt.Errorf("%s is removed, but its sign-in stays until `toolfunnel upstreams logout %[1]s` succeeds: %w", id, signOut))
 		}
 	}
 	return wrapCleared, err

@@ -171,14 +171,7 @@ func (c *Client) Notify(method string, params M) {
 // Begin sends a request in the client's era, and returns its id and a function that waits for the response.
 func (c *Client) Begin(method string, params M) (id int, wait func() gjson.Result) {
 	if c.options.Version == Modern {
-		meta := M{
-			"io.modelcontextprotocol/protocolVersion": Modern, "io.modelcontextprotocol/clientInfo": c.info(),
-			"io.modelcontextprotocol/clientCapabilities": c.options.Capabilities,
-		}
-		own, _ := params["_meta"].(M)
-		maps.Copy(meta, own)
-		params = maps.Clone(params)
-		params["_meta"] = meta
+		params = withModernMeta(params, c.info(), c.options.Capabilities)
 	}
 	response := make(chan gjson.Result, 1)
 	c.mu.Lock()

@@ -138,7 +138,7 @@ func (a Account) file(extension string) string {
 
 // readNote takes a missing, damaged or outdated note as an empty one.
 func (a Account) readNote() note {
-	if n := a.readAnyNote(); n.Endpoint != "" && n.Endpoint == a.endpoint() {
+	if n := a.readAnyNote(); n.Endpoint == a.endpoint() {
 		return n
 	}
 	return note{}

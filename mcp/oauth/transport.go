@@ -16,6 +16,10 @@ import (
 // maxWantedScopes bounds what an upstream's refusals can pile up in the note.
 const maxWantedScopes = 100
 
+// ErrRenewal is within the error of a request that was not run, because the
+// keychain or the issuer could not supply its token. The sign-in stands.
+var ErrRenewal = errors.New("renewing the sign-in")
+
 // Transport returns base with the account's token on every request to the
 // upstream's origin. It refreshes the token when needed, follows sign-ins and
 // sign-outs made by other processes, and fails with a *SignInError when only
@@ -144,7 +148,7 @@ func (t *transport) renew(ctx context.Context, refusedToken string) (token strin
 		return nil
 	})
 	if err != nil {
-		return "", fmt.Errorf("renewing the sign-in to %q: %w", t.account.UpstreamID, err)
+		return "", fmt.Errorf("%w to %q: %w", ErrRenewal, t.account.UpstreamID, err)
 	}
 	return token, nil
 }

@@ -116,8 +116,8 @@ func (l *link) do(ctx context.Context, method string, address *url.URL, header h
 	if err == nil {
 		return resp, nil
 	}
-	if signIn, ok := errors.AsType[*oauth.SignInError](err); ok {
-		return nil, refusedError{signIn}
+	if _, signIn := errors.AsType[*oauth.SignInError](err); signIn || errors.Is(err, oauth.ErrRenewal) {
+		return nil, refusedError{errors.Unwrap(err)}
 	}
 	err = fmt.Errorf("no answer from %s: %w", address.Host, errors.Unwrap(err))
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
