@@ -27,7 +27,7 @@ lint-go: $(CACHE)/bin/golangci-lint
 	for system in linux windows darwin; do GOOS=$$system go vet ./... || exit 1; done
 
 test-go: $(CACHE)/npm/installed
-	TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...
+	RAPID_SEED=1 TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...
 
 help: ## List these targets
 	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 16

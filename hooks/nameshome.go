@@ -15,7 +15,7 @@ import (
 const maxPathBytes = 4096
 
 // A relative argument is often no path at all, so it names the home only if it leads into one of these.
-var configEntries = []string{"hooks", "tools", "mcp", "auth", "logs", "cache", "toolfunnel.json"}
+var configEntries = []string{"hooks", "tools", "mcp", "auth", "logs", "cache", "clients", "toolfunnel.json"}
 
 // namesHome reports whether a string among the arguments mentions the home, or
 // is a path that leads into it. It catches mistakes and plain attempts; a shell

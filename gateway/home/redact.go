@@ -3,6 +3,7 @@ package home
 import (
 	"cmp"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func secretParts(field, key, text string) (parts []string) {
 	if at := strings.IndexAny(text, "=:"); at > 0 && looksSecret(text[:at]) {
 		parts = append(parts, strings.TrimSpace(text[at+1:]))
 	}
-	if len(text) > 14 {
+	if len(text) > 14 && !filepath.IsAbs(strings.TrimLeft(text, `"'`)) {
 		parts = append(parts, tokenShape().FindAllString(text, -1)...)
 	}
 	return append(parts, urlSecrets(text)...)
