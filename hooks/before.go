@@ -87,7 +87,7 @@ func (s *Set) judge(call *Call, commands []*Hook, replies []reply, rules []*Hook
 		}
 	}
 	if len(rules) > 0 {
-		j := &judge{set: s, call: call, variables: variables{Upstream: call.Tool.Upstream, Client: call.Session.Client, Management: call.Management}}
+		j := &judge{set: s, call: call, variables: map[string]any{}}
 		for _, h := range rules {
 			verdict.add(j.decide(h))
 		}

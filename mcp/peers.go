@@ -8,6 +8,9 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
+// IsModern reports whether a revision belongs to the era without a handshake. It is the only one so far.
+func IsModern(version string) bool { return version == spec.LATEST_PROTOCOL_VERSION }
+
 // Client is what a client says of itself.
 type Client struct {
 	Info         rawjson.Value
@@ -19,7 +22,7 @@ type Client struct {
 func (c Client) Name() string { return rawjson.Members(c.Info).Text("name") }
 
 // Modern reports whether the client speaks the era without a handshake.
-func (c Client) Modern() bool { return spec.IsModernProtocol(c.Version) }
+func (c Client) Modern() bool { return IsModern(c.Version) }
 
 var capabilityFor = map[string]string{
 	"elicitation/create":     "elicitation",
@@ -50,7 +53,7 @@ type Server struct {
 }
 
 // Modern reports whether the server speaks the era without a handshake.
-func (s Server) Modern() bool { return spec.IsModernProtocol(s.Version) }
+func (s Server) Modern() bool { return IsModern(s.Version) }
 
 // Caller is the client side of one request, as whoever serves it may use it.
 // It hides the client's era.

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"runtime"
 
@@ -11,18 +12,18 @@ import (
 	"toolfunnel/internal/proc"
 )
 
-// clientPipes returns stdin and stdout, made ready to relay calls quickly.
+// clientPipes returns stdin and stdout, made ready to relay calls quickly, and a function that undoes that.
 //
 // A call passes between four goroutines. On one processor, with pipes that the
 // runtime can poll, each hand-over is a function call and not the waking of a
 // thread, which is most of what a small call costs.
-func clientPipes() (in, out *os.File, restore func()) {
+func clientPipes() (io.Reader, io.Writer, func()) {
 	in, restoreIn := polled(os.Stdin)
 	out, restoreOut := polled(os.Stdout)
 	if in != os.Stdin && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
-	return in, out, func() {
+	return proc.Quick(in), proc.Quick(out), func() {
 		restoreIn()
 		restoreOut()
 	}

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +87,12 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 
 func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
 	options.Transport = "stdio"
-	return e.serveLines(ctx, e.newGateway().Handler(options))
+	g := e.newGateway()
+	// Start-up is over once the client has gone quiet, and again once its first call is done.
+	release := time.AfterFunc(2*time.Second, releaseStartUpCode)
+	afterFirstCall := sync.OnceFunc(func() { release.Reset(5 * time.Millisecond) })
+	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) { afterFirstCall() }})
+	return e.serveLines(ctx, g.Handler(options))
 }
 
 func (e *env) serveLines(ctx context.Context, newHandler func(*server.Session) server.Handler) error {

@@ -1,9 +1,15 @@
 package proc
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 // Widen does nothing: Windows sizes a pipe when it is made.
 func Widen(*os.File) {}
 
 // unread cannot tell: peeking at a pipe blocks while the child is reading it.
 func unread(*os.File) (waits, known bool) { return false, false }
+
+// Quick returns the pipe as it is.
+func Quick(pipe *os.File) io.ReadWriter { return pipe }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -39,6 +41,10 @@ func Run(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, e
 	defer abort(nil)
 	stdout, stderr := &cappedBuffer{limit: limits.Output, abort: abort}, &cappedBuffer{limit: limits.Output, abort: abort}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(stdin), stdout, stderr, outputDelay
+	if filled := filledPipe(stdin); filled != nil {
+		cmd.Stdin = filled
+		defer filled.Close()
+	}
 	if ctx.Err() != nil {
 		return Output{Code: -1}, context.Cause(ctx)
 	}
@@ -62,22 +68,49 @@ func Run(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, e
 	}
 	if !spare() {
 		<-killed
+	}
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.data, Stderr: stderr.data}, err
+	return Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.data.Bytes(), Stderr: stderr.data.Bytes()}, err
+}
+
+// Any system's pipe takes this much without a reader.
+const pipeBytes = 4000
+
+// filledPipe returns a pipe that already holds data, so that the child need not wait for us. It is nil if data is too long.
+func filledPipe(data []byte) *os.File {
+	if len(data) > pipeBytes {
+		return nil
+	}
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil
+	}
+	defer write.Close()
+	if _, err := write.Write(data); err != nil {
+		read.Close()
+		return nil
+	}
+	return read
 }
 
 type cappedBuffer struct {
-	data  []byte
+	data  bytes.Buffer
 	limit int
 	abort context.CancelCauseFunc
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	room := b.limit - len(b.data)
-	if len(p) > room {
+	count, err := b.ReadFrom(bytes.NewReader(p))
+	return int(count), err
+}
+
+// ReadFrom spares exec its copy buffer, which is far larger than what most hooks print.
+func (b *cappedBuffer) ReadFrom(r io.Reader) (int64, error) {
+	count, err := b.data.ReadFrom(io.LimitReader(r, int64(b.limit+1-b.data.Len())))
+	if b.data.Len() > b.limit {
 		b.abort(fmt.Errorf("printed more than the limit of %d MiB", b.limit>>20))
 	}
-	b.data = append(b.data, p[:min(len(p), room)]...)
-	return len(p), nil
+	return count, err
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -15,6 +16,8 @@ import (
 
 // MaxInFlight is how many requests one session may have unanswered.
 const MaxInFlight = 4096
+
+const maxWaitingWorkers = 16
 
 // Handler is the application behind one session. Its methods run concurrently.
 type Handler interface {
@@ -50,6 +53,8 @@ type Session struct {
 	statePrefix string // marks the requestState values that are ours
 	running     sync.WaitGroup
 	closeOnce   sync.Once
+	handOver    chan *Request // to a worker that waits
+	waiting     atomic.Int32
 
 	mu         sync.Mutex // guards the fields below
 	client     mcp.Client // from the handshake
@@ -81,6 +86,7 @@ func NewSession(options Options) *Session {
 		listeners:   map[*listener]struct{}{},
 		watched:     map[string]int{},
 		inputEnded:  make(chan struct{}),
+		handOver:    make(chan *Request),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.handler = options.NewHandler(s)
@@ -139,14 +145,35 @@ func (s *Session) accept(ctx context.Context, m *mcp.Message, first *leg) {
 		first.done()
 		return
 	}
-	go func() {
-		defer s.running.Done()
+	select {
+	case s.handOver <- req:
+	default:
+		go s.work(req)
+	}
+}
+
+// work serves a request, and then waits for another if few others do. A
+// goroutine that has served before has grown its stack, which is a tenth of a small call.
+func (s *Session) work(req *Request) {
+	for {
 		req.finish(s.dispatch(req))
 		req.cancel(nil)
 		s.mu.Lock()
 		s.inFlight--
 		s.mu.Unlock()
-	}()
+		s.running.Done()
+
+		if s.waiting.Add(1) > maxWaitingWorkers {
+			s.waiting.Add(-1)
+			return
+		}
+		select {
+		case req = <-s.handOver:
+			s.waiting.Add(-1)
+		case <-s.ctx.Done():
+			return
+		}
+	}
 }
 
 func (s *Session) admit(ctx context.Context, req *Request, first *leg) error {

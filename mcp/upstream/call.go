@@ -122,7 +122,7 @@ func (c *Conn) withMeta(call Call, id rawjson.Value, version string) rawjson.Obj
 	if meta.Has("progressToken") {
 		meta = meta.With("progressToken", id) // the client's own may not be unique here
 	}
-	if spec.IsModernProtocol(version) {
+	if mcp.IsModern(version) {
 		meta = append(meta,
 			rawjson.Member{Name: spec.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
 			rawjson.Member{Name: spec.MetaKeyClientInfo, Value: c.config.Client.Info},

@@ -23,7 +23,7 @@ func Stdio(name string, command proc.Command) Dial {
 		if err != nil {
 			return nil, err
 		}
-		t := &stdio{Process: process, lines: mcp.NewLineWriter(process.Stdin)}
+		t := &stdio{Process: process, lines: mcp.NewLineWriter(proc.Quick(process.Stdin))}
 		drained := make(chan struct{})
 		go func() {
 			t.read(name, inbox)
@@ -47,7 +47,7 @@ func (t *stdio) Close() {
 }
 
 func (t *stdio) read(name string, inbox Inbox) {
-	lines := mcp.NewLineReader(t.Stdout, mcp.MaxMessageBytes)
+	lines := mcp.NewLineReader(proc.Quick(t.Stdout), mcp.MaxMessageBytes)
 	for strays := 0; ; {
 		line, err := lines.Next()
 		var m *mcp.Message
