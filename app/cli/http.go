@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +49,7 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 	if options.Clients = clients; !flags.root.Flags().Changed("port") {
 		options.Port = snapshot.Settings.HTTPPort
 	}
+	tuneForRelaying()
 	host, err := httphost.Start(e.newGateway(), options)
 	if err != nil {
 		return err
@@ -57,5 +61,16 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 		return nil
 	case err := <-host.Failed():
 		return fmt.Errorf("the listener broke: %w", err)
+	}
+}
+
+// tuneForRelaying uses one processor, for the reason given at clientPipes, and
+// collects less often: the heap is small, and each large result is garbage at once.
+func tuneForRelaying() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
 	}
 }

@@ -206,7 +206,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 		message := rawjson.Members(item)
 		return message.Text("method") == "initialize" || message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
 	}
-	if spec.IsModernProtocol(r.Header.Get(mcp.HeaderVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
+	if mcp.IsModern(r.Header.Get(mcp.HeaderVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
 	e, refused := h.sessions.enter(namedSession(r, peer))
@@ -227,7 +227,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 
 // get opens a legacy session's stream. A newer one takes the place of an older.
 func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
-	if r.Header.Get(mcp.HeaderSession) == "" || spec.IsModernProtocol(r.Header.Get(mcp.HeaderVersion)) {
+	if r.Header.Get(mcp.HeaderSession) == "" || mcp.IsModern(r.Header.Get(mcp.HeaderVersion)) {
 		return wrongMethod("this is a Streamable HTTP endpoint; POST initialize or subscriptions/listen to it")
 	}
 	if !acceptsEvents(r) && !accepts(r, "*/*") {

@@ -22,10 +22,10 @@ func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal
 			return false, nil
 		case !slices.Contains(spec.ValidProtocolVersions, stated):
 			return false, &refusal{http.StatusBadRequest, unsupportedVersion(stated, spec.ValidProtocolVersions)}
-		case spec.IsModernProtocol(stated) && m.IsRequest():
+		case mcp.IsModern(stated) && m.IsRequest():
 			return true, metaLacks(spec.MetaKeyProtocolVersion)
 		}
-		return spec.IsModernProtocol(stated), nil
+		return mcp.IsModern(stated), nil
 	}
 
 	if !says(header, mcp.HeaderVersion, meta.Text(spec.MetaKeyProtocolVersion)) {

@@ -125,7 +125,7 @@ func (c *Conn) initialize(ctx context.Context) error {
 		return err
 	}
 	version := result.Text("protocolVersion")
-	if spec.IsModernProtocol(version) {
+	if mcp.IsModern(version) {
 		return mcp.Errorf(mcp.UnsupportedVersion, "it answered the handshake with protocol %q, which has none", version)
 	}
 	c.greeted(result, result.Get("serverInfo"), version)

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	spec "github.com/mark3labs/mcp-go/mcp"
-
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -49,7 +47,7 @@ func (t *streamable) Send(ctx context.Context, out Outgoing) error {
 
 // tell sends a message that has no answer.
 func (t *streamable) tell(ctx context.Context, out Outgoing) error {
-	if spec.IsModernProtocol(out.Version) {
+	if mcp.IsModern(out.Version) {
 		return nil // its only such message is a cancellation, which closing the stream has done
 	}
 	return t.tellIn(ctx, out, t.legacy.current())
@@ -79,7 +77,7 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 	case mcp.HasCode(err, mcp.HeaderMismatch) && out.Method == "tools/call":
 		t.inbox.Deliver(&mcp.Message{Method: "notifications/tools/list_changed"}, nil) // our copy of its schema is stale
 	case err != nil, answer.Error != nil:
-	case !spec.IsModernProtocol(out.Version):
+	case !mcp.IsModern(out.Version):
 		t.legacy.record(out, granted)
 	case out.Method == "tools/list":
 		answer.Result = t.withoutUnusableTools(answer.Result)
@@ -90,7 +88,7 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*http.Response, error) {
 	header := sessionHeader(out.Version, session)
 	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
-	if spec.IsModernProtocol(out.Version) {
+	if mcp.IsModern(out.Version) {
 		header.Set(mcp.HeaderMethod, mcp.EncodeHeader(out.Method))
 		if name, named := out.Target(); named {
 			header.Set(mcp.HeaderName, mcp.EncodeHeader(name))
@@ -168,7 +166,7 @@ func (t *streamable) follow(ctx context.Context, abort context.CancelFunc, body 
 			return answer, nil
 		}
 		body.Close()
-		if at.lastID != "" && !spec.IsModernProtocol(out.Version) && !errors.Is(err, mcp.ErrTooLarge) {
+		if at.lastID != "" && !mcp.IsModern(out.Version) && !errors.Is(err, mcp.ErrTooLarge) {
 			body, err = t.resume(ctx, at, sessionHeader(out.Version, session))
 		}
 		if err != nil {
