@@ -79,6 +79,7 @@ func TestSignInStepUpAndSignOut(t *testing.T) {
 	harness.Equal(t, s.Exists(s.opened), false)
 
 	harness.Contains(t, s.login(), "code_challenge_method=S256", "scope=read&", "resource=http")
+	harness.Equal(t, client.Search("echo bytes back").JSON().Get(`#(name=="far_echo")`).Exists(), true)
 	harness.Equal(t, client.Run("far_echo", M{"a": 1}).OK().Text(), `{"a":1}`)
 
 	s.requireScopes("write")

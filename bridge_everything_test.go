@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"toolfunnel/internal/harness"
@@ -72,4 +73,21 @@ func TestEverythingFromTheTypeScriptClient(t *testing.T) {
 			harness.Lacks(t, string(output), "DATA RACE")
 		})
 	}
+}
+
+// The filesystem server asks for roots once, at a moment when an HTTP client has no stream open.
+func TestRootsReachAServerThatAnHTTPHandshakeStarted(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Upstream(M{"id": "files", "command": "node", "args": []string{harness.NPM(t, "@modelcontextprotocol/server-filesystem/dist/index.js")}})
+	client := home.Serve("--wrap", "files").Connect(harness.Options{Capabilities: M{"roots": M{}}}, "")
+	harness.Eventually(t, "the server has the client's root", func() bool {
+		call := client.Begin("tools/call", M{"name": "list_allowed_directories"})
+		message := call.Next()
+		if message.Get("method").Str == "roots/list" {
+			client.Send(M{"id": message.Get("id").Value(), "result": M{"roots": []M{{"uri": "file://" + home.Project}}}})
+			message = call.Next()
+		}
+		return strings.Contains(message.Raw, home.Project)
+	})
 }

@@ -20,6 +20,9 @@ const (
 	UnsupportedVersion = -32022
 )
 
+// ErrNoStream means that the client can only be asked in the course of one of its own requests.
+var ErrNoStream = errors.New("the client cannot be asked outside a call")
+
 // Error is a JSON-RPC error.
 type Error struct {
 	Code    int           `json:"code"`

@@ -42,7 +42,7 @@ type Upstream struct {
 
 	TimeoutMs        float64 `json:"timeoutMs,omitzero"`        // of a call; 120 s by default
 	RequestTimeoutMs float64 `json:"requestTimeoutMs,omitzero"` // of any other request; 10 s
-	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s
+	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s, or 45 s for a remote
 	// IdleStopSeconds beats the setting of the same name. Zero means never.
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
 	// HoldChanged keeps changed and new tools from running until they are reviewed.

@@ -24,6 +24,7 @@ const (
 	defaultCallTimeout    = 120 * time.Second
 	defaultRequestTimeout = 10 * time.Second
 	defaultStartTimeout   = 300 * time.Second // a first run of npx or docker downloads
+	remoteStartTimeout    = 45 * time.Second  // so that the client, which gives up at 60 s, hears why
 )
 
 func milliseconds(value float64, fallback time.Duration) time.Duration {
@@ -95,6 +96,9 @@ func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
 	m.hidden.Store(&hidden)
 	m.workDir.Store(new(u.Cwd))
 	limit := milliseconds(u.StartTimeoutMs, defaultStartTimeout)
+	if u.Kind() != home.Stdio {
+		limit = milliseconds(u.StartTimeoutMs, remoteStartTimeout)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %v: raise its startTimeoutMs if it needs longer", limit))
 	defer cancel()
 

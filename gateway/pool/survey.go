@@ -23,6 +23,9 @@ func (p *Pool) Survey(ctx context.Context, members []*Member) {
 		m.mu.Lock()
 		m.loadLocked()
 		known, conn := m.record, m.conn
+		if known.Failure != "" && Account(p.home, m.Config()).SignedInSince(known.AttemptAt) {
+			known.Failure = "" // the user has just mended it, and expects its tools
+		}
 		mayTry := known.Failure == "" || time.Since(known.AttemptAt).Abs() > surveyRetryInterval
 		switch {
 		case conn != nil:

@@ -90,6 +90,12 @@ type note struct {
 // SignedIn reports whether the account holds tokens, without asking the keychain.
 func (a Account) SignedIn() bool { return a.readNote().Stamp != "" }
 
+// SignedInSince reports whether the upstream, at whatever URL, got tokens after the given time.
+func (a Account) SignedInSince(then time.Time) bool {
+	info, err := os.Stat(a.file(".json"))
+	return err == nil && info.ModTime().After(then) && a.readAnyNote().Stamp != ""
+}
+
 // Known reports whether Logout has anything to forget.
 func (a Account) Known() bool {
 	_, err := os.Stat(a.file(".json"))

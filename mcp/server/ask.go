@@ -17,9 +17,6 @@ const retryLimit = 5 * time.Minute
 
 const answerKey = "answer"
 
-// ErrNoStream means that the client can only be asked in the course of one of its own requests.
-var ErrNoStream = errors.New("the client cannot be asked outside a call")
-
 // Ask puts an elicitation, sampling or roots request to the client and waits for the answer.
 func (r *Request) Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
 	if err := r.client.CanAnswer(method); err != nil {
@@ -37,7 +34,7 @@ func (s *Session) Ask(ctx context.Context, method string, params rawjson.Object)
 	stream, client := s.stream, s.client
 	s.mu.Unlock()
 	if stream == nil || client.Version == "" {
-		return nil, ErrNoStream
+		return nil, mcp.ErrNoStream
 	}
 	if err := client.CanAnswer(method); err != nil {
 		return nil, err

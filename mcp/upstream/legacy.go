@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"toolfunnel/internal/rawjson"
@@ -34,7 +35,7 @@ func (c *Conn) answerOutsideCall(question *mcp.Message) {
 		done, finish := context.WithTimeout(c.ctx, rootsPatience)
 		c.rootsDone = done.Done()
 		go func() {
-			c.answer(c.ctx, question, c.config.Ask)
+			c.answerRoots(question)
 			time.AfterFunc(rootsDigestion, finish)
 		}()
 	case c.config.Ask != nil:
@@ -47,11 +48,31 @@ func (c *Conn) answerOutsideCall(question *mcp.Message) {
 	}
 }
 
+// answerRoots keeps the question for the next call if the client has no stream
+// open, as an HTTP one has not while its handshake starts a wrapped server.
+func (c *Conn) answerRoots(question *mcp.Message) {
+	result, err := c.config.Ask(c.ctx, question.Method, question.Params)
+	c.mu.Lock()
+	hold := errors.Is(err, mcp.ErrNoStream) && len(c.held) == 0 && !c.config.Shared
+	if hold {
+		c.held = append(c.held, question)
+	}
+	c.mu.Unlock()
+	if !hold {
+		c.post(mcp.Response(question.ID, result, err))
+	}
+}
+
 // settle brings a legacy server's session state in line with the caller's before a call.
 func (c *Conn) settle(ctx context.Context, caller mcp.Caller) {
 	level := caller.LogLevel()
 	c.mu.Lock()
-	held, rootsDone := c.held, c.rootsDone
+	if rootsDone := c.rootsDone; rootsDone != nil {
+		c.mu.Unlock()
+		<-rootsDone
+		c.mu.Lock()
+	}
+	held := c.held
 	c.held = nil
 	newLevel := level != "" && level != c.logLevel
 	if newLevel {
@@ -62,9 +83,6 @@ func (c *Conn) settle(ctx context.Context, caller mcp.Caller) {
 	for _, question := range held {
 		c.answer(ctx, question, caller.Ask)
 		time.Sleep(rootsDigestion)
-	}
-	if rootsDone != nil {
-		<-rootsDone
 	}
 	if newLevel && c.server.Capabilities.Has("logging") {
 		// If it refuses, we still filter its messages ourselves.

@@ -46,7 +46,7 @@ func (r Remote) Dial(ctx context.Context, inbox Inbox) (Transport, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New(`its "url" must be a whole address that starts with https:// or http://`)
 	}
-	l := &link{name: r.UpstreamID, address: address, inbox: inbox, header: http.Header{"User-Agent": {"toolfunnel"}}}
+	l := &link{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0, header: http.Header{"User-Agent": {"toolfunnel"}}}
 	for name, value := range r.Headers {
 		l.header.Set(name, strings.TrimSpace(value))
 	}
@@ -82,14 +82,15 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 // link is what the two remote transports share. Nothing of the client's own
 // HTTP request, least of all its token, can reach it.
 type link struct {
-	name    string
-	address *url.URL
-	header  http.Header
-	inbox   Inbox
-	pool    *http.Transport
-	client  *http.Client
-	ctx     context.Context // ends at Close
-	stop    context.CancelFunc
+	name       string
+	address    *url.URL
+	header     http.Header
+	hasHeaders bool // of the user's own
+	inbox      Inbox
+	pool       *http.Transport
+	client     *http.Client
+	ctx        context.Context // ends at Close
+	stop       context.CancelFunc
 }
 
 func (l *link) Close() {
@@ -116,7 +117,9 @@ func (l *link) do(ctx context.Context, method string, address *url.URL, header h
 	if err == nil {
 		return resp, nil
 	}
-	if _, signIn := errors.AsType[*oauth.SignInError](err); signIn || errors.Is(err, oauth.ErrRenewal) {
+	if signIn, ok := errors.AsType[*oauth.SignInError](err); ok && l.hasHeaders && signIn.Scopes == nil {
+		return nil, refusedError{fmt.Errorf(`%w, or if it takes a key, check its "headers"`, signIn)}
+	} else if ok || errors.Is(err, oauth.ErrRenewal) {
 		return nil, refusedError{errors.Unwrap(err)}
 	}
 	err = fmt.Errorf("no answer from %s: %w", address.Host, errors.Unwrap(err))

@@ -108,7 +108,7 @@ func (t *streamable) roundTrip(call context.Context, out Outgoing, session strin
 	// The call's end aborts the request, but only until it is answered.
 	ctx, abort := context.WithCancel(t.ctx)
 	defer context.AfterFunc(call, abort)()
-	resp, err := t.post(ctx, out, session) //nolint:bodyclose // readAnswer or follow closes it
+	resp, err := t.post(ctx, out, session)
 	if err == nil {
 		err = checkStatus(resp)
 	}
