@@ -12,7 +12,9 @@ import (
 )
 
 // saying is a hook command that prints the given hookSpecificOutput.
-func saying(specific M) string { return "echo '" + harness.JSON(M{"hookSpecificOutput": specific}) + "'" }
+func saying(specific M) string {
+	return "echo '" + harness.JSON(M{"hookSpecificOutput": specific}) + "'"
+}
 
 // python is a hook command whose code has the event as e, and prints out as hookSpecificOutput.
 func python(code string) string {
@@ -273,4 +275,19 @@ func TestLifecycleEvents(t *testing.T) {
 		c.Close()
 		harness.Contains(t, h.Read("ended.json"), `"hook_event_name":"SessionEnd"`)
 	})
+}
+
+// The shell for a hook's next run is started ahead, which must not show.
+func TestHookRunsOnceForEachCall(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Hooks(M{"command": `echo run >> runs; head -c 14 >> runs; echo >> runs; test ! -e closed || exit 2`})
+	c := h.Connect()
+	for range 4 {
+		c.Run("echo", nil).OK()
+	}
+	h.Write("closed", "")
+	c.Run("echo", nil).Fails()
+	c.Close()
+	harness.Equal(t, h.Read("runs"), strings.Repeat("run\n"+`{"session_id":`+"\n", 5))
 }

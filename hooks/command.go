@@ -65,7 +65,7 @@ func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.
 	if h.Timeout > 0 {
 		limits.Time = time.Duration(min(h.Timeout, 1e6) * float64(time.Second))
 	}
-	output, err := proc.Run(ctx, s.command(h, projectDir), event.Value(), limits)
+	output, err := proc.RunOften(ctx, s.command(h, projectDir), event.Value(), limits)
 	if err != nil {
 		return reply{failure: fmt.Errorf("it did not finish: %w", err)}
 	}

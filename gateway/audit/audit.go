@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -37,26 +38,68 @@ func Write(snapshot *home.Snapshot, kind string, fields ...any) {
 	}
 }
 
-// appendLine opens the file each time, so that it follows a rotation or a
-// deletion by anyone. One write in append mode is never interleaved with another.
+// The file stays open for this long after its first record, which serves a burst.
+const openFor = time.Second
+
+// current is the open log, if there is one.
+var current struct {
+	sync.Mutex
+	file *os.File
+	info os.FileInfo
+}
+
+// appendLine follows a rotation or a deletion by anyone. One write in append mode is never interleaved with another.
 func appendLine(path string, line []byte) error {
-	open := func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) }
-	file, err := open()
-	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		file, err = open()
+	current.Lock()
+	defer current.Unlock()
+	info, err := os.Stat(path)
+	if err != nil || current.file == nil || !os.SameFile(info, current.info) {
+		if info, err = openLocked(path); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
+	written, err := current.file.Write(line)
+	if err != nil && written > 0 { // a full disk must not leave half a line
+		if now, statErr := current.file.Stat(); statErr == nil {
+			err = errors.Join(err, os.Truncate(path, now.Size()-int64(written)))
+		}
 	}
-	written, err := file.Write(line)
-	info, statErr := file.Stat()
-	if err != nil && written > 0 && statErr == nil { // a full disk must not leave half a line
-		err = errors.Join(err, os.Truncate(path, info.Size()-int64(written)))
+	full := info.Size() >= RotateAtBytes
+	if full || runtime.GOOS == "windows" { // where an open file cannot be renamed
+		closeLocked()
 	}
-	if err = errors.Join(err, file.Close()); err == nil && statErr == nil && info.Size() >= RotateAtBytes {
+	if full {
 		rotate(path)
 	}
 	return err
+}
+
+func openLocked(path string) (info os.FileInfo, err error) {
+	closeLocked()
+	if err = os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	current.file = file
+	time.AfterFunc(openFor, func() {
+		current.Lock()
+		defer current.Unlock()
+		if current.file == file {
+			closeLocked()
+		}
+	})
+	current.info, err = file.Stat()
+	return current.info, err
+}
+
+func closeLocked() {
+	if current.file != nil {
+		current.file.Close()
+		current.file = nil
+	}
 }
 
 // rotate gives up quietly if another process is at it, or on Windows has the file open. The next record tries again.

@@ -15,6 +15,9 @@ import (
 // left running in the background holds the pipes open for ever.
 const outputDelay = 200 * time.Millisecond
 
+// Any system's pipe takes this much without a reader.
+const pipeBytes = 4000
+
 // Limits bound one run.
 type Limits struct {
 	Time   time.Duration
@@ -33,66 +36,85 @@ type Output struct {
 // When a limit is passed or ctx ends, the whole tree is killed, and the output
 // so far comes with the error.
 func Run(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
-	cmd, err := c.prepare()
-	if err != nil {
-		return Output{Code: -1}, err
-	}
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	stdout, stderr := &cappedBuffer{limit: limits.Output, abort: abort}, &cappedBuffer{limit: limits.Output, abort: abort}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(stdin), stdout, stderr, outputDelay
-	if filled := filledPipe(stdin); filled != nil {
-		cmd.Stdin = filled
-		defer filled.Close()
-	}
 	if ctx.Err() != nil {
 		return Output{Code: -1}, context.Cause(ctx)
 	}
-	t, err := startTree(cmd, limits.Watched)
+	r, err := begin(c, limits)
 	if err != nil {
 		return Output{Code: -1}, err
 	}
-	defer t.release()
-	timer := time.AfterFunc(limits.Time, func() { abort(fmt.Errorf("timed out after %v", limits.Time)) })
-	defer timer.Stop()
+	r.feed(stdin)
+	return r.wait(ctx, limits.Time)
+}
+
+// run is a started command.
+type run struct {
+	cmd            *exec.Cmd
+	tree           *tree
+	stdin          *os.File
+	stdout, stderr cappedBuffer
+	overflow       context.Context // ends when either stream passes its limit
+}
+
+func begin(c Command, limits Limits) (*run, error) {
+	cmd, err := c.prepare()
+	if err != nil {
+		return nil, err
+	}
+	childStdin, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childStdin.Close()
+	overflow, abort := context.WithCancelCause(context.Background())
+	buffer := cappedBuffer{limit: limits.Output, abort: abort}
+	r := &run{cmd: cmd, stdin: stdin, stdout: buffer, stderr: buffer, overflow: overflow}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childStdin, &r.stdout, &r.stderr, outputDelay
+	if r.tree, err = startTree(cmd, limits.Watched); err != nil {
+		stdin.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *run) feed(data []byte) {
+	write := func() {
+		_, _ = r.stdin.Write(data) // a command need not read its input
+		r.stdin.Close()
+	}
+	if len(data) <= pipeBytes {
+		write()
+	} else {
+		go write()
+	}
+}
+
+func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
+	defer r.tree.release()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	defer time.AfterFunc(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) }).Stop()
+	defer context.AfterFunc(r.overflow, func() { abort(nil) })()
 	killed := make(chan struct{})
 	spare := context.AfterFunc(ctx, func() {
-		t.noteStrays(cmd.Process.Pid)
-		t.kill()
+		r.tree.noteStrays(r.cmd.Process.Pid)
+		r.tree.kill()
 		close(killed)
 	})
 
-	err = cmd.Wait()
+	err := r.cmd.Wait()
+	_ = r.stdin.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	if !spare() {
 		<-killed
-	}
-	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.data.Bytes(), Stderr: stderr.data.Bytes()}, err
-}
-
-// Any system's pipe takes this much without a reader.
-const pipeBytes = 4000
-
-// filledPipe returns a pipe that already holds data, so that the child need not wait for us. It is nil if data is too long.
-func filledPipe(data []byte) *os.File {
-	if len(data) > pipeBytes {
-		return nil
+	if r.overflow.Err() != nil {
+		err = context.Cause(r.overflow)
 	}
-	read, write, err := os.Pipe()
-	if err != nil {
-		return nil
-	}
-	defer write.Close()
-	if _, err := write.Write(data); err != nil {
-		read.Close()
-		return nil
-	}
-	return read
+	return Output{Code: r.cmd.ProcessState.ExitCode(), Stdout: r.stdout.data.Bytes(), Stderr: r.stderr.data.Bytes()}, err
 }
 
 type cappedBuffer struct {

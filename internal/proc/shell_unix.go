@@ -32,7 +32,7 @@ func Program(line string) string {
 }
 
 func (c Command) shellCommand() (cmd *exec.Cmd, widerPath string) {
-	c.Program = Program(c.line)
+	c.Program = Program(strings.TrimPrefix(c.line, waitForTurn))
 	if c.Program != "" {
 		var path string
 		var err error
@@ -44,6 +44,17 @@ func (c Command) shellCommand() (cmd *exec.Cmd, widerPath string) {
 		}
 	}
 	return exec.Command("/bin/sh", "-c", c.line), widerPath
+}
+
+const waitForTurn = "read -r _ || exit; "
+
+// waitingLine is the command's line behind a wait for one line of input, or "" if it would gain nothing by it.
+// A line that only names a program is run without a shell.
+func (c Command) waitingLine() string {
+	if c.line == "" || Program(c.line) != "" && plainWords(c.line) != nil {
+		return ""
+	}
+	return waitForTurn + c.line
 }
 
 // plainWords splits a line as sh would, or returns nil if it uses more of sh than quotes.

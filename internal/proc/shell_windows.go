@@ -18,6 +18,9 @@ func Program(string) string { return "" }
 
 func (c Command) shellCommand() (cmd *exec.Cmd, widerPath string) { return cmdExe(c.line), "" }
 
+// waitingLine is "": cmd.exe reads ahead, and would take the command's input.
+func (c Command) waitingLine() string { return "" }
+
 func cmdExe(line string) *exec.Cmd {
 	cmd := exec.Command(cmp.Or(os.Getenv("ComSpec"), "cmd.exe"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /e:on /v:off /s /c "` + line + `"`}
