@@ -139,8 +139,9 @@ func (s *Server) Connect(options Options, token string) *HTTPClient {
 	c := &HTTPClient{Token: token, server: s, options: options}
 	if options.Version != Modern {
 		greeting := c.Begin("initialize", M{"protocolVersion": options.Version, "capabilities": options.Capabilities, "clientInfo": c.info()})
+		answer := greeting.Next()
 		if c.Session = greeting.Header.Get("Mcp-Session-Id"); c.Session == "" {
-			s.t.Fatalf("no session: %d %s", greeting.Status, greeting.Next().Raw)
+			s.t.Fatalf("no session: %d %s", greeting.Status, answer.Raw)
 		}
 		Equal(s.t, c.Send(M{"method": "notifications/initialized"}).Status, http.StatusAccepted)
 	}
