@@ -91,7 +91,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) *binding {
 	b := &binding{client: client, hooks: hooks.Session{ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir}}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
-		if options.Shared = s.peer.Shared(); !client.Modern() {
+		if options.Shared, options.Congested = s.peer.Shared(), s.peer.Congested; !client.Modern() {
 			options.Ask = s.peer.Ask
 		}
 	}

@@ -21,6 +21,9 @@ const (
 	maxParallel    = 8
 )
 
+// running bounds the hooks that run at once, over all calls.
+var running = make(chan struct{}, 64)
+
 // Session is the client on whose behalf hooks run.
 type Session struct {
 	ID         string
@@ -61,7 +64,7 @@ func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.
 	for _, field := range fields.Without("hook_event_name") {
 		event = event.With(field.Name, field.Value)
 	}
-	limits := proc.Limits{Time: defaultTimeout, Output: maxOutputBytes}
+	limits := proc.Limits{Time: defaultTimeout, Output: maxOutputBytes, Slots: running}
 	if h.Timeout > 0 {
 		limits.Time = time.Duration(min(h.Timeout, 1e6) * float64(time.Second))
 	}

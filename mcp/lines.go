@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A buffer up to this size is kept for the next message.
@@ -16,8 +17,14 @@ const keptBufferBytes = 2 << 20
 // ErrTooLarge comes with the two ends of a line past MaxMessageBytes, for Salvage.
 var ErrTooLarge = Errorf(InvalidRequest, "the message is larger than the limit of %d MiB", MaxMessageBytes>>20)
 
+// ErrEndless means that a peer prints without end, and no message can be found in it.
+var ErrEndless = errors.New("it prints without end, and no message is in it")
+
 // LineReader splits a stream into messages, one on each line.
 type LineReader struct {
+	// GiveUpAt, if set, is how many bytes of one line are skipped before ErrEndless ends the stream.
+	GiveUpAt int
+
 	source *bufio.Reader
 	limit  int
 	pieces [][]byte // of the line being read; a few are kept between lines
@@ -53,7 +60,7 @@ func (r *LineReader) read() ([]byte, error) {
 				head = r.pieces[0]
 			}
 			r.pieces = nil
-			return r.skip(slices.Clone(head), piece, err), ErrTooLarge
+			return r.skip(slices.Clone(head), piece, err)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			line := bytes.Join(append(r.pieces[:count:count], piece), nil)
@@ -70,21 +77,23 @@ func (r *LineReader) read() ([]byte, error) {
 }
 
 // skip discards the rest of a line and returns its two ends.
-func (r *LineReader) skip(head, piece []byte, err error) []byte {
+func (r *LineReader) skip(head, piece []byte, err error) ([]byte, error) {
 	var tail []byte
-	for {
+	for skipped := r.limit; r.GiveUpAt == 0 || skipped < r.GiveUpAt; skipped += len(piece) {
 		tail = append(tail[max(0, len(tail)-salvageBytes):], piece[max(0, len(piece)-salvageBytes):]...)
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return append(head[:min(len(head), salvageBytes)], tail...)
+			return append(head[:min(len(head), salvageBytes)], tail...), ErrTooLarge
 		}
 		piece, err = r.source.ReadSlice('\n')
 	}
+	return nil, ErrEndless
 }
 
 // LineWriter writes messages in order from a goroutine of its own, so that a
 // sender can give up on a peer that has stopped reading.
 type LineWriter struct {
 	queue   chan Encoder
+	backlog atomic.Int64 // bytes that are queued, or wait to be
 	closing func()
 	stopped chan struct{}
 	err     error // set before stopped is closed
@@ -93,6 +102,8 @@ type LineWriter struct {
 // Encoder is a Message, or a batch of them.
 type Encoder interface {
 	AppendTo(dst []byte) []byte
+	// Size is about the length of the encoding.
+	Size() int
 }
 
 // NewLineWriter starts writing to w.
@@ -112,14 +123,14 @@ func (w *LineWriter) drain(out io.Writer, closed <-chan struct{}) error {
 	for {
 		select {
 		case m := <-w.queue:
-			buffer = append(m.AppendTo(buffer), '\n')
+			buffer = w.encode(buffer, m)
 		case <-closed:
 			if len(w.queue) == 0 {
 				return io.ErrClosedPipe
 			}
 		}
 		for len(w.queue) > 0 && len(buffer) < 32<<10 {
-			buffer = append((<-w.queue).AppendTo(buffer), '\n')
+			buffer = w.encode(buffer, <-w.queue)
 		}
 		if _, err := out.Write(buffer); err != nil {
 			return err
@@ -130,8 +141,18 @@ func (w *LineWriter) drain(out io.Writer, closed <-chan struct{}) error {
 	}
 }
 
+func (w *LineWriter) encode(buffer []byte, m Encoder) []byte {
+	w.backlog.Add(-int64(m.Size()))
+	return append(m.AppendTo(buffer), '\n')
+}
+
+// Backlog is about how many bytes wait to be written.
+func (w *LineWriter) Backlog() int64 { return w.backlog.Load() }
+
 // Write queues one line. It waits only while the queue is full.
-func (w *LineWriter) Write(ctx context.Context, m Encoder) error {
+func (w *LineWriter) Write(ctx context.Context, m Encoder) (err error) {
+	size := int64(m.Size())
+	w.backlog.Add(size)
 	select {
 	case w.queue <- m:
 		return nil
@@ -141,10 +162,12 @@ func (w *LineWriter) Write(ctx context.Context, m Encoder) error {
 	case w.queue <- m:
 		return nil
 	case <-w.stopped:
-		return w.err
+		err = w.err
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		err = context.Cause(ctx)
 	}
+	w.backlog.Add(-size)
+	return err
 }
 
 // Close lets the queued lines out and then stops. It does not wait.

@@ -23,6 +23,7 @@ import (
 const (
 	MaxMessageBytes = 128 << 20
 	MaxNesting      = 10000 // jsontext's own
+	MaxBatch        = 4096
 )
 
 // Message is a request, a notification or a response.
@@ -106,7 +107,7 @@ func explainSyntax(err error) *Error {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, rawjson.ErrNotObject):
-		return Errorf(InvalidRequest, "a message, its params and its result must each be a JSON object")
+		return Errorf(InvalidRequest, "a message, its params and its result must each be a JSON object, and a batch must have 1 to %d messages", MaxBatch)
 	case !errors.As(err, &syntax):
 		return Errorf(ParseError, "the message is not valid JSON: %v", err)
 	case errors.Is(err, jsontext.ErrDuplicateName):
@@ -137,10 +138,13 @@ func Salvage(data []byte) *Message {
 
 const salvageBytes = 1024
 
+// Size is about the length of the encoded message.
+func (m *Message) Size() int { return m.Params.Size() + m.Result.Size() + 128 }
+
 // AppendTo encodes the message onto dst, on one line and without a line end.
 func (m *Message) AppendTo(dst []byte) []byte {
 	start := len(dst)
-	dst = slices.Grow(dst, m.Params.Size()+m.Result.Size()+128)
+	dst = slices.Grow(dst, m.Size())
 	dst = append(dst, `{"jsonrpc":"2.0"`...)
 	if m.ID != nil {
 		dst = append(append(dst, `,"id":`...), m.ID...)

@@ -16,6 +16,9 @@ const (
 	MaxOutputBytes = 64 << 20 // of stdout, and of stderr
 )
 
+// running bounds the scripts that run at once, so that a flood of calls is not a flood of processes.
+var running = make(chan struct{}, 64)
+
 // Output is how a script, shell line or built-in ended.
 type Output struct {
 	Code           int // -1 if a signal ended it
@@ -72,7 +75,7 @@ func (e *Entry) Run(ctx context.Context, home string, args rawjson.Value) (Outpu
 		inEnv = string(args)
 	}
 	command.Env = []string{"TOOLFUNNEL_HOME=" + home, "TOOLFUNNEL_TOOL_ARGS=" + inEnv, "PYTHONUTF8=1"}
-	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Watched: true}
+	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Watched: true, Slots: running}
 	if e.Timeout > 0 {
 		limits.Time = time.Duration(min(e.Timeout, 1e6) * float64(time.Second))
 	}

@@ -50,7 +50,9 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 		options.Port = snapshot.Settings.HTTPPort
 	}
 	tuneForRelaying()
-	host, err := httphost.Start(e.newGateway(), options)
+	g := e.newGateway()
+	keepSmall(g)
+	host, err := httphost.Start(g, options)
 	if err != nil {
 		return err
 	}

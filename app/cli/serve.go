@@ -7,7 +7,6 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -88,10 +87,7 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
 	options.Transport = "stdio"
 	g := e.newGateway()
-	// Start-up is over once the client has gone quiet, and again once its first call is done.
-	release := time.AfterFunc(2*time.Second, releaseStartUpCode)
-	afterFirstCall := sync.OnceFunc(func() { release.Reset(5 * time.Millisecond) })
-	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) { afterFirstCall() }})
+	keepSmall(g)
 	return e.serveLines(ctx, g.Handler(options))
 }
 

@@ -107,7 +107,7 @@ func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
 		dial = upstream.Remote{Account: Account(m.pool.home, u), Headers: u.Headers, SSE: u.Kind() == home.SSE}.Dial
 	}
 	conn, err := upstream.Connect(ctx, upstream.Config{
-		Dial: dial, Era: m.era(u), Client: m.client, Shared: m.pool.shared, Ask: m.pool.ask,
+		Dial: dial, Era: m.era(u), Client: m.client, Shared: m.pool.shared, Ask: m.pool.ask, Congested: m.pool.congested,
 		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
 		Notified:       m.notified,
 	})

@@ -29,8 +29,9 @@ type Events interface {
 type Options struct {
 	Client     mcp.Client
 	ProjectDir string
-	Shared     bool   // as in upstream.Config
-	Events     Events // may be nil
+	Shared     bool        // as in upstream.Config
+	Events     Events      // may be nil
+	Congested  func() bool // as in upstream.Config
 	// Ask puts a question that belongs to no call to the client. It may be nil.
 	Ask func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
 }
@@ -44,6 +45,7 @@ type Pool struct {
 	shape           string // the capabilities, for cache keys
 	projectDir      string
 	shared          bool
+	congested       func() bool
 	events          Events
 	ask             func(context.Context, string, rawjson.Object) (rawjson.Object, error)
 
@@ -59,7 +61,7 @@ type Pool struct {
 
 // New returns an empty pool. The caller must Close it.
 func New(h *home.Home, options Options) *Pool {
-	p := &Pool{home: h, client: options.Client, projectDir: options.ProjectDir, shared: options.Shared, events: options.Events, ask: options.Ask}
+	p := &Pool{home: h, client: options.Client, projectDir: options.ProjectDir, shared: options.Shared, events: options.Events, ask: options.Ask, congested: options.Congested}
 	if p.events == nil {
 		p.events = noEvents{}
 	}

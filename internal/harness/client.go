@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -241,6 +242,20 @@ func (c *Client) Next(method string) (message gjson.Result) {
 func (c *Client) Stderr() string {
 	data, _ := os.ReadFile(c.stderr)
 	return string(data)
+}
+
+// Goroutines ends the gateway with the signal that makes it print them, and counts those of its own code.
+func (c *Client) Goroutines() (count int) {
+	checkStderr(c.t, c.Stderr())
+	_ = c.Cmd.Process.Signal(syscall.SIGQUIT)
+	<-c.ended
+	for stack := range strings.SplitSeq(c.Stderr(), "\ngoroutine ") {
+		if strings.Contains(stack, "\ntoolfunnel/") || strings.Contains(stack, "\nos/exec.") {
+			count++
+		}
+	}
+	_ = os.Truncate(c.stderr, 0) // or it would be taken for a crash
+	return count
 }
 
 // Close ends the gateway's input, and returns its exit code.

@@ -24,6 +24,26 @@ type Limits struct {
 	Output int // bytes, of each stream
 	// Watched also ends the tree if we are killed, at the cost of one more process on Unix.
 	Watched bool
+	// Slots, if set, has room for as many runs as may go on at once. Others wait their turn.
+	Slots chan struct{}
+}
+
+// enter waits for a slot. Without an error the caller must leave.
+func (l Limits) enter(ctx context.Context) error {
+	if ctx.Err() == nil && l.Slots != nil {
+		select {
+		case l.Slots <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (l Limits) leave() {
+	if l.Slots != nil {
+		<-l.Slots
+	}
 }
 
 // Output is what a finished command left.
@@ -36,9 +56,10 @@ type Output struct {
 // When a limit is passed or ctx ends, the whole tree is killed, and the output
 // so far comes with the error.
 func Run(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
-	if ctx.Err() != nil {
-		return Output{Code: -1}, context.Cause(ctx)
+	if err := limits.enter(ctx); err != nil {
+		return Output{Code: -1}, err
 	}
+	defer limits.leave()
 	r, err := begin(c, limits)
 	if err != nil {
 		return Output{Code: -1}, err

@@ -29,9 +29,13 @@ type standby struct {
 // before its turn, and a shell whose turn never comes exits.
 func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
 	waiting := c
-	if waiting.line = c.waitingLine(); waiting.line == "" || ctx.Err() != nil {
+	if waiting.line = c.waitingLine(); waiting.line == "" {
 		return Run(ctx, c, stdin, limits)
 	}
+	if err := limits.enter(ctx); err != nil {
+		return Output{Code: -1}, err
+	}
+	defer limits.leave()
 	key := fmt.Sprintf("%q %q %q %v", c.line, c.Dir, c.Env, limits)
 	shell, seen := takeStandby(key)
 	if shell == nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"reflect"
 	"strconv"
 	"sync"
@@ -130,21 +131,33 @@ func Members(v Value) (object Object) {
 }
 
 // Items splits an array. It returns nil for anything else.
-func Items(v Value) (items []Value) {
+func Items(v Value) []Value {
+	items, _ := ItemsUpTo(v, math.MaxInt)
+	return items
+}
+
+// ErrTooMany means that an array has more items than were asked for.
+var ErrTooMany = errors.New("too many items")
+
+// ItemsUpTo is Items for an array of at most limit items.
+func ItemsUpTo(v Value, limit int) (items []Value, err error) {
 	if v.Kind() != '[' {
-		return nil
+		return nil, nil
 	}
-	err := Scan(v, false, func(s *Scanner) error {
+	err = Scan(v, false, func(s *Scanner) error {
 		return s.within(']', func() error {
+			if len(items) == limit {
+				return ErrTooMany
+			}
 			item, err := s.Value()
 			items = append(items, item)
 			return err
 		})
 	})
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return items
+	return items, nil
 }
 
 // Decode turns v into maps, slices and scalars. Whole numbers that fit stay exact, as int.

@@ -21,8 +21,19 @@ func (b Batch) AppendTo(dst []byte) []byte {
 	return append(dst, ']')
 }
 
-// SplitBatch returns the messages of a batch, or nil if data is not one.
-func SplitBatch(data []byte) []rawjson.Value { return rawjson.Items(data) }
+// Size is about the length of the encoded batch.
+func (b Batch) Size() (size int) {
+	for _, m := range b {
+		size += m.Size()
+	}
+	return size
+}
+
+// SplitBatch returns the messages of a batch, or nil if data is not one, or a longer one than mcp.MaxBatch.
+func SplitBatch(data []byte) []rawjson.Value {
+	items, _ := rawjson.ItemsUpTo(data, mcp.MaxBatch) // parsing it as one message then gives the error
+	return items
+}
 
 // ReceiveBatch is Receive for a batch. Responses are not sent to out, but given together to done.
 func (s *Session) ReceiveBatch(ctx context.Context, items []rawjson.Value, out mcp.Sender, done func(Batch)) {

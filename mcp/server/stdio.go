@@ -96,3 +96,14 @@ func (s lineSender) sendBatch(responses Batch) {
 		_ = s.lines.Write(s.ctx, responses) // fails only if the client is gone
 	}
 }
+
+// Past this many bytes of unread answers, a client's upstreams are made to wait.
+const maxUnreadBytes = 64 << 20
+
+// Congested reports that the client has fallen so far behind in reading that no more should be made for it.
+func (s *Session) Congested() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sender, onLines := s.stream.(lineSender)
+	return onLines && sender.lines.Backlog() > maxUnreadBytes
+}

@@ -38,6 +38,8 @@ type Config struct {
 	RequestTimeout time.Duration
 	// Notified gets the notifications that belong to no call, in order.
 	Notified func(method string, params rawjson.Object)
+	// Congested, if set, says that the client is not reading. The server is then not read either.
+	Congested func() bool
 	// Ask puts a question that belongs to no call to the client. If it is nil,
 	// such a question waits for the next call.
 	Ask func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
@@ -153,6 +155,9 @@ func (in inbox) Fail(id rawjson.Value, cause error) {
 
 func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 	c := in.c
+	for c.config.Congested != nil && c.config.Congested() && c.ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var owner *exchange

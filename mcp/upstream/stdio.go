@@ -14,7 +14,11 @@ import (
 // How long a child's last words may take to arrive after it has exited, and the reverse.
 const exitDelay = 500 * time.Millisecond
 
-const loggedStrayLines = 5
+const (
+	loggedStrayLines = 5
+	// A server that prints this much without a message is stopped. Each stray line counts as at least a KiB.
+	maxJunkBytes = 4 * mcp.MaxMessageBytes
+)
 
 // Stdio dials by starting command. Name is for our own log.
 func Stdio(name string, command proc.Command) Dial {
@@ -48,11 +52,16 @@ func (t *stdio) Close() {
 
 func (t *stdio) read(name string, inbox Inbox) {
 	lines := mcp.NewLineReader(proc.Quick(t.Stdout), mcp.MaxMessageBytes)
-	for strays := 0; ; {
+	lines.GiveUpAt = maxJunkBytes
+	for strays, junk := 0, 0; ; {
 		line, err := lines.Next()
+		junk += max(len(line), 1<<10)
 		var m *mcp.Message
 		var unreadable *mcp.Error
 		switch {
+		case errors.Is(err, mcp.ErrEndless) || junk > maxJunkBytes:
+			inbox.Lost(mcp.ErrEndless)
+			return
 		case errors.Is(err, mcp.ErrTooLarge):
 			m, unreadable = mcp.Salvage(line), mcp.ErrTooLarge
 		case err != nil:
@@ -64,6 +73,7 @@ func (t *stdio) read(name string, inbox Inbox) {
 		}
 		switch {
 		case unreadable == nil:
+			junk = 0
 			inbox.Deliver(m, nil)
 		case m.ID != nil && m.Method == "":
 			inbox.Deliver(mcp.Response(m.ID, nil, mcp.Errorf(mcp.InternalError, "the answer of %s was refused: %v", name, unreadable)), nil)

@@ -27,7 +27,7 @@ type Outgoing struct {
 	InputSchema rawjson.Value
 }
 
-// Inbox takes what a Transport receives. Its methods do not block.
+// Inbox takes what a Transport receives. It blocks only to slow a server whose client is not reading.
 type Inbox interface {
 	// Deliver hands over a message. If it is known to belong to one of our
 	// requests, as on that request's HTTP stream, within is that request's id.

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+
+	"toolfunnel/gateway"
+)
+
+const (
+	quietAfter      = 2 * time.Second
+	modestHeapBytes = 16 << 20
+)
+
+// keepSmall has a gateway hand memory back: a user runs one for each client, all day.
+func keepSmall(g *gateway.Gateway) {
+	// Start-up is over once the client has gone quiet, and again once its first call is done.
+	started := time.AfterFunc(quietAfter, releaseStartUpCode)
+	afterFirstCall := sync.OnceFunc(func() { started.Reset(5 * time.Millisecond) })
+	quiet := time.AfterFunc(quietAfter, releaseLargeHeap)
+	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) {
+		afterFirstCall()
+		quiet.Reset(quietAfter)
+	}})
+}
+
+// releaseLargeHeap does at once what the runtime would take minutes over, after a large result or a burst.
+func releaseLargeHeap() {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64()+heap[1].Value.Uint64() > modestHeapBytes {
+		debug.FreeOSMemory()
+	}
+}
