@@ -44,7 +44,9 @@ func TestInspectorReachesRealServers(t *testing.T) {
 			}
 			return gjson.ParseBytes(output)
 		}
-		run := func(name string, args M) gjson.Result { return call("toolfunnel_run_tool", M{"name": name, "args": args}) }
+		run := func(name string, args M) gjson.Result {
+			return call("toolfunnel_run_tool", M{"name": name, "args": args})
+		}
 
 		harness.Contains(t, call("toolfunnel_list_tools", M{"filter": "write a file"}).Get("content.0.text").Str, "filesystem_write_file")
 		harness.Contains(t, call("toolfunnel_tool_instructions", M{"name": "memory_create_entities"}).Raw, "entityType")

@@ -47,7 +47,7 @@ func TestManagementWalkthrough(t *testing.T) {
 
 	harness.Equal(t, run("tf_log", M{"action": "enable"}).Raw, `{"ok":true,"action":"enable","enabled":true,"path":"logs/toolfunnel.log.jsonl"}`+"\n")
 	added := run("tf_tool_add", M{"id": "echo-upper", "name": "Echo Upper", "summary": "Shout the text.", "category": "text",
-		"invoke": M{"type": "script", "path": "scripts/echo-upper.js"},
+		"invoke":     M{"type": "script", "path": "scripts/echo-upper.js"},
 		"scriptText": "#!/usr/bin/env node\nconsole.log(JSON.stringify({upper: JSON.parse(process.env.TOOLFUNNEL_TOOL_ARGS).text.toUpperCase()}))"})
 	harness.Equal(t, harness.Join(added.Get("[id,name,scriptPath]")), "echo-upper Echo Upper "+h.Path("tools/scripts/echo-upper.js"))
 	harness.Equal(t, run("echo-upper", M{"text": "a"}).Get("upper").Str, "A")

@@ -5,7 +5,7 @@ import { defineConfig, type Plugin } from 'vite';
 const policy = [
   "default-src 'none'",
   "script-src 'self'",
-  "style-src 'self'",
+  "style-src 'self' 'unsafe-inline'", // lib/nonce.ts narrows this before anything is drawn
   "img-src 'self' data:",
   "connect-src 'self'",
   "base-uri 'none'",

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +23,7 @@ func (e *env) loginCommand() *cobra.Command {
 	cmd := e.onUpstream("login ID", "Sign in to a remote upstream, in your browser", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		u, err := e.findUpstream(args[0])
 		if err == nil {
-			err = takesSignIn(u)
+			err = pool.TakesSignIn(u)
 		}
 		if err != nil {
 			return err
@@ -48,21 +46,6 @@ func (e *env) loginCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
 	return cmd
-}
-
-func takesSignIn(u *home.Upstream) error {
-	if u.Problem != nil {
-		return fmt.Errorf("the entry of %q in %s is faulty: %w", u.ID, home.ServersFile, u.Problem)
-	}
-	if u.Kind() == home.Stdio {
-		return fmt.Errorf(`%q is a local program, with no sign-in: give it its key in "env"`, u.ID)
-	}
-	for name := range u.Headers {
-		if http.CanonicalHeaderKey(name) == "Authorization" {
-			return fmt.Errorf(`%q sends the Authorization in its "headers": remove that to sign in instead`, u.ID)
-		}
-	}
-	return nil
 }
 
 func (e *env) logoutCommand() *cobra.Command {

@@ -135,6 +135,27 @@ func store(ctx context.Context, operations ops.Ops, u *home.Upstream, guards []h
 	if err != nil || u == nil {
 		return err
 	}
+	return writeWithSecrets(operations, secrets, func() error {
+		_, err := operations.AddUpstream(ctx, *u, nil)
+		return err
+	})
+}
+
+// WriteWithoutTokens moves the credentials in u to the keychain, and calls write with an entry that refers to them.
+func WriteWithoutTokens(operations ops.Ops, u *home.Upstream, write func(*home.Upstream) error) error {
+	if _, tokens := withSecrets(u, map[string]bool{}); len(tokens) == 0 {
+		return write(u)
+	}
+	keychain := &keychain{Store: operations.Home.Secrets()}
+	if err := keychain.open(); err != nil {
+		return err
+	}
+	u, tokens := withSecrets(u, keychain.taken)
+	return writeWithSecrets(operations, tokens, func() error { return write(u) })
+}
+
+// writeWithSecrets stores secrets, and takes them out again if write fails.
+func writeWithSecrets(operations ops.Ops, secrets map[string]string, write func() error) (err error) {
 	var stored []string
 	for name, value := range secrets {
 		if err = operations.SetSecret(name, value); err != nil {
@@ -143,7 +164,7 @@ func store(ctx context.Context, operations ops.Ops, u *home.Upstream, guards []h
 		stored = append(stored, name)
 	}
 	if err == nil {
-		_, err = operations.AddUpstream(ctx, *u, nil)
+		err = write()
 	}
 	if err != nil {
 		for _, name := range stored {

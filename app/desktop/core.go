@@ -5,14 +5,17 @@ package desktop
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"toolfunnel/app/autostart"
+	"toolfunnel/app/clients"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pins"
@@ -43,22 +46,26 @@ const (
 type shell interface {
 	// draw is called by one goroutine.
 	draw(news topic)
-	openURL(url string)
+	openURL(url string) error
+	openFolder(path string) error
 	copyText(text string) error
 	// pickFile and pickTarget return "" if the person cancels.
 	pickFile(title string) (string, error)
 	pickTarget(name string) (string, error)
+	// processTree is a process and its descendants.
+	processTree(pid int) []Process
 	quit()
 }
 
 // core is what the tabs and the tray share. It exports nothing, since the tabs embed it.
 type core struct {
-	ctx   context.Context // ends when the app quits
-	home  *home.Home
-	ops   ops.Ops
-	hub   *link.Hub
-	local *gateway.Local
-	shell shell
+	ctx     context.Context // ends when the app quits
+	home    *home.Home
+	ops     ops.Ops
+	hub     *link.Hub
+	manager *clients.Manager
+	local   *gateway.Local
+	shell   shell
 
 	http    httpServer
 	reviews reviews
@@ -69,7 +76,10 @@ type core struct {
 }
 
 // start brings up everything but the window, and returns what ends it again.
-func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop func()) {
+func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop func(), err error) {
+	if c.manager, err = clients.New(h.Dir); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	c.ctx, c.home, c.hub, c.wake = ctx, h, hub, make(chan struct{}, 1)
 	c.ops = ops.Ops{Home: h, Via: ops.ViaUI}
@@ -81,10 +91,11 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 
 	g := gateway.New(h)
 	detach := link.Attach(g) // it is one more gateway, and asks and reports as the others do
-	c.local = g.Local(ownClient, gateway.Options{Transport: "app"})
+	c.local = g.Local(ownClient, gateway.Options{Transport: "app", Request: catalog.Request{ProjectDir: projectDir()}})
 	c.http.gateway = g
 	var following sync.WaitGroup
 	following.Go(c.followHome)
+	following.Go(c.repairClients)
 	return func() {
 		cancel()
 		following.Wait()
@@ -93,7 +104,13 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 		closing.Go(c.local.Close)
 		closing.Wait()
 		detach()
-	}
+	}, nil
+}
+
+// projectDir stands in for a client's project folder, which the app has none of.
+func projectDir() string {
+	dir, _ := os.UserHomeDir()
+	return dir
 }
 
 func (c *core) announce(news topic) {
@@ -153,5 +170,5 @@ func (c *core) followHome() {
 
 // bindings are the structs whose methods the page can call.
 func (c *core) bindings() []any {
-	return []any{&App{c, c.ops}}
+	return []any{&App{core: c}, &Tools{core: c}, &Upstreams{core: c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c}}
 }

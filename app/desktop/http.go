@@ -32,7 +32,9 @@ func (s *httpServer) follow() bool {
 	var url, problem string
 	if s.host == nil && settings.HTTPEnabled {
 		var err error
-		if s.host, err = httphost.Start(s.gateway, httphost.Options{Port: settings.HTTPPort}); err != nil {
+		options := httphost.Options{Port: settings.HTTPPort}
+		options.Clients.ProjectDir = projectDir()
+		if s.host, err = httphost.Start(s.gateway, options); err != nil {
 			problem = err.Error()
 		}
 		s.port = settings.HTTPPort

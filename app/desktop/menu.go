@@ -7,12 +7,11 @@ import (
 
 	"toolfunnel/app/tray"
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/ops"
 )
 
 // menu is the tray as it should be now.
 func (w *window) menu(s Status) tray.Menu {
-	app := App{w.core, ops.Ops{Home: w.home, Via: ops.ViaTray}}
+	app := App{core: w.core, inTray: true}
 	toggle := func(label string, on bool, set func(bool) error) tray.Switch {
 		return tray.Switch{Label: label, On: on, Set: func(on bool) { w.report(set(on)) }}
 	}
@@ -25,7 +24,7 @@ func (w *window) menu(s Status) tray.Menu {
 	}}
 	for _, u := range w.home.Snapshot().Servers.Upstreams {
 		m.Upstreams = append(m.Upstreams, toggle(gateway.Visible(u.ID), u.IsEnabled(), func(on bool) error {
-			_, err := app.ops.EnableUpstream(w.ctx, u.ID, on)
+			_, err := app.writer().EnableUpstream(w.ctx, u.ID, on)
 			return w.changed(err)
 		}))
 	}

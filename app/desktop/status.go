@@ -17,7 +17,15 @@ import (
 // App is what the window's frame binds: the state of the whole, the switches that the tray also has, and approvals.
 type App struct {
 	*core
-	ops ops.Ops // the tray has its own, so that the audit log says where a change was made
+	inTray bool
+}
+
+// writer lets the audit log say where a change was made.
+func (a App) writer() ops.Ops {
+	if a.inTray {
+		return ops.Ops{Home: a.home, Via: ops.ViaTray}
+	}
+	return a.ops
 }
 
 // Status is the state of the whole app.
@@ -141,19 +149,19 @@ func leadingState(instances []instance) instance {
 }
 
 // SetPaused makes every gateway on the home refuse calls, or serve again.
-func (a App) SetPaused(on bool) error { return a.changed(a.ops.SetPaused(a.ctx, on)) }
+func (a App) SetPaused(on bool) error { return a.changed(a.writer().SetPaused(a.ctx, on)) }
 
 // SetAuditLog switches the audit log.
-func (a App) SetAuditLog(on bool) error { return a.changed(a.ops.SetLog(a.ctx, on, "")) }
+func (a App) SetAuditLog(on bool) error { return a.changed(a.writer().SetLog(a.ctx, on, "")) }
 
 // SetAskDestructive switches the rule that asks before destructive tools.
 func (a App) SetAskDestructive(on bool) error {
-	return a.changed(a.ops.EnableHook(a.ctx, ops.ConfirmDestructive, on))
+	return a.changed(a.writer().EnableHook(a.ctx, ops.ConfirmDestructive, on))
 }
 
 // SetHTTP switches the HTTP server.
 func (a App) SetHTTP(on bool) error {
-	err := a.ops.Configure(a.ctx, ops.Settings{HTTPEnabled: &on})
+	err := a.writer().Configure(a.ctx, ops.Settings{HTTPEnabled: &on})
 	a.http.follow()
 	return a.changed(err)
 }

@@ -6,10 +6,12 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"time"
 
+	"github.com/pkg/browser"
 	framework "github.com/wailsapp/wails/v2"
 	"github.com/wailsapp/wails/v2/pkg/options"
 	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
@@ -60,7 +62,11 @@ func Run(ctx context.Context, h *home.Home, hidden bool) error {
 	}
 	w := &window{core: &core{}, approvalNews: make(chan struct{}, 1)}
 	w.shell = w
-	defer w.start(ctx, h, hub)()
+	stop, err := w.start(ctx, h, hub)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	w.tray = tray.Start()
 	return framework.Run(w.options(hidden))
 }
@@ -74,8 +80,7 @@ func (w *window) options(hidden bool) *options.App {
 		AssetServer: &assetserver.Options{Assets: frontend.Assets},
 		Bind:        w.bindings(),
 		OnStartup:   w.started,
-		// The page reads a dropped file itself, and stops the view from opening it.
-		DragAndDrop: &options.DragAndDrop{},
+		DragAndDrop: &options.DragAndDrop{EnableFileDrop: true},
 		Linux:       &linux.Options{Icon: icon, ProgramName: "toolfunnel", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Mac:         &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
 		Windows:     &windows.Options{Theme: windows.SystemDefault},
@@ -167,7 +172,17 @@ func (w *window) report(err error) {
 	}
 }
 
-func (w *window) openURL(url string) { wails.BrowserOpenURL(w.page, url) }
+// openURL does not wait, since a browser's opener may run until the browser closes.
+func (w *window) openURL(url string) error {
+	go func() {
+		if err := browser.OpenURL(url); err != nil {
+			w.report(fmt.Errorf("no browser could be started (%w): sign in with `toolfunnel upstreams login`, which prints the address", err))
+		}
+	}()
+	return nil
+}
+
+func (w *window) openFolder(path string) error { return browser.OpenFile(path) }
 
 func (w *window) copyText(text string) error { return wails.ClipboardSetText(w.page, text) }
 

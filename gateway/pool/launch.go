@@ -74,6 +74,22 @@ func Account(h *home.Home, u *home.Upstream) oauth.Account {
 	return account
 }
 
+// TakesSignIn says why an upstream has no sign-in, or returns nil.
+func TakesSignIn(u *home.Upstream) error {
+	if u.Problem != nil {
+		return fmt.Errorf("the entry of %q in %s is faulty: %w", u.ID, home.ServersFile, u.Problem)
+	}
+	if u.Kind() == home.Stdio {
+		return fmt.Errorf(`%q is a local program, with no sign-in: give it its key in "env"`, u.ID)
+	}
+	for name := range u.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return fmt.Errorf(`%q sends the Authorization in its "headers": remove that to sign in instead`, u.ID)
+		}
+	}
+	return nil
+}
+
 // Command is the process of a stdio upstream whose variables are expanded.
 func Command(u *home.Upstream) proc.Command {
 	command := proc.Command{Program: u.Command, Args: u.Args, Dir: u.Cwd}

@@ -1,0 +1,156 @@
+package desktop
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+
+	"toolfunnel/app/clients"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/rawjson"
+)
+
+// offeredFile lists the clients that the person has been offered. A home without it has not had its first run.
+const offeredFile = "clients/offered.json"
+
+// Clients is the Clients tab, and the first run.
+type Clients struct{ *core }
+
+// ClientList is the AI clients on this computer.
+type ClientList struct {
+	Clients  []clients.Status `json:"clients"`
+	Sessions []Session        `json:"sessions"`
+	FirstRun bool             `json:"firstRun"`
+	// New are the ids of those that have been installed since the person was last asked.
+	New []string `json:"new"`
+}
+
+// Session is a client that is connected now.
+type Session struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Transport  string `json:"transport"`
+	Profile    string `json:"profile"`
+	ProjectDir string `json:"projectDir"`
+	Since      int64  `json:"since"` // Unix milliseconds
+}
+
+func isConnected(client clients.Status) bool {
+	return client.State == clients.Connected || client.State == clients.NeedsRepair
+}
+
+// List looks at every client's files.
+func (c Clients) List() ClientList {
+	data, err := os.ReadFile(c.home.Path(offeredFile))
+	list := ClientList{Clients: c.manager.List(), Sessions: []Session{}, New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
+	offered := slices.Collect(rawjson.Strings(data))
+	for _, client := range list.Clients {
+		if client.State == clients.Found && !list.FirstRun && !slices.Contains(offered, client.ID) {
+			list.New = append(list.New, client.ID)
+		}
+	}
+	for _, client := range c.hub.Clients() {
+		if isAIClient(client) {
+			list.Sessions = append(list.Sessions, Session{client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli()})
+		}
+	}
+	return list
+}
+
+// MarkOffered ends the first run, and the offer of the clients that are installed now.
+func (c Clients) MarkOffered() error {
+	offered := []string{}
+	for _, client := range c.manager.List() {
+		if client.State != clients.NotInstalled {
+			offered = append(offered, client.ID)
+		}
+	}
+	return c.changed(jsonfile.WriteAtomic(c.home.Path(offeredFile), rawjson.Marshal(offered)))
+}
+
+// ClientChange is something to do to clients.
+type ClientChange struct {
+	// Action is "connect", "disconnect", "repair", "import" or "move".
+	Action  string   `json:"action"`
+	IDs     []string `json:"ids"`     // none means all
+	Profile *string  `json:"profile"` // as in clients.Options
+}
+
+// Change does it, or with dryRun returns the diffs that it would make.
+func (c Clients) Change(change ClientChange, dryRun bool) (report clients.Report, err error) {
+	options := clients.Options{DryRun: dryRun, Profile: change.Profile}
+	switch change.Action {
+	case "connect":
+		report.Clients, err = c.manager.Connect(change.IDs, options)
+	case "disconnect":
+		report.Clients, err = c.manager.Disconnect(change.IDs, options)
+	case "repair":
+		report.Clients, err = c.manager.Repair(change.IDs, options)
+	case "import", "move":
+		report, err = c.manager.Import(c.ctx, c.ops, change.IDs, clients.ImportOptions{DryRun: dryRun, Move: change.Action == "move"})
+	default:
+		err = fmt.Errorf("there is no action %q", change.Action)
+	}
+	report.Clients, report.Servers = append([]clients.Result{}, report.Clients...), append([]*clients.Server{}, report.Servers...)
+	if dryRun {
+		return report, err
+	}
+	return report, c.changed(err)
+}
+
+// Snippet is our entry as text, for a client that we do not know.
+func (c Clients) Snippet() (string, error) { return c.manager.Snippet("", "") }
+
+// repairClients mends our entries that name a program which has moved. What fails stays visible in the tab.
+func (c *core) repairClients() {
+	if _, err := c.manager.Repair(nil, clients.Options{}); err != nil {
+		slog.Warn("the clients' entries could not be checked", "cause", err)
+	}
+	c.announce(homeChanged)
+}
+
+// Profile is a named part of the home.
+type Profile struct {
+	Name      string   `json:"name"`
+	Limited   bool     `json:"limited"` // to the two lists
+	Upstreams []string `json:"upstreams"`
+	Tools     []string `json:"tools"`
+	Direct    bool     `json:"direct"`
+}
+
+// Profiles lists them by name.
+func (c Clients) Profiles() []Profile {
+	all, profiles := c.home.Snapshot().Settings.Profiles, []Profile{}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		p := all[name]
+		profiles = append(profiles, Profile{name, p.Limits(), append([]string{}, p.Upstreams...), append([]string{}, p.Tools...), p.Direct()})
+	}
+	return profiles
+}
+
+// SaveProfile replaces a profile, provided that it still is as before. If before has no name, it adds one.
+func (c Clients) SaveProfile(before, after Profile) error {
+	all := c.Profiles()
+	switch at := slices.IndexFunc(all, func(p Profile) bool { return p.Name == after.Name }); {
+	case at >= 0 && before.Name == "":
+		return fmt.Errorf("a profile with the name %q already exists: choose another", after.Name)
+	case at >= 0 && !rawjson.Equal(rawjson.Marshal(all[at]), rawjson.Marshal(before)):
+		return fmt.Errorf("the profile %q: %w", after.Name, ops.ErrStale)
+	}
+	var profile home.Profile
+	if after.Limited {
+		profile.Upstreams, profile.Tools = append([]string{}, after.Upstreams...), after.Tools
+	}
+	if after.Direct {
+		profile.Surface = "direct"
+	}
+	return c.changed(c.ops.SetProfile(c.ctx, after.Name, profile))
+}
+
+// RemoveProfile deletes a profile.
+func (c Clients) RemoveProfile(name string) error { return c.changed(c.ops.RemoveProfile(c.ctx, name)) }

@@ -1,0 +1,140 @@
+package desktop
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"toolfunnel/app/clients"
+	"toolfunnel/gateway/home"
+)
+
+// UpstreamDraft is an upstream in the editor.
+type UpstreamDraft struct {
+	ID          string   `json:"id"`
+	Description string   `json:"description"`
+	Transport   string   `json:"transport"`
+	Command     string   `json:"command"`
+	Args        []string `json:"args"`
+	Env         []Pair   `json:"env"`
+	Cwd         string   `json:"cwd"`
+	URL         string   `json:"url"`
+	Headers     []Pair   `json:"headers"`
+	Project     string   `json:"project"`
+	// The limits are in seconds. Nil is the default.
+	Timeout  *float64 `json:"timeout"`
+	IdleStop *float64 `json:"idleStop"`
+	Base     string   `json:"base"` // as in ToolDraft
+}
+
+// Pair is a variable or a header.
+type Pair struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func pairsOf(values home.Values) []Pair {
+	pairs := []Pair{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, Pair{name, values[name]})
+	}
+	return pairs
+}
+
+func valuesOf(field string, pairs []Pair) (home.Values, error) {
+	values := home.Values{}
+	for _, pair := range pairs {
+		name := strings.TrimSpace(pair.Name)
+		switch _, repeated := values[name]; {
+		case pair == Pair{}:
+		case name == "":
+			return nil, fmt.Errorf("%s has a value with no name: name it, or remove it", field)
+		case repeated:
+			return nil, fmt.Errorf("%s has %s twice: keep one", field, name)
+		default:
+			values[name] = pair.Value
+		}
+	}
+	return values, nil
+}
+
+// Draft opens an upstream for editing.
+func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
+	entry, err := u.home.Snapshot().Servers.Find(id)
+	if err != nil {
+		return UpstreamDraft{}, err
+	}
+	draft := UpstreamDraft{
+		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: entry.Command, Args: append([]string{}, entry.Args...),
+		Env: pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
+		IdleStop: entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: *entry}.String(),
+	}
+	if entry.TimeoutMs != 0 {
+		draft.Timeout = new(entry.TimeoutMs / 1000)
+	}
+	return draft, nil
+}
+
+// Save adds or updates an upstream. With useKeychain, its tokens and passwords go there, and the entry refers to them.
+func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) error {
+	opened, err := parseBase[home.Upstream](draft.Base)
+	if err != nil {
+		return err
+	}
+	entry, err := draft.apply(opened.Entry)
+	if err != nil {
+		return err
+	}
+	write := func(entry *home.Upstream) error {
+		if draft.Base != "" {
+			return u.ops.UpdateUpstream(u.ctx, opened.Entry, *entry)
+		}
+		_, err := u.ops.AddUpstream(u.ctx, *entry, nil)
+		return err
+	}
+	if useKeychain {
+		return u.changed(clients.WriteWithoutTokens(u.ops, &entry, write))
+	}
+	return u.changed(write(&entry))
+}
+
+// apply returns entry with the draft's fields, and whatever else it had.
+func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
+	entry.ID, entry.Description, entry.Project = strings.TrimSpace(d.ID), d.Description, strings.TrimSpace(d.Project)
+	if entry.TimeoutMs, entry.IdleStopSeconds = 0, d.IdleStop; d.Timeout != nil {
+		entry.TimeoutMs = *d.Timeout * 1000
+	}
+	if d.Transport != entry.Kind() {
+		entry.Transport = d.Transport
+	}
+	entry.Command, entry.Args, entry.Env, entry.Cwd, entry.URL, entry.Headers = "", nil, nil, "", "", nil
+	if d.Transport == home.Stdio {
+		entry.Command, entry.Args, entry.Cwd = strings.TrimSpace(d.Command), append(entry.Args, d.Args...), strings.TrimSpace(d.Cwd)
+		entry.Env, err = valuesOf("env", d.Env)
+	} else {
+		entry.URL = strings.TrimSpace(d.URL)
+		entry.Headers, err = valuesOf("headers", d.Headers)
+	}
+	if err != nil {
+		return entry, err
+	}
+	return entry, entry.Validate()
+}
+
+// Paste adds the servers in a README's snippet, or with dryRun says what that would do.
+func (u *Upstreams) Paste(snippet, name string, dryRun bool) ([]*clients.Server, error) {
+	servers, err := u.manager.AddPasted(u.ctx, u.ops, snippet, strings.TrimSpace(name), dryRun)
+	if dryRun {
+		return servers, err
+	}
+	return servers, u.changed(err)
+}
+
+// SetSecret stores the secret that an upstream lacks, and starts the upstream again.
+func (u *Upstreams) SetSecret(id, name, value string) error {
+	if err := u.ops.SetSecret(name, value); err != nil {
+		return err
+	}
+	return u.changed(u.Restart(id))
+}

@@ -1,0 +1,37 @@
+<script lang="ts">
+  import { App, Auth, Settings, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import Value from '../settings/Value.svelte';
+  import CopyButton from '../ui/CopyButton.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import Page from '../ui/Page.svelte';
+  import Section from '../ui/Section.svelte';
+  import Setting from '../ui/Setting.svelte';
+  import ResourceServer from './ResourceServer.svelte';
+
+  const { status }: { status: desktop.Status } = $props();
+  const server = live(['home'], Auth.State);
+</script>
+
+<Page title="Auth" about="The HTTP server, and who may use it.">
+  {#if server.value}
+    {const { config, algorithms, port, fileProblem, serverProblem } = $derived(server.value)}
+    <Section title="HTTP server">
+      <div class="card">
+        <Setting label="Serve over HTTP" hint="For clients that take a URL. Those under Clients do not need it." on={status.http} set={App.SetHTTP} />
+        {#if status.httpUrl}
+          <div class="row"><span class="dot good"></span><code class="grow">{status.httpUrl}</code><CopyButton text={status.httpUrl} what="the URL" /></div>
+        {/if}
+        <Value label="Port" hint="It listens on this computer only." value={port} set={(httpPort) => Settings.Set({ httpPort })} />
+      </div>
+      {#if fileProblem}
+        <Notice text={fileProblem} />
+      {:else if status.httpUrl && !config.enabled}
+        <Notice tone="warn" text="Any program on this computer can use it without a token. Your hooks still apply." />
+      {:else}
+        <Notice text={serverProblem} />
+      {/if}
+    </Section>
+    <ResourceServer {config} {algorithms} url={status.httpUrl || `http://127.0.0.1:${port}/mcp`} />
+  {/if}
+</Page>

@@ -1,0 +1,93 @@
+<script lang="ts">
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { count, list, moment } from '../lib/format.ts';
+  import { Clients, type clients as model, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import CopyButton from '../ui/CopyButton.svelte';
+  import Message from '../ui/Message.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import Page from '../ui/Page.svelte';
+  import Section from '../ui/Section.svelte';
+  import ChangeDialog, { type Intent } from './ChangeDialog.svelte';
+  import Profiles from './Profiles.svelte';
+
+  const { clients }: { clients: desktop.ClientList } = $props();
+  const installed = $derived(clients.clients.filter((client) => client.state !== 'not installed'));
+  const absent = $derived(clients.clients.filter((client) => client.state === 'not installed'));
+  const fresh = $derived(installed.filter((client) => clients.new.includes(client.id)));
+  const snippet = live([], Clients.Snippet);
+  const profiles = live(['home'], Clients.Profiles);
+  let intent = $state.raw<Intent>();
+
+  function ask(action: Intent['action'], title: string, { id, profile }: model.Status) {
+    intent = { action, title, ids: [id], profile };
+  }
+</script>
+
+<Page title="Clients" about="The AI apps that reach your tools through ToolFunnel.">
+  {#if fresh.length > 0}
+    {const names = $derived(list(fresh.map((client) => client.name)))}
+    <Notice tone="info" text="New on this computer: {names}.">
+      {#snippet action()}
+        <button class="quiet" onclick={() => Clients.MarkOffered().catch(failure)}>Not now</button>
+        <button class="primary" onclick={() => (intent = { action: 'connect', title: `Connect ${names}`, ids: clients.new })}>Connect</button>
+      {/snippet}
+    </Notice>
+  {/if}
+
+  <Section title="On this computer">
+    <ul class="card">
+      {#each installed as client (client.id)}
+        {const connected = $derived(client.state === 'connected')}
+        {const stale = $derived(client.state === 'needs repair')}
+        <li class="row" aria-label={client.name}>
+          <span class={['dot', { good: connected, warn: stale }]}></span>
+          <div class="grow">
+            <strong>{client.name}</strong>
+            <p class="muted small" title={client.files.join('\n')}>
+              {[connected ? 'Connected' : stale ? 'Needs repair' : 'Not connected', client.profile && `profile ${client.profile}`, client.servers > 0 && `${count(client.servers, 'server')} of its own`].filter(Boolean).join(' · ')}
+            </p>
+            {#if client.problem}<p class="warn small"><Message text={client.problem} /></p>{/if}
+          </div>
+          {#if client.servers > 0}<button class="quiet" onclick={() => ask('import', `Import the servers of ${client.name}`, client)}>Import…</button>{/if}
+          {#if stale}
+            <button class="primary" onclick={() => ask('repair', `Repair ${client.name}`, client)}>Repair</button>
+          {:else if !connected || client.problem}
+            <button class="primary" onclick={() => ask('connect', `Connect ${client.name}`, client)}>Connect</button>
+          {:else if profiles.value?.length || client.profile}
+            <button class="quiet" onclick={() => ask('connect', `What ${client.name} can reach`, client)}>Profile…</button>
+          {/if}
+          {#if connected || stale}<button onclick={() => ask('disconnect', `Disconnect ${client.name}`, client)}>Disconnect</button>{/if}
+        </li>
+      {:else}
+        <li class="muted">No client was found. Install one, and it shows up here.</li>
+      {/each}
+    </ul>
+    <details open={installed.length === 0}>
+      <summary class="small">Another client</summary>
+      <div class="stack tight">
+        <p class="muted small">ToolFunnel also looks for {list(absent.map((client) => client.name))}. For any other, paste this into its MCP settings.</p>
+        <div class="row"><pre class="grow">{snippet.value}</pre><CopyButton text={snippet.value ?? ''} what="the entry" /></div>
+      </div>
+    </details>
+  </Section>
+
+  {#if clients.sessions.length > 0}
+    <Section title="Running now">
+      <ul class="card">
+        {#each clients.sessions as session (session.id)}
+          <li class="row">
+            <span class="dot good"></span>
+            <div class="grow"><strong class="wrap">{session.name}</strong><p class="muted small clip">{session.transport === 'http' ? 'Over HTTP' : session.projectDir}</p></div>
+            {#if session.profile}<span class="badge">{session.profile}</span>{/if}
+            <span class="muted small">since {moment(session.since)}</span>
+          </li>
+        {/each}
+      </ul>
+    </Section>
+  {/if}
+
+  <Profiles profiles={profiles.value ?? []} {installed} />
+</Page>
+
+{#if intent}<ChangeDialog {intent} close={() => (intent = undefined)} />{/if}

@@ -1,0 +1,43 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import { Editing } from '../lib/editing.svelte.ts';
+  import { Clients, Upstreams, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import Check from '../ui/Check.svelte';
+  import Dialog from '../ui/Dialog.svelte';
+  import SaveProblems from '../ui/SaveProblems.svelte';
+  import Segments from '../ui/Segments.svelte';
+  import TextField from '../ui/TextField.svelte';
+
+  const { opened, close }: { opened: desktop.Profile; close: () => void } = $props();
+  const toForm = (profile: desktop.Profile) => ({ ...profile, tools: profile.tools.join(', ') });
+  const toProfile = (form: ReturnType<typeof toForm>) => ({ ...form, name: form.name.trim(), tools: form.tools.split(',').map((name) => name.trim()).filter(Boolean) });
+  const editing = new Editing(untrack(() => toForm(opened)), { name: /needs a name|the name / });
+  const draft = $derived(editing.draft);
+  const upstreams = live(['home'], Upstreams.List);
+  const ids = $derived([...new Set([...(upstreams.value ?? []).map(({ id }) => id), ...opened.upstreams])]);
+
+  const include = (id: string) => (on: boolean) => (draft.upstreams = ids.filter((other) => (other === id ? on : draft.upstreams.includes(other))));
+  const latest = async () => toForm((await Clients.Profiles()).find(({ name }) => name === opened.name) ?? opened);
+
+  async function save() {
+    if (await editing.save((form) => Clients.SaveProfile(toProfile(editing.original), toProfile(form)), latest)) close();
+  }
+</script>
+
+<Dialog title={opened.name ? `Edit the profile ${opened.name}` : 'New profile'} width={520} dirty={editing.dirty} {close} submit={save}>
+  <SaveProblems {editing} />
+  <TextField label="Name" placeholder="work" disabled={!!opened.name} error={editing.errorAt('name')} bind:value={draft.name} />
+  <Segments label="Reach" bind:value={() => (draft.limited ? 'some' : 'all'), (reach) => (draft.limited = reach === 'some')} options={[['some', 'Only these'], ['all', 'Everything']]} />
+  {#if draft.limited}
+    <fieldset class="pair" aria-label="Upstreams">
+      {#each ids as id (id)}<Check label={id} bind:checked={() => draft.upstreams.includes(id), include(id)} />{/each}
+    </fieldset>
+    <TextField label="Single tools" mono placeholder="uuid, github_get_*" hint="Ids with commas between them. * is a wildcard." bind:value={draft.tools} />
+  {/if}
+  <Check label="List the tools directly" hint="For a client that searches tools itself. It is sent every definition." bind:checked={draft.direct} />
+  {#snippet buttons(cancel)}
+    <button type="button" onclick={cancel}>Cancel</button>
+    <button class="primary" disabled={editing.busy}>Save</button>
+  {/snippet}
+</Dialog>

@@ -1,0 +1,35 @@
+<script lang="ts">
+  import { count } from '../lib/format.ts';
+  import type { clients } from '../lib/go.ts';
+  import Message from '../ui/Message.svelte';
+
+  /** What an import does with each server. */
+  const { servers, from = [] }: { servers: clients.Server[]; from?: clients.Result[] } = $props();
+  const outcomes: Record<string, string> = { added: 'New', merged: 'Known', skipped: 'Left out' };
+
+  function notes({ reason, stays, notes = [], secrets = [], guards = [] }: clients.Server): string[] {
+    return [
+      reason ?? '',
+      stays ? `It stays in the client: ${stays}` : '',
+      ...notes,
+      secrets.length > 0 ? `${count(secrets.length, 'secret')} to the keychain` : '',
+      guards.length > 0 ? `${count(guards.length, 'guard')} from the client kept as hooks` : '',
+    ].filter(Boolean);
+  }
+</script>
+
+{#if servers.length > 0}
+  <ul class="card" aria-label="Servers">
+    {#each servers as server, i (i)}
+      {const client = $derived(from.find(({ id }) => id === server.client))}
+      <li class="row">
+        <div class="grow">
+          <strong class="wrap">{server.id || server.name}</strong>
+          {#if client}<span class="muted small">from {client.name}</span>{/if}
+          {#each notes(server) as note, i (i)}<p class="muted small"><Message text={note} /></p>{/each}
+        </div>
+        <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>{server.moved ? 'Moved' : outcomes[server.outcome]}</span>
+      </li>
+    {/each}
+  </ul>
+{/if}

@@ -1,0 +1,45 @@
+<script lang="ts">
+  import { onMount } from 'svelte';
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { App, type desktop } from '../lib/go.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import Section from '../ui/Section.svelte';
+
+  const { approval, behind }: { approval: desktop.Approval; behind: number } = $props();
+
+  // A click meant for what was here a moment ago must not allow this call.
+  const armingMs = 600;
+  let armed = $state(false);
+  let now = $state(Date.now());
+  onMount(() => {
+    const arming = setTimeout(() => (armed = true), armingMs);
+    const ticking = setInterval(() => (now = Date.now()), 1000);
+    return () => [arming, ticking].forEach(clearTimeout);
+  });
+
+  const answer = (verdict: 'deny' | 'once' | 'always') => App.Answer(approval.id, verdict).catch(failure);
+</script>
+
+<Dialog title="{approval.client} wants to run {approval.tool}" width={640} unasked close={() => answer('deny')}>
+  <Notice tone="warn">
+    {#each approval.questions as question, i (i)}
+      <p class="prose">{question.reason || 'A hook asks for your approval.'}</p>
+      {#if question.hook}<p class="muted small">Asked by {question.hook}</p>{/if}
+    {/each}
+  </Notice>
+  {#each approval.passages as passage, i (i)}
+    <Section title={passage.path || 'Text'}><pre>{passage.text}</pre></Section>
+  {/each}
+  <Section title={approval.upstream ? `Arguments for ${approval.upstream}` : 'Arguments'}><pre>{approval.arguments}</pre></Section>
+  {#snippet buttons()}
+    <span class="grow muted small">
+      Denied in {Math.max(0, Math.ceil((approval.deadline - now) / 1000))} s{behind > 0 ? ` · ${behind} more waiting` : ''}
+    </span>
+    <button type="button" onclick={() => answer('deny')}>Deny</button>
+    {#if approval.offersAlways}
+      <button type="button" disabled={!armed} onclick={() => answer('always')}>Always allow this tool</button>
+    {/if}
+    <button type="button" class="primary" disabled={!armed} onclick={() => answer('once')}>Allow once</button>
+  {/snippet}
+</Dialog>

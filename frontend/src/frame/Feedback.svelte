@@ -1,0 +1,37 @@
+<script lang="ts">
+  import { feedback } from '../lib/feedback.svelte.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import IconButton from '../ui/IconButton.svelte';
+  import Message from '../ui/Message.svelte';
+
+  const answer = (yes: boolean) => feedback.question?.answer(yes);
+</script>
+
+<div class="toasts" aria-live="polite">
+  {#if feedback.toast?.failed}
+    <div class="row toast" role="alert">
+      <span class="row bad"><Icon name="alert" /></span>
+      <Message text={feedback.toast.text} />
+      <IconButton icon="close" label="Dismiss" onclick={() => (feedback.toast = undefined)} />
+    </div>
+  {:else if feedback.toast}
+    <div class="row toast wrap"><span class="row good"><Icon name="check" /></span>{feedback.toast.text}</div>
+  {/if}
+</div>
+
+{#if feedback.question}
+  <Dialog title={feedback.question.title} width={420} close={() => answer(false)} submit={() => answer(true)}>
+    <p class="muted wrap">{feedback.question.body}</p>
+    {#snippet buttons(cancel)}
+      <button type="button" onclick={cancel}>Cancel</button>
+      <button class="danger">{feedback.question?.action}</button>
+    {/snippet}
+  </Dialog>
+{/if}
+
+<style>
+  .toasts { position: fixed; right: 18px; bottom: 18px; max-width: 520px; pointer-events: none; }
+  .toast { min-height: 42px; padding: 6px 14px; border-radius: 10px; background: var(--raised); box-shadow: var(--shadow); }
+  [role='alert'] { padding-right: 6px; pointer-events: auto; }
+</style>

@@ -1,0 +1,107 @@
+<script lang="ts">
+  import AuthTab from '../auth/AuthTab.svelte';
+  import ClientsTab from '../clients/ClientsTab.svelte';
+  import Welcome from '../clients/Welcome.svelte';
+  import HooksTab from '../hooks/HooksTab.svelte';
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { App, Clients, EventsOn, OnFileDrop, Upstreams } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place, tabs, type Tab } from '../lib/navigation.svelte.ts';
+  import LogsTab from '../logs/LogsTab.svelte';
+  import SettingsTab from '../settings/SettingsTab.svelte';
+  import ToolsTab from '../tools/ToolsTab.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import UpstreamsTab from '../upstreams/UpstreamsTab.svelte';
+  import Approvals from './Approvals.svelte';
+  import Feedback from './Feedback.svelte';
+  import Sidebar from './Sidebar.svelte';
+
+  const liveStatus = live(['home', 'clients'], App.Status);
+  const liveClients = live(['home', 'clients'], Clients.List);
+  const status = $derived(liveStatus.value);
+  const clients = $derived(liveClients.value);
+
+  // The first run is decided once, since it goes on to show its proof after it has been recorded.
+  let welcoming = $state<boolean>();
+  $effect(() => {
+    welcoming ??= clients?.firstRun;
+  });
+
+  const inDialog = () => document.querySelector('dialog[open]') !== null;
+
+  function go(tab: Tab) {
+    if (welcoming) Clients.MarkOffered().catch(failure);
+    welcoming = false;
+    place.tab = tab;
+  }
+
+  function shortcut(event: KeyboardEvent) {
+    if (!(event.ctrlKey || event.metaKey) || event.altKey || inDialog()) return;
+    const tab = tabs[Number(event.key) - 1];
+    if (tab) go(tab);
+    else if (event.key === 'f') document.querySelector<HTMLElement>('input[type=search]')?.focus();
+    else return;
+    event.preventDefault();
+  }
+
+  // The view would otherwise leave the page for whatever is dropped on it.
+  const stay = (event: DragEvent) => event.preventDefault();
+
+  EventsOn('failure', failure);
+  OnFileDrop((_x, _y, [file]) => {
+    if (!file || inDialog()) return;
+    go('tools');
+    place.droppedFile = file;
+  }, false);
+</script>
+
+<svelte:window onkeydown={shortcut} ondragover={stay} ondrop={stay} />
+
+{#if status && clients}
+  {const broken = $derived(status.notices.filter((notice) => !notice.tab))}
+  <div class="window">
+    <Sidebar {status} newClients={clients.new.length} current={welcoming ? undefined : place.tab} {go} />
+    <main>
+      {#if status.paused || status.wrapped || broken.length > 0}
+        <div class="stack tight banners">
+          {#each broken as notice (notice.text)}<Notice text={notice.text} />{/each}
+          {#if status.paused}
+            <Notice tone="warn" text="Paused. Every client’s calls are refused.">
+              {#snippet action()}<button onclick={() => App.SetPaused(false).catch(failure)}>Resume</button>{/snippet}
+            </Notice>
+          {/if}
+          {#if status.wrapped}
+            <Notice tone="info" text="Clients see only {status.wrapped}, which ToolFunnel stands in for.">
+              {#snippet action()}<button onclick={() => Upstreams.Unwrap().catch(failure)}>Unwrap</button>{/snippet}
+            </Notice>
+          {/if}
+        </div>
+      {/if}
+      {#if welcoming}
+        <Welcome found={clients.clients} {go} />
+      {:else if place.tab === 'tools'}
+        <ToolsTab />
+      {:else if place.tab === 'upstreams'}
+        <UpstreamsTab />
+      {:else if place.tab === 'hooks'}
+        <HooksTab />
+      {:else if place.tab === 'clients'}
+        <ClientsTab {clients} />
+      {:else if place.tab === 'logs'}
+        <LogsTab {status} />
+      {:else if place.tab === 'auth'}
+        <AuthTab {status} />
+      {:else}
+        <SettingsTab {status} />
+      {/if}
+    </main>
+  </div>
+{/if}
+<Feedback />
+<Approvals />
+
+<style>
+  .window { display: flex; height: 100%; }
+  main { display: flex; flex: 1; flex-direction: column; min-width: 0; }
+  .banners { flex: none; max-height: 35%; padding: 12px var(--gutter) 0; overflow: auto; }
+</style>

@@ -1,0 +1,93 @@
+<script lang="ts">
+  import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
+  import { list } from '../lib/format.ts';
+  import { Hooks, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import Empty from '../ui/Empty.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import IconButton from '../ui/IconButton.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import Page from '../ui/Page.svelte';
+  import Section from '../ui/Section.svelte';
+  import Switch from '../ui/Switch.svelte';
+  import DryRun from './DryRun.svelte';
+  import { blankHook, toForm, type HookForm } from './form.ts';
+  import HookEditor from './HookEditor.svelte';
+  import ImportHooks from './ImportHooks.svelte';
+
+  const hooks = live(['home'], Hooks.List);
+  let opened = $state.raw<HookForm>();
+  let dialog = $state<'dry-run' | 'import'>();
+
+  const stages = [
+    { title: 'Before a call', about: 'Scripts run first, in this order, and then rules. Deny beats ask, which beats allow.' },
+    { title: 'After a call', about: 'They see the result before the model does, and can change it.' },
+    { title: 'On other events', about: '' },
+  ];
+  const stageOf = ({ spec }: desktop.HookRow) => (spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2);
+
+  const add = () => (opened = { ...blankHook, type: 'rule', decision: 'deny' });
+  const edit = (id: string) => Hooks.Draft(id).then((draft) => (opened = toForm(draft)), failure);
+
+  async function remove(id: string) {
+    if (!(await confirm(`Remove ${id}?`, 'Calls will no longer pass through it. To keep it for later, switch it off instead.', 'Remove'))) return;
+    await Hooks.Remove(id);
+    toast(`Removed ${id}`);
+  }
+</script>
+
+<Page title="Hooks" about="Your policy, for every call from every client.">
+  {#snippet actions()}
+    <button onclick={() => (dialog = 'import')}>Import…</button>
+    <button onclick={() => (dialog = 'dry-run')}>Dry run</button>
+    <button class="primary" onclick={add}><Icon name="add" />New hook</button>
+  {/snippet}
+  {#if hooks.value?.length === 0}
+    <Empty icon="hooks" title="Every call is allowed" text="A rule can deny a call or ask you first, by its tool and its arguments. A script can do anything else, such as taking secrets out of results.">
+      <button class="primary" onclick={add}>Add a rule</button>
+      <button onclick={() => (dialog = 'import')}>Import from Claude Code</button>
+    </Empty>
+  {/if}
+  {#each stages as stage, at (stage.title)}
+    {const rows = $derived(hooks.value?.filter((row) => stageOf(row) === at) ?? [])}
+    {#if rows.length > 0}
+      <Section {...stage}>
+        <ol class="card">
+          {#each rows as { spec, problem }, i (i)}
+            {const isRule = $derived(spec.type === 'rule')}
+            <li class="stack tight" aria-label={spec.id}>
+              <div class="row hook">
+                <Switch on={spec.enabled} label="Enable {spec.id}" set={(on) => Hooks.Enable(spec.id, on)} />
+                <div class="grow">
+                  <div class="row">
+                    <strong class={['clip', { muted: !spec.enabled }]} title={spec.id}>{spec.id.replace(/^[^/]*\//, '')}</strong>
+                    <span class={['badge', spec.enabled && isRule && (spec.decision === 'ask' ? 'warn' : 'bad')]}>{!isRule ? 'Script' : spec.decision === 'ask' ? 'Asks' : 'Denies'}</span>
+                    {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
+                    {#if spec.matcher && spec.matcher !== '*'}<code class="muted clip">{spec.matcher}</code>{/if}
+                  </div>
+                  <p class="muted small wrap">{spec.description || spec.reason || spec.when || spec.command}</p>
+                  {#if spec.except?.length}<p class="muted small wrap">Always allows {list(spec.except)}.</p>{/if}
+                </div>
+                <div>
+                  <IconButton icon="edit" label="Edit {spec.id}" onclick={() => edit(spec.id)} />
+                  <IconButton icon="remove" label="Remove {spec.id}" onclick={() => remove(spec.id).catch(failure)} />
+                </div>
+              </div>
+              <Notice tone={spec.enabled ? 'bad' : 'warn'} text={problem}>
+                {#snippet action()}<button onclick={() => edit(spec.id)}>Fix</button>{/snippet}
+              </Notice>
+            </li>
+          {/each}
+        </ol>
+      </Section>
+    {/if}
+  {/each}
+</Page>
+
+{#if opened}<HookEditor {opened} close={() => (opened = undefined)} />{/if}
+{#if dialog === 'dry-run'}<DryRun close={() => (dialog = undefined)} />{/if}
+{#if dialog === 'import'}<ImportHooks close={() => (dialog = undefined)} />{/if}
+
+<style>
+  .hook { gap: 14px; }
+</style>

@@ -1,0 +1,57 @@
+<script lang="ts">
+  import { Task, toast } from '../lib/feedback.svelte.ts';
+  import { count } from '../lib/format.ts';
+  import { Hooks, type desktop } from '../lib/go.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import Message from '../ui/Message.svelte';
+  import Notice from '../ui/Notice.svelte';
+
+  const { close }: { close: () => void } = $props();
+  let file = $state('');
+  let found = $state.raw<desktop.ClaudeHooks>();
+  const fresh = $derived(found?.new ?? []);
+  const task = new Task();
+
+  async function read() {
+    found = undefined;
+    found = await Hooks.ReadClaudeCode(file);
+  }
+
+  async function pick() {
+    file = (await Hooks.PickSettings()) || file;
+    await read();
+  }
+
+  async function bringOver() {
+    await Hooks.Import(fresh);
+    toast(`Imported ${count(fresh.length, 'hook')}`);
+    close();
+  }
+
+  void task.run(read);
+</script>
+
+<Dialog title="Import from Claude Code" width={640} {close} submit={() => task.run(bringOver)}>
+  <p class="muted">Its hooks on MCP tools can guard every client. The file itself is not changed.</p>
+  <div class="row">
+    <code class="grow">{file || '~/.claude/settings.json'}</code>
+    <button type="button" onclick={() => task.run(pick)}>Choose another…</button>
+  </div>
+  <Notice text={task.error} />
+  {#if found}
+    <ul class="card">
+      {#each fresh as spec, i (i)}
+        <li class="row"><div class="grow"><code>{spec.command}</code><p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p></div><span class="badge good">New</span></li>
+      {:else}
+        <li class="muted">{found.known > 0 ? 'Its hooks are all here already.' : 'It has no hooks on MCP tools.'}</li>
+      {/each}
+      {#each found.skipped as left, i (i)}
+        <li class="row"><div class="grow"><code>{left.command}</code><p class="muted small"><Message text={left.why} /></p></div><span class={['badge', { warn: left.guards }]}>Left out</span></li>
+      {/each}
+    </ul>
+  {/if}
+  {#snippet buttons(cancel)}
+    <button type="button" onclick={cancel}>Cancel</button>
+    <button class="primary" disabled={task.busy || fresh.length === 0}>Import {fresh.length > 0 ? count(fresh.length, 'hook') : ''}</button>
+  {/snippet}
+</Dialog>

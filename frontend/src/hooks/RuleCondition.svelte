@@ -1,0 +1,69 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import Icon from '../ui/Icon.svelte';
+  import IconButton from '../ui/IconButton.svelte';
+  import Message from '../ui/Message.svelte';
+  import Segments from '../ui/Segments.svelte';
+  import TextField from '../ui/TextField.svelte';
+  import { subjects, testsFor, toConditions, toExpression, type Condition } from './conditions.ts';
+
+  let { when = $bindable(), error }: { when: string; error: string } = $props();
+  let conditions = $state(untrack(() => toConditions(when)));
+  const fitsForm = $derived(!!conditions || !!toConditions(when));
+
+  function change(edit: (conditions: Condition[]) => unknown) {
+    if (!conditions) return;
+    edit(conditions);
+    for (const condition of conditions) {
+      const tests = testsFor(condition.subject).map(([test]) => test);
+      if (!tests.includes(condition.test)) condition.test = tests[0] ?? '';
+    }
+    when = toExpression(conditions);
+  }
+
+  const setter = (condition: Condition, field: keyof Condition) => (value: string) => change(() => (condition[field] = value));
+  const setMode = (mode: string) => (conditions = mode === 'form' ? toConditions(when) : undefined);
+</script>
+
+<fieldset class="stack tight" aria-label="Condition">
+  <div class="row">
+    <strong class="grow small">When</strong>
+    {#if fitsForm}
+      <Segments label="Condition as" bind:value={() => (conditions ? 'form' : 'expression'), setMode} options={[['form', 'Form'], ['expression', 'Expression']]} />
+    {/if}
+  </div>
+  {#if conditions}
+    {#each conditions as condition, i (condition)}
+      <div class="row">
+        <select class="fit" aria-label="Subject {i + 1}" bind:value={() => condition.subject, setter(condition, 'subject')}>
+          {#each subjects as [subject, label] (subject)}<option value={subject}>{label}</option>{/each}
+        </select>
+        {#if condition.subject === 'argument'}
+          <input class="mono" aria-label="Argument {i + 1}" placeholder="name" spellcheck="false" bind:value={() => condition.argument, setter(condition, 'argument')} />
+        {/if}
+        {#if condition.subject !== 'writes'}
+          <select class="fit" aria-label="Test {i + 1}" bind:value={() => condition.test, setter(condition, 'test')}>
+            {#each testsFor(condition.subject) as [test, label] (test)}<option value={test}>{label}</option>{/each}
+          </select>
+          <input class="mono" aria-label="Value {i + 1}" placeholder="value" spellcheck="false" bind:value={() => condition.value, setter(condition, 'value')} />
+        {/if}
+        <IconButton icon="close" label="Remove condition {i + 1}" onclick={() => change((all) => all.splice(i, 1))} />
+      </div>
+    {/each}
+    <div class="row">
+      <button type="button" onclick={() => change((all) => all.push({ subject: 'argument', argument: '', test: '==', value: '' }))}><Icon name="add" />Add a condition</button>
+      <span class="muted small">{conditions.length === 0 ? 'With none, the rule always applies.' : conditions.length > 1 ? 'All of them must hold.' : ''}</span>
+    </div>
+    {#if error}<p class="bad small" role="alert"><Message text={error} /></p>{/if}
+  {:else}
+    <TextField
+      label="Expression"
+      mono
+      rows={3}
+      placeholder="tool_input.force == true"
+      hint="It can read tool_name, tool_input, upstream, annotations, client and input_text. One that cannot be evaluated denies."
+      {error}
+      bind:value={when}
+    />
+  {/if}
+</fieldset>

@@ -1,0 +1,75 @@
+import { Task } from './feedback.svelte.ts';
+
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+const copy = <T>(value: T) => JSON.parse(JSON.stringify(value)) as T;
+
+/** The words of ops.ErrStale. */
+const stale = 'has been changed elsewhere';
+
+/** For each field, what Go's errors about it look like. */
+type Complaints<T> = Partial<Record<keyof T, RegExp>>;
+
+/** A form's draft, which loses neither the person's edits nor those made elsewhere meanwhile. */
+export class Editing<T extends object> extends Task {
+  draft: T;
+  /** What the draft was made from. */
+  original: T;
+  /** Set after a save met a newer version: the fields that both changed, with the other value. */
+  conflicts = $state<{ field: string; theirs: unknown }[]>();
+  #complaints: Complaints<T>;
+
+  constructor(original: T, complaints: Complaints<T> = {}) {
+    super();
+    this.original = $state.raw(copy(original));
+    this.draft = $state(copy(original));
+    this.#complaints = complaints;
+  }
+
+  get dirty() {
+    return !same(this.draft, this.original);
+  }
+
+  /** The error to show beside a field. */
+  errorAt(field: keyof T): string {
+    return this.#blamed() === field ? this.error : '';
+  }
+
+  /** The error that is no field's. */
+  get otherError(): string {
+    return this.#blamed() ? '' : this.error;
+  }
+
+  #blamed() {
+    return (Object.keys(this.#complaints) as (keyof T)[]).find((field) => this.#complaints[field]?.test(this.error));
+  }
+
+  /** Takes from a newer version whatever the person has not touched, and returns what both changed. */
+  rebase(latest: T) {
+    const conflicts = [];
+    for (const field of Object.keys({ ...this.original, ...latest }) as (keyof T & string)[]) {
+      if (same(latest[field], this.original[field]) || same(latest[field], this.draft[field])) continue;
+      if (same(this.draft[field], this.original[field])) this.draft[field] = structuredClone(latest[field]);
+      else conflicts.push({ field, theirs: latest[field] });
+    }
+    this.original = latest;
+    return conflicts;
+  }
+
+  /** Writes the draft. If that is refused as stale, the draft is merged with the latest version, to be saved again. */
+  async save(write: (draft: T) => Promise<unknown>, latest?: () => Promise<T>): Promise<boolean> {
+    this.conflicts = undefined;
+    const draft = copy(this.draft);
+    if (await this.run(() => write(draft))) {
+      this.original = draft;
+      return true;
+    }
+    if (latest && this.error.includes(stale)) await this.run(async () => (this.conflicts = this.rebase(await latest())));
+    return false;
+  }
+
+  revert() {
+    this.draft = copy(this.original);
+    this.error = '';
+    this.conflicts = undefined;
+  }
+}

@@ -1,0 +1,11 @@
+// Everything that the page can ask of Go. `make desktop-frontend` generates wailsjs from app/desktop.
+export * as App from '../../wailsjs/go/desktop/App';
+export * as Auth from '../../wailsjs/go/desktop/Auth';
+export * as Clients from '../../wailsjs/go/desktop/Clients';
+export * as Hooks from '../../wailsjs/go/desktop/Hooks';
+export * as Logs from '../../wailsjs/go/desktop/Logs';
+export * as Settings from '../../wailsjs/go/desktop/Settings';
+export * as Tools from '../../wailsjs/go/desktop/Tools';
+export * as Upstreams from '../../wailsjs/go/desktop/Upstreams';
+export { EventsOn, OnFileDrop } from '../../wailsjs/runtime/runtime';
+export type { auth, clients, desktop, doctor, hooks, ops, tools } from '../../wailsjs/go/models';

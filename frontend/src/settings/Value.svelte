@@ -1,0 +1,34 @@
+<script lang="ts" generics="T extends string | number">
+  import { Task, toast } from '../lib/feedback.svelte.ts';
+  import Message from '../ui/Message.svelte';
+  import Setting from '../ui/Setting.svelte';
+
+  /** A setting that is saved when the person leaves its field. Empty restores the default. */
+  interface Props { label: string; hint?: string; placeholder?: string; unit?: string; value: T; set: (value: T) => Promise<void> }
+  const { label, hint, placeholder, unit, value, set }: Props = $props();
+  const id = $props.id();
+  const saved = $derived(String(value || ''));
+  let typed = $derived(saved);
+  const saving = new Task();
+
+  async function save() {
+    const text = typed.trim();
+    if (typeof value === 'number' && !/^\d{0,9}$/.test(text)) throw new Error('Type a whole number, or nothing for the default.');
+    await set((typeof value === 'number' ? Number(text) : text) as T);
+    toast('Saved');
+  }
+</script>
+
+<div>
+  <Setting {label} {hint}>
+    {#if unit}<span class="muted small">{unit}</span>{/if}
+    <input class={{ number: typeof value === 'number' }} aria-label={label} aria-invalid={!!saving.error} aria-describedby={id} {placeholder} spellcheck="false" bind:value={typed} onchange={() => saving.run(save)} />
+  </Setting>
+  {#if saving.error}<p {id} class="bad small" role="alert"><Message text={saving.error} /></p>{/if}
+</div>
+
+<style>
+  div input { flex: none; width: 190px; margin-left: 4px; }
+  div .number { width: 96px; text-align: right; }
+  p { margin-top: 4px; text-align: right; }
+</style>

@@ -1,0 +1,114 @@
+<script lang="ts">
+  import { confirm, failure, Task, toast } from '../lib/feedback.svelte.ts';
+  import { Tools, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place, showUpstream } from '../lib/navigation.svelte.ts';
+  import Empty from '../ui/Empty.svelte';
+  import IconButton from '../ui/IconButton.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import Section from '../ui/Section.svelte';
+  import Setting from '../ui/Setting.svelte';
+  import TextField from '../ui/TextField.svelte';
+  import TryIt from './TryIt.svelte';
+
+  const { id, edit }: { id: string; edit: () => void } = $props();
+  const detail = live<desktop.ToolDetail | null>(['home', 'clients'], () => Tools.Detail(id));
+  const schema = $derived(detail.value?.schema ?? '');
+  const savedAlias = $derived(detail.value?.alias ?? '');
+  let alias = $derived(savedAlias);
+  const renaming = new Task();
+  const kinds: Record<string, string> = { script: 'Script', shell: 'Shell command', builtin: 'Built in', '': 'Instructions' };
+
+  async function remove(name: string) {
+    if (!(await confirm(`Remove ${name}?`, 'Models will no longer find it. If it has a script, the file stays in the config home.', 'Remove'))) return;
+    await Tools.Remove(id);
+    place.tool = '';
+    toast(`Removed ${name}`);
+  }
+
+  async function rename(event: SubmitEvent, { row, original }: desktop.ToolDetail) {
+    event.preventDefault();
+    const name = alias.trim();
+    await renaming.run(async () => {
+      await (name ? Tools.Curate(row.upstream, original, name) : Tools.Uncurate(row.upstream, original));
+      place.tool = name || `${row.upstream}_${original}`;
+    });
+  }
+
+  // A curated tool is listed whatever its dial says.
+  async function setHot(hot: boolean, { row, original }: desktop.ToolDetail) {
+    if (hot || !row.curated) return Tools.SetDials({ hot }, [id]);
+    if (savedAlias && !(await confirm(`Drop the alias ${savedAlias}?`, 'A tool with an alias is always listed.', 'Drop the alias'))) return;
+    await Tools.SetDials({ hot }, [id]);
+    await Tools.Uncurate(row.upstream, original);
+    place.tool = `${row.upstream}_${original}`;
+  }
+</script>
+
+{#if detail.value === null}
+  <Empty icon="tools" title="This tool is gone" text="It was removed or renamed, or its upstream is switched off." />
+{:else if detail.value}
+  {const tool = $derived(detail.value)}
+  {const row = $derived(tool.row)}
+  <div class="stack tight">
+    <div class="row">
+      <h2 class="grow wrap">{row.name}</h2>
+      {#if !row.upstream}
+        <button onclick={edit}>Edit</button>
+        <IconButton icon="remove" label="Remove {row.name}" onclick={() => remove(row.name).catch(failure)} />
+      {/if}
+    </div>
+    <div class="row wraps muted small">
+      {#if row.upstream}
+        <span>From <button class="link" onclick={() => showUpstream(row.upstream)}>{row.upstream}</button></span>
+      {:else}
+        <span>{kinds[tool.kind]} · <code>{row.id}</code></span>
+      {/if}
+      {#if tool.readOnly}<span class="badge good">Read-only</span>{/if}
+    </div>
+    {#if tool.description}<p class="prose description">{tool.description}</p>{/if}
+    <Notice text={row.problem} />
+    {#if row.unreviewed}
+      <Notice tone="warn" text="It is new, or its definition has changed.">
+        {#snippet action()}<button onclick={() => showUpstream(row.upstream)}>Review</button>{/snippet}
+      </Notice>
+    {/if}
+  </div>
+
+  {#key schema}<TryIt {id} {schema} />{/key}
+
+  <Section title="Options">
+    <div class="card">
+      <Setting label="Enabled" hint="Models can find and run it." on={row.enabled} set={(enabled) => Tools.SetDials({ enabled }, [id])} />
+      <Setting label="Hot" hint="Listed to the model on every turn, so it needs no search." on={row.hot || row.curated} set={(hot) => setHot(hot, tool)} />
+      <Setting label="Hidden" hint="Left out of your list here. Models still find it." on={row.hidden} set={(hidden) => Tools.SetDials({ hidden }, [id])} />
+      {#if row.upstream}
+        <form class="stack tight" onsubmit={(event) => rename(event, tool)}>
+          <TextField label="Alias" mono placeholder="{row.upstream}_{tool.original}" hint="Lists it under a name of your own." error={renaming.error} bind:value={alias} />
+          {#if alias !== savedAlias}<button class="primary start">Save alias</button>{/if}
+        </form>
+      {:else if tool.kind}
+        <Setting label="Reference mode" hint="Runs nothing, and hands the model the instructions." on={tool.reference} set={(on) => Tools.SetReference(id, on)} />
+      {/if}
+    </div>
+  </Section>
+
+  <Section title="Guarded by">
+    <ul class="card">
+      {#each tool.guards as guard (guard.id)}
+        <li class="row">
+          <button class="bare grow" onclick={() => (place.tab = 'hooks')}>
+            <span class="wrap">{guard.id}</span><br /><span class="muted small wrap">{guard.about || guard.when}</span>
+          </button>
+          <span class="badge">{guard.decision ? `${guard.when ? 'May' : 'Will'} ${guard.decision}` : guard.event}</span>
+        </li>
+      {:else}
+        <li class="muted">No hook looks at this tool. <button class="link" onclick={() => (place.tab = 'hooks')}>Add one</button></li>
+      {/each}
+    </ul>
+  </Section>
+{/if}
+
+<style>
+  .description { max-height: 160px; overflow: auto; }
+</style>

@@ -1,0 +1,111 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import { Editing } from '../lib/editing.svelte.ts';
+  import { messageOf, toast } from '../lib/feedback.svelte.ts';
+  import { Tools, type desktop } from '../lib/go.ts';
+  import { place } from '../lib/navigation.svelte.ts';
+  import Check from '../ui/Check.svelte';
+  import CodeField from '../ui/CodeField.svelte';
+  import Dialog from '../ui/Dialog.svelte';
+  import SaveProblems from '../ui/SaveProblems.svelte';
+  import Segments from '../ui/Segments.svelte';
+  import TextField from '../ui/TextField.svelte';
+  import { retemplate, templates } from './templates.ts';
+
+  const { opened, close }: { opened: desktop.ToolDraft; close: () => void } = $props();
+  const editing = new Editing(untrack(() => opened), {
+    id: /^id |the id /,
+    name: /^name /,
+    schema: /^inputSchema/,
+    file: /^invoke\.path|file name/,
+    command: /^invoke\.command/,
+  });
+  const draft = $derived(editing.draft);
+  const isNew = $derived(!opened.base);
+  let headerFault = $state('');
+
+  // A new script's name and opening comment fill in whatever the person has not typed themselves.
+  $effect(() => {
+    if (!isNew || draft.kind !== 'script') return;
+    let current = true;
+    const { file, script = '' } = draft;
+    Tools.FromScript(file, script).then(
+      ({ id, name, summary, category, instructions, schema }) => {
+        if (!current) return;
+        editing.rebase({ ...editing.original, id, name, summary, category, instructions, schema });
+        headerFault = '';
+      },
+      (error) => (headerFault = messageOf(error)),
+    );
+    return () => (current = false);
+  });
+
+  function setKind(kind: string) {
+    if (isNew && kind !== 'script') editing.rebase({ ...editing.original, id: '', name: '', summary: '', category: '', instructions: '', schema: '' });
+    draft.kind = kind;
+    if (kind === 'script' && !opened.file) draft.script ??= '';
+  }
+
+  function setFile(file: string) {
+    draft.file = file;
+    if (isNew) draft.script = retemplate(templates, file, draft.script ?? '');
+  }
+
+  async function save() {
+    if (!(await editing.save(Tools.Save, isNew ? undefined : () => Tools.Draft(opened.id)))) return;
+    place.tool = draft.id.trim();
+    toast(`Saved ${draft.name || draft.id}`);
+    close();
+  }
+</script>
+
+<Dialog title={isNew ? 'New tool' : `Edit ${opened.name}`} width={draft.kind === 'builtin' ? 520 : 940} dirty={editing.dirty} {close} submit={save}>
+  <SaveProblems {editing} />
+  <div class={['columns', { single: draft.kind === 'builtin' }]}>
+    {#if draft.kind !== 'builtin'}
+      <div class="stack">
+        <Segments label="Kind" bind:value={() => draft.kind, setKind} options={[['script', 'Script'], ['shell', 'Shell command'], ['', 'Instructions only']]} />
+        {#if draft.kind === 'script'}
+          <TextField label="File name" mono hint="Its ending picks the language: .py, .js, .sh or .ps1." error={editing.errorAt('file')} bind:value={() => draft.file, setFile} />
+          {#if draft.script == null}
+            <p class="muted">This file is too large to edit here, or is not text.</p>
+          {:else}
+            <CodeField label="Script" file={draft.file} height={300} hint="Arguments arrive as JSON on stdin. What it prints is the result." error={headerFault} bind:value={draft.script} />
+          {/if}
+        {:else if draft.kind === 'shell'}
+          <TextField label="Command" mono rows={4} placeholder="df -h" hint="It runs in the config home. Arguments arrive on stdin, and are never pasted into it." error={editing.errorAt('command')} bind:value={draft.command} />
+        {:else}
+          <TextField label="Instructions" rows={14} hint="Nothing runs: the model gets this text, and follows it itself." bind:value={draft.instructions} />
+        {/if}
+      </div>
+    {/if}
+    <div class="stack">
+      <div class="pair">
+        <TextField label="Id" mono disabled={!isNew} error={editing.errorAt('id')} bind:value={draft.id} />
+        <TextField label="Name" placeholder={draft.id} error={editing.errorAt('name')} bind:value={draft.name} />
+      </div>
+      <TextField label="Summary" hint="Search goes by this, so use the words that someone would look for." bind:value={draft.summary} />
+      {#if draft.kind}<TextField label="Instructions" rows={2} placeholder="What a model should know before using it" bind:value={draft.instructions} />{/if}
+      <div class="pair">
+        <TextField label="Category" bind:value={draft.category} />
+        <TextField label="Time limit (s)" type="number" min="0" placeholder="120" bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+      </div>
+      {#if draft.kind !== 'builtin'}
+        <Check label="It only reads" hint="Rules can let such tools through." bind:checked={draft.readOnly} />
+        <details>
+          <summary>Input schema</summary>
+          <CodeField label="JSON Schema of its arguments" file=".json" height={170} error={editing.errorAt('schema')} bind:value={draft.schema} />
+        </details>
+      {/if}
+    </div>
+  </div>
+  {#snippet buttons(cancel)}
+    <button type="button" onclick={cancel}>Cancel</button>
+    <button class="primary" disabled={editing.busy}>Save</button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .columns { display: grid; grid-template-columns: 3fr 2fr; gap: 24px; }
+  .single { grid-template-columns: 1fr; }
+</style>

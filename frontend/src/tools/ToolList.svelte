@@ -1,0 +1,143 @@
+<script lang="ts">
+  import { SvelteSet } from 'svelte/reactivity';
+  import { failure, toast } from '../lib/feedback.svelte.ts';
+  import { count, list } from '../lib/format.ts';
+  import { Tools, type desktop, type tools } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place, showUpstream } from '../lib/navigation.svelte.ts';
+  import Empty from '../ui/Empty.svelte';
+  import Search from '../ui/Search.svelte';
+  import Switch from '../ui/Switch.svelte';
+  import { tokens } from './tokens.ts';
+
+  const { cost }: { cost?: desktop.Cost } = $props();
+
+  const pageSize = 40;
+  const filter = $state({ text: '', category: '', only: '' });
+  let limit = $state(pageSize);
+  let scroller = $state<HTMLElement>();
+  const picked = new SvelteSet<string>();
+  const found = live(['home', 'clients'], () => Tools.List({ ...filter, limit }));
+
+  // A bulk change must never reach a tool that the filter has put out of sight.
+  $effect.pre(() => {
+    void { ...filter };
+    limit = pageSize;
+    picked.clear();
+    scroller?.scrollTo(0, 0);
+  });
+
+  function loadMore(end: HTMLElement) {
+    const observer = new IntersectionObserver(([seen]) => seen?.isIntersecting && (limit += pageSize), { root: scroller, rootMargin: '300px' });
+    observer.observe(end);
+    return () => observer.disconnect();
+  }
+
+  async function pickAll(all: boolean) {
+    picked.clear();
+    if (all) for (const id of await Tools.IDs({ ...filter, limit })) picked.add(id);
+  }
+
+  const bulk: [label: string, done: string, dials: tools.Dials][] = [
+    ['Enable', 'enabled', { enabled: true }],
+    ['Disable', 'disabled', { enabled: false }],
+    ['Make hot', 'made hot', { hot: true }],
+    ['Make not hot', 'no longer hot', { hot: false }],
+    ['Hide', 'hidden', { hidden: true }],
+    ['Unhide', 'no longer hidden', { hidden: false }],
+  ];
+
+  async function change(menu: HTMLSelectElement) {
+    const chosen = bulk[menu.selectedIndex - 1];
+    menu.selectedIndex = 0;
+    if (!chosen) return;
+    await Tools.SetDials(chosen[2], [...picked]);
+    toast(`${count(picked.size, 'tool')} ${chosen[1]}`);
+    picked.clear();
+  }
+
+  const source = (category: string) => category.replace(/^mcp:/, '');
+</script>
+
+<div class="stack tight filters">
+  <div class="row"><Search label="Search tools" bind:value={filter.text} /></div>
+  <div class="row">
+    <input
+      type="checkbox"
+      aria-label="Select all"
+      checked={picked.size > 0 && picked.size === found.value?.found}
+      indeterminate={picked.size > 0 && picked.size !== found.value?.found}
+      onchange={(event) => pickAll(event.currentTarget.checked).catch(failure)}
+    />
+    <span class="grow muted small clip" role="status">{picked.size > 0 ? `${picked.size} selected` : count(found.value?.found ?? 0, 'tool')}</span>
+    {#if picked.size > 0}
+      <select class="fit" aria-label="Change the selected tools" onchange={(event) => change(event.currentTarget).catch(failure)}>
+        <option>Change…</option>
+        {#each bulk as [label] (label)}<option>{label}</option>{/each}
+      </select>
+    {:else}
+      <select class="fit" aria-label="Source" bind:value={filter.category}>
+        <option value="">All sources</option>
+        {#each found.value?.categories ?? [] as category (category)}<option value={category}>{source(category)}</option>{/each}
+      </select>
+      <select class="fit" aria-label="State" bind:value={filter.only}>
+        <option value="">Any state</option>
+        <option value="hot">Hot</option>
+        <option value="off">Disabled</option>
+        <option value="hidden">Hidden</option>
+      </select>
+    {/if}
+  </div>
+</div>
+
+<div class="rows" bind:this={scroller}>
+  {#if found.value}
+    {const { rows, unlisted } = $derived(found.value)}
+    {#if unlisted.length > 0}
+      <p class="muted small missing">
+        The tools of {list(unlisted)} are not known yet.
+        <button class="link" onclick={() => showUpstream(unlisted[0] ?? '')}>See why</button>
+      </p>
+    {/if}
+    <ul aria-label="Tools">
+      {#each rows as tool (tool.id)}
+        <li class={['entry', { current: tool.id === place.tool, off: !tool.enabled }]}>
+          <input type="checkbox" aria-label="Select {tool.name}" checked={picked.has(tool.id)} onchange={() => picked.delete(tool.id) || picked.add(tool.id)} />
+          <button class="bare grow" aria-current={tool.id === place.tool} onclick={() => (place.tool = tool.id === place.tool ? '' : tool.id)}>
+            <span class="row">
+              <span class="name clip">{tool.name}</span>
+              {#if tool.problem}<span class="badge bad">Broken</span>{/if}
+              {#if tool.unreviewed}<span class="badge warn">Review</span>{/if}
+              {#if tool.hot || tool.curated}<span class="badge accent">Hot</span>{/if}
+              {#if tool.hidden}<span class="badge">Hidden</span>{/if}
+            </span>
+            <span class="muted small clip summary">{tool.summary || 'No description'}</span>
+          </button>
+          <Switch on={tool.enabled} label="Enable {tool.name}" set={(enabled) => Tools.SetDials({ enabled }, [tool.id])} />
+        </li>
+      {/each}
+    </ul>
+    {#if rows.length === 0}
+      <Empty icon="search" title="No tool matches" text="Search as a model would, by what the tool does: “read a file”, “open an issue”." />
+    {:else if rows.length < found.value.found}
+      {#key rows.length}<div {@attach loadMore}></div>{/key}
+    {/if}
+  {/if}
+</div>
+
+{#if cost}
+  <footer class="muted small clip">
+    Sent each turn: an estimated <strong>{tokens(cost.bytes)} tokens</strong>{cost.directBytes > cost.bytes ? `, instead of ${tokens(cost.directBytes)}` : ''}
+  </footer>
+{/if}
+
+<style>
+  .filters { padding: 12px 20px 8px; }
+  .filters input { margin-right: 3px; }
+  .filters select.fit { max-width: 130px; height: 26px; font-size: 12.5px; }
+  .rows { display: flex; flex: 1; flex-direction: column; padding-bottom: 8px; overflow: auto; }
+  .summary { display: block; }
+  .missing { padding: 2px 20px 6px; }
+  footer { flex: none; padding: 8px 20px; border-top: 1px solid var(--line); }
+  footer strong { color: var(--text); }
+</style>

@@ -1,0 +1,44 @@
+<script lang="ts">
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { Tools, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
+  import Icon from '../ui/Icon.svelte';
+  import Page from '../ui/Page.svelte';
+  import Split from '../ui/Split.svelte';
+  import Cost from './Cost.svelte';
+  import { templates } from './templates.ts';
+  import ToolDetail from './ToolDetail.svelte';
+  import ToolEditor from './ToolEditor.svelte';
+  import ToolList from './ToolList.svelte';
+
+  const cost = live(['home', 'clients'], Tools.Cost);
+  let opened = $state.raw<desktop.ToolDraft>();
+
+  const edit = (draft: Promise<desktop.ToolDraft>) => draft.then((ready) => (opened = ready), failure);
+
+  async function pick() {
+    const file = await Tools.PickScript();
+    if (file) await edit(Tools.FromFile(file));
+  }
+
+  $effect(() => {
+    if (!place.droppedFile) return;
+    void edit(Tools.FromFile(place.droppedFile));
+    place.droppedFile = '';
+  });
+</script>
+
+<Page title="Tools" about="Everything that a model can find and call." fills>
+  {#snippet actions()}
+    <button onclick={() => pick().catch(failure)}>Add a script…</button>
+    <button class="primary" onclick={() => edit(Tools.FromScript('my-tool.py', templates.py))}><Icon name="add" />New tool</button>
+  {/snippet}
+  <Split noun="tools" listShare="47%" bind:selected={place.tool}>
+    {#snippet list()}<ToolList cost={cost.value} />{/snippet}
+    {#snippet detail()}<ToolDetail id={place.tool} edit={() => edit(Tools.Draft(place.tool))} />{/snippet}
+    {#snippet overview()}{#if cost.value}<Cost cost={cost.value} />{/if}{/snippet}
+  </Split>
+</Page>
+
+{#if opened}<ToolEditor {opened} close={() => (opened = undefined)} />{/if}

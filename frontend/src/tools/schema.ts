@@ -1,0 +1,61 @@
+/** One argument of a tool, as a form asks for it. */
+export interface Argument {
+  name: string;
+  /** How what is typed becomes JSON: quoted, or as it stands. */
+  kind: 'text' | 'number' | 'choice' | 'json';
+  required: boolean;
+  description: string;
+  example: string;
+  /** For a choice: each value as JSON, and its label. */
+  choices: [json: string, label: string][];
+}
+
+const record = (value: unknown) => (typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {});
+const array = (value: unknown) => (Array.isArray(value) ? (value as unknown[]) : []);
+const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** Reads a stranger's schema. Whatever a simple field cannot ask for is asked for as JSON. */
+export function argumentsOf(schemaText: string): Argument[] {
+  const schema = record(JSON.parse(schemaText || '{}'));
+  const all = Object.entries(record(schema.properties)).map(([name, value]): Argument => {
+    const property = record(value);
+    // An optional argument is often written as its type or null.
+    const forms = array(property.anyOf).map(record).filter((form) => form.type !== 'null');
+    const form = forms.length === 1 ? { ...forms[0], ...property } : property;
+    const types = [form.type].flat().filter((type) => type !== 'null');
+    const type = types.length === 1 ? types[0] : undefined;
+    const choices = type === 'boolean' ? [true, false] : array(form.enum);
+    const kind = choices.length > 0 ? 'choice' : type === 'string' ? 'text' : type === 'number' || type === 'integer' ? 'number' : 'json';
+    return {
+      name,
+      kind,
+      required: array(schema.required).includes(name),
+      description: typeof form.description === 'string' ? form.description : '',
+      example: form.default != null ? shown(form.default) : type === 'array' ? '["a", "b"]' : kind === 'json' ? 'JSON' : '',
+      choices: choices.map((choice) => [JSON.stringify(choice), shown(choice)]),
+    };
+  });
+  return all.sort((a, b) => Number(b.required) - Number(a.required));
+}
+
+/** Says what is wrong with what was typed for an argument, or nothing. */
+export function faultIn(argument: Argument, typed: string): string {
+  if (argument.kind === 'text' || typed.trim() === '') return argument.required && argument.kind !== 'text' ? 'This one is required.' : '';
+  try {
+    if (typeof JSON.parse(typed) === 'number' || argument.kind !== 'number') return '';
+  } catch {
+    // The message below says it better than the parser.
+  }
+  return argument.kind === 'number' ? 'Type a number, like 42 or 0.5.' : 'Type JSON, with text in double quotes.';
+}
+
+/** Joins the form into JSON. Numbers keep their digits, however many there are. */
+export function toJSON(all: Argument[], typed: string[]): string {
+  const members = all.flatMap((argument, i) => {
+    const text = typed[i] ?? '';
+    const isText = argument.kind === 'text';
+    if (isText ? text === '' && !argument.required : text.trim() === '') return [];
+    return `  ${JSON.stringify(argument.name)}: ${isText ? JSON.stringify(text) : text.trim()}`;
+  });
+  return members.length > 0 ? `{\n${members.join(',\n')}\n}` : '{}';
+}

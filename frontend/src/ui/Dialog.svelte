@@ -1,0 +1,62 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import { confirm } from '../lib/feedback.svelte.ts';
+
+  interface Props {
+    title: string;
+    width?: number;
+    /** Closing asks first. */
+    dirty?: boolean;
+    /** No control gets the focus, so that keys meant for another window do nothing. */
+    unasked?: boolean;
+    close: () => void;
+    submit?: () => unknown;
+    children: Snippet;
+    buttons: Snippet<[cancel: () => void]>;
+  }
+  const { title, width = 560, dirty, unasked, close, submit, children, buttons }: Props = $props();
+  const id = $props.id();
+  let body: HTMLElement;
+
+  function open(dialog: HTMLDialogElement) {
+    const opener = document.activeElement;
+    dialog.showModal();
+    const field = dialog.querySelector<HTMLElement>('input:enabled:not([type=checkbox]), textarea');
+    (field ?? body).focus();
+    return () => opener instanceof HTMLElement && opener.focus();
+  }
+
+  async function cancel() {
+    if (!dirty || (await confirm('Discard your changes?', 'They have not been saved.', 'Discard'))) close();
+  }
+
+  // Escape is taken here, since a browser lets a page refuse only the first of two `cancel` events.
+  function onkeydown(event: KeyboardEvent) {
+    if (event.key !== 'Escape' || event.defaultPrevented) return;
+    event.preventDefault();
+    if (!unasked) void cancel();
+  }
+
+  function onsubmit(event: SubmitEvent) {
+    event.preventDefault();
+    submit?.();
+  }
+</script>
+
+<dialog aria-labelledby={id} style:width="{width}px" {onkeydown} oncancel={(event) => event.preventDefault()} onclose={close} {@attach open}>
+  <form novalidate {onsubmit}>
+    <h2 {id} class="wrap">{title}</h2>
+    <div class="stack body" tabindex="-1" bind:this={body}>{@render children()}</div>
+    <footer class="row">{@render buttons(cancel)}</footer>
+  </form>
+</dialog>
+
+<style>
+  dialog { max-width: calc(100vw - 40px); max-height: none; padding: 0; overflow: hidden; border: 0; border-radius: 14px; background: var(--page); color: inherit; box-shadow: var(--shadow); }
+  dialog::backdrop { background: #0c0e1466; }
+  form { display: flex; flex-direction: column; max-height: calc(100vh - 40px); }
+  h2 { flex: none; max-height: 110px; padding: 18px 22px 10px; overflow: auto; }
+  .body { padding: 4px 22px 20px; overflow: auto; }
+  .body > :global(*) { flex: none; }
+  footer { justify-content: flex-end; padding: 12px 22px; border-top: 1px solid var(--line); background: var(--sunken); }
+</style>

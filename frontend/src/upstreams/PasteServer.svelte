@@ -1,0 +1,48 @@
+<script lang="ts">
+  import Servers from '../clients/Servers.svelte';
+  import { messageOf, Task, toast } from '../lib/feedback.svelte.ts';
+  import { count } from '../lib/format.ts';
+  import { Upstreams } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import TextField from '../ui/TextField.svelte';
+
+  const { close }: { close: () => void } = $props();
+  let snippet = $state('');
+  let name = $state('');
+  const adding = new Task();
+  const plan = live([], async () => {
+    try {
+      return { servers: snippet.trim() ? await Upstreams.Paste(snippet, name, true) : [], error: '' };
+    } catch (error) {
+      return { servers: [], error: messageOf(error) };
+    }
+  });
+  const error = $derived(plan.value?.error ?? '');
+  const aboutName = $derived(/give it an id|leave the name out/.test(error));
+  const fresh = $derived(plan.value?.servers.filter((server) => server.outcome === 'added') ?? []);
+
+  async function add() {
+    const servers = await Upstreams.Paste(snippet, name, false);
+    const added = servers.filter((server) => server.outcome === 'added');
+    if (added.length < fresh.length) throw new Error(servers.map((server) => server.reason ?? '').join('\n'));
+    place.upstream = added[0]?.id ?? '';
+    toast(`Added ${count(added.length, 'server')}`);
+    close();
+  }
+
+  const example = '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }\n  }\n}';
+</script>
+
+<Dialog title="Add from a snippet" width={660} dirty={snippet !== ''} {close} submit={() => adding.run(add)}>
+  <TextField label="Snippet" mono rows={9} placeholder={example} hint="As a README gives it for any client: JSON, TOML or YAML. Tokens go to the system keychain." error={aboutName ? '' : error} bind:value={snippet} />
+  <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
+  <Servers servers={plan.value?.servers ?? []} />
+  <Notice text={adding.error} />
+  {#snippet buttons(cancel)}
+    <button type="button" onclick={cancel}>Cancel</button>
+    <button class="primary" disabled={adding.busy || fresh.length === 0}>Add {fresh.length > 1 ? count(fresh.length, 'server') : 'server'}</button>
+  {/snippet}
+</Dialog>

@@ -1,0 +1,77 @@
+<script lang="ts">
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { count } from '../lib/format.ts';
+  import { Upstreams, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
+  import Empty from '../ui/Empty.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import Page from '../ui/Page.svelte';
+  import Split from '../ui/Split.svelte';
+  import Switch from '../ui/Switch.svelte';
+  import PasteServer from './PasteServer.svelte';
+  import { stateOf } from './states.ts';
+  import UpstreamDetail from './UpstreamDetail.svelte';
+  import UpstreamEditor from './UpstreamEditor.svelte';
+
+  const upstreams = live(['home', 'clients'], Upstreams.List);
+  const rows = $derived(upstreams.value ?? []);
+  const current = $derived(rows.find((row) => row.id === place.upstream));
+  // With nothing chosen, a wide window shows the one that most needs a person.
+  const foremost = $derived(rows.find((row) => row.error || row.unreviewed > 0) ?? rows[0]);
+  let opened = $state.raw<desktop.UpstreamDraft>();
+  let pasting = $state(false);
+
+  const add = () => (opened = { id: '', description: '', transport: 'stdio', command: '', args: [], env: [], cwd: '', url: '', headers: [], project: '', base: '' });
+  const edit = (id: string) => Upstreams.Draft(id).then((draft) => (opened = draft), failure);
+</script>
+
+{#snippet shown(upstream?: desktop.UpstreamRow)}
+  {#each upstream ? [upstream] : [] as row (row.id)}<UpstreamDetail upstream={row} edit={() => edit(row.id)} />{/each}
+{/snippet}
+
+<Page title="Upstreams" about="The MCP servers behind the gateway." fills>
+  {#snippet actions()}
+    <button onclick={() => (pasting = true)}>Paste a snippet…</button>
+    <button class="primary" onclick={add}><Icon name="add" />Add server</button>
+  {/snippet}
+  {#if upstreams.value?.length === 0}
+    <Empty icon="upstreams" title="No servers yet" text="Add an MCP server once, and every client has it. Most READMEs give a snippet that you can paste as it is.">
+      <button class="primary" onclick={() => (pasting = true)}>Paste a snippet</button>
+      <button onclick={() => (place.tab = 'clients')}>Import from a client</button>
+    </Empty>
+  {:else}
+    <Split noun="upstreams" listShare="32%" bind:selected={() => current?.id ?? '', (id) => (place.upstream = id)}>
+      {#snippet list()}
+        <ul aria-label="Upstreams">
+          {#each rows as row, i (i)}
+            {const state = $derived(stateOf(row))}
+            <li class={['entry', { current: row === current, implied: !current && row === foremost, off: !row.enabled }]}>
+              <span class={['dot', state.tone]}></span>
+              <button class="bare grow" aria-current={row === current} onclick={() => (place.upstream = row.id)}>
+                <span class="row"><span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">Review</span>{/if}</span>
+                <span class="muted small clip state">{state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}</span>
+              </button>
+              <Switch on={row.enabled} label="Enable {row.id}" set={(on) => Upstreams.Enable(row.id, on)} />
+            </li>
+          {/each}
+        </ul>
+      {/snippet}
+      {#snippet detail()}{@render shown(current)}{/snippet}
+      {#snippet overview()}<div class="stack loose foremost">{@render shown(foremost)}</div>{/snippet}
+    </Split>
+  {/if}
+</Page>
+
+{#if opened}<UpstreamEditor {opened} close={() => (opened = undefined)} />{/if}
+{#if pasting}<PasteServer close={() => (pasting = false)} />{/if}
+
+<style>
+  ul { padding: 10px 0; overflow: auto; }
+  .state { display: block; }
+  .foremost { flex: none; width: 100%; max-width: 820px; margin: 0 auto; }
+
+  @media (min-width: 961px) {
+    .implied { background: var(--accent-wash); }
+  }
+</style>

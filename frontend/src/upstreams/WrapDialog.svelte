@@ -1,0 +1,26 @@
+<script lang="ts">
+  import { Task } from '../lib/feedback.svelte.ts';
+  import { list } from '../lib/format.ts';
+  import { Upstreams } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
+  import TextField from '../ui/TextField.svelte';
+
+  const { id, close }: { id: string; close: () => void } = $props();
+  const affected = live(['clients'], Upstreams.Affected);
+  const wrapping = new Task();
+  let name = $state('');
+</script>
+
+<Dialog title="Wrap {id}?" width={500} {close} submit={() => wrapping.run(() => Upstreams.Wrap(id, name.trim()).then(close))}>
+  <p>Clients will see the tools of {id} under their own names. Your other servers and tools are out of their reach until you unwrap.</p>
+  {#if affected.value}
+    <Notice tone="warn" text={affected.value.length > 0 ? `This affects ${list(affected.value)}.` : 'No client is connected now. This affects any that you connect.'} />
+  {/if}
+  <TextField label="Name that clients see" placeholder="The server’s own" error={wrapping.error} bind:value={name} />
+  {#snippet buttons(cancel)}
+    <button type="button" onclick={cancel}>Cancel</button>
+    <button class="primary" disabled={wrapping.busy}>Wrap</button>
+  {/snippet}
+</Dialog>
