@@ -89,7 +89,8 @@ func (s *Session) call(ctx context.Context, v view, c *call) (rawjson.Object, er
 
 // trim applies select and the length limit to a result that the hooks have finished with.
 func (s *Session) trim(v view, c *call, o *outcome, notes []string) rawjson.Object {
-	result, note := o.result, ""
+	result := o.result
+	var note string
 	if c.selectPath != "" && !o.Failed() {
 		if result, note = results.Select(result, c.tool.Entry != nil, c.selectPath); note != "" {
 			notes = append(notes, note)

@@ -73,19 +73,19 @@ func (g *Gateway) newSession(options Options, peer *server.Session) *Session {
 
 // bind ties the session to its client at the first request. A handshake after
 // that, as when a client probes in one era and settles on the other, ties it anew.
-func (s *Session) bind(client mcp.Client, handshake bool) *binding {
+func (s *Session) bind(client mcp.Client, handshake bool) {
 	outdated := func(b *binding) bool {
 		return b == nil || (handshake || b.client.Capabilities == nil) &&
 			(b.client.Modern() != client.Modern() || string(b.client.Capabilities) != string(client.Capabilities))
 	}
-	if b := s.binding.Load(); !outdated(b) {
-		return b
+	if !outdated(s.binding.Load()) {
+		return
 	}
 	s.mu.Lock()
 	old := s.binding.Load()
 	if !outdated(old) {
 		s.mu.Unlock()
-		return old
+		return
 	}
 	client.Info, client.Capabilities = client.Info.Clone(), client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir}}
@@ -111,7 +111,6 @@ func (s *Session) bind(client mcp.Client, handshake bool) *binding {
 		audit.Write(snapshot, "client", "event", "connect", "client", b.hooks.Client, "protocolVersion", client.Version)
 	}
 	s.gateway.changed()
-	return b
 }
 
 func (s *Session) startGreeting(b *binding) {

@@ -54,7 +54,7 @@ func linesBackward(path string, yield func([]byte) bool) (more bool) {
 		if _, err := file.ReadAt(block, end); err != nil {
 			return true
 		}
-		rest = append(block, rest[:min(len(rest), readBlockBytes)]...) //nolint:gocritic // block is new each turn
+		rest = append(block, rest[:min(len(rest), readBlockBytes)]...)
 		for at := bytes.LastIndexByte(rest, '\n'); at >= 0; at = bytes.LastIndexByte(rest, '\n') {
 			if line := rest[at+1:]; len(line) > 0 && !yield(line) {
 				return false

@@ -107,8 +107,11 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 }
 
 func describeUpstream(u *home.Upstream) rawjson.Object {
-	shown := fieldsOf(u.Masked()).With("transport", rawjson.Quote(u.Kind()))
-	for _, field := range rawjson.Of("enabled", u.IsEnabled(), "legacyPin", u.LegacyPin, "modernOnly", u.ModernOnly) {
+	masked := u.Masked()
+	shown := fieldsOf(masked)
+	always := rawjson.Of("args", masked.Args, "env", masked.Env, "transport", u.Kind(), "enabled", u.IsEnabled(),
+		"description", u.Description, "legacyPin", u.LegacyPin, "modernOnly", u.ModernOnly)
+	for _, field := range always {
 		shown = shown.With(field.Name, field.Value)
 	}
 	return withProblem(shown, u.Problem)

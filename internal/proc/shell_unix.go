@@ -85,7 +85,7 @@ func plainWords(line string) (words []string) {
 	return words
 }
 
-func programCommand(path string, args []string) (*exec.Cmd, error) { //nolint:unparam // it can fail on Windows
+func programCommand(path string, args []string) (*exec.Cmd, error) {
 	return exec.Command(path, args...), nil
 }
 
