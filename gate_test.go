@@ -92,7 +92,7 @@ func TestMatchers(t *testing.T) {
 		"": "danger tf_list up_echo me", "*": "danger tf_list up_echo me",
 		"Danger Demo": "danger", "Danger": "", "danger": "danger", "dang.r": "", "Danger Demo|up_echo": "danger up_echo",
 		"danger, tf_list": "danger tf_list", "(?!tf_).*": "danger up_echo me", "echo": "", "UP_ECHO": "",
-		"me": "me", "up_whoami": "me", "whoami": "me", "up_.*": "up_echo me",
+		"me": "me", "up_whoami": "me", "whoami": "me", "up_.*": "up_echo me", " up_.* ": "up_echo me",
 		"mcp__up__echo": "up_echo", "^mcp__up": "up_echo me", "mcp__up": "", "mcp__.*__who": "me", "mcp__toolfunnel__tf_.*": "tf_list",
 	} {
 		h.Hooks(M{"type": "rule", "decision": "deny", "matcher": matcher})

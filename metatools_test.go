@@ -45,7 +45,7 @@ func TestSearchGivesEnoughToCall(t *testing.T) {
 
 	seen := map[string]bool{}
 	for page := 1; page <= 5; page++ {
-		result := c.Call("toolfunnel_list_tools", M{"page": page})
+		result := c.Call("toolfunnel_list_tools", M{"page": harness.Raw(fmt.Sprint(page, ".0"))})
 		harness.Contains(t, result.AllText(), fmt.Sprintf("Page %d of 5, 48 tools", page))
 		for _, name := range result.JSON().Get("#.name").Array() {
 			seen[name.Str] = true

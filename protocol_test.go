@@ -176,7 +176,7 @@ func TestIdentityAndRequirements(t *testing.T) {
 	c.Run("up_echo", M{}).OK()
 	harness.Equal(t, h.Received("up", "initialize")[0].Get("params.clientInfo").Raw, `{"name":"caller","version":"0.0.0"}`)
 	c.Close()
-	harness.Contains(t, c.Stderr(), "for reports", "install 999.0 or later")
+	harness.Contains(t, c.Stderr(), "for reports", "install 999.0 or later", "httpPort in toolfunnel.json has the wrong type")
 	harness.Equal(t, strings.Count(c.Stderr(), "REQUIRES:"), 2)
 
 	h.Write("toolfunnel.json", M{"serveLegacy": false})

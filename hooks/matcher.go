@@ -46,7 +46,7 @@ type matcher struct {
 }
 
 func compileMatcher(text string, unanchored bool) (*matcher, error) {
-	if text == "" || text == "*" || text == ".*" {
+	if text = strings.TrimSpace(text); text == "" || text == "*" || text == ".*" {
 		return &matcher{}, nil
 	}
 	if !strings.ContainsFunc(text, func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(" ,|", char) }) {

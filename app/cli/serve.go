@@ -65,6 +65,9 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 	for _, broken := range snapshot.Broken {
 		e.notef("toolfunnel: %v", broken)
 	}
+	for _, field := range snapshot.Settings.Ignored {
+		e.notef("toolfunnel: %s in toolfunnel.json has the wrong type, so its default is used", field)
+	}
 	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
 		if _, err = snapshot.Settings.Profile(options.Profile); err == nil && options.Wrap != "" {
 			_, err = snapshot.Servers.Find(options.Wrap)

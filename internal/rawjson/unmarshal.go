@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 )
@@ -21,9 +24,24 @@ func (e *TypeError) Error() string {
 	return fmt.Sprintf("%s must be %s", cmp.Or(e.Path, "the value"), e.Want)
 }
 
+// JSON has one kind of number, so 2.0 is as whole as 2.
+var decoding = sync.OnceValue(func() json.Options {
+	return json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFunc(func(data []byte, target *int) error {
+		number, err := strconv.ParseFloat(string(data), 64)
+		if IsNull(data) {
+			return nil
+		}
+		if err != nil || number != math.Trunc(number) || math.Abs(number) > 1<<53 {
+			return errors.New("not a whole number")
+		}
+		*target = int(number)
+		return nil
+	})))
+})
+
 // Unmarshal decodes data into v. Names match exactly, and unknown ones are skipped.
 func Unmarshal(data []byte, v any) error {
-	err := json.Unmarshal(data, v, lenient)
+	err := json.Unmarshal(data, v, decoding())
 	mismatch, ok := errors.AsType[*json.SemanticError](err)
 	if !ok || mismatch.GoType == nil {
 		return err
@@ -37,6 +55,8 @@ func Unmarshal(data []byte, v any) error {
 
 func describe(t reflect.Type) string {
 	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
 	case reflect.Bool:
 		return "true or false"
 	case reflect.String:
