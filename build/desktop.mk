@@ -6,7 +6,7 @@ DESKTOP_ENV := $(if $(filter darwin,$(SYSTEM)),CGO_LDFLAGS="-framework UniformTy
 HAS_DISPLAY := $(if $(filter linux,$(SYSTEM)),[ -n "$$DISPLAY$$WAYLAND_DISPLAY" ],[ -z "$$SSH_CONNECTION" ])
 PAGE_SOURCES := $(shell find frontend/src -type f) frontend/index.html frontend/vite.config.ts
 
-.PHONY: build-desktop desktop-frontend desktop-packages icons
+.PHONY: build-desktop desktop-frontend desktop-packages test-packages test-programs lint-desktop test-desktop test-window screenshots icons
 
 build-desktop: desktop-packages desktop-frontend
 	$(DESKTOP_ENV) go build -trimpath -tags $(DESKTOP_TAGS) -ldflags "$(DESKTOP_LDFLAGS)" -o build/bin/toolfunnel-desktop$(shell go env GOEXE) .
@@ -25,6 +25,41 @@ frontend/wailsjs/go/models.ts: $(wildcard app/desktop/*.go) go.mod
 
 frontend/dist/index.html: frontend/node_modules/.package-lock.json frontend/wailsjs/go/models.ts $(PAGE_SOURCES) | $(CACHE)/node/ready
 	cd frontend && npm run --silent build
+
+test-packages:
+	@sh build/packages.sh test
+
+# Wails' dev build serves the page and its bindings to a browser. It must never be shipped.
+test-programs: test-packages desktop-frontend $(CACHE)/npm/installed
+	CGO_ENABLED=0 go build -trimpath -o build/bin/test/ . ./internal/harness/fixture
+	go build -trimpath -tags dev,webkit2_41 -o build/bin/test/toolfunnel-desktop .
+
+lint: lint-desktop
+
+lint-desktop: desktop-packages desktop-frontend $(CACHE)/bin/golangci-lint
+	cd frontend && npm run --silent check && npm run --silent lint
+	$(DESKTOP_ENV) golangci-lint run --build-tags $(DESKTOP_TAGS),window . ./app/cli ./app/desktop ./app/tray ./frontend
+	GOOS=windows CGO_ENABLED=0 go vet -tags $(DESKTOP_TAGS) ./app/cli ./app/desktop ./app/tray
+	@# macOS's window and tray need cgo and its SDK, so its two halves are checked apart.
+	GOOS=darwin CGO_ENABLED=0 go vet -tags bindings ./app/cli ./app/desktop ./app/tray
+	GOOS=linux CGO_ENABLED=0 go vet -tags desktop,fynetray ./app/tray
+
+# These need a private display and session bus, which only Linux has.
+ifeq ($(SYSTEM),linux)
+test: test-window test-desktop
+endif
+
+test-window: test-programs ## Drive every tab in a browser, against the real bindings
+	cd frontend && node --test --test-concurrency=2 --test-reporter=spec 'tests/*.test.ts'
+
+test-desktop: test-packages build ## Use the tray and the window of the built app, on a private display
+	go test -count=1 -tags window -run '^TestDesktop' .
+
+# The rows named app-* need the app.
+bench: $(if $(ROWS),$(if $(findstring app,$(ROWS)),build test-programs),build test-programs)
+
+screenshots: test-programs ## Draw every tab into build/bin/screenshots
+	cd frontend && node tests/screenshots.ts ../build/bin/screenshots
 
 icons: ## Draw the icons anew, from build/appicon.svg
 	sh build/appicon.sh

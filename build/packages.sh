@@ -31,10 +31,12 @@ if [ "$1" = test ]; then
 	want 'chromium fonts-dejavu-core' chromium chromium has_browser
 	want xvfb xorg-x11-server-Xvfb xorg-server-xvfb has Xvfb
 	want dbus dbus-daemon dbus has dbus-daemon
+	want dbus dbus-tools dbus has dbus-send
 	want gnome-keyring gnome-keyring gnome-keyring has gnome-keyring-daemon
 	want openbox openbox openbox has openbox
 	want xdotool xdotool xdotool has xdotool
 	want wmctrl wmctrl wmctrl has wmctrl
+	want at-spi2-core at-spi2-core at-spi2-core test -e /usr/share/dbus-1/services/org.a11y.Bus.service
 	want procps procps-ng procps-ng has ps
 fi
 [ -n "$missing" ] || exit 0

@@ -115,10 +115,7 @@ func projectDir() string {
 
 func (c *core) announce(news topic) {
 	c.news.Or(uint32(news))
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	link.Nudge(c.wake)
 }
 
 // changed passes on the error of a write, after which the window and the tray are redrawn.

@@ -13,6 +13,7 @@ import (
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/doctor"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -74,7 +75,9 @@ type ToolList struct {
 	Rows       []ToolRow `json:"rows"`
 	Found      int       `json:"found"`
 	Categories []string  `json:"categories"`
-	Unlisted   []string  `json:"unlisted"` // upstreams whose tools are not known
+	// These are the upstreams whose tools are not known: for now, or until something is done.
+	Starting []string `json:"starting"`
+	Unlisted []string `json:"unlisted"`
 }
 
 // search adds to the ranked tools those whose name holds the text, since a person sees each half-typed word.
@@ -124,7 +127,7 @@ func find(c *catalog.Catalog, query ToolQuery) []*catalog.Tool {
 func (t *Tools) List(query ToolQuery) ToolList {
 	c := t.catalog()
 	found := find(c, query)
-	list := ToolList{Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Unlisted: []string{}}
+	list := ToolList{Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Starting: []string{}, Unlisted: []string{}}
 	for _, tool := range found[:min(len(found), max(query.Limit, 0))] {
 		list.Rows = append(list.Rows, toolRow(c, tool))
 	}
@@ -135,7 +138,11 @@ func (t *Tools) List(query ToolQuery) ToolList {
 		}
 	}
 	for _, m := range c.Unlisted {
-		list.Unlisted = append(list.Unlisted, m.Config().ID)
+		if status := m.Status(); status.State == pool.Starting {
+			list.Starting = append(list.Starting, status.ID)
+		} else {
+			list.Unlisted = append(list.Unlisted, status.ID)
+		}
 	}
 	return list
 }
@@ -153,6 +160,9 @@ func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
 		ID: t.ID, Name: gateway.Visible(t.Names.Name), Summary: gateway.Visible(t.Summary(140)), Category: t.Category, Upstream: t.Names.Upstream,
 		Enabled: t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Unreviewed: t.Review != nil,
+	}
+	if mark, rest, marked := strings.Cut(row.Summary, "]"); row.Unreviewed && marked && strings.HasPrefix(mark, "[") {
+		row.Summary = strings.TrimSpace(rest) // the mark is for models; the row has a badge
 	}
 	if t.Entry != nil {
 		row.Problem = message(doctor.ToolProblem(c.Snapshot, t.Entry))

@@ -7,7 +7,9 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +31,9 @@ import (
 // trayPatience is how long an app that was started hidden waits for the desktop's panel, at login.
 const trayPatience = 10 * time.Second
 
+// quitPatience is how long the window may take to close. An open file dialog would keep it for ever.
+const quitPatience = 2 * time.Second
+
 //go:embed icon.png
 var icon []byte
 
@@ -39,9 +44,14 @@ type window struct {
 	*core
 	page         context.Context // Wails' own; set before anything is drawn
 	tray         *tray.Tray
+	stop         func() // ends all but the window
 	approvalNews chan struct{}
 	quitting     atomic.Bool
-	newest       string // the approval for which the window last came forward; draw's own
+	inTray       atomic.Bool // the window is hidden, as far as we know
+
+	// These are draw's own.
+	asking     string // the approval for which the window last came forward
+	onlyAsking bool   // it was hidden before that
 }
 
 // Run is the app, until it is quit or ctx ends. It must be called on the main
@@ -62,11 +72,13 @@ func Run(ctx context.Context, h *home.Home, hidden bool) error {
 	}
 	w := &window{core: &core{}, approvalNews: make(chan struct{}, 1)}
 	w.shell = w
+	w.inTray.Store(hidden)
 	stop, err := w.start(ctx, h, hub)
 	if err != nil {
 		return err
 	}
-	defer stop()
+	w.stop = sync.OnceFunc(stop)
+	defer w.stop()
 	w.tray = tray.Start()
 	return framework.Run(w.options(hidden))
 }
@@ -85,10 +97,10 @@ func (w *window) options(hidden bool) *options.App {
 		Mac:         &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
 		Windows:     &windows.Options{Theme: windows.SystemDefault},
 	}
-	if runtime.GOOS == "linux" {
-		app.OnBeforeClose = w.closing
-	} else {
+	if runtime.GOOS == "darwin" { // there Wails would ask us about Quit as it does about the close button
 		app.HideWindowOnClose = true
+	} else {
+		app.OnBeforeClose = w.closing
 	}
 	return app
 }
@@ -103,10 +115,10 @@ func (w *window) started(page context.Context) {
 		}
 		w.announce(homeChanged)
 	})
-	if !w.hasTray.Load() {
+	if w.inTray.Load() && !w.hasTray.Load() {
 		time.AfterFunc(trayPatience, func() {
 			if !w.hasTray.Load() {
-				wails.WindowShow(page)
+				w.announce(showRequested)
 			}
 		})
 	}
@@ -120,7 +132,7 @@ func (w *window) closing(context.Context) (stay bool) {
 	case w.quitting.Load():
 		return false
 	case w.hasTray.Load():
-		wails.WindowHide(w.page)
+		w.hide()
 	case url != "": // its clients would lose their gateway
 		wails.WindowMinimise(w.page)
 	default:
@@ -133,6 +145,10 @@ func (w *window) quit() {
 	if w.quitting.Swap(true) {
 		return
 	}
+	time.AfterFunc(quitPatience, func() {
+		w.stop()
+		os.Exit(0)
+	})
 	if w.tray.Stop(); runtime.GOOS != "linux" { // there the tray's end is the end of the one loop
 		wails.Quit(w.page)
 	}
@@ -140,19 +156,11 @@ func (w *window) quit() {
 
 func (w *window) draw(news topic) {
 	if news&approvalsChanged != 0 {
-		select {
-		case w.approvalNews <- struct{}{}:
-		default:
-		}
-		if pending := w.hub.Pending(); len(pending) > 0 && pending[0].ID != w.newest {
-			w.newest = pending[0].ID
-			news |= showRequested
-		}
+		w.followApprovals()
 	}
 	if news&showRequested != 0 {
-		wails.Show(w.page)
-		wails.WindowShow(w.page)
-		wails.WindowUnminimise(w.page)
+		w.onlyAsking = false
+		w.show()
 	}
 	for one, name := range map[topic]string{homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals"} {
 		if news&one != 0 {
@@ -162,6 +170,32 @@ func (w *window) draw(news topic) {
 	if news&(homeChanged|clientsChanged|approvalsChanged) != 0 {
 		w.tray.Draw(w.menu(w.status()))
 	}
+}
+
+// followApprovals brings the window forward for each call that waits, and afterwards returns it to the tray.
+func (w *window) followApprovals() {
+	link.Nudge(w.approvalNews)
+	switch pending := w.hub.Pending(); {
+	case len(pending) > 0 && pending[0].ID != w.asking:
+		w.asking, w.onlyAsking = pending[0].ID, w.onlyAsking || w.inTray.Load()
+		w.show()
+	case len(pending) == 0 && w.onlyAsking:
+		if w.onlyAsking = false; w.hasTray.Load() {
+			w.hide()
+		}
+	}
+}
+
+func (w *window) show() {
+	w.inTray.Store(false)
+	wails.Show(w.page)
+	wails.WindowShow(w.page)
+	wails.WindowUnminimise(w.page)
+}
+
+func (w *window) hide() {
+	w.inTray.Store(true)
+	wails.WindowHide(w.page)
 }
 
 // report shows in the window why a click in the tray did nothing.
@@ -191,5 +225,5 @@ func (w *window) pickFile(title string) (string, error) {
 }
 
 func (w *window) pickTarget(name string) (string, error) {
-	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{DefaultFilename: name, CanCreateDirectories: true})
+	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{Title: "Export", DefaultFilename: name, CanCreateDirectories: true})
 }

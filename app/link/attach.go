@@ -61,7 +61,7 @@ func (a *attachment) called(event gateway.CallEvent) {
 	defer a.mu.Unlock()
 	if !a.noApp && len(a.calls) < maxWaitingCalls {
 		if a.calls = append(a.calls, event); len(a.calls) == 1 {
-			nudge(a.wake)
+			Nudge(a.wake)
 		}
 	}
 }
@@ -70,10 +70,11 @@ func (a *attachment) changed() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.clientsChanged = true
-	nudge(a.wake)
+	Nudge(a.wake)
 }
 
-func nudge(wake chan<- struct{}) {
+// Nudge wakes whoever reads a channel with room for one, and never waits.
+func Nudge(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:
 	default:

@@ -7,13 +7,13 @@ package tray
 
 import "fyne.io/systray"
 
-var unregister func()
-
 func register(ready func()) {
-	start, end := systray.RunWithExternalLoop(ready, nil)
-	unregister = end
+	start, _ := systray.RunWithExternalLoop(ready, nil)
 	start()
 }
+
+// unregister leaves the icon to go with the process: the library's own end would stop Wails' loop behind its back.
+func unregister() {}
 
 func setIcon(icon []byte) { systray.SetTemplateIcon(icon, icon) }
 

@@ -53,5 +53,9 @@ func rows() []row {
 		{"scale", "Ten times the usual size", scale},
 		{"cli", "Commands", toolCommands},
 		{"clients-list", "`clients list` with a 5 MB `.claude.json`", listClients},
+
+		{"app-call", "Time added to a 100 B call, with the app running", callWithApp},
+		{"app-idle", "The idle app", idleApp},
+		{"app-window", "The window", windowSpeed},
 	}
 }

@@ -10,7 +10,7 @@ export function bytes(n: number): string {
 
 export function duration(ms: number): string {
   if (ms >= 1000) return `${(ms / 1000).toFixed(1)} s`;
-  return `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
+  return `${ms.toFixed(ms < 0.1 ? 2 : ms < 10 ? 1 : 0)} ms`;
 }
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });

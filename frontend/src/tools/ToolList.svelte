@@ -92,10 +92,11 @@
 
 <div class="rows" bind:this={scroller}>
   {#if found.value}
-    {const { rows, unlisted } = $derived(found.value)}
+    {const { rows, starting, unlisted } = $derived(found.value)}
+    {#if starting.length > 0}<p class="muted small missing">Listing the tools of {list(starting)}…</p>{/if}
     {#if unlisted.length > 0}
       <p class="muted small missing">
-        The tools of {list(unlisted)} are not known yet.
+        The tools of {list(unlisted)} are missing.
         <button class="link" onclick={() => showUpstream(unlisted[0] ?? '')}>See why</button>
       </p>
     {/if}

@@ -6,7 +6,7 @@
   const { title, about, fills, actions, children }: Props = $props();
 </script>
 
-<header class="row">
+<header class={['row', { fills }]}>
   <div class="grow">
     <h1>{title}</h1>
     <p class="muted clip" title={about}>{about}</p>
@@ -21,6 +21,7 @@
 
 <style>
   header { padding: 18px var(--gutter) 14px; border-bottom: 1px solid var(--line); }
+  header:not(.fills) { padding-right: max(var(--gutter), 100% - var(--gutter) - 1040px); }
   .body { flex: 1; overflow: auto; padding: 22px var(--gutter) 36px; }
-  .stack { max-width: 880px; min-height: 100%; margin: auto; }
+  .stack { max-width: 1040px; min-height: 100%; }
 </style>

@@ -1,0 +1,47 @@
+//go:build !windows
+
+package autostart
+
+import (
+	"encoding/xml"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var awkward = Entry{Executable: "/opt/Tool Funnel/toolfunnel-desktop", ConfigDir: `/home/a "b" $c\100% <&>`}
+
+func TestEnableAndDisable(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", "")
+	if err := Disable(); err != nil || Enabled() {
+		t.Fatalf("with no entry: %v, enabled %v", err, Enabled())
+	}
+	if err := Enable(awkward); err != nil || !Enabled() {
+		t.Fatalf("after Enable: %v, enabled %v", err, Enabled())
+	}
+	path, _ := entryFile()
+	if err := os.WriteFile(path, []byte(desktopEntry(awkward.command())+"Hidden=true\n"), 0o600); err != nil || Enabled() {
+		t.Fatalf("switched off by the desktop: %v, enabled %v", err, Enabled())
+	}
+	if err := Disable(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(path); err == nil {
+		t.Error("the entry is still there")
+	}
+}
+
+func TestEntriesKeepTheirArguments(t *testing.T) {
+	const exec = `Exec="/opt/Tool Funnel/toolfunnel-desktop" "--hidden" "--config-dir" "/home/a \\"b\\" \\$c\\\\100%% <&>"`
+	if entry := desktopEntry(awkward.command()); !strings.Contains(entry, exec+"\n") {
+		t.Errorf("got\n%s\nwant\n%s", entry, exec)
+	}
+	var agent struct {
+		Arguments []string `xml:"dict>array>string"`
+	}
+	if err := xml.Unmarshal([]byte(launchAgent(awkward.command())), &agent); err != nil || !slices.Equal(agent.Arguments, awkward.command()) {
+		t.Errorf("the launch agent runs %q: %v", agent.Arguments, err)
+	}
+}

@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+
+const cursor = '~/.cursor/mcp.json';
+const gemini = '~/.gemini/settings.json';
+const autostart = '~/.config/autostart/toolfunnel.desktop';
+const original = JSON.stringify({ mcpServers: { box: { command: program('fixture') } } }, null, 2);
+const d = useDesktop(
+  (d) => {
+    d.write(cursor, original);
+    d.write('~/.kiro/settings/mcp.json', { mcpServers: { toolfunnel: { command: '/moved/away/toolfunnel', args: ['--stdio'] } } });
+  },
+  { firstRun: true },
+);
+
+/** Starts the gateway as the client's own file says. */
+function asClient(file: string) {
+  const { command, args } = d.json(file).mcpServers.toolfunnel;
+  return d.connect('cursor', command, args);
+}
+
+test('our own stale entry is repaired at start', async () => {
+  await eventually(() => assert.equal(d.json('~/.kiro/settings/mcp.json').mcpServers.toolfunnel.command, program('toolfunnel')));
+});
+
+test('the first run connects and imports with one button, and then shows proof', async () => {
+  await shows(d.front, /Cursor\s+1 server: box/);
+  await d.front.getByText('Show what will change').click();
+  await shows(d.front.getByRole('insertion').first(), /toolfunnel/);
+  assert.equal(d.read(cursor), original);
+  await d.click('Connect and import');
+  await shows(d.front, /Waiting for the first call[^]*Cursor is updated/);
+  assert.deepEqual(Object.keys(d.json(cursor).mcpServers), ['toolfunnel']);
+  await eventually(() => assert.match(d.read(autostart), /toolfunnel-desktop" "--hidden"/));
+  assert.match(d.cli('hooks', 'list'), /confirm-destructive\s+on/);
+
+  await (await asClient(cursor)).run('box_echo');
+  await shows(d.front, /It works\. cursor just called box_echo/);
+  await d.page.reload();
+  await d.page.getByRole('heading', { name: 'Tools', exact: true }).waitFor();
+});
+
+test('a newly installed client is offered, and connects with a profile after its diff', async () => {
+  d.write(gemini, '{\n  // my theme\n  "theme": "dark"\n}\n');
+  await d.page.reload();
+  await d.tab('Clients');
+  await shows(d.front, /New on this computer: Gemini CLI[^]*Running now\s+cursor/);
+  await d.click('New profile');
+  await d.field('Name').fill('narrow');
+  await d.field('Single tools').fill('uuid, hash');
+  await d.finish('Save');
+
+  await d.click('Connect', d.field('Gemini CLI'));
+  await d.field('Profile').selectOption('narrow');
+  await shows(d.front, /\+.*narrow/);
+  assert.doesNotMatch(d.read(gemini), /toolfunnel/);
+  await d.click('Connect');
+  await d.finish('Done');
+  await shows(d.field('Gemini CLI'), /Connected · profile narrow/);
+  assert.match(d.read(gemini), /my theme/);
+  d.write('~/plain.json', d.read(gemini).replace('// my theme', ''));
+  const client = await asClient('~/plain.json');
+  assert.doesNotMatch(await client.run('uuid'), /^ERROR/);
+  assert.match(await client.run('box_echo'), /^ERROR/);
+
+  await d.click('Remove the profile narrow');
+  await shows(d.front, /Gemini CLI will get no tools/);
+  await d.finish('Cancel');
+});
+
+test('repairs an entry that goes stale, and imports a server that was added later', async () => {
+  const config = d.json(cursor);
+  config.mcpServers.toolfunnel.command = '/moved/away/toolfunnel';
+  config.mcpServers.later = { command: program('fixture'), args: ['-name', 'later'] };
+  d.write(cursor, config);
+  await d.page.evaluate(() => dispatchEvent(new Event('focus')));
+  await d.click('Repair', d.field('Cursor'));
+  await d.click('Repair');
+  await d.finish('Done');
+  await d.click('Import…', d.field('Cursor'));
+  await d.click('Import');
+  await shows(d.field('Servers'), /later[^]*Moved/);
+  await d.finish('Done');
+  assert.equal(await (await asClient(cursor)).run('later_echo'), '{}');
+});
+
+test('before an uninstall, one button gives every client back what it had', async () => {
+  await d.tab('Settings');
+  await d.set('Start at login', false);
+  assert.equal(d.read(autostart), '');
+  await d.click('Disconnect all clients…');
+  await d.click('Disconnect');
+  await d.finish('Done');
+  assert.deepEqual(Object.keys(d.json(cursor).mcpServers).sort(), ['box', 'later']);
+  assert.doesNotMatch(d.read(gemini), /toolfunnel/);
+});

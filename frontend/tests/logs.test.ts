@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { eventually, shows, useDesktop } from './support/desktop.ts';
+
+const log = 'logs/toolfunnel.log.jsonl';
+const d = useDesktop((d) => d.cli('hooks', 'add', 'no-hash', '--matcher', 'Hash', '--deny', '--reason', 'Not today.'));
+const records = () => d.field('Records').locator('tbody tr');
+
+test('live calls arrive from every gateway, are charted and filtered, and touch no file', async () => {
+  await d.tab('Logs');
+  await shows(d.front, /No calls yet/);
+  const client = await d.connect('=SUM(1)');
+  await client.run('echo', { secret: 'planted-argument' });
+  await client.run('hash', { text: 'x' });
+  d.cli('tools', 'run', 'uuid');
+  await shows(d.field('Calls, denials and latency'), /Calls\s+3\s+Denied\s+1/);
+  await d.field('Outcome').selectOption('Denied');
+  await eventually(async () => assert.equal(await records().count(), 1));
+  await shows(records(), /Hash[^]*Not today/);
+  await d.field('Outcome').selectOption('Any outcome');
+  await d.field('Filter the log').fill('sum');
+  await shows(d.field('Calls, denials and latency'), /Calls\s+2/);
+  assert.equal(d.read(log), '');
+});
+
+test('exports what is filtered, with no cell that a spreadsheet would run', async () => {
+  const xdotool = (...args: string[]) => execFileSync('xdotool', args, { env: d.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  await d.click('Export…');
+  // The system's own dialog asks for the file. Keys are lost until it is ready for them.
+  await eventually(async () => {
+    if (d.read('~/calls.csv')) return;
+    const chooser = xdotool('search', '--onlyvisible', '--name', '^Export$');
+    xdotool('windowfocus', chooser, 'key', 'ctrl+a', 'type', `${d.path('~/calls.csv')}\n`);
+    await d.front.getByText(/^Exported to/).waitFor({ timeout: 5000 });
+  });
+  const lines = d.read('~/calls.csv').trim().split('\n');
+  assert.equal(lines.length, 3);
+  assert.match(lines[1] ?? '', /,tool,'=SUM\(1\),Hash,denied,/);
+  assert.doesNotMatch(lines.join(), /planted/);
+});
+
+test('the audit log has its switch, and a search reaches its oldest record', async () => {
+  await d.field('Filter the log').fill('');
+  await d.click('Audit log');
+  await shows(d.front, /The audit log is off/);
+  const line = (name: string) => `{"ts":"2026-01-01T10:00:00.000Z","type":"tool","name":"${name}","ok":true,"blocked":false,"durationMs":1}\n`;
+  fs.writeFileSync(`${d.write(log, '')}.1`, line('needle') + 'a torn li\n' + line('hay').repeat(400_000));
+  await d.set('Audit log', true);
+  await (await d.connect()).run('uuid');
+  await shows(records().first(), /uuid/);
+  assert.match(d.read(log), /"via":"ui"/);
+  await d.field('Kind').selectOption('Changes');
+  await shows(records().first(), /log_config/);
+  await d.field('Kind').selectOption('All kinds');
+  await d.field('Filter the log').fill('NEEDLE');
+  await shows(records().first(), /needle/);
+});

@@ -1,0 +1,79 @@
+// Times the page with 2,000 tools and a 200 MB audit log, for `make bench`. It prints JSON.
+import fs from 'node:fs';
+import { Desktop, program, shows } from './support/desktop.ts';
+
+const d = new Desktop();
+const rounds = 7;
+process.once('SIGINT', () => d.stop().finally(() => process.exit(1)));
+
+function fillHome() {
+  const verbs = ['read', 'write', 'search', 'create', 'delete', 'list', 'merge', 'export', 'compare', 'archive'];
+  const nouns = ['file', 'issue', 'message', 'table', 'image', 'event', 'branch', 'invoice', 'contact', 'report'];
+  const properties = Object.fromEntries(nouns.slice(0, 5).map((noun) => [noun, { type: 'string', description: `The ${noun} to work on, by its name or its id.` }]));
+  const upstreams = Array.from({ length: 20 }, (_, n) => {
+    const tools = verbs.flatMap((verb) => nouns.map((noun) => ({ name: `${verb}_${noun}`, description: `Use this to ${verb} one ${noun} of service ${n}.`, inputSchema: { type: 'object', properties } })));
+    return { id: `service${n}`, command: program('fixture'), args: ['-tools', d.write(`~/tools${n}.json`, tools)] };
+  });
+  d.write('mcp/expose.json', { upstreams });
+  d.write('clients/offered.json', []);
+  const records = Array.from({ length: 10_000 }, (_, i) => {
+    const name = `service${i % 20}_${verbs[i % 10]}_${nouns[i % 7]}`;
+    return `${JSON.stringify({ ts: new Date(Date.now() - 1000 * (10_000 - i)), type: 'tool', name, mode: 'gateway', ok: true, blocked: false, durationMs: i % 50, client: 'editor' })}\n`;
+  }).join('');
+  for (const log = d.write('logs/toolfunnel.log.jsonl', ''); fs.statSync(log).size < 200e6; ) fs.appendFileSync(log, records);
+}
+
+/** Milliseconds from a click on a button, or from typing into the search field, until the frame after the page shows `expected`. */
+function time(input: { click: string } | { type: string }, expected: string): Promise<number> {
+  return d.page.evaluate(
+    async ({ input, expected }) => {
+      const main = document.querySelector('main') as HTMLElement;
+      const shown = new Promise((resolve) => {
+        const observer = new MutationObserver(() => new RegExp(expected).test(main.textContent) && resolve(observer.disconnect()));
+        observer.observe(main, { subtree: true, childList: true, characterData: true });
+      });
+      const began = performance.now();
+      if ('click' in input) [...document.querySelectorAll('button')].find((button) => button.textContent.trim() === input.click)?.click();
+      else Object.assign(main.querySelector('input[type=search]') as HTMLElement, { value: input.type }).dispatchEvent(new Event('input', { bubbles: true }));
+      await shown;
+      await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      return performance.now() - began;
+    },
+    { input, expected },
+  );
+}
+
+const steps: [title: string, input: Parameters<typeof time>[0], expected: string][] = [
+  ['another tab opens (the slowest)', { click: 'Upstreams' }, 'service0_read_file'],
+  ['another tab opens (the slowest)', { click: 'Hooks' }, 'protect-home'],
+  ['another tab opens (the slowest)', { click: 'Clients' }, 'Profiles'],
+  ['another tab opens (the slowest)', { click: 'Auth' }, 'Check a token'],
+  ['another tab opens (the slowest)', { click: 'Settings' }, 'Identity'],
+  ['another tab opens (the slowest)', { click: 'Logs' }, 'No calls yet'],
+  ['the 200 MB audit log opens', { click: 'Audit log' }, 'service\\d+_'],
+  ['a keystroke filters that log', { type: 'merge_branch' }, '^(?![^]*_read_)[^]*merge_branch'],
+  ['the Tools tab opens on 2,000 tools', { click: 'Tools' }, '2,017 tools'],
+  ['a keystroke filters those tools', { type: 'merge invoice' }, 'service\\d+_merge_invoice'],
+];
+
+try {
+  await d.startSession();
+  fillHome();
+  await d.startApp();
+  await shows(d.front, /2,017 tools/);
+  const taken = steps.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [i, [, input, expected]] of steps.entries()) {
+      await d.page.waitForTimeout(200);
+      taken[i]?.push(await time(input, expected));
+    }
+  }
+  const medians = new Map<string, number>();
+  for (const [i, [title]] of steps.entries()) {
+    const median = taken[i]?.sort((a, b) => a - b)[rounds >> 1] ?? NaN;
+    medians.set(title, Math.max(median, medians.get(title) ?? 0));
+  }
+  console.log(JSON.stringify([...medians].map(([title, ms]) => ({ title: `Window: ${title}`, seconds: ms / 1000 }))));
+} finally {
+  await d.stop();
+}

@@ -1,0 +1,158 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+
+const markup = '<img src=x onerror="document.title=1"><b>bold</b>';
+const d = useDesktop((d) => {
+  const properties = { id: { type: 'integer' }, loud: { type: 'boolean' }, tags: { type: 'array' }, note: { type: 'string' } };
+  const tools = d.write('~/tools.json', [
+    { name: 'echo', description: `Give back the arguments. ${markup}`, inputSchema: { type: 'object', properties, required: ['id'] } },
+    ...Array.from({ length: 100 }, (_, i) => ({ name: `zebra${i}`, description: 'Count the stripes of an animal.', inputSchema: { type: 'object' } })),
+  ]);
+  d.write('mcp/expose.json', { upstreams: [{ id: 'zoo', command: program('fixture'), args: ['-tools', tools] }] });
+});
+const rows = () => d.page.getByRole('list', { name: 'Tools' }).getByRole('listitem');
+const entry = (id: string) => d.json('tools/tools.register.json').tools.find((tool: { id: string }) => tool.id === id);
+
+async function typeScript(text: string) {
+  await d.field('Script').press('Control+a');
+  await d.page.keyboard.press('Backspace');
+  await d.page.keyboard.insertText(text);
+}
+
+async function open(id: string) {
+  await d.field('Search tools').fill(id);
+  await shows(rows().first(), new RegExp(`^${id}`, 'i'));
+  await rows().first().getByRole('button').click();
+}
+
+test('lists an upstream that nobody has started, and estimates what a model is spared', async () => {
+  await shows(d.front, /118 tools/);
+  await shows(d.field('Details'), /101 tool definitions[^]*Tokens are an estimate/);
+  const client = await d.connect();
+  await shows(d.field('Details'), new RegExp(`${(await client.tools()).length} tool definitions`));
+  await eventually(async () => {
+    await rows().last().scrollIntoViewIfNeeded();
+    assert.equal(await rows().count(), 118);
+  });
+});
+
+test('shows a stranger’s description as text, under a policy that runs no other script', async () => {
+  await open('zoo_echo');
+  await d.field('Details').getByText(markup).waitFor();
+  assert.equal(await d.page.locator('main img, main b').count(), 0);
+  await d.page.evaluate(() => document.body.append(Object.assign(document.createElement('script'), { text: 'document.title = "ran"' })));
+  await eventually(() => assert.match(d.faults.pop() ?? '', /Content Security Policy/));
+  assert.equal(await d.page.title(), 'ToolFunnel');
+});
+
+test('tries a tool from a form, with select, through the gate', async () => {
+  await d.field('id').fill('seven');
+  await d.click('Run');
+  await shows(d.front.getByRole('alert'), /Type a number/);
+  await d.field('id').fill('12345678901234567890');
+  await d.field('loud (optional)').selectOption('true');
+  await d.field('tags (optional)').fill('["a", "b"]');
+  await d.click('Run');
+  await shows(d.field('Result'), /Done[^]*"id": 12345678901234567890,\s+"loud": true/);
+  await d.field('Select').fill('tags.1');
+  await d.click('Run');
+  await shows(d.field('Result').locator('pre'), /^"?b"?$/);
+
+  d.cli('hooks', 'add', 'no-echo', '--matcher', 'zoo_echo', '--deny', '--reason', 'Too noisy.');
+  await shows(d.field('Guarded by'), /no-echo[^]*Will deny/);
+  await d.click('Run');
+  await shows(d.field('Result'), /Denied[^]*Too noisy/);
+  d.cli('hooks', 'remove', 'no-echo');
+});
+
+test('the dials and the alias reach a running client', async () => {
+  const client = await d.connect();
+  await d.set('Hot', true);
+  assert.ok((await client.tools()).includes('zoo_echo'));
+  await d.set('Enabled', false);
+  assert.match(await client.run('zoo_echo'), /^ERROR.*disabled/);
+  await d.set('Enabled', true);
+
+  await d.field('Alias').fill('no spaces');
+  await d.click('Save alias');
+  await shows(d.front.getByRole('alert'), /letters, digits/);
+  await d.field('Alias').fill('say');
+  await d.click('Save alias');
+  await d.page.getByRole('heading', { name: 'say', exact: true }).waitFor();
+  assert.equal(await client.run('say', { id: 1 }), '{"id":1}');
+
+  await d.set('Hidden', true);
+  await d.field('Search tools').fill('');
+  await shows(d.front, /117 tools/);
+});
+
+test('changes in bulk all that a ranked search finds, beyond the first page', async () => {
+  await d.field('Search tools').fill('counting animals stripes');
+  await d.field('Source').selectOption('zoo');
+  await shows(d.front, /\b100 tools/);
+  await d.field('Select all').click();
+  await shows(d.front, /100 selected/);
+  await d.field('Change the selected tools').selectOption('Disable');
+  await shows(d.front, /100 tools disabled/);
+  const state = d.json('tools/tools.state.json');
+  assert.deepEqual([state.zoo_zebra0.enabled, state.zoo_zebra99.enabled, state.say.enabled], [false, false, true]);
+  await d.field('Source').selectOption('All sources');
+});
+
+test('a new script is described by its header, and runs', async () => {
+  await d.click('New tool');
+  await d.field('File name').fill('shout.sh');
+  await typeScript('# Say it loudly.\n# @arg text string What to say\ntr a-z A-Z\n');
+  await eventually(async () => assert.equal(await d.field('Summary').inputValue(), 'Say it loudly.'));
+  await d.field('Id').fill('uuid');
+  await d.click('Save');
+  await shows(d.front.getByRole('alert'), /already exists/);
+  assert.equal(await d.field('Id').getAttribute('aria-invalid'), 'true');
+  await d.field('Id').fill('shout');
+  await d.finish('Save');
+  assert.deepEqual(entry('shout').inputSchema.required, ['text']);
+  assert.match(await (await d.connect()).run('shout', { text: 'hello' }), /HELLO/);
+});
+
+test('an edit loses neither side when the files change underneath', async () => {
+  d.write('tools/scripts/shout.sh', '# one\r\n');
+  await d.click('Edit');
+  await d.field('Summary').fill('Mine.');
+  await typeScript('# mine\n');
+  d.write('tools/scripts/shout.sh', '# theirs\r\n');
+  d.write('tools/tools.register.json', d.read('tools/tools.register.json').replace(/"category":\s*"scripts"/, '"category": "voice", "owner": "me"'));
+  await d.click('Save');
+  await shows(d.front, /changed elsewhere[^]*# theirs/);
+  assert.equal(d.read('tools/scripts/shout.sh'), '# theirs\r\n');
+
+  await d.field('Summary').press('Escape');
+  await shows(d.front, /Discard your changes/);
+  await d.click('Cancel');
+  await d.finish('Save');
+  const { summary, category, owner } = entry('shout');
+  assert.deepEqual([summary, category, owner, d.read('tools/scripts/shout.sh')], ['Mine.', 'voice', 'me', '# mine\r\n']);
+});
+
+test('reference mode runs nothing, and removal asks first', async () => {
+  await d.set('Reference mode', true);
+  assert.equal(entry('shout').mode, 'reference');
+  await d.click('Remove shout');
+  await d.finish('Cancel');
+  assert.ok(entry('shout'));
+  await d.click('Remove shout');
+  await d.finish('Remove');
+  await eventually(() => assert.equal(entry('shout'), undefined));
+  assert.ok(d.read('tools/scripts/shout.sh'));
+});
+
+test('a dropped script becomes a tool, and a dropped program is refused', async () => {
+  // The event is Wails' own, which its native drop handler sends.
+  const drop = (file: string) => d.page.evaluate(`runtime.EventsEmit('wails:file-drop', 0, 0, ${JSON.stringify([file])})`);
+  await d.tab('Logs');
+  await drop(d.write('~/program', 'ELF\0'));
+  await shows(d.front.getByRole('alert'), /not UTF-8 text/);
+  await drop(d.write('~/today.sh', '# Tell the day.\necho Friday\n'));
+  await d.finish('Save');
+  assert.match(d.cli('tools', 'run', 'today'), /Friday/);
+});
