@@ -65,7 +65,7 @@ func ParseFromServer(data []byte) (*Message, *Error) { return parse(data, false)
 func parse(data []byte, unique bool) (*Message, *Error) {
 	m := new(Message)
 	var version, method rawjson.Value
-	err := rawjson.Scan(data, unique, func(s *rawjson.Scanner) error {
+	err := rawjson.ScanBulk(data, unique, func(s *rawjson.Scanner) error {
 		return s.Fields(func(name string) (err error) {
 			switch {
 			case name == "params" && s.Kind() != 'n':
