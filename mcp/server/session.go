@@ -68,6 +68,7 @@ type Session struct {
 	listeners  map[*listener]struct{}
 	watched    map[string]int // listeners for each resource URI
 	inputEnded chan struct{}
+	draining   bool // over HTTP, a request may still be on its way in
 }
 
 var (
@@ -180,7 +181,7 @@ func (s *Session) admit(ctx context.Context, req *Request, first *leg) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.ctx.Err() != nil:
+	case s.draining || s.ctx.Err() != nil:
 		return errSessionEnded
 	case s.inFlight >= MaxInFlight:
 		return mcp.Errorf(mcp.InternalError, "%d requests are already in flight: wait for some to finish", MaxInFlight)
@@ -227,6 +228,9 @@ func (s *Session) Notify(method string, params rawjson.Object) {
 // Drain tells the session that its client will send nothing more, and waits
 // until the requests in flight are answered or ctx ends.
 func (s *Session) Drain(ctx context.Context) {
+	s.mu.Lock()
+	s.draining = true
+	s.mu.Unlock()
 	close(s.inputEnded)
 	idle := make(chan struct{})
 	go func() {
