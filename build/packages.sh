@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that are missing. The argument says for what: build or test.
+# Installs the system packages that are missing. The argument says for what: build, test, dist or test-dist.
 set -eu
 
 has() { command -v "$1" >/dev/null; }
@@ -38,6 +38,19 @@ if [ "$1" = test ]; then
 	want wmctrl wmctrl wmctrl has wmctrl
 	want at-spi2-core at-spi2-core at-spi2-core test -e /usr/share/dbus-1/services/org.a11y.Bus.service
 	want procps procps-ng procps-ng has ps
+fi
+if [ "$1" = dist ]; then
+	want nsis mingw64-nsis nsis has makensis
+	want zip zip zip has zip
+	want libdigest-sha-perl perl-Digest-SHA perl has shasum
+	[ -z "${WINDOWS_CERTIFICATE_FILE:-}" ] || want osslsigncode osslsigncode osslsigncode has osslsigncode
+fi
+if [ "$1" = test-dist ]; then
+	want 'wine wine64' wine wine has wine
+	want binutils-mingw-w64-x86-64 mingw64-binutils mingw-w64-binutils has x86_64-w64-mingw32-ld
+	want rpm rpm rpm-tools has rpm
+	want unzip unzip unzip has unzip
+	want desktop-file-utils desktop-file-utils desktop-file-utils has desktop-file-validate
 fi
 [ -n "$missing" ] || exit 0
 

@@ -97,6 +97,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.doctorCommand(),
 		e.demoUpstreamCommand(),
 	)
+	root.AddCommand(e.installerCommands()...)
 	return root
 }
 

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/app/autostart"
+	"toolfunnel/app/clients"
+	"toolfunnel/app/installer"
+	"toolfunnel/gateway/home"
+)
+
+// appWasRunning tells build/windows/installer.nsi to start the new app.
+const appWasRunning = exitCode(3)
+
+// installerCommands are the steps that the installer leaves to us. None of them creates a home.
+func (e *env) installerCommands() []*cobra.Command {
+	step := func(name, short string, run func() error) *cobra.Command {
+		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run() }}
+	}
+	steps := group("installer", "Steps of the installer and the uninstaller",
+		step("finish", "Join the PATH, and end an older app", func() error {
+			stopped, err := installer.Stop("toolfunnel-desktop.exe")
+			if err = errors.Join(err, installer.SetOnPath(true)); err == nil && stopped {
+				return appWasRunning
+			}
+			return err
+		}),
+		step("disconnect", "Disconnect every client", e.disconnectEveryClient),
+		step("undo", "Leave the PATH and start at login, and end the app and every gateway", func() error {
+			_, err := installer.Stop("toolfunnel-desktop.exe", "toolfunnel.exe")
+			return errors.Join(err, installer.SetOnPath(false), autostart.Disable())
+		}),
+	)
+	steps.Hidden = true
+	return []*cobra.Command{steps}
+}
+
+// disconnectEveryClient prints only failures, which the uninstaller shows.
+func (e *env) disconnectEveryClient() error {
+	dir, err := home.Locate(e.configDir)
+	if err != nil {
+		return err
+	}
+	manager, err := clients.New(dir)
+	if err != nil {
+		return err
+	}
+	results, err := manager.Disconnect(nil, clients.Options{})
+	for _, result := range results {
+		if result.Error != "" {
+			e.notef("%s: %s", result.Name, result.Error)
+		}
+	}
+	return errors.Join(err, failureIn(results))
+}
