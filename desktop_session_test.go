@@ -258,13 +258,14 @@ func (s *desktopSession) press(name string) {
 		if busProperty(node, accessible, "Name").Value() == name && callBus(node, accessible+".GetState").Store(&states) == nil && states[0]&enabled != 0 {
 			return callBus(node, "org.a11y.atspi.Action.DoAction", int32(0)).Err == nil
 		}
-		var children []struct {
-			Owner string
-			Path  dbus.ObjectPath
-		}
-		_ = callBus(node, accessible+".GetChildren").Store(&children) // one that has just gone has none
-		for _, child := range slices.Backward(children) {
-			if search(bus.Object(child.Owner, child.Path)) {
+		// GetChildren would leave out the page, which is in another process. A dialog is the last child.
+		count, _ := busProperty(node, accessible, "ChildCount").Value().(int32)
+		for at := count - 1; at >= 0; at-- {
+			var child struct {
+				Owner string
+				Path  dbus.ObjectPath
+			}
+			if callBus(node, accessible+".GetChildAtIndex", at).Store(&child) == nil && search(bus.Object(child.Owner, child.Path)) {
 				return true
 			}
 		}

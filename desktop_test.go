@@ -5,6 +5,7 @@ package main
 import (
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +31,12 @@ func (s *desktopSession) awaitCleanExit(app *exec.Cmd, exited <-chan struct{}) {
 	case <-time.After(harness.Patience):
 		s.t.Fatal("the app did not quit")
 	}
+}
+
+// awaitText waits for the effect of a click. Its tick is no sign, since GTK moves that first.
+func (s *desktopSession) awaitText(file, text string) {
+	s.t.Helper()
+	harness.Eventually(s.t, file+" holds "+text, func() bool { return strings.Contains(s.Read(file), text) })
 }
 
 // askToWrite begins a call that needs approval, and returns the file that it would write.
@@ -58,14 +65,12 @@ func TestDesktopTrayGovernsAnotherProcess(t *testing.T) {
 	c.Run("my_box_echo", M{}).OK()
 
 	s.clickItem("Audit log")
-	s.awaitItem("✓Audit log")
+	s.awaitText("logs/toolfunnel.log.jsonl", "log_config")
 	s.clickItem("✓my__box") // a single underscore would mark a mnemonic
-	s.awaitItem("my__box")
+	s.awaitText("logs/toolfunnel.log.jsonl", `"via":"tray","event":"mcp_state"`)
 	c.Run("my_box_echo", M{}).Fails("disabled")
-	harness.Contains(t, s.Read("logs/toolfunnel.log.jsonl"), `"via":"tray","event":"mcp_state"`)
 	s.clickItem("Start at login")
-	s.awaitItem("✓Start at login")
-	harness.Contains(t, s.Read(filepath.Join(s.User, ".config/autostart/toolfunnel.desktop")), s.built("toolfunnel-desktop"))
+	s.awaitText(filepath.Join(s.User, ".config/autostart/toolfunnel.desktop"), s.built("toolfunnel-desktop"))
 
 	s.clickItem("Open ToolFunnel")
 	s.awaitWindow(true)

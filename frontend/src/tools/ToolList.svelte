@@ -133,12 +133,12 @@
 {/if}
 
 <style>
-  .filters { padding: 12px 20px 8px; }
+  .filters { padding: 12px var(--gutter) 8px; }
   .filters input { margin-right: 3px; }
   .filters select.fit { max-width: 130px; height: 26px; font-size: 12.5px; }
   .rows { display: flex; flex: 1; flex-direction: column; padding-bottom: 8px; overflow: auto; }
   .summary { display: block; }
-  .missing { padding: 2px 20px 6px; }
-  footer { flex: none; padding: 8px 20px; border-top: 1px solid var(--line); }
+  .missing { padding: 2px var(--gutter) 6px; }
+  footer { flex: none; padding: 8px var(--gutter); border-top: 1px solid var(--line); }
   footer strong { color: var(--text); }
 </style>
