@@ -17,7 +17,7 @@ import (
 // Every secret that the pack tests plant has this in it.
 const planted = "Pl4nted"
 
-const packedGuard = "#!/bin/sh\nif grep -q \"$(cat \"$HOOKS_DIR/scripts/banned.txt\")\"; then echo 'not that word' >&2; exit 2; fi\n"
+const packedGuard = "#!/bin/sh\nif grep -q \"$(cat \"$HOOKS_DIR/node_modules/words/banned.txt\")\"; then echo 'not that word' >&2; exit 2; fi\n"
 
 // homeToPack has a tool, a guard, upstreams, and a secret wherever people keep one.
 func homeToPack(t *testing.T) *harness.Home {
@@ -36,7 +36,7 @@ func homeToPack(t *testing.T) *harness.Home {
 	hooksDir := filepath.Join(h.User, "my hooks")
 	guard := filepath.Join(hooksDir, "scripts", "guard.sh")
 	h.Write(guard, packedGuard)
-	h.Write(filepath.Join(hooksDir, "scripts", "banned.txt"), "forbidden")
+	h.Write(filepath.Join(hooksDir, "node_modules", "words", "banned.txt"), "forbidden")
 	mustSucceed(t, os.Chmod(guard, 0o700))
 	h.Write("hooks/hooks.manifest.json", M{"hooksDir": hooksDir, "hooks": []M{{"event": "PreToolUse", "command": `"` + guard + `"`, "enabled": false}}})
 	h.Run("hooks", "enable", h.Run("hooks", "list", "--json").JSON().Get("0.id").Str)

@@ -5,6 +5,8 @@ package disttest
 import (
 	"crypto/sha256"
 	"debug/buildinfo"
+	"debug/macho"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -110,6 +112,22 @@ func TestArchives(t *testing.T) {
 	}
 	harness.Contains(t, run(t, h.Env, pack...), "darwin-arm64, darwin-x64, linux-arm64, linux-x64, win32-arm64, win32-x64")
 	harness.Equal(t, h.Exists("dist/my-mcp/bin/THIRD-PARTY-NOTICES.txt"), true)
+}
+
+// The macOS app's executable is a universal one, and a pack takes each processor's part.
+func TestPackWithAUniversalExecutable(t *testing.T) {
+	h := harness.NewHome(t)
+	intel, arm := h.Read(unpack(t, "darwin-amd64")), h.Read(unpack(t, "darwin-arm64"))
+	const headerSize = 48
+	header, _ := binary.Append(nil, binary.BigEndian, []uint32{
+		macho.MagicFat, 2,
+		uint32(macho.CpuAmd64), 3, headerSize, uint32(len(intel)), 0,
+		uint32(macho.CpuArm64), 0, uint32(headerSize + len(intel)), uint32(len(arm)), 0,
+	})
+	h.Write("universal", string(header)+intel+arm)
+	run(t, h.Env, unpack(t, "linux-"+runtime.GOARCH), "pack", "--format", "npm", "--executable", h.Path("universal"))
+	harness.Equal(t, h.Read("dist/my-mcp/bin/darwin-x64/toolfunnel") == intel, true)
+	harness.Equal(t, h.Read("dist/my-mcp/bin/darwin-arm64/toolfunnel") == arm, true)
 }
 
 // cursorEntry is the command line that Cursor would start.
