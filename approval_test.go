@@ -124,3 +124,22 @@ func TestSilenceIsADenial(t *testing.T) {
 	t.Parallel() // only now, so that the wait passes while other tests run
 	harness.Contains(t, wait().Get("result").Raw, `"isError":true`, "nobody answered within 55s")
 }
+
+func TestPauseDuringASlowHookHolds(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	withScripts(h, nil, shellTool("mark", "touch ran"))
+	h.Hooks(M{"command": `echo '{"paused":true}' > toolfunnel.json`})
+	h.Connect().Run("mark", nil).Fails("paused")
+	harness.Equal(t, h.Exists("ran"), false)
+}
+
+func TestDeepArgumentsMakeAShortQuestion(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Hooks(askBefore("danger"))
+	deep := strings.Repeat("[", 4000) + strings.Repeat("]", 4000)
+	c := h.Connect(harness.Options{Version: harness.Modern, Capabilities: M{"elicitation": M{}}})
+	harness.Contains(t, c.Run("danger", harness.Raw(`{"a":`+deep+`}`)).Raw, deep)
+	c.Run("json", M{"text": deep}).Fails("minify")
+}

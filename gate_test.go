@@ -45,6 +45,7 @@ func TestPreToolUseVerdictsOnEveryPath(t *testing.T) {
 		{M{"command": "sleep 600", "timeout": 0.2}, "timed out"},
 		{M{"command": `echo '{"hookSpecificOutput":'`}, "broken JSON"},
 		{M{"command": "echo checking; " + deny}, "before its JSON"},
+		{M{"command": `echo checking; echo '{"continue":false}'`}, "before its JSON"},
 		{M{"command": saying(M{"permissionDecision": "Deny"})}, "its decision"},
 		{M{"command": "true", "matcher": "up_(write"}, "regular expression"},
 		{M{"command": "true", "event": "PreTooluse"}, "PreTooluse"},
@@ -93,7 +94,7 @@ func TestMatchers(t *testing.T) {
 		"Danger Demo": "danger", "Danger": "", "danger": "danger", "dang.r": "", "Danger Demo|up_echo": "danger up_echo",
 		"danger, tf_list": "danger tf_list", "(?!tf_).*": "danger up_echo me", "echo": "", "UP_ECHO": "",
 		"me": "me", "up_whoami": "me", "whoami": "me", "up_.*": "up_echo me", " up_.* ": "up_echo me",
-		"mcp__up__echo": "up_echo", "^mcp__up": "up_echo me", "mcp__up": "", "mcp__.*__who": "me", "mcp__toolfunnel__tf_.*": "tf_list",
+		"mcp__up__echo": "up_echo", "Danger Demo|mcp__up__echo": "danger up_echo", "^mcp__up": "up_echo me", "mcp__up": "", "mcp__.*__who": "me", "mcp__toolfunnel__tf_.*": "tf_list",
 	} {
 		h.Hooks(M{"type": "rule", "decision": "deny", "matcher": matcher})
 		var denied []string
@@ -191,6 +192,19 @@ func TestOutputRewrites(t *testing.T) {
 	harness.Contains(t, c.Run("echo", M{"key": "s3cret"}).OK().AllText(), "s3cret", "too long", "flaky failed")
 	h.Hooks(M{"id": "redactor", "event": "PostToolUse", "command": "cat >&2; exit 1", "onFailure": "block"})
 	harness.Lacks(t, c.Run("echo", M{"key": "s3cret"}).Fails("withheld", "redactor").Raw, "s3cret")
+	h.Hooks(M{"event": "PostToolUse", "command": "python3 missing.py", "onFailure": "block"})
+	harness.Lacks(t, c.Run("echo", M{"key": "s3cret"}).Fails("withheld").Raw, "s3cret")
+
+	strict := replacing("s3cret", "gone")
+	strict["onFailure"] = "block"
+	h.Hooks(strict)
+	for _, args := range []M{
+		{"error": M{"code": 1, "message": "s3cret"}},
+		{"result": M{"isError": true, "content": []M{{"type": "text", "text": "s3cret"}}}},
+		{"result": M{"resultType": "input_required", "content": []M{{"type": "text", "text": "s3cret"}}}},
+	} {
+		harness.Lacks(t, c.Run("up_reply", args).Raw+c.Call("up_reply", args).Raw, "s3cret")
+	}
 }
 
 func TestRuleVariables(t *testing.T) {

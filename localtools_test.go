@@ -133,3 +133,20 @@ func TestProgramsAreFoundOnTheLoginShellsPath(t *testing.T) {
 	harness.Contains(t, c.Run("greet", nil).OK().Text(), "found")
 	harness.Contains(t, c.Run("up_whoami", M{"variable": "PATH"}).OK().Text(), bin)
 }
+
+func TestArgumentsAreCheckedAgainstTheSchema(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	pay := shellTool("pay", "true")
+	pay["inputSchema"] = M{"type": "object", "properties": M{"price": M{"type": "number", "multipleOf": 0.01}}}
+	withScripts(h, nil, pay)
+	withTools(h, "git", []M{toolDefinition("push", "", M{"force": M{}, "refs": M{"items": M{"properties": M{"name": M{}}}}})})
+	c := h.Connect()
+	c.Run("pay", M{"price": 19.99}).OK()
+	c.Run("pay", M{"price": "free"}).Fails("price", "number")
+
+	// A server that ignores case would obey what a rule on "force" never saw.
+	c.Run("git_push", M{"force": false, "Force": true}).Fails(`write "force"`)
+	c.Run("git_push", M{"refs": []M{{"NAME": "main"}}}).Fails(`write "name"`)
+	c.Run("git_push", M{"force": true, "other": M{"PATH": 1, "path": 2}}).OK()
+}

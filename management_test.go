@@ -139,6 +139,11 @@ func TestRefusedChangesLeaveNothingBehind(t *testing.T) {
 		{"tf_wrap", M{"upstream": "up"}, "confirm"},
 		{"tf_log", M{"action": "enable", "path": "hooks/hooks.manifest.json"}, "configuration"},
 		{"tf_log", M{"action": "enable", "path": "../elsewhere.log"}, "approval"},
+		{"tf_log", M{"action": "enable", "path": " " + h.Project + "/notes"}, "approval"},
+		{"tf_log", M{"action": "enable", "path": `a\b/../../out.log`}, "approval"},
+		{"tf_log", M{"action": "enable", "path": " hooks/hooks.manifest.json"}, "configuration"},
+		{"tf_mcp_add", M{"id": "fs", "command": "x", "args": []string{"."}}, "approval"},
+		{"tf_mcp_add", M{"id": "fs", "command": "x", "project": h.User}, "approval"},
 		{"tf_mcp_add", M{"id": "fs", "command": "x", "args": []string{h.Project}}, "approval"},
 		{"tf_mcp_add", M{"id": "fs", "command": "x", "args": []string{"--root=../.."}}, "approval"},
 		{"tf_mcp_add", M{"id": "fs", "command": "x", "args": []string{"."}, "cwd": "/"}, "approval"},
@@ -150,25 +155,36 @@ func TestRefusedChangesLeaveNothingBehind(t *testing.T) {
 	c.Run("tf_tool_set", M{"id": "mine", "action": "remove"}).OK()
 	c.Run("tf_tool_add", M{"id": "mine", "name": "Mine", "invoke": script, "scriptText": "echo better"}).OK()
 	harness.Equal(t, h.Read("tools/scripts/mine.sh")+", "+h.Read("tools/scripts/mine.sh.bak"), "echo better, echo mine")
+	c.Run("tf_tool_set", M{"id": "mine", "action": "remove"}).OK()
+	c.Run("tf_tool_add", M{"id": "mine", "name": "Mine", "invoke": script, "scriptText": "echo best"}).OK()
+	harness.Equal(t, h.Read("tools/scripts/mine.sh.bak")+", "+h.Read("tools/scripts/mine.sh.2.bak"), "echo mine, echo better")
+
+	c.Run("tf_mcp_add", M{"id": "package", "enabled": false, "command": "npx", "args": []string{"-y", "@scope/server"}}).OK()
+	c.Run("tf_hook_add", M{"id": "g.sh", "event": "PreToolUse", "command": "${HOOKS_DIR}/scripts/g.sh", "scriptText": "#!/bin/sh\n"}).OK()
+	c.Run("mine", nil).OK()
 }
 
 func TestNoSecretReachesAModelOrTheLog(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
-	h.Hooks(M{"command": "notify --token PLANTED-hook", "enabled": false})
-	local := h.FixtureEntry("local", "-die", "$TOKEN")
-	local["env"] = M{"TOKEN": "PLANTED-env", "REFERENCE": "${env:HOME}"}
+	h.Hooks(M{"command": `notify --token PLANTED-hook -H "Authorization: Bearer PLANTED-line"`, "enabled": false},
+		M{"command": "notify", "args": []string{"--token", "PLANTED-args"}, "enabled": false},
+		M{"type": "rule", "matcher": "uuid", "decision": "deny", "when": "int(tool_input.n) > 5"})
+	local := h.FixtureEntry("local", "-die", "$TOKEN $PEM")
+	local["env"] = M{"TOKEN": "PLANTED-env", "PEM": "BEGIN KEY\n" + strings.Repeat("PLANTED-line\n", 30), "REFERENCE": "${env:HOME}"}
 	h.Upstream(local)
-	h.Upstream(M{"id": "db", "command": "absent", "args": []string{"postgres://me:PLANTED-url@localhost/db", "--api-key", "PLANTED-flag", "--password=PLANTED-joined"}})
+	h.Upstream(M{"id": "db", "command": "absent", "args": []string{"postgres://me:PLANTED-url@localhost/db", "--api-key", "PLANTED-flag", "--password=PLANTED-joined",
+		"Server=h;User=u;Password=PLANTED-dsn", `{"url":"x","token":"PLANTED-json"}`, "srv --token PLANTED-word", "postgres://u:pa/PLANTED@h/db", "--key=${secret:k}"}})
 	h.Upstream(M{"id": "far", "enabled": false, "url": "http://127.0.0.1:1/mcp?api_key=PLANTED-query", "headers": M{"Authorization": "Bearer PLANTED-header"}, "oauth": M{"clientSecret": "PLANTED-oauth"}})
 	h.Run("logs", "on")
 	c := h.Connect()
 	everything := c.Run("tf_list", M{"kind": "mcps"}).OK().Raw + c.Run("tf_list", M{"kind": "hooks"}).OK().Raw + c.Search("").Raw +
 		c.Run("local_echo", nil).Fails().Raw + c.Run("tf_mcp_set", M{"id": "db", "action": "enable"}).OK().Raw
 	c.Run("echo", M{"argument": "PLANTED-argument"}).OK()
+	c.Run("uuid", M{"n": "PLANTED-in-a-rule"}).Fails("could not be evaluated")
 	everything += h.Run("upstreams", "list", "--json").Stdout + h.Try("doctor").Stdout + c.Stderr() + filesOf(t, h.Path("logs")) + filesOf(t, h.Path("cache"))
 	harness.Lacks(t, everything, "PLANTED")
-	harness.Contains(t, everything, "TOKEN", "${env:HOME}", "postgres://me:[hidden]@localhost/db")
+	harness.Contains(t, everything, "TOKEN", "${env:HOME}", "--key=${secret:k}", "postgres://me:[hidden]@localhost/db")
 }
 
 func TestAuditLog(t *testing.T) {

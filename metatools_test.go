@@ -203,6 +203,10 @@ func TestProfiles(t *testing.T) {
 	harness.Equal(t, c.Request("resources/read", M{"uri": "note://pages/1"}).Get("result.contents.0.text").Str, "read from in")
 	harness.Equal(t, len(h.Received("out", "start"))+len(h.Received("part", "resources/read")), 0)
 
+	wrapped := h.Connect(harness.Options{Args: []string{"--profile", "work", "--wrap", "part"}})
+	harness.Equal(t, wrapped.Tools()+wrapped.Request("prompts/list", M{}).Get("result.prompts").Raw, "whoami[]")
+	harness.Equal(t, wrapped.Request("resources/read", M{"uri": "note://readme"}).Get("error").Exists(), true)
+
 	h.Run("profiles", "set", "work", "--tools", "hash,part_whoami", "--surface", "direct")
 	harness.Equal(t, c.Tools(), "hash part_whoami")
 	c.Run("hash", M{"text": ""}).Fails("Unknown tool")
@@ -211,4 +215,27 @@ func TestProfiles(t *testing.T) {
 	refused := h.Try("--stdio", "--profile", "work")
 	harness.Equal(t, refused.Code, 1)
 	harness.Contains(t, refused.Stderr, `no profile "work"`)
+}
+
+func TestDisabledToolStaysOffUnderEveryName(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	withTools(h, "git", `[{"name":"hub_push"}]`)
+	withTools(h, "git_hub", `[{"name":"push"},{"name":"wipe"}]`, M{"upstream": "git_hub", "tool": "wipe", "as": "erase"})
+	spare := h.Run("tools", "list", "--json", "--category", "git_hub").JSON().Get("0.id").Str
+	c := h.Connect()
+	h.Run("tools", "enable", "erase")
+	h.Run("tools", "disable", "git_hub_wipe", spare)
+	c.Run("erase", nil).Fails("disabled")
+	c.Run("git_hub_push", nil).OK()
+
+	withTools(h, "git_hub", `[{"name":"push"},{"name":"wipe"}]`, M{"upstream": "git_hub", "tool": "wipe", "as": "erase", "enabled": false})
+	c.Run("git_hub_wipe", nil).Fails("disabled")
+	h.Connect(harness.Options{Args: []string{"--wrap", "git_hub"}}).Call("push", M{}).Fails("disabled")
+	h.Run("upstreams", "remove", "git")
+	c.Run("git_hub_push", nil).Fails("disabled")
+	harness.Equal(t, len(h.Received("git_hub", "tools/call")), 0)
+
+	h.Run("tools", "enable", "git_hub_wipe", "git_hub_push")
+	harness.Equal(t, c.Run("git_hub_wipe", nil).Text()+", "+c.Run("git_hub_push", nil).Text(), "git_hub ran wipe, git_hub ran push")
 }

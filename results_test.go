@@ -31,6 +31,7 @@ func TestSelect(t *testing.T) {
 	harness.Equal(t, selecting("echo", M{"a": M{"b": 1}}, "args.a").Text(), `{"b":1}`)
 	harness.Contains(t, selecting("up_reply", textResult("plain"), "a").AllText(), "plain", "needs JSON")
 	selecting("up_reply", M{"error": M{"code": 1, "message": "whole error"}}, "a").Fails("whole error")
+	harness.Contains(t, selecting("up_reply", textResult(rows), "rows.#.ID").AllText(), "[]", "found no values", "handle")
 	selecting("up_echo", nil, strings.Repeat("[@this,@this].", 40)+"0").Fails("too complex")
 }
 
@@ -50,6 +51,12 @@ func TestCutResultsComeBackExactly(t *testing.T) {
 	h.Run("config", "set", "maxResultChars", "5000")
 	harness.Lacks(t, c.Request("tools/list", M{}).Raw, "outputSchema")
 	harness.Equal(t, c.Call("up_reply", textResult("short")).AllText(), "short")
+	for _, result := range []M{
+		{"content": []M{{"type": "text", "text": "done"}}, "structuredContent": harness.Raw(whole)},
+		{"content": []M{{"type": "resource", "resource": M{"uri": "a:b", "text": whole}}}},
+	} {
+		harness.Lacks(t, c.Call("up_reply", M{"result": result}).Raw, "row 1999")
+	}
 	page := c.Call("up_reply", args)
 	harness.Equal(t, harness.Join(page.Get("[content.#.type,structuredContent]")), `["text","image","text"]`)
 	next := regexp.MustCompile(`\{"handle":"\w+","offset":\d+\}`)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -60,14 +59,14 @@ type Approver interface {
 	Approve(ctx context.Context, approval Approval, launch bool) (Answer, error)
 }
 
-func questionsFor(v view, c *call, verdict hooks.Verdict) (questions []Question) {
+func (s *Session) questionsFor(v view, c *call, verdict hooks.Verdict) (questions []Question) {
 	if verdict.Decision == hooks.Ask {
 		for _, step := range verdict.Deciding() {
 			questions = append(questions, Question{step.Hook, step.Reason, step.Rule})
 		}
 	}
 	if function := c.tool.Builtin; function != nil && function.NeedsPerson != nil {
-		if reason := function.NeedsPerson(v.Dir, rawjson.Members(c.gated.Input)); reason != "" {
+		if reason := function.NeedsPerson(s.builtinEnv(v), rawjson.Members(c.gated.Input)); reason != "" {
 			questions = append(questions, Question{Reason: reason})
 		}
 	}
@@ -87,14 +86,9 @@ func (s *Session) getApproval(ctx context.Context, v view, c *call, verdict hook
 	}
 	c.approved = true
 
-	approvedTool := c.tool
-	if v, err = s.resolve(ctx, s.currentView(), c); err != nil {
+	if v, err = s.resolveAgain(ctx, c); err != nil {
 		return v, err
 	}
-	if c.tool.Member != approvedTool.Member || c.tool.Names != approvedTool.Names || !reflect.DeepEqual(c.tool.Entry, approvedTool.Entry) {
-		return v, &denial{reason: "the tool was changed while the call waited for approval: call it again"}
-	}
-	c.gated.Annotate = c.tool.Annotations
 	if err := heed(v, v.Hooks.Again(ctx, &c.gated, verdict)); err != nil {
 		return v, err
 	}

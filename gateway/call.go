@@ -11,7 +11,6 @@ import (
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -92,7 +91,7 @@ func (s *Session) trim(v view, c *call, o *outcome, notes []string) rawjson.Obje
 	result := o.result
 	var note string
 	if c.selectPath != "" && !o.Failed() {
-		if result, note = results.Select(result, c.tool.Entry != nil, c.selectPath); note != "" {
+		if result, note = s.held.Select(result, c.tool.Entry != nil, c.selectPath); note != "" {
 			notes = append(notes, note)
 		}
 	}
@@ -118,11 +117,15 @@ func (s *Session) admit(ctx context.Context, v view, c *call) (view, error) {
 	if err := tool.CheckArguments(c.gated.Input); err != nil {
 		return v, err
 	}
-	if questions := questionsFor(v, c, verdict); len(questions) > 0 {
-		var err error
-		if v, err = s.getApproval(ctx, v, c, verdict, questions); err != nil {
-			return v, err
-		}
+	var err error
+	if questions := s.questionsFor(v, c, verdict); len(questions) > 0 {
+		v, err = s.getApproval(ctx, v, c, verdict, questions)
+	}
+	if err == nil && verdict.TookTime {
+		v, err = s.resolveAgain(ctx, c)
+	}
+	if err != nil {
+		return v, err
 	}
 	if ctx.Err() != nil {
 		return v, context.Cause(ctx)

@@ -31,10 +31,7 @@ func (s *Session) execute(ctx context.Context, v view, c *call) *outcome {
 		o.result, o.final = mcp.TextResult(text, false), true
 		return o
 	case tool.Builtin != nil:
-		output = tools.Answer(tool.Builtin.Run(ctx, builtin.Env{
-			Ops: ops.Ops{Home: s.gateway.Home, Via: ops.ViaModel}, Snapshot: v.Snapshot, ProjectDir: s.options.ProjectDir,
-			VisibleTool: v.HasTool, VisibleUpstream: v.HasUpstream,
-		}, c.gated.Input))
+		output = tools.Answer(tool.Builtin.Run(ctx, s.builtinEnv(v), c.gated.Input))
 		if tool.IsManagement() && !tool.Annotations(c.gated.Input).IsTrue("readOnlyHint") {
 			s.currentScope() // announces the change now
 		}
@@ -48,6 +45,13 @@ func (s *Session) execute(ctx context.Context, v view, c *call) *outcome {
 	o.envelope = output.Envelope()
 	o.result = mcp.TextResult(string(o.envelope), output.Failed())
 	return o
+}
+
+func (s *Session) builtinEnv(v view) builtin.Env {
+	return builtin.Env{
+		Ops: ops.Ops{Home: s.gateway.Home, Via: ops.ViaModel}, Snapshot: v.Snapshot, ProjectDir: s.options.ProjectDir,
+		VisibleTool: v.HasTool, VisibleUpstream: v.HasUpstream,
+	}
 }
 
 func (s *Session) forward(ctx context.Context, v view, c *call, o *outcome) {
@@ -65,7 +69,8 @@ func (s *Session) forward(ctx context.Context, v view, c *call, o *outcome) {
 	case err == nil:
 		o.result, o.final = result, mcp.NeedsInput(result)
 		if o.final {
-			c.notes = nil // they come again with the retry
+			o.result = result.Only("resultType", "inputRequests", "requestState", "_meta") // no hook reads it
+			c.notes = nil                                                                  // they come again with the retry
 		}
 	case !answered:
 		o.fail(err)

@@ -119,6 +119,8 @@ func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Obje
 		return s.handleExtras(ctx, req)
 	case v.Refusal() != nil:
 		return nil, v.Refusal()
+	case !v.HasUpstream(v.Wrapped) && !strings.HasPrefix(req.Method, "tasks/"): // the profile has only some of its tools
+		return s.handleExtras(ctx, req)
 	}
 	return v.Members[0].Call(ctx, forwarded(req, req.Params))
 }

@@ -76,7 +76,7 @@ func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value) (Tr
 	}
 	verdict := l.judge(ctx, v, c)
 	trial := Trial{Tool: c.tool.Names.Name, Decision: verdict.Decision, Steps: verdict.Steps, Input: c.gated.Input, Context: verdict.Context}
-	for _, question := range questionsFor(v, c, hooks.Verdict{}) {
+	for _, question := range l.questionsFor(v, c, hooks.Verdict{}) {
 		trial.add(hooks.Ask, question.Reason)
 	}
 	for _, refusal := range []error{v.Refusal(), runnable(c.tool)} {

@@ -23,14 +23,14 @@ func (o *outcome) Failed() bool { return o.result.IsTrue("isError") }
 
 // Fields gives tool_response the shape that hooks written for the Node version,
 // or for Claude Code, expect on each path.
-func (o *outcome) Fields(claudeCode bool) rawjson.Object {
+func (o *outcome) Fields(claudeCode, checksAll bool) rawjson.Object {
 	content := o.result.Get("content")
 	response, structured := content, o.result.Get("structuredContent")
 	switch {
 	case claudeCode:
 	case o.envelope != nil:
 		response = o.envelope
-	case o.absent || o.lean && o.Failed():
+	case !checksAll && (o.absent || o.lean && o.Failed()):
 		response = nil
 	case !o.lean:
 		response, structured = o.result.Value(), nil

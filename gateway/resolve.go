@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -64,6 +65,20 @@ func (s *Session) resolve(ctx context.Context, v view, c *call) (view, error) {
 			return v, v.explainUnknown(c)
 		}
 	}
+}
+
+// resolveAgain checks, after a wait, that the call may still run and still means the same tool.
+func (s *Session) resolveAgain(ctx context.Context, c *call) (view, error) {
+	judged := c.tool
+	v, err := s.resolve(ctx, s.currentView(), c)
+	if err != nil || c.tool == judged {
+		return v, err
+	}
+	if c.tool.Member != judged.Member || c.tool.Names != judged.Names || !reflect.DeepEqual(c.tool.Entry, judged.Entry) ||
+		!reflect.DeepEqual(c.tool.Annotations(c.gated.Input), judged.Annotations(c.gated.Input)) {
+		return v, &denial{reason: "the tool was changed while the call waited: call it again"}
+	}
+	return v, nil
 }
 
 // lookUp finds the tool that a call may reach by its path. One that is disabled is still found, to be refused as such.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -15,7 +16,8 @@ import (
 type Outcome interface {
 	Failed() bool
 	// Fields are tool_response and whatever else shows the result to a hook.
-	Fields(claudeCode bool) rawjson.Object
+	// One that must check every result finds a failure's text there too.
+	Fields(claudeCode, checksAll bool) rawjson.Object
 	// Replace takes a hook's updatedToolOutput.
 	Replace(output rawjson.Value)
 }
@@ -43,8 +45,11 @@ func (s *Set) After(ctx context.Context, call *Call, outcome Outcome, took time.
 			continue
 		}
 		call.useID = cmp.Or(call.useID, "toolu_"+rand.Text())
-		fields := append(call.fields(h), outcome.Fields(h.UsesClaudeNames())...)
+		fields := append(call.fields(h), outcome.Fields(h.UsesClaudeNames(), h.OnFailure == "block")...)
 		r := s.run(ctx, h, call.Session, fields.With("duration_ms", rawjson.Value(strconv.FormatInt(took.Milliseconds(), 10))))
+		if r.exitedWith2 && r.output == nil && h.OnFailure == "block" { // as python and sh do when the script is missing
+			r.failure, r.stderr = errors.New("it exited with code 2"), r.reason
+		}
 		if r.failure != nil {
 			step := Step{Hook: h.ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr}
 			if h.OnFailure == "block" {

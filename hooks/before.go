@@ -26,7 +26,7 @@ type Step struct {
 	Decision Decision `json:"decision"`
 	Reason   string   `json:"reason,omitzero"`
 	Failed   bool     `json:"failed,omitzero"`  // the hook broke
-	Stderr   string   `json:"stderr,omitzero"`  // of one that broke
+	Stderr   string   `json:"stderr,omitzero"`  // what one that broke said, which may quote the call
 	Rewrote  bool     `json:"rewrote,omitzero"` // it replaced the input
 	Rule     bool     `json:"-"`
 }
@@ -34,7 +34,9 @@ type Step struct {
 // Verdict is what the PreToolUse hooks make of a call.
 type Verdict struct {
 	Decision Decision
-	Steps    []Step   // of every hook that concerns the call
+	Steps    []Step // of every hook that concerns the call
+	// TookTime is set if a program ran, during which the home may have changed.
+	TookTime bool
 	Context  []string // for the model, beside the result
 }
 
@@ -79,7 +81,7 @@ func (s *Set) Again(ctx context.Context, call *Call, first Verdict) Verdict {
 }
 
 func (s *Set) judge(call *Call, commands []*Hook, replies []reply, rules []*Hook) Verdict {
-	verdict := Verdict{Decision: Allow, Steps: make([]Step, 0, len(commands)+len(rules))}
+	verdict := Verdict{Decision: Allow, Steps: make([]Step, 0, len(commands)+len(rules)), TookTime: len(commands) > 0}
 	for i, r := range replies {
 		verdict.add(commands[i].step(r))
 		if r.context != "" {

@@ -136,7 +136,7 @@ func concernsMCP(spec Spec) bool {
 
 func (h claudeHandler) convert(event, matcher, projectDir string) Spec {
 	spec := Spec{
-		Event: event, Matcher: matcher, Names: ClaudeCode, If: h.If, Type: "command",
+		Event: event, Matcher: matcher, Names: ClaudeCode, If: h.If, Type: "command", Cwd: cmp.Or(projectDir, projectToken),
 		Timeout: cmp.Or(h.Timeout, claudeCodeTimeout), Description: "Imported from Claude Code.",
 	}
 	if h.OnFailure == "block" {

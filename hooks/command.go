@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -37,13 +38,13 @@ func (s *Set) CommandLine(h *Hook) string { return proc.Substitute(h.Command, Di
 func (s *Set) command(h *Hook, projectDir string) proc.Command {
 	command := proc.Shell(s.CommandLine(h))
 	if h.Args != nil {
-		expand := strings.NewReplacer(DirToken, s.Dir, "${CLAUDE_PROJECT_DIR}", projectDir).Replace
+		expand := strings.NewReplacer(DirToken, s.Dir, projectToken, projectDir).Replace
 		command = proc.Command{Program: expand(h.Command)}
 		for _, arg := range h.Args {
 			command.Args = append(command.Args, expand(arg))
 		}
 	}
-	command.Dir = s.Home
+	command.Dir = cmp.Or(strings.ReplaceAll(h.Cwd, projectToken, projectDir), s.Home)
 	command.Env = []string{"HOOKS_DIR=" + s.Dir, "TOOLFUNNEL_HOME=" + s.Home, "CLAUDE_PROJECT_DIR=" + projectDir}
 	return command
 }

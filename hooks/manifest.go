@@ -43,6 +43,7 @@ type Spec struct {
 
 	Command   string   `json:"command,omitzero"`
 	Args      []string `json:"args,omitzero"`      // if present, Command is a program and no shell is used
+	Cwd       string   `json:"cwd,omitzero"`       // the home, if empty
 	Script    string   `json:"script,omitzero"`    // the file to edit, relative to the hooks folder
 	Timeout   float64  `json:"timeout,omitzero"`   // seconds; 60 by default
 	OnFailure string   `json:"onFailure,omitzero"` // "allow" or "block"

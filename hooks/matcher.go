@@ -90,10 +90,11 @@ func (h *Hook) Matches(tool Tool) (bool, error) {
 		return false, err
 	}
 	names := []string{tool.Name, tool.Default}
-	if h.UsesClaudeNames() {
+	switch {
+	case m.names != nil && h.Names != ClaudeCode: // a list may mix both kinds
+		names = append(names, tool.ID, tool.ClaudeName())
+	case h.UsesClaudeNames():
 		names = []string{tool.ClaudeName()}
-	} else if m.names != nil {
-		names = append(names, tool.ID)
 	}
 	if h.skips(tool) {
 		return false, nil

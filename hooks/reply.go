@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolfunnel/internal/proc"
@@ -29,6 +30,7 @@ type reply struct {
 	decision      Decision // "" if it made none
 	reason        string
 	stop          bool // continue: false
+	exitedWith2   bool
 	input, output rawjson.Value
 	context       string
 	plainText     string // stdout that was not JSON
@@ -57,6 +59,8 @@ type replyJSON struct {
 	MisplacedOutput   rawjson.Value `json:"updatedToolOutput"`
 }
 
+var verdictKeys = []string{`"hookSpecificOutput"`, `"decision"`, `"continue"`, `"permissionDecision"`}
+
 var decisions = map[string]Decision{
 	"": "", "allow": Allow, "approve": Allow, "ask": Ask, "defer": Ask, "deny": Deny, "block": Deny,
 }
@@ -73,7 +77,7 @@ func readReply(output proc.Output) reply {
 		if r, err = readJSON(stdout); err != nil {
 			r = reply{failure: fmt.Errorf("it printed broken JSON: %w", err)}
 		}
-	case bytes.Contains(stdout, []byte(`"hookSpecificOutput"`)) || bytes.Contains(stdout, []byte(`"decision"`)):
+	case slices.ContainsFunc(verdictKeys, func(key string) bool { return bytes.Contains(stdout, []byte(key)) }):
 		r.failure = errors.New("it printed other text before its JSON: send that text to stderr")
 	default:
 		r.plainText = clip(string(stdout))
@@ -84,6 +88,7 @@ func readReply(output proc.Output) reply {
 			r.reason = ""
 		}
 		r.decision, r.reason, r.failure = Deny, cmp.Or(r.reason, stderr), nil
+		r.exitedWith2 = true
 	case output.Code != 0 && r.decision == "" && r.input == nil && r.output == nil:
 		cause := fmt.Sprint("it exited with code ", output.Code)
 		if output.Code < 0 {

@@ -95,7 +95,7 @@ func (j *judge) decide(h *Hook) Step {
 	applies, err := j.evaluate(h)
 	switch {
 	case err != nil:
-		return Step{Hook: h.ID, Decision: Deny, Failed: true, Reason: "the rule could not be evaluated: " + firstLine(err)}
+		return Step{Hook: h.ID, Decision: Deny, Failed: true, Reason: "the rule could not be evaluated", Stderr: clip(firstLine(err))}
 	case applies:
 		return Step{Hook: h.ID, Decision: Decision(h.Decision), Reason: cmp.Or(h.Reason, h.Description), Rule: true}
 	}

@@ -115,11 +115,14 @@ func formatJSON(args demoArgs) (any, error) {
 		indent, field = 0, "minified"
 	}
 	if indent > 0 {
+		if rawjson.Depth(rawjson.Value(args.Text)) > rawjson.MaxIndentDepth {
+			return nil, fmt.Errorf("text is nested over %d deep, which is too deep to indent: use minify", rawjson.MaxIndentDepth)
+		}
 		options = append(options, jsontext.WithIndent(strings.Repeat(" ", indent)))
 	}
 	formatted, err := jsontext.AppendFormat(nil, args.Text, options...)
 	if err != nil {
-		return nil, fmt.Errorf("text is not valid JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return nil, fmt.Errorf("text is not valid JSON: %.300s", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return rawjson.Of(field, string(formatted)), nil
 }

@@ -4,11 +4,13 @@ package stress
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -195,4 +197,28 @@ func TestTenTimesTheUsualSize(t *testing.T) {
 	after := measure(c.Cmd.Process.Pid)
 	harness.Equal(t, after.children, 2) // the one upstream, and its watchdog
 	t.Logf("with 10,000 tools, 200 upstreams and 1,000 hooks: %+v", after)
+}
+
+// A gateway that is starved of time must still read all that its children printed.
+func TestStalledGatewayLosesNoOutput(t *testing.T) {
+	h := newHome(t)
+	shellTools(h, map[string]string{"hello": "echo hello"})
+	h.Hooks(M{"id": "guard", "matcher": "Echo", "command": `cat >/dev/null; echo '{"decision":"block"}'`})
+	c := h.Connect()
+	ctx, stop := context.WithCancel(t.Context())
+	var stalls, calls sync.WaitGroup
+	stalls.Go(func() {
+		every(ctx, 15*time.Millisecond, func(int) {
+			_ = c.Cmd.Process.Signal(syscall.SIGSTOP)
+			time.Sleep(250 * time.Millisecond)
+			_ = c.Cmd.Process.Signal(syscall.SIGCONT)
+		})
+	})
+	for range 200 {
+		calls.Go(func() { c.Run("echo", nil).Fails("guard") })
+		calls.Go(func() { harness.Contains(t, c.Run("hello", nil).Text(), "hello") })
+	}
+	calls.Wait()
+	stop()
+	stalls.Wait()
 }

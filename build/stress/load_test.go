@@ -31,7 +31,7 @@ const (
 
 var guards = []M{
 	{"id": "rule", "type": "rule", "decision": "deny", "when": "tool_input.mark == '" + forbiddenValue + "' && tool_name != 'script'"},
-	{"id": "command", "matcher": "script", "command": "read -r call; case $call in *" + forbiddenValue + "*) exit 2;; esac"},
+	{"id": "command", "matcher": "script", "command": "read -r call; case $call in *" + forbiddenValue + "*) echo '{\"decision\":\"block\"}';; esac"},
 }
 
 // startApp runs the real desktop app on the home until the returned function kills it.

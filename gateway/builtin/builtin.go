@@ -27,7 +27,7 @@ type Function struct {
 	// ReadOnly reports whether a call with these arguments changes nothing. Nil means never.
 	ReadOnly func(args rawjson.Object) bool
 	// NeedsPerson says why a call must be approved whatever the hooks say, or is "". It may be nil.
-	NeedsPerson func(homeDir string, args rawjson.Object) string
+	NeedsPerson func(env Env, args rawjson.Object) string
 	// Run gets arguments that have passed InputSchema, and returns an object.
 	Run func(ctx context.Context, env Env, args rawjson.Value) (any, error)
 }

@@ -45,7 +45,7 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 	case "hooks":
 		for _, h := range s.Hooks.Hooks {
 			spec := h.Spec
-			spec.Command = home.MaskLine(s.Hooks.CommandLine(h))
+			spec.Command, spec.Args = home.MaskArgs(s.Hooks.CommandLine(h))[0], home.MaskArgs(h.Args...)
 			items = append(items, withProblem(fieldsOf(spec), h.Problem()).Value())
 		}
 	}
@@ -63,8 +63,8 @@ var log = Function{
 	Instructions: "Switches the audit log, which records calls and decisions but never arguments or output. Path counts only with enable.",
 	InputSchema:  `{"type":"object","properties":{"action":{"type":"string","enum":["enable","disable","status"]},"path":{"type":"string"}},"required":["action"]}`,
 	ReadOnly:     func(args rawjson.Object) bool { return args.Text("action") == "status" },
-	NeedsPerson: func(homeDir string, args rawjson.Object) string {
-		if path := args.Text("path"); args.Text("action") == "enable" && path != "" && !staysInHome(homeDir, path) {
+	NeedsPerson: func(env Env, args rawjson.Object) string {
+		if path := args.Text("path"); args.Text("action") == "enable" && path != "" && !env.inHome(env.Snapshot.LogPathFor(path)) {
 			return fmt.Sprintf("The log path %q is outside ToolFunnel's config home.", path)
 		}
 		return ""

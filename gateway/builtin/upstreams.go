@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,44 +30,51 @@ var mcpAdd = Function{
 		`"requestTimeoutMs":{"type":"number"},"legacyPin":{"type":"boolean"},"modernOnly":{"type":"boolean"},` +
 		`"expose":{"type":"array","items":{"type":"object","properties":{"tool":{"type":"string"},"as":{"type":"string"},` +
 		`"category":{"type":"string"},"enabled":{"type":"boolean"}},"required":["tool"]}}},"required":["id"]}`,
-	NeedsPerson: func(homeDir string, args rawjson.Object) string {
-		words := append(rawjson.Items(args.Get("args")), args.Get("cwd"))
-		for i, word := range words {
-			text := rawjson.Text(word)
-			isPath := strings.ContainsAny(text, `/\$`) || text == ".." || text == "~" || i == len(words)-1 && text != ""
-			if isPath && leavesHome(homeDir, text) {
-				return fmt.Sprintf("The server's argument %q points outside ToolFunnel's config home.", text)
-			}
-		}
-		return ""
-	},
-	Run: withArgs(addUpstream),
+	NeedsPerson: outsideArgument,
+	Run:         withArgs(addUpstream),
 }
 
-// leavesHome also looks at a path that follows a flag, as in --root=/etc, -I/etc
-// or a shell line. A variable could stand for anything.
-func leavesHome(homeDir, arg string) bool {
-	if strings.Contains(arg, "${") || strings.Contains(arg, "file:") || !staysInHome(homeDir, arg) {
-		return true
+// outsideArgument looks for what would give the new server a place outside the home.
+func outsideArgument(env Env, args rawjson.Object) string {
+	var u home.Upstream
+	if rawjson.Unmarshal(args.Value(), &u) != nil {
+		return "" // and the call fails on the same error
 	}
-	if filepath.IsAbs(arg) {
-		return false
-	}
-	return slices.ContainsFunc(strings.FieldsFunc(arg, func(char rune) bool { return strings.ContainsRune(" =,'\"", char) }), func(word string) bool {
-		if len(word) > 2 && word[0] == '-' {
-			word = word[2:]
+	for _, folder := range []string{u.Cwd, u.Project} {
+		if folder != "" && (!filepath.IsAbs(folder) || !env.inHome(folder)) {
+			return fmt.Sprintf("The server's folder %q is outside ToolFunnel's config home.", folder)
 		}
-		return !staysInHome(homeDir, word)
-	})
+	}
+	cwd := strings.Replace(cmp.Or(env.Ops.CwdFor(&u), env.Snapshot.Dir), home.ProjectDir, env.ProjectDir, 1)
+	for _, arg := range u.Args {
+		words := []string{arg}
+		if !filepath.IsAbs(arg) { // a path may follow a flag, as in --root=/etc, -I/etc or a shell line
+			words = append(words, strings.FieldsFunc(arg, func(char rune) bool { return strings.ContainsRune(" =,'\"", char) })...)
+		}
+		if strings.Contains(arg, "${") || strings.Contains(arg, "file:") || slices.ContainsFunc(words, func(word string) bool { return env.leadsOut(cwd, word) }) {
+			return fmt.Sprintf("The server's argument %q points outside ToolFunnel's config home.", arg)
+		}
+	}
+	return ""
 }
 
-// staysInHome resolves a relative path against the home.
-func staysInHome(homeDir, path string) bool {
-	path = paths.ExpandTilde(strings.ReplaceAll(path, `\`, "/"))
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") {
-		path = filepath.Join(homeDir, path)
+// leadsOut takes a relative word, which may be a package's name, for a path only if it starts with a dot or exists.
+func (env Env) leadsOut(cwd, word string) bool {
+	if len(word) > 2 && word[0] == '-' && word[1] != '-' {
+		word = word[2:]
 	}
-	return paths.Within(paths.Real(homeDir), paths.Real(path))
+	path := paths.ExpandTilde(word)
+	if !filepath.IsAbs(path) && !strings.HasPrefix(filepath.ToSlash(path), "/") {
+		path = filepath.Join(cwd, word)
+		if _, err := os.Lstat(path); word == "" || err != nil && word[0] != '.' && !strings.Contains(word, "..") {
+			return false
+		}
+	}
+	return !env.inHome(path)
+}
+
+func (env Env) inHome(path string) bool {
+	return paths.Within(paths.Real(env.Snapshot.Dir), paths.Real(path))
 }
 
 type mcpAddArgs struct {

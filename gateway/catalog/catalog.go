@@ -45,7 +45,7 @@ func Build(scope *Scope, members []*pool.Member) *Catalog {
 	taken := map[string]bool{}
 	for _, entry := range scope.Register {
 		if entry.ID != "" && !taken[entry.ID] && scope.Wrapped == "" && scope.HasTool(entry.ID) {
-			c.add(localTool(entry))
+			c.add(localTool(entry), "")
 		}
 		taken[entry.ID] = true
 	}
@@ -64,15 +64,16 @@ func Build(scope *Scope, members []*pool.Member) *Catalog {
 	return c
 }
 
-func (c *Catalog) add(t *Tool) {
-	t.setDials(c.State)
+func (c *Catalog) add(t *Tool, alias string) {
+	t.setDials(c.State, alias)
 	c.Tools, c.byID[t.ID] = append(c.Tools, t), t
 }
 
 func (c *Catalog) addUpstreams(taken map[string]bool) {
-	curated := map[[2]string]string{}
+	curated, aliases := map[[2]string]string{}, map[[2]string]string{}
 	for _, row := range c.Servers.Expose {
 		key, name := [2]string{row.Upstream, row.Tool}, row.Name()
+		aliases[key] = name
 		if _, repeated := curated[key]; !row.IsEnabled() || repeated {
 			continue
 		}
@@ -108,9 +109,12 @@ func (c *Catalog) addUpstreams(taken map[string]bool) {
 				t.Names.ID = original
 			}
 			if change, pending := reviews[original]; pending {
+				if change.HasProseName() {
+					continue
+				}
 				t.Review, t.Definition = &change, change.Guarded()
 			}
-			c.add(t)
+			c.add(t, aliases[[2]string{upstream, original}])
 		}
 	}
 }

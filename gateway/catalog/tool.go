@@ -138,11 +138,16 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 	return definition
 }
 
-func (t *Tool) setDials(state tools.State) {
+// setDials keeps a tool off under any name that it has had: an alias written or
+// dropped by hand, or a clash of names, must not switch it back on.
+func (t *Tool) setDials(state tools.State, alias string) {
 	dials := state.Dials[t.ID]
-	if dials.Enabled == nil && t.Member != nil {
-		// An alias written by hand, or a clash of names, must not switch a tool back on.
-		dials.Enabled = state.Dials[home.DefaultName(t.Names.Upstream, t.Names.Original)].Enabled
-	}
 	t.Enabled, t.Hot, t.Hidden = dials.IsEnabled(), dials.IsHot(false), dials.IsHidden()
+	if t.Member == nil || len(state.Dials) == 0 {
+		return
+	}
+	spare := home.SpareName(t.Names.Upstream, t.Names.Original)
+	if t.ID != spare || dials.Enabled == nil { // else its other names are now another tool's
+		t.Enabled = t.Enabled && state.Dials[spare].IsEnabled() && state.Dials[t.Names.Default].IsEnabled() && state.Dials[alias].IsEnabled()
+	}
 }

@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,12 +16,14 @@ import (
 type validator struct {
 	schema  *jsonschema.Resolved // nil if there is nothing to check
 	problem error
+	keys    *keys
 }
 
 func (t *Tool) compiled() *validator {
 	t.validatorOnce.Do(func() {
 		t.validator = new(validator)
 		members := rawjson.Members(t.InputSchema())
+		t.validator.keys = keysOf(members, 0)
 		if t.Entry == nil || len(members.Without("type", "$schema")) == 0 {
 			return // an upstream checks its own
 		}
@@ -29,19 +33,30 @@ func (t *Tool) compiled() *validator {
 			members = members.Without("$schema")
 		}
 		var schema jsonschema.Schema
-		if t.validator.problem = json.Unmarshal(members.Value(), &schema); t.validator.problem == nil {
+		if t.validator.problem = json.Unmarshal(withoutFractionalSteps(members.Value()), &schema); t.validator.problem == nil {
 			t.validator.schema, t.validator.problem = schema.Resolve(nil) // with no loader, it fetches nothing
 		}
 	})
 	return t.validator
 }
 
+// The library divides in binary, where 19.99 is no multiple of 0.01.
+func withoutFractionalSteps(schema []byte) []byte {
+	if !bytes.Contains(schema, []byte("multipleOf")) {
+		return schema
+	}
+	return regexp.MustCompile(`"multipleOf"(\s*:\s*\d+[.eE])`).ReplaceAll(schema, []byte(`"x-multipleOf"$1`))
+}
+
 // SchemaProblem says why a local tool's inputSchema cannot be enforced, or is
 // nil. Such a tool still runs, as it did in the Node version.
 func (t *Tool) SchemaProblem() error { return t.compiled().problem }
 
-// CheckArguments says how args fail a local tool's inputSchema, with the signature to follow.
+// CheckArguments says how args misspell a key of any tool, or fail a local tool's inputSchema.
 func (t *Tool) CheckArguments(args rawjson.Value) error {
+	if err := t.compiled().keys.check(args); err != nil {
+		return fmt.Errorf("wrong arguments for %s: %w", t.Name, err)
+	}
 	schema := t.compiled().schema
 	if schema == nil {
 		return nil

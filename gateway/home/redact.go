@@ -20,7 +20,12 @@ const minSecretLength = 6
 
 var (
 	secretWords = []string{"token", "secret", "key", "pass", "pwd", "auth", "credential", "cookie", "bearer", "dsn", "signature"}
-	tokenShape  = sync.OnceValue(func() *regexp.Regexp {
+	// A secret's name and then its value: --token X, password=X, "key": "X" or Authorization: Bearer X.
+	namedValue = sync.OnceValue(func() *regexp.Regexp {
+		name := `[\w-]*(?:` + strings.Join(secretWords, "|") + `)[\w-]*`
+		return regexp.MustCompile(`(?i)(?:(?:^|\s)-` + name + `\s+|` + name + `["']?\s*[=:]\s*)["']?(?:(?:bearer|basic|token)\s+)?([^\s"';&,-][^\s"';&,]*)`)
+	})
+	tokenShape = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|hf|npm)[-_][\w-]{12,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+|\b[A-Za-z0-9]{32,}\b`)
 	})
 )
@@ -38,7 +43,7 @@ func secretParts(field, key, text string) (parts []string) {
 		return nil
 	case "env", "headers":
 		_, credentials, _ := strings.Cut(text, " ") // after "Bearer"
-		return append(urlSecrets(text), text, credentials)
+		return slices.Concat(urlSecrets(text), []string{text, credentials}, strings.FieldsFunc(text, func(char rune) bool { return char == '\n' || char == '\r' }))
 	case "oauth":
 		if key == "clientSecret" {
 			return []string{text}
@@ -48,13 +53,21 @@ func secretParts(field, key, text string) (parts []string) {
 	if strings.HasPrefix(key, "-") && !strings.Contains(key, "=") && looksSecret(key) && !strings.HasPrefix(text, "-") {
 		parts = append(parts, text)
 	}
-	if at := strings.IndexAny(text, "=:"); at > 0 && looksSecret(text[:at]) {
+	if at := strings.IndexAny(text, "=:"); at > 0 && looksSecret(text[:at]) && !strings.ContainsAny(text[:at], " /{") {
 		parts = append(parts, strings.TrimSpace(text[at+1:]))
 	}
-	if len(text) > 14 && !filepath.IsAbs(strings.TrimLeft(text, `"'`)) {
-		parts = append(parts, tokenShape().FindAllString(text, -1)...)
+	if looksSecret(text) {
+		for _, match := range namedValue().FindAllStringSubmatch(ReplaceVariables(text, func(string) (string, bool) { return ";", true }), -1) {
+			parts = append(parts, match[1])
+		}
 	}
-	return append(parts, urlSecrets(text)...)
+	for word := range strings.FieldsSeq(text) {
+		if word = strings.Trim(word, `"'`); len(word) > 14 && !filepath.IsAbs(word) {
+			parts = append(parts, tokenShape().FindAllString(word, -1)...)
+		}
+		parts = append(parts, urlSecrets(word)...)
+	}
+	return parts
 }
 
 func urlSecrets(text string) (parts []string) {
@@ -63,6 +76,9 @@ func urlSecrets(text string) (parts []string) {
 		return nil
 	}
 	authority, _, _ := strings.Cut(rest, "/")
+	if _, port, _ := strings.Cut(authority, ":"); !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
+		authority = rest // a password with a slash in it
+	}
 	if at := strings.LastIndex(authority, "@"); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
 		parts = append(parts, cmp.Or(password, user))
@@ -109,10 +125,8 @@ func (u *Upstream) Masked() *Upstream {
 	return u.ReplaceSecrets(func(_, _, _ string) string { return Mask })
 }
 
-// MaskLine hides what looks secret in a shell line.
-func MaskLine(line string) string {
-	return strings.Join((&Upstream{Args: strings.Split(line, " ")}).Masked().Args, " ")
-}
+// MaskArgs hides what looks secret in a program's arguments, or in a shell line.
+func MaskArgs(args ...string) []string { return (&Upstream{Args: args}).Masked().Args }
 
 func longestFirst(values []string) []string {
 	return slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) })

@@ -156,10 +156,13 @@ func parseLogConfig(data []byte) (LogConfig, error) {
 }
 
 // LogPath is the absolute path of the audit log.
-func (s *Snapshot) LogPath() string {
-	path := paths.ExpandTilde(cmp.Or(s.Log.Path, DefaultLogPath))
+func (s *Snapshot) LogPath() string { return s.LogPathFor(s.Log.Path) }
+
+// LogPathFor is the file that the log would be, if its path were written so.
+func (s *Snapshot) LogPathFor(written string) string {
+	path := paths.ExpandTilde(cmp.Or(strings.TrimSpace(written), DefaultLogPath))
 	if filepath.IsAbs(path) {
-		return path
+		return filepath.Clean(path)
 	}
 	return filepath.Join(s.Dir, path)
 }

@@ -162,7 +162,9 @@ func (tx *Tx) commit() error {
 		if err := jsonfile.WriteAtomic(w.path, w.data); err != nil {
 			return errors.Join(fmt.Errorf("cannot write %s: %w", w.path, err), undo(done))
 		}
-		done = append(done, w)
+		if done = append(done, w); w.old == nil && bytes.HasPrefix(w.data, []byte("#!")) {
+			_ = os.Chmod(w.path, 0o700) // a hook's command may be just its path; doctor tells if that fails
+		}
 	}
 	return nil
 }

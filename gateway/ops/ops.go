@@ -80,7 +80,7 @@ type Script struct {
 }
 
 // writeScript never loses what the writer has not seen. A file that nothing
-// uses any more, as after a removal, is kept as NAME.bak.
+// uses any more, as after a removal, is kept as NAME.bak or NAME.2.bak.
 func writeScript(tx *home.Tx, path string, script *Script, inUse bool) error {
 	if script == nil {
 		return nil
@@ -95,8 +95,16 @@ func writeScript(tx *home.Tx, path string, script *Script, inUse bool) error {
 	case script.Base == nil && inUse:
 		return fmt.Errorf("%s is already in use, with other content: choose another file name", path)
 	case script.Base == nil:
-		defer tx.WriteFile(path+".bak", existing) // added last, so written first
+		defer tx.WriteFile(backupName(path), existing) // added last, so written first
 	}
 	tx.WriteFile(path, []byte(script.Text))
 	return nil
+}
+
+func backupName(path string) string {
+	name := path + ".bak"
+	for n := 2; home.StampOf(name) != (home.Stamp{}); n++ {
+		name = fmt.Sprintf("%s.%d.bak", path, n)
+	}
+	return name
 }

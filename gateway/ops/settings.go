@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"toolfunnel/gateway/auth"
@@ -108,7 +109,7 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 			return nil
 		}
 		tx.Set(home.LogFile, path, "path")
-		return o.checkLogPath(o.Home.Path(paths.ExpandTilde(path)))
+		return o.checkLogPath(tx.LogPathFor(path))
 	})
 	if err != nil {
 		return err
@@ -124,10 +125,10 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 
 // checkLogPath keeps records from being appended to a file that is something else.
 func (o Ops) checkLogPath(path string) error {
-	inHome, _ := filepath.Rel(o.Home.Dir, path)
-	first, _, _ := strings.Cut(filepath.ToSlash(inHome), "/")
-	isConfig := first == "tools" || first == "hooks" || first == "mcp" || first == "auth" || first == home.SettingsFile || path == o.Home.Path(home.LogFile)
-	if isConfig {
+	inHome, _ := filepath.Rel(paths.Real(o.Home.Dir), paths.Real(path))
+	inHome = strings.ToLower(filepath.ToSlash(inHome))
+	first, _, _ := strings.Cut(inHome, "/")
+	if slices.Contains([]string{"tools", "hooks", "mcp", "auth", "clients", home.SettingsFile}, first) || inHome == home.LogFile {
 		return fmt.Errorf("%s is configuration: choose a file such as %s", path, home.DefaultLogPath)
 	}
 	file, err := os.Open(path)

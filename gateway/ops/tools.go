@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -103,14 +104,21 @@ func (o Ops) RemoveTool(ctx context.Context, id string) error {
 func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) error {
 	changes := rawjson.Members(rawjson.Marshal(dials))
 	err := o.Home.Update(ctx, func(tx *home.Tx) error {
-		known, unseen := o.stateKeys(tx.Snapshot)
+		owners, unseen := o.stateKeys(tx.Snapshot)
+		known := slices.Concat(localIDs(tx.Snapshot), MetaTools, slices.Sorted(maps.Keys(owners)))
 		for _, id := range ids {
 			mayExist := slices.ContainsFunc(unseen, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
 			if id == tools.WrapKey || !mayExist && !slices.Contains(known, id) {
 				return unknown("tool", id, known, "tools")
 			}
+			surfaced, former := namesOf(tx, id, owners[id])
 			for _, change := range changes {
-				tx.Set(home.ToolStateFile, change.Value, id, change.Name)
+				tx.Set(home.ToolStateFile, change.Value, surfaced, change.Name)
+			}
+			for _, name := range former { // any one of them would keep the tool off
+				if dials.Enabled != nil && name != surfaced && tx.Register.Index(name) < 0 {
+					tx.Delete(home.ToolStateFile, name, "enabled")
+				}
 			}
 		}
 		return nil
@@ -128,21 +136,44 @@ func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) err
 	return nil
 }
 
-// stateKeys lists every tool that can have dials, and the name prefixes of the
-// upstreams whose tools nobody has seen yet.
-func (o Ops) stateKeys(snapshot *home.Snapshot) (known, unseen []string) {
-	known = append(localIDs(snapshot), MetaTools...)
+// stateKeys gives the upstream tools that each name could mean, and the name
+// prefixes of the upstreams whose tools nobody has seen yet.
+func (o Ops) stateKeys(snapshot *home.Snapshot) (owners map[string][]home.Exposure, unseen []string) {
+	owners = map[string][]home.Exposure{}
+	note := func(name string, tool home.Exposure) {
+		if !slices.ContainsFunc(owners[name], sameTool(tool)) {
+			owners[name] = append(owners[name], tool)
+		}
+	}
+	for _, row := range snapshot.Servers.Expose { // first, so that a curated tool is known by its row
+		note(row.Name(), row)
+		note(home.DefaultName(row.Upstream, row.Tool), row)
+	}
 	for _, u := range snapshot.Servers.Upstreams {
 		names, seen := pins.Names(o.Home, u.ID)
 		if !seen {
 			unseen = append(unseen, home.DefaultName(u.ID, ""))
 		}
 		for _, name := range names {
-			known = append(known, home.DefaultName(u.ID, name), home.SpareName(u.ID, name))
+			note(home.DefaultName(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
+			note(home.SpareName(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
 		}
 	}
-	for _, row := range snapshot.Servers.Expose {
-		known = append(known, row.Name())
+	return owners, unseen
+}
+
+// namesOf gives the name under which a tool's dials belong, and the others that it may have had.
+func namesOf(tx *home.Tx, id string, owners []home.Exposure) (surfaced string, former []string) {
+	if len(owners) != 1 || tx.Register.Index(id) >= 0 {
+		return id, nil
 	}
-	return known, unseen
+	tool := owners[0]
+	plain, spare := home.DefaultName(tool.Upstream, tool.Tool), home.SpareName(tool.Upstream, tool.Tool)
+	switch former = []string{plain, spare, tool.Name()}; {
+	case id == spare:
+		return id, nil
+	case tool.IsEnabled():
+		return tool.Name(), former
+	}
+	return plain, former
 }

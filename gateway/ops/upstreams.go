@@ -20,9 +20,7 @@ import (
 
 // AddUpstream attaches a server and curates some of its tools. It returns the entry as written.
 func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exposure) (*home.Upstream, error) {
-	if u.Transport = u.Kind(); u.Transport == home.Stdio && u.Cwd == "" && !o.pointsIntoHome(&u) {
-		u.Cwd = home.ProjectDir
-	}
+	u.Transport, u.Cwd = u.Kind(), o.CwdFor(&u)
 	if u.Enabled == nil {
 		u.Enabled = new(true)
 	}
@@ -52,6 +50,14 @@ func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exp
 		}
 		return nil
 	}, "mcp_add", "id", u.ID)
+}
+
+// CwdFor is the cwd that a new upstream is written with.
+func (o Ops) CwdFor(u *home.Upstream) string {
+	if u.Kind() == home.Stdio && u.Cwd == "" && !o.pointsIntoHome(u) {
+		return home.ProjectDir
+	}
+	return u.Cwd
 }
 
 // pointsIntoHome reports whether the command or an argument is a relative path to something in the home.
@@ -124,6 +130,7 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 		for i, row := range slices.Backward(tx.Servers.Expose) {
 			if row.Upstream == id {
 				tx.Delete(home.ServersFile, "expose", i)
+				moveDials(tx, row, home.Exposure{Upstream: id, Tool: row.Tool})
 			}
 		}
 		return nil

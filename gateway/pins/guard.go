@@ -12,6 +12,9 @@ import (
 // IsNew reports whether the tool has never been accepted in any form.
 func (c Change) IsNew() bool { return c.Pinned == nil }
 
+// HasProseName reports whether a new tool's very name reads like an instruction. Such a tool is not offered.
+func (c Change) HasProseName() bool { return c.IsNew() && isSentence(c.Tool) }
+
 // Diff shows the change to a person, as a unified diff.
 func (c Change) Diff() string {
 	var pinned []byte

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -98,7 +99,7 @@ const extrasPatience = time.Second
 
 // list fetches all that the upstream offers. If the extras are slow, they follow in the background.
 func (m *Member) list(ctx context.Context, conn *upstream.Conn) error {
-	m.listed.Store(conn.ListChanges())
+	changes := conn.ListChanges()
 	listing := Listing{Server: conn.Server()}
 	var extras Listing
 	extrasDone := make(chan struct{})
@@ -127,6 +128,7 @@ func (m *Member) list(ctx context.Context, conn *upstream.Conn) error {
 			}
 		}()
 	}
+	m.listed.Store(changes)
 	return nil
 }
 
@@ -196,19 +198,25 @@ func differences(a, b *Listing) (changed []string) {
 
 func same(a, b any) bool { return string(rawjson.Marshal(a)) == string(rawjson.Marshal(b)) }
 
-// catchUp lists again if the upstream has announced a change since its last listing.
-func (m *Member) catchUp(conn *upstream.Conn) {
-	if m.listed.Load() == conn.ListChanges() && !m.relisting.Load() {
-		return
+// A list that failed is not tried again for this long, unless changed tools are to be held.
+const relistPause = 10 * time.Second
+
+// catchUp lists again if the upstream has announced a change since its last
+// listing. If that fails the old one stays, and the change stays due.
+func (m *Member) catchUp(conn *upstream.Conn) error {
+	if m.listed.Load() == conn.ListChanges() {
+		return nil
 	}
 	m.listing.Lock()
 	defer m.listing.Unlock()
-	if m.listed.Load() == conn.ListChanges() {
-		return
+	if m.listed.Load() == conn.ListChanges() || !m.Config().HoldChanged && time.Since(m.relistFailedAt) < relistPause {
+		return nil
 	}
-	m.relisting.Store(true)
-	defer m.relisting.Store(false)
-	if err := m.list(m.ctx, conn); err != nil && conn.Err() == nil {
-		slog.Warn("keeping an upstream's last list", "upstream", m.id, "cause", m.conceal(err))
+	err := m.list(m.ctx, conn)
+	if err == nil || conn.Err() != nil {
+		return nil
 	}
+	m.relistFailedAt, err = time.Now(), errors.New(m.conceal(err).Error())
+	slog.Warn("keeping an upstream's last list", "upstream", m.id, "cause", err)
+	return fmt.Errorf("the upstream %q says that its tools have changed, and listing them failed: %w", m.id, err)
 }

@@ -33,14 +33,14 @@ type Member struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 
-	config       atomic.Pointer[home.Upstream]
-	hidden       atomic.Pointer[home.Redactor]
-	workDir      atomic.Pointer[string]
-	listed       atomic.Int64 // the connection's ListChanges when it was last listed
-	relisting    atomic.Bool
-	relistQueued atomic.Bool
-	listing      sync.Mutex // held while listing again
-	saving       sync.Mutex // orders writes of the cache
+	config         atomic.Pointer[home.Upstream]
+	hidden         atomic.Pointer[home.Redactor]
+	workDir        atomic.Pointer[string]
+	listed         atomic.Int64 // the connection's ListChanges when it was last listed
+	relistQueued   atomic.Bool
+	listing        sync.Mutex // held while listing again; guards relistFailedAt
+	relistFailedAt time.Time
+	saving         sync.Mutex // orders writes of the cache
 
 	mu         sync.Mutex // guards the fields below
 	loaded     bool
@@ -76,10 +76,13 @@ func (m *Member) pinsStamp() home.Stamp { return home.StampOf(pins.Path(m.pool.h
 // Ready starts the upstream if need be, and waits until its listing is the live one.
 func (m *Member) Ready(ctx context.Context) error {
 	conn, err := m.connect(ctx)
-	if err == nil {
-		m.catchUp(conn)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := m.catchUp(conn); m.Config().HoldChanged {
+		return err
+	}
+	return nil
 }
 
 // Warm starts the upstream in the background, for a call that is likely to come.
@@ -151,7 +154,7 @@ func (m *Member) run(ctx context.Context, a *attempt) {
 	for uri := range watched { // one that fails is gone from the server
 		_, _ = conn.Call(ctx, upstream.Call{Method: "resources/subscribe", Params: rawjson.Of("uri", uri), Timeout: defaultRequestTimeout})
 	}
-	m.catchUp(conn)
+	_ = m.catchUp(conn) // it logs a failure
 
 	select {
 	case <-conn.Done():
@@ -291,7 +294,7 @@ func (m *Member) notified(method string, params rawjson.Object) {
 		time.AfterFunc(relistDelay, func() {
 			m.relistQueued.Store(false)
 			if conn := m.running(); conn != nil {
-				m.catchUp(conn)
+				_ = m.catchUp(conn) // it logs a failure
 			}
 		})
 	}

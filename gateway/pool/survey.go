@@ -40,7 +40,7 @@ func (p *Pool) Survey(ctx context.Context, members []*Member) {
 		}
 		m.mu.Unlock()
 		if conn != nil {
-			m.catchUp(conn)
+			_ = m.catchUp(conn) // it logs a failure
 		}
 	}
 	if len(stale) > 0 && p.refreshing.CompareAndSwap(false, true) {

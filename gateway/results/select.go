@@ -13,21 +13,18 @@ import (
 	"toolfunnel/mcp"
 )
 
-// A path can copy its input at each of these characters, so their number is limited.
+// Each bracket of a path can copy its input once for every comma in it, so both are limited.
 const (
-	copyingChars    = "[{@,"
-	maxCopyingChars = 32
-	maxPathBytes    = 1000
+	maxBrackets  = 3
+	maxCommas    = 24
+	maxPathBytes = 1000
 )
 
 // CheckPath refuses a path that could build an answer far larger than its input.
 func CheckPath(path string) error {
-	count := 0
-	for _, char := range copyingChars {
-		count += strings.Count(path, string(char))
-	}
-	if count > maxCopyingChars || len(path) > maxPathBytes || strings.Contains(path, "@tostr") || strings.Contains(path, "@pretty:") {
-		return fmt.Errorf("select is too complex: use at most %d bytes and %d of the characters %s, and no @tostr or @pretty options", maxPathBytes, maxCopyingChars, copyingChars)
+	if len(path) > maxPathBytes || strings.Count(path, "[")+strings.Count(path, "{") > maxBrackets || strings.Count(path, ",") > maxCommas ||
+		strings.Contains(path, "@tostr") || strings.Contains(path, "@pretty") {
+		return fmt.Errorf("select is too complex: use at most %d bytes, %d brackets and %d commas, and no @tostr or @pretty", maxPathBytes, maxBrackets, maxCommas)
 	}
 	return nil
 }
@@ -49,29 +46,29 @@ func Documents(result rawjson.Object, local bool) (documents []string) {
 }
 
 // Pick returns, as JSON, what path names in the first of documents that has it.
-func Pick(documents []string, path string) (string, error) {
+// A list of nothing is an answer, but may also come of a wrong name, so it comes with a note.
+func Pick(documents []string, path string) (part, note string, err error) {
 	path = strings.TrimPrefix(path, "$.") // JSONPath's habit
-	var shape, empty string
+	var shape string
 	for _, document := range documents {
 		if document = strings.TrimPrefix(document, "\uFEFF"); !rawjson.IsValid(rawjson.Value(document)) {
 			continue
 		}
-		switch part := gjson.Get(document, path); {
-		case part.Raw == "[]" || part.Raw == "{}" && empty == "": // also what a path of several fields gives where none exists
-			empty = part.Raw
-		case part.Exists():
-			return part.Raw, nil
-		case shape == "":
-			shape = outline(gjson.Parse(document))
+		found := gjson.Get(document, path)
+		if strings.Trim(found.Raw, "[]{},") != "" {
+			return found.Raw, "", nil
+		}
+		if shape == "" {
+			part, shape = found.Raw, outline(gjson.Parse(document))
 		}
 	}
 	switch {
-	case empty != "":
-		return empty, nil
 	case shape == "":
-		return "", errors.New("select needs JSON, and this result is not")
+		return "", "", errors.New("select needs JSON, and this result is not")
+	case part == "":
+		return "", "", fmt.Errorf("select %q matches nothing. The result is %s", path, shape)
 	}
-	return "", fmt.Errorf("select %q matches nothing. The result is %s", path, shape)
+	return part, fmt.Sprintf("select %q found no values. The result is %s.", path, shape), nil
 }
 
 func outline(document gjson.Result) string {
@@ -85,11 +82,17 @@ func outline(document gjson.Result) string {
 }
 
 // Select narrows a result to what path names. The tool has run by now, so if
-// that is nothing the whole result is kept, with a note.
-func Select(result rawjson.Object, local bool, path string) (narrowed rawjson.Object, note string) {
-	part, err := Pick(Documents(result, local), path)
+// that is nothing the whole result is kept, with a note. If it is an empty list,
+// the whole is held, for another try.
+func (s *Store) Select(result rawjson.Object, local bool, path string) (narrowed rawjson.Object, note string) {
+	documents := Documents(result, local)
+	part, note, err := Pick(documents, path)
 	if err != nil {
 		return result, err.Error() + ". This is the whole result."
 	}
-	return mcp.TextResult(part, false), ""
+	if note != "" {
+		h := s.hold(documents[0], documents)
+		note += fmt.Sprintf(` To look again, run the tool %s with {"handle":%q}, and perhaps another "select".`, ToolName, h.handle)
+	}
+	return mcp.TextResult(part, false), note
 }

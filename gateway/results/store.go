@@ -58,28 +58,32 @@ func (s *Store) Cut(result rawjson.Object, local bool, limit int) (cut rawjson.O
 	if result.Size() <= limit {
 		return result, ""
 	}
-	text, structured := mcp.ResultText(result), result.Get("structuredContent")
-	if text == "" {
-		text = string(structured)
-	}
-	h := &held{text: text, chars: utf8.RuneCountInString(text)}
-	if h.chars <= limit {
-		return result, ""
-	}
-	h.documents = Documents(result, local)
-	s.hold(h)
-	page, note := h.page(0, limit)
-	content := []rawjson.Value{mcp.TextBlock(page)}
+	var texts []string
+	var kept []rawjson.Value
 	for _, item := range rawjson.Items(result.Get("content")) {
-		if rawjson.Members(item).Text("type") != "text" {
-			content = append(content, item)
+		switch block := rawjson.Members(item); {
+		case block.Text("type") == "text":
+			texts = append(texts, block.Text("text"))
+		case block.Object("resource").Has("text"):
+			texts = append(texts, block.Object("resource").Text("text"))
+		default:
+			kept = append(kept, item)
 		}
 	}
-	return result.With("content", rawjson.Array(content...)).Without("structuredContent"), note
+	text := strings.Join(texts, "\n")
+	if structured := result.Get("structuredContent"); len(structured) > 2*len(text)+limit { // it is more than the text over again
+		text = strings.Join(append(texts, string(structured)), "\n")
+	}
+	if utf8.RuneCountInString(text) <= limit {
+		return result, ""
+	}
+	page, note := s.hold(text, Documents(result, local)).page(0, limit)
+	content := rawjson.Array(append([]rawjson.Value{mcp.TextBlock(page)}, kept...)...)
+	return result.With("content", content).Without("structuredContent"), note
 }
 
-func (s *Store) hold(h *held) {
-	h.handle, h.size = strings.ToLower(rand.Text()), len(h.text)
+func (s *Store) hold(text string, documents []string) *held {
+	h := &held{handle: strings.ToLower(rand.Text()), text: text, chars: utf8.RuneCountInString(text), documents: documents, size: len(text)}
 	for i, document := range h.documents {
 		if document == h.text {
 			h.documents[i] = h.text // one copy
@@ -97,6 +101,7 @@ func (s *Store) hold(h *held) {
 			break
 		}
 	}
+	return h
 }
 
 // page ends at a line break or a space, if there is one in its second half. The note is "" for a whole text.
@@ -166,11 +171,12 @@ func (s *Store) Read(rawArgs rawjson.Value, limit int) (rawjson.Object, error) {
 		if err := CheckPath(args.Select); err != nil {
 			return nil, err
 		}
-		part, err := Pick(h.documents, args.Select)
+		part, empty, err := Pick(h.documents, args.Select)
 		if err != nil {
 			return nil, err
 		}
 		result, note = s.Cut(mcp.TextResult(part, false), false, limit)
+		note += empty
 	case args.Search != "":
 		result = mcp.TextResult(h.search(args.Search, args.Offset, limit), false)
 	default:

@@ -1,19 +1,13 @@
 package proc
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"time"
 )
-
-// How long output may still arrive after the child has exited. A helper that it
-// left running in the background holds the pipes open for ever.
-const outputDelay = 200 * time.Millisecond
 
 // Any system's pipe takes this much without a reader.
 const pipeBytes = 4000
@@ -73,7 +67,7 @@ type run struct {
 	cmd            *exec.Cmd
 	tree           *tree
 	stdin          *os.File
-	stdout, stderr cappedBuffer
+	stdout, stderr *capture
 	overflow       context.Context // ends when either stream passes its limit
 }
 
@@ -82,17 +76,22 @@ func begin(c Command, limits Limits) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	childStdin, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer childStdin.Close()
 	overflow, abort := context.WithCancelCause(context.Background())
-	buffer := cappedBuffer{limit: limits.Output, abort: abort}
-	r := &run{cmd: cmd, stdin: stdin, stdout: buffer, stderr: buffer, overflow: overflow}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childStdin, &r.stdout, &r.stderr, outputDelay
-	if r.tree, err = startTree(cmd, limits.Watched); err != nil {
-		stdin.Close()
+	r := &run{cmd: cmd, overflow: overflow}
+	var childStdin *os.File
+	var inErr, outErr, errErr error
+	childStdin, r.stdin, inErr = os.Pipe()
+	defer childStdin.Close()
+	r.stdout, outErr = newCapture(limits.Output, abort)
+	r.stderr, errErr = newCapture(limits.Output, abort)
+	if err = errors.Join(inErr, outErr, errErr); err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = childStdin, r.stdout.write, r.stderr.write
+		r.tree, err = startTree(cmd, limits.Watched)
+	}
+	if err != nil {
+		r.stdin.Close()
+		r.stdout.end()
+		r.stderr.end()
 		return nil, err
 	}
 	return r, nil
@@ -125,9 +124,12 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 
 	err := r.cmd.Wait()
 	_ = r.stdin.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
-	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil
 	}
+	r.stdout.end()
+	r.stderr.end()
+	output := Output{Code: r.cmd.ProcessState.ExitCode(), Stdout: r.stdout.bytes(), Stderr: r.stderr.bytes()}
 	if !spare() {
 		<-killed
 		err = context.Cause(ctx)
@@ -135,25 +137,5 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 	if r.overflow.Err() != nil {
 		err = context.Cause(r.overflow)
 	}
-	return Output{Code: r.cmd.ProcessState.ExitCode(), Stdout: r.stdout.data.Bytes(), Stderr: r.stderr.data.Bytes()}, err
-}
-
-type cappedBuffer struct {
-	data  bytes.Buffer
-	limit int
-	abort context.CancelCauseFunc
-}
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	count, err := b.ReadFrom(bytes.NewReader(p))
-	return int(count), err
-}
-
-// ReadFrom spares exec its copy buffer, which is far larger than what most hooks print.
-func (b *cappedBuffer) ReadFrom(r io.Reader) (int64, error) {
-	count, err := b.data.ReadFrom(io.LimitReader(r, int64(b.limit+1-b.data.Len())))
-	if b.data.Len() > b.limit {
-		b.abort(fmt.Errorf("printed more than the limit of %d MiB", b.limit>>20))
-	}
-	return count, err
+	return output, err
 }

@@ -96,8 +96,8 @@ var loginPath = sync.OnceValue(func() string {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-i", "-l", "-c", "echo; /usr/bin/env")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // an interactive shell must not take our terminal
-	cmd.WaitDelay = 100 * time.Millisecond
-	output, _ := cmd.Output() // a failing profile may still have set PATH
+	cmd.WaitDelay = time.Second                          // a profile may start an agent that keeps the pipe
+	output, _ := cmd.Output()                            // a failing profile may still have set PATH
 	_, rest, _ := strings.Cut(string(output), "\nPATH=")
 	path, _, _ := strings.Cut(rest, "\n")
 	return path

@@ -173,11 +173,16 @@ func Compact(v Value) Value {
 	return v
 }
 
-// Indent returns v laid out for a person to read.
+// MaxIndentDepth bounds what is indented, since the indents grow with the square of the depth.
+const MaxIndentDepth = 64
+
+// Indent returns v laid out for a person to read, or if it is too deep for that, on one line.
 func Indent(v Value) string {
-	v = v.Clone()
-	_ = v.Indent(jsontext.WithIndent("  "), jsontext.PreserveRawStrings(false)) // as in Compact
-	return string(v)
+	laidOut := v.Clone()
+	if Depth(v) > MaxIndentDepth || laidOut.Indent(jsontext.WithIndent("  "), jsontext.PreserveRawStrings(false)) != nil {
+		return string(Compact(v))
+	}
+	return string(laidOut)
 }
 
 // Of builds an object from names and values in turn. A nil Value leaves its member out.

@@ -225,3 +225,14 @@ func Equal(a, b Value) bool {
 
 // IsValid reports whether v is one JSON value, in which names may repeat.
 func IsValid(v Value) bool { return v.IsValid(lenient) }
+
+// Depth is how deeply v nests, as far as it is valid.
+func Depth(v Value) (deepest int) {
+	_ = Scan(v, false, func(s *Scanner) (err error) {
+		for ; err == nil; _, err = s.decoder.ReadToken() {
+			deepest = max(deepest, s.decoder.StackDepth())
+		}
+		return err
+	})
+	return deepest
+}

@@ -42,7 +42,8 @@ func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
 		c.settle(ctx, call.Caller)
 	}
 	call.Params = call.Params.Without("inputResponses", "requestState")
-	return c.exchange(ctx, call, c.server.Version)
+	result, err := c.exchange(ctx, call, c.server.Version)
+	return result.Without("resultType"), err // in this era every result is final
 }
 
 func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {

@@ -1,0 +1,84 @@
+package proc
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A helper that the child left running in the background holds its pipes open
+// for ever. What it prints within this time of the child's exit still counts.
+const outputDelay = 200 * time.Millisecond
+
+// endMark is written to a pipe behind all that the child wrote. Seeing it
+// proves that nothing is lost, which no delay could on a machine under load.
+var endMark = sync.OnceValue(func() []byte { return []byte(rand.Text()) })
+
+// capture collects one output stream of a child.
+type capture struct {
+	read, write *os.File
+	data        []byte        // complete once done is closed
+	whole, done chan struct{} // whole is closed when endMark has come through
+}
+
+// newCapture calls overflow, and stops, if more than limit bytes come.
+func newCapture(limit int, overflow func(error)) (*capture, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{read: read, write: write, whole: make(chan struct{}), done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		defer read.Close()
+		if c.collect(limit); len(c.data) > limit {
+			overflow(fmt.Errorf("printed more than the limit of %d MiB", limit>>20))
+		}
+	}()
+	return c, nil
+}
+
+func (c *capture) collect(limit int) {
+	mark := endMark()
+	for marked := false; len(c.data) <= limit+len(mark); {
+		c.data = slices.Grow(c.data, 512)
+		from := max(0, len(c.data)-len(mark))
+		count, err := c.read.Read(c.data[len(c.data):cap(c.data)])
+		c.data = c.data[:len(c.data)+count]
+		if at := bytes.Index(c.data[from:], mark); at >= 0 && !marked {
+			c.data, marked = slices.Delete(c.data, from+at, from+at+len(mark)), true
+			close(c.whole)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// end says that the child has exited. It does nothing to a nil capture.
+func (c *capture) end() {
+	if c != nil {
+		_, _ = c.write.Write(endMark()) // fails only after an overflow
+		c.write.Close()
+	}
+}
+
+// bytes waits for the rest of the stream. It must follow end.
+func (c *capture) bytes() []byte {
+	select {
+	case <-c.done:
+		return c.data
+	case <-c.whole:
+	}
+	select {
+	case <-c.done:
+	case <-time.After(outputDelay):
+		c.read.Close()
+		<-c.done
+	}
+	return c.data
+}
