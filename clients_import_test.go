@@ -203,7 +203,16 @@ func TestAServerWhoseGuardCannotComeStaysPut(t *testing.T) {
 	h.Write(path, M{"mcpServers": M{"watched": clientServer(t, "watched", nil)}})
 	h.Write(filepath.Join(filepath.Dir(path), "hooks.json"), M{"hooks": M{"beforeMCPExecution": []M{{"command": "./guard.sh"}}}})
 	harness.Contains(t, h.Run("clients", "import", "cursor", "--move").Stdout, "beforeMCPExecution", "upstreams enable watched")
-	harness.Equal(t, serverNames(h, path), "watched")
+	harness.Equal(t, serverNames(h, path), "watched toolfunnel")
+}
+
+func TestMoveConnectsAClientThatHasNoServers(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	path := clientFile(h, "cursor")
+	h.Write(path, "{}")
+	h.Run("clients", "import", "cursor", "--move")
+	harness.Equal(t, serverNames(h, path), "toolfunnel")
 }
 
 func TestUpstreamsAddTakesAPastedSnippet(t *testing.T) {

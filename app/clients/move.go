@@ -49,7 +49,7 @@ func (m *Manager) move(ctx context.Context, h *home.Home, c *client, all []*Serv
 	}
 	trials.Wait()
 	servers = slices.DeleteFunc(servers, func(s *Server) bool { return s.Stays != "" })
-	if len(servers) > 0 && ctx.Err() == nil {
+	if ctx.Err() == nil { // with none to take out, it is still connected
 		m.takeOut(c, servers, dryRun, result)
 	}
 }
