@@ -1,5 +1,5 @@
 // Package disttest uses the files of `make dist` as their users do. It runs by
-// `make test-dist` only, since it installs and removes a system package.
+// `make test-dist` only, as does TestDebianPackage among the tests of the window.
 package disttest
 
 import (

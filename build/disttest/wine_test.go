@@ -3,6 +3,7 @@ package disttest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -52,6 +53,24 @@ func newWindows(t *testing.T) *windows {
 	h.Dir = w.unix(w.profile + `\AppData\Roaming\toolfunnel`)
 	run(t, append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0"), "go", "-C", moduleRoot(t), "build", "-trimpath", "-o", w.drive, "./internal/harness/fixture")
 	return w
+}
+
+// display starts an X server for one test.
+func display(t *testing.T) string {
+	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset")
+	output, _ := server.StdoutPipe() // fails only on a command that has started
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = server.Process.Signal(os.Interrupt)
+		_ = server.Wait()
+	})
+	var number string
+	if _, err := fmt.Fscanln(output, &number); err != nil {
+		t.Fatal(err)
+	}
+	return ":" + number
 }
 
 func moduleRoot(t *testing.T) string {
