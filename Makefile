@@ -18,7 +18,7 @@ run: ## Build and open the app; with no display, the tour
 tour: build-gateway ## Show a search, a call and a denial on a scratch home
 	@sh build/tour.sh "$(abspath build/bin/toolfunnel)"
 
-test: lint test-go ## Run every linter and test
+test: test-packages lint test-go ## Run every linter and test
 
 lint: lint-go
 

@@ -24,7 +24,6 @@ type Clients struct{ *core }
 // ClientList is the AI clients on this computer.
 type ClientList struct {
 	Clients  []clients.Status `json:"clients"`
-	Sessions []Session        `json:"sessions"`
 	FirstRun bool             `json:"firstRun"`
 	// New are the ids of those that have been installed since the person was last asked.
 	New []string `json:"new"`
@@ -47,19 +46,25 @@ func isConnected(client clients.Status) bool {
 // List looks at every client's files.
 func (c Clients) List() ClientList {
 	data, err := os.ReadFile(c.home.Path(offeredFile))
-	list := ClientList{Clients: c.manager.List(), Sessions: []Session{}, New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
+	list := ClientList{Clients: c.manager.List(), New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
 	offered := slices.Collect(rawjson.Strings(data))
 	for _, client := range list.Clients {
 		if client.State == clients.Found && !list.FirstRun && !slices.Contains(offered, client.ID) {
 			list.New = append(list.New, client.ID)
 		}
 	}
+	return list
+}
+
+// Sessions lists the clients of all gateways, oldest first.
+func (c Clients) Sessions() []Session {
+	sessions := []Session{}
 	for _, client := range c.hub.Clients() {
 		if isAIClient(client) {
-			list.Sessions = append(list.Sessions, Session{client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli()})
+			sessions = append(sessions, Session{client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli()})
 		}
 	}
-	return list
+	return sessions
 }
 
 // MarkOffered ends the first run, and the offer of the clients that are installed now.

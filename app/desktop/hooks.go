@@ -68,6 +68,9 @@ func (h Hooks) Save(draft HookDraft) error {
 		return err
 	}
 	spec := draft.Spec
+	if spec.Timeout < 0 {
+		return errNegativeLimit
+	}
 	if spec.Script != opened.Entry.Script {
 		opened.Script = nil
 	}

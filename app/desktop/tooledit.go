@@ -18,6 +18,8 @@ import (
 // maxScriptBytes is the largest file that the window's editor opens.
 const maxScriptBytes = 2 << 20
 
+var errNegativeLimit = errors.New("a time limit cannot be negative: leave it empty for the default")
+
 // ToolDraft is a local tool in the editor.
 type ToolDraft struct {
 	ID           string  `json:"id"`
@@ -64,7 +66,7 @@ func (b base[T]) write(text *string) *ops.Script {
 		return nil
 	case b.Script == nil:
 		return &ops.Script{Text: *text}
-	case *b.editorText() == *text && *text != "":
+	case *b.editorText() == *text:
 		return nil
 	}
 	return &ops.Script{Text: strings.ReplaceAll(*text, "\n", jsonfile.LineEnd([]byte(*b.Script))), Base: b.Script}
@@ -165,6 +167,9 @@ func (t *Tools) Save(draft ToolDraft) error {
 
 // apply returns entry with the draft's fields, and whatever else it had.
 func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
+	if d.Timeout < 0 {
+		return entry, errNegativeLimit
+	}
 	was := draftOf(&entry)
 	entry.ID, entry.Name = strings.TrimSpace(d.ID), strings.TrimSpace(cmp.Or(d.Name, d.ID))
 	entry.Summary, entry.Category, entry.Instructions, entry.Timeout = d.Summary, d.Category, d.Instructions, d.Timeout

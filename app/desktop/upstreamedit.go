@@ -105,6 +105,9 @@ func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
 	if entry.TimeoutMs, entry.IdleStopSeconds = 0, d.IdleStop; d.Timeout != nil {
 		entry.TimeoutMs = *d.Timeout * 1000
 	}
+	if entry.TimeoutMs < 0 || d.IdleStop != nil && *d.IdleStop < 0 {
+		return entry, errNegativeLimit
+	}
 	if d.Transport != entry.Kind() {
 		entry.Transport = d.Transport
 	}

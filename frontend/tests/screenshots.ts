@@ -96,6 +96,17 @@ try {
   void client?.run('tf_tool_add', { id: 'clean', name: 'Clean', invoke: { type: 'script', path: 'scripts/clean.py' }, scriptText });
   await d.page.getByRole('button', { name: 'Allow once', disabled: false }).waitFor();
   await shootDialog('approval');
+
+  // The README's picture is of a home with nothing to attend to.
+  d.cli('hooks', 'remove', 'redact');
+  for (const id of ['database', 'tracker']) d.cli('upstreams', 'remove', id);
+  await d.click('Deny');
+  await shows(d.front, /54 tools/);
+  await d.page.getByRole('navigation').getByRole('img').first().waitFor({ state: 'detached' });
+  await d.page.setViewportSize({ width: 1120, height: 700 });
+  await d.page.emulateMedia({ colorScheme: 'light' });
+  await d.page.mouse.move(0, 0);
+  await d.page.screenshot({ path: path.join(folder, 'readme.png') });
 } finally {
   await d.stop();
   for (const fault of d.faults) console.error(fault);

@@ -40,6 +40,7 @@
   async function apply() {
     if (moves && askDestructive && !status.value?.askDestructive) await App.SetAskDestructive(true);
     done = await Clients.Change(change, false);
+    await Clients.MarkOffered();
   }
 </script>
 
@@ -58,7 +59,7 @@
   {/if}
   <Notice text={applying.error || (typeof plan.value === 'string' ? plan.value : '')} />
   {#if report}
-    <Servers servers={report.servers} />
+    <Servers servers={report.servers} done={!!done} />
     <Results results={report.clients} done={!!done} />
     {#if !changesSomething}<p class="muted">There is nothing to change.</p>{/if}
   {/if}

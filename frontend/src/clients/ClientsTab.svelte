@@ -17,6 +17,7 @@
   const fresh = $derived(installed.filter((client) => clients.new.includes(client.id)));
   const snippet = live([], Clients.Snippet);
   const profiles = live(['home'], Clients.Profiles);
+  const sessions = live(['clients'], Clients.Sessions);
   let intent = $state.raw<Intent>();
 
   function ask(action: Intent['action'], title: string, { id, profile }: model.Status) {
@@ -49,13 +50,13 @@
             </p>
             {#if client.problem}<p class="warn small"><Message text={client.problem} /></p>{/if}
           </div>
-          {#if client.servers > 0}<button class="quiet" onclick={() => ask('import', `Import the servers of ${client.name}`, client)}>Import…</button>{/if}
+          {#if client.servers > 0}<button onclick={() => ask('import', `Import the servers of ${client.name}`, client)}>Import…</button>{/if}
           {#if stale}
             <button class="primary" onclick={() => ask('repair', `Repair ${client.name}`, client)}>Repair</button>
           {:else if !connected || client.problem}
             <button class="primary" onclick={() => ask('connect', `Connect ${client.name}`, client)}>Connect</button>
           {:else if profiles.value?.length || client.profile}
-            <button class="quiet" onclick={() => ask('connect', `What ${client.name} can reach`, client)}>Profile…</button>
+            <button onclick={() => ask('connect', `What ${client.name} can reach`, client)}>Profile…</button>
           {/if}
           {#if connected || stale}<button onclick={() => ask('disconnect', `Disconnect ${client.name}`, client)}>Disconnect</button>{/if}
         </li>
@@ -72,10 +73,10 @@
     </details>
   </Section>
 
-  {#if clients.sessions.length > 0}
+  {#if sessions.value?.length}
     <Section title="Running now">
       <ul class="card">
-        {#each clients.sessions as session (session.id)}
+        {#each sessions.value as session (session.id)}
           <li class="row">
             <span class="dot good"></span>
             <div class="grow"><strong class="wrap">{session.name}</strong><p class="muted small clip">{session.transport === 'http' ? 'Over HTTP' : session.projectDir}</p></div>

@@ -4,7 +4,7 @@
   import Message from '../ui/Message.svelte';
 
   /** What an import does with each server. */
-  const { servers, from = [] }: { servers: clients.Server[]; from?: clients.Result[] } = $props();
+  const { servers, from = [], done }: { servers: clients.Server[]; from?: clients.Result[]; done?: boolean } = $props();
   const outcomes: Record<string, string> = { added: 'New', merged: 'Known', skipped: 'Left out' };
 
   function notes({ reason, stays, notes = [], secrets = [], guards = [] }: clients.Server): string[] {
@@ -28,7 +28,7 @@
           {#if client}<span class="muted small">from {client.name}</span>{/if}
           {#each notes(server) as note, i (i)}<p class="muted small"><Message text={note} /></p>{/each}
         </div>
-        <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>{server.moved ? 'Moved' : outcomes[server.outcome]}</span>
+        <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>{server.moved ? (done ? 'Moved' : 'Will move') : outcomes[server.outcome]}</span>
       </li>
     {/each}
   </ul>

@@ -64,7 +64,7 @@
           </div>
         </div>
         <Results results={done.clients} done />
-        <Servers servers={done.servers} from={done.clients} />
+        <Servers servers={done.servers} from={done.clients} done />
       </div>
     {:else if installed.length === 0}
       <Notice tone="info" text="No AI client was found on this computer. You can add tools and servers now, and connect a client under Clients later." />

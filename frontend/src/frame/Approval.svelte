@@ -1,6 +1,7 @@
 <script lang="ts">
   import { onMount } from 'svelte';
   import { failure } from '../lib/feedback.svelte.ts';
+  import { bytes } from '../lib/format.ts';
   import { App, type desktop } from '../lib/go.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -18,6 +19,8 @@
     return () => [arming, ticking].forEach(clearTimeout);
   });
 
+  // Scroll bars may be hidden, and what matters in a call may be its last line.
+  const isLong = $derived(approval.arguments.length > 800 || approval.arguments.split('\n').length > 14);
   const answer = (verdict: 'deny' | 'once' | 'always') => App.Answer(approval.id, verdict).catch(failure);
 </script>
 
@@ -28,6 +31,7 @@
       {#if question.hook}<p class="muted small">Asked by {question.hook}</p>{/if}
     {/each}
   </Notice>
+  {#if isLong}<p class="muted small">This call is long: {bytes(approval.arguments.length)}. Read it to the end.</p>{/if}
   {#each approval.passages as passage, i (i)}
     <Section title={passage.path || 'Text'}><pre>{passage.text}</pre></Section>
   {/each}

@@ -17,7 +17,7 @@
   import Sidebar from './Sidebar.svelte';
 
   const liveStatus = live(['home', 'clients'], App.Status);
-  const liveClients = live(['home', 'clients'], Clients.List);
+  const liveClients = live(['home'], Clients.List);
   const status = $derived(liveStatus.value);
   const clients = $derived(liveClients.value);
 

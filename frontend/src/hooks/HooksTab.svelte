@@ -36,7 +36,7 @@
   }
 </script>
 
-<Page title="Hooks" about="Your policy, for every call from every client.">
+<Page title="Hooks" about="Your policy, for every call.">
   {#snippet actions()}
     <button onclick={() => (dialog = 'import')}>Import…</button>
     <button onclick={() => (dialog = 'dry-run')}>Dry run</button>

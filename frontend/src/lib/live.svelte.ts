@@ -4,7 +4,11 @@ import { EventsOn } from './go.ts';
 const news = $state({ home: 0, clients: 0, calls: 0, approvals: 0 });
 type Topic = keyof typeof news;
 
-for (const topic of Object.keys(news) as Topic[]) EventsOn(topic, () => news[topic]++);
+for (const topic of Object.keys(news) as Topic[]) {
+  // A busy gateway must cost a hidden window nothing.
+  EventsOn(topic, () => (topic === 'calls' && document.hidden) || news[topic]++);
+}
+document.addEventListener('visibilitychange', () => news.calls++);
 // Scripts and the clients' own files are not watched, and are edited in other windows.
 addEventListener('focus', () => news.home++);
 

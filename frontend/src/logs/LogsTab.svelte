@@ -42,7 +42,7 @@
   const exportAll = () => Logs.Export(query).then((path) => path && toast(`Exported to ${path}`), failure);
 </script>
 
-<Page title="Logs" about="What ran and what was refused. Arguments and results are never kept." fills>
+<Page title="Logs" about="Calls and decisions, without arguments or results." fills>
   {#snippet actions()}<Segments label="Source" bind:value={source} options={[['live', 'Live'], ['audit', 'Audit log']]} />{/snippet}
   <div class="stack top">
     {#if page && page.chart.total.calls > 0}<Chart chart={page.chart} />{/if}
@@ -123,4 +123,8 @@
   .took { width: 66px; padding-right: 0; text-align: right; }
   .more { margin: 14px auto; }
   footer { min-height: 36px; padding: 8px var(--gutter); border-top: 1px solid var(--line); }
+
+  @media (max-width: 900px) {
+    .time { width: 96px; }
+  }
 </style>

@@ -28,7 +28,7 @@
 <Section title="Secrets">
   <div class="card">
     <Setting label="System keychain" hint={names?.length === 0 ? 'It holds none for this home yet.' : 'Tokens and passwords that upstreams refer to.'}>
-      {#if !names}<button class="quiet" onclick={list}>Show names</button>{/if}
+      {#if !names}<button onclick={list}>Show names</button>{/if}
       <button onclick={() => (setting = '')}>New secret</button>
     </Setting>
     {#each names ?? [] as name (name)}

@@ -10,6 +10,7 @@
   import Setting from '../ui/Setting.svelte';
   import TextField from '../ui/TextField.svelte';
   import TryIt from './TryIt.svelte';
+  import { unlist } from './unlist.ts';
 
   const { id, edit }: { id: string; edit: () => void } = $props();
   const detail = live<desktop.ToolDetail | null>(['home', 'clients'], () => Tools.Detail(id));
@@ -35,13 +36,9 @@
     });
   }
 
-  // A curated tool is listed whatever its dial says.
   async function setHot(hot: boolean, { row, original }: desktop.ToolDetail) {
-    if (hot || !row.curated) return Tools.SetDials({ hot }, [id]);
-    if (savedAlias && !(await confirm(`Drop the alias ${savedAlias}?`, 'A tool with an alias is always listed.', 'Drop the alias'))) return;
-    await Tools.SetDials({ hot }, [id]);
-    await Tools.Uncurate(row.upstream, original);
-    place.tool = `${row.upstream}_${original}`;
+    if (hot) await Tools.SetDials({ hot }, [id]);
+    else place.tool = await unlist(row, original);
   }
 </script>
 

@@ -2,7 +2,7 @@
   const { diff }: { diff: string } = $props();
 
   // The lines before the first hunk only name the two sides.
-  const lines = $derived(diff.slice(Math.max(diff.search(/^@@/m), 0)).trimEnd().split('\n'));
+  const lines = $derived(diff.slice(Math.max(diff.search(/^@@/m), 0)).replace(/^\\ No newline.*\n?/gm, '').trimEnd().split('\n'));
 </script>
 
 <div class="diff mono">

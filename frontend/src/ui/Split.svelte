@@ -22,7 +22,8 @@
   {#key selected}
     <section class="detail" aria-label="Details">
       {#if selected}
-        <button class="quiet back" onclick={() => (selected = '')}><Icon name="back" />All {noun}</button>
+        <!-- It shows, and so takes the focus, only where the list has just been hidden. -->
+        <button class="quiet back" onclick={() => (selected = '')} {@attach (back) => back.focus()}><Icon name="back" />All {noun}</button>
         <div class="stack loose">{@render detail()}</div>
       {:else}
         {@render overview()}

@@ -3,6 +3,7 @@
   import { Tools, Upstreams, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { showTool } from '../lib/navigation.svelte.ts';
+  import { unlist } from '../tools/unlist.ts';
   import Section from '../ui/Section.svelte';
   import Switch from '../ui/Switch.svelte';
 
@@ -10,11 +11,7 @@
   const tools = live(['home', 'clients'], () => Upstreams.Tools(id));
   let limit = $state(8);
 
-  async function setListed({ row, original }: desktop.UpstreamTool, listed: boolean) {
-    if (listed) return Tools.Curate(id, original, '');
-    if (row.hot) await Tools.SetDials({ hot: false }, [row.id]);
-    if (row.curated) await Tools.Uncurate(id, original);
-  }
+  const setListed = ({ row, original }: desktop.UpstreamTool, listed: boolean) => (listed ? Tools.Curate(id, original, '') : unlist(row, original));
 </script>
 
 {#if tools.value?.length}

@@ -19,7 +19,7 @@
   {#each pairs as pair, i (pair)}
     <div class="row">
       <input class="mono" aria-label="Name of {noun} {i + 1}" placeholder={example} spellcheck="false" bind:value={pair.name} />
-      <input class="mono" aria-label="Value of {noun} {i + 1}" type={revealed.has(pair) || onlyRefers(pair.value) ? 'text' : 'password'} autocomplete="off" spellcheck="false" bind:value={pair.value} />
+      <input class="mono" aria-label="Value of {noun} {i + 1}" type={revealed.has(pair) || onlyRefers(pair.value) ? 'text' : 'password'} placeholder="value" autocomplete="off" spellcheck="false" bind:value={pair.value} />
       <IconButton icon="show" label="{revealed.has(pair) ? 'Hide' : 'Show'} value {i + 1}" onclick={() => revealed.delete(pair) || revealed.add(pair)} />
       <IconButton icon="close" label="Remove {noun} {i + 1}" onclick={() => pairs.splice(i, 1)} />
     </div>
