@@ -32,7 +32,8 @@ test('exports what is filtered, with no cell that a spreadsheet would run', asyn
   await eventually(async () => {
     if (d.read('~/calls.csv')) return;
     const chooser = xdotool('search', '--onlyvisible', '--name', '^Export$');
-    xdotool('windowfocus', chooser, 'key', 'ctrl+a', 'type', `${d.path('~/calls.csv')}\n`);
+    xdotool('windowfocus', chooser, 'key', 'ctrl+a', 'type', d.path('~/calls.csv'));
+    xdotool('key', 'alt+s');
     await d.front.getByText(/^Exported to/).waitFor({ timeout: 5000 });
   });
   const lines = d.read('~/calls.csv').trim().split('\n');

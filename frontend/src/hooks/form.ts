@@ -4,7 +4,7 @@ import type { desktop, hooks } from '../lib/go.ts';
 export type HookForm = Omit<hooks.Spec, 'args'> & { args?: string[]; text?: string; base: string };
 
 export const blankHook: HookForm = {
-  id: '', event: 'PreToolUse', matcher: '', names: '', if: '', type: '', command: '', script: '', timeout: 0, onFailure: '',
+  id: '', event: 'PreToolUse', matcher: '', names: '', if: '', type: '', command: '', cwd: '', script: '', timeout: 0, onFailure: '',
   when: '', decision: '', reason: '', except: [], enabled: true, description: '', base: '',
 };
 
@@ -13,7 +13,7 @@ export function toForm({ spec, text, base }: desktop.HookDraft): HookForm {
 }
 
 export function toDraft({ text, base, except, ...fields }: HookForm): desktop.HookDraft {
-  const unused = fields.type === 'rule' ? { command: '', args: undefined, script: '' } : { when: '', decision: '', reason: '' };
+  const unused = fields.type === 'rule' ? { command: '', args: undefined, cwd: '', script: '' } : { when: '', decision: '', reason: '' };
   const spec = { ...fields, ...unused, except: except.length > 0 ? except : undefined } as hooks.Spec;
   return { spec, base, text: spec.script ? text : undefined };
 }
