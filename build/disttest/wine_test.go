@@ -197,6 +197,18 @@ func TestWindowsInstaller(t *testing.T) {
 	harness.Eventually(t, "the upstreams of the killed gateways are gone", func() bool { return w.running("fixture.exe") == 0 })
 }
 
+// Pipes on Windows have no deadlines, so these could wait for ever.
+func TestPipesOnWindows(t *testing.T) {
+	w := newWindows(t)
+	w.writeSetup()
+	w.Write("tools/scripts/greet.cmd", "@start /b C:\\fixture.exe -boot 1h\r\n@echo left a helper behind\r\n")
+	c := w.serve(unpack(t, "windows-amd64"), "--stdio")
+	unread := strings.Repeat("x", 1<<20)
+	harness.Contains(t, c.Run("greet", M{"text": unread}).OK().Text(), "left a helper behind")
+	harness.Equal(t, len(c.Run("native_echo", M{"text": unread}).OK().JSON().Get("text").Str), len(unread))
+	harness.Equal(t, c.Close(), 0)
+}
+
 func TestBundleOnWindows(t *testing.T) {
 	w, author := newWindows(t), harness.NewHome(t)
 	author.Upstream(M{"id": "demo", "command": "toolfunnel", "args": []string{"demo-upstream"}})

@@ -81,10 +81,11 @@ func begin(c Command, limits Limits) (*run, error) {
 	var childStdin *os.File
 	var inErr, outErr, errErr error
 	childStdin, r.stdin, inErr = os.Pipe()
-	defer childStdin.Close()
 	r.stdout, outErr = newCapture(limits.Output, abort)
 	r.stderr, errErr = newCapture(limits.Output, abort)
-	if err = errors.Join(inErr, outErr, errErr); err == nil {
+	err = errors.Join(inErr, outErr, errErr)
+	defer childStdin.Close()
+	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = childStdin, r.stdout.write, r.stderr.write
 		r.tree, err = startTree(cmd, limits.Watched)
 	}
