@@ -12,7 +12,7 @@
   <dl>
     <div><dt><span class="dot calls"></span>Calls</dt><dd>{chart.total.calls.toLocaleString()}</dd></div>
     <div><dt><span class="dot bad"></span>Denied</dt><dd>{chart.total.denied.toLocaleString()}</dd></div>
-    <div title="95% took at most {duration(chart.total.p95Ms)}"><dt><span class="dot latency"></span>Median</dt><dd>{duration(chart.total.medianMs)}</dd></div>
+    <div title="95% took at most {duration(chart.total.p95Ms)}"><dt><span class="dot latency"></span>Median</dt><dd>{chart.total.medianMs ? duration(chart.total.medianMs) : '–'}</dd></div>
   </dl>
   <div class="grow">
     <div class="bars">

@@ -125,6 +125,6 @@
   footer { min-height: 36px; padding: 8px var(--gutter); border-top: 1px solid var(--line); }
 
   @media (max-width: 900px) {
-    .time { width: 96px; }
+    .time { width: 104px; }
   }
 </style>
