@@ -18,6 +18,9 @@ import (
 // upstreams. Calls never depend on it: each takes its own snapshot.
 const watchInterval = 250 * time.Millisecond
 
+// quietInterval takes its place while there is nobody to announce to, as in an idle app.
+const quietInterval = 2 * time.Second
+
 // Gateway serves the clients of one process from one home.
 type Gateway struct {
 	Home *home.Home
@@ -70,13 +73,16 @@ func (g *Gateway) liveSessions() []*Session {
 
 func (g *Gateway) watch() {
 	snapshot := g.Home.Snapshot()
+	next := quietInterval
 	for _, s := range g.liveSessions() {
-		s.follow(snapshot)
+		if s.follow(snapshot); s.peer != nil {
+			next = watchInterval
+		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.watching = len(g.sessions) > 0; g.watching {
-		time.AfterFunc(watchInterval, g.watch)
+		time.AfterFunc(next, g.watch)
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 
 const (
 	// lookInterval is how often the home is checked for changes made elsewhere.
-	lookInterval = 500 * time.Millisecond
+	lookInterval = time.Second
 	// drawInterval gathers a burst of news into one redraw.
 	drawInterval = 40 * time.Millisecond
 )
