@@ -70,6 +70,17 @@ func TestLinkFindsAnAppThatStartsLater(t *testing.T) {
 	harness.Eventually(t, "the client is gone", func() bool { return len(hub.Clients()) == 0 })
 }
 
+func TestLinkHearsOfACommandThatEndsAtOnce(t *testing.T) {
+	t.Parallel()
+	h := linkedHome(t)
+	hub := listenAsApp(t, h.Dir)
+	harness.Eventually(t, "a call is reported", func() bool { // on a busy machine, one may not wait for its report
+		h.Run("tools", "run", "uuid")
+		return len(hub.Calls()) > 0
+	})
+	harness.Equal(t, hub.Calls()[0].Client, "toolfunnel-cli")
+}
+
 func TestLinkIsFoundFromAnyPathOfTheHome(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)

@@ -116,7 +116,10 @@ func (a *attachment) reportTo(conn net.Conn) {
 		case <-gone:
 			return
 		case <-a.closing:
-			_ = send(conn, a.takeReport()) // nothing more can be done for it
+			last := a.takeReport()
+			if last.Last = true; send(conn, last) == nil {
+				<-gone
+			}
 			return
 		case <-a.wake:
 		}

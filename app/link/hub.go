@@ -120,8 +120,8 @@ func (h *Hub) update(event Event, change func()) {
 
 func (h *Hub) follow(conn net.Conn, lines *bufio.Reader) {
 	defer h.update(ClientsChanged, func() { delete(h.clients, conn) })
-	for {
-		var r report
+	for r := (report{}); !r.Last; {
+		r = report{}
 		if receive(lines, &r) != nil {
 			return
 		}

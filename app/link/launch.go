@@ -59,8 +59,7 @@ func Open(ctx context.Context, home string) error {
 			return err
 		}
 	}
-	defer conn.Close()
-	return send(conn, greeting{Show: true})
+	return askToShow(conn)
 }
 
 // Show asks the app that holds a home's lock for its window. That app may still be starting.
@@ -69,8 +68,19 @@ func Show(ctx context.Context, home string) error {
 	if err != nil {
 		return err
 	}
+	return askToShow(conn)
+}
+
+// askToShow waits for the app to hang up, for the reason given at report.Last.
+func askToShow(conn net.Conn) error {
 	defer conn.Close()
-	return send(conn, greeting{Show: true})
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(startLimit)), send(conn, greeting{Show: true})); err != nil {
+		return err
+	}
+	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+		return errors.New("the app is running, but does not answer: end it, and open it again")
+	}
+	return nil
 }
 
 // start launches the app and connects to it.

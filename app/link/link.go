@@ -28,6 +28,8 @@ type greeting struct {
 type report struct {
 	Clients []gateway.ClientStatus `json:"clients,omitzero"` // nil if they are as before
 	Calls   []gateway.CallEvent    `json:"calls,omitzero"`
+	// Last asks the app to hang up. On Windows, what is written on a pipe that is closed at once can be lost.
+	Last bool `json:"last,omitzero"`
 }
 
 // order is what the app asks of a gateway. Each is answered with its clients.

@@ -14,7 +14,7 @@ test('live calls arrive from every gateway, are charted and filtered, and touch 
   const client = await d.connect('=SUM(1)');
   await client.run('echo', { secret: 'planted-argument' });
   await client.run('hash', { text: 'x' });
-  d.cli('tools', 'run', 'uuid');
+  await (await d.connect()).run('uuid');
   await shows(d.field('Calls, denials and latency'), /Calls\s+3\s+Denied\s+1/);
   await d.field('Outcome').selectOption('Denied');
   await eventually(async () => assert.equal(await records().count(), 1));
