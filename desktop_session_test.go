@@ -106,6 +106,19 @@ func (s *desktopSession) awaitWindow(shown bool) {
 	harness.Eventually(s.t, map[bool]string{true: "the window shows", false: "the window is gone"}[shown], func() bool { return s.windowShows() == shown })
 }
 
+// awaitHiddenStart waits out the instant for which Wails maps even a hidden window. The window
+// manager works in order, so it has seen that once it has done something that we ask for later.
+func (s *desktopSession) awaitHiddenStart() {
+	s.t.Helper()
+	s.awaitItem("Quit")
+	s.check(s.command("wmctrl", "-n", "7").Run())
+	harness.Eventually(s.t, "the window manager has caught up", func() bool {
+		desktops, _ := s.command("wmctrl", "-d").Output()
+		return strings.Count(string(desktops), "\n") == 7
+	})
+	s.awaitWindow(false)
+}
+
 func (s *desktopSession) windowShows() bool {
 	windows, _ := s.command("wmctrl", "-l").Output()
 	return strings.Contains(string(windows), " ToolFunnel\n")

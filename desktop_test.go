@@ -55,7 +55,7 @@ func TestDesktopTrayGovernsAnotherProcess(t *testing.T) {
 	app, exited := s.startApp("--hidden")
 	s.awaitItem("Serving 1 client")
 	s.awaitIcon("fine")
-	harness.Equal(t, s.windowShows(), false)
+	s.awaitHiddenStart()
 
 	s.clickItem("Pause all calls")
 	s.awaitIcon("paused")
@@ -88,9 +88,9 @@ func TestDesktopApprovesForAnotherProcess(t *testing.T) {
 	s := newDesktopSession(t)
 	s.serveTray()
 	s.Fixture("my_box")
-	app, _ := s.startApp("--hidden")
+	app, exited := s.startApp("--hidden")
 	c := s.connect()
-	s.awaitItem("Serving 1 client")
+	s.awaitHiddenStart()
 
 	allowed, wait := s.askToWrite(c, "allowed")
 	s.awaitNotifications("editor wants to run my_box_write")
@@ -111,6 +111,7 @@ func TestDesktopApprovesForAnotherProcess(t *testing.T) {
 	unanswered, wait := s.askToWrite(c, "unanswered")
 	s.awaitIcon("attention")
 	s.check(app.Process.Kill())
+	<-exited
 	harness.Contains(t, wait(), "closed before anyone answered")
 	c.Run("my_box_echo", M{}).OK()
 	harness.Equal(t, [3]bool{s.Exists(allowed), s.Exists(denied), s.Exists(unanswered)}, [3]bool{true, false, false})
@@ -127,7 +128,7 @@ func TestDesktopIsNeverInvisibleWithoutATray(t *testing.T) {
 	s := newDesktopSession(t)
 	s.serveTray()
 	app, exited := s.startApp("--hidden")
-	s.awaitItem("Quit")
+	s.awaitHiddenStart()
 	_, err := s.bus.ReleaseName(trayWatcher)
 	s.check(err)
 	s.awaitWindow(true)

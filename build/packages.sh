@@ -58,7 +58,7 @@ echo "Installing:$missing"
 # shellcheck disable=SC2086 # a list of words
 if has apt-get; then
 	as_root apt-get update -qq
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing
 elif has dnf; then
 	as_root dnf install -y $missing
 elif has pacman; then

@@ -97,6 +97,13 @@ func (w *window) options(hidden bool) *options.App {
 		Mac:         &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
 		Windows:     &windows.Options{Theme: windows.SystemDefault},
 	}
+	if hidden { // a request to show that came before Wails' own hiding has been undone by it
+		app.OnDomReady = func(page context.Context) {
+			if !w.inTray.Load() {
+				wails.WindowShow(page)
+			}
+		}
+	}
 	if runtime.GOOS == "darwin" { // there Wails would ask us about Quit as it does about the close button
 		app.HideWindowOnClose = true
 	} else {

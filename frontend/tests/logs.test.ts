@@ -28,15 +28,14 @@ test('live calls arrive from every gateway, are charted and filtered, and touch 
 test('exports what is filtered, with no cell that a spreadsheet would run', async () => {
   const xdotool = (...args: string[]) => execFileSync('xdotool', args, { env: d.env, encoding: 'utf8', stdio: 'pipe' }).trim();
   await d.click('Export…');
-  // The system's own dialog asks for the file. Keys are lost until it is ready for them.
+  // The system's own dialog proposes a file in the user's folder. It loses the key for Save until it is ready.
+  const exported = () => fs.readdirSync(d.user).find((name) => name.endsWith('.csv'));
   await eventually(async () => {
-    if (d.read('~/calls.csv')) return;
-    const chooser = xdotool('search', '--onlyvisible', '--name', '^Export$');
-    xdotool('windowfocus', chooser, 'key', 'ctrl+a', 'type', d.path('~/calls.csv'));
-    xdotool('key', 'alt+s');
-    await d.front.getByText(/^Exported to/).waitFor({ timeout: 5000 });
+    if (exported()) return;
+    xdotool('windowfocus', xdotool('search', '--onlyvisible', '--name', '^Export$'), 'key', 'alt+s');
+    await d.front.getByText(/^Exported to/).waitFor({ timeout: 1000 });
   });
-  const lines = d.read('~/calls.csv').trim().split('\n');
+  const lines = d.read(`~/${exported()}`).trim().split('\n');
   assert.equal(lines.length, 3);
   assert.match(lines[1] ?? '', /,tool,'=SUM\(1\),Hash,denied,/);
   assert.doesNotMatch(lines.join(), /planted/);
