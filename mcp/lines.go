@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,9 @@ func NewLineReader(r io.Reader, limit int) *LineReader {
 // Next returns the next line that is not blank, which the caller then owns.
 // After ErrTooLarge reading can go on.
 func (r *LineReader) Next() ([]byte, error) {
+	if r.source.Buffered() == 0 {
+		runtime.Gosched() // serving the last line is more urgent than finding that there is no next one
+	}
 	for {
 		line, err := r.read()
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -91,6 +92,9 @@ func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
 	options.Transport = "stdio"
 	g := e.newGateway()
 	keepSmall(g)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // halves the least heap, which is most of an idle gateway's own memory
+	}
 	return e.serveLines(ctx, g.Handler(options))
 }
 

@@ -78,6 +78,9 @@ func (p *packer) packHooks(tx *home.Tx) {
 			fields = fields.With("command", rawjson.Quote(portable(portableProgram(hook.Command))))
 		}
 		entries[i] = fields.Value()
+		if filepath.IsAbs(hook.Cwd) { // the project of an imported hook is the recipient's own
+			fields = fields.With("cwd", rawjson.Quote("${CLAUDE_PROJECT_DIR}"))
+		}
 		if !hook.Enabled {
 			continue
 		}

@@ -3,6 +3,8 @@ package proc
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -12,16 +14,24 @@ const (
 	maxStandbys     = 16
 )
 
-// standbys has an entry for each shell line that has run lately: its waiting shell, or nil.
+// standbys has an entry for each shell line that has run lately.
 var standbys = struct {
 	sync.Mutex
 	byLine map[string]*standby
 }{byLine: map[string]*standby{}}
 
 type standby struct {
-	shell *run
+	shell func() *run // waits until it has started; nil if it could not
 	timer *time.Timer
 }
+
+// A fork holds its processor until the child has started, so starting a shell
+// in the background needs a second one.
+var ensureSecondProcessor = sync.OnceFunc(func() {
+	if runtime.GOMAXPROCS(0) == 1 && runtime.NumCPU() > 1 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(2)
+	}
+})
 
 // RunOften is Run for a command that is likely to come again, like a hook.
 // Starting the shell is most of what a short line costs, so from a line's second
@@ -37,7 +47,10 @@ func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Outp
 	}
 	defer limits.leave()
 	key := fmt.Sprintf("%q %q %q %v", c.line, c.Dir, c.Env, limits)
-	shell, seen := takeStandby(key)
+	shell := swapStandby(key, func() *run {
+		next, _ := begin(waiting, limits) // without one, the next run starts its own
+		return next
+	})()
 	if shell == nil {
 		var err error
 		if shell, err = begin(c, limits); err != nil {
@@ -47,37 +60,37 @@ func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Outp
 		stdin = append([]byte{'\n'}, stdin...)
 	}
 	shell.feed(stdin)
-	var next *run
-	if seen {
-		next, _ = begin(waiting, limits) // without one, the next run starts its own
-	}
-	keepStandby(key, next)
 	return shell.wait(ctx, limits.Time)
 }
 
-func takeStandby(key string) (shell *run, seen bool) {
-	standbys.Lock()
-	defer standbys.Unlock()
-	s := standbys.byLine[key]
-	if s == nil {
-		return nil, false
-	}
-	delete(standbys.byLine, key)
-	s.timer.Stop()
-	return s.shell, true
-}
+func noShell() *run { return nil }
 
-func keepStandby(key string, shell *run) {
+// swapStandby takes a line's waiting shell, and if the line has run lately, has start make the next.
+func swapStandby(key string, start func() *run) (shell func() *run) {
 	standbys.Lock()
 	defer standbys.Unlock()
-	if standbys.byLine[key] != nil || len(standbys.byLine) >= maxStandbys {
-		go shell.dismiss()
-		return
+	shell, next := noShell, &standby{shell: noShell}
+	if old := standbys.byLine[key]; old != nil {
+		old.timer.Stop()
+		ensureSecondProcessor()
+		shell, next.shell = old.shell, sync.OnceValue(start)
+		go next.shell()
+	} else if len(standbys.byLine) >= maxStandbys {
+		return shell
 	}
-	standbys.byLine[key] = &standby{shell, time.AfterFunc(standbyLifetime, func() {
-		shell, _ := takeStandby(key)
-		shell.dismiss()
-	})}
+	standbys.byLine[key] = next
+	next.timer = time.AfterFunc(standbyLifetime, func() {
+		standbys.Lock()
+		untaken := standbys.byLine[key] == next
+		if untaken {
+			delete(standbys.byLine, key)
+		}
+		standbys.Unlock()
+		if untaken {
+			next.shell().dismiss()
+		}
+	})
+	return shell
 }
 
 func (r *run) dismiss() {
