@@ -23,8 +23,9 @@ test: test-packages lint test-go ## Run every linter and test
 lint: lint-go
 
 lint-go: $(CACHE)/bin/golangci-lint
-	golangci-lint run ./...
-	for system in linux windows darwin; do GOOS=$$system go vet ./... || exit 1; done
+	for system in linux windows darwin; do \
+		GOOS=$$system golangci-lint run --build-tags stress,conformance ./... && GOOS=$$system go vet ./... || exit 1; done
+	golangci-lint run --build-tags race ./internal/harness
 
 test-go: $(CACHE)/npm/installed
 	RAPID_SEED=1 TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...
