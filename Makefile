@@ -22,10 +22,11 @@ test: test-packages lint test-go ## Run every linter and test
 
 lint: lint-go
 
+# The bindings tag reaches the app's code without cgo. With no tag, that code is unused.
 lint-go: $(CACHE)/bin/golangci-lint
 	for system in linux windows darwin; do \
-		GOOS=$$system golangci-lint run --build-tags stress,conformance ./... && GOOS=$$system go vet ./... || exit 1; done
-	golangci-lint run --build-tags race ./internal/harness
+		GOOS=$$system golangci-lint run --build-tags bindings,stress,conformance ./... && GOOS=$$system go vet ./... || exit 1; done
+	golangci-lint run --build-tags race --disable unused ./app/desktop ./internal/harness
 
 test-go: $(CACHE)/npm/installed
 	RAPID_SEED=1 TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...

@@ -41,8 +41,7 @@ lint-desktop: desktop-packages desktop-frontend $(CACHE)/bin/golangci-lint
 	$(DESKTOP_ENV) golangci-lint run --build-tags $(DESKTOP_TAGS),window . ./app/cli ./app/desktop ./app/tray ./frontend
 	$(DESKTOP_ENV) golangci-lint run --build-tags dev,webkit2_41 ./app/desktop
 	GOOS=windows CGO_ENABLED=0 golangci-lint run --build-tags $(DESKTOP_TAGS) ./app/cli ./app/desktop ./app/tray
-	@# golangci-lint includes go vet. macOS's window and tray need cgo and its SDK, so its two halves are checked apart.
-	GOOS=darwin CGO_ENABLED=0 golangci-lint run --build-tags bindings ./app/cli ./app/desktop ./app/tray
+	@# golangci-lint includes go vet. macOS's window and tray need cgo and its SDK, so its tray is checked on Linux.
 	GOOS=linux CGO_ENABLED=0 golangci-lint run --build-tags desktop,fynetray ./app/tray
 
 # These need a private display and session bus, which only Linux has.

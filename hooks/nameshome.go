@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"bytes"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,10 +18,16 @@ const maxPathBytes = 4096
 // A relative argument is often no path at all, so it names the home only if it leads into one of these.
 var configEntries = []string{"hooks", "tools", "mcp", "auth", "logs", "cache", "clients", "toolfunnel.json"}
 
+// Encoded arguments with none of these hold no path worth following, and are not decoded.
+var pathSigns = [][]byte{[]byte("/"), []byte(`\\`), []byte(`\u`), []byte("_HOME"), []byte("_home"), []byte(".json")}
+
 // namesHome reports whether a string among the arguments mentions the home, or
 // is a path that leads into it. It catches mistakes and plain attempts; a shell
 // can always spell a path in a way that it does not see.
 func (s *Set) namesHome(call *Call) bool {
+	if !slices.ContainsFunc(pathSigns, func(sign []byte) bool { return bytes.Contains(call.Input, sign) }) {
+		return false
+	}
 	spellings := s.homeSpellings()
 	for text := range rawjson.Strings(call.Input) {
 		folded := foldPath(text)

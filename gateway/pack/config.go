@@ -66,6 +66,9 @@ func (p *packer) packHooks(tx *home.Tx) {
 	for i, hook := range set.Hooks[:min(len(entries), len(set.Hooks))] {
 		// A derived id would change with the command, and lose its switch.
 		fields := rawjson.Members(entries[i]).With("id", rawjson.Quote(hook.ID))
+		if filepath.IsAbs(hook.Cwd) { // the project of an imported hook is the recipient's own
+			fields = fields.With("cwd", rawjson.Quote("${CLAUDE_PROJECT_DIR}"))
+		}
 		needs := shellWords(hook.Command)
 		if hook.Args != nil {
 			needs = append([]string{hook.Command}, hook.Args...)
@@ -78,9 +81,6 @@ func (p *packer) packHooks(tx *home.Tx) {
 			fields = fields.With("command", rawjson.Quote(portable(portableProgram(hook.Command))))
 		}
 		entries[i] = fields.Value()
-		if filepath.IsAbs(hook.Cwd) { // the project of an imported hook is the recipient's own
-			fields = fields.With("cwd", rawjson.Quote("${CLAUDE_PROJECT_DIR}"))
-		}
 		if !hook.Enabled {
 			continue
 		}

@@ -13,3 +13,6 @@ func unread(*os.File) (waits, known bool) { return false, false }
 
 // Quick returns the pipe as it is.
 func Quick(pipe *os.File) io.ReadWriter { return pipe }
+
+// Lingering returns w as it is.
+func Lingering(w io.Writer, _ *os.File) io.Writer { return w }

@@ -27,7 +27,7 @@ func Stdio(name string, command proc.Command) Dial {
 		if err != nil {
 			return nil, err
 		}
-		t := &stdio{Process: process, lines: mcp.NewLineWriter(proc.Quick(process.Stdin))}
+		t := &stdio{Process: process, lines: mcp.NewLineWriter(proc.Lingering(proc.Quick(process.Stdin), process.Stdout))}
 		drained := make(chan struct{})
 		go func() {
 			t.read(name, inbox)
