@@ -108,6 +108,21 @@ func repeated(once func() (sample, error)) probe {
 	}
 }
 
+// spaced makes the calls of a load one by one, each after a lull, as a model does.
+func spaced(calls probe) probe {
+	return func(length time.Duration) (sample, error) {
+		var r result
+		for start := time.Now(); len(r.rounds) == 0 || time.Since(start) < 2*length; {
+			s, err := calls(0)
+			if err != nil {
+				return s, err
+			}
+			r.rounds = append(r.rounds, s)
+		}
+		return sample{r.value(), r.cpu()}, nil
+	}
+}
+
 // load makes a probe that keeps inFlight copies of a call open. Its figure is the median latency
 // of lone calls, or else the elapsed time for each call. gateway is nil for a direct connection.
 func load(c client, gateway *process, call toolCall, inFlight int) probe {

@@ -162,6 +162,16 @@ func behindHook(t *trial) ([]line, error) {
 	return []line{{results: all, goal: timesLess(original, 3)}}, nil
 }
 
+// spacedBehind times whole calls that do not come in a burst.
+func spacedBehind(hooks ...object) func(*trial) ([]line, error) {
+	return func(t *trial) ([]line, error) {
+		return []line{{results: t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+			calls, err := t.behind(who, hooks...)
+			return spaced(calls), err
+		})}}, nil
+	}
+}
+
 func behindRule(t *trial) ([]line, error) {
 	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
 		if who == original {

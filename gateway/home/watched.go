@@ -33,7 +33,7 @@ func (e *FileError) Unwrap() error { return e.Err }
 // Stamp tells versions of a file apart without reading it. A missing file has the zero Stamp.
 type Stamp struct {
 	modified, changed, size int64
-	id                      uint64
+	id                      uint64 //nolint:unused,nolintlint // a stat gives none on Windows
 }
 
 // settled reports whether any later write must give another stamp. File times
