@@ -291,17 +291,17 @@ func TestLifecycleEvents(t *testing.T) {
 	})
 }
 
-// The shell for a hook's next run is started ahead, which must not show.
+// The shells for a hook's next runs are started ahead, which must not show.
 func TestHookRunsOnceForEachCall(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
 	h.Hooks(M{"command": `echo run >> runs; head -c 14 >> runs; echo >> runs; test ! -e closed || exit 2`})
 	c := h.Connect()
-	for range 4 {
+	for range 7 {
 		c.Run("echo", nil).OK()
 	}
 	h.Write("closed", "")
 	c.Run("echo", nil).Fails()
 	c.Close()
-	harness.Equal(t, h.Read("runs"), strings.Repeat("run\n"+`{"session_id":`+"\n", 5))
+	harness.Equal(t, h.Read("runs"), strings.Repeat("run\n"+`{"session_id":`+"\n", 8))
 }

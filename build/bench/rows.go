@@ -23,6 +23,7 @@ func rows() []row {
 		{"call-audit", "Time added to a 100 B call, audit log on",
 			forwarding{size: small, inFlight: 1, added: true, audit: true}.run},
 		{"hook", "A call behind one `sh` hook", behindHook},
+		{"hook-file", "The same guard as a script file", behindHookFile},
 		{"spaced", "A whole 100 B call, 10 ms after the last", spacedBehind()},
 		{"spaced-hook", "The same behind one `sh` hook", spacedBehind(shellHook())},
 		{"rule", "A call behind one rule (the original: one `sh` hook)", behindRule},

@@ -119,10 +119,14 @@ func (f forwarding) connect(h *home) (client, *process, error) {
 // Every guard denies a call whose note is forbidden, which proves that it is in force.
 const forbidden = "forbidden"
 
-func shellHook() object {
+const shellGuard = "read -r call; case $call in *" + forbidden + "*) exit 2;; esac"
+
+func shellHook() object { return commandHook(shellGuard) }
+
+func commandHook(command string) object {
 	return object{
 		"id": "pre-tool-use/shell", "event": "PreToolUse", "matcher": "*", "type": "command", "enabled": true,
-		"command": "read -r call; case $call in *" + forbidden + "*) exit 2;; esac",
+		"command": command,
 	}
 }
 
@@ -160,6 +164,16 @@ func behindHook(t *trial) ([]line, error) {
 		return t.behind(who, shellHook())
 	})
 	return []line{{results: all, goal: timesLess(original, 3)}}, nil
+}
+
+func behindHookFile(t *trial) ([]line, error) {
+	script := filepath.Join(t.folder, "guard.sh")
+	if err := os.WriteFile(script, []byte(shellGuard+"\n"), 0o600); err != nil {
+		return nil, err
+	}
+	return []line{{results: t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+		return t.behind(who, commandHook(`sh "`+script+`"`))
+	})}}, nil
 }
 
 // spacedBehind times whole calls that do not come in a burst.

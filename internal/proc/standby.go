@@ -11,7 +11,8 @@ import (
 
 const (
 	standbyLifetime = 30 * time.Second
-	maxStandbys     = 16
+	maxStandbyLines = 16
+	shellsPerLine   = 3 // in a burst, one runs while the next two start
 )
 
 // standbys has an entry for each shell line that has run lately.
@@ -21,21 +22,21 @@ var standbys = struct {
 }{byLine: map[string]*standby{}}
 
 type standby struct {
-	shell func() *run // waits until it has started; nil if it could not
-	timer *time.Timer
+	shells []func() *run // oldest first; each waits until it has started, and gives nil if it could not
+	expiry *time.Timer
 }
 
-// A fork holds its processor until the child has started, so starting a shell
-// in the background needs a second one.
-var ensureSecondProcessor = sync.OnceFunc(func() {
+// A fork holds its processor until the child has started, so starting shells
+// in the background needs more than one.
+var addProcessors = sync.OnceFunc(func() {
 	if runtime.GOMAXPROCS(0) == 1 && runtime.NumCPU() > 1 && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(2)
+		runtime.GOMAXPROCS(shellsPerLine)
 	}
 })
 
 // RunOften is Run for a command that is likely to come again, like a hook.
-// Starting the shell is most of what a short line costs, so from a line's second
-// run on, the next shell is started ahead and waits. Nothing of the line runs
+// Starting the shell is most of what a short line costs, so after a line's second
+// run, its next shells are started ahead and wait. Nothing of the line runs
 // before its turn, and a shell whose turn never comes exits.
 func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
 	waiting := c
@@ -47,10 +48,12 @@ func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Outp
 	}
 	defer limits.leave()
 	key := fmt.Sprintf("%q %q %q %v", c.line, c.Dir, c.Env, limits)
-	shell := swapStandby(key, func() *run {
-		next, _ := begin(waiting, limits) // without one, the next run starts its own
+	// Only afterwards, or the fork would compete with the run that someone waits for.
+	defer refillStandby(key, func() *run {
+		next, _ := begin(waiting, limits) // without one, that run starts its own
 		return next
-	})()
+	})
+	shell := takeStandby(key)()
 	if shell == nil {
 		var err error
 		if shell, err = begin(c, limits); err != nil {
@@ -63,34 +66,48 @@ func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Outp
 	return shell.wait(ctx, limits.Time)
 }
 
-func noShell() *run { return nil }
-
-// swapStandby takes a line's waiting shell, and if the line has run lately, has start make the next.
-func swapStandby(key string, start func() *run) (shell func() *run) {
+func takeStandby(key string) (shell func() *run) {
 	standbys.Lock()
 	defer standbys.Unlock()
-	shell, next := noShell, &standby{shell: noShell}
-	if old := standbys.byLine[key]; old != nil {
-		old.timer.Stop()
-		ensureSecondProcessor()
-		shell, next.shell = old.shell, sync.OnceValue(start)
-		go next.shell()
-	} else if len(standbys.byLine) >= maxStandbys {
-		return shell
+	line := standbys.byLine[key]
+	if line == nil || len(line.shells) == 0 {
+		return func() *run { return nil }
 	}
-	standbys.byLine[key] = next
-	next.timer = time.AfterFunc(standbyLifetime, func() {
-		standbys.Lock()
-		untaken := standbys.byLine[key] == next
-		if untaken {
-			delete(standbys.byLine, key)
-		}
-		standbys.Unlock()
-		if untaken {
-			next.shell().dismiss()
-		}
-	})
+	shell, line.shells = line.shells[0], line.shells[1:]
 	return shell
+}
+
+// refillStandby notes that a line has run, and if it had before, has start make its next shells.
+func refillStandby(key string, start func() *run) {
+	standbys.Lock()
+	defer standbys.Unlock()
+	line := standbys.byLine[key]
+	if line == nil {
+		if len(standbys.byLine) < maxStandbyLines {
+			standbys.byLine[key] = &standby{expiry: time.AfterFunc(standbyLifetime, func() { dropStandby(key) })}
+		}
+		return
+	}
+	line.expiry.Reset(standbyLifetime)
+	addProcessors()
+	for len(line.shells) < shellsPerLine {
+		shell := sync.OnceValue(start)
+		line.shells = append(line.shells, shell)
+		go shell()
+	}
+}
+
+func dropStandby(key string) {
+	standbys.Lock()
+	line := standbys.byLine[key]
+	delete(standbys.byLine, key)
+	standbys.Unlock()
+	if line != nil {
+		line.expiry.Stop()
+		for _, shell := range line.shells {
+			shell().dismiss()
+		}
+	}
 }
 
 func (r *run) dismiss() {
