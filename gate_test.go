@@ -297,11 +297,11 @@ func TestHookRunsOnceForEachCall(t *testing.T) {
 	h := harness.NewHome(t)
 	h.Hooks(M{"command": `echo run >> runs; head -c 14 >> runs; echo >> runs; test ! -e closed || exit 2`})
 	c := h.Connect()
-	for range 7 {
+	for range 9 {
 		c.Run("echo", nil).OK()
 	}
 	h.Write("closed", "")
 	c.Run("echo", nil).Fails()
 	c.Close()
-	harness.Equal(t, h.Read("runs"), strings.Repeat("run\n"+`{"session_id":`+"\n", 8))
+	harness.Equal(t, h.Read("runs"), strings.Repeat("run\n"+`{"session_id":`+"\n", 10))
 }

@@ -12,7 +12,8 @@ import (
 const (
 	standbyLifetime = 30 * time.Second
 	maxStandbyLines = 16
-	shellsPerLine   = 3 // in a burst, one runs while the next two start
+	shellsPerLine   = 5 // a shell takes several runs' time to start, so a burst needs a few under way
+	forkProcessors  = 4
 )
 
 // standbys has an entry for each shell line that has run lately.
@@ -30,7 +31,7 @@ type standby struct {
 // in the background needs more than one.
 var addProcessors = sync.OnceFunc(func() {
 	if runtime.GOMAXPROCS(0) == 1 && runtime.NumCPU() > 1 && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(shellsPerLine)
+		runtime.GOMAXPROCS(forkProcessors)
 	}
 })
 
