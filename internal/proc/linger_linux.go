@@ -37,6 +37,7 @@ type lingerer struct {
 func (l *lingerer) Write(p []byte) (int, error) {
 	count, err := l.Writer.Write(p)
 	if l.skip--; l.skip < 0 && len(p) <= pipeBytes {
+		runtime.Gosched()               // other calls' work comes before waiting
 		_ = l.replies.Control(l.linger) // fails only once it is closed
 	}
 	return count, err
