@@ -37,7 +37,6 @@ type lingerer struct {
 func (l *lingerer) Write(p []byte) (int, error) {
 	count, err := l.Writer.Write(p)
 	if l.skip--; l.skip < 0 && len(p) <= pipeBytes {
-		runtime.Gosched()               // other calls' work comes before waiting
 		_ = l.replies.Control(l.linger) // fails only once it is closed
 	}
 	return count, err
@@ -45,7 +44,9 @@ func (l *lingerer) Write(p []byte) (int, error) {
 
 func (l *lingerer) linger(fd uintptr) {
 	var unread int32
-	for began := time.Now(); unread == 0 && time.Since(began) < lingerLimit; {
+	began := time.Now()
+	runtime.Gosched() // other calls' work comes first, and if it fills the moment, that is a miss
+	for unread == 0 && time.Since(began) < lingerLimit {
 		_, _, _ = syscall.RawSyscall(unix.SYS_IOCTL, fd, unix.TIOCINQ, uintptr(unsafe.Pointer(&unread)))
 	}
 	if unread > 0 {
