@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // httpSession is one Streamable HTTP client, with a connection of its own.
@@ -49,9 +51,20 @@ func (t *trial) serveHTTP(folder string, words ...string) (*process, string, err
 	}
 }
 
-func (t *trial) connectHTTP(url string, count int) (clients httpClients, err error) {
+// A client of this revision makes no handshake, and says who it is in each request.
+const (
+	statelessVersion = "2026-07-28"
+	statelessMeta    = `{"_meta":{"io.modelcontextprotocol/protocolVersion":"` + statelessVersion + `",` +
+		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"},"io.modelcontextprotocol/clientCapabilities":{}},`
+)
+
+func (t *trial) connectHTTP(url string, count int, stateless bool) (clients httpClients, err error) {
 	for range count {
 		s := &httpSession{ctx: t.ctx, url: url, client: http.Client{Transport: &http.Transport{DisableCompression: true}}}
+		if clients = append(clients, s); stateless {
+			s.version = statelessVersion
+			continue
+		}
 		reply, err := s.request("initialize", initializeParams())
 		if err != nil {
 			return nil, err
@@ -59,24 +72,30 @@ func (t *trial) connectHTTP(url string, count int) (clients httpClients, err err
 		if agreed := stringsAt(string(reply), "result.protocolVersion"); len(agreed) > 0 {
 			s.version = agreed[0]
 		}
-		if _, err := s.post([]byte(initialized)); err != nil {
+		if _, err := s.post(http.Header{}, []byte(initialized)); err != nil {
 			return nil, err
 		}
-		clients = append(clients, s)
 	}
 	return clients, nil
 }
 
 func (s *httpSession) request(method string, params []byte) ([]byte, error) {
 	s.lastID++
-	return s.post(appendRequest(nil, s.lastID, method, params))
+	header := http.Header{}
+	if s.version == statelessVersion {
+		header.Set("Mcp-Method", method)
+		header.Set("Mcp-Name", gjson.GetBytes(params, "name").Str)
+		params = append([]byte(statelessMeta), params[1:]...)
+	}
+	return s.post(header, appendRequest(nil, s.lastID, method, params))
 }
 
-func (s *httpSession) post(message []byte) ([]byte, error) {
+func (s *httpSession) post(header http.Header, message []byte) ([]byte, error) {
 	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.url, bytes.NewReader(message))
 	if err != nil {
 		return nil, err
 	}
+	req.Header = header
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
 	if s.version != "" {

@@ -40,6 +40,8 @@ func rows() []row {
 			forwarding{route: served, size: large, inFlight: 1, added: true, goal: lessThanOriginal(3)}.run},
 		{"http-100b-64", "Serving HTTP: time added, 100 B, 64 clients",
 			forwarding{route: served, size: small, inFlight: 64, added: true, goal: lessThanOriginal(3)}.run},
+		{"http-stateless-64", "The same from 2026-07-28 clients",
+			forwarding{route: served, size: small, inFlight: 64, added: true, stateless: true, goal: lessThanOriginal(3)}.run},
 		{"http-1mib-64", "Serving HTTP: time added, 1 MiB, 64 clients",
 			forwarding{route: served, size: large, inFlight: 64, added: true, goal: lessThanOriginal(3)}.run},
 		{"http-audit", "Serving HTTP: time added, 100 B, 1 client, audit log on",

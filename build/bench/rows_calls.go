@@ -20,12 +20,13 @@ const (
 
 // forwarding is a row that times calls through a gateway to the fixture.
 type forwarding struct {
-	route    route
-	size     int
-	inFlight int
-	added    bool // subtract the time of the same calls made straight to the fixture
-	audit    bool
-	goal     goal
+	route     route
+	size      int
+	inFlight  int
+	added     bool // subtract the time of the same calls made straight to the fixture
+	audit     bool
+	stateless bool // the HTTP clients speak 2026-07-28
+	goal      goal
 }
 
 func payloadArguments(size int) object { return object{"bytes": size, "note": payload(small)} }
@@ -77,7 +78,7 @@ func (f forwarding) connectDirectly(t *trial) (c client, url string, err error) 
 	if _, url, err = t.serveHTTP(t.folder, t.self, fixtureCommand, "-port"); err != nil {
 		return nil, "", err
 	}
-	c, err = t.connectHTTP(url, f.inFlight)
+	c, err = t.connectHTTP(url, f.inFlight, f.stateless)
 	return c, url, err
 }
 
@@ -112,7 +113,7 @@ func (f forwarding) connect(h *home) (client, *process, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := h.trial.connectHTTP(url, f.inFlight)
+	c, err := h.trial.connectHTTP(url, f.inFlight, f.stateless)
 	return c, gateway, err
 }
 
