@@ -98,6 +98,7 @@ func (r *LineReader) skip(head, piece []byte, err error) ([]byte, error) {
 type LineWriter struct {
 	queue   chan Encoder
 	backlog atomic.Int64 // bytes that are queued, or wait to be
+	gather  atomic.Bool
 	closing func()
 	stopped chan struct{}
 	err     error // set before stopped is closed
@@ -133,6 +134,9 @@ func (w *LineWriter) drain(out io.Writer, closed <-chan struct{}) error {
 				return io.ErrClosedPipe
 			}
 		}
+		if w.gather.Swap(false) {
+			runtime.Gosched()
+		}
 		for len(w.queue) > 0 && len(buffer) < 32<<10 {
 			buffer = w.encode(buffer, <-w.queue)
 		}
@@ -149,6 +153,9 @@ func (w *LineWriter) encode(buffer []byte, m Encoder) []byte {
 	w.backlog.Add(-int64(m.Size()))
 	return append(m.AppendTo(buffer), '\n')
 }
+
+// Gather has the next write let other goroutines run first, so that their lines can leave with it.
+func (w *LineWriter) Gather() { w.gather.Store(true) }
 
 // Backlog is about how many bytes wait to be written.
 func (w *LineWriter) Backlog() int64 { return w.backlog.Load() }

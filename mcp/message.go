@@ -33,7 +33,12 @@ type Message struct {
 	Params rawjson.Object
 	Result rawjson.Object
 	Error  *Error
+
+	meta rawjson.Object
 }
+
+// Meta is the _meta of a received message's params.
+func (m *Message) Meta() rawjson.Object { return m.meta }
 
 // IsRequest reports whether the message wants an answer.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
@@ -89,7 +94,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 	if err != nil {
 		return Salvage(data), explainSyntax(err)
 	}
-	m.Method = rawjson.Text(method)
+	m.Method, m.meta = rawjson.Text(method), m.Params.Object("_meta")
 	switch {
 	case method == nil && (m.Result != nil || m.Error != nil):
 		return m, nil

@@ -15,7 +15,7 @@ type headerKey struct{}
 // checkEra says which era a POST belongs to, and holds a modern one's headers to its body.
 func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal) {
 	stated := header.Get(mcp.HeaderVersion)
-	meta := m.Params.Object("_meta")
+	meta := m.Meta()
 	if !m.IsRequest() || !meta.Has(spec.MetaKeyProtocolVersion) {
 		switch {
 		case stated == "" || m.Method == "initialize":

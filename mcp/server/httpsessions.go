@@ -31,7 +31,7 @@ const maxKindName = 256
 
 // kindOf keeps apart modern clients that the gate, the log or a legacy upstream would tell apart.
 func kindOf(m *mcp.Message) string {
-	meta := m.Params.Object("_meta")
+	meta := m.Meta()
 	name := meta.Object(spec.MetaKeyClientInfo).Text("name")
 	kind, capabilities := name[:min(len(name), maxKindName)]+"\n", meta.Object(spec.MetaKeyClientCapabilities)
 	for _, capability := range []string{"elicitation", "roots", "sampling"} {

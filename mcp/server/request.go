@@ -52,7 +52,7 @@ func (r *Request) LogLevel() string { return r.logLevel }
 // requests behind it even when the client did not wait for its answer.
 func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
 	req := &Request{Method: m.Method, Params: m.Params, session: s}
-	meta := m.Params.Object("_meta")
+	meta := m.Meta()
 	first.progress = meta.Get("progressToken")
 	version := meta.Text(spec.MetaKeyProtocolVersion)
 	switch {

@@ -17,7 +17,7 @@ import (
 // MaxInFlight is how many requests one session may have unanswered.
 const MaxInFlight = 4096
 
-const maxWaitingWorkers = 16
+const maxWaitingWorkers = 64
 
 // Handler is the application behind one session. Its methods run concurrently.
 type Handler interface {

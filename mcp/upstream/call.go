@@ -53,6 +53,7 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	c.lastID++
 	number := c.lastID
 	c.pending[number] = e
+	crowded := len(c.pending) > 1
 	c.mu.Unlock()
 	id := rawjson.Value(strconv.Itoa(number))
 
@@ -66,7 +67,7 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	}()
 
 	request := &mcp.Message{ID: id, Method: call.Method, Params: c.withMeta(call, id, version)}
-	if err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema}); err != nil && ctx.Err() == nil {
+	if err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema, crowded}); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	for lost := false; ; {

@@ -43,7 +43,12 @@ type stdio struct {
 	lines *mcp.LineWriter
 }
 
-func (t *stdio) Send(ctx context.Context, out Outgoing) error { return t.lines.Write(ctx, out.Message) }
+func (t *stdio) Send(ctx context.Context, out Outgoing) error {
+	if out.Crowded {
+		t.lines.Gather()
+	}
+	return t.lines.Write(ctx, out.Message)
+}
 
 func (t *stdio) Close() {
 	t.lines.Close()

@@ -25,6 +25,7 @@ type Outgoing struct {
 	Version string
 	// InputSchema is that of the tool which a tools/call names.
 	InputSchema rawjson.Value
+	Crowded     bool // other requests are open too
 }
 
 // Inbox takes what a Transport receives. It blocks only to slow a server whose client is not reading.
