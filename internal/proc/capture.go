@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,15 +15,16 @@ import (
 // for ever. What it prints within this time of the child's exit still counts.
 const outputDelay = 200 * time.Millisecond
 
-// endMark is written to a pipe behind all that the child wrote. Seeing it
-// proves that nothing is lost, which no delay could on a machine under load.
+// endMark is written behind all that the child wrote, where a pipe cannot tell that it is
+// empty. Either proves that nothing is lost, which no delay could on a machine under load.
 var endMark = sync.OnceValue(func() []byte { return []byte(rand.Text()) })
 
 // capture collects one output stream of a child.
 type capture struct {
 	read, write *os.File
-	data        []byte        // complete once done is closed
-	whole, done chan struct{} // whole is closed when endMark has come through
+	data        []byte // complete once done is closed
+	done        chan struct{}
+	marked      atomic.Bool // endMark has come through
 }
 
 // newCapture calls overflow, and stops, if more than limit bytes come.
@@ -31,7 +33,7 @@ func newCapture(limit int, overflow func(error)) (*capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &capture{read: read, write: write, whole: make(chan struct{}), done: make(chan struct{})}
+	c := &capture{read: read, write: write, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
 		defer read.Close()
@@ -44,14 +46,14 @@ func newCapture(limit int, overflow func(error)) (*capture, error) {
 
 func (c *capture) collect(limit int) {
 	mark := endMark()
-	for marked := false; len(c.data) <= limit+len(mark); {
+	for len(c.data) <= limit+len(mark) {
 		c.data = slices.Grow(c.data, 512)
 		from := max(0, len(c.data)-len(mark))
 		count, err := c.read.Read(c.data[len(c.data):cap(c.data)])
 		c.data = c.data[:len(c.data)+count]
-		if at := bytes.Index(c.data[from:], mark); at >= 0 && !marked {
-			c.data, marked = slices.Delete(c.data, from+at, from+at+len(mark)), true
-			close(c.whole)
+		if at := bytes.Index(c.data[from:], mark); at >= 0 {
+			c.data = slices.Delete(c.data, from+at, from+at+len(mark))
+			c.marked.Store(true)
 		}
 		if err != nil {
 			return
@@ -59,26 +61,31 @@ func (c *capture) collect(limit int) {
 	}
 }
 
+// handOver says that the child has its end of the pipe. Without ours, the stream ends as the child does.
+func (c *capture) handOver() {
+	if tellsUnread {
+		c.write.Close()
+	}
+}
+
 // end says that the child has exited. It does nothing to a nil capture.
 func (c *capture) end() {
 	if c != nil {
-		_, _ = c.write.Write(endMark()) // fails only after an overflow
+		_, _ = c.write.Write(endMark()) // fails only after an overflow, or if it is not needed
 		c.write.Close()
 	}
 }
 
 // bytes waits for the rest of the stream. It must follow end.
 func (c *capture) bytes() []byte {
-	select {
-	case <-c.done:
-		return c.data
-	case <-c.whole:
+	for {
+		select {
+		case <-c.done:
+			return c.data
+		case <-time.After(outputDelay):
+			if waits, known := unread(c.read); known && !waits || c.marked.Load() {
+				c.read.Close()
+			}
+		}
 	}
-	select {
-	case <-c.done:
-	case <-time.After(outputDelay):
-		c.read.Close()
-		<-c.done
-	}
-	return c.data
 }

@@ -8,7 +8,9 @@ import (
 // Widen does nothing: Windows sizes a pipe when it is made.
 func Widen(*os.File) {}
 
-// unread cannot tell: peeking at a pipe blocks while the child is reading it.
+// Peeking at a pipe blocks while someone is reading it.
+const tellsUnread = false
+
 func unread(*os.File) (waits, known bool) { return false, false }
 
 // Quick returns the pipe as it is.

@@ -95,6 +95,8 @@ func begin(c Command, limits Limits) (*run, error) {
 		r.stderr.end()
 		return nil, err
 	}
+	r.stdout.handOver()
+	r.stderr.handOver()
 	return r, nil
 }
 
