@@ -17,7 +17,12 @@ const outputDelay = 200 * time.Millisecond
 
 // endMark is written behind all that the child wrote, where a pipe cannot tell that it is
 // empty. Either proves that nothing is lost, which no delay could on a machine under load.
-var endMark = sync.OnceValue(func() []byte { return []byte(rand.Text()) })
+var endMark = sync.OnceValue(func() []byte {
+	if tellsUnread {
+		return nil
+	}
+	return []byte(rand.Text())
+})
 
 // capture collects one output stream of a child.
 type capture struct {
@@ -51,7 +56,7 @@ func (c *capture) collect(limit int) {
 		from := max(0, len(c.data)-len(mark))
 		count, err := c.read.Read(c.data[len(c.data):cap(c.data)])
 		c.data = c.data[:len(c.data)+count]
-		if at := bytes.Index(c.data[from:], mark); at >= 0 {
+		if at := bytes.Index(c.data[from:], mark); mark != nil && at >= 0 {
 			c.data = slices.Delete(c.data, from+at, from+at+len(mark))
 			c.marked.Store(true)
 		}
@@ -70,10 +75,13 @@ func (c *capture) handOver() {
 
 // end says that the child has exited. It does nothing to a nil capture.
 func (c *capture) end() {
-	if c != nil {
-		_, _ = c.write.Write(endMark()) // fails only after an overflow, or if it is not needed
-		c.write.Close()
+	if c == nil {
+		return
 	}
+	if mark := endMark(); mark != nil {
+		_, _ = c.write.Write(mark) // fails only after an overflow
+	}
+	c.write.Close()
 }
 
 // bytes waits for the rest of the stream. It must follow end.
