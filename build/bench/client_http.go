@@ -61,7 +61,8 @@ const (
 func (t *trial) connectHTTP(url string, count int, stateless bool) (clients httpClients, err error) {
 	for range count {
 		s := &httpSession{ctx: t.ctx, url: url, client: http.Client{Transport: &http.Transport{DisableCompression: true}}}
-		if clients = append(clients, s); stateless {
+		clients = append(clients, s)
+		if stateless {
 			s.version = statelessVersion
 			continue
 		}

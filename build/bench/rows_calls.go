@@ -160,11 +160,12 @@ func (t *trial) behind(who contender, hooks ...object) (probe, error) {
 	return h.guardedCalls(c)
 }
 
+func (t *trial) bothBehind(hook object) results {
+	return t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) { return t.behind(who, hook) })
+}
+
 func behindHook(t *trial) ([]line, error) {
-	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
-		return t.behind(who, shellHook())
-	})
-	return []line{{results: all, goal: timesLess(original, 3)}}, nil
+	return []line{{results: t.bothBehind(shellHook()), goal: timesLess(original, 3)}}, nil
 }
 
 func behindHookFile(t *trial) ([]line, error) {
@@ -172,9 +173,7 @@ func behindHookFile(t *trial) ([]line, error) {
 	if err := os.WriteFile(script, []byte(shellGuard+"\n"), 0o600); err != nil {
 		return nil, err
 	}
-	return []line{{results: t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
-		return t.behind(who, commandHook(`sh "`+script+`"`))
-	})}}, nil
+	return []line{{results: t.bothBehind(commandHook(`sh "` + script + `"`))}}, nil
 }
 
 // spacedBehind times whole calls that do not come in a burst.
