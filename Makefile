@@ -26,7 +26,7 @@ lint: lint-go
 lint-go: $(CACHE)/bin/golangci-lint
 	for system in linux windows darwin; do \
 		GOOS=$$system golangci-lint run --build-tags bindings,stress,conformance ./... && GOOS=$$system go vet ./... || exit 1; done
-	golangci-lint run --build-tags race --disable unused ./app/desktop ./internal/harness
+	golangci-lint run --build-tags race --disable unused ./app/desktop ./internal/test/harness
 
 test-go: $(CACHE)/npm/installed
 	RAPID_SEED=1 TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...

@@ -39,7 +39,7 @@ func TestLayers(t *testing.T) {
 				imports := strings.Fields(line)
 				from := folder(imports[0])
 				for _, pkg := range imports[1:] {
-					if strings.HasPrefix(pkg, "toolfunnel/") && from != "build" && folder(pkg) != from && !slices.Contains(mayImport[from], folder(pkg)) {
+					if strings.HasPrefix(pkg, "toolfunnel/") && !strings.HasPrefix(imports[0], "toolfunnel/internal/test/") && folder(pkg) != from && !slices.Contains(mayImport[from], folder(pkg)) {
 						t.Errorf("%s must not import %s", imports[0], pkg)
 					}
 				}
@@ -57,7 +57,7 @@ func TestSmallExecutableStaysSmall(t *testing.T) {
 			"/systray":                 "a tray needs cgo and a display",
 			"mark3labs/mcp-go/server":  "its schema compiler slows every launch",
 			"mark3labs/mcp-go/client":  "its schema compiler slows every launch",
-			"toolfunnel/internal/harn": "it is for tests",
+			"toolfunnel/internal/test": "it is for tests",
 		} {
 			if strings.Contains(linked, banned) {
 				t.Errorf("on %s the small executable links %s: %s", system, banned, why)

@@ -5,7 +5,7 @@ REAL_CLIENTS_DIR := $(CACHE)/clients
 
 .PHONY: test-clients
 test-clients: $(REAL_CLIENTS_DIR)/installed ## Connect the real Claude Code, Codex, Gemini CLI and opencode
-	TOOLFUNNEL_TEST_CLIENTS=$(REAL_CLIENTS_DIR)/node_modules/.bin go test -count=1 -v -run '^TestRealClients' .
+	TOOLFUNNEL_TEST_CLIENTS=$(REAL_CLIENTS_DIR)/node_modules/.bin go test -count=1 -v -run '^TestRealClients' ./internal/test/e2e
 
 # Only the two install scripts that put a native program in place are run.
 $(REAL_CLIENTS_DIR)/installed: build/clients.mk | $(CACHE)/node/ready

@@ -9,5 +9,5 @@ conformance: build-gateway | $(CACHE)/node/ready ## Run the official MCP conform
 		{ echo "Install dbus-daemon and gnome-keyring-daemon: the client scenarios need a private keychain." >&2; exit 1; }
 	@test -d "$(CONFORMANCE_SUITE)" || npm install --prefix "$(CONFORMANCE_DIR)" --ignore-scripts --no-audit --no-fund --loglevel error \
 		@modelcontextprotocol/conformance@$(CONFORMANCE_VERSION)
-	cd build/conformance && go test -tags conformance -timeout 30m -run '$(RUN)' \
+	cd internal/test/conformance && go test -tags conformance -timeout 30m -run '$(RUN)' \
 		-toolfunnel "$(CURDIR)/build/bin/toolfunnel" -suite "$(CONFORMANCE_SUITE)"

@@ -31,14 +31,14 @@ test-packages:
 
 # Wails' dev build serves the page and its bindings to a browser. It must never be shipped.
 test-programs: test-packages desktop-frontend $(CACHE)/npm/installed
-	CGO_ENABLED=0 go build -trimpath -o build/bin/test/ . ./internal/harness/fixture
+	CGO_ENABLED=0 go build -trimpath -o build/bin/test/ . ./internal/test/harness/fixture
 	go build -trimpath -tags dev,webkit2_41 -o build/bin/test/toolfunnel-desktop .
 
 lint: lint-desktop
 
 lint-desktop: desktop-packages desktop-frontend $(CACHE)/bin/golangci-lint
 	cd frontend && npm run --silent check && npm run --silent lint
-	$(DESKTOP_ENV) golangci-lint run --build-tags $(DESKTOP_TAGS),window . ./app/cli ./app/desktop ./app/tray ./frontend
+	$(DESKTOP_ENV) golangci-lint run --build-tags $(DESKTOP_TAGS),window . ./internal/test/e2e ./app/cli ./app/desktop ./app/tray ./frontend
 	$(DESKTOP_ENV) golangci-lint run --build-tags dev,webkit2_41 ./app/desktop
 	GOOS=windows CGO_ENABLED=0 golangci-lint run --build-tags $(DESKTOP_TAGS) ./app/cli ./app/desktop ./app/tray
 	@# golangci-lint includes go vet. macOS's window and tray need cgo and its SDK, so its tray is checked on Linux.
@@ -53,7 +53,7 @@ test-window: test-programs ## Drive every tab in a browser, against the real bin
 	cd frontend && node --test --test-concurrency=2 --test-reporter=spec 'tests/*.test.ts'
 
 test-desktop: test-packages build ## Use the tray and the window of the built app, on a private display
-	go test -count=1 -tags window -run '^TestDesktop' .
+	go test -count=1 -tags window -run '^TestDesktop' ./internal/test/e2e
 
 # The rows named app-* need the app.
 bench: $(if $(ROWS),$(if $(findstring app,$(ROWS)),build test-programs),build test-programs)

@@ -59,7 +59,7 @@ dist-darwin: desktop-packages $(NOTICES) $(STAGE)/darwin-amd64/built $(STAGE)/da
 test-dist: dist lint-dist $(CACHE)/npm/installed ## Install and remove the .deb (as root), and the Windows installer under wine
 	@sh build/packages.sh test && sh build/packages.sh test-dist
 	export TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules TOOLFUNNEL_TEST_RELEASE=$(abspath $(DIST))/$(RELEASE) && \
-		go test -count=1 -v -timeout 20m ./build/disttest && go test -count=1 -v -tags window -run '^TestDebianPackage$$' .
+		go test -count=1 -v -timeout 20m ./internal/test/dist && go test -count=1 -v -tags window -run '^TestDebianPackage$$' ./internal/test/e2e
 
 lint-dist: $(CACHE)/bin/actionlint
 	actionlint .github/workflows/*.yml

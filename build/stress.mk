@@ -4,7 +4,7 @@ FUZZ_TIME ?= 15s
 .PHONY: stress fuzz
 stress: build fuzz ## Run the load, fault and limit trials, and the fuzzers
 	@sh build/packages.sh test
-	xvfb-run -a go test -tags stress -count=1 -v -timeout 20m -exec 'unshare -Urm' ./build/stress \
+	xvfb-run -a go test -tags stress -count=1 -v -timeout 20m -exec 'unshare -Urm' ./internal/test/stress \
 		-app "$(abspath build/bin/toolfunnel-desktop)"
 
 fuzz:

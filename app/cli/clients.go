@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/app/clients"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/internal/rawjson"
 )
 

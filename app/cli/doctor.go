@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 )
 
 func (e *env) doctorCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/proc"

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/httphost"
+	"toolfunnel/app/httphost"
 )
 
 // httpFlags are --http and the flags that go with it.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/mcp/demo"
 	"toolfunnel/mcp/server"
 )

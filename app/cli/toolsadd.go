@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/tools"
 )

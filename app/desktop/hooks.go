@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/httphost"
+	"toolfunnel/app/httphost"
 )
 
 // httpServer keeps the HTTP endpoint as the settings have it.

@@ -1,7 +1,7 @@
 package desktop
 
 import (
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"toolfunnel/app/autostart"
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/version"

@@ -11,7 +11,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/doctor"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"

@@ -1,0 +1,34 @@
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"testing"
+)
+
+func TestFieldsSurviveWrapping(t *testing.T) {
+	inner := New(Invalid, "no program: %w", fs.ErrNotExist).WithField("command").WithCure("install it").WithStderr("boo\n")
+	err := fmt.Errorf("starting files: %w", inner)
+
+	got := Of(err)
+	want := Error{Invalid, "starting files: no program: file does not exist", "command", "install it", "boo", err}
+	if *got != want {
+		t.Errorf("got %#v", got)
+	}
+	if got.Error() != err.Error() {
+		t.Errorf("the text changed from %q to %q", err, got)
+	}
+	if !Is(err, Invalid) || Is(err, Stale) || !errors.Is(got, fs.ErrNotExist) {
+		t.Error("the code or the cause is lost")
+	}
+}
+
+func TestPlainErrors(t *testing.T) {
+	if got := Of(errors.New("boom")); got.Code != Failed || got.Error() != "boom" {
+		t.Errorf("got %#v", got)
+	}
+	if Of(nil) != nil || Is(nil, Failed) {
+		t.Error("nil is no problem")
+	}
+}
