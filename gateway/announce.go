@@ -43,7 +43,8 @@ func (s *Session) sendAnnouncements() {
 	for {
 		a.mu.Lock()
 		due := a.due
-		a.due, a.sending = nil, len(due) > 0
+		a.due = nil
+		a.sending = len(due) > 0
 		a.mu.Unlock()
 		if len(due) == 0 {
 			return
@@ -64,7 +65,9 @@ func (s *Session) noteGaps(capability string, members []*pool.Member, c *catalog
 	if a.listed == nil {
 		a.listed = map[string]bool{}
 	}
-	a.listed[capability] = slices.ContainsFunc(c.Unlisted, func(m *pool.Member) bool { return slices.Contains(members, m) })
+	a.listed[capability] = slices.ContainsFunc(c.Unlisted, func(m *pool.Member) bool {
+		return slices.Contains(members, m)
+	})
 }
 
 func (s *Session) announceChange(before, after *catalog.Scope) {
@@ -75,7 +78,8 @@ func (s *Session) announceChange(before, after *catalog.Scope) {
 		s.announce("tools", "prompts", "resources")
 		go s.gateway.changed()
 	case !slices.Equal(before.Register, after.Register) || !reflect.DeepEqual(before.State, after.State) ||
-		before.Hooks != after.Hooks || before.CutsResults() != after.CutsResults() || before.Settings.Paused && !after.Settings.Paused:
+		before.Hooks != after.Hooks || before.CutsResults() != after.CutsResults() ||
+		before.Settings.Paused && !after.Settings.Paused:
 		s.announce("tools")
 	}
 }

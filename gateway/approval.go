@@ -74,7 +74,9 @@ func (s *Session) questionsFor(v view, c *call, verdict hooks.Verdict) (question
 }
 
 // getApproval asks a person, and then checks that what they approved is still allowed.
-func (s *Session) getApproval(ctx context.Context, v view, c *call, verdict hooks.Verdict, questions []Question) (view, error) {
+func (s *Session) getApproval(
+	ctx context.Context, v view, c *call, verdict hooks.Verdict, questions []Question,
+) (view, error) {
 	approval := Approval{
 		Client: c.gated.Session.Client, Tool: c.tool.Names.Name, Upstream: c.tool.Names.Upstream, Arguments: c.gated.Input,
 		Questions: questions, Deadline: time.Now().Add(ApprovalLimit),
@@ -82,11 +84,15 @@ func (s *Session) getApproval(ctx context.Context, v view, c *call, verdict hook
 	}
 	answer, err := s.ask(ctx, c.caller, approval)
 	if err != nil {
-		return v, &denial{hook: questions[0].Hook, reason: strings.TrimSpace(fmt.Sprintf("%s It needs a person's approval, and %v.", questions[0].Reason, err))}
+		return v, &denial{
+			hook:   questions[0].Hook,
+			reason: strings.TrimSpace(fmt.Sprintf("%s It needs a person's approval, and %v.", questions[0].Reason, err)),
+		}
 	}
 	c.approved = true
 
-	if v, err = s.resolveAgain(ctx, c); err != nil {
+	v, err = s.resolveAgain(ctx, c)
+	if err != nil {
 		return v, err
 	}
 	if err := heed(v, v.Hooks.Again(ctx, &c.gated, verdict)); err != nil {
@@ -116,7 +122,8 @@ var (
 
 // ask tries the running app, then the client, then an app that it starts. Without an error the call is allowed.
 func (s *Session) ask(ctx context.Context, caller mcp.Caller, approval Approval) (Answer, error) {
-	ctx, cancel := context.WithDeadlineCause(ctx, approval.Deadline, fmt.Errorf("nobody answered within %v", ApprovalLimit))
+	ctx, cancel := context.WithDeadlineCause(ctx, approval.Deadline,
+		fmt.Errorf("nobody answered within %v", ApprovalLimit))
 	defer cancel()
 	answer, err := Deny, ErrNoApp
 	app := s.gateway.Approver
@@ -149,10 +156,12 @@ func showsForms(client mcp.Client) bool {
 }
 
 // The form has a box to tick because some clients accept an empty form without showing it.
-const approvalForm = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Allow this call"}},"required":["approve"]}`
+const approvalForm = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Allow this call"}},` +
+	`"required":["approve"]}`
 
 func elicit(ctx context.Context, caller mcp.Caller, approval Approval) (Answer, error) {
-	reply, err := caller.Ask(ctx, "elicitation/create", rawjson.Of("message", approval.Message(), "requestedSchema", rawjson.Value(approvalForm)))
+	reply, err := caller.Ask(ctx, "elicitation/create",
+		rawjson.Of("message", approval.Message(), "requestedSchema", rawjson.Value(approvalForm)))
 	if reply.Text("action") == "accept" && reply.Object("content").IsTrue("approve") {
 		return AllowOnce, err
 	}

@@ -42,7 +42,8 @@ func (d *denial) Error() string {
 	if d.hook == "" {
 		return d.reason
 	}
-	return strings.TrimSpace(fmt.Sprintf("Denied by the hook %s: %s\n%s", d.hook, cmp.Or(d.reason, "it gave no reason"), d.stderr))
+	return strings.TrimSpace(fmt.Sprintf("Denied by the hook %s: %s\n%s", d.hook,
+		cmp.Or(d.reason, "it gave no reason"), d.stderr))
 }
 
 // call is the one function through which a tool runs. What goes wrong becomes a
@@ -60,7 +61,8 @@ func (s *Session) call(ctx context.Context, v view, c *call) (rawjson.Object, er
 		}
 		result := mcp.TextResult(err.Error(), true)
 		if isDenial && c.lean {
-			result = result.With("structuredContent", rawjson.Of("ok", false, "blocked", true, "reason", refused.reason, "output", rawjson.Null).Value())
+			result = result.With("structuredContent",
+				rawjson.Of("ok", false, "blocked", true, "reason", refused.reason, "output", rawjson.Null).Value())
 		}
 		return mcp.WithNotes(result, c.notes...), nil
 	}
@@ -78,7 +80,8 @@ func (s *Session) call(ctx context.Context, v view, c *call) (rawjson.Object, er
 	reportFailures(v, review.Failures)
 	s.record(v, c, began, !o.Failed(), nil)
 	if failure := review.Withheld(); failure != nil {
-		return mcp.TextResult(fmt.Sprintf("The tool ran, but its result is withheld: the hook %s, which must check it, failed. Tell the user.", failure.Hook), true), nil
+		return mcp.TextResult(fmt.Sprintf("The tool ran, but its result is withheld: the hook %s, which must check it, "+
+			"failed. Tell the user.", failure.Hook), true), nil
 	}
 	if o.err != nil && !c.lean {
 		return nil, o.err
@@ -91,12 +94,14 @@ func (s *Session) trim(v view, c *call, o *outcome, notes []string) rawjson.Obje
 	result := o.result
 	var note string
 	if c.selectPath != "" && !o.Failed() {
-		if result, note = s.held.Select(result, c.tool.Entry != nil, c.selectPath); note != "" {
+		result, note = s.held.Select(result, c.tool.Entry != nil, c.selectPath)
+		if note != "" {
 			notes = append(notes, note)
 		}
 	}
 	if v.CutsResults() {
-		if result, note = s.held.Cut(result, c.tool.Entry != nil, v.Settings.MaxResultChars); note != "" {
+		result, note = s.held.Cut(result, c.tool.Entry != nil, v.Settings.MaxResultChars)
+		if note != "" {
 			notes = append(notes, note)
 		}
 	}
@@ -131,7 +136,9 @@ func (s *Session) admit(ctx context.Context, v view, c *call) (view, error) {
 		return v, context.Cause(ctx)
 	}
 	if v.Log.Enabled {
-		audit.Write(v.Snapshot, "gate", append([]any{"tool", tool.Names.Name, "decision", "allow", "reason", rawjson.Null}, s.whoAndHow(c)...)...)
+		audit.Write(v.Snapshot, "gate", append([]any{
+			"tool", tool.Names.Name, "decision", "allow", "reason", rawjson.Null,
+		}, s.whoAndHow(c)...)...)
 	}
 	return v, nil
 }
@@ -154,7 +161,8 @@ func heed(v view, verdict hooks.Verdict) error {
 	return &denial{hook: first.Hook, reason: first.Reason, stderr: first.Stderr}
 }
 
-// reportFailures tells the owner of the hooks that broke. Their stderr may quote a call, so it stays out of the audit log.
+// reportFailures tells the owner of the hooks that broke. Their stderr may quote a call, so it stays out of the
+// audit log.
 func reportFailures(v view, steps []hooks.Step) {
 	for _, step := range steps {
 		if step.Failed {
@@ -185,19 +193,23 @@ func (s *Session) whoAndHow(c *call) []any {
 // record tells the audit log and the observers how a call ended.
 func (s *Session) record(v view, c *call, began time.Time, ok bool, refused *denial) {
 	event := CallEvent{
-		Time: began, Client: s.binding.Load().hooks.Client, Tool: c.name[:min(len(c.name), 200)], OK: ok, Blocked: refused != nil,
+		Time: began, Client: s.binding.Load().hooks.Client, Tool: c.name[:min(len(c.name), 200)], OK: ok,
+		Blocked:  refused != nil,
 		Approved: c.approved, DurationMs: float64(time.Since(began).Microseconds()) / 1000,
 	}
 	typed, mode := event.Tool, tools.Gateway
 	if c.tool != nil {
-		event.Tool, event.Upstream = c.tool.Names.Name, c.tool.Names.Upstream
+		event.Tool = c.tool.Names.Name
+		event.Upstream = c.tool.Names.Upstream
 		if c.tool.Entry != nil {
 			mode = cmp.Or(c.tool.Entry.Mode, mode)
 		}
 	}
 	if refused != nil {
-		event.Hook, event.Reason = refused.hook, refused.reason
-		audit.Write(v.Snapshot, "gate", "tool", event.Tool, "decision", "deny", "reason", event.Reason, "hook", event.Hook, "client", event.Client)
+		event.Hook = refused.hook
+		event.Reason = refused.reason
+		audit.Write(v.Snapshot, "gate", "tool", event.Tool, "decision", "deny", "reason", event.Reason, "hook", event.Hook,
+			"client", event.Client)
 	}
 	if v.Log.Enabled {
 		fields := []any{"name", typed, "mode", mode, "ok", ok, "blocked", event.Blocked}

@@ -27,8 +27,10 @@ func (s *Session) execute(ctx context.Context, v view, c *call) *outcome {
 		s.forward(ctx, v, c, o)
 		return o
 	case tool.Entry.Mode == tools.Reference:
-		text := cmp.Or(tool.Entry.Instructions, "This is a reference tool with no instructions. Do what its summary says, in your own environment.")
-		o.result, o.final = mcp.TextResult(text, false), true
+		text := cmp.Or(tool.Entry.Instructions,
+			"This is a reference tool with no instructions. Do what its summary says, in your own environment.")
+		o.result = mcp.TextResult(text, false)
+		o.final = true
 		return o
 	case tool.Builtin != nil:
 		output = tools.Answer(tool.Builtin.Run(ctx, s.builtinEnv(v), c.gated.Input))
@@ -67,7 +69,8 @@ func (s *Session) forward(ctx context.Context, v view, c *call, o *outcome) {
 	wire, answered := errors.AsType[*mcp.Error](err)
 	switch {
 	case err == nil:
-		o.result, o.final = result, mcp.NeedsInput(result)
+		o.result = result
+		o.final = mcp.NeedsInput(result)
 		if o.final {
 			o.result = result.Only("resultType", "inputRequests", "requestState", "_meta") // no hook reads it
 			c.notes = nil                                                                  // they come again with the retry
@@ -75,7 +78,9 @@ func (s *Session) forward(ctx context.Context, v view, c *call, o *outcome) {
 	case !answered:
 		o.fail(err)
 	case wire.Code == mcp.MissingCapability || wire.Code == urlElicitationRequired:
-		o.err, o.final, c.notes = wire, true, nil
+		o.err = wire
+		o.final = true
+		c.notes = nil
 	default:
 		text := fmt.Sprintf("%s (error %d from the upstream %s)", wire.Message, wire.Code, c.tool.Names.Upstream)
 		if wire.Data != nil {

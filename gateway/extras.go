@@ -56,15 +56,21 @@ func (s *Session) handleExtras(ctx context.Context, req *server.Request) (rawjso
 	return useResource(ctx, extras, req)
 }
 
-// routeTo finds the upstream of the prompt or resource that subject names, and gives subject the upstream's own name for it.
+// routeTo finds the upstream of the prompt or resource that subject names, and gives subject the upstream's own name
+// for it.
 func routeTo(extras *catalog.Extras, subject rawjson.Object) (catalog.Route, rawjson.Object, error) {
-	key, find, list := "name", extras.Prompt, "prompts/list"
+	key := "name"
+	find := extras.Prompt
+	list := "prompts/list"
 	if subject.Has("uri") {
-		key, find, list = "uri", extras.Resource, "resources/list"
+		key = "uri"
+		find = extras.Resource
+		list = "resources/list"
 	}
 	route, found := find(subject.Text(key))
 	if !found {
-		return route, nil, mcp.Errorf(mcp.InvalidParams, "no upstream has the %s %.200q: see %s", key, subject.Text(key), list)
+		return route, nil, mcp.Errorf(mcp.InvalidParams, "no upstream has the %s %.200q: see %s", key,
+			subject.Text(key), list)
 	}
 	return route, subject.With(key, rawjson.Quote(route.Original)), nil
 }

@@ -75,13 +75,15 @@ func (g *Gateway) watch() {
 	snapshot := g.Home.Snapshot()
 	next := quietInterval
 	for _, s := range g.liveSessions() {
-		if s.follow(snapshot); s.peer != nil {
+		s.follow(snapshot)
+		if s.peer != nil {
 			next = watchInterval
 		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.watching = len(g.sessions) > 0; g.watching {
+	g.watching = len(g.sessions) > 0
+	if g.watching {
 		time.AfterFunc(next, g.watch)
 	}
 }
@@ -183,7 +185,8 @@ func (g *Gateway) StopUpstream(id string, restart bool) {
 		}
 		for _, m := range b.pool.Members() {
 			if status := m.Status(); status.ID == id {
-				if m.Stop(); restart && status.State != pool.Stopped && !g.Home.Snapshot().Settings.Paused {
+				m.Stop()
+				if restart && status.State != pool.Stopped && !g.Home.Snapshot().Settings.Paused {
 					m.Warm()
 				}
 			}

@@ -12,10 +12,13 @@ import (
 	"toolfunnel/mcp/upstream"
 )
 
-const leanInstructions = "ToolFunnel holds the user's tools and MCP servers. Search with toolfunnel_list_tools before you conclude " +
-	"that you cannot do something, then call toolfunnel_run_tool. A denial is the user's policy: tell them, and do not work around it."
+const leanInstructions = "ToolFunnel holds the user's tools and MCP servers. " +
+	"Search with toolfunnel_list_tools before you conclude " +
+	"that you cannot do something, then call toolfunnel_run_tool. A denial is the user's policy: tell them, " +
+	"and do not work around it."
 
-const ownCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
+const ownCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
+	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
 
 // Describe answers a handshake. It waits for an upstream only under a wrap.
 func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server, error) {
@@ -27,7 +30,8 @@ func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server
 		self.Instructions = leanInstructions
 	case scope.Wrapped != "":
 		var err error
-		if self, err = s.describeWrapped(ctx, req.Client()); err != nil {
+		self, err = s.describeWrapped(ctx, req.Client())
+		if err != nil {
 			return self, err
 		}
 	}
@@ -89,7 +93,8 @@ func (s *Session) Notified(method string, params rawjson.Object) {
 		return
 	}
 	go func() {
-		if scope := s.currentScope(); scope.Refusal() == nil && (scope.Wrapped != "" || method == "notifications/roots/list_changed") &&
+		scope := s.currentScope()
+		if scope.Refusal() == nil && (scope.Wrapped != "" || method == "notifications/roots/list_changed") &&
 			strings.HasPrefix(method, "notifications/") { // a tools/call without an id must not slip past the gate
 			for _, m := range b.pool.Members() {
 				m.Notify(method, params)
@@ -167,7 +172,8 @@ func (s *Session) InputSchema(ctx context.Context, req *server.Request, name str
 }
 
 func (s *Session) callTool(ctx context.Context, v view, req *server.Request) (rawjson.Object, error) {
-	name, args := req.Params.Text("name"), req.Params.Get("arguments")
+	name := req.Params.Text("name")
+	args := req.Params.Get("arguments")
 	switch {
 	case name == "":
 		return nil, mcp.Errorf(mcp.InvalidParams, "tools/call needs the name of a tool")

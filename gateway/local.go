@@ -67,15 +67,20 @@ func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value) (Tr
 		v.Catalog = l.Survey(ctx)
 	}
 	var err error
-	if c.tool, err = v.Find(name); v.Err != nil {
+	c.tool, err = v.Find(name)
+	switch {
+	case v.Err != nil:
 		return Trial{}, v.Err
-	} else if errors.Is(err, catalog.ErrUnknown) {
+	case errors.Is(err, catalog.ErrUnknown):
 		return Trial{}, v.Explain(name)
-	} else if err != nil {
+	case err != nil:
 		return Trial{}, err
 	}
 	verdict := l.judge(ctx, v, c)
-	trial := Trial{Tool: c.tool.Names.Name, Decision: verdict.Decision, Steps: verdict.Steps, Input: c.gated.Input, Context: verdict.Context}
+	trial := Trial{
+		Tool: c.tool.Names.Name, Decision: verdict.Decision, Steps: verdict.Steps, Input: c.gated.Input,
+		Context: verdict.Context,
+	}
 	for _, question := range l.questionsFor(v, c, hooks.Verdict{}) {
 		trial.add(hooks.Ask, question.Reason)
 	}
@@ -89,7 +94,8 @@ func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value) (Tr
 
 // add records a decision of the gateway's own.
 func (t *Trial) add(decision hooks.Decision, reason string) {
-	if t.Steps = append(t.Steps, hooks.Step{Hook: "(gateway)", Decision: decision, Reason: reason}); t.Decision != hooks.Deny {
+	t.Steps = append(t.Steps, hooks.Step{Hook: "(gateway)", Decision: decision, Reason: reason})
+	if t.Decision != hooks.Deny {
 		t.Decision = decision
 	}
 }
@@ -112,5 +118,6 @@ func (c localCaller) Ask(ctx context.Context, method string, params rawjson.Obje
 	if c.Confirm == nil || string(params.Get("requestedSchema")) != approvalForm {
 		return nil, mcp.Errorf(mcp.MethodNotFound, "the client does not support %s", method)
 	}
-	return rawjson.Of("action", "accept", "content", rawjson.Of("approve", c.Confirm(ctx, Visible(params.Text("message"))))), nil
+	return rawjson.Of("action", "accept",
+		"content", rawjson.Of("approve", c.Confirm(ctx, Visible(params.Text("message"))))), nil
 }

@@ -33,9 +33,11 @@ var metaTools = []struct{ name, description, schema string }{
 	{instructionsTool, "Get a tool's full usage and schema.",
 		`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`},
 	{runTool, "Run a tool that you found. select, a gjson path, keeps part of a JSON result.",
-		`{"type":"object","properties":{"name":{"type":"string"},"args":{"type":"object"},"select":{"type":"string"}},"required":["name"]}`},
+		`{"type":"object","properties":{"name":{"type":"string"},"args":{"type":"object"},"select":{"type":"string"}},` +
+			`"required":["name"]}`},
 	{howtoTool, "Guides to extending ToolFunnel.",
-		`{"type":"object","properties":{"topic":{"type":"string","enum":["create-tool","add-mcp","add-hook","package","wrap","configure"]}},"required":["topic"]}`},
+		`{"type":"object","properties":{"topic":{"type":"string",` +
+			`"enum":["create-tool","add-mcp","add-hook","package","wrap","configure"]}},"required":["topic"]}`},
 }
 
 //go:embed guides
@@ -49,7 +51,8 @@ func metaDefinitions(c *catalog.Catalog) (definitions []rawjson.Value) {
 		if tool.name == listTool {
 			tool.description += nameCategories(c.Categories())
 		}
-		definition := rawjson.Of("name", tool.name, "description", tool.description, "inputSchema", rawjson.Value(tool.schema))
+		definition := rawjson.Of("name", tool.name, "description", tool.description,
+			"inputSchema", rawjson.Value(tool.schema))
 		if tool.name != runTool { // clients then need not ask the user
 			definition = definition.With("annotations", rawjson.Value(`{"readOnlyHint":true}`))
 		}
@@ -61,7 +64,8 @@ func metaDefinitions(c *catalog.Catalog) (definitions []rawjson.Value) {
 func nameCategories(categories []string) string {
 	size := 0
 	for i, category := range categories {
-		if size += len(category) + len(", "); size > maxCategoryBytes {
+		size += len(category) + len(", ")
+		if size > maxCategoryBytes {
 			categories = append(categories[:i], fmt.Sprintf("%d more", len(categories)-i))
 			break
 		}
@@ -77,7 +81,8 @@ func (s *Session) callMeta(ctx context.Context, v view, c *call) (result rawjson
 	case !v.IsLean() || !slices.Contains(ops.MetaTools, c.name) || !v.State.Dials[c.name].IsHot(true):
 		err = unknownTool(c.name)
 	case c.name == runTool:
-		if err = c.unwrap(args); err == nil && c.name == results.ToolName {
+		err = c.unwrap(args)
+		if err == nil && c.name == results.ToolName {
 			return s.callMeta(ctx, v, c)
 		} else if err == nil {
 			return s.call(ctx, v, c)
@@ -99,17 +104,22 @@ func (s *Session) callMeta(ctx context.Context, v view, c *call) (result rawjson
 
 // unwrap turns a call of toolfunnel_run_tool into the call that it carries.
 func (c *call) unwrap(outer rawjson.Object) error {
-	c.name, c.args, c.selectPath, c.lean = outer.Text("name"), outer.Get("args"), outer.Text("select"), true
+	c.name = outer.Text("name")
+	c.args = outer.Get("args")
+	c.selectPath = outer.Text("select")
+	c.lean = true
 	if c.name == "" {
 		return fmt.Errorf("name is missing: give the name of a tool from %s", listTool)
 	}
 	if strays := outer.Without("name", "args", "select"); len(strays) > 0 && rawjson.IsNull(c.args) {
-		return fmt.Errorf(`%.100q is not an argument of %s: put the tool's own arguments inside "args"`, strays[0].Name, runTool)
+		return fmt.Errorf(`%.100q is not an argument of %s: put the tool's own arguments inside "args"`,
+			strays[0].Name, runTool)
 	}
 	if c.args.Kind() == '"' { // some clients send an object as a string
 		c.args = rawjson.Value(strings.TrimSpace(rawjson.Text(c.args)))
 		if err := rawjson.Check(c.args); len(c.args) > 0 && (err != nil || c.args.Kind() != '{') {
-			return errors.New("args is a string that does not hold one JSON object with each key once: pass the arguments as an object")
+			return errors.New("args is a string that does not hold one JSON object with each key once: " +
+				"pass the arguments as an object")
 		}
 	}
 	if rawjson.IsNull(c.args) {
@@ -140,7 +150,8 @@ func (s *Session) instructions(ctx context.Context, v view, name string) (rawjso
 		tool, err = c.Find(name)
 	}
 	if errors.Is(err, catalog.ErrUnknown) {
-		err = errors.New(strings.Join(append([]string{c.Explain(name).Error()}, gaps(c, c.Candidates(name, c.Unlisted))...), "\n"))
+		err = errors.New(strings.Join(append([]string{c.Explain(name).Error()},
+			gaps(c, c.Candidates(name, c.Unlisted))...), "\n"))
 	}
 	if err != nil {
 		return nil, err

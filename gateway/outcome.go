@@ -17,7 +17,10 @@ type outcome struct {
 	lean     bool
 }
 
-func (o *outcome) fail(err error) { o.result, o.absent = mcp.TextResult(err.Error(), true), true }
+func (o *outcome) fail(err error) {
+	o.result = mcp.TextResult(err.Error(), true)
+	o.absent = true
+}
 
 func (o *outcome) Failed() bool { return o.result.IsTrue("isError") }
 
@@ -33,7 +36,8 @@ func (o *outcome) Fields(claudeCode, checksAll bool) rawjson.Object {
 	case !checksAll && (o.absent || o.lean && o.Failed()):
 		response = nil
 	case !o.lean:
-		response, structured = o.result.Value(), nil
+		response = o.result.Value()
+		structured = nil
 	case soleText(content) != nil:
 		response = soleText(content)
 	}
@@ -75,7 +79,8 @@ func (o *outcome) Replace(output rawjson.Value) {
 	switch {
 	case isContent(output):
 	case isContent(whole.Get("content")):
-		content, structured = whole.Get("content"), whole.Get("structuredContent")
+		content = whole.Get("content")
+		structured = whole.Get("structuredContent")
 		if whole.Has("isError") {
 			failed = whole.IsTrue("isError")
 		}
@@ -91,9 +96,11 @@ func (o *outcome) Replace(output rawjson.Value) {
 		structured = restructure(was, soleText(old.Get("content")), soleText(content))
 	}
 	o.result = rawjson.Of("content", content, "structuredContent", structured, "isError", failed)
-	o.err, o.absent = nil, false
+	o.err = nil
+	o.absent = false
 	if o.envelope != nil {
-		if o.envelope = soleText(content); o.envelope == nil {
+		o.envelope = soleText(content)
+		if o.envelope == nil {
 			o.envelope = content
 		} else if text := rawjson.Value(rawjson.Text(o.envelope)); rawjson.Members(text) != nil {
 			o.envelope = text

@@ -25,7 +25,8 @@ func (s *Session) resolve(ctx context.Context, v view, c *call) (view, error) {
 			return v, &denial{reason: err.Error()}
 		}
 		tool, err := v.lookUp(c)
-		if c.tool = tool; err == nil && (tool.Member == nil || !tool.Enabled) {
+		c.tool = tool
+		if err == nil && (tool.Member == nil || !tool.Enabled) {
 			return v, runnable(tool)
 		}
 		// An upstream that has never been listed may own the name, and a cached list may lack it.
@@ -46,7 +47,9 @@ func (s *Session) resolve(ctx context.Context, v view, c *call) (view, error) {
 		for _, m := range needed {
 			if !slices.Contains(ready, m) {
 				waited = waited || !m.Running()
-				if ready, err = append(ready, m), m.Ready(ctx); err != nil && tool != nil {
+				ready = append(ready, m)
+				err = m.Ready(ctx)
+				if err != nil && tool != nil {
 					return v, err
 				}
 				failure = cmp.Or(failure, err)
@@ -107,7 +110,8 @@ func (v view) explainUnknown(c *call) error {
 	case c.lean:
 		return v.Explain(c.name)
 	case v.IsLean():
-		return fmt.Errorf("%.200q cannot be called directly. Find and run tools with %s", c.name, strings.Join(ops.MetaTools, ", "))
+		return fmt.Errorf("%.200q cannot be called directly. Find and run tools with %s", c.name,
+			strings.Join(ops.MetaTools, ", "))
 	}
 	return unknownTool(c.name)
 }
@@ -121,9 +125,11 @@ func runnable(tool *catalog.Tool) error {
 	case !tool.Enabled:
 		return &denial{reason: fmt.Sprintf("%q is not runnable: the user has disabled it", tool.Name)}
 	case tool.IsHeld():
-		return &denial{reason: fmt.Sprintf("%q is held: it is new or has changed, and awaits the user's review in the app or with `toolfunnel upstreams review`", tool.Name)}
+		return &denial{reason: fmt.Sprintf("%q is held: it is new or has changed, "+
+			"and awaits the user's review in the app or with `toolfunnel upstreams review`", tool.Name)}
 	case tool.Entry != nil && tool.Entry.Problem != nil:
-		return fmt.Errorf("%q is not runnable: its entry in %s is faulty: %w", tool.Name, home.RegisterFile, tool.Entry.Problem)
+		return fmt.Errorf("%q is not runnable: its entry in %s is faulty: %w", tool.Name, home.RegisterFile,
+			tool.Entry.Problem)
 	}
 	return nil
 }

@@ -39,7 +39,8 @@ func (s *Session) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Ob
 	}
 	needed := func(c *catalog.Catalog) []*pool.Member {
 		return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
-			return args.Category != "" && !strings.EqualFold(strings.TrimPrefix(args.Category, catalog.UpstreamCategory), m.Config().ID)
+			return args.Category != "" && !strings.EqualFold(strings.TrimPrefix(args.Category, catalog.UpstreamCategory),
+				m.Config().ID)
 		})
 	}
 	c := s.survey(ctx, needed)
@@ -114,7 +115,8 @@ func countCategories(tools []*catalog.Tool) string {
 	counts := map[string]int{}
 	for _, tool := range tools {
 		if tool.Enabled && tool.Category != "" {
-			if counts[tool.Category]++; counts[tool.Category] == 1 {
+			counts[tool.Category]++
+			if counts[tool.Category] == 1 {
 				names = append(names, tool.Category)
 			}
 		}

@@ -66,7 +66,9 @@ func (g *Gateway) Handler(options Options) func(*server.Session) server.Handler 
 
 func (g *Gateway) newSession(options Options, peer *server.Session) *Session {
 	options.ProjectDir = cmp.Or(options.ProjectDir, ProjectDir())
-	s := &Session{gateway: g, options: options, peer: peer, since: time.Now(), id: "toolfunnel-" + strings.ToLower(rand.Text()[:12])}
+	s := &Session{
+		gateway: g, options: options, peer: peer, since: time.Now(), id: "toolfunnel-" + strings.ToLower(rand.Text()[:12]),
+	}
 	g.join(s)
 	return s
 }
@@ -87,11 +89,14 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 		s.mu.Unlock()
 		return
 	}
-	client.Info, client.Capabilities = client.Info.Clone(), client.Capabilities.Clone() // let the request's buffer go
+	client.Info = client.Info.Clone()
+	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir}}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
-		if options.Shared, options.Congested = s.peer.Shared(), s.peer.Congested; !client.Modern() {
+		options.Shared = s.peer.Shared()
+		options.Congested = s.peer.Congested
+		if !client.Modern() {
 			options.Ask = s.peer.Ask
 		}
 	}
@@ -116,7 +121,9 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 func (s *Session) startGreeting(b *binding) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.endGreeting = cancel
-	s.greeting = sync.OnceValue(func() string { return s.fire(ctx, hooks.SessionStart, b, rawjson.Of("source", "startup")) })
+	s.greeting = sync.OnceValue(func() string {
+		return s.fire(ctx, hooks.SessionStart, b, rawjson.Of("source", "startup"))
+	})
 	go s.greeting()
 }
 
@@ -135,7 +142,8 @@ func (s *Session) scopeLocked() *catalog.Scope {
 		return s.scope
 	}
 	previous := s.scope
-	s.scope, s.view = catalog.NewScope(snapshot, s.options.Request), view{}
+	s.scope = catalog.NewScope(snapshot, s.options.Request)
+	s.view = view{}
 	if !s.closed {
 		s.binding.Load().pool.Sync(s.scope.Upstreams, snapshot.Settings.ClientInfo(), s.scope.Wrapped)
 	}
@@ -166,7 +174,8 @@ type view struct {
 func (s *Session) currentView() view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	scope, upstreams := s.scopeLocked(), s.binding.Load().pool
+	scope := s.scopeLocked()
+	upstreams := s.binding.Load().pool
 	if generation := upstreams.Generation(); s.view.Catalog == nil || generation != s.view.generation {
 		s.view = view{catalog.Build(scope, upstreams.Members()), generation}
 	}

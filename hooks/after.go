@@ -46,9 +46,11 @@ func (s *Set) After(ctx context.Context, call *Call, outcome Outcome, took time.
 		}
 		call.useID = cmp.Or(call.useID, "toolu_"+rand.Text())
 		fields := append(call.fields(h), outcome.Fields(h.UsesClaudeNames(), h.OnFailure == "block")...)
-		r := s.run(ctx, h, call.Session, fields.With("duration_ms", rawjson.Value(strconv.FormatInt(took.Milliseconds(), 10))))
+		r := s.run(ctx, h, call.Session,
+			fields.With("duration_ms", rawjson.Value(strconv.FormatInt(took.Milliseconds(), 10))))
 		if r.exitedWith2 && r.output == nil && h.OnFailure == "block" { // as python and sh do when the script is missing
-			r.failure, r.stderr = errors.New("it exited with code 2"), r.reason
+			r.failure = errors.New("it exited with code 2")
+			r.stderr = r.reason
 		}
 		if r.failure != nil {
 			step := Step{Hook: h.ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr}
@@ -57,7 +59,8 @@ func (s *Set) After(ctx context.Context, call *Call, outcome Outcome, took time.
 				return Review{Failures: append(review.Failures, step)}
 			}
 			review.Failures = append(review.Failures, step)
-			review.Notes = append(review.Notes, fmt.Sprintf("The hook %s failed (%v), so it has not checked this result. Tell the user.", h.ID, r.failure))
+			review.Notes = append(review.Notes,
+				fmt.Sprintf("The hook %s failed (%v), so it has not checked this result. Tell the user.", h.ID, r.failure))
 			continue
 		}
 		if r.output != nil {

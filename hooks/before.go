@@ -116,7 +116,8 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 	lastRewrite := -1
 	for i := range replies {
 		if replies[i].input != nil {
-			call.Input, lastRewrite = replies[i].input, i
+			call.Input = replies[i].input
+			lastRewrite = i
 			copy(replies[i+1:], runAll(hooks[i+1:], run))
 		}
 	}
@@ -124,8 +125,11 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 		if replies[i].input != nil {
 			continue
 		}
-		if replies[i] = run(hooks[i]); replies[i].input != nil {
-			replies[i] = reply{decision: Deny, reason: "it wants to rewrite what a later hook wrote: move it behind " + hooks[lastRewrite].ID}
+		replies[i] = run(hooks[i])
+		if replies[i].input != nil {
+			replies[i] = reply{
+				decision: Deny, reason: "it wants to rewrite what a later hook wrote: move it behind " + hooks[lastRewrite].ID,
+			}
 		}
 	}
 	return replies
@@ -135,9 +139,12 @@ func (h *Hook) step(r reply) Step {
 	step := Step{Hook: h.ID, Decision: r.decision, Reason: r.reason, Rewrote: r.input != nil, Stderr: r.stderr}
 	switch {
 	case r.failure != nil && h.OnFailure == "allow":
-		step.Decision, step.Failed, step.Reason = Allow, true, r.failure.Error()
+		step.Decision = Allow
+		step.Failed = true
+		step.Reason = r.failure.Error()
 	case r.failure != nil:
-		step.Decision, step.Failed = Deny, true
+		step.Decision = Deny
+		step.Failed = true
 		step.Reason = "the hook failed, which denies the call until it is fixed or disabled: " + r.failure.Error()
 	case r.decision == "":
 		step.Decision = Allow

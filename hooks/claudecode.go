@@ -43,7 +43,8 @@ type claudeHandler struct {
 // ReadClaudeCode converts the hooks of a settings file, or with "" of the user's own.
 func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
 	userDir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), paths.ExpandTilde("~/.claude"))
-	if file, err = filepath.Abs(cmp.Or(file, filepath.Join(userDir, "settings.json"))); err != nil {
+	file, err = filepath.Abs(cmp.Or(file, filepath.Join(userDir, "settings.json")))
+	if err != nil {
 		return nil, nil, err
 	}
 	projectDir := filepath.Dir(file)
@@ -57,7 +58,8 @@ func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if data, err = jsonfile.Standard(data); err == nil {
+	data, err = jsonfile.Standard(data)
+	if err == nil {
 		specs, skipped, err = FromClaudeCode(data, projectDir)
 	}
 	if err != nil {
@@ -86,7 +88,9 @@ func FromClaudeCode(settings []byte, projectDir string) (specs []Spec, skipped [
 				spec := handler.convert(event.Name, group.Matcher, projectDir)
 				spec.Enabled = !file.IsTrue("disableAllHooks")
 				if why, guards := handler.obstacle(spec); why != "" {
-					skipped = append(skipped, Skipped{event.Name, group.Matcher, cmp.Or(handler.Command, handler.URL, handler.Type), why, guards})
+					skipped = append(skipped, Skipped{
+						event.Name, group.Matcher, cmp.Or(handler.Command, handler.URL, handler.Type), why, guards,
+					})
 				} else {
 					specs = append(specs, spec)
 				}
@@ -129,7 +133,9 @@ func concernsMCP(spec Spec) bool {
 		return true
 	}
 	// Claude Code's own tools are capitalised, and a pattern anchored at the start needs "mcp".
-	return slices.ContainsFunc(strings.FieldsFunc(spec.Matcher, func(char rune) bool { return !isNameChar(char) }), func(word string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(spec.Matcher, func(char rune) bool {
+		return !isNameChar(char)
+	}), func(word string) bool {
 		return !strings.HasPrefix(spec.Matcher, "^") && len(word) > 1 && word == strings.ToLower(word)
 	})
 }
@@ -144,12 +150,14 @@ func (h claudeHandler) convert(event, matcher, projectDir string) Spec {
 	}
 	switch {
 	case h.Args != nil:
-		spec.Command, spec.Args = anchorWord(h.Command, projectDir), []string{}
+		spec.Command = anchorWord(h.Command, projectDir)
+		spec.Args = []string{}
 		for _, arg := range h.Args {
 			spec.Args = append(spec.Args, anchorWord(arg, projectDir))
 		}
 	case h.Shell == "powershell":
-		spec.Command, spec.Args = "powershell", []string{"-NoProfile", "-NonInteractive", "-Command", h.Command}
+		spec.Command = "powershell"
+		spec.Args = []string{"-NoProfile", "-NonInteractive", "-Command", h.Command}
 	default:
 		spec.Command = anchorLine(h.Command, projectDir)
 	}

@@ -37,14 +37,19 @@ func (s *Set) Fire(ctx context.Context, event string, session Session, fields ra
 	var context []string
 	for i, r := range replies {
 		if r.failure != nil {
-			fired.Failures = append(fired.Failures, Step{Hook: hooks[i].ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr})
+			fired.Failures = append(fired.Failures, Step{
+				Hook: hooks[i].ID, Decision: Allow, Failed: true, Reason: r.failure.Error(), Stderr: r.stderr,
+			})
 			if hooks[i].OnFailure == "block" {
-				r.decision, r.reason = Deny, "the hook "+hooks[i].ID+" failed: "+r.failure.Error()
+				r.decision = Deny
+				r.reason = "the hook " + hooks[i].ID + " failed: " + r.failure.Error()
 			}
 		}
 		blocks := r.decision == Deny && (event == UserPromptSubmit || event == Stop)
 		if blocks || r.stop {
-			fired.Blocked, fired.Stop, fired.Reason = fired.Blocked || blocks, fired.Stop || r.stop, cmp.Or(fired.Reason, r.reason)
+			fired.Blocked = fired.Blocked || blocks
+			fired.Stop = fired.Stop || r.stop
+			fired.Reason = cmp.Or(fired.Reason, r.reason)
 		}
 		if r.decision != Deny && (event == SessionStart || event == UserPromptSubmit) {
 			r.context = cmp.Or(r.context, r.plainText)

@@ -27,7 +27,9 @@ const (
 )
 
 // Events lists every event. The first three concern a tool.
-var Events = []string{PreToolUse, PostToolUse, PostToolUseFailure, SessionStart, SessionEnd, UserPromptSubmit, Stop, PreCompact}
+var Events = []string{
+	PreToolUse, PostToolUse, PostToolUseFailure, SessionStart, SessionEnd, UserPromptSubmit, Stop, PreCompact,
+}
 
 // ClaudeCode is the value of Spec.Names for a hook written for Claude Code.
 const ClaudeCode = "claude-code"
@@ -166,11 +168,13 @@ func ParseManifest(data []byte) (Manifest, error) {
 	for i, raw := range *file.Hooks {
 		spec := &manifest.Specs[i]
 		if err := rawjson.Unmarshal(raw, spec); err != nil {
-			*spec, manifest.unreadable[i] = salvageSpec(rawjson.Members(raw)), err
+			*spec = salvageSpec(rawjson.Members(raw))
+			manifest.unreadable[i] = err
 		}
 		if spec.ID == "" {
 			spec.ID = spec.DerivedID()
-			if taken[spec.ID]++; taken[spec.ID] > 1 {
+			taken[spec.ID]++
+			if taken[spec.ID] > 1 {
 				spec.ID += fmt.Sprint("-", taken[spec.ID])
 			}
 		}

@@ -36,7 +36,8 @@ func (t Tool) ClaudeName() string {
 }
 
 func isNameChar(char rune) bool {
-	return char == '_' || char == '-' || '0' <= char && char <= '9' || 'a' <= char && char <= 'z' || 'A' <= char && char <= 'Z'
+	return char == '_' || char == '-' || '0' <= char && char <= '9' || 'a' <= char && char <= 'z' ||
+		'A' <= char && char <= 'Z'
 }
 
 // matcher with neither field matches everything.
@@ -46,10 +47,13 @@ type matcher struct {
 }
 
 func compileMatcher(text string, unanchored bool) (*matcher, error) {
-	if text = strings.TrimSpace(text); text == "" || text == "*" || text == ".*" {
+	text = strings.TrimSpace(text)
+	if text == "" || text == "*" || text == ".*" {
 		return &matcher{}, nil
 	}
-	if !strings.ContainsFunc(text, func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(" ,|", char) }) {
+	if !strings.ContainsFunc(text, func(char rune) bool {
+		return !isNameChar(char) && !strings.ContainsRune(" ,|", char)
+	}) {
 		names := strings.Split(text, "|") // a display name may hold a comma
 		for name := range strings.FieldsFuncSeq(text, func(char rune) bool { return char == '|' || char == ',' }) {
 			names = append(names, strings.TrimSpace(name))
@@ -61,7 +65,8 @@ func compileMatcher(text string, unanchored bool) (*matcher, error) {
 		pattern, err = regexp2.Compile("^(?:"+text+")$", regexp2.ECMAScript)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("matcher is not a valid regular expression (%w): correct it, or list names with | between them", err)
+		return nil, fmt.Errorf("matcher is not a valid regular expression (%w): correct it, "+
+			"or list names with | between them", err)
 	}
 	pattern.MatchTimeout = matchTimeout
 	return &matcher{pattern: pattern}, nil
@@ -117,7 +122,8 @@ func (h *Hook) skips(tool Tool) bool {
 	}
 	// An upstream tool's own name never excepts it: two upstreams may share one.
 	return slices.ContainsFunc(h.Except, func(name string) bool {
-		return name != "" && (name == tool.Name || name == tool.Default || name == tool.ClaudeName() || name == tool.ID && tool.Upstream == "")
+		return name != "" &&
+			(name == tool.Name || name == tool.Default || name == tool.ClaudeName() || name == tool.ID && tool.Upstream == "")
 	})
 }
 
@@ -145,7 +151,8 @@ func (s *Set) planFor(tool Tool) *plan {
 		switch {
 		case problem != nil:
 			p.broken = cmp.Or(p.broken, &Step{Hook: h.ID, Decision: Deny, Failed: true,
-				Reason: fmt.Sprintf("the hook is broken, so it denies the calls that it might guard: %v. Fix or disable it in hooks/hooks.manifest.json", problem)})
+				Reason: fmt.Sprintf("the hook is broken, so it denies the calls that it might guard: %v. "+
+					"Fix or disable it in hooks/hooks.manifest.json", problem)})
 		case !matched:
 		case h.Event != PreToolUse:
 			p.after = append(p.after, h)

@@ -34,7 +34,8 @@ func (s *Set) namesHome(call *Call) bool {
 		if slices.ContainsFunc(spellings, func(home string) bool { return mentions(folded, home) }) {
 			return true
 		}
-		if len(text) < maxPathBytes && strings.ContainsAny(text, `/\.`) && !strings.Contains(text, "\n") && leadsInto(spellings, text, call.WorkDir) {
+		if len(text) < maxPathBytes && strings.ContainsAny(text, `/\.`) && !strings.Contains(text, "\n") &&
+			leadsInto(spellings, text, call.WorkDir) {
 			return true
 		}
 	}
@@ -94,7 +95,8 @@ func leadsInto(spellings []string, path, workDir string) bool {
 	path = paths.ExpandTilde(path)
 	relative := !filepath.IsAbs(path)
 	if relative {
-		if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); !exists(filepath.Join(workDir, first)) && first != "toolfunnel.json" {
+		first, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+		if !exists(filepath.Join(workDir, first)) && first != "toolfunnel.json" {
 			return false
 		}
 		path = filepath.Join(workDir, path)

@@ -74,7 +74,8 @@ func readReply(output proc.Output) reply {
 	switch {
 	case bytes.HasPrefix(stdout, []byte("{")):
 		var err error
-		if r, err = readJSON(stdout); err != nil {
+		r, err = readJSON(stdout)
+		if err != nil {
 			r = reply{failure: fmt.Errorf("it printed broken JSON: %w", err)}
 		}
 	case slices.ContainsFunc(verdictKeys, func(key string) bool { return bytes.Contains(stdout, []byte(key)) }):
@@ -87,7 +88,9 @@ func readReply(output proc.Output) reply {
 		if r.decision != Deny {
 			r.reason = ""
 		}
-		r.decision, r.reason, r.failure = Deny, cmp.Or(r.reason, stderr), nil
+		r.decision = Deny
+		r.reason = cmp.Or(r.reason, stderr)
+		r.failure = nil
 		r.exitedWith2 = true
 	case output.Code != 0 && r.decision == "" && r.input == nil && r.output == nil:
 		cause := fmt.Sprint("it exited with code ", output.Code)
@@ -102,7 +105,8 @@ func readReply(output proc.Output) reply {
 func readJSON(stdout []byte) (reply, error) {
 	var said replyJSON
 	if err := rawjson.Check(stdout); err != nil {
-		return reply{}, errors.New("it is not one JSON object with each key once") // the parser's words would quote the output
+		// The parser's words would quote the output.
+		return reply{}, errors.New("it is not one JSON object with each key once")
 	}
 	if err := rawjson.Unmarshal(stdout, &said); err != nil {
 		return reply{}, err
@@ -116,7 +120,9 @@ func readJSON(stdout []byte) (reply, error) {
 	}
 	switch {
 	case said.Continue != nil && !*said.Continue:
-		r.decision, r.stop, r.reason = Deny, true, cmp.Or(clip(said.StopReason), r.reason)
+		r.decision = Deny
+		r.stop = true
+		r.reason = cmp.Or(clip(said.StopReason), r.reason)
 	case !knownSpecific || !knownGeneral:
 		return r, errors.New(`its decision is none of "allow", "ask", "deny" and "block"`)
 	case present(said.MisplacedDecision, said.MisplacedInput, said.MisplacedOutput) != nil:

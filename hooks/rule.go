@@ -95,7 +95,9 @@ func (j *judge) decide(h *Hook) Step {
 	applies, err := j.evaluate(h)
 	switch {
 	case err != nil:
-		return Step{Hook: h.ID, Decision: Deny, Failed: true, Reason: "the rule could not be evaluated", Stderr: clip(firstLine(err))}
+		return Step{
+			Hook: h.ID, Decision: Deny, Failed: true, Reason: "the rule could not be evaluated", Stderr: clip(firstLine(err)),
+		}
 	case applies:
 		return Step{Hook: h.ID, Decision: Decision(h.Decision), Reason: cmp.Or(h.Reason, h.Description), Rule: true}
 	}
@@ -111,7 +113,8 @@ func (j *judge) evaluate(h *Hook) (bool, error) {
 		if name == "tool_name" { // it depends on the hook
 			j.variables[name] = h.nameFor(j.call.Tool)
 		} else if _, known := j.variables[name]; !known {
-			if j.variables[name], err = j.workOut(name); err != nil {
+			j.variables[name], err = j.workOut(name)
+			if err != nil {
 				return true, err
 			}
 		}

@@ -25,7 +25,8 @@ func FuzzLineReader(f *testing.F) {
 			}
 			got, err := reader.Next()
 			if len(line) > limit {
-				if Salvage(got); !errors.Is(err, ErrTooLarge) {
+				Salvage(got)
+				if !errors.Is(err, ErrTooLarge) {
 					t.Fatalf("a line of %d bytes gave %v", len(line), err)
 				}
 			} else if err != nil || string(got) != want {

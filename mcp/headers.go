@@ -138,7 +138,8 @@ func (s *mirrorSet) walk(node any, path []string, direct bool) error {
 		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 			named, _ := value.(map[string]any)
 			for name, child := range named {
-				if err = s.walk(child, append(path, name), direct && keyword == "properties"); err != nil {
+				err = s.walk(child, append(path, name), direct && keyword == "properties")
+				if err != nil {
 					break
 				}
 			}
@@ -172,7 +173,9 @@ func (s *mirrorSet) add(value, schemaType any, path []string, direct bool) error
 
 func primitive(schemaType any) bool {
 	if types, ok := schemaType.([]any); ok {
-		return slices.ContainsFunc(types, primitive) && !slices.ContainsFunc(types, func(t any) bool { return t != "null" && !primitive(t) })
+		return slices.ContainsFunc(types, primitive) && !slices.ContainsFunc(types, func(t any) bool {
+			return t != "null" && !primitive(t)
+		})
 	}
 	return schemaType == "string" || schemaType == "integer" || schemaType == "boolean"
 }

@@ -143,7 +143,8 @@ func (w *LineWriter) drain(out io.Writer, closed <-chan struct{}) error {
 		if _, err := out.Write(buffer); err != nil {
 			return err
 		}
-		if buffer = buffer[:0]; cap(buffer) > keptBufferBytes {
+		buffer = buffer[:0]
+		if cap(buffer) > keptBufferBytes {
 			buffer = nil
 		}
 	}

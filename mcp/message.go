@@ -94,7 +94,8 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 	if err != nil {
 		return Salvage(data), explainSyntax(err)
 	}
-	m.Method, m.meta = rawjson.Text(method), m.Params.Object("_meta")
+	m.Method = rawjson.Text(method)
+	m.meta = m.Params.Object("_meta")
 	switch {
 	case method == nil && (m.Result != nil || m.Error != nil):
 		return m, nil
@@ -112,7 +113,8 @@ func explainSyntax(err error) *Error {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, rawjson.ErrNotObject):
-		return Errorf(InvalidRequest, "a message, its params and its result must each be a JSON object, and a batch must have 1 to %d messages", MaxBatch)
+		return Errorf(InvalidRequest,
+			"a message, its params and its result must each be a JSON object, and a batch must have 1 to %d messages", MaxBatch)
 	case !errors.As(err, &syntax):
 		return Errorf(ParseError, "the message is not valid JSON: %v", err)
 	case errors.Is(err, jsontext.ErrDuplicateName):
@@ -126,7 +128,8 @@ func explainSyntax(err error) *Error {
 // Salvage finds the id and method in the two ends of a message that cannot be
 // parsed, so that its one call fails at once and not by a time-out.
 func Salvage(data []byte) *Message {
-	head, tail := data[:min(len(data), salvageBytes)], data[max(0, len(data)-salvageBytes):]
+	head := data[:min(len(data), salvageBytes)]
+	tail := data[max(0, len(data)-salvageBytes):]
 	m := &Message{Method: gjson.GetBytes(head, "method").Str}
 	id := gjson.GetBytes(head, "id")
 	if at := bytes.LastIndex(tail, []byte(`"id"`)); !id.Exists() && at >= 0 {

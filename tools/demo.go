@@ -33,17 +33,27 @@ type Demo struct {
 var Demos = []Demo{
 	{"echo", "Echo", "Takes any arguments and answers {ok, args}. Use it to check that calls get through.",
 		`{"type":"object"}`, true, echo},
-	{"base64", "Base64 Encode/Decode", "Answers {ok, op, result}. Decoding ignores white space and needs the standard, padded alphabet.",
-		`{"type":"object","properties":{"op":{"type":"string","enum":["encode","decode"]},"text":{"type":"string"}},"required":["op","text"]}`, true, withArgs(convertBase64)},
+	{"base64", "Base64 Encode/Decode",
+		"Answers {ok, op, result}. Decoding ignores white space and needs the standard, padded alphabet.",
+		`{"type":"object","properties":{"op":{"type":"string","enum":["encode","decode"]},"text":{"type":"string"}},` +
+			`"required":["op","text"]}`, true, withArgs(convertBase64)},
 	{"hash", "Hash", "Answers {ok, algo, hexdigest}.",
-		`{"type":"object","properties":{"text":{"type":"string"},"algo":{"type":"string","enum":["sha256","sha1","md5"],"default":"sha256"}},"required":["text"]}`, true, withArgs(digest)},
+		`{"type":"object","properties":{"text":{"type":"string"},` +
+			`"algo":{"type":"string","enum":["sha256","sha1","md5"],"default":"sha256"}},"required":["text"]}`, true,
+		withArgs(digest)},
 	{"uuid", "UUID Generator", "Answers {ok, uuids}.",
-		`{"type":"object","properties":{"count":{"type":"integer","minimum":1,"maximum":100,"default":1}}}`, true, withArgs(uuids)},
+		`{"type":"object","properties":{"count":{"type":"integer","minimum":1,"maximum":100,"default":1}}}`, true,
+		withArgs(uuids)},
 	{"json", "JSON Format", "Answers {ok, pretty}, or with minify {ok, minified}.",
-		`{"type":"object","properties":{"text":{"type":"string"},"indent":{"type":"integer","minimum":0,"maximum":10,"default":2},"minify":{"type":"boolean"}},"required":["text"]}`, true, withArgs(formatJSON)},
-	{"text-stats", "Text Stats", "Answers {ok, chars, words, lines, bytes}. Characters are UTF-16 units, and bytes are UTF-8.",
+		`{"type":"object","properties":{"text":{"type":"string"},` +
+			`"indent":{"type":"integer","minimum":0,"maximum":10,"default":2},"minify":{"type":"boolean"}},` +
+			`"required":["text"]}`, true, withArgs(formatJSON)},
+	{"text-stats", "Text Stats",
+		"Answers {ok, chars, words, lines, bytes}. Characters are UTF-16 units, and bytes are UTF-8.",
 		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`, true, withArgs(textStats)},
-	{"danger", "Danger Demo", "Does no harm. If the variable TOOLFUNNEL_DANGER_LOG names a file, each run adds a line to it, which shows whether the gate held.",
+	{"danger", "Danger Demo",
+		"Does no harm. If the variable TOOLFUNNEL_DANGER_LOG names a file, each run adds a line to it, " +
+			"which shows whether the gate held.",
 		`{"type":"object"}`, false, danger},
 }
 
@@ -106,17 +116,21 @@ func uuids(args demoArgs) (any, error) {
 
 func formatJSON(args demoArgs) (any, error) {
 	// Fractions are rewritten as JavaScript does, but whole numbers keep every digit.
-	options := []jsontext.Options{jsontext.CanonicalizeRawFloats(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	options := []jsontext.Options{
+		jsontext.CanonicalizeRawFloats(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+	}
 	indent, field := 2, "pretty"
 	if args.Indent != nil {
 		indent = int(*args.Indent)
 	}
 	if args.Minify {
-		indent, field = 0, "minified"
+		indent = 0
+		field = "minified"
 	}
 	if indent > 0 {
 		if rawjson.Depth(rawjson.Value(args.Text)) > rawjson.MaxIndentDepth {
-			return nil, fmt.Errorf("text is nested over %d deep, which is too deep to indent: use minify", rawjson.MaxIndentDepth)
+			return nil, fmt.Errorf("text is nested over %d deep, which is too deep to indent: use minify",
+				rawjson.MaxIndentDepth)
 		}
 		options = append(options, jsontext.WithIndent(strings.Repeat(" ", indent)))
 	}
@@ -132,7 +146,8 @@ func textStats(args demoArgs) (any, error) {
 	for range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(args.Text)) {
 		lines++
 	}
-	return rawjson.Of("chars", len(utf16.Encode([]rune(args.Text))), "words", len(strings.Fields(args.Text)), "lines", lines, "bytes", len(args.Text)), nil
+	return rawjson.Of("chars", len(utf16.Encode([]rune(args.Text))), "words", len(strings.Fields(args.Text)),
+		"lines", lines, "bytes", len(args.Text)), nil
 }
 
 func danger(args rawjson.Value) (any, error) {
@@ -144,6 +159,7 @@ func danger(args rawjson.Value) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = fmt.Fprintf(log, "%s danger-tool fired %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), rawjson.Of("args", args, "argv", []string{}).Value())
+	_, err = fmt.Fprintf(log, "%s danger-tool fired %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"),
+		rawjson.Of("args", args, "argv", []string{}).Value())
 	return rawjson.Of("fired", true, "wrote", true, "logPath", path), errors.Join(err, log.Close())
 }

@@ -48,7 +48,8 @@ func FromScript(file, script, id string) (Entry, error) {
 			if name == "" || properties.Has(name) {
 				return entry, fmt.Errorf("the header line %q needs a name of its own: write @arg NAME TYPE DESCRIPTION", line)
 			}
-			if properties = properties.With(name, schema.Value()); !optional {
+			properties = properties.With(name, schema.Value())
+			if !optional {
 				required = append(required, name)
 			}
 		default:
@@ -58,7 +59,8 @@ func FromScript(file, script, id string) (Entry, error) {
 	entry.Instructions = strings.TrimSpace(strings.Join(prose, "\n"))
 	if entry.Summary == "" {
 		summary, more, _ := strings.Cut(entry.Instructions, "\n")
-		entry.Summary, entry.Instructions = summary, strings.TrimSpace(more)
+		entry.Summary = summary
+		entry.Instructions = strings.TrimSpace(more)
 	}
 	if properties != nil {
 		entry.InputSchema = rawjson.Of("type", "object", "properties", properties, "required", required).Value()
@@ -86,7 +88,8 @@ func parseArgument(text string) (name string, schema rawjson.Object, optional bo
 	} else if !strings.HasPrefix(kind, "{") {
 		description = rest
 	}
-	if description = strings.TrimLeft(description, "-: "); description != "" {
+	description = strings.TrimLeft(description, "-: ")
+	if description != "" {
 		schema = schema.With("description", rawjson.Quote(description))
 	}
 	return strings.Trim(name, "?[]:"), schema, optional
@@ -108,12 +111,14 @@ func headerLines(script string) (lines []string) {
 				continue
 			}
 			if at := slices.IndexFunc(blockComments, func(pair [2]string) bool { return starts(pair[0]) }); at >= 0 {
-				line, closer = line[len(blockComments[at][0]):], blockComments[at][1]
+				line = line[len(blockComments[at][0]):]
+				closer = blockComments[at][1]
 			}
 		}
 		if closer != "" {
 			text, _, closed := strings.Cut(line, closer)
-			if lines = append(lines, strings.TrimSpace(strings.TrimLeft(text, "*"))); closed {
+			lines = append(lines, strings.TrimSpace(strings.TrimLeft(text, "*")))
+			if closed {
 				break
 			}
 			continue

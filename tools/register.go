@@ -49,7 +49,8 @@ type Invoke struct {
 
 // Management lists the built-ins that configure the gateway.
 var Management = []string{
-	"tf_tool_add", "tf_tool_set", "tf_mcp_add", "tf_mcp_set", "tf_wrap", "tf_hook_add", "tf_hook_set", "tf_list", "tf_log", "tf_pack",
+	"tf_tool_add", "tf_tool_set", "tf_mcp_add", "tf_mcp_set", "tf_wrap", "tf_hook_add", "tf_hook_set", "tf_list",
+	"tf_log", "tf_pack",
 }
 
 // Builtin names the Go function that runs the tool, or is "". The Node version
@@ -60,7 +61,8 @@ func (e *Entry) Builtin() string {
 		return e.Invoke.Name
 	case "script":
 		stem, isJS := strings.CutSuffix(e.ScriptName(), ".js")
-		if name := strings.ReplaceAll(stem, "-", "_"); isJS && strings.HasPrefix(stem, "tf-") && slices.Contains(Management, name) {
+		if name := strings.ReplaceAll(stem, "-", "_"); isJS && strings.HasPrefix(stem, "tf-") &&
+			slices.Contains(Management, name) {
 			return name
 		}
 		if demo := FindDemo(stem); isJS && demo != nil && e.ID == demo.ID && e.Name == demo.Name {
@@ -126,7 +128,8 @@ func ParseRegister(data []byte) (Register, error) {
 	first := map[string]*Entry{}
 	for i, raw := range file.Tools {
 		entry := new(Entry)
-		if entry.Problem = rawjson.Unmarshal(raw, entry); entry.Problem != nil {
+		entry.Problem = rawjson.Unmarshal(raw, entry)
+		if entry.Problem != nil {
 			entry.ID = rawjson.Members(raw).Text("id")
 		} else {
 			entry.Problem = entry.Validate()
@@ -135,7 +138,8 @@ func ParseRegister(data []byte) (Register, error) {
 			entry.Problem = fmt.Errorf("two entries have the id %q: rename or remove one", entry.ID)
 			other.Problem = entry.Problem
 		}
-		register[i], first[entry.ID] = entry, entry
+		register[i] = entry
+		first[entry.ID] = entry
 	}
 	return register, nil
 }

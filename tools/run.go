@@ -36,7 +36,8 @@ func (o Output) Envelope() rawjson.Value {
 	if o.Code >= 0 {
 		code = strconv.Itoa(o.Code)
 	}
-	text := fmt.Appendf(make([]byte, 0, len(o.Stdout)+len(o.Stderr)+128), `{"ok":%t,"code":%s,"stdout":`, o.Code == 0, code)
+	text := fmt.Appendf(make([]byte, 0, len(o.Stdout)+len(o.Stderr)+128), `{"ok":%t,"code":%s,"stdout":`,
+		o.Code == 0, code)
 	text = append(rawjson.AppendQuote(text, o.Stdout), `,"stderr":`...)
 	return append(rawjson.AppendQuote(text, o.Stderr), '}')
 }

@@ -52,7 +52,8 @@ func present() bool {
 	}
 	// A desktop's own settings switch an entry off by adding one of these lines.
 	text, err := os.ReadFile(path)
-	return err == nil && !strings.Contains(string(text), "\nHidden=true") && !strings.Contains(string(text), "\nX-GNOME-Autostart-enabled=false")
+	return err == nil && !strings.Contains(string(text), "\nHidden=true") && !strings.Contains(string(text),
+		"\nX-GNOME-Autostart-enabled=false")
 }
 
 // desktopEntry escapes twice, as the Desktop Entry Specification has it: for the argument, then for the value.
@@ -62,7 +63,8 @@ func desktopEntry(command []string) string {
 	for _, word := range command {
 		words = append(words, `"`+escape.Replace(word)+`"`)
 	}
-	return "[Desktop Entry]\nType=Application\nName=ToolFunnel\nIcon=toolfunnel\nTerminal=false\nExec=" + strings.Join(words, " ") + "\n"
+	return "[Desktop Entry]\nType=Application\nName=ToolFunnel\nIcon=toolfunnel\nTerminal=false\nExec=" +
+		strings.Join(words, " ") + "\n"
 }
 
 func launchAgent(command []string) string {

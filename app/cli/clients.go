@@ -20,16 +20,21 @@ const noClients = "No AI client was found. Name one anyway, or see `toolfunnel c
 func (e *env) clientsCommand() *cobra.Command {
 	return group("clients", "Connect AI clients, and bring their servers behind the gateway",
 		e.withClients("list", "Show which clients are installed and connected", cobra.NoArgs, e.listClients),
-		e.editClientsCommand("connect", "Add ToolFunnel to clients", (*clients.Manager).Connect, "connected", "already connected"),
-		e.editClientsCommand("disconnect", "Remove ToolFunnel from clients, and put moved servers back", (*clients.Manager).Disconnect, "disconnected", "not connected"),
-		e.editClientsCommand("repair", "Point entries whose program is gone at this one", (*clients.Manager).Repair, "repaired", "needs no repair"),
+		e.editClientsCommand("connect", "Add ToolFunnel to clients", (*clients.Manager).Connect, "connected",
+			"already connected"),
+		e.editClientsCommand("disconnect", "Remove ToolFunnel from clients, and put moved servers back",
+			(*clients.Manager).Disconnect, "disconnected", "not connected"),
+		e.editClientsCommand("repair", "Point entries whose program is gone at this one", (*clients.Manager).Repair,
+			"repaired", "needs no repair"),
 		e.importCommand(),
 		e.snippetCommand(),
 	)
 }
 
 // withClients makes a command whose arguments are clients' names.
-func (e *env) withClients(use, short string, args cobra.PositionalArgs, run func(context.Context, *clients.Manager, []string) error) *cobra.Command {
+func (e *env) withClients(
+	use, short string, args cobra.PositionalArgs, run func(context.Context, *clients.Manager, []string) error,
+) *cobra.Command {
 	cmd := e.command(use, short, args, func(ctx context.Context, ids []string) error {
 		manager, err := clients.New(e.home.Dir)
 		if err != nil {
@@ -60,7 +65,10 @@ func (e *env) listClients(_ context.Context, manager *clients.Manager, _ []strin
 		if s.State == clients.NotInstalled {
 			return []string{s.ID, string(s.State), "-", "-"}
 		}
-		return []string{s.ID, string(s.State) + flags(" (profile "+s.Profile+")", s.Profile != ""), fmt.Sprint(s.Servers), strings.Join(s.Files, ", ")}
+		return []string{
+			s.ID, string(s.State) + flags(" (profile "+s.Profile+")", s.Profile != ""), fmt.Sprint(s.Servers),
+			strings.Join(s.Files, ", "),
+		}
 	})
 	for _, s := range statuses {
 		if s.Problem != "" && !e.asJSON {
@@ -70,24 +78,28 @@ func (e *env) listClients(_ context.Context, manager *clients.Manager, _ []strin
 	return err
 }
 
-func (e *env) editClientsCommand(verb, short string, edit func(*clients.Manager, []string, clients.Options) ([]clients.Result, error), changed, unchanged string) *cobra.Command {
+func (e *env) editClientsCommand(
+	verb, short string, edit func(*clients.Manager, []string, clients.Options) ([]clients.Result, error),
+	changed, unchanged string,
+) *cobra.Command {
 	var options clients.Options
-	cmd := e.withClients(verb+" (NAME... | --all)", short, namesOrAll, func(_ context.Context, manager *clients.Manager, ids []string) error {
-		results, err := edit(manager, ids, options)
-		if err != nil {
-			return err
-		}
-		if e.asJSON {
-			return cmp.Or(e.printJSON(results), failureIn(results))
-		}
-		if len(results) == 0 {
-			e.notef(noClients)
-		}
-		for _, result := range results {
-			e.printClient(result, options.DryRun, changed, unchanged)
-		}
-		return failureIn(results)
-	})
+	cmd := e.withClients(verb+" (NAME... | --all)", short, namesOrAll,
+		func(_ context.Context, manager *clients.Manager, ids []string) error {
+			results, err := edit(manager, ids, options)
+			if err != nil {
+				return err
+			}
+			if e.asJSON {
+				return cmp.Or(e.printJSON(results), failureIn(results))
+			}
+			if len(results) == 0 {
+				e.notef(noClients)
+			}
+			for _, result := range results {
+				e.printClient(result, options.DryRun, changed, unchanged)
+			}
+			return failureIn(results)
+		})
 	addChoiceFlags(cmd, &options.DryRun)
 	if verb == "connect" {
 		cmd.Flags().Func("profile", "limit the clients to the profile `NAME`; \"\" lifts the limit", func(name string) error {
@@ -129,13 +141,14 @@ func (e *env) printClient(result clients.Result, dryRun bool, changed, unchanged
 
 func (e *env) snippetCommand() *cobra.Command {
 	var profile string
-	cmd := e.withClients("snippet [NAME]", "Print the entry to paste into any other client", cobra.MaximumNArgs(1), func(_ context.Context, manager *clients.Manager, ids []string) error {
-		snippet, err := manager.Snippet(strings.Join(ids, ""), profile)
-		if len(ids) == 0 {
-			return e.done(err, rawjson.Value(snippet), "%s", strings.TrimSpace(snippet))
-		}
-		return e.done(err, rawjson.Of("client", ids[0], "snippet", snippet), "%s", strings.TrimSpace(snippet))
-	})
+	cmd := e.withClients("snippet [NAME]", "Print the entry to paste into any other client", cobra.MaximumNArgs(1),
+		func(_ context.Context, manager *clients.Manager, ids []string) error {
+			snippet, err := manager.Snippet(strings.Join(ids, ""), profile)
+			if len(ids) == 0 {
+				return e.done(err, rawjson.Value(snippet), "%s", strings.TrimSpace(snippet))
+			}
+			return e.done(err, rawjson.Of("client", ids[0], "snippet", snippet), "%s", strings.TrimSpace(snippet))
+		})
 	cmd.Flags().StringVar(&profile, "profile", "", "limit the client to this profile")
 	return cmd
 }

@@ -15,37 +15,40 @@ import (
 
 func (e *env) importCommand() *cobra.Command {
 	var options clients.ImportOptions
-	cmd := e.withClients("import (NAME... | --all)", "Copy clients' servers into the upstreams", namesOrAll, func(ctx context.Context, manager *clients.Manager, ids []string) error {
-		stop := e.progress("Importing")
-		report, err := manager.Import(ctx, e.ops, ids, options)
-		stop()
-		if err != nil {
-			return err
-		}
-		if e.asJSON {
-			return cmp.Or(e.printJSON(report), failureIn(report.Clients))
-		}
-		for _, result := range report.Clients {
-			for _, s := range report.Servers {
-				if s.Client == result.ID {
-					e.printServer(s.Client+" "+s.Name, s, options.DryRun)
-				}
+	cmd := e.withClients("import (NAME... | --all)", "Copy clients' servers into the upstreams", namesOrAll,
+		func(ctx context.Context, manager *clients.Manager, ids []string) error {
+			stop := e.progress("Importing")
+			report, err := manager.Import(ctx, e.ops, ids, options)
+			stop()
+			if err != nil {
+				return err
 			}
-			e.printClient(result, options.DryRun, "changed", "")
-		}
-		switch {
-		case len(report.Clients) == 0:
-			e.notef(noClients)
-		case len(report.Servers) == 0 && failureIn(report.Clients) == nil:
-			e.printf("There are no servers to import.\n")
-		case options.DryRun:
-			e.printf("Nothing was written%s.\n", flags(", and no server was tried", options.Move))
-		}
-		return failureIn(report.Clients)
-	})
+			if e.asJSON {
+				return cmp.Or(e.printJSON(report), failureIn(report.Clients))
+			}
+			for _, result := range report.Clients {
+				for _, s := range report.Servers {
+					if s.Client == result.ID {
+						e.printServer(s.Client+" "+s.Name, s, options.DryRun)
+					}
+				}
+				e.printClient(result, options.DryRun, "changed", "")
+			}
+			switch {
+			case len(report.Clients) == 0:
+				e.notef(noClients)
+			case len(report.Servers) == 0 && failureIn(report.Clients) == nil:
+				e.printf("There are no servers to import.\n")
+			case options.DryRun:
+				e.printf("Nothing was written%s.\n", flags(", and no server was tried", options.Move))
+			}
+			return failureIn(report.Clients)
+		})
 	addChoiceFlags(cmd, &options.DryRun)
-	cmd.Flags().BoolVar(&options.Move, "move", false, "also connect the client, and take out each server that answers through the gateway")
-	cmd.Flags().StringVar(&options.Project, "project", "", "also copy the servers of the project in `DIR`, bound to that folder")
+	cmd.Flags().BoolVar(&options.Move, "move", false,
+		"also connect the client, and take out each server that answers through the gateway")
+	cmd.Flags().StringVar(&options.Project, "project", "",
+		"also copy the servers of the project in `DIR`, bound to that folder")
 	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "just the servers with these `NAMES`")
 	return cmd
 }
@@ -62,7 +65,8 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 	case s.Outcome == clients.Merged:
 		verb = "the same as"
 	}
-	e.printf("%s: %s%s %s%s%s.\n", label, flags("would be ", dryRun), verb, s.ID, flags(" for "+s.Project, s.Project != ""), flags(", switched off", !s.Enabled))
+	e.printf("%s: %s%s %s%s%s.\n", label, flags("would be ", dryRun), verb, s.ID,
+		flags(" for "+s.Project, s.Project != ""), flags(", switched off", !s.Enabled))
 	if len(s.Secrets) > 0 {
 		e.printf("  In the keychain: %s\n", strings.Join(s.Secrets, ", "))
 	}

@@ -24,10 +24,11 @@ func (e *env) hooksCommand() *cobra.Command {
 		e.hooksAddCommand(),
 		e.switchHookCommand("enable", "Switch a hook on", true),
 		e.switchHookCommand("disable", "Switch a hook off", false),
-		e.completing(e.hookIDs, e.command("remove ID", "Remove a hook; its script stays", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			id := e.fullHookID(args[0])
-			return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
-		})),
+		e.completing(e.hookIDs, e.command("remove ID", "Remove a hook; its script stays", cobra.ExactArgs(1),
+			func(ctx context.Context, args []string) error {
+				id := e.fullHookID(args[0])
+				return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
+			})),
 		e.hooksTestCommand(), e.hooksImportCommand(), e.hooksFireCommand(),
 	)
 }
@@ -66,55 +67,64 @@ func (e *env) listHooks(context.Context, []string) error {
 		}
 		rows = append(rows, row)
 	}
-	return table(e, rows, "No hooks, so every call is allowed. Add one with `toolfunnel hooks add`.", "ID STATE EVENT MATCHER DOES", func(row hookRow) []string {
-		h := row.Spec
-		does := h.Command
-		if h.IsRule() {
-			does = h.Decision + flags(" when "+h.When, h.When != "")
-		}
-		return []string{h.ID, flags(onOff(h.Enabled), true, "broken", row.Problem != ""), h.Event, cmp.Or(h.Matcher, "*"),
-			cmp.Or(row.Problem, fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))}
-	})
+	return table(e, rows, "No hooks, so every call is allowed. Add one with `toolfunnel hooks add`.",
+		"ID STATE EVENT MATCHER DOES", func(row hookRow) []string {
+			h := row.Spec
+			does := h.Command
+			if h.IsRule() {
+				does = h.Decision + flags(" when "+h.When, h.When != "")
+			}
+			return []string{h.ID, flags(onOff(h.Enabled), true, "broken", row.Problem != ""), h.Event, cmp.Or(h.Matcher, "*"),
+				cmp.Or(row.Problem, fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))}
+		})
 }
 
 func (e *env) switchHookCommand(use, short string, enabled bool) *cobra.Command {
-	return e.completing(e.hookIDs, e.command(use+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		id := e.fullHookID(args[0])
-		return e.done(e.ops.EnableHook(ctx, id, enabled), rawjson.Of("id", id, "enabled", enabled), "%s is %s.", id, onOff(enabled))
-	}))
+	return e.completing(e.hookIDs,
+		e.command(use+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+			id := e.fullHookID(args[0])
+			return e.done(e.ops.EnableHook(ctx, id, enabled), rawjson.Of("id", id, "enabled", enabled), "%s is %s.", id,
+				onOff(enabled))
+		}))
 }
 
 func (e *env) hooksAddCommand() *cobra.Command {
 	var spec hooks.Spec
 	var deny, ask, disabled bool
 	var file string
-	cmd := e.command("add [ID]", "Add a rule or a command hook", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) (err error) {
-		var script *ops.Script
-		spec.ID, spec.Enabled = strings.Join(args, ""), !disabled
-		switch isCommand := spec.Command != "" || file != ""; {
-		case isCommand && (deny || ask || spec.When != "") || !isCommand && deny == ask:
-			return errors.New("give --deny or --ask for a rule, or --command or --script for a command hook")
-		case !isCommand:
-			spec.Type, spec.Decision = "rule", flags("deny", deny, "ask", ask)
-		case file != "":
-			if script, err = hookFromScript(&spec, file); err != nil {
-				return err
+	cmd := e.command("add [ID]", "Add a rule or a command hook", cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) (err error) {
+			var script *ops.Script
+			spec.ID = strings.Join(args, "")
+			spec.Enabled = !disabled
+			switch isCommand := spec.Command != "" || file != ""; {
+			case isCommand && (deny || ask || spec.When != "") || !isCommand && deny == ask:
+				return errors.New("give --deny or --ask for a rule, or --command or --script for a command hook")
+			case !isCommand:
+				spec.Type = "rule"
+				spec.Decision = flags("deny", deny, "ask", ask)
+			case file != "":
+				script, err = hookFromScript(&spec, file)
+				if err != nil {
+					return err
+				}
 			}
-		}
-		spec.Type = cmp.Or(spec.Type, "command")
-		added, err := e.ops.AddHook(ctx, spec, script)
-		if err == nil {
-			if problem := doctor.HookProblem(e.home.Snapshot().Hooks, hooks.New(added)); problem != nil {
-				e.notef("It cannot work yet: %v", problem)
+			spec.Type = cmp.Or(spec.Type, "command")
+			added, err := e.ops.AddHook(ctx, spec, script)
+			if err == nil {
+				if problem := doctor.HookProblem(e.home.Snapshot().Hooks, hooks.New(added)); problem != nil {
+					e.notef("It cannot work yet: %v", problem)
+				}
 			}
-		}
-		return e.done(err, added, "Added %s. Try it with `toolfunnel hooks test TOOL`.", added.ID)
-	})
-	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny --reason 'No forced pushes.'\n" +
+			return e.done(err, added, "Added %s. Try it with `toolfunnel hooks test TOOL`.", added.ID)
+		})
+	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny " +
+		"--reason 'No forced pushes.'\n" +
 		"  toolfunnel hooks add redact --event PostToolUse --script ./redact.py --on-failure block"
 	options := cmd.Flags()
 	options.StringVar(&spec.Event, "event", hooks.PreToolUse, "one of "+strings.Join(hooks.Events, ", "))
-	options.StringVar(&spec.Matcher, "matcher", "", "the tools that it concerns: names with | between them, or a regular expression (default: all)")
+	options.StringVar(&spec.Matcher, "matcher", "",
+		"the tools that it concerns: names with | between them, or a regular expression (default: all)")
 	options.StringVar(&spec.When, "when", "", "a rule's condition (default: always)")
 	options.BoolVar(&deny, "deny", false, "a rule that denies the call")
 	options.BoolVar(&ask, "ask", false, "a rule that asks you first")
@@ -127,7 +137,8 @@ func (e *env) hooksAddCommand() *cobra.Command {
 	options.StringVar(&spec.Names, "names", "", "claude-code, to match and show tools as mcp__UPSTREAM__TOOL")
 	options.StringVar(&spec.Description, "description", "", "a note for yourself")
 	options.BoolVar(&disabled, "disabled", false, "add it switched off")
-	_ = cmd.RegisterFlagCompletionFunc("event", cobra.FixedCompletions(hooks.Events, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	// The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("event", cobra.FixedCompletions(hooks.Events, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -144,40 +155,46 @@ func hookFromScript(spec *hooks.Spec, file string) (*ops.Script, error) {
 			return nil, cmp.Or(err, fmt.Errorf("%s is a program: give its path in --command", file))
 		}
 		command.Args[len(command.Args)-1] = hooks.DirToken + "/" + spec.Script
-		spec.Command, spec.Args = command.Program, command.Args
+		spec.Command = command.Program
+		spec.Args = command.Args
 	}
 	return &ops.Script{Text: string(text)}, nil
 }
 
 func (e *env) hooksTestCommand() *cobra.Command {
-	cmd := e.command("test TOOL [ARGS]", "Show each hook's verdict on a call, without running the tool", cobra.MinimumNArgs(1), func(ctx context.Context, words []string) error {
-		args, err := e.arguments(words[1:])
-		if err != nil {
-			return err
-		}
-		client := e.client()
-		defer client.Close()
-		stop := e.progress("Running the hooks")
-		trial, err := client.DryRun(ctx, words[0], args)
-		if stop(); err != nil {
-			return err
-		}
-		if e.asJSON {
-			err = e.printJSON(trial)
-		} else {
-			err = table(e, trial.Steps, "No hook concerns this tool.", "HOOK VERDICT REASON", func(step hooks.Step) []string {
-				return []string{step.Hook, flags(string(step.Decision), true, "rewrote", step.Rewrote, "failed", step.Failed), step.Reason + " " + step.Stderr}
-			})
-			if !rawjson.Equal(trial.Input, args) {
-				e.printf("The tool would get: %s\n", trial.Input)
+	cmd := e.command("test TOOL [ARGS]", "Show each hook's verdict on a call, without running the tool",
+		cobra.MinimumNArgs(1), func(ctx context.Context, words []string) error {
+			args, err := e.arguments(words[1:])
+			if err != nil {
+				return err
 			}
-			e.printf("%s: %s\n", trial.Tool, trial.Decision)
-		}
-		if err == nil && trial.Decision == hooks.Deny {
-			return exitCode(2)
-		}
-		return err
-	})
+			client := e.client()
+			defer client.Close()
+			stop := e.progress("Running the hooks")
+			trial, err := client.DryRun(ctx, words[0], args)
+			stop()
+			if err != nil {
+				return err
+			}
+			if e.asJSON {
+				err = e.printJSON(trial)
+			} else {
+				err = table(e, trial.Steps, "No hook concerns this tool.", "HOOK VERDICT REASON", func(step hooks.Step) []string {
+					return []string{
+						step.Hook, flags(string(step.Decision), true, "rewrote", step.Rewrote, "failed", step.Failed),
+						step.Reason + " " + step.Stderr,
+					}
+				})
+				if !rawjson.Equal(trial.Input, args) {
+					e.printf("The tool would get: %s\n", trial.Input)
+				}
+				e.printf("%s: %s\n", trial.Tool, trial.Decision)
+			}
+			if err == nil && trial.Decision == hooks.Deny {
+				return exitCode(2)
+			}
+			return err
+		})
 	cmd.Long = cmd.Short + ". Command hooks do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
 	return e.completing(e.toolIDs, cmd)
 }

@@ -17,51 +17,57 @@ import (
 
 func (e *env) hooksImportCommand() *cobra.Command {
 	var dryRun bool
-	cmd := e.command("import [FILE]", "Bring over the hooks of a Claude Code settings.json", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		specs, skipped, err := hooks.ReadClaudeCode(strings.Join(args, ""))
-		added := specs
-		if err == nil && !dryRun {
-			added, err = e.ops.ImportHooks(ctx, specs)
-		}
-		if err != nil || e.asJSON {
-			return e.done(err, rawjson.Of("imported", added, "skipped", skipped), "")
-		}
-		for _, spec := range specs {
-			outcome := "Already here:"
-			if slices.ContainsFunc(added, func(other hooks.Spec) bool { return other.ID == spec.ID }) {
-				outcome = flags("Would import", dryRun, "Imported", !dryRun)
+	cmd := e.command("import [FILE]", "Bring over the hooks of a Claude Code settings.json", cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) error {
+			specs, skipped, err := hooks.ReadClaudeCode(strings.Join(args, ""))
+			added := specs
+			if err == nil && !dryRun {
+				added, err = e.ops.ImportHooks(ctx, specs)
 			}
-			e.printf("%s %s (%s, %s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"), spec.Command)
-		}
-		for _, left := range skipped {
-			e.printf("Left %s (%s, %s): %s.\n", left.Command, left.Event, cmp.Or(left.Matcher, "*"), left.Why)
-		}
-		if len(specs)+len(skipped) == 0 {
-			e.printf("The file has no hooks.\n")
-		}
-		return nil
-	})
-	cmd.Long = cmd.Short + ", so that they guard every client.\n\nFILE is ~/.claude/settings.json by default, and is not changed."
+			if err != nil || e.asJSON {
+				return e.done(err, rawjson.Of("imported", added, "skipped", skipped), "")
+			}
+			for _, spec := range specs {
+				outcome := "Already here:"
+				if slices.ContainsFunc(added, func(other hooks.Spec) bool { return other.ID == spec.ID }) {
+					outcome = flags("Would import", dryRun, "Imported", !dryRun)
+				}
+				e.printf("%s %s (%s, %s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"), spec.Command)
+			}
+			for _, left := range skipped {
+				e.printf("Left %s (%s, %s): %s.\n", left.Command, left.Event, cmp.Or(left.Matcher, "*"), left.Why)
+			}
+			if len(specs)+len(skipped) == 0 {
+				e.printf("The file has no hooks.\n")
+			}
+			return nil
+		})
+	cmd.Long = cmd.Short +
+		", so that they guard every client.\n\nFILE is ~/.claude/settings.json by default, and is not changed."
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be imported")
 	return cmd
 }
 
 func (e *env) hooksFireCommand() *cobra.Command {
 	events := slices.DeleteFunc(slices.Clone(hooks.Events), func(event string) bool { return !hooks.IsLifecycle(event) })
-	cmd := e.command("fire EVENT", "Run the hooks of an event that a gateway cannot see", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		event := args[0]
-		if !slices.Contains(events, event) {
-			return fmt.Errorf("EVENT must be one of %s; try tool events with `toolfunnel hooks test`", strings.Join(events, ", "))
-		}
-		fields, err := e.readEvent()
-		snapshot := e.home.Snapshot()
-		if err = cmp.Or(err, snapshot.PolicyUnknown()); err != nil {
-			return err
-		}
-		session := hooks.Session{ID: "toolfunnel-cli", ProjectDir: gateway.ProjectDir()}
-		return e.answerEvent(event, snapshot.Hooks.Fire(ctx, event, session, fields))
-	})
-	cmd.Long = cmd.Short + ".\n\nIt is itself a hook in Claude Code's protocol: it reads the event as JSON on stdin and answers in JSON.\n" +
+	cmd := e.command("fire EVENT", "Run the hooks of an event that a gateway cannot see", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			event := args[0]
+			if !slices.Contains(events, event) {
+				return fmt.Errorf("EVENT must be one of %s; try tool events with `toolfunnel hooks test`",
+					strings.Join(events, ", "))
+			}
+			fields, err := e.readEvent()
+			snapshot := e.home.Snapshot()
+			err = cmp.Or(err, snapshot.PolicyUnknown())
+			if err != nil {
+				return err
+			}
+			session := hooks.Session{ID: "toolfunnel-cli", ProjectDir: gateway.ProjectDir()}
+			return e.answerEvent(event, snapshot.Hooks.Fire(ctx, event, session, fields))
+		})
+	cmd.Long = cmd.Short +
+		".\n\nIt is itself a hook in Claude Code's protocol: it reads the event as JSON on stdin and answers in JSON.\n" +
 		"If a hook blocks, it exits with 2 and gives the reason on stderr."
 	cmd.ValidArgs = events
 	return cmd
@@ -93,11 +99,13 @@ func (e *env) answerEvent(event string, fired hooks.Fired) error {
 		answer = rawjson.Of("decision", "block", "reason", fired.Reason)
 	}
 	if fired.Context != "" {
-		answer = answer.With("hookSpecificOutput", rawjson.Of("hookEventName", event, "additionalContext", fired.Context).Value())
+		answer = answer.With("hookSpecificOutput",
+			rawjson.Of("hookEventName", event, "additionalContext", fired.Context).Value())
 	}
 	var failures []string
 	for _, failure := range fired.Failures {
-		failures = append(failures, strings.TrimSpace(fmt.Sprintf("The hook %s failed: %s. %s", failure.Hook, failure.Reason, failure.Stderr)))
+		failures = append(failures,
+			strings.TrimSpace(fmt.Sprintf("The hook %s failed: %s. %s", failure.Hook, failure.Reason, failure.Stderr)))
 	}
 	if failures != nil {
 		answer = answer.With("systemMessage", rawjson.Quote(strings.Join(failures, "\n")))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/gateway"
 	"toolfunnel/app/httphost"
+	"toolfunnel/gateway"
 )
 
 // httpFlags are --http and the flags that go with it.
@@ -24,8 +24,10 @@ type httpFlags struct {
 func addHTTPFlags(root *cobra.Command) *httpFlags {
 	h := &httpFlags{root: root}
 	root.Flags().BoolVar(&h.on, "http", false, "serve MCP clients over Streamable HTTP")
-	root.Flags().StringVar(&h.options.Host, "host", httphost.DefaultHost, "with --http: where to listen; beyond loopback, auth must be on")
-	root.Flags().IntVar(&h.options.Port, "port", 0, "with --http: the port, or 0 for any free one (default: httpPort in toolfunnel.json, else 9998)")
+	root.Flags().StringVar(&h.options.Host, "host", httphost.DefaultHost,
+		"with --http: where to listen; beyond loopback, auth must be on")
+	root.Flags().IntVar(&h.options.Port, "port", 0,
+		"with --http: the port, or 0 for any free one (default: httpPort in toolfunnel.json, else 9998)")
 	return h
 }
 
@@ -46,7 +48,8 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 		return errors.New("not serving until the files named above are corrected")
 	}
 	options := flags.options
-	if options.Clients = clients; !flags.root.Flags().Changed("port") {
+	options.Clients = clients
+	if !flags.root.Flags().Changed("port") {
 		options.Port = snapshot.Settings.HTTPPort
 	}
 	tuneForRelaying()

@@ -17,12 +17,15 @@ const appWasRunning = exitCode(3)
 // installerCommands are the steps that the installer leaves to us. None of them creates a home.
 func (e *env) installerCommands() []*cobra.Command {
 	step := func(name, short string, run func() error) *cobra.Command {
-		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run() }}
+		return &cobra.Command{
+			Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run() },
+		}
 	}
 	steps := group("installer", "Steps of the installer and the uninstaller",
 		step("finish", "Join the PATH, and end an older app", func() error {
 			stopped, err := installer.Stop("toolfunnel-desktop.exe")
-			if err = errors.Join(err, installer.SetOnPath(true)); err == nil && stopped {
+			err = errors.Join(err, installer.SetOnPath(true))
+			if err == nil && stopped {
 				return appWasRunning
 			}
 			return err

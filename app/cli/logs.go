@@ -16,14 +16,16 @@ import (
 
 func (e *env) logsCommand() *cobra.Command {
 	var path string
-	on := e.command("on", "Start recording calls, decisions and changes", cobra.NoArgs, func(ctx context.Context, _ []string) (err error) {
-		if path != "" {
-			if path, err = filepath.Abs(path); err != nil {
-				return err
+	on := e.command("on", "Start recording calls, decisions and changes", cobra.NoArgs,
+		func(ctx context.Context, _ []string) (err error) {
+			if path != "" {
+				path, err = filepath.Abs(path)
+				if err != nil {
+					return err
+				}
 			}
-		}
-		return e.reportLog(e.ops.SetLog(ctx, true, path))
-	})
+			return e.reportLog(e.ops.SetLog(ctx, true, path))
+		})
 	on.Flags().StringVar(&path, "path", "", "the file to write (default: "+home.DefaultLogPath+" in the home)")
 
 	var count int
@@ -40,11 +42,12 @@ func (e *env) logsCommand() *cobra.Command {
 		printTail()
 		return nil
 	})
-	follow := e.command("follow", "Print the latest records, and then each new one", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		printTail()
-		audit.Follow(ctx, e.home.Snapshot().LogPath(), e.printRecord)
-		return nil
-	})
+	follow := e.command("follow", "Print the latest records, and then each new one", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			printTail()
+			audit.Follow(ctx, e.home.Snapshot().LogPath(), e.printRecord)
+			return nil
+		})
 	for _, cmd := range []*cobra.Command{tail, follow} {
 		cmd.Flags().IntVarP(&count, "lines", "n", 20, "how many records to start with")
 	}
@@ -60,7 +63,8 @@ func (e *env) logsCommand() *cobra.Command {
 
 func (e *env) reportLog(err error) error {
 	s := e.home.Snapshot()
-	return e.done(cmp.Or(err, s.Unread(home.LogFile)), rawjson.Of("enabled", s.Log.Enabled, "path", s.LogPath()), "The log is %s: %s", onOff(s.Log.Enabled), s.LogPath())
+	return e.done(cmp.Or(err, s.Unread(home.LogFile)), rawjson.Of("enabled", s.Log.Enabled, "path", s.LogPath()),
+		"The log is %s: %s", onOff(s.Log.Enabled), s.LogPath())
 }
 
 // printRecord prints one line, which with --json is the record as it is stored.

@@ -29,7 +29,8 @@ func keepSmall(g *gateway.Gateway) {
 // releaseLargeHeap does at once what the runtime would take minutes over, after a large result or a burst.
 func releaseLargeHeap() {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
-	if metrics.Read(heap); heap[0].Value.Uint64()+heap[1].Value.Uint64() > modestHeapBytes {
+	metrics.Read(heap)
+	if heap[0].Value.Uint64()+heap[1].Value.Uint64() > modestHeapBytes {
 		debug.FreeOSMemory()
 	}
 }

@@ -94,7 +94,8 @@ func (e *env) progress(what string) (stop func()) {
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
-		began, animated := time.Now(), isTerminal(e.err)
+		began := time.Now()
+		animated := isTerminal(e.err)
 		for frame, wait := 0, progressDelay; ; frame, wait = frame+1, 120*time.Millisecond {
 			select {
 			case <-ctx.Done():

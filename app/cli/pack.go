@@ -11,27 +11,28 @@ import (
 
 func (e *env) packCommand() *cobra.Command {
 	var options pack.Options
-	cmd := e.command("pack", "Package this home's tools, servers and hooks for someone else", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		stop := e.progress("Packing")
-		result, err := pack.Write(ctx, e.ops, options)
-		stop()
-		if err != nil {
-			return err
-		}
-		if e.asJSON {
-			return e.printJSON(result)
-		}
-		e.printf("Wrote %d files to %s\nRuns on: %s\n", result.Files, result.Out, strings.Join(result.Platforms, ", "))
-		var values []string
-		for _, value := range result.Supply {
-			values = append(values, value.Name+": "+value.Description)
-		}
-		e.section("The recipient supplies", values)
-		e.section("Left out", result.LeftOut)
-		e.section("Check", result.Warnings)
-		e.section("Next", result.Next)
-		return nil
-	})
+	cmd := e.command("pack", "Package this home's tools, servers and hooks for someone else", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			stop := e.progress("Packing")
+			result, err := pack.Write(ctx, e.ops, options)
+			stop()
+			if err != nil {
+				return err
+			}
+			if e.asJSON {
+				return e.printJSON(result)
+			}
+			e.printf("Wrote %d files to %s\nRuns on: %s\n", result.Files, result.Out, strings.Join(result.Platforms, ", "))
+			var values []string
+			for _, value := range result.Supply {
+				values = append(values, value.Name+": "+value.Description)
+			}
+			e.section("The recipient supplies", values)
+			e.section("Left out", result.LeftOut)
+			e.section("Check", result.Warnings)
+			e.section("Next", result.Next)
+			return nil
+		})
 	cmd.Example = "  toolfunnel pack --name team-tools\n" +
 		"  toolfunnel pack --format mcpb --name team-tools --version 1.0.0 --executable ~/Downloads/toolfunnel.exe"
 	set := cmd.Flags()
@@ -42,9 +43,12 @@ func (e *env) packCommand() *cobra.Command {
 	set.StringVar(&options.Author, "author", "", "who made it")
 	set.StringVar(&options.Out, "out", "", "the name of its folder under dist/ in the home (default: its name)")
 	set.BoolVar(&options.Force, "force", false, "replace an earlier pack in that folder")
-	set.StringArrayVar(&options.Executables, "executable", nil, "a toolfunnel executable for another platform; may be repeated")
-	set.StringSliceVar(&options.Keep, "keep", nil, "a value from the list to supply that is no secret, and travels as it is")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(pack.Formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	set.StringArrayVar(&options.Executables, "executable", nil,
+		"a toolfunnel executable for another platform; may be repeated")
+	set.StringSliceVar(&options.Keep, "keep", nil,
+		"a value from the list to supply that is no secret, and travels as it is")
+	// The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(pack.Formats, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

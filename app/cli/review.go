@@ -16,25 +16,26 @@ type review struct {
 
 func (e *env) reviewCommand() *cobra.Command {
 	var accept bool
-	cmd := e.onUpstream("review [ID...]", "Show the tools that are new or have changed, and accept them", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
-		if len(ids) == 0 {
-			ids = e.home.Snapshot().Servers.IDs()
-		}
-		reviews := []review{}
-		for _, id := range ids {
-			r, err := e.review(ctx, id, accept)
-			if err != nil {
-				return err
+	cmd := e.onUpstream("review [ID...]", "Show the tools that are new or have changed, and accept them",
+		cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
+			if len(ids) == 0 {
+				ids = e.home.Snapshot().Servers.IDs()
 			}
-			if len(r.Changes) > 0 {
-				reviews = append(reviews, r)
+			reviews := []review{}
+			for _, id := range ids {
+				r, err := e.review(ctx, id, accept)
+				if err != nil {
+					return err
+				}
+				if len(r.Changes) > 0 {
+					reviews = append(reviews, r)
+				}
 			}
-		}
-		if e.asJSON || len(reviews) == 0 {
-			return e.done(nil, reviews, "Nothing awaits review.")
-		}
-		return nil
-	})
+			if e.asJSON || len(reviews) == 0 {
+				return e.done(nil, reviews, "Nothing awaits review.")
+			}
+			return nil
+		})
 	cmd.Flags().BoolVar(&accept, "accept", false, "accept the changes without asking")
 	return cmd
 }
@@ -44,13 +45,16 @@ func (e *env) review(ctx context.Context, id string, accept bool) (r review, err
 		return r, err
 	}
 	r.Upstream = id
-	if r.Changes, err = pins.Pending(e.home, id); err != nil || len(r.Changes) == 0 {
+	r.Changes, err = pins.Pending(e.home, id)
+	if err != nil || len(r.Changes) == 0 {
 		return r, err
 	}
 	var digests []string
 	for _, change := range r.Changes {
-		if digests = append(digests, change.Digest); !e.asJSON {
-			e.printf("%s: %s %s\n%s\n", id, change.Tool, flags("is new", change.IsNew(), "has changed", !change.IsNew()), change.Diff())
+		digests = append(digests, change.Digest)
+		if !e.asJSON {
+			e.printf("%s: %s %s\n%s\n", id, change.Tool, flags("is new", change.IsNew(), "has changed", !change.IsNew()),
+				change.Diff())
 		}
 	}
 	r.Accepted = accept || !e.asJSON && isTerminal(e.in) && e.confirm(ctx, "Accept these changes?")
@@ -58,7 +62,8 @@ func (e *env) review(ctx context.Context, id string, accept bool) (r review, err
 		e.notef("Accept them with `toolfunnel upstreams review %s --accept`.", id)
 		return r, nil
 	}
-	if err = e.ops.AcceptChanges(ctx, id, digests); err == nil {
+	err = e.ops.AcceptChanges(ctx, id, digests)
+	if err == nil {
 		e.notef("Accepted the changes to %s.", id)
 	}
 	return r, err

@@ -77,7 +77,8 @@ func (e *env) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
-	root.PersistentFlags().StringVar(&e.configDir, "config-dir", "", "the config home (default: $TOOLFUNNEL_HOME, else toolfunnel in your config folder)")
+	root.PersistentFlags().StringVar(&e.configDir, "config-dir", "",
+		"the config home (default: $TOOLFUNNEL_HOME, else toolfunnel in your config folder)")
 	root.PersistentFlags().BoolVar(&e.asJSON, "json", false, "print JSON for programs")
 	_ = root.MarkPersistentFlagDirname("config-dir") // fails only for a flag that does not exist
 	e.addServing(root)
@@ -111,7 +112,9 @@ func (e *env) open() error {
 }
 
 // command makes a command that works on the home. Use is its name and arguments.
-func (e *env) command(use, short string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error) *cobra.Command {
+func (e *env) command(
+	use, short string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short,
 		Args: func(cmd *cobra.Command, given []string) error {
@@ -167,7 +170,9 @@ func (e *env) newGateway() *gateway.Gateway {
 func (e *env) client() *gateway.Local {
 	client := e.newGateway().Local("toolfunnel-cli", gateway.Options{Transport: "cli"})
 	if isTerminal(e.in) {
-		client.Confirm = func(ctx context.Context, message string) bool { return e.confirm(ctx, message+"\n\nAllow this call?") }
+		client.Confirm = func(ctx context.Context, message string) bool {
+			return e.confirm(ctx, message+"\n\nAllow this call?")
+		}
 	}
 	return client
 }

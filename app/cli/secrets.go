@@ -17,26 +17,29 @@ func (e *env) secretsCommand() *cobra.Command {
 		return names
 	}
 	return group("secrets", "Keep tokens in the system keychain, for ${secret:NAME}",
-		e.command("set NAME", "Store a value, from a prompt or stdin", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			if err := e.home.Secrets().Available(); err != nil {
-				return err
-			}
-			value, err := e.readSecret(ctx, args[0])
-			if err == nil {
-				err = e.ops.SetSecret(args[0], value)
-			}
-			return e.done(err, rawjson.Of("name", args[0], "stored", true), "Stored. Use it as ${secret:%s}.", args[0])
-		}),
+		e.command("set NAME", "Store a value, from a prompt or stdin", cobra.ExactArgs(1),
+			func(ctx context.Context, args []string) error {
+				if err := e.home.Secrets().Available(); err != nil {
+					return err
+				}
+				value, err := e.readSecret(ctx, args[0])
+				if err == nil {
+					err = e.ops.SetSecret(args[0], value)
+				}
+				return e.done(err, rawjson.Of("name", args[0], "stored", true), "Stored. Use it as ${secret:%s}.", args[0])
+			}),
 		e.command("list", "List the names of the secrets", cobra.NoArgs, func(context.Context, []string) error {
 			names, err := e.home.Secrets().List()
 			if err != nil {
 				return err
 			}
-			return table(e, names, "No secrets. Store one with `toolfunnel secrets set NAME`.", "NAME", func(name string) []string { return []string{name} })
+			return table(e, names, "No secrets. Store one with `toolfunnel secrets set NAME`.", "NAME",
+				func(name string) []string { return []string{name} })
 		}),
-		e.completing(names, e.command("remove NAME", "Delete a secret", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
-			return e.done(e.ops.RemoveSecret(args[0]), rawjson.Of("name", args[0], "removed", true), "Removed %s.", args[0])
-		})),
+		e.completing(names,
+			e.command("remove NAME", "Delete a secret", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
+				return e.done(e.ops.RemoveSecret(args[0]), rawjson.Of("name", args[0], "removed", true), "Removed %s.", args[0])
+			})),
 	)
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/gateway"
 	"toolfunnel/app/doctor"
+	"toolfunnel/gateway"
 	"toolfunnel/mcp/demo"
 	"toolfunnel/mcp/server"
 )
@@ -22,7 +22,8 @@ func (e *env) addServing(root *cobra.Command) {
 	var stdio, ui, hidden bool
 	var options gateway.Options
 	flags := root.Flags()
-	flags.BoolVar(&stdio, "stdio", false, "serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
+	flags.BoolVar(&stdio, "stdio", false,
+		"serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
 	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
 	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
 	http := addHTTPFlags(root)
@@ -70,7 +71,8 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 		e.notef("toolfunnel: %s in toolfunnel.json has the wrong type, so its default is used", field)
 	}
 	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
-		if _, err = snapshot.Settings.Profile(options.Profile); err == nil && options.Wrap != "" {
+		_, err = snapshot.Settings.Profile(options.Profile)
+		if err == nil && options.Wrap != "" {
 			_, err = snapshot.Servers.Find(options.Wrap)
 		}
 		if err != nil {

@@ -25,8 +25,9 @@ func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
 func (e *env) settings() rawjson.Object {
 	s := e.home.Snapshot().Settings
 	return rawjson.Members(rawjson.Marshal(ops.Settings{
-		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName, ClientVersion: &s.ClientVersion,
-		HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
+		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
+		ClientVersion: &s.ClientVersion,
+		HTTPPort:      &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
 		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
 	}))
 }
@@ -47,9 +48,12 @@ func (e *env) configCommand() *cobra.Command {
 			if err := e.home.Snapshot().Unread(home.SettingsFile); err != nil || e.asJSON {
 				return e.done(err, e.settings(), "")
 			}
-			return table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string { return []string{m.Name, string(m.Value)} })
+			return table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string {
+				return []string{m.Name, string(m.Value)}
+			})
 		}),
-		e.completing(e.settingNames, e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default`, cobra.ExactArgs(2), e.setSetting)),
+		e.completing(e.settingNames,
+			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default`, cobra.ExactArgs(2), e.setSetting)),
 	)
 }
 
@@ -78,11 +82,15 @@ type profileRow struct {
 func (e *env) profilesCommand() *cobra.Command {
 	names := func() []string { return slices.Sorted(maps.Keys(e.home.Snapshot().Settings.Profiles)) }
 	var profile home.Profile
-	set := e.command("set NAME", "Add or replace a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		return e.done(e.ops.SetProfile(ctx, args[0], profile), profileRow{args[0], profile}, "Saved. Use it with `toolfunnel clients connect CLIENT --profile %s`.", args[0])
-	})
-	set.Long = set.Short + ".\n\nWith --upstreams or --tools, a client gets only what they name. With neither, it gets everything."
-	set.Example = "  toolfunnel profiles set coding --upstreams github,files --tools hash,memory_read_*\n  toolfunnel profiles set all-direct --surface direct"
+	set := e.command("set NAME", "Add or replace a profile", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			return e.done(e.ops.SetProfile(ctx, args[0], profile), profileRow{args[0], profile},
+				"Saved. Use it with `toolfunnel clients connect CLIENT --profile %s`.", args[0])
+		})
+	set.Long = set.Short +
+		".\n\nWith --upstreams or --tools, a client gets only what they name. With neither, it gets everything."
+	set.Example = "  toolfunnel profiles set coding --upstreams github,files --tools hash,memory_read_*\n  toolfunnel " +
+		"profiles set all-direct --surface direct"
 	set.Flags().StringSliceVar(&profile.Upstreams, "upstreams", nil, "whole upstreams, with their resources and prompts")
 	set.Flags().StringSliceVar(&profile.Tools, "tools", nil, "single tools, by id or surfaced name; * is a wildcard")
 	set.Flags().StringVar(&profile.Surface, "surface", "", "lean (the meta-tools; default) or direct (the real tools)")
@@ -96,14 +104,21 @@ func (e *env) profilesCommand() *cobra.Command {
 			for _, name := range names() {
 				rows = append(rows, profileRow{name, snapshot.Settings.Profiles[name]})
 			}
-			return table(e, rows, "No profiles. Add one with `toolfunnel profiles set`.", "NAME SURFACE UPSTREAMS TOOLS", func(row profileRow) []string {
-				p, rest := row.Profile, flags("all", !row.Profile.Limits(), "-", row.Profile.Limits())
-				return []string{row.Name, cmp.Or(p.Surface, "lean"), cmp.Or(strings.Join(p.Upstreams, ","), rest), cmp.Or(strings.Join(p.Tools, ","), rest)}
-			})
+			return table(e, rows, "No profiles. Add one with `toolfunnel profiles set`.", "NAME SURFACE UPSTREAMS TOOLS",
+				func(row profileRow) []string {
+					p := row.Profile
+					rest := flags("all", !row.Profile.Limits(), "-", row.Profile.Limits())
+					return []string{
+						row.Name, cmp.Or(p.Surface, "lean"), cmp.Or(strings.Join(p.Upstreams, ","), rest),
+						cmp.Or(strings.Join(p.Tools, ","), rest),
+					}
+				})
 		}),
 		e.completing(names, set),
-		e.completing(names, e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			return e.done(e.ops.RemoveProfile(ctx, args[0]), rawjson.Of("name", args[0], "removed", true), "Removed %s. A client that still names it gets no tools.", args[0])
-		})),
+		e.completing(names,
+			e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+				return e.done(e.ops.RemoveProfile(ctx, args[0]), rawjson.Of("name", args[0], "removed", true),
+					"Removed %s. A client that still names it gets no tools.", args[0])
+			})),
 	)
 }

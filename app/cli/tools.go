@@ -24,9 +24,10 @@ func (e *env) toolsCommand() *cobra.Command {
 		e.dialCommand("unhot", "Put tools back behind the meta-tools", "No longer listed to clients:"),
 		e.dialCommand("hide", "Leave tools out of this list; a model still finds them", "Hidden"),
 		e.dialCommand("unhide", "Show hidden tools again", "No longer hidden:"),
-		e.completing(e.toolIDs, e.command("remove ID", "Remove a local tool; its script stays", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			return e.done(e.ops.RemoveTool(ctx, args[0]), rawjson.Of("id", args[0], "removed", true), "Removed %s.", args[0])
-		})),
+		e.completing(e.toolIDs, e.command("remove ID", "Remove a local tool; its script stays", cobra.ExactArgs(1),
+			func(ctx context.Context, args []string) error {
+				return e.done(e.ops.RemoveTool(ctx, args[0]), rawjson.Of("id", args[0], "removed", true), "Removed %s.", args[0])
+			})),
 	)
 }
 
@@ -72,14 +73,18 @@ func (e *env) printTools(found []*catalog.Tool, empty string) error {
 	for i, t := range found {
 		rows[i] = toolRow{
 			ID: t.ID, Name: t.Names.Name, Summary: t.Summary(80), Category: t.Category, Upstream: t.Names.Upstream,
-			Enabled: t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Broken: t.Entry != nil && t.Entry.Problem != nil,
+			Enabled: t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated,
+			Broken: t.Entry != nil && t.Entry.Problem != nil,
 		}
 		if e.asJSON {
 			rows[i].Args = t.Signature()
 		}
 	}
 	return table(e, rows, empty, "ID CATEGORY STATE SUMMARY", func(t toolRow) []string {
-		return []string{t.ID, t.Category, flags(onOff(t.Enabled), true, "hot", t.Hot, "curated", t.Curated, "hidden", t.Hidden, "broken", t.Broken), t.Summary}
+		return []string{
+			t.ID, t.Category, flags(onOff(t.Enabled), true, "hot", t.Hot, "curated", t.Curated, "hidden", t.Hidden, "broken",
+				t.Broken), t.Summary,
+		}
 	})
 }
 
@@ -102,37 +107,42 @@ func (e *env) toolsListCommand() *cobra.Command {
 
 func (e *env) toolsSearchCommand() *cobra.Command {
 	var limit int
-	cmd := e.command("search WORDS...", "Rank tools as a model's search would", cobra.MinimumNArgs(1), func(ctx context.Context, args []string) error {
-		c, err := e.catalog(ctx)
-		if err != nil {
-			return err
-		}
-		found := slices.DeleteFunc(c.Search(strings.Join(args, " ")), func(t *catalog.Tool) bool { return !t.Enabled })
-		return e.printTools(found[:min(len(found), max(limit, 0))], "Nothing matches.")
-	})
+	cmd := e.command("search WORDS...", "Rank tools as a model's search would", cobra.MinimumNArgs(1),
+		func(ctx context.Context, args []string) error {
+			c, err := e.catalog(ctx)
+			if err != nil {
+				return err
+			}
+			found := slices.DeleteFunc(c.Search(strings.Join(args, " ")), func(t *catalog.Tool) bool { return !t.Enabled })
+			return e.printTools(found[:min(len(found), max(limit, 0))], "Nothing matches.")
+		})
 	cmd.Flags().IntVarP(&limit, "limit", "n", 10, "show at most this many")
 	return cmd
 }
 
 func (e *env) toolsShowCommand() *cobra.Command {
-	return e.completing(e.toolIDs, e.command("show NAME", "Print a tool's instructions, as a model gets them", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		c, err := e.catalog(ctx)
-		if err != nil {
-			return err
-		}
-		tool, err := c.Find(args[0])
-		if errors.Is(err, catalog.ErrUnknown) {
-			return c.Explain(args[0])
-		} else if err != nil {
-			return err
-		}
-		return e.done(nil, c.Definition(tool).With("instructions", rawjson.Quote(tool.Instructions())), "%s", tool.Instructions())
-	}))
+	return e.completing(e.toolIDs, e.command("show NAME", "Print a tool's instructions, as a model gets them",
+		cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+			c, err := e.catalog(ctx)
+			if err != nil {
+				return err
+			}
+			tool, err := c.Find(args[0])
+			if errors.Is(err, catalog.ErrUnknown) {
+				return c.Explain(args[0])
+			} else if err != nil {
+				return err
+			}
+			return e.done(nil, c.Definition(tool).With("instructions", rawjson.Quote(tool.Instructions())), "%s",
+				tool.Instructions())
+		}))
 }
 
 func (e *env) dialCommand(action, short, report string) *cobra.Command {
-	return e.completing(e.toolIDs, e.command(action+" ID...", short, cobra.MinimumNArgs(1), func(ctx context.Context, ids []string) error {
-		dials, _ := tools.DialsFor(action)
-		return e.done(e.ops.SetDials(ctx, dials, ids...), rawjson.Of("ids", ids, "action", action), "%s %s.", report, strings.Join(ids, ", "))
-	}))
+	return e.completing(e.toolIDs,
+		e.command(action+" ID...", short, cobra.MinimumNArgs(1), func(ctx context.Context, ids []string) error {
+			dials, _ := tools.DialsFor(action)
+			return e.done(e.ops.SetDials(ctx, dials, ids...), rawjson.Of("ids", ids, "action", action), "%s %s.", report,
+				strings.Join(ids, ", "))
+		}))
 }

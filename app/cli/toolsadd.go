@@ -18,43 +18,49 @@ func (e *env) toolsAddCommand() *cobra.Command {
 	var given tools.Entry
 	var shell string
 	var reference, replace bool
-	cmd := e.command("add [FILE]", "Make a tool of a script, a shell line or some instructions", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		var entry tools.Entry
-		var script *ops.Script
-		switch {
-		case len(args) == 1 && shell == "" && !reference:
-			text, err := os.ReadFile(args[0])
-			if err != nil {
+	cmd := e.command("add [FILE]", "Make a tool of a script, a shell line or some instructions", cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) error {
+			var entry tools.Entry
+			var script *ops.Script
+			switch {
+			case len(args) == 1 && shell == "" && !reference:
+				text, err := os.ReadFile(args[0])
+				if err != nil {
+					return err
+				}
+				entry, err = tools.FromScript(args[0], string(text), given.ID)
+				if err != nil {
+					return fmt.Errorf("%s: %w", args[0], err)
+				}
+				script = &ops.Script{Text: string(text)}
+			case len(args) == 0 && given.ID != "" && shell != "" && !reference:
+				entry = tools.Entry{ID: given.ID, Invoke: tools.Invoke{Type: "shell", Command: shell}}
+			case len(args) == 0 && given.ID != "" && shell == "" && reference:
+				entry = tools.Entry{ID: given.ID, Mode: tools.Reference}
+			default:
+				return errors.New("give a script FILE, or --id with one of --shell and --reference")
+			}
+			entry.Name = cmp.Or(given.Name, entry.Name, entry.ID)
+			entry.Summary = cmp.Or(given.Summary, entry.Summary)
+			entry.Category = cmp.Or(given.Category, entry.Category)
+			entry.Instructions = cmp.Or(given.Instructions, entry.Instructions)
+			entry.Timeout = given.Timeout
+			if err := e.saveTool(ctx, entry, script, replace); err != nil {
 				return err
 			}
-			if entry, err = tools.FromScript(args[0], string(text), given.ID); err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
+			if problem := doctor.ToolProblem(e.home.Snapshot(), &entry); problem != nil {
+				e.notef("It cannot run yet: %v", problem)
 			}
-			script = &ops.Script{Text: string(text)}
-		case len(args) == 0 && given.ID != "" && shell != "" && !reference:
-			entry = tools.Entry{ID: given.ID, Invoke: tools.Invoke{Type: "shell", Command: shell}}
-		case len(args) == 0 && given.ID != "" && shell == "" && reference:
-			entry = tools.Entry{ID: given.ID, Mode: tools.Reference}
-		default:
-			return errors.New("give a script FILE, or --id with one of --shell and --reference")
-		}
-		entry.Name, entry.Summary = cmp.Or(given.Name, entry.Name, entry.ID), cmp.Or(given.Summary, entry.Summary)
-		entry.Category, entry.Instructions = cmp.Or(given.Category, entry.Category), cmp.Or(given.Instructions, entry.Instructions)
-		entry.Timeout = given.Timeout
-		if err := e.saveTool(ctx, entry, script, replace); err != nil {
-			return err
-		}
-		if problem := doctor.ToolProblem(e.home.Snapshot(), &entry); problem != nil {
-			e.notef("It cannot run yet: %v", problem)
-		}
-		if entry.Summary == "" {
-			e.notef("It has no summary, so a search finds it by name alone. Give it a header comment, or --summary.")
-		}
-		return e.done(nil, entry, "Added %s. Try it: toolfunnel tools run %[1]s", entry.ID)
-	})
-	cmd.Long = cmd.Short + ".\n\nA script is copied into the config home. Its opening comment gives the summary and the arguments:\n\n" +
+			if entry.Summary == "" {
+				e.notef("It has no summary, so a search finds it by name alone. Give it a header comment, or --summary.")
+			}
+			return e.done(nil, entry, "Added %s. Try it: toolfunnel tools run %[1]s", entry.ID)
+		})
+	cmd.Long = cmd.Short +
+		".\n\nA script is copied into the config home. Its opening comment gives the summary and the arguments:\n\n" +
 		"  # Count the words of a file.\n  # @arg path string The file to read\n  # @arg limit? integer Stop after this many"
-	cmd.Example = "  toolfunnel tools add ./report.py\n  toolfunnel tools add --id disk --shell 'df -h' --summary 'Show free disk space'"
+	cmd.Example = "  toolfunnel tools add ./report.py\n  toolfunnel tools add --id disk --shell 'df -h' --summary " +
+		"'Show free disk space'"
 	options := cmd.Flags()
 	options.StringVar(&given.ID, "id", "", "the tool's id (default: the file's name)")
 	options.StringVar(&given.Name, "name", "", "its display name, which hooks match (default: the id)")
@@ -75,12 +81,16 @@ func (e *env) saveTool(ctx context.Context, entry tools.Entry, script *ops.Scrip
 	case at < 0:
 		return e.ops.AddTool(ctx, entry, script)
 	case !replace:
-		return fmt.Errorf("a tool with the id %q already exists: pass --replace to update it, or --id to add another", entry.ID)
+		return fmt.Errorf("a tool with the id %q already exists: pass --replace to update it, or --id to add another",
+			entry.ID)
 	}
 	old := *register[at]
-	if text, err := os.ReadFile(entry.ScriptPath(e.home.Dir)); script != nil && err == nil && old.ScriptName() == entry.ScriptName() {
+	text, err := os.ReadFile(entry.ScriptPath(e.home.Dir))
+	if script != nil && err == nil && old.ScriptName() == entry.ScriptName() {
 		script.Base = new(string(text))
 	}
-	entry.Annotations, entry.Timeout, entry.Category = old.Annotations, cmp.Or(entry.Timeout, old.Timeout), cmp.Or(entry.Category, old.Category)
+	entry.Annotations = old.Annotations
+	entry.Timeout = cmp.Or(entry.Timeout, old.Timeout)
+	entry.Category = cmp.Or(entry.Category, old.Category)
 	return e.ops.UpdateTool(ctx, old, entry, script)
 }

@@ -16,7 +16,8 @@ const argumentsHelp = "ARGS is one JSON object, or - to read it from stdin, or a
 // arguments reads a call's arguments as argumentsHelp describes them.
 func (e *env) arguments(words []string) (rawjson.Value, error) {
 	if len(words) == 1 && (words[0] == "-" || strings.HasPrefix(strings.TrimSpace(words[0]), "{")) {
-		data, err := []byte(words[0]), error(nil)
+		data := []byte(words[0])
+		err := error(nil)
 		if words[0] == "-" {
 			data, err = e.readInput("-")
 		}
@@ -46,27 +47,28 @@ func (e *env) arguments(words []string) (rawjson.Value, error) {
 
 func (e *env) toolsRunCommand() *cobra.Command {
 	var selectPath string
-	cmd := e.command("run NAME [ARGS]", "Run a tool through the gate", cobra.MinimumNArgs(1), func(ctx context.Context, words []string) error {
-		args, err := e.arguments(words[1:])
-		if err != nil {
-			return err
-		}
-		client := e.client()
-		defer client.Close()
-		stop := e.progress("Running " + words[0])
-		if confirm := client.Confirm; confirm != nil {
-			client.Confirm = func(ctx context.Context, message string) bool {
-				stop()
-				return confirm(ctx, message)
+	cmd := e.command("run NAME [ARGS]", "Run a tool through the gate", cobra.MinimumNArgs(1),
+		func(ctx context.Context, words []string) error {
+			args, err := e.arguments(words[1:])
+			if err != nil {
+				return err
 			}
-		}
-		result := client.Run(ctx, words[0], args, selectPath)
-		stop()
-		if err := e.printResult(result); err != nil || !result.IsTrue("isError") {
-			return err
-		}
-		return exitCode(1)
-	})
+			client := e.client()
+			defer client.Close()
+			stop := e.progress("Running " + words[0])
+			if confirm := client.Confirm; confirm != nil {
+				client.Confirm = func(ctx context.Context, message string) bool {
+					stop()
+					return confirm(ctx, message)
+				}
+			}
+			result := client.Run(ctx, words[0], args, selectPath)
+			stop()
+			if err := e.printResult(result); err != nil || !result.IsTrue("isError") {
+				return err
+			}
+			return exitCode(1)
+		})
 	cmd.Long = cmd.Short + ". It exits with 1 if the call is denied or fails.\n\n" + argumentsHelp
 	cmd.Example = "  toolfunnel tools run hash text=hello\n  toolfunnel tools run uuid '{\"count\": 3}' --select uuids.0"
 	cmd.Flags().StringVar(&selectPath, "select", "", "print only this gjson path of a JSON result")
@@ -92,7 +94,8 @@ func (e *env) printResult(result rawjson.Object) error {
 		case block.Text("type") != "text":
 			e.notef("[%s %s: see it with --json]", block.Text("type"), block.Text("mimeType"))
 		case len(envelope) == 4 && len(envelope.Only("ok", "code", "stdout", "stderr")) == 4:
-			if show(envelope.Text("stdout")); envelope.Text("stderr") != "" {
+			show(envelope.Text("stdout"))
+			if envelope.Text("stderr") != "" {
 				e.notef("%s", strings.TrimSuffix(envelope.Text("stderr"), "\n"))
 			}
 		case result.IsTrue("isError"):

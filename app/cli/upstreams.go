@@ -24,21 +24,26 @@ func (e *env) upstreamsCommand() *cobra.Command {
 		e.switchUpstreamCommand("disable", "Switch an upstream off", false),
 		e.onUpstream("remove ID", "Remove an upstream", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 			cleared, err := e.ops.RemoveUpstream(ctx, args[0])
-			return e.done(err, rawjson.Of("id", args[0], "removed", true, "wrapCleared", cleared), "Removed %s.%s", args[0], wrapNote(cleared))
+			return e.done(err, rawjson.Of("id", args[0], "removed", true, "wrapCleared", cleared), "Removed %s.%s", args[0],
+				wrapNote(cleared))
 		}),
 		e.onUpstream("test ID", "Start an upstream once, and list its tools", cobra.ExactArgs(1), e.testUpstream),
 		e.loginCommand(),
 		e.logoutCommand(),
 		e.exposeCommand(),
-		e.onUpstream("unexpose ID TOOL", "Take a tool off the top level, and drop its alias", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
-			return e.done(e.ops.Uncurate(ctx, args[0], args[1]), rawjson.Of("upstream", args[0], "tool", args[1], "removed", true), "%s is no longer listed to clients.", args[1])
-		}),
+		e.onUpstream("unexpose ID TOOL", "Take a tool off the top level, and drop its alias", cobra.ExactArgs(2),
+			func(ctx context.Context, args []string) error {
+				return e.done(e.ops.Uncurate(ctx, args[0], args[1]),
+					rawjson.Of("upstream", args[0], "tool", args[1], "removed", true), "%s is no longer listed to clients.", args[1])
+			}),
 		e.reviewCommand(),
 	)
 }
 
 // onUpstream makes a command whose first argument is an upstream's id.
-func (e *env) onUpstream(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+func (e *env) onUpstream(
+	use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error,
+) *cobra.Command {
 	return e.completing(func() []string { return e.home.Snapshot().Servers.IDs() }, e.command(use, short, args, run))
 }
 
@@ -77,22 +82,31 @@ func (e *env) listUpstreams(context.Context, []string) error {
 		names, _ := pins.Names(e.home, u.ID)
 		changes, _ := pins.Pending(e.home, u.ID) // doctor reports a broken file
 		row := upstreamRow{u.Masked(), len(names), snapshot.State.Wrapped == u.ID, len(changes), failures[u.ID]}
-		if row.Upstream.Enabled, row.Upstream.Transport = new(u.IsEnabled()), u.Kind(); u.Problem != nil {
+		row.Upstream.Enabled = new(u.IsEnabled())
+		row.Upstream.Transport = u.Kind()
+		if u.Problem != nil {
 			row.Error = u.Problem.Error()
 		}
 		rows = append(rows, row)
 	}
-	return table(e, rows, "No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel clients import --all`.", "ID STATE TOOLS SERVER", func(row upstreamRow) []string {
-		u := row.Upstream
-		state := flags(onOff(u.IsEnabled()), true, "wrapped", row.Wrapped, "failed", row.Error != "", "to-review", row.Changes > 0)
-		return []string{u.ID, state, cmp.Or(flags(fmt.Sprint(row.Tools), row.Tools > 0), "-"), cmp.Or(u.URL, u.Command+" "+strings.Join(u.Args, " "))}
-	})
+	return table(e, rows,
+		"No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel clients import --all`.",
+		"ID STATE TOOLS SERVER", func(row upstreamRow) []string {
+			u := row.Upstream
+			state := flags(onOff(u.IsEnabled()), true, "wrapped", row.Wrapped, "failed", row.Error != "", "to-review",
+				row.Changes > 0)
+			return []string{
+				u.ID, state, cmp.Or(flags(fmt.Sprint(row.Tools), row.Tools > 0), "-"),
+				cmp.Or(u.URL, u.Command+" "+strings.Join(u.Args, " ")),
+			}
+		})
 }
 
 func (e *env) switchUpstreamCommand(use, short string, enabled bool) *cobra.Command {
 	return e.onUpstream(use+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		cleared, err := e.ops.EnableUpstream(ctx, args[0], enabled)
-		return e.done(err, rawjson.Of("id", args[0], "enabled", enabled, "wrapCleared", cleared), "%s is %s.%s", args[0], onOff(enabled), wrapNote(cleared))
+		return e.done(err, rawjson.Of("id", args[0], "enabled", enabled, "wrapCleared", cleared), "%s is %s.%s", args[0],
+			onOff(enabled), wrapNote(cleared))
 	})
 }
 
@@ -119,15 +133,18 @@ func describeListing(id string, listing *pool.Listing) string {
 	for i, tool := range listing.Tools {
 		names[i] = tool.Text("name")
 	}
-	return fmt.Sprintf("%s answers in protocol %s, with %d tools: %s", id, listing.Server.Version, len(names), strings.Join(names, ", "))
+	return fmt.Sprintf("%s answers in protocol %s, with %d tools: %s", id, listing.Server.Version, len(names),
+		strings.Join(names, ", "))
 }
 
 func (e *env) exposeCommand() *cobra.Command {
 	var row home.Exposure
-	cmd := e.onUpstream("expose ID TOOL", "List one of an upstream's tools at the top level", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
-		row.Upstream, row.Tool = args[0], args[1]
-		return e.done(e.ops.Curate(ctx, row), row, "Clients now see %s.", row.Name())
-	})
+	cmd := e.onUpstream("expose ID TOOL", "List one of an upstream's tools at the top level", cobra.ExactArgs(2),
+		func(ctx context.Context, args []string) error {
+			row.Upstream = args[0]
+			row.Tool = args[1]
+			return e.done(e.ops.Curate(ctx, row), row, "Clients now see %s.", row.Name())
+		})
 	cmd.Flags().StringVar(&row.As, "as", "", "the name to list it under (default: ID_TOOL)")
 	return cmd
 }
@@ -135,29 +152,34 @@ func (e *env) exposeCommand() *cobra.Command {
 func (e *env) wrapCommand() *cobra.Command {
 	var off bool
 	var name string
-	cmd := e.onUpstream("wrap [ID]", "Stand in for one upstream, for every client of this home", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		switch {
-		case off && (len(args) > 0 || name != "") || len(args) == 0 && name != "":
-			return errors.New("use one of `wrap ID [--as NAME]`, `wrap --off` and `wrap`")
-		case off:
-			was, err := e.ops.Unwrap(ctx)
-			return e.done(err, rawjson.Of("cleared", true, "was", was), "Nothing is wrapped now.")
-		case len(args) == 0:
-			s := e.home.Snapshot()
-			return e.done(s.Unread(home.ToolStateFile, home.ServersFile), rawjson.Of("wrapping", s.State.Wrapped, "upstreams", s.Servers.IDs()),
-				"Wrapping: %s\nUpstreams: %s", cmp.Or(s.State.Wrapped, "nothing"), cmp.Or(strings.Join(s.Servers.IDs(), ", "), "none"))
-		}
-		if err := e.ops.Wrap(ctx, args[0], name); err != nil {
-			return err
-		}
-		if u, err := e.findUpstream(args[0]); err == nil {
-			if _, err := e.probe(ctx, u); err != nil {
-				e.notef("Clients will get an error until this is fixed: %v", err)
+	cmd := e.onUpstream("wrap [ID]", "Stand in for one upstream, for every client of this home", cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) error {
+			switch {
+			case off && (len(args) > 0 || name != "") || len(args) == 0 && name != "":
+				return errors.New("use one of `wrap ID [--as NAME]`, `wrap --off` and `wrap`")
+			case off:
+				was, err := e.ops.Unwrap(ctx)
+				return e.done(err, rawjson.Of("cleared", true, "was", was), "Nothing is wrapped now.")
+			case len(args) == 0:
+				s := e.home.Snapshot()
+				return e.done(s.Unread(home.ToolStateFile, home.ServersFile),
+					rawjson.Of("wrapping", s.State.Wrapped, "upstreams", s.Servers.IDs()),
+					"Wrapping: %s\nUpstreams: %s", cmp.Or(s.State.Wrapped, "nothing"),
+					cmp.Or(strings.Join(s.Servers.IDs(), ", "), "none"))
 			}
-		}
-		return e.done(nil, rawjson.Of("wrapping", args[0]), "Every client of this home now sees only %s. Undo it with `toolfunnel wrap --off`.", args[0])
-	})
-	cmd.Long = cmd.Short + ".\n\nHooks and dials still apply. To wrap for one client alone, add --wrap ID to its launch entry."
+			if err := e.ops.Wrap(ctx, args[0], name); err != nil {
+				return err
+			}
+			if u, err := e.findUpstream(args[0]); err == nil {
+				if _, err := e.probe(ctx, u); err != nil {
+					e.notef("Clients will get an error until this is fixed: %v", err)
+				}
+			}
+			return e.done(nil, rawjson.Of("wrapping", args[0]),
+				"Every client of this home now sees only %s. Undo it with `toolfunnel wrap --off`.", args[0])
+		})
+	cmd.Long = cmd.Short +
+		".\n\nHooks and dials still apply. To wrap for one client alone, add --wrap ID to its launch entry."
 	cmd.Flags().BoolVar(&off, "off", false, "end the wrap")
 	cmd.Flags().StringVar(&name, "as", "", "the server name to show (default: the upstream's own)")
 	return cmd

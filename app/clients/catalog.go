@@ -34,7 +34,8 @@ type client struct {
 }
 
 const (
-	adviceQuit       = "%s must be quit first, from its tray or menu bar icon. If it was running, restart it and check `toolfunnel clients list`: it can undo the change."
+	adviceQuit = "%s must be quit first, from its tray or menu bar icon. If it was running, " +
+		"restart it and check `toolfunnel clients list`: it can undo the change."
 	adviceRestart    = "Restart %s."
 	adviceNewSession = "Start a new %s session."
 )
@@ -68,7 +69,8 @@ var catalog = []*client{
 	{
 		id: "vscode", name: "VS Code", guards: vscodeGuards,
 		installs: []install{
-			{{"", "$VSCODE_PORTABLE/user-data", "User/mcp.json"}, {"", "$VSCODE_APPDATA/Code", "User/mcp.json"}, {"", "<app>/Code", "User/mcp.json"}},
+			{{"", "$VSCODE_PORTABLE/user-data", "User/mcp.json"}, {"", "$VSCODE_APPDATA/Code", "User/mcp.json"},
+				{"", "<app>/Code", "User/mcp.json"}},
 			{{"", "<app>/Code/User/profiles/*/mcp.json", ""}},
 			{{"", "<app>/Code - Insiders", "User/mcp.json"}},
 			{{"", "~/.vscode-server", "data/User/mcp.json"}},
@@ -117,7 +119,9 @@ var catalog = []*client{
 	},
 	{
 		id: "roo-code", name: "Roo Code",
-		installs:     []install{{{"", "<app>/Code/User/globalStorage/rooveterinaryinc.roo-cline", "settings/mcp_settings.json"}}},
+		installs: []install{{{
+			"", "<app>/Code/User/globalStorage/rooveterinaryinc.roo-cline", "settings/mcp_settings.json",
+		}}},
 		projectFiles: []string{".roo/mcp.json"},
 		layout:       mcpServers,
 		variables:    editorVariables, timeoutUnit: time.Second, passBy: "${env:%s}",
@@ -134,7 +138,8 @@ var catalog = []*client{
 		installs:     []install{{{"", "$GEMINI_CLI_HOME/.gemini", "settings.json"}, {"", "~/.gemini", "settings.json"}}},
 		projectFiles: []string{".gemini/settings.json"},
 		layout:       mcpServers,
-		variables:    shellVariables, timeoutUnit: time.Millisecond, environment: noSecrets, passBy: "${%s}", advice: adviceNewSession,
+		variables:    shellVariables, timeoutUnit: time.Millisecond, environment: noSecrets, passBy: "${%s}",
+		advice: adviceNewSession,
 	},
 	{
 		id: "opencode", name: "opencode", guards: opencodeGuards,
@@ -161,8 +166,10 @@ var catalog = []*client{
 			{"darwin", "<xdg>/goose", "config.yaml"},
 		}},
 		layout: serverlist.Layout{Syntax: serverlist.YAML, Key: "extensions"},
-		entry:  `{"enabled":true,"type":"stdio","name":"toolfunnel","description":"Your tools and MCP servers","timeout":300}`, commandKey: "cmd",
-		variables: bracedVariables, timeoutUnit: time.Second, environment: everything, advice: adviceRestart,
+		entry: `{"enabled":true,"type":"stdio","name":"toolfunnel",` +
+			`"description":"Your tools and MCP servers","timeout":300}`,
+		commandKey: "cmd",
+		variables:  bracedVariables, timeoutUnit: time.Second, environment: everything, advice: adviceRestart,
 	},
 	{
 		id: "continue", name: "Continue", guards: continueGuards,
@@ -208,5 +215,6 @@ func lookUp(id string) (*client, error) {
 	if i := slices.Index(IDs(), id); i >= 0 {
 		return catalog[i], nil
 	}
-	return nil, fmt.Errorf("there is no client called %q; choose from %s, or use `toolfunnel clients snippet` for any other", id, strings.Join(IDs(), ", "))
+	return nil, fmt.Errorf("there is no client called %q; choose from %s, "+
+		"or use `toolfunnel clients snippet` for any other", id, strings.Join(IDs(), ", "))
 }

@@ -85,7 +85,8 @@ func (f *config) diff() string {
 func (m *Manager) rewrite(c *client, path string, dryRun bool, result *Result, edit func(*config) error) {
 	var err error
 	for range writeAttempts {
-		if err = m.rewriteOnce(c, path, dryRun, result, edit); !errors.Is(err, errChanged) {
+		err = m.rewriteOnce(c, path, dryRun, result, edit)
+		if !errors.Is(err, errChanged) {
 			break
 		}
 	}
@@ -139,9 +140,11 @@ func (m *Manager) rewriteOnce(c *client, path string, dryRun bool, result *Resul
 func (m *Manager) write(c *client, file *config) (backup string, err error) {
 	if file.existed {
 		if info, err := os.Stat(file.path); err == nil && info.Mode().Perm()&0o200 == 0 {
-			return "", fmt.Errorf("%s is read-only; make it writable, or edit it where it is managed (see `toolfunnel clients snippet %s`)", file.path, c.id)
+			return "", fmt.Errorf("%s is read-only; make it writable, "+
+				"or edit it where it is managed (see `toolfunnel clients snippet %s`)", file.path, c.id)
 		}
-		if backup, err = m.backUp(c, file); err != nil {
+		backup, err = m.backUp(c, file)
+		if err != nil {
 			return "", err
 		}
 		if c.locks {
@@ -178,7 +181,8 @@ func holdClientLock(lock string) (release func()) {
 		if err == nil {
 			return func() { _ = os.Remove(lock) }
 		}
-		if info, statErr := os.Stat(lock); !errors.Is(err, fs.ErrExist) || statErr == nil && time.Since(info.ModTime()) > staleLock {
+		info, statErr := os.Stat(lock)
+		if !errors.Is(err, fs.ErrExist) || statErr == nil && time.Since(info.ModTime()) > staleLock {
 			break
 		}
 	}

@@ -58,7 +58,9 @@ func (m *Manager) Connect(ids []string, options Options) ([]Result, error) {
 			result.Notes = append(result.Notes, "It does not seem to be installed, and will find the entry once it is.")
 		}
 		for _, path := range m.entryFiles(c) {
-			m.rewrite(c, path, options.DryRun, result, func(file *config) error { return m.register(c, file, options.Profile, nil) })
+			m.rewrite(c, path, options.DryRun, result, func(file *config) error {
+				return m.register(c, file, options.Profile, nil)
+			})
 		}
 	}), nil
 }
@@ -106,17 +108,21 @@ func (m *Manager) entryFiles(c *client) []string {
 
 // register puts our entry in file, or brings it up to date.
 func (m *Manager) register(c *client, file *config, profile *string, pass []string) error {
-	if older := filepath.Join(filepath.Dir(file.path), c.supersedes); c.supersedes != "" && !file.existed && exists(older) {
-		return fmt.Errorf("%s would stop reading %s if %s were created; let it convert its settings first", c.name, older, file.path)
+	older := filepath.Join(filepath.Dir(file.path), c.supersedes)
+	if c.supersedes != "" && !file.existed && exists(older) {
+		return fmt.Errorf("%s would stop reading %s if %s were created; let it convert its settings first", c.name,
+			older, file.path)
 	}
 	current := file.Get(entryName)
 	old, ours := ourLaunch(file.File)
 	if current.Exists() && !ours {
 		file.notes = append(file.notes, fmt.Sprintf("Another entry was called %q. Disconnecting puts it back.", entryName))
-		current, old = gjson.Result{}, launch{}
+		current = gjson.Result{}
+		old = launch{}
 	}
 	if other := m.otherEditor(c, file); other != nil {
-		file.notes = append(file.notes, "It used the config home "+other.Home+". Servers that were moved there come back when you disconnect.")
+		file.notes = append(file.notes,
+			"It used the config home "+other.Home+". Servers that were moved there come back when you disconnect.")
 	}
 	if old.off {
 		file.notes = append(file.notes, "ToolFunnel is switched off in "+c.name+"; switch it on there.")

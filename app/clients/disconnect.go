@@ -43,7 +43,8 @@ func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Re
 		if err := undoEdits(c, file); err != nil {
 			return err
 		}
-		if next = m.otherEditor(c, file); next != nil {
+		next = m.otherEditor(c, file)
+		if next != nil {
 			return nil
 		}
 		return removeEntry(c, file)
@@ -59,7 +60,8 @@ func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Re
 func (m *Manager) otherEditor(c *client, file *config) *Manager {
 	l, ours := ourLaunch(file.File)
 	other := *m
-	if other.Home = l.flag("--config-dir"); !ours || !filepath.IsAbs(other.Home) || sameFile(other.Home, m.Home) {
+	other.Home = l.flag("--config-dir")
+	if !ours || !filepath.IsAbs(other.Home) || sameFile(other.Home, m.Home) {
 		return nil
 	}
 	if book, err := other.openLedger(false); err != nil || !slices.Contains(book.filesOf(c), file.path) {
@@ -98,7 +100,8 @@ func removeEntry(c *client, file *config) error {
 		}
 	}
 	rest := bytes.TrimSpace(file.Bytes())
-	file.remove = file.existed && file.record.Created && (string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
+	file.remove = file.existed && file.record.Created &&
+		(string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
 	file.record.Edits = nil
 	return nil
 }

@@ -39,8 +39,10 @@ func isToolFunnel(entry serverlist.Entry) bool {
 	for _, word := range append(args, first(entry.Value, urlKeys...).Str) {
 		name, _, _ := strings.Cut(word, "@")
 		address, err := url.Parse(word)
-		if name == entryName && slices.Contains([]string{"npx", "bunx", "cmd"}, programName(command)) || programName(word) == "toolfunnel.js" ||
-			err == nil && address.Port() == strconv.Itoa(home.DefaultHTTPPort) && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()) {
+		if name == entryName && slices.Contains([]string{"npx", "bunx", "cmd"}, programName(command)) ||
+			programName(word) == "toolfunnel.js" ||
+			err == nil && address.Port() == strconv.Itoa(home.DefaultHTTPPort) &&
+				slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()) {
 			return true
 		}
 	}
@@ -100,7 +102,8 @@ func switchedOff(entry gjson.Result) bool {
 // some clients accept. A path that holds spaces stays whole.
 func splitCommand(command string) (string, []string) {
 	words := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`).FindAllString(command, -1)
-	if len(words) < 2 || exists(command) || strings.ContainsAny(words[0], `/\`) && words[0][0] != '"' && !exists(words[0]) {
+	if len(words) < 2 || exists(command) ||
+		strings.ContainsAny(words[0], `/\`) && words[0][0] != '"' && !exists(words[0]) {
 		return command, nil
 	}
 	quoted := regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
@@ -118,7 +121,8 @@ var unsupported = []struct{ field, reason string }{
 	{"headersHelper", "its headers come from a headersHelper program"},
 	{"uses", "it is a block that Continue fetches from its hub"},
 	{"sandboxEnabled", "the client runs it in a sandbox"},
-	{"[auth.CLIENT_ID,oauth.clientId,oauth.client_id].0", "it signs in with an OAuth client that is registered for this AI client"},
+	{"[auth.CLIENT_ID,oauth.clientId,oauth.client_id].0",
+		"it signs in with an OAuth client that is registered for this AI client"},
 	{"targetAudience", "it signs in with the client's Google credentials"},
 }
 
@@ -133,8 +137,10 @@ func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.D
 	if t.project != home.ProjectDir {
 		u.Project = t.project
 	}
-	u.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second), milliseconds(entry.Get("timeout"), timeoutUnit))
-	u.StartTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second), milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
+	u.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second),
+		milliseconds(entry.Get("timeout"), timeoutUnit))
+	u.StartTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second),
+		milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
 	t.ownEnv = t.translateMap(first(entry, envKeys...))
 
 	command, args := commandLine(entry)
@@ -143,15 +149,19 @@ func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.D
 		if len(args) == 0 {
 			command, args = splitCommand(command)
 		}
-		u.Transport, u.Command, u.Env = home.Stdio, t.translate(command), t.ownEnv
+		u.Transport = home.Stdio
+		u.Command = t.translate(command)
+		u.Env = t.ownEnv
 		for _, arg := range args {
 			u.Args = append(u.Args, t.translate(arg))
 		}
 		u.Cwd = t.workingFolder(t.translate(first(entry, "cwd").Str))
 	case address != "":
-		u.URL, u.Headers = t.translate(address), t.headers(entry)
+		u.URL = t.translate(address)
+		u.Headers = t.headers(entry)
 		var err error
-		if u.Transport, err = remoteTransport(entry, address); err != nil {
+		u.Transport, err = remoteTransport(entry, address)
+		if err != nil {
 			return nil, err
 		}
 	case entry.Get("settings").Exists():

@@ -16,7 +16,8 @@ const (
 
 var basicVariables = []string{
 	"HOME", "PATH", "LANG", "TMPDIR", "LOGNAME", "USER", "SHELL", "TERM",
-	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
+	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP",
+	"USERNAME", "USERPROFILE",
 }
 
 func (e environment) passes(name string) bool {
@@ -25,7 +26,9 @@ func (e environment) passes(name string) bool {
 	case basics:
 		return slices.Contains(basicVariables, name)
 	case noSecrets:
-		return !slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "KEY", "AUTH", "CREDENTIAL"}, func(word string) bool {
+		return !slices.ContainsFunc([]string{
+			"TOKEN", "SECRET", "PASSWORD", "KEY", "AUTH", "CREDENTIAL",
+		}, func(word string) bool {
 			return strings.Contains(name, word)
 		})
 	}

@@ -18,7 +18,8 @@ func smallExecutable() (string, error) {
 		return "", err
 	}
 	// A package manager's link on the PATH outlives the version that it points at.
-	if link, err := exec.LookPath(filepath.Base(path)); err == nil && filepath.IsAbs(link) && !temporary(link) && sameFile(link, path) {
+	link, err := exec.LookPath(filepath.Base(path))
+	if err == nil && filepath.IsAbs(link) && !temporary(link) && sameFile(link, path) {
 		return link, nil
 	}
 	return path, nil

@@ -64,7 +64,8 @@ func (r toolRule) spec(upstream, clientName string) hooks.Spec {
 		reason = clientName + " was set to ask before this tool runs."
 	}
 	spec := hooks.Spec{
-		Event: hooks.PreToolUse, Type: "rule", Names: hooks.ClaudeCode, Matcher: "^mcp__" + plainName(upstream) + "__" + tools,
+		Event: hooks.PreToolUse, Type: "rule", Names: hooks.ClaudeCode,
+		Matcher:  "^mcp__" + plainName(upstream) + "__" + tools,
 		Decision: string(r.decision), Reason: reason, Enabled: true,
 	}
 	spec.ID = strings.Replace(spec.DerivedID(), "/", "/"+upstream+"-"+spec.Decision+"-", 1)
@@ -203,8 +204,12 @@ func (r *guardReader) mayMatch(matcher string) bool {
 		return true
 	}
 	oneServer := regexp.MustCompile(`^\W*mcp__?[\w-]+?_`)
-	for alternative := range strings.FieldsFuncSeq(regexp.MustCompile(`\([^)]*\)`).ReplaceAllString(matcher, ".*"), func(char rune) bool { return char == '|' || char == ',' }) {
-		if r.mentioned(alternative) || strings.Contains(strings.ToLower(alternative), "mcp") && !oneServer.MatchString(alternative) {
+	for alternative := range strings.FieldsFuncSeq(regexp.MustCompile(`\([^)]*\)`).ReplaceAllString(matcher, ".*"),
+		func(char rune) bool {
+			return char == '|' || char == ','
+		}) {
+		if r.mentioned(alternative) ||
+			strings.Contains(strings.ToLower(alternative), "mcp") && !oneServer.MatchString(alternative) {
 			return true
 		}
 	}

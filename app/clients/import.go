@@ -40,7 +40,8 @@ func (m *Manager) Import(ctx context.Context, operations ops.Ops, ids []string, 
 		return Report{}, err
 	}
 	if options.Project != "" {
-		if options.Project, err = filepath.Abs(options.Project); err != nil {
+		options.Project, err = filepath.Abs(options.Project)
+		if err != nil {
 			return Report{}, err
 		}
 		if info, err := os.Stat(options.Project); err != nil || !info.IsDir() {
@@ -57,7 +58,9 @@ func (m *Manager) Import(ctx context.Context, operations ops.Ops, ids []string, 
 				return Report{}, fmt.Errorf("none of these clients has a server called %q", name)
 			}
 		}
-		report.Servers = slices.DeleteFunc(report.Servers, func(s *Server) bool { return !slices.Contains(options.Only, s.Name) })
+		report.Servers = slices.DeleteFunc(report.Servers, func(s *Server) bool {
+			return !slices.Contains(options.Only, s.Name)
+		})
 	}
 	if err := adopt(ctx, operations, report.Servers, options.DryRun); err != nil {
 		return Report{}, err
@@ -72,7 +75,9 @@ func (m *Manager) Import(ctx context.Context, operations ops.Ops, ids []string, 
 
 // AddPasted adds the servers in a README's snippet as upstreams. A name, if
 // given, becomes the id of the only server in it.
-func (m *Manager) AddPasted(ctx context.Context, operations ops.Ops, snippet, name string, dryRun bool) ([]*Server, error) {
+func (m *Manager) AddPasted(
+	ctx context.Context, operations ops.Ops, snippet, name string, dryRun bool,
+) ([]*Server, error) {
 	servers, err := m.readPasted(snippet, name)
 	if err != nil {
 		return nil, err
@@ -101,7 +106,9 @@ func adopt(ctx context.Context, operations ops.Ops, servers []*Server, dryRun bo
 		candidates = append(candidates, &candidate{Upstream: filled, unreadable: err})
 	}
 	// A hook knows its server by name, so such servers get the first pick of ids.
-	for _, s := range slices.SortedStableFunc(slices.Values(servers), func(a, b *Server) int { return len(b.guards.hooks) - len(a.guards.hooks) }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(servers), func(a, b *Server) int {
+		return len(b.guards.hooks) - len(a.guards.hooks)
+	}) {
 		if s.Outcome != Skipped {
 			candidates = assign(s, candidates, keychain)
 		}
@@ -130,7 +137,9 @@ func adopt(ctx context.Context, operations ops.Ops, servers []*Server, dryRun bo
 
 // store writes the guards first, so that the upstream never runs without them.
 // With no upstream it writes only those.
-func store(ctx context.Context, operations ops.Ops, u *home.Upstream, guards []hooks.Spec, secrets map[string]string) error {
+func store(
+	ctx context.Context, operations ops.Ops, u *home.Upstream, guards []hooks.Spec, secrets map[string]string,
+) error {
 	_, err := operations.ImportHooks(ctx, guards)
 	if err != nil || u == nil {
 		return err
@@ -158,7 +167,8 @@ func WriteWithoutTokens(operations ops.Ops, u *home.Upstream, write func(*home.U
 func writeWithSecrets(operations ops.Ops, secrets map[string]string, write func() error) (err error) {
 	var stored []string
 	for name, value := range secrets {
-		if err = operations.SetSecret(name, value); err != nil {
+		err = operations.SetSecret(name, value)
+		if err != nil {
 			break
 		}
 		stored = append(stored, name)
@@ -178,7 +188,8 @@ func writeWithSecrets(operations ops.Ops, secrets map[string]string, write func(
 func assign(s *Server, candidates []*candidate, keychain *keychain) []*candidate {
 	filled, _ := keychain.fill(s.upstream)
 	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return sameServer(c.Upstream, filled) }); i >= 0 {
-		s.Outcome, s.ID = Merged, candidates[i].ID
+		s.Outcome = Merged
+		s.ID = candidates[i].ID
 		candidates[i].servers = append(candidates[i].servers, s)
 		return candidates
 	}
@@ -197,8 +208,10 @@ func assign(s *Server, candidates []*candidate, keychain *keychain) []*candidate
 			id += "-" + s.Client
 		}
 	}
-	s.Outcome, s.ID = Added, unique(id, func(id string) bool { return holder(id) >= 0 })
-	s.upstream.ID, filled.ID = s.ID, s.ID
+	s.Outcome = Added
+	s.ID = unique(id, func(id string) bool { return holder(id) >= 0 })
+	s.upstream.ID = s.ID
+	filled.ID = s.ID
 	return append(candidates, &candidate{Upstream: filled, isNew: true, servers: []*Server{s}})
 }
 
@@ -208,13 +221,15 @@ func (c *candidate) settle() (specs []hooks.Spec) {
 	wanted, unguarded := false, false
 	for _, s := range c.servers {
 		specs = append(specs, s.guardSpecs()...)
-		wanted, unguarded = wanted || s.upstream.IsEnabled(), unguarded || len(s.guards.lost) > 0
+		wanted = wanted || s.upstream.IsEnabled()
+		unguarded = unguarded || len(s.guards.lost) > 0
 	}
 	if c.isNew {
 		c.Enabled = new(wanted && !unguarded)
 	}
 	for _, s := range c.servers {
-		s.Enabled, s.wasEnabled = c.IsEnabled(), s.upstream.IsEnabled()
+		s.Enabled = c.IsEnabled()
+		s.wasEnabled = s.upstream.IsEnabled()
 		s.upstream.Enabled = c.Enabled
 		for _, guard := range slices.Compact(slices.Sorted(slices.Values(s.guards.lost))) {
 			s.note("Calls through the gateway escape a guard: %s.", guard)

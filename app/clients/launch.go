@@ -19,7 +19,9 @@ const entryName = "toolfunnel"
 
 // sessionVariables let a gateway on Linux reach the keychain, and open the app
 // for an approval.
-var sessionVariables = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"}
+var sessionVariables = []string{
+	"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR",
+}
 
 // launch is how a client starts the gateway.
 type launch struct {
@@ -58,7 +60,8 @@ func startsUs(command string, args []string) bool {
 	if len(args) > 0 && args[0] == "demo-upstream" {
 		return false
 	}
-	return strings.TrimSuffix(programName(command), "-desktop") == entryName || len(args) > 2 && args[0] == "--stdio" && args[1] == "--config-dir"
+	return strings.TrimSuffix(programName(command), "-desktop") == entryName ||
+		len(args) > 2 && args[0] == "--stdio" && args[1] == "--config-dir"
 }
 
 // programName is the file name in a path of any system, without .exe or .cmd.
@@ -130,7 +133,8 @@ func (m *Manager) Snippet(id, profile string) (string, error) {
 	c := &client{layout: mcpServers}
 	if id != "" {
 		var err error
-		if c, err = lookUp(id); err != nil {
+		c, err = lookUp(id)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -35,7 +35,10 @@ type record struct {
 // until the ledger is closed.
 func (m *Manager) openLedger(lock bool) (*ledger, error) {
 	folder := filepath.Join(m.Home, "clients")
-	book := &ledger{path: filepath.Join(folder, "edits.json"), lock: flock.New(filepath.Join(folder, "edits.lock")), records: map[string]record{}}
+	book := &ledger{
+		path: filepath.Join(folder, "edits.json"), lock: flock.New(filepath.Join(folder, "edits.lock")),
+		records: map[string]record{},
+	}
 	if lock {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
@@ -53,7 +56,8 @@ func (m *Manager) openLedger(lock bool) (*ledger, error) {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		book.close()
-		return nil, fmt.Errorf("%s: %w; restore it, or delete it and take any moved servers from the backups beside it", book.path, err)
+		return nil, fmt.Errorf("%s: %w; restore it, or delete it and take any moved servers from the backups beside it",
+			book.path, err)
 	}
 	return book, nil
 }
@@ -72,7 +76,8 @@ func (l *ledger) recordOf(c *client, file *config) record {
 	for _, other := range l.records {
 		ours = append(ours, other.Folders...)
 	}
-	for folder := filepath.Dir(file.path); (!exists(folder) || slices.Contains(ours, folder)) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(file.path); (!exists(folder) || slices.Contains(ours, folder)) &&
+		folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		r.Folders = append(r.Folders, folder)
 	}
 	return r

@@ -25,18 +25,22 @@ func (m *Manager) move(ctx context.Context, h *home.Home, c *client, all []*Serv
 	var current launch
 	if file, err := readConfig(c, m.entryFiles(c)[0]); err == nil {
 		if l, found := ourLaunch(file.File); found {
-			ours, current = file.Get(entryName), l
+			ours = file.Get(entryName)
+			current = l
 		}
 	}
 	if err := m.prepare(Options{DryRun: dryRun}); err != nil {
 		result.fail(err)
 		return
 	}
-	servers := slices.DeleteFunc(slices.Clone(all), func(s *Server) bool { return s.Client != c.id || s.Outcome == Skipped })
+	servers := slices.DeleteFunc(slices.Clone(all), func(s *Server) bool {
+		return s.Client != c.id || s.Outcome == Skipped
+	})
 	var trials sync.WaitGroup
 	turns := make(chan struct{}, parallelTrials)
 	for _, s := range servers {
-		if s.Stays = s.whyItStays(h.Snapshot(), current); s.Stays != "" || dryRun {
+		s.Stays = s.whyItStays(h.Snapshot(), current)
+		if s.Stays != "" || dryRun {
 			continue
 		}
 		trials.Go(func() {
@@ -120,7 +124,8 @@ func (m *Manager) try(ctx context.Context, id string, environ []string) error {
 	cmd := exec.CommandContext(ctx, m.stablePath(), "upstreams", "test", "--config-dir", m.Home, "--", id)
 	cmd.Env = append([]string{}, environ...) // nil would mean ours
 	var complaint strings.Builder
-	cmd.Stderr, cmd.SysProcAttr = &complaint, withoutConsole()
+	cmd.Stderr = &complaint
+	cmd.SysProcAttr = withoutConsole()
 	if err := cmd.Run(); err != nil {
 		return errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(complaint.String()), "toolfunnel: "), err.Error()))
 	}
@@ -135,7 +140,9 @@ func (m *Manager) takeOut(c *client, servers []*Server, dryRun bool, result *Res
 	}
 	entryFiles := m.entryFiles(c)
 	files, _ := m.userFiles(c)
-	files = append(slices.Clone(entryFiles), slices.DeleteFunc(files, func(path string) bool { return slices.Contains(entryFiles, path) })...)
+	files = append(slices.Clone(entryFiles), slices.DeleteFunc(files, func(path string) bool {
+		return slices.Contains(entryFiles, path)
+	})...)
 	removed := map[*Server]int{}
 	for _, path := range files {
 		var gone []*Server
@@ -170,7 +177,8 @@ func (m *Manager) takeOut(c *client, servers []*Server, dryRun bool, result *Res
 		}
 	}
 	for _, s := range servers {
-		if s.Moved = removed[s] == len(s.origins); !s.Moved {
+		s.Moved = removed[s] == len(s.origins)
+		if !s.Moved {
 			s.Stays = cmp.Or(s.Stays, "the client's file could not be written")
 		}
 	}

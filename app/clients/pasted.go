@@ -15,7 +15,9 @@ import (
 const maxPastedSize = 1 << 20
 
 // pastedLayouts are the forms in which a README may give its server.
-var pastedLayouts = []string{"mcpServers", "mcp.servers", "servers", "mcp", "context_servers", "mcp_servers", "extensions", "@this"}
+var pastedLayouts = []string{
+	"mcpServers", "mcp.servers", "servers", "mcp", "context_servers", "mcp_servers", "extensions", "@this",
+}
 
 // readPasted reads servers from a README's snippet for any client: a whole file,
 // a few of its lines or one bare entry, with or without its code fence. A name,
@@ -30,7 +32,8 @@ func (m *Manager) readPasted(snippet, name string) ([]*Server, error) {
 	case len(servers) == 0:
 		return nil, errors.New(`the snippet holds no server: paste the part with "command" or "url" in it`)
 	case name != "" && len(servers) > 1:
-		return nil, fmt.Errorf("the snippet holds %d servers, which cannot all be called %q: leave the name out", len(servers), name)
+		return nil, fmt.Errorf("the snippet holds %d servers, which cannot all be called %q: leave the name out",
+			len(servers), name)
 	case name == "" && slices.ContainsFunc(servers, func(s *Server) bool { return s.Name == "" }):
 		return nil, errors.New("the snippet does not name its server: give it an id")
 	}
@@ -71,7 +74,8 @@ func parsePasted(snippet string) (gjson.Result, error) {
 	// The first line that is no comment tells the syntax.
 	var opening string
 	for line := range strings.Lines(snippet) {
-		if opening = strings.TrimSpace(line); opening != "" && opening[0] != '#' && !strings.HasPrefix(opening, "//") {
+		opening = strings.TrimSpace(line)
+		if opening != "" && opening[0] != '#' && !strings.HasPrefix(opening, "//") {
 			break
 		}
 	}
@@ -81,7 +85,8 @@ func parsePasted(snippet string) (gjson.Result, error) {
 	case strings.HasPrefix(opening, "{"), strings.HasPrefix(opening, "/*"):
 		syntax = serverlist.JSON
 	case strings.HasPrefix(opening, `"`):
-		syntax, snippet = serverlist.JSON, "{"+snippet+"\n}"
+		syntax = serverlist.JSON
+		snippet = "{" + snippet + "\n}"
 	case strings.HasPrefix(opening, "["), assigns && !strings.Contains(key, ":"):
 		syntax = serverlist.TOML
 	}

@@ -99,13 +99,15 @@ func (m *Manager) baseFolder(name string) string {
 // client that is not installed, it returns where the file would be.
 func (m *Manager) userFiles(c *client) (files []string, installed bool) {
 	for _, places := range c.installs {
-		locations, before := m.locate(places), len(files)
+		locations := m.locate(places)
+		before := len(files)
 		for _, l := range locations {
 			if exists(l.file) {
 				files = append(files, l.file)
 			}
 		}
-		if i := slices.IndexFunc(locations, func(l location) bool { return exists(l.folder) }); len(files) == before && i >= 0 {
+		i := slices.IndexFunc(locations, func(l location) bool { return exists(l.folder) })
+		if len(files) == before && i >= 0 {
 			files = append(files, locations[i].file)
 		}
 	}

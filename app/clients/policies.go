@@ -17,11 +17,15 @@ import (
 func claudeCodeGuards(r *guardReader) {
 	settingsFolder := cmp.Or(r.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(r.UserHome, ".claude"))
 	managedFolder := map[string]string{
-		"linux": "/etc/claude-code", "darwin": "/Library/Application Support/ClaudeCode", "windows": `C:\Program Files\ClaudeCode`,
+		"linux": "/etc/claude-code", "darwin": "/Library/Application Support/ClaudeCode",
+		"windows": `C:\Program Files\ClaudeCode`,
 	}[r.OS]
-	r.each(settingsFolder, "settings.json", func(path string, settings gjson.Result) { r.claudeSettings(path, settings, "") })
+	r.each(settingsFolder, "settings.json", func(path string, settings gjson.Result) {
+		r.claudeSettings(path, settings, "")
+	})
 	r.each(managedFolder, "managed-settings.json", func(path string, settings gjson.Result) {
-		if r.claudeSettings(path, settings, "") || settings.Get("allowedMcpServers").Exists() || r.mentioned(settings.Get("deniedMcpServers").Raw) {
+		if r.claudeSettings(path, settings, "") || settings.Get("allowedMcpServers").Exists() ||
+			r.mentioned(settings.Get("deniedMcpServers").Raw) {
 			r.lose("an administrator's policy in %s governs it", path)
 		}
 	})
@@ -107,7 +111,9 @@ func (r *guardReader) claudeSettings(path string, settings gjson.Result, folder 
 
 func geminiGuards(r *guardReader) {
 	named := func(key string) bool {
-		return slices.ContainsFunc(texts(r.config.Get(key)), func(name string) bool { return strings.EqualFold(name, r.server) })
+		return slices.ContainsFunc(texts(r.config.Get(key)), func(name string) bool {
+			return strings.EqualFold(name, r.server)
+		})
 	}
 	r.off = r.off || named("mcp.excluded") || len(r.config.Get("mcp.allowed").Array()) > 0 && !named("mcp.allowed")
 	if allowed := texts(r.config.Get("mcp.allowed")); len(allowed) > 0 && !slices.Contains(allowed, entryName) {
@@ -124,7 +130,8 @@ func geminiGuards(r *guardReader) {
 	r.each(r.folder, "policies/*.toml", func(path string, policy gjson.Result) {
 		for _, rule := range policy.Get("rule").Array() {
 			decision := map[string]hooks.Decision{"deny": hooks.Deny, "ask_user": hooks.Ask}[rule.Get("decision").Str]
-			tools, server := texts(rule.Get("toolName")), rule.Get("mcpName").Str
+			tools := texts(rule.Get("toolName"))
+			server := rule.Get("mcpName").Str
 			if decision == "" || server != "" && server != "*" && server != r.server {
 				continue
 			}
@@ -139,7 +146,8 @@ func geminiGuards(r *guardReader) {
 				concerned = r.restrictNames(decision, tool, prefix) || concerned
 			}
 			// Our rule covers every call of the tool, so is wider than these.
-			if concerned && (rule.Get("argsPattern").Exists() || rule.Get("modes").Exists() || rule.Get("toolAnnotations").Exists() || policy.Get(`rule.#(decision=="allow")`).Exists()) {
+			if concerned && (rule.Get("argsPattern").Exists() || rule.Get("modes").Exists() ||
+				rule.Get("toolAnnotations").Exists() || policy.Get(`rule.#(decision=="allow")`).Exists()) {
 				r.stay("its rules in %s have conditions or exceptions", path)
 			}
 		}
@@ -175,7 +183,8 @@ func opencodeGuards(r *guardReader) {
 func zedGuards(r *guardReader) {
 	for name, permission := range r.config.Get("agent.tool_permissions.tools").ForEach {
 		tool, concerned := strings.CutPrefix(name.Str, "mcp:"+r.server+":")
-		if decision := map[string]hooks.Decision{"deny": hooks.Deny, "confirm": hooks.Ask}[permission.Get("default").Str]; concerned && decision != "" {
+		decision := map[string]hooks.Decision{"deny": hooks.Deny, "confirm": hooks.Ask}[permission.Get("default").Str]
+		if concerned && decision != "" {
 			r.restrict(decision, tool)
 		}
 	}

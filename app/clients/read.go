@@ -48,7 +48,10 @@ type Server struct {
 }
 
 func (s *Server) skip(reason error) {
-	s.Outcome, s.Reason, s.ID, s.Enabled = Skipped, reason.Error(), "", false
+	s.Outcome = Skipped
+	s.Reason = reason.Error()
+	s.ID = ""
+	s.Enabled = false
 }
 
 func (s *Server) note(format string, args ...any) {
@@ -119,7 +122,10 @@ func (r *serverReader) add(entries []serverlist.Entry, project string, files ...
 			r.servers[i].origins[files[0]] = entry.Value.Raw
 		case i >= 0 && project != "": // an earlier file's entry hides it from the client too
 		default:
-			s := &Server{Client: r.client.id, Name: entry.Name, Project: project, entry: entry.Value, origins: map[string]string{files[0]: entry.Value.Raw}}
+			s := &Server{
+				Client: r.client.id, Name: entry.Name, Project: project, entry: entry.Value,
+				origins: map[string]string{files[0]: entry.Value.Raw},
+			}
 			for _, path := range files {
 				if r.client.guards != nil {
 					r.client.guards(&guardReader{
@@ -140,7 +146,8 @@ func (m *Manager) convert(c *client, s *Server) {
 		t.project = s.Project
 	}
 	var err error
-	if s.upstream, err = t.readEntry(idFor(s.Name), s.entry, c.timeoutUnit); err != nil {
+	s.upstream, err = t.readEntry(idFor(s.Name), s.entry, c.timeoutUnit)
+	if err != nil {
 		s.skip(err)
 		return
 	}
@@ -161,7 +168,8 @@ func idFor(name string) string {
 // overlay lays the fields of top over those of base.
 func overlay(base, top gjson.Result) gjson.Result {
 	var fields, above map[string]json.RawMessage
-	if json.Unmarshal([]byte(base.Raw), &fields) != nil || json.Unmarshal([]byte(top.Raw), &above) != nil || fields == nil {
+	if json.Unmarshal([]byte(base.Raw), &fields) != nil || json.Unmarshal([]byte(top.Raw), &above) != nil ||
+		fields == nil {
 		return top
 	}
 	for name, value := range above {

@@ -129,7 +129,8 @@ func TestWeNeverImportOurselves(t *testing.T) {
 func TestAPatternSplitAtThePrefixMatchesTheSameTools(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.StringMatching(`[ab_*]{0,6}`).Draw(t, "pattern")
-		prefix, tool := rapid.StringMatching(`[ab_]{1,3}`).Draw(t, "prefix"), rapid.StringMatching(`[ab_]{1,3}`).Draw(t, "tool")
+		prefix := rapid.StringMatching(`[ab_]{1,3}`).Draw(t, "prefix")
+		tool := rapid.StringMatching(`[ab_]{1,3}`).Draw(t, "tool")
 		want, _ := path.Match(pattern, prefix+tool)
 		got := slices.ContainsFunc(toolsAfter(pattern, prefix), func(rest string) bool {
 			matched, _ := path.Match(rest, tool)

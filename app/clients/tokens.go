@@ -21,9 +21,11 @@ type tokenPatterns struct{ name, notName, shape, assignment, inside, setting, pl
 
 var tokenSyntax = sync.OnceValue(func() tokenPatterns {
 	return tokenPatterns{
-		name:        regexp.MustCompile(`(?i)token|secret|passw|credential|cookie|authorization|key$|(^|[^a-z])(key|auth|pat|pass|pwd|salt|dsn|sig|jwt|bearer)($|[^a-z])`),
-		notName:     regexp.MustCompile(`(?i)(file|path|dir|url|uri|type|mode|method|name|user|limit|tokens|[^a-z]id)$`),
-		shape:       regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|AIza|ntn_|eyJ)[\w.-]{16,}`),
+		name: regexp.MustCompile(`(?i)token|secret|passw|credential|cookie|authorization|key$|(^|[^a-z])(key|auth|` +
+			`pat|pass|pwd|salt|dsn|sig|jwt|bearer)($|[^a-z])`),
+		notName: regexp.MustCompile(`(?i)(file|path|dir|url|uri|type|mode|method|name|user|limit|tokens|[^a-z]id)$`),
+		shape: regexp.MustCompile(
+			`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|AIza|ntn_|eyJ)[\w.-]{16,}`),
 		assignment:  regexp.MustCompile(`^([\w-]+)(=|: *)(.+)$`),
 		inside:      regexp.MustCompile(`(://[^/:@\s]*:)([^/@\s]+)@|[?&; ]([\w-]+)=([^&#;\s]+)`),
 		setting:     regexp.MustCompile(`([\w.-]+)["']?[ \t]*[:=][ \t]*["']?([^"'\s,{\[]+)`),
@@ -55,7 +57,9 @@ func replaceTokens(name, value string, replace func(label, token string) string)
 	if pair := syntax.assignment.FindStringSubmatch(value); pair != nil && isTokenName(pair[1]) {
 		return pair[1] + pair[2] + replaceTokens(pair[1], pair[3], replace)
 	}
-	value = syntax.shape.ReplaceAllStringFunc(value, func(token string) string { return literal(cmp.Or(name, "token"), token) })
+	value = syntax.shape.ReplaceAllStringFunc(value, func(token string) string {
+		return literal(cmp.Or(name, "token"), token)
+	})
 	return syntax.inside.ReplaceAllStringFunc(value, func(found string) string {
 		switch parts := syntax.inside.FindStringSubmatch(found); {
 		case parts[1] != "":
@@ -68,7 +72,8 @@ func replaceTokens(name, value string, replace func(label, token string) string)
 }
 
 func isPath(value string) bool {
-	return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.ContainsAny(value, `/\`) && exists(value)
+	return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") ||
+		strings.ContainsAny(value, `/\`) && exists(value)
 }
 
 // withSecrets returns u with its credentials replaced by references to the
@@ -85,7 +90,8 @@ func withSecrets(u *home.Upstream, taken map[string]bool) (*home.Upstream, map[s
 		return replaceTokens(key, text, func(label, token string) string {
 			if names[token] == "" {
 				names[token] = unique(u.ID+"."+plainName(label), func(name string) bool { return taken[name] })
-				taken[names[token]], values[names[token]] = true, token
+				taken[names[token]] = true
+				values[names[token]] = token
 			}
 			return "${secret:" + names[token] + "}"
 		})

@@ -37,7 +37,9 @@ var variablePatterns = sync.OnceValue(func() map[dialect]*regexp.Regexp {
 		shellVariables:    regexp.MustCompile(bracedSyntax + `|\$[A-Za-z_]\w*|^%[A-Za-z_]\w*%`),
 		opencodeVariables: regexp.MustCompile(opencodeSyntax),
 		continueVariables: regexp.MustCompile(continueSyntax),
-		pastedVariables:   regexp.MustCompile(strings.Join([]string{continueSyntax, editorSyntax, bracedSyntax, opencodeSyntax}, "|")),
+		pastedVariables: regexp.MustCompile(strings.Join([]string{
+			continueSyntax, editorSyntax, bracedSyntax, opencodeSyntax,
+		}, "|")),
 	}
 })
 
@@ -69,7 +71,8 @@ type translator struct {
 func (t *translator) translate(text string) string {
 	literal, translated := text, text
 	if pattern := variablePatterns()[t.dialect]; pattern != nil {
-		literal, translated = pattern.ReplaceAllString(text, " "), pattern.ReplaceAllStringFunc(text, t.variable)
+		literal = pattern.ReplaceAllString(text, " ")
+		translated = pattern.ReplaceAllStringFunc(text, t.variable)
 	}
 	for _, ours := range []string{"${env:", "${secret:", home.ProjectDir} {
 		if strings.Contains(literal, ours) {
@@ -102,7 +105,8 @@ func (t *translator) variable(text string) string {
 		return "${" + inner + "}"
 	case hasKind, inner == "workspaceFolderBasename":
 		return t.refuse("ToolFunnel has nothing like %s", text)
-	case inner == "workspaceFolder", inner == "workspaceRoot", kind == "CLAUDE_PROJECT_DIR", inner == "PROJECT_DIR" && pasted:
+	case inner == "workspaceFolder", inner == "workspaceRoot", kind == "CLAUDE_PROJECT_DIR",
+		inner == "PROJECT_DIR" && pasted:
 		return t.project
 	case inner == "userHome":
 		return t.UserHome

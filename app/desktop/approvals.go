@@ -38,7 +38,9 @@ func (a App) Approvals() []Approval {
 			OffersAlways: p.OffersAlways, Deadline: p.Deadline.UnixMilli(),
 		}
 		for _, q := range p.Questions {
-			approval.Questions = append(approval.Questions, gateway.Question{Hook: gateway.Visible(q.Hook), Reason: gateway.Visible(q.Reason)})
+			approval.Questions = append(approval.Questions, gateway.Question{
+				Hook: gateway.Visible(q.Hook), Reason: gateway.Visible(q.Reason),
+			})
 		}
 		approvals = append(approvals, approval)
 	}
@@ -48,7 +50,9 @@ func (a App) Approvals() []Approval {
 func appendPassages(passages []Passage, path string, value rawjson.Value, depth int) []Passage {
 	const maxDepth = 4 // what lies deeper is still among the whole arguments
 	if text := rawjson.Text(value); strings.Contains(strings.TrimSpace(text), "\n") {
-		return append(passages, Passage{gateway.Visible(strings.TrimPrefix(path, ".")), gateway.Visible(strings.ReplaceAll(text, "\r\n", "\n"))})
+		return append(passages, Passage{
+			gateway.Visible(strings.TrimPrefix(path, ".")), gateway.Visible(strings.ReplaceAll(text, "\r\n", "\n")),
+		})
 	}
 	if depth == maxDepth {
 		return passages

@@ -30,7 +30,8 @@ type AuthState struct {
 // State reads the configuration as it is now.
 func (a Auth) State() AuthState {
 	config, err := a.home.Auth()
-	config.Algorithms, config.RequiredScopes = append([]string{}, config.Algorithms...), append([]string{}, config.RequiredScopes...)
+	config.Algorithms = append([]string{}, config.Algorithms...)
+	config.RequiredScopes = append([]string{}, config.RequiredScopes...)
 	_, problem := a.http.state()
 	return AuthState{config, auth.Algorithms, a.home.Snapshot().Settings.HTTPPort, message(err), problem}
 }
@@ -70,5 +71,7 @@ func (a Auth) CheckToken(config auth.Config, token string) TokenVerdict {
 	if denial != nil {
 		return TokenVerdict{Reason: denial.Reason, Scopes: []string{}}
 	}
-	return TokenVerdict{Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...), Expires: grant.Expires.UnixMilli()}
+	return TokenVerdict{
+		Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...), Expires: grant.Expires.UnixMilli(),
+	}
 }

@@ -30,7 +30,8 @@ func chartOf(records []Record) Chart {
 	}
 	first, last := calls[0].Time, calls[0].Time
 	for _, call := range calls {
-		first, last = min(first, call.Time), max(last, call.Time)
+		first = min(first, call.Time)
+		last = max(last, call.Time)
 	}
 	step := stepFor(last - first)
 	chart := Chart{Total: barOf(calls), StepMs: step, Start: (last/step - (chartBars - 1)) * step}
@@ -49,7 +50,10 @@ func chartOf(records []Record) Chart {
 func stepFor(spanMs int64) int64 {
 	const day = 24 * time.Hour
 	needed := time.Duration(spanMs/(chartBars-1)+1) * time.Millisecond
-	for _, step := range []time.Duration{time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour} {
+	for _, step := range []time.Duration{
+		time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour,
+		6 * time.Hour,
+	} {
 		if step >= needed {
 			return step.Milliseconds()
 		}
@@ -68,8 +72,10 @@ func barOf(calls []Record) Bar {
 			took = append(took, call.DurationMs)
 		}
 	}
-	if slices.Sort(took); len(took) > 0 {
-		bar.MedianMs, bar.P95Ms = took[len(took)/2], took[len(took)*95/100]
+	slices.Sort(took)
+	if len(took) > 0 {
+		bar.MedianMs = took[len(took)/2]
+		bar.P95Ms = took[len(took)*95/100]
 	}
 	return bar
 }

@@ -61,7 +61,9 @@ func (c Clients) Sessions() []Session {
 	sessions := []Session{}
 	for _, client := range c.hub.Clients() {
 		if isAIClient(client) {
-			sessions = append(sessions, Session{client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli()})
+			sessions = append(sessions, Session{
+				client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli(),
+			})
 		}
 	}
 	return sessions
@@ -97,11 +99,14 @@ func (c Clients) Change(change ClientChange, dryRun bool) (report clients.Report
 	case "repair":
 		report.Clients, err = c.manager.Repair(change.IDs, options)
 	case "import", "move":
-		report, err = c.manager.Import(c.ctx, c.ops, change.IDs, clients.ImportOptions{DryRun: dryRun, Move: change.Action == "move"})
+		report, err = c.manager.Import(c.ctx, c.ops, change.IDs, clients.ImportOptions{
+			DryRun: dryRun, Move: change.Action == "move",
+		})
 	default:
 		err = fmt.Errorf("there is no action %q", change.Action)
 	}
-	report.Clients, report.Servers = append([]clients.Result{}, report.Clients...), append([]*clients.Server{}, report.Servers...)
+	report.Clients = append([]clients.Result{}, report.Clients...)
+	report.Servers = append([]*clients.Server{}, report.Servers...)
 	if dryRun {
 		return report, err
 	}
@@ -133,7 +138,9 @@ func (c Clients) Profiles() []Profile {
 	all, profiles := c.home.Snapshot().Settings.Profiles, []Profile{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		p := all[name]
-		profiles = append(profiles, Profile{name, p.Limits(), append([]string{}, p.Upstreams...), append([]string{}, p.Tools...), p.Direct()})
+		profiles = append(profiles, Profile{
+			name, p.Limits(), append([]string{}, p.Upstreams...), append([]string{}, p.Tools...), p.Direct(),
+		})
 	}
 	return profiles
 }
@@ -149,7 +156,8 @@ func (c Clients) SaveProfile(before, after Profile) error {
 	}
 	var profile home.Profile
 	if after.Limited {
-		profile.Upstreams, profile.Tools = append([]string{}, after.Upstreams...), after.Tools
+		profile.Upstreams = append([]string{}, after.Upstreams...)
+		profile.Tools = after.Tools
 	}
 	if after.Direct {
 		profile.Surface = "direct"

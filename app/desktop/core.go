@@ -77,11 +77,15 @@ type core struct {
 
 // start brings up everything but the window, and returns what ends it again.
 func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop func(), err error) {
-	if c.manager, err = clients.New(h.Dir); err != nil {
+	c.manager, err = clients.New(h.Dir)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	c.ctx, c.home, c.hub, c.wake = ctx, h, hub, make(chan struct{}, 1)
+	c.ctx = ctx
+	c.home = h
+	c.hub = hub
+	c.wake = make(chan struct{}, 1)
 	c.ops = ops.Ops{Home: h, Via: ops.ViaUI}
 	topics := map[link.Event]topic{
 		link.ClientsChanged: clientsChanged, link.CallsChanged: callsChanged,
@@ -167,5 +171,7 @@ func (c *core) followHome() {
 
 // bindings are the structs whose methods the page can call.
 func (c *core) bindings() []any {
-	return []any{&App{core: c}, &Tools{core: c}, &Upstreams{core: c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c}}
+	return []any{
+		&App{core: c}, &Tools{core: c}, &Upstreams{core: c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c},
+	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"toolfunnel/gateway"
 	"toolfunnel/app/doctor"
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
@@ -77,7 +77,8 @@ func (h Hooks) Save(draft HookDraft) error {
 	if draft.Base != "" {
 		return h.changed(h.ops.UpdateHook(h.ctx, opened.Entry, spec, opened.write(draft.Text)))
 	}
-	if spec.ID = strings.TrimSpace(spec.ID); spec.ID != "" && !strings.Contains(spec.ID, "/") {
+	spec.ID = strings.TrimSpace(spec.ID)
+	if spec.ID != "" && !strings.Contains(spec.ID, "/") {
 		spec.ID = hooks.IDPrefix(spec.Event) + "/" + spec.ID
 	}
 	_, err = h.ops.AddHook(h.ctx, spec, opened.write(draft.Text))
@@ -95,7 +96,8 @@ type Preview struct {
 // Preview checks a hook, and runs nothing.
 func (h Hooks) Preview(spec hooks.Spec) Preview {
 	const named = 12
-	hook, all := hooks.New(spec), h.local.Catalog().Tools
+	hook := hooks.New(spec)
+	all := h.local.Catalog().Tools
 	preview := Preview{Problem: message(hook.Problem()), Hits: []string{}, Of: len(all)}
 	for _, tool := range all {
 		hits, err := hook.Matches(tool.Names)
@@ -104,7 +106,8 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 			break
 		}
 		if hits {
-			if preview.Count++; preview.Count <= named {
+			preview.Count++
+			if preview.Count <= named {
 				preview.Hits = append(preview.Hits, gateway.Visible(tool.Names.Name))
 			}
 		}
@@ -123,7 +126,10 @@ type Trial struct {
 // DryRun runs a call's PreToolUse hooks, and not the tool.
 func (h Hooks) DryRun(tool, args string) (Trial, error) {
 	ran, err := h.local.DryRun(h.ctx, tool, rawjson.Value(cmp.Or(strings.TrimSpace(args), "{}")))
-	trial := Trial{Decision: string(ran.Decision), Steps: append([]hooks.Step{}, ran.Steps...), Context: append([]string{}, ran.Context...)}
+	trial := Trial{
+		Decision: string(ran.Decision), Steps: append([]hooks.Step{}, ran.Steps...),
+		Context: append([]string{}, ran.Context...),
+	}
 	if slices.ContainsFunc(ran.Steps, func(step hooks.Step) bool { return step.Rewrote }) {
 		trial.Input = shownJSON(string(ran.Input))
 	}
@@ -140,7 +146,8 @@ type ClaudeHooks struct {
 // ReadClaudeCode reads a settings file, or with "" the user's own, and changes nothing.
 func (h Hooks) ReadClaudeCode(file string) (ClaudeHooks, error) {
 	specs, skipped, err := hooks.ReadClaudeCode(file)
-	found, set := ClaudeHooks{New: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}, h.home.Snapshot().Hooks
+	found := ClaudeHooks{New: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}
+	set := h.home.Snapshot().Hooks
 	for _, spec := range specs {
 		if set.Index(spec.ID) >= 0 {
 			found.Known++

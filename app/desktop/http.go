@@ -3,8 +3,8 @@ package desktop
 import (
 	"sync"
 
-	"toolfunnel/gateway"
 	"toolfunnel/app/httphost"
+	"toolfunnel/gateway"
 )
 
 // httpServer keeps the HTTP endpoint as the settings have it.
@@ -34,7 +34,8 @@ func (s *httpServer) follow() bool {
 		var err error
 		options := httphost.Options{Port: settings.HTTPPort}
 		options.Clients.ProjectDir = projectDir()
-		if s.host, err = httphost.Start(s.gateway, options); err != nil {
+		s.host, err = httphost.Start(s.gateway, options)
+		if err != nil {
 			problem = err.Error()
 		}
 		s.port = settings.HTTPPort
@@ -45,7 +46,8 @@ func (s *httpServer) follow() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := url != s.url || problem != s.problem
-	s.url, s.problem = url, problem
+	s.url = url
+	s.problem = problem
 	return changed
 }
 

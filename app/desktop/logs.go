@@ -71,7 +71,8 @@ func (l *Logs) Find(query LogQuery, thorough bool) LogPage {
 	}
 	found := []Record{}
 	for record := range l.records(ctx, query) {
-		if found = append(found, record); len(found) >= max(chartedRecords, query.Limit+1) {
+		found = append(found, record)
+		if len(found) >= max(chartedRecords, query.Limit+1) {
 			break
 		}
 	}
@@ -114,7 +115,8 @@ func (l *Logs) liveRecords(words wordFilter) iter.Seq[Record] {
 		for _, call := range slices.Backward(l.hub.Calls()) {
 			r := Record{
 				Time: call.Time.UnixMilli(), Kind: "tool", Client: clientName(call.Client), Subject: gateway.Visible(call.Tool),
-				Outcome: outcomeOf(call.OK, call.Blocked, call.Approved), Detail: gateway.Visible(clip(call.Reason, 500)), DurationMs: call.DurationMs,
+				Outcome: outcomeOf(call.OK, call.Blocked, call.Approved), Detail: gateway.Visible(clip(call.Reason, 500)),
+				DurationMs: call.DurationMs,
 			}
 			if call.Hook != "" {
 				r.Detail += " (" + gateway.Visible(call.Hook) + ")"
@@ -170,7 +172,8 @@ func auditRecord(fields rawjson.Object) Record {
 	}
 	var details []string
 	for _, field := range fields.Without("ts", "type", "client", "name", "event") {
-		if value := cmp.Or(rawjson.Text(field.Value), string(field.Value)); !rawjson.IsNull(field.Value) && value != r.Subject {
+		value := cmp.Or(rawjson.Text(field.Value), string(field.Value))
+		if !rawjson.IsNull(field.Value) && value != r.Subject {
 			details = append(details, field.Name+": "+value)
 		}
 	}
@@ -202,10 +205,12 @@ func (l *Logs) Export(query LogQuery) (string, error) {
 	}
 	var text bytes.Buffer
 	table := csv.NewWriter(&text)
-	_ = table.Write([]string{"time", "kind", "client", "subject", "outcome", "detail", "durationMs"}) // a Buffer never fails
+	// A Buffer never fails.
+	_ = table.Write([]string{"time", "kind", "client", "subject", "outcome", "detail", "durationMs"})
 	for r := range l.records(l.ctx, query) {
 		_ = table.Write([]string{
-			time.UnixMilli(r.Time).UTC().Format("2006-01-02T15:04:05.000Z"), cell(r.Kind), cell(r.Client), cell(r.Subject), r.Outcome, cell(r.Detail),
+			time.UnixMilli(r.Time).UTC().Format("2006-01-02T15:04:05.000Z"), cell(r.Kind), cell(r.Client), cell(r.Subject),
+			r.Outcome, cell(r.Detail),
 			strconv.FormatFloat(r.DurationMs, 'f', -1, 64),
 		})
 	}

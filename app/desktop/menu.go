@@ -33,17 +33,23 @@ func (w *window) menu(s Status) tray.Menu {
 	}
 	switch {
 	case s.Paused:
-		m.Mood, m.Status = tray.Paused, "Paused: calls are refused"
+		m.Mood = tray.Paused
+		m.Status = "Paused: calls are refused"
 	case len(m.Approvals) > 0:
-		m.Mood, m.Status = tray.Attention, count(len(m.Approvals), "call")+" waiting for you"
+		m.Mood = tray.Attention
+		m.Status = count(len(m.Approvals), "call") + " waiting for you"
 	case len(s.Notices) > 0 && s.Notices[0].Tab == "":
-		m.Mood, m.Status = tray.Attention, "A config file is broken"
+		m.Mood = tray.Attention
+		m.Status = "A config file is broken"
 	case len(s.Notices) > 0:
-		m.Mood, m.Status = tray.Attention, s.Notices[0].Text
+		m.Mood = tray.Attention
+		m.Status = s.Notices[0].Text
 	case len(s.Clients) > 0:
-		m.Mood, m.Status = tray.Fine, "Serving "+count(len(s.Clients), "client")
+		m.Mood = tray.Fine
+		m.Status = "Serving " + count(len(s.Clients), "client")
 	default:
-		m.Mood, m.Status = tray.Fine, "Ready: no client is running"
+		m.Mood = tray.Fine
+		m.Status = "Ready: no client is running"
 	}
 	return m
 }

@@ -35,7 +35,10 @@ func (w *window) keepNotifying() {
 		}
 		for _, p := range missing(pending, shown) {
 			title := plain(p.Client) + " wants to run " + plain(p.Tool)
-			if err := wails.SendNotification(w.page, wails.NotificationOptions{ID: p.ID, Title: title, Body: "Allow or deny it in ToolFunnel."}); err != nil {
+			err := wails.SendNotification(w.page, wails.NotificationOptions{
+				ID: p.ID, Title: title, Body: "Allow or deny it in ToolFunnel.",
+			})
+			if err != nil {
 				slog.Info("cannot show a notification", "cause", err)
 			}
 		}

@@ -26,7 +26,8 @@ func (w *window) processTree(pid int) []Process {
 		}
 		name, _ := p.Name()
 		children, _ := p.Children()
-		tree, queue = append(tree, Process{int(p.Pid), gateway.Visible(name), memory.RSS}), append(queue, children...)
+		tree = append(tree, Process{int(p.Pid), gateway.Visible(name), memory.RSS})
+		queue = append(queue, children...)
 	}
 	return tree
 }

@@ -12,8 +12,9 @@ type Settings struct{ *core }
 func (s Settings) Values() ops.Settings {
 	now := s.home.Snapshot().Settings
 	return ops.Settings{
-		ServerName: &now.ServerName, ServerVersion: &now.ServerVersion, ClientName: &now.ClientName, ClientVersion: &now.ClientVersion,
-		HTTPPort: &now.HTTPPort, HTTPEnabled: &now.HTTPEnabled, ServeLegacy: &now.ServeLegacy,
+		ServerName: &now.ServerName, ServerVersion: &now.ServerVersion, ClientName: &now.ClientName,
+		ClientVersion: &now.ClientVersion,
+		HTTPPort:      &now.HTTPPort, HTTPEnabled: &now.HTTPEnabled, ServeLegacy: &now.ServeLegacy,
 		MaxResultChars: &now.MaxResultChars, IdleStopSeconds: &now.IdleStopSeconds,
 	}
 }

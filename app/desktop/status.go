@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"toolfunnel/app/autostart"
-	"toolfunnel/gateway"
 	"toolfunnel/app/doctor"
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/version"
@@ -82,7 +82,8 @@ func (c *core) status() Status {
 		notice("auth", "The auth file is broken")
 	}
 	var problem string
-	if s.HTTPURL, problem = c.http.state(); problem != "" {
+	s.HTTPURL, problem = c.http.state()
+	if problem != "" {
 		notice("auth", "The HTTP server cannot start")
 	}
 	for _, hook := range snapshot.Hooks.Hooks {

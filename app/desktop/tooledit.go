@@ -76,7 +76,8 @@ func readScript(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil {
 		return "", err
 	} else if !info.Mode().IsRegular() || info.Size() > maxScriptBytes {
-		return "", fmt.Errorf("%s is not a file of at most 2 MiB: add a large program with `toolfunnel tools add`", filepath.Base(path))
+		return "", fmt.Errorf("%s is not a file of at most 2 MiB: add a large program with `toolfunnel tools add`",
+			filepath.Base(path))
 	}
 	data, err := os.ReadFile(path)
 	if text := string(data); err != nil || utf8.ValidString(text) && !strings.ContainsRune(text, 0) {
@@ -96,7 +97,8 @@ func editable(path string) *string {
 func draftOf(entry *tools.Entry) ToolDraft {
 	draft := ToolDraft{
 		ID: entry.ID, Name: entry.Name, Summary: entry.Summary, Category: entry.Category, Instructions: entry.Instructions,
-		Kind: toolKind(entry), Command: entry.Invoke.Command, Timeout: entry.Timeout, ReadOnly: entry.Annotations.IsTrue("readOnlyHint"),
+		Kind: toolKind(entry), Command: entry.Invoke.Command, Timeout: entry.Timeout,
+		ReadOnly: entry.Annotations.IsTrue("readOnlyHint"),
 	}
 	if !rawjson.IsNull(entry.InputSchema) {
 		draft.Schema = rawjson.Indent(entry.InputSchema)
@@ -118,7 +120,8 @@ func (t *Tools) Draft(id string) (ToolDraft, error) {
 	if draft.Kind == "script" {
 		opened.Script = editable(register[at].ScriptPath(t.home.Dir))
 	}
-	draft.Script, draft.Base = opened.editorText(), opened.String()
+	draft.Script = opened.editorText()
+	draft.Base = opened.String()
 	return draft, nil
 }
 
@@ -126,7 +129,9 @@ func (t *Tools) Draft(id string) (ToolDraft, error) {
 func (t *Tools) FromScript(file, script string) (ToolDraft, error) {
 	entry, err := tools.FromScript(file, script, "")
 	draft := draftOf(&entry)
-	draft.Kind, draft.File, draft.Script = "script", filepath.Base(file), &script
+	draft.Kind = "script"
+	draft.File = filepath.Base(file)
+	draft.Script = &script
 	return draft, err
 }
 
@@ -171,14 +176,19 @@ func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
 		return entry, errNegativeLimit
 	}
 	was := draftOf(&entry)
-	entry.ID, entry.Name = strings.TrimSpace(d.ID), strings.TrimSpace(cmp.Or(d.Name, d.ID))
-	entry.Summary, entry.Category, entry.Instructions, entry.Timeout = d.Summary, d.Category, d.Instructions, d.Timeout
+	entry.ID = strings.TrimSpace(d.ID)
+	entry.Name = strings.TrimSpace(cmp.Or(d.Name, d.ID))
+	entry.Summary = d.Summary
+	entry.Category = d.Category
+	entry.Instructions = d.Instructions
+	entry.Timeout = d.Timeout
 	if d.ReadOnly != was.ReadOnly {
 		entry.Annotations = entry.Annotations.With("readOnlyHint", rawjson.Marshal(d.ReadOnly))
 	}
 	switch {
 	case d.Kind == "":
-		entry.Invoke, entry.Mode = tools.Invoke{}, tools.Reference
+		entry.Invoke = tools.Invoke{}
+		entry.Mode = tools.Reference
 	case d.Kind == "shell":
 		entry.Invoke = tools.Invoke{Type: d.Kind, Command: d.Command}
 	case d.Kind == "script" && (d.File != was.File || was.Kind != d.Kind):
@@ -190,7 +200,8 @@ func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
 	if was.Kind == "" && d.Kind != "" {
 		entry.Mode = ""
 	}
-	if entry.InputSchema = nil; strings.TrimSpace(d.Schema) != "" {
+	entry.InputSchema = nil
+	if strings.TrimSpace(d.Schema) != "" {
 		plain, err := jsonfile.Standard([]byte(d.Schema))
 		if err != nil {
 			return entry, fmt.Errorf("inputSchema, %w", err)

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
@@ -127,14 +127,17 @@ func find(c *catalog.Catalog, query ToolQuery) []*catalog.Tool {
 func (t *Tools) List(query ToolQuery) ToolList {
 	c := t.catalog()
 	found := find(c, query)
-	list := ToolList{Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Starting: []string{}, Unlisted: []string{}}
+	list := ToolList{
+		Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Starting: []string{}, Unlisted: []string{},
+	}
 	for _, tool := range found[:min(len(found), max(query.Limit, 0))] {
 		list.Rows = append(list.Rows, toolRow(c, tool))
 	}
 	seen := map[string]bool{"": true}
 	for _, tool := range c.Tools {
 		if !seen[tool.Category] {
-			seen[tool.Category], list.Categories = true, append(list.Categories, tool.Category)
+			seen[tool.Category] = true
+			list.Categories = append(list.Categories, tool.Category)
 		}
 	}
 	for _, m := range c.Unlisted {
@@ -158,8 +161,9 @@ func (t *Tools) IDs(query ToolQuery) []string {
 
 func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
-		ID: t.ID, Name: gateway.Visible(t.Names.Name), Summary: gateway.Visible(t.Summary(140)), Category: t.Category, Upstream: t.Names.Upstream,
-		Enabled: t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Unreviewed: t.Review != nil,
+		ID: t.ID, Name: gateway.Visible(t.Names.Name), Summary: gateway.Visible(t.Summary(140)), Category: t.Category,
+		Upstream: t.Names.Upstream,
+		Enabled:  t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Unreviewed: t.Review != nil,
 	}
 	if mark, rest, marked := strings.Cut(row.Summary, "]"); row.Unreviewed && marked && strings.HasPrefix(mark, "[") {
 		row.Summary = strings.TrimSpace(rest) // the mark is for models; the row has a badge
@@ -189,11 +193,13 @@ type Cost struct {
 func (t *Tools) Cost() (cost Cost) {
 	c := t.local.Catalog()
 	for _, definition := range gateway.Definitions(c) {
-		cost.Tools, cost.Bytes = cost.Tools+1, cost.Bytes+len(definition)
+		cost.Tools++
+		cost.Bytes += len(definition)
 	}
 	for _, tool := range c.Tools {
 		if tool.Enabled && tool.Builtin == nil {
-			cost.DirectTools, cost.DirectBytes = cost.DirectTools+1, cost.DirectBytes+c.Definition(tool).Size()
+			cost.DirectTools++
+			cost.DirectBytes += c.Definition(tool).Size()
 		}
 	}
 	return cost
@@ -233,7 +239,8 @@ func (t *Tools) Detail(id string) *ToolDetail {
 		Original: tool.Names.Original, ReadOnly: tool.Annotations(nil).IsTrue("readOnlyHint"), Guards: []Guard{},
 	}
 	if entry := tool.Entry; entry != nil {
-		detail.Kind, detail.Reference = toolKind(entry), entry.Mode == tools.Reference
+		detail.Kind = toolKind(entry)
+		detail.Reference = entry.Mode == tools.Reference
 		if entry.Instructions != "" {
 			detail.Description += "\n\n" + entry.Instructions
 		}
@@ -244,7 +251,9 @@ func (t *Tools) Detail(id string) *ToolDetail {
 	detail.Description = gateway.Visible(clip(detail.Description, maxShownChars))
 	for _, hook := range c.Hooks.Hooks {
 		if hits, err := hook.Matches(tool.Names); hook.Enabled && !hooks.IsLifecycle(hook.Event) && (hits || err != nil) {
-			detail.Guards = append(detail.Guards, Guard{hook.ID, hook.Event, hook.Decision, hook.When, cmp.Or(hook.Description, hook.Reason)})
+			detail.Guards = append(detail.Guards, Guard{
+				hook.ID, hook.Event, hook.Decision, hook.When, cmp.Or(hook.Description, hook.Reason),
+			})
 		}
 	}
 	return detail
@@ -313,12 +322,14 @@ func (t *Tools) Run(id, args, selectPath string) Outcome {
 	began := time.Now()
 	result := t.local.Run(t.trial.begin(t.ctx), id, rawjson.Value(args), selectPath)
 	text := mcp.ResultText(result)
-	if envelope := rawjson.Members(rawjson.Value(text)); selectPath == "" && envelope.Has("code") && envelope.Has("stdout") {
+	envelope := rawjson.Members(rawjson.Value(text))
+	if selectPath == "" && envelope.Has("code") && envelope.Has("stdout") {
 		text = cmp.Or(envelope.Text("stdout")+envelope.Text("stderr"), text)
 	}
 	return Outcome{
 		Failed: result.IsTrue("isError"), Blocked: result.Object("structuredContent").IsTrue("blocked"),
-		Text: shownJSON(text), Raw: shownJSON(string(result.Value())), DurationMs: float64(time.Since(began).Microseconds()) / 1000,
+		Text: shownJSON(text), Raw: shownJSON(string(result.Value())),
+		DurationMs: float64(time.Since(began).Microseconds()) / 1000,
 	}
 }
 

@@ -66,8 +66,9 @@ func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 		return UpstreamDraft{}, err
 	}
 	draft := UpstreamDraft{
-		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: entry.Command, Args: append([]string{}, entry.Args...),
-		Env: pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
+		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: entry.Command,
+		Args: append([]string{}, entry.Args...),
+		Env:  pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
 		IdleStop: entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: *entry}.String(),
 	}
 	if entry.TimeoutMs != 0 {
@@ -101,8 +102,12 @@ func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) error {
 
 // apply returns entry with the draft's fields, and whatever else it had.
 func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
-	entry.ID, entry.Description, entry.Project = strings.TrimSpace(d.ID), d.Description, strings.TrimSpace(d.Project)
-	if entry.TimeoutMs, entry.IdleStopSeconds = 0, d.IdleStop; d.Timeout != nil {
+	entry.ID = strings.TrimSpace(d.ID)
+	entry.Description = d.Description
+	entry.Project = strings.TrimSpace(d.Project)
+	entry.TimeoutMs = 0
+	entry.IdleStopSeconds = d.IdleStop
+	if d.Timeout != nil {
 		entry.TimeoutMs = *d.Timeout * 1000
 	}
 	if entry.TimeoutMs < 0 || d.IdleStop != nil && *d.IdleStop < 0 {
@@ -111,9 +116,16 @@ func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
 	if d.Transport != entry.Kind() {
 		entry.Transport = d.Transport
 	}
-	entry.Command, entry.Args, entry.Env, entry.Cwd, entry.URL, entry.Headers = "", nil, nil, "", "", nil
+	entry.Command = ""
+	entry.Args = nil
+	entry.Env = nil
+	entry.Cwd = ""
+	entry.URL = ""
+	entry.Headers = nil
 	if d.Transport == home.Stdio {
-		entry.Command, entry.Args, entry.Cwd = strings.TrimSpace(d.Command), append(entry.Args, d.Args...), strings.TrimSpace(d.Cwd)
+		entry.Command = strings.TrimSpace(d.Command)
+		entry.Args = append(entry.Args, d.Args...)
+		entry.Cwd = strings.TrimSpace(d.Cwd)
 		entry.Env, err = valuesOf("env", d.Env)
 	} else {
 		entry.URL = strings.TrimSpace(d.URL)

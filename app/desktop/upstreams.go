@@ -82,9 +82,12 @@ type UpstreamRow struct {
 
 // List reports on every upstream.
 func (u *Upstreams) List() []UpstreamRow {
-	all, states, rows := u.catalog(), liveStates(u.hub.Clients()), []UpstreamRow{}
+	all := u.catalog()
+	states := liveStates(u.hub.Clients())
+	rows := []UpstreamRow{}
 	for _, entry := range all.Servers.Upstreams {
-		masked, leading := entry.Masked(), leadingState(states[entry.ID])
+		masked := entry.Masked()
+		leading := leadingState(states[entry.ID])
 		changes, unreadable := u.reviews.pending(u.home, entry.ID)
 		row := UpstreamRow{
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
@@ -100,9 +103,12 @@ func (u *Upstreams) List() []UpstreamRow {
 		case !row.Enabled:
 			row.State = "off"
 		case entry.Problem != nil:
-			row.State, row.Error, row.Cure = pool.Failed, message(entry.Problem), "edit"
+			row.State = pool.Failed
+			row.Error = message(entry.Problem)
+			row.Cure = "edit"
 		case row.State == pool.SignIn:
-			row.Error, row.Cure = "It needs you to sign in.", "sign-in"
+			row.Error = "It needs you to sign in."
+			row.Cure = "sign-in"
 		case row.State == pool.Failed:
 			row.Error = gateway.Visible(leading.Error)
 			row.Cure, row.Secret = cureFor(entry, leading.Error)
@@ -116,7 +122,8 @@ func (u *Upstreams) List() []UpstreamRow {
 func cureFor(entry *home.Upstream, failure string) (cure, secret string) {
 	entry.MapText(func(_, _, text string) string {
 		return home.ReplaceVariables(text, func(variable string) (string, bool) {
-			if name, isSecret := strings.CutPrefix(variable, "secret:"); isSecret && strings.Contains(failure, "secrets set "+name+"`") {
+			name, isSecret := strings.CutPrefix(variable, "secret:")
+			if isSecret && strings.Contains(failure, "secrets set "+name+"`") {
 				secret = name
 			}
 			return "", false
@@ -216,7 +223,9 @@ func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
 	pending, err := u.reviews.pending(u.home, id)
 	changes := []ToolChange{}
 	for _, change := range pending {
-		changes = append(changes, ToolChange{gateway.Visible(change.Tool), change.IsNew(), gateway.Visible(change.Diff()), change.Digest})
+		changes = append(changes, ToolChange{
+			gateway.Visible(change.Tool), change.IsNew(), gateway.Visible(change.Diff()), change.Digest,
+		})
 	}
 	return changes, err
 }
@@ -291,7 +300,8 @@ func (u *Upstreams) Affected() []string {
 		}
 	}
 	for _, client := range u.hub.Clients() {
-		if name := clientName(client.Name) + " (running)"; isAIClient(client) && client.Wrap == "" && !slices.Contains(names, name) {
+		name := clientName(client.Name) + " (running)"
+		if isAIClient(client) && client.Wrap == "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -156,7 +156,8 @@ func (w *window) quit() {
 		w.stop()
 		os.Exit(0)
 	})
-	if w.tray.Stop(); runtime.GOOS != "linux" { // there the tray's end is the end of the one loop
+	w.tray.Stop()
+	if runtime.GOOS != "linux" { // there the tray's end is the end of the one loop
 		wails.Quit(w.page)
 	}
 }
@@ -169,7 +170,9 @@ func (w *window) draw(news topic) {
 		w.onlyAsking = false
 		w.show()
 	}
-	for one, name := range map[topic]string{homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals"} {
+	for one, name := range map[topic]string{
+		homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals",
+	} {
 		if news&one != 0 {
 			wails.EventsEmit(w.page, name)
 		}
@@ -184,10 +187,12 @@ func (w *window) followApprovals() {
 	link.Nudge(w.approvalNews)
 	switch pending := w.hub.Pending(); {
 	case len(pending) > 0 && pending[0].ID != w.asking:
-		w.asking, w.onlyAsking = pending[0].ID, w.onlyAsking || w.inTray.Load()
+		w.asking = pending[0].ID
+		w.onlyAsking = w.onlyAsking || w.inTray.Load()
 		w.show()
 	case len(pending) == 0 && w.onlyAsking:
-		if w.onlyAsking = false; w.hasTray.Load() {
+		w.onlyAsking = false
+		if w.hasTray.Load() {
 			w.hide()
 		}
 	}
@@ -217,7 +222,8 @@ func (w *window) report(err error) {
 func (w *window) openURL(url string) error {
 	go func() {
 		if err := browser.OpenURL(url); err != nil {
-			w.report(fmt.Errorf("no browser could be started (%w): sign in with `toolfunnel upstreams login`, which prints the address", err))
+			w.report(fmt.Errorf("no browser could be started (%w): sign in with `toolfunnel upstreams login`, "+
+				"which prints the address", err))
 		}
 	}()
 	return nil
@@ -232,5 +238,7 @@ func (w *window) pickFile(title string) (string, error) {
 }
 
 func (w *window) pickTarget(name string) (string, error) {
-	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{Title: "Export", DefaultFilename: name, CanCreateDirectories: true})
+	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{
+		Title: "Export", DefaultFilename: name, CanCreateDirectories: true,
+	})
 }

@@ -64,7 +64,8 @@ func Check(ctx context.Context, h *home.Home, projectDir string) (report Report)
 		if err := ToolProblem(s, t.Entry); err != nil || t.SchemaProblem() == nil {
 			report.Add(levelIf(t.Enabled), "tool", t.ID, err)
 		} else {
-			report.Add(Warning, "tool", t.ID, fmt.Errorf("its inputSchema is not enforced, since it cannot be read: %w", t.SchemaProblem()))
+			report.Add(Warning, "tool", t.ID,
+				fmt.Errorf("its inputSchema is not enforced, since it cannot be read: %w", t.SchemaProblem()))
 		}
 	}
 	for i, entry := range s.Register {
@@ -94,7 +95,10 @@ func (r *Report) checkFiles(h *home.Home, s *home.Snapshot) {
 		err = fmt.Errorf("it cannot be written, so nothing can be changed or cached: %w", err)
 	}
 	r.Add(Warning, "home", h.Dir, err)
-	for _, name := range []string{home.SettingsFile, home.RegisterFile, home.ToolStateFile, home.ServersFile, home.ManifestFile, s.HookStateFile(), home.LogFile} {
+	for _, name := range []string{
+		home.SettingsFile, home.RegisterFile, home.ToolStateFile, home.ServersFile, home.ManifestFile, s.HookStateFile(),
+		home.LogFile,
+	} {
 		var err error
 		if at := slices.IndexFunc(s.Broken, func(e *home.FileError) bool { return e.Path == h.Path(name) }); at >= 0 {
 			err = s.Broken[at]
@@ -107,7 +111,8 @@ func (r *Report) checkFiles(h *home.Home, s *home.Snapshot) {
 	}
 	r.Add(Problem, "file", filepath.Base(home.AuthFile), err)
 	for _, field := range s.Settings.Ignored {
-		r.Add(Warning, "setting", field, errors.New("its value in toolfunnel.json has the wrong type, so the default is used"))
+		r.Add(Warning, "setting", field,
+			errors.New("its value in toolfunnel.json has the wrong type, so the default is used"))
 	}
 	for name := range s.Settings.Profiles {
 		_, err := s.Settings.Profile(name)
@@ -117,7 +122,8 @@ func (r *Report) checkFiles(h *home.Home, s *home.Snapshot) {
 		r.Add(Warning, "setting", "paused", errors.New("every call is refused: run `toolfunnel resume`"))
 	}
 	if s.State.Wrapped != "" && s.PolicyUnknown() == nil {
-		r.Add(Problem, "wrap", s.State.Wrapped, catalog.NewScope(s, catalog.Request{Wrap: s.State.Wrapped, Everything: true}).Err)
+		r.Add(Problem, "wrap", s.State.Wrapped,
+			catalog.NewScope(s, catalog.Request{Wrap: s.State.Wrapped, Everything: true}).Err)
 	}
 }
 
@@ -152,12 +158,14 @@ func HookProblem(set *hooks.Set, hook *hooks.Hook) error {
 	for _, text := range append([]string{hook.Command}, hook.Args...) {
 		for _, rest := range strings.Split(text, hooks.DirToken)[1:] {
 			name := strings.TrimLeft(rest, `"'`)
-			if end := strings.IndexAny(name, `"' ;|&)`); end >= 0 && (name[end] != ' ' || !strings.Contains(text, `"`+hooks.DirToken+"/")) {
+			end := strings.IndexAny(name, `"' ;|&)`)
+			if end >= 0 && (name[end] != ' ' || !strings.Contains(text, `"`+hooks.DirToken+"/")) {
 				name = name[:end]
 			} else {
 				name, _, _ = strings.Cut(name, `"`)
 			}
-			if _, err := os.Stat(set.Dir + name); err != nil && strings.HasPrefix(name, "/scripts/") && !strings.Contains(name, "$") {
+			_, err := os.Stat(set.Dir + name)
+			if err != nil && strings.HasPrefix(name, "/scripts/") && !strings.Contains(name, "$") {
 				return fmt.Errorf("its script %s does not exist: create it, or disable the hook", filepath.Clean(set.Dir+name))
 			}
 		}
@@ -188,27 +196,33 @@ func (r *Report) checkUpstreams(ctx context.Context, h *home.Home, s *home.Snaps
 	}
 }
 
-func checkUpstream(ctx context.Context, h *home.Home, s *home.Snapshot, u *home.Upstream, projectDir string) (report Report) {
+func checkUpstream(
+	ctx context.Context, h *home.Home, s *home.Snapshot, u *home.Upstream, projectDir string,
+) (report Report) {
 	if !u.IsEnabled() || s.Settings.Paused {
 		report.Add(Warning, "upstream", u.ID, u.Problem)
 		return report
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, upstreamPatience, fmt.Errorf("it was not ready after %v: run `toolfunnel upstreams test %s` to wait longer", upstreamPatience, u.ID))
+	ctx, cancel := context.WithTimeoutCause(ctx, upstreamPatience,
+		fmt.Errorf("it was not ready after %v: run `toolfunnel upstreams test %s` to wait longer", upstreamPatience, u.ID))
 	defer cancel()
 	listing, err := pool.Probe(ctx, h, u, s.Settings.ClientInfo(), projectDir)
-	if report.Add(Problem, "upstream", u.ID, err); err != nil {
+	report.Add(Problem, "upstream", u.ID, err)
+	if err != nil {
 		return report
 	}
 	report[0].Detail = fmt.Sprintf("%d tools, protocol %s", len(listing.Tools), listing.Server.Version)
 	if changes, err := pins.Pending(h, u.ID); err != nil {
 		report.Add(Problem, "pins", u.ID, err)
 	} else if len(changes) > 0 {
-		report.Add(Warning, "pins", u.ID, fmt.Errorf("%d of its tools are new or have changed: run `toolfunnel upstreams review %s`", len(changes), u.ID))
+		report.Add(Warning, "pins", u.ID,
+			fmt.Errorf("%d of its tools are new or have changed: run `toolfunnel upstreams review %s`", len(changes), u.ID))
 	}
 	known, _ := pins.Names(h, u.ID)
 	for _, row := range s.Servers.Expose {
 		if row.Upstream == u.ID && row.IsEnabled() && !slices.Contains(known, row.Tool) {
-			report.Add(Warning, "expose", row.Name(), fmt.Errorf("%s has no tool %q: run `toolfunnel upstreams unexpose %[1]s %[2]s`", u.ID, row.Tool))
+			report.Add(Warning, "expose", row.Name(),
+				fmt.Errorf("%s has no tool %q: run `toolfunnel upstreams unexpose %[1]s %[2]s`", u.ID, row.Tool))
 		}
 	}
 	return report

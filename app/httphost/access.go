@@ -25,7 +25,8 @@ func (h *Host) authConfig() (auth.Config, error) {
 		return cfg, fmt.Errorf("%s: %w", h.gateway.Home.Path(auth.File), err)
 	}
 	if !cfg.Enabled && !h.loopback {
-		return cfg, fmt.Errorf("refusing to serve on %s without auth, since anyone who can reach it could run your tools: enable auth in %s, or use the host %s",
+		return cfg, fmt.Errorf("refusing to serve on %s without auth, since anyone who can reach it could run your tools: "+
+			"enable auth in %s, or use the host %s",
 			h.options.Host, h.gateway.Home.Path(auth.File), DefaultHost)
 	}
 	return cfg, nil
@@ -36,9 +37,11 @@ func (h *Host) admit(w http.ResponseWriter, r *http.Request) (auth.Config, bool)
 	cfg, err := h.authConfig()
 	switch {
 	case !h.knowsHost(r.Host, cfg):
-		server.WriteError(w, http.StatusForbidden, "the Host %.100q is not this gateway's: use its loopback address, or with auth on, the host of its audience", r.Host)
+		server.WriteError(w, http.StatusForbidden,
+			"the Host %.100q is not this gateway's: use its loopback address, or with auth on, the host of its audience", r.Host)
 	case !knowsOrigin(r.Header["Origin"], cfg):
-		server.WriteError(w, http.StatusForbidden, "pages from the Origin %.100q may not use this gateway", r.Header.Get("Origin"))
+		server.WriteError(w, http.StatusForbidden, "pages from the Origin %.100q may not use this gateway",
+			r.Header.Get("Origin"))
 	case err == nil:
 		return cfg, true
 	case h.loopback && !cfg.Enabled:
@@ -46,7 +49,8 @@ func (h *Host) admit(w http.ResponseWriter, r *http.Request) (auth.Config, bool)
 		server.WriteError(w, http.StatusServiceUnavailable, "%v", err)
 	default: // the caller may be a stranger, and the cause names the owner's files
 		h.recordDenial(r, auth.ServerError, http.StatusServiceUnavailable, err.Error())
-		server.WriteError(w, http.StatusServiceUnavailable, "nobody is served until %s is valid and enabled: `toolfunnel doctor` on the gateway's computer says more", auth.File)
+		server.WriteError(w, http.StatusServiceUnavailable,
+			"nobody is served until %s is valid and enabled: `toolfunnel doctor` on the gateway's computer says more", auth.File)
 	}
 	return cfg, false
 }
@@ -110,5 +114,6 @@ func ownerOf(cfg auth.Config, subject string) string {
 
 // recordDenial leaves out the query, where a careless client may have put its token.
 func (h *Host) recordDenial(r *http.Request, code string, status int, reason string) {
-	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", code, "status", status, "path", clip(r.URL.Path), "reason", clip(reason))
+	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", code, "status", status,
+		"path", clip(r.URL.Path), "reason", clip(reason))
 }

@@ -27,7 +27,8 @@ type count struct {
 }
 
 func (c count) plus(event gateway.CallEvent) count {
-	if c.Calls++; !event.OK {
+	c.Calls++
+	if !event.OK {
 		c.Errors++
 	}
 	return c
@@ -58,7 +59,8 @@ func watchCalls(g *gateway.Gateway) *metrics {
 func (m *metrics) report() rawjson.Object {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return rawjson.Of("startedAt", m.startedAt.Format(time.RFC3339), "calls", m.total.Calls, "errors", m.total.Errors, "byTool", m.byTool)
+	return rawjson.Of("startedAt", m.startedAt.Format(time.RFC3339), "calls", m.total.Calls, "errors", m.total.Errors,
+		"byTool", m.byTool)
 }
 
 func (h *Host) serveHealth(w http.ResponseWriter, cfg auth.Config) {
@@ -85,7 +87,8 @@ func (h *Host) health(cfg auth.Config) rawjson.Object {
 	connected, failed := h.upstreams()
 	open := h.endpoint.Stats()
 	return rawjson.Of(
-		"ok", len(snapshot.Broken) == 0, "server", snapshot.Settings.ServerInfo(), "url", h.url, "paused", snapshot.Settings.Paused,
+		"ok", len(snapshot.Broken) == 0, "server", snapshot.Settings.ServerInfo(), "url", h.url,
+		"paused", snapshot.Settings.Paused,
 		"protocolVersion", spec.LATEST_PROTOCOL_VERSION, "protocolVersions", versions,
 		"sessions", open.Sessions, "listenStreams", open.Streams,
 		"upstreams", len(connected), "upstreamsConnected", len(connected), "connected", connected, "failed", failed,
@@ -101,7 +104,8 @@ type failure struct {
 
 // upstreams sums up the sessions: an upstream has failed if it runs for none of them.
 func (h *Host) upstreams() (connected []string, failed []failure) {
-	connected, failed = []string{}, []failure{}
+	connected = []string{}
+	failed = []failure{}
 	for _, client := range h.gateway.Clients() {
 		for _, status := range client.Upstreams {
 			if status.State == pool.Running && !slices.Contains(connected, status.ID) {

@@ -63,7 +63,8 @@ type Host struct {
 func Start(g *gateway.Gateway, options Options) (*Host, error) {
 	options.Host = cmp.Or(strings.Trim(options.Host, "[]"), DefaultHost)
 	options.Clients.Transport = "http"
-	h := &Host{gateway: g, options: options, loopback: oauthmeta.Loopback(options.Host), verifier: auth.NewVerifier(), failed: make(chan error, 1)}
+	h := &Host{gateway: g, options: options, loopback: oauthmeta.Loopback(options.Host), verifier: auth.NewVerifier(),
+		failed: make(chan error, 1)}
 	if options.Port < 0 || options.Port > 65535 {
 		return nil, fmt.Errorf("there is no port %d: choose one from 1 to 65535, or 0 for any", options.Port)
 	}

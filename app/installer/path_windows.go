@@ -25,7 +25,8 @@ func SetOnPath(wanted bool) error {
 	if err != nil {
 		return err
 	}
-	environment, _, err := registry.CreateKey(registry.CURRENT_USER, "Environment", registry.QUERY_VALUE|registry.SET_VALUE)
+	environment, _, err := registry.CreateKey(registry.CURRENT_USER, "Environment",
+		registry.QUERY_VALUE|registry.SET_VALUE)
 	if err != nil {
 		return fmt.Errorf("cannot edit your PATH: %w", err)
 	}
@@ -50,9 +51,11 @@ func SetOnPath(wanted bool) error {
 	})
 	switch added, _, _ := record.GetStringValue(addedValue); {
 	case wanted && at < 0:
-		entries, err = append(entries, folder), record.SetStringValue(addedValue, folder)
+		entries = append(entries, folder)
+		err = record.SetStringValue(addedValue, folder)
 	case !wanted && at >= 0 && strings.EqualFold(added, folder):
-		entries, err = slices.Delete(entries, at, at+1), nil
+		entries = slices.Delete(entries, at, at+1)
+		err = nil
 	default:
 		return nil
 	}
@@ -77,5 +80,6 @@ const (
 func announceEnvironment() {
 	const everyWindow, settingChange, abortIfHung, milliseconds = 0xffff, 0x1a, 2, 2000
 	_, _, _ = windows.NewLazySystemDLL("user32.dll").NewProc("SendMessageTimeoutW").Call(
-		everyWindow, settingChange, 0, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr("Environment"))), abortIfHung, milliseconds, 0)
+		everyWindow, settingChange, 0, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr("Environment"))), abortIfHung,
+		milliseconds, 0)
 }

@@ -27,23 +27,28 @@ func Stop(names ...string) (stopped bool, err error) {
 	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
 	for end := windows.Process32First(snapshot, &entry); end == nil; end = windows.Process32Next(snapshot, &entry) {
 		running := strings.ToLower(windows.UTF16ToString(entry.ExeFile[:]))
-		if int(entry.ProcessID) != os.Getpid() && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(running, name) }) {
+		if int(entry.ProcessID) != os.Getpid() && slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(running, name)
+		}) {
 			ours, failure := stopIfFrom(folder, entry.ProcessID)
-			stopped, err = stopped || ours, errors.Join(err, failure)
+			stopped = stopped || ours
+			err = errors.Join(err, failure)
 		}
 	}
 	return stopped, err
 }
 
 func stopIfFrom(folder string, pid uint32) (ours bool, err error) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_TERMINATE|windows.SYNCHRONIZE, false, pid)
+	process, err := windows.OpenProcess(
+		windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_TERMINATE|windows.SYNCHRONIZE, false, pid)
 	if err != nil {
 		return false, nil // it has ended, or is another user's
 	}
 	defer windows.CloseHandle(process) //nolint:errcheck // nothing to do about it
 	image := make([]uint16, windows.MAX_LONG_PATH)
 	length := uint32(len(image))
-	if windows.QueryFullProcessImageName(process, 0, &image[0], &length) != nil || !strings.EqualFold(filepath.Dir(windows.UTF16ToString(image)), folder) {
+	if windows.QueryFullProcessImageName(process, 0, &image[0], &length) != nil ||
+		!strings.EqualFold(filepath.Dir(windows.UTF16ToString(image)), folder) {
 		return false, nil
 	}
 	if err := windows.TerminateProcess(process, 1); err != nil {

@@ -55,15 +55,19 @@ func listen(address string) (net.Listener, error) {
 		return nil, err
 	}
 	onlyUser := fmt.Sprintf("O:%[1]sD:P(A;;GA;;;%[1]s)", user.User.Sid)
-	return winio.ListenPipe(address, &winio.PipeConfig{SecurityDescriptor: onlyUser, InputBufferSize: 64 << 10, OutputBufferSize: 4 << 10})
+	return winio.ListenPipe(address, &winio.PipeConfig{
+		SecurityDescriptor: onlyUser, InputBufferSize: 64 << 10, OutputBufferSize: 4 << 10,
+	})
 }
 
 // startDetached starts a program that outlives us, and our client's job if that allows it.
 func startDetached(command func() *exec.Cmd) (cmd *exec.Cmd, err error) {
 	for _, breakaway := range []uint32{windows.CREATE_BREAKAWAY_FROM_JOB, 0} {
 		cmd = command()
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP | breakaway}
-		if err = cmd.Start(); err == nil {
+		flags := windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP | breakaway
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: flags}
+		err = cmd.Start()
+		if err == nil {
 			break
 		}
 	}

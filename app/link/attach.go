@@ -60,7 +60,8 @@ func (a *attachment) called(event gateway.CallEvent) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.noApp && len(a.calls) < maxWaitingCalls {
-		if a.calls = append(a.calls, event); len(a.calls) == 1 {
+		a.calls = append(a.calls, event)
+		if len(a.calls) == 1 {
 			Nudge(a.wake)
 		}
 	}
@@ -85,7 +86,8 @@ func (a *attachment) seek(address string) {
 	for {
 		conn, err := dial(address)
 		a.mu.Lock()
-		if a.noApp = err != nil; a.noApp {
+		a.noApp = err != nil
+		if a.noApp {
 			a.calls = nil
 		}
 		a.mu.Unlock()
@@ -117,7 +119,8 @@ func (a *attachment) reportTo(conn net.Conn) {
 			return
 		case <-a.closing:
 			last := a.takeReport()
-			if last.Last = true; send(conn, last) == nil {
+			last.Last = true
+			if send(conn, last) == nil {
 				<-gone
 			}
 			return
@@ -136,7 +139,9 @@ func (a *attachment) reportTo(conn net.Conn) {
 func (a *attachment) takeReport() (r report) {
 	a.mu.Lock()
 	clientsChanged := a.clientsChanged
-	r.Calls, a.calls, a.clientsChanged = a.calls, nil, false
+	r.Calls = a.calls
+	a.calls = nil
+	a.clientsChanged = false
 	a.mu.Unlock()
 	if clientsChanged {
 		r.Clients = a.gateway.Clients()
@@ -164,7 +169,8 @@ var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answe
 func (a approver) Approve(ctx context.Context, approval gateway.Approval, launch bool) (gateway.Answer, error) {
 	conn, err := dial(address(a.home))
 	if err != nil && launch {
-		if conn, err = start(ctx, a.home); err != nil {
+		conn, err = start(ctx, a.home)
+		if err != nil {
 			slog.Info("cannot ask in the app", "cause", err)
 		}
 	}

@@ -157,7 +157,8 @@ func (h *Hub) ask(conn net.Conn, lines *bufio.Reader, approval gateway.Approval)
 func (h *Hub) take(id string) (p Pending, found bool) {
 	h.update(ApprovalsChanged, func() {
 		if at := slices.IndexFunc(h.pending, func(p Pending) bool { return p.ID == id }); at >= 0 {
-			p, found = h.pending[at], true
+			p = h.pending[at]
+			found = true
 			h.pending = slices.Delete(h.pending, at, at+1)
 		}
 	})

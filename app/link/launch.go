@@ -19,7 +19,8 @@ const (
 )
 
 // ErrNoDisplay means that a window could not be seen from here.
-var ErrNoDisplay = errors.New("there is no display to open the app on: use the subcommands instead (see `toolfunnel --help`)")
+var ErrNoDisplay = errors.New("there is no display to open the app on: " +
+	"use the subcommands instead (see `toolfunnel --help`)")
 
 // HasDisplay reports whether a person would see a window that we opened.
 func HasDisplay() bool {
@@ -48,14 +49,16 @@ func FindApp() (string, error) {
 			return path, nil
 		}
 	}
-	return "", errors.New(appName + " is neither beside this program nor on the PATH: install the desktop app, or build it with `make build`")
+	return "", errors.New(appName +
+		" is neither beside this program nor on the PATH: install the desktop app, or build it with `make build`")
 }
 
 // Open shows the window of a home's app, and starts the app if need be.
 func Open(ctx context.Context, home string) error {
 	conn, err := dial(address(home))
 	if err != nil {
-		if conn, err = start(ctx, home); err != nil {
+		conn, err = start(ctx, home)
+		if err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,8 @@ func register(ready func()) { systray.Register(ready, nil) }
 func unregister() { systray.Quit() }
 
 func setIcon(icon []byte) {
-	if systray.SetIcon(icon); runtime.GOOS == "windows" {
+	systray.SetIcon(icon)
+	if runtime.GOOS == "windows" {
 		systray.SetTooltip("ToolFunnel")
 	}
 }

@@ -15,7 +15,8 @@ func WatchHost(changed func(present bool)) {
 	}
 	signals := make(chan *dbus.Signal, 8)
 	bus.Signal(signals)
-	_ = bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, watcherName)) // without it, the first answer stands
+	// Without it, the first answer stands.
+	_ = bus.AddMatchSignal(dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, watcherName))
 	check := func() {
 		var present bool
 		err := bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, watcherName).Store(&present)

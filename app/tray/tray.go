@@ -124,7 +124,8 @@ func (t *Tray) build(switches int) {
 	}
 	t.submenu = t.add(nil, false)
 	addSeparator()
-	t.open, t.quit = t.add(nil, false), t.add(nil, false)
+	t.open = t.add(nil, false)
+	t.quit = t.add(nil, false)
 }
 
 func (t *Tray) drawUpstreams(upstreams []Switch) {
@@ -179,7 +180,8 @@ func (e *entry) show(label string, click func()) {
 func (e *entry) showSwitch(s Switch) {
 	outdated := e.on != s.On || e.label == ""
 	e.show(s.Label, func() { s.Set(!s.On) })
-	if e.on = s.On; outdated && s.On {
+	e.on = s.On
+	if outdated && s.On {
 		e.Check()
 	} else if outdated {
 		e.Uncheck()
@@ -187,7 +189,8 @@ func (e *entry) showSwitch(s Switch) {
 }
 
 func (e *entry) hide() {
-	if e.click = nil; !e.hidden {
+	e.click = nil
+	if !e.hidden {
 		e.hidden = true
 		e.Hide()
 	}

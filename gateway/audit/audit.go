@@ -32,7 +32,8 @@ func Write(snapshot *home.Snapshot, kind string, fields ...any) {
 	if !snapshot.Log.Enabled {
 		return
 	}
-	record := append(rawjson.Of("ts", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), "type", kind), rawjson.Of(fields...)...)
+	record := append(rawjson.Of("ts", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), "type", kind),
+		rawjson.Of(fields...)...)
 	if err := appendLine(snapshot.LogPath(), append(record.Value(), '\n')); err != nil {
 		warnOnce.Do(func() { slog.Warn("the audit log cannot be written; calls go on", "cause", err) })
 	}
@@ -54,7 +55,8 @@ func appendLine(path string, line []byte) error {
 	defer current.Unlock()
 	info, err := os.Stat(path)
 	if err != nil || current.file == nil || !os.SameFile(info, current.info) {
-		if info, err = openLocked(path); err != nil {
+		info, err = openLocked(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -76,7 +78,8 @@ func appendLine(path string, line []byte) error {
 
 func openLocked(path string) (info os.FileInfo, err error) {
 	closeLocked()
-	if err = os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	err = os.MkdirAll(filepath.Dir(path), 0o700)
+	if err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

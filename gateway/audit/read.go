@@ -112,7 +112,8 @@ func Follow(ctx context.Context, path string, each func(rawjson.Object)) {
 			}
 			offset = 0
 		}
-		last, offset = current, readFrom(path, offset, each)
+		last = current
+		offset = readFrom(path, offset, each)
 	}
 }
 

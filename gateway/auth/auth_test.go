@@ -15,7 +15,8 @@ import (
 func TestCheckSaysWhy(t *testing.T) {
 	t.Parallel()
 	issuer := authtest.NewIssuer(t)
-	cfg, verifier := issuer.Config(), auth.NewVerifier()
+	cfg := issuer.Config()
+	verifier := auth.NewVerifier()
 	in := func(d time.Duration) int64 { return time.Now().Add(d).Unix() }
 	for name, c := range map[string]struct{ token, reason string }{
 		"ES256":            {issuer.Token(nil), ""},
@@ -85,7 +86,8 @@ func TestKeysThroughRotationAndOutage(t *testing.T) {
 
 func TestUnknownKeysShareFetches(t *testing.T) {
 	t.Parallel()
-	issuer, verifier := authtest.NewIssuer(t), auth.NewVerifier()
+	issuer := authtest.NewIssuer(t)
+	verifier := auth.NewVerifier()
 	foreign := authtest.NewIssuer(t).Token(nil)
 	var wg sync.WaitGroup
 	for range 50 {
@@ -113,7 +115,8 @@ func TestChallenges(t *testing.T) {
 		"Bearer " + issuer.Token(authtest.Claims{"scope": "read"}):                           {403, lead + `, error="insufficient_scope"`},
 		"bearer " + issuer.Token(authtest.Claims{"scope": "read", "scp": []string{"write"}}): {200, ""},
 	} {
-		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "http://localhost:9998/mcp", nil)
+		w := httptest.NewRecorder()
+		r := httptest.NewRequest(http.MethodPost, "http://localhost:9998/mcp", nil)
 		r.Header.Set("Authorization", header)
 		auth.NewVerifier().Authorize(w, r, cfg)
 		got, _, _ := strings.Cut(w.Header().Get("WWW-Authenticate"), ", error_description")

@@ -96,7 +96,8 @@ func (c Config) usable() error {
 		return err
 	}
 	if c.Audience == "" {
-		return errors.New(`"audience" is required: set it to this gateway's URL, so that tokens meant for other services are refused`)
+		return errors.New(`"audience" is required: set it to this gateway's URL, ` +
+			`so that tokens meant for other services are refused`)
 	}
 	if len(c.Algorithms) == 0 {
 		return errors.New(`"algorithms" is empty: list at least one, such as RS256`)
@@ -116,7 +117,8 @@ func (c Config) reachable() error {
 	}
 	field, address := "issuer", c.Issuer
 	if c.JWKSURI != "" {
-		field, address = "jwksUri", c.JWKSURI
+		field = "jwksUri"
+		address = c.JWKSURI
 	}
 	if _, err := oauthmeta.ParseSecure(address); err != nil {
 		return fmt.Errorf("%q: %w", field, err)

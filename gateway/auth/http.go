@@ -60,7 +60,9 @@ func challenge(w http.ResponseWriter, r *http.Request, cfg Config, denial *Denia
 		params = append(params, "error="+quote(denial.Error), "error_description="+quote(description))
 	}
 	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
-	writeJSON(w, denial.Status, map[string]string{"error": cmp.Or(denial.Error, "unauthorized"), "error_description": description})
+	writeJSON(w, denial.Status, map[string]string{
+		"error": cmp.Or(denial.Error, "unauthorized"), "error_description": description,
+	})
 }
 
 // publicOrigin is where the caller reached us. Behind a proxy that ends TLS or

@@ -62,7 +62,8 @@ func (s keySource) locate(ctx context.Context) (string, error) {
 	issuer, issuerErr := url.Parse(s.issuer)
 	keys, keysErr := url.Parse(server.JWKSURI)
 	if issuerErr != nil || keysErr != nil || !oauthmeta.SameOrigin(issuer, keys) {
-		return "", fmt.Errorf(`the issuer gives its keys' address as %q, which is not on its own origin; set "jwksUri" to the address that you trust`, server.JWKSURI)
+		return "", fmt.Errorf(`the issuer gives its keys' address as %q, `+
+			`which is not on its own origin; set "jwksUri" to the address that you trust`, server.JWKSURI)
 	}
 	return server.JWKSURI, nil
 }
@@ -127,7 +128,9 @@ type keyCache struct {
 // current returns the keys, fetching them if they are missing or old.
 func (c *keyCache) current(ctx context.Context, asked time.Time) (keyfunc.Keyfunc, error) {
 	c.mu.Lock()
-	keys, age, resting := c.keys, asked.Sub(c.fetchedAt), asked.Sub(c.failedAt) < outageRetry
+	keys := c.keys
+	age := asked.Sub(c.fetchedAt)
+	resting := asked.Sub(c.failedAt) < outageRetry
 	c.mu.Unlock()
 	standIn := keys != nil && age < keysUsable
 	if standIn && (age < keysFresh || resting) {
@@ -151,7 +154,9 @@ func (c *keyCache) since(ctx context.Context, asked time.Time) (keyfunc.Keyfunc,
 		return nil, ctx.Err()
 	}
 	c.mu.Lock()
-	keys, triedAt, failure := c.keys, c.triedAt, c.failure
+	keys := c.keys
+	triedAt := c.triedAt
+	failure := c.failure
 	c.mu.Unlock()
 	if !triedAt.Before(asked) {
 		return keys, failure
@@ -169,11 +174,13 @@ func (c *keyCache) since(ctx context.Context, asked time.Time) (keyfunc.Keyfunc,
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.triedAt, c.failure = began, err
+	c.triedAt = began
+	c.failure = err
 	if err != nil {
 		c.failedAt = c.now()
 		return nil, err
 	}
-	c.keys, c.fetchedAt = keys, began
+	c.keys = keys
+	c.fetchedAt = began
 	return keys, nil
 }

@@ -80,9 +80,13 @@ func (v *Verifier) Check(ctx context.Context, cfg Config, token string) (Grant, 
 	if expires, _ := claims.GetExpirationTime(); expires != nil {
 		grant.Expires = expires.Time
 	}
-	missing := slices.DeleteFunc(slices.Clone(cfg.RequiredScopes), func(s string) bool { return slices.Contains(grant.Scopes, s) })
+	missing := slices.DeleteFunc(slices.Clone(cfg.RequiredScopes), func(s string) bool {
+		return slices.Contains(grant.Scopes, s)
+	})
 	if len(missing) > 0 {
-		return grant, &Denial{InsufficientScope, http.StatusForbidden, "the token lacks the scope " + strings.Join(missing, ", ")}
+		return grant, &Denial{
+			InsufficientScope, http.StatusForbidden, "the token lacks the scope " + strings.Join(missing, ", "),
+		}
 	}
 	return grant, nil
 }
@@ -109,14 +113,16 @@ func (v *Verifier) parse(ctx context.Context, cfg Config, token string) (jwt.Map
 		return nil, invalid(`the token needs a JWT extension ("crit") that the gateway does not have`)
 	}
 
-	cache, asked := v.cacheFor(cfg), v.now()
+	cache := v.cacheFor(cfg)
+	asked := v.now()
 	keys, err := cache.current(ctx, asked)
 	if err != nil {
 		return nil, cannotVerify(err)
 	}
 	_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))
 	if wrongKey(err) {
-		if keys, err = cache.since(ctx, asked); err != nil {
+		keys, err = cache.since(ctx, asked)
+		if err != nil {
 			return nil, cannotVerify(err)
 		}
 		_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))

@@ -57,7 +57,9 @@ var management = map[string]*Function{
 }
 
 // withArgs decodes a call's arguments for run.
-func withArgs[T any](run func(context.Context, Env, T) (any, error)) func(context.Context, Env, rawjson.Value) (any, error) {
+func withArgs[T any](
+	run func(context.Context, Env, T) (any, error),
+) func(context.Context, Env, rawjson.Value) (any, error) {
 	return func(ctx context.Context, env Env, raw rawjson.Value) (any, error) {
 		var args T
 		if err := rawjson.Unmarshal(raw, &args); err != nil {
@@ -72,7 +74,8 @@ type setArgs struct {
 	Action string `json:"action"`
 }
 
-const setSchema = `{"type":"object","properties":{"id":{"type":"string"},"action":{"type":"string","enum":["enable","disable","remove"]}},"required":["id","action"]}`
+const setSchema = `{"type":"object","properties":{"id":{"type":"string"},` +
+	`"action":{"type":"string","enum":["enable","disable","remove"]}},"required":["id","action"]}`
 
 func script(text *string) *ops.Script {
 	if text == nil {

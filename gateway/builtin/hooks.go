@@ -8,13 +8,18 @@ import (
 )
 
 var hookAdd = Function{
-	Instructions: "Adds a hook, in force from the next call. Give command (and perhaps scriptText), or type \"rule\" with when and decision. " +
+	Instructions: "Adds a hook, in force from the next call. Give command (and perhaps scriptText), " +
+		"or type \"rule\" with when and decision. " +
 		"A PreToolUse hook that fails denies the call. See toolfunnel_howto, topic add-hook.",
 	InputSchema: `{"type":"object","properties":{"id":{"type":"string","description":"Like pre-tool-use/NAME"},` +
-		`"event":{"type":"string","enum":["PreToolUse","PostToolUse","PostToolUseFailure","SessionStart","SessionEnd","UserPromptSubmit","Stop","PreCompact"]},` +
-		`"matcher":{"type":"string"},"command":{"type":"string"},"script":{"type":"string","description":"scripts/FILE"},"scriptText":{"type":"string"},` +
-		`"type":{"type":"string","enum":["command","rule"]},"when":{"type":"string"},"decision":{"type":"string","enum":["deny","ask"]},` +
-		`"reason":{"type":"string"},"except":{"type":"array","items":{"type":"string"}},"timeout":{"type":"number","description":"Seconds"},` +
+		`"event":{"type":"string","enum":["PreToolUse","PostToolUse","PostToolUseFailure",` +
+		`"SessionStart","SessionEnd","UserPromptSubmit","Stop","PreCompact"]},` +
+		`"matcher":{"type":"string"},"command":{"type":"string"},"script":{"type":"string","description":"scripts/FILE"},` +
+		`"scriptText":{"type":"string"},` +
+		`"type":{"type":"string","enum":["command","rule"]},"when":{"type":"string"},` +
+		`"decision":{"type":"string","enum":["deny","ask"]},` +
+		`"reason":{"type":"string"},"except":{"type":"array","items":{"type":"string"}},` +
+		`"timeout":{"type":"number","description":"Seconds"},` +
 		`"onFailure":{"type":"string","enum":["allow","block"]},"names":{"type":"string","enum":["claude-code"]},` +
 		`"enabled":{"type":"boolean","default":true},"description":{"type":"string"}},"required":["id","event"]}`,
 	Run: withArgs(addHook),

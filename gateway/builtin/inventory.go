@@ -11,10 +11,12 @@ import (
 )
 
 var list = Function{
-	Instructions: "Lists what is configured, switched off or not: local tools, upstream servers (with their secrets hidden) or hooks.",
-	InputSchema:  `{"type":"object","properties":{"kind":{"type":"string","enum":["tools","mcps","hooks"]},"includeHidden":{"type":"boolean"}},"required":["kind"]}`,
-	ReadOnly:     always,
-	Run:          withArgs(inventory),
+	Instructions: "Lists what is configured, switched off or not: local tools, " +
+		"upstream servers (with their secrets hidden) or hooks.",
+	InputSchema: `{"type":"object","properties":{"kind":{"type":"string","enum":["tools","mcps","hooks"]},` +
+		`"includeHidden":{"type":"boolean"}},"required":["kind"]}`,
+	ReadOnly: always,
+	Run:      withArgs(inventory),
 }
 
 type listArgs struct {
@@ -31,21 +33,24 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 		err = s.Unread(home.RegisterFile)
 		for _, e := range s.Register {
 			if dials := s.State.Dials[e.ID]; env.VisibleTool(e.ID) && (args.IncludeHidden || !dials.IsHidden()) {
-				items = append(items, withProblem(rawjson.Of("id", e.ID, "name", e.Name, "summary", e.Summary, "category", e.Category,
-					"enabled", dials.IsEnabled(), "hidden", dials.IsHidden(), "hot", dials.IsHot(false)), e.Problem).Value())
+				items = append(items,
+					withProblem(rawjson.Of("id", e.ID, "name", e.Name, "summary", e.Summary, "category", e.Category,
+						"enabled", dials.IsEnabled(), "hidden", dials.IsHidden(), "hot", dials.IsHot(false)), e.Problem).Value())
 			}
 		}
 	case "mcps":
 		err = s.Unread(home.ServersFile)
 		for _, u := range s.Servers.Upstreams {
 			if env.VisibleUpstream(u.ID) {
-				items = append(items, describeUpstream(u).With("exposed", rawjson.Marshal(describeRows(s.Servers.Expose, u.ID))).Value())
+				items = append(items,
+					describeUpstream(u).With("exposed", rawjson.Marshal(describeRows(s.Servers.Expose, u.ID))).Value())
 			}
 		}
 	case "hooks":
 		for _, h := range s.Hooks.Hooks {
 			spec := h.Spec
-			spec.Command, spec.Args = home.MaskArgs(s.Hooks.CommandLine(h))[0], home.MaskArgs(h.Args...)
+			spec.Command = home.MaskArgs(s.Hooks.CommandLine(h))[0]
+			spec.Args = home.MaskArgs(h.Args...)
 			items = append(items, withProblem(fieldsOf(spec), h.Problem()).Value())
 		}
 	}
@@ -60,11 +65,14 @@ func withProblem(item rawjson.Object, problem error) rawjson.Object {
 }
 
 var log = Function{
-	Instructions: "Switches the audit log, which records calls and decisions but never arguments or output. Path counts only with enable.",
-	InputSchema:  `{"type":"object","properties":{"action":{"type":"string","enum":["enable","disable","status"]},"path":{"type":"string"}},"required":["action"]}`,
-	ReadOnly:     func(args rawjson.Object) bool { return args.Text("action") == "status" },
+	Instructions: "Switches the audit log, which records calls and decisions but never arguments or output. " +
+		"Path counts only with enable.",
+	InputSchema: `{"type":"object","properties":{"action":{"type":"string","enum":["enable","disable","status"]},` +
+		`"path":{"type":"string"}},"required":["action"]}`,
+	ReadOnly: func(args rawjson.Object) bool { return args.Text("action") == "status" },
 	NeedsPerson: func(env Env, args rawjson.Object) string {
-		if path := args.Text("path"); args.Text("action") == "enable" && path != "" && !env.inHome(env.Snapshot.LogPathFor(path)) {
+		path := args.Text("path")
+		if args.Text("action") == "enable" && path != "" && !env.inHome(env.Snapshot.LogPathFor(path)) {
 			return fmt.Sprintf("The log path %q is outside ToolFunnel's config home.", path)
 		}
 		return ""

@@ -11,12 +11,17 @@ import (
 
 var toolAdd = Function{
 	Instructions: "Registers a local tool, which can be called at once. With scriptText it also writes the script. " +
-		"A script runs by its #! line or extension, and reads its arguments as JSON on stdin. See toolfunnel_howto, topic create-tool.",
-	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},"name":{"type":"string","description":"Display name; hooks match it"},` +
-		`"summary":{"type":"string"},"invoke":{"type":"object","properties":{"type":{"type":"string","enum":["script","shell"]},` +
-		`"path":{"type":"string","description":"scripts/FILE"},"command":{"type":"string"}},"required":["type"]},"scriptText":{"type":"string"},` +
+		"A script runs by its #! line or extension, and reads its arguments as JSON on stdin. See toolfunnel_howto, " +
+		"topic create-tool.",
+	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},` +
+		`"name":{"type":"string","description":"Display name; hooks match it"},` +
+		`"summary":{"type":"string"},` +
+		`"invoke":{"type":"object","properties":{"type":{"type":"string","enum":["script","shell"]},` +
+		`"path":{"type":"string","description":"scripts/FILE"},"command":{"type":"string"}},"required":["type"]},` +
+		`"scriptText":{"type":"string"},` +
 		`"inputSchema":{"type":"object"},"category":{"type":"string"},"instructions":{"type":"string"},` +
-		`"mode":{"type":"string","enum":["gateway","reference"]},"timeout":{"type":"number","description":"Seconds"}},"required":["id","name"]}`,
+		`"mode":{"type":"string","enum":["gateway","reference"]},"timeout":{"type":"number","description":"Seconds"}},` +
+		`"required":["id","name"]}`,
 	Run: withArgs(addTool),
 }
 
@@ -27,13 +32,15 @@ type toolAddArgs struct {
 
 func addTool(ctx context.Context, env Env, args toolAddArgs) (any, error) {
 	entry := args.Entry
-	answer, path := fieldsOf(entry), entry.ScriptPath(env.Snapshot.Dir)
+	answer := fieldsOf(entry)
+	path := entry.ScriptPath(env.Snapshot.Dir)
 	_, missing := os.Stat(path)
 	switch isScript := entry.Invoke.Type == "script"; {
 	case args.ScriptText != nil && isScript:
 		answer = answer.With("scriptPath", rawjson.Quote(path))
 	case args.ScriptText != nil:
-		answer, args.ScriptText = answer.With("warning", rawjson.Quote("scriptText was not saved, since invoke.type is not script")), nil
+		answer = answer.With("warning", rawjson.Quote("scriptText was not saved, since invoke.type is not script"))
+		args.ScriptText = nil
 	case isScript && missing != nil:
 		answer = answer.With("warning", rawjson.Quote("the tool cannot run until "+path+" exists"))
 	}
@@ -41,11 +48,13 @@ func addTool(ctx context.Context, env Env, args toolAddArgs) (any, error) {
 }
 
 var toolSet = Function{
-	Instructions: "Changes one tool, named by its local id or its surfaced upstream name. A disabled tool neither shows nor runs. " +
+	Instructions: "Changes one tool, named by its local id or its surfaced upstream name. " +
+		"A disabled tool neither shows nor runs. " +
 		"A hot one is listed to the client and can be called directly. A hidden one is left out of tf_list. " +
 		"Only a local tool can be removed, and its script stays.",
 	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},` +
-		`"action":{"type":"string","enum":["enable","disable","hot","unhot","hide","unhide","remove"]}},"required":["id","action"]}`,
+		`"action":{"type":"string","enum":["enable","disable","hot","unhot","hide","unhide","remove"]}},` +
+		`"required":["id","action"]}`,
 	Run: withArgs(setTool),
 }
 
@@ -55,7 +64,8 @@ func setTool(ctx context.Context, env Env, args setArgs) (any, error) {
 	if isDial {
 		err = env.Ops.SetDials(ctx, dials, args.ID)
 	} else if args.Action == "remove" {
-		changed, err = rawjson.Of("removed", true), env.Ops.RemoveTool(ctx, args.ID)
+		changed = rawjson.Of("removed", true)
+		err = env.Ops.RemoveTool(ctx, args.ID)
 	}
 	answer := append(rawjson.Of("id", args.ID, "action", args.Action), changed...)
 	return answer.With("state", rawjson.Marshal(env.Ops.Home.Snapshot().State.Dials)), err

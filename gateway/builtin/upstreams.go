@@ -22,11 +22,15 @@ const trialPatience = 30 * time.Second
 
 var mcpAdd = Function{
 	Instructions: "Attaches an MCP server, tries it, and reports its tools or its error. Give command and args, or url. " +
-		"Write a token as ${secret:NAME} or ${env:NAME}, never as its value. Each expose item lists one tool at the top level. " +
+		"Write a token as ${secret:NAME} or ${env:NAME}, never as its value. " +
+		"Each expose item lists one tool at the top level. " +
 		"See toolfunnel_howto, topic add-mcp.",
-	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},"command":{"type":"string"},"args":{"type":"array","items":{"type":"string"}},` +
-		`"env":{"type":"object"},"url":{"type":"string"},"headers":{"type":"object"},"transport":{"type":"string","enum":["stdio","http","sse"]},` +
-		`"cwd":{"type":"string"},"description":{"type":"string"},"enabled":{"type":"boolean"},"timeoutMs":{"type":"number"},` +
+	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},"command":{"type":"string"},` +
+		`"args":{"type":"array","items":{"type":"string"}},` +
+		`"env":{"type":"object"},"url":{"type":"string"},"headers":{"type":"object"},` +
+		`"transport":{"type":"string","enum":["stdio","http","sse"]},` +
+		`"cwd":{"type":"string"},"description":{"type":"string"},"enabled":{"type":"boolean"},` +
+		`"timeoutMs":{"type":"number"},` +
 		`"requestTimeoutMs":{"type":"number"},"legacyPin":{"type":"boolean"},"modernOnly":{"type":"boolean"},` +
 		`"expose":{"type":"array","items":{"type":"object","properties":{"tool":{"type":"string"},"as":{"type":"string"},` +
 		`"category":{"type":"string"},"enabled":{"type":"boolean"}},"required":["tool"]}}},"required":["id"]}`,
@@ -49,9 +53,14 @@ func outsideArgument(env Env, args rawjson.Object) string {
 	for _, arg := range u.Args {
 		words := []string{arg}
 		if !filepath.IsAbs(arg) { // a path may follow a flag, as in --root=/etc, -I/etc or a shell line
-			words = append(words, strings.FieldsFunc(arg, func(char rune) bool { return strings.ContainsRune(" =,'\"", char) })...)
+			words = append(words, strings.FieldsFunc(arg, func(char rune) bool {
+				return strings.ContainsRune(" =,'\"", char)
+			})...)
 		}
-		if strings.Contains(arg, "${") || strings.Contains(arg, "file:") || slices.ContainsFunc(words, func(word string) bool { return env.leadsOut(cwd, word) }) {
+		if strings.Contains(arg, "${") || strings.Contains(arg, "file:") ||
+			slices.ContainsFunc(words, func(word string) bool {
+				return env.leadsOut(cwd, word)
+			}) {
 			return fmt.Sprintf("The server's argument %q points outside ToolFunnel's config home.", arg)
 		}
 	}
@@ -85,7 +94,8 @@ type mcpAddArgs struct {
 func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 	for i := range args.Expose {
 		row := &args.Expose[i]
-		row.Upstream, row.Enabled = args.Upstream.ID, new(row.IsEnabled())
+		row.Upstream = args.Upstream.ID
+		row.Enabled = new(row.IsEnabled())
 	}
 	u, err := env.Ops.AddUpstream(ctx, args.Upstream, args.Expose)
 	if err != nil {
@@ -95,11 +105,13 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 	if !u.IsEnabled() {
 		return answer, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, trialPatience, fmt.Errorf("it was not ready after %v; it gets longer on first use", trialPatience))
+	ctx, cancel := context.WithTimeoutCause(ctx, trialPatience,
+		fmt.Errorf("it was not ready after %v; it gets longer on first use", trialPatience))
 	defer cancel()
 	listing, err := pool.Probe(ctx, env.Ops.Home, u, env.Snapshot.Settings.ClientInfo(), env.ProjectDir)
 	if err != nil {
-		return append(answer, rawjson.Of("connected", false, "error", err.Error(), "next", "It is saved. To correct it, remove it with tf_mcp_set and add it again.")...), nil
+		return append(answer, rawjson.Of("connected", false, "error", err.Error(),
+			"next", "It is saved. To correct it, remove it with tf_mcp_set and add it again.")...), nil
 	}
 	names := []string{}
 	for _, tool := range listing.Tools {
@@ -129,16 +141,18 @@ func describeRows(rows []home.Exposure, upstream string) []rawjson.Object {
 	shown := []rawjson.Object{}
 	for _, row := range rows {
 		if row.Upstream == upstream {
-			shown = append(shown, rawjson.Of("upstream", upstream, "tool", row.Tool, "as", row.Name(), "name", row.Name(), "category", row.Category, "enabled", row.IsEnabled()))
+			shown = append(shown, rawjson.Of("upstream", upstream, "tool", row.Tool, "as", row.Name(), "name", row.Name(),
+				"category", row.Category, "enabled", row.IsEnabled()))
 		}
 	}
 	return shown
 }
 
 var mcpSet = Function{
-	Instructions: "Switches or removes an upstream server. Removing it also removes its curated tools. Disabling or removing the wrapped one ends the wrap.",
-	InputSchema:  setSchema,
-	Run:          withArgs(setUpstream),
+	Instructions: "Switches or removes an upstream server. Removing it also removes its curated tools. " +
+		"Disabling or removing the wrapped one ends the wrap.",
+	InputSchema: setSchema,
+	Run:         withArgs(setUpstream),
 }
 
 func setUpstream(ctx context.Context, env Env, args setArgs) (any, error) {
@@ -160,15 +174,18 @@ func setUpstream(ctx context.Context, env Env, args setArgs) (any, error) {
 	return answer, err
 }
 
-const wrapWarning = "Every client on this home now sees only that server's tools, without the meta-tools or tf_* functions. " +
+const wrapWarning = "Every client on this home now sees only that server's tools, " +
+	"without the meta-tools or tf_* functions. " +
 	"Only a person can undo it, with `toolfunnel wrap --off`."
 
 var wrap = Function{
-	Instructions: "With no arguments, reports the wrap. With upstream and confirm: true, ToolFunnel stands in for that one server, " +
+	Instructions: "With no arguments, reports the wrap. With upstream and confirm: true, " +
+		"ToolFunnel stands in for that one server, " +
 		"for every client. " + wrapWarning + " See toolfunnel_howto, topic wrap.",
-	InputSchema: `{"type":"object","properties":{"upstream":{"type":"string"},"confirm":{"type":"boolean"},"off":{"type":"boolean"}}}`,
-	ReadOnly:    func(args rawjson.Object) bool { return !args.IsTrue("off") && args.Text("upstream") == "" },
-	Run:         withArgs(setWrap),
+	InputSchema: `{"type":"object","properties":{"upstream":{"type":"string"},"confirm":{"type":"boolean"},` +
+		`"off":{"type":"boolean"}}}`,
+	ReadOnly: func(args rawjson.Object) bool { return !args.IsTrue("off") && args.Text("upstream") == "" },
+	Run:      withArgs(setWrap),
 }
 
 type wrapArgs struct {
@@ -186,7 +203,9 @@ func setWrap(ctx context.Context, env Env, args wrapArgs) (any, error) {
 		return rawjson.Of("wrapping", nullIfEmpty(env.Snapshot.State.Wrapped), "upstreams", env.Snapshot.Servers.IDs()), nil
 	case !args.Confirm:
 		_, err := env.Snapshot.Servers.Find(args.Upstream)
-		return nil, cmp.Or(err, errors.New("wrapping hides every other tool from every client until a person undoes it: pass confirm: true to go on"))
+		return nil, cmp.Or(err,
+			errors.New("wrapping hides every other tool from every client until a person undoes it: pass confirm: "+
+				"true to go on"))
 	}
 	return rawjson.Of("wrapping", args.Upstream, "warning", wrapWarning), env.Ops.Wrap(ctx, args.Upstream, "")
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // ErrPaused refuses a call while the home is paused.
-var ErrPaused = errors.New("ToolFunnel is paused, so nothing runs. The user can resume it in the app, or with `toolfunnel resume`")
+var ErrPaused = errors.New("ToolFunnel is paused, so nothing runs. The user can resume it in the app, " +
+	"or with `toolfunnel resume`")
 
 // Catalog is built anew whenever the home or an upstream's listing changes.
 type Catalog struct {
@@ -37,7 +38,9 @@ type Catalog struct {
 // Build lists the scope's local tools and those of members, which are the scope's upstreams.
 func Build(scope *Scope, members []*pool.Member) *Catalog {
 	c := &Catalog{Scope: scope, Members: members, byID: map[string]*Tool{}, byDisplay: map[string][]*Tool{}}
-	c.topLevel, c.index, c.extras = sync.OnceValue(c.buildTopLevel), sync.OnceValue(c.buildIndex), sync.OnceValue(c.buildExtras)
+	c.topLevel = sync.OnceValue(c.buildTopLevel)
+	c.index = sync.OnceValue(c.buildIndex)
+	c.extras = sync.OnceValue(c.buildExtras)
 	if scope.Err != nil {
 		return c
 	}
@@ -66,7 +69,8 @@ func Build(scope *Scope, members []*pool.Member) *Catalog {
 
 func (c *Catalog) add(t *Tool, alias string) {
 	t.setDials(c.State, alias)
-	c.Tools, c.byID[t.ID] = append(c.Tools, t), t
+	c.Tools = append(c.Tools, t)
+	c.byID[t.ID] = t
 }
 
 func (c *Catalog) addUpstreams(taken map[string]bool) {
@@ -80,11 +84,13 @@ func (c *Catalog) addUpstreams(taken map[string]bool) {
 		if taken[name] || strings.HasPrefix(name, "toolfunnel_") {
 			name = home.SpareName(row.Upstream, row.Tool)
 		}
-		curated[key], taken[name] = name, true
+		curated[key] = name
+		taken[name] = true
 	}
 	for _, m := range c.Members {
 		listing, reviews := m.Listing()
-		if c.listings = append(c.listings, listing); listing == nil {
+		c.listings = append(c.listings, listing)
+		if listing == nil {
 			c.Unlisted = append(c.Unlisted, m)
 			continue
 		}
@@ -95,7 +101,8 @@ func (c *Catalog) addUpstreams(taken map[string]bool) {
 			plain := home.DefaultName(upstream, original)
 			name, isCurated := curated[[2]string{upstream, original}]
 			if !isCurated {
-				if name = plain; taken[name] || strings.HasPrefix(name, "toolfunnel_") {
+				name = plain
+				if taken[name] || strings.HasPrefix(name, "toolfunnel_") {
 					name = home.SpareName(upstream, original)
 				}
 				taken[name] = true
@@ -112,7 +119,8 @@ func (c *Catalog) addUpstreams(taken map[string]bool) {
 				if change.HasProseName() {
 					continue
 				}
-				t.Review, t.Definition = &change, change.Guarded()
+				t.Review = &change
+				t.Definition = change.Guarded()
 			}
 			c.add(t, aliases[[2]string{upstream, original}])
 		}
@@ -147,7 +155,8 @@ func (c *Catalog) Candidates(name string, among []*pool.Member) (members []*pool
 		aliased := func(row home.Exposure) bool {
 			return row.Upstream == id && home.PortableName(row.Name()) == home.PortableName(name)
 		}
-		if c.Wrapped != "" || strings.HasPrefix(name, home.DefaultName(id, "")) || slices.ContainsFunc(c.Servers.Expose, aliased) {
+		if c.Wrapped != "" || strings.HasPrefix(name, home.DefaultName(id, "")) ||
+			slices.ContainsFunc(c.Servers.Expose, aliased) {
 			members = append(members, m)
 		}
 	}
@@ -206,7 +215,9 @@ func (c *Catalog) buildTopLevel() *topLevel {
 				name = t.Names.Original
 			}
 			if top.named[name] == nil && (c.Wrapped != "" || !strings.HasPrefix(name, "toolfunnel_")) {
-				top.tools, top.names, top.named[name] = append(top.tools, t), append(top.names, name), t
+				top.tools = append(top.tools, t)
+				top.names = append(top.names, name)
+				top.named[name] = t
 			}
 		}
 	}
@@ -245,7 +256,9 @@ func (c *Catalog) Definition(t *Tool) rawjson.Object { return c.listed(t, home.P
 func (c *Catalog) NeededAtTopLevel() []*pool.Member {
 	return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
 		id := m.Config().ID
-		if !c.IsLean() || slices.ContainsFunc(c.Servers.Expose, func(row home.Exposure) bool { return row.Upstream == id && row.IsEnabled() }) {
+		if !c.IsLean() || slices.ContainsFunc(c.Servers.Expose, func(row home.Exposure) bool {
+			return row.Upstream == id && row.IsEnabled()
+		}) {
 			return false
 		}
 		for name, dials := range c.State.Dials {
@@ -260,10 +273,13 @@ func (c *Catalog) NeededAtTopLevel() []*pool.Member {
 func (c *Catalog) buildIndex() *search.Index {
 	documents := make([]search.Document, len(c.Tools))
 	for i, t := range c.Tools {
-		documents[i] = search.Document{Name: t.Names.Original, Source: t.Names.Upstream, Description: t.Description(), Schema: t.InputSchema()}
+		documents[i] = search.Document{
+			Name: t.Names.Original, Source: t.Names.Upstream, Description: t.Description(), Schema: t.InputSchema(),
+		}
 		switch {
 		case t.Entry != nil:
-			documents[i].Name, documents[i].Source = t.ID, t.Category
+			documents[i].Name = t.ID
+			documents[i].Source = t.Category
 			if !strings.EqualFold(t.ID, t.Names.Name) {
 				documents[i].Description = t.Names.Name + ": " + t.Entry.Summary
 			}
@@ -276,7 +292,8 @@ func (c *Catalog) buildIndex() *search.Index {
 
 // Search ranks all tools, disabled ones too, against a query. An empty one keeps their order.
 func (c *Catalog) Search(query string) []*Tool {
-	if query = strings.TrimSpace(query); query == "" || query == "*" {
+	query = strings.TrimSpace(query)
+	if query == "" || query == "*" {
 		return slices.Clone(c.Tools)
 	}
 	var found []*Tool

@@ -53,7 +53,8 @@ func objectSignature(schema rawjson.Object, depth int) string {
 	var parts []string
 	length := 0
 	for _, part := range append(needed, optional...) {
-		if length += len(part); length > maxSignatureChars {
+		length += len(part)
+		if length > maxSignatureChars {
 			parts = append(parts, "…")
 			break
 		}
@@ -100,9 +101,12 @@ func (t *Tool) Instructions() string {
 	var parts []string
 	switch {
 	case t.Entry == nil:
-		parts = append(parts, fmt.Sprintf("%s is the tool %s of the upstream %s.", t.Name, t.Names.Original, t.Names.Upstream), t.Description())
+		parts = append(parts,
+			fmt.Sprintf("%s is the tool %s of the upstream %s.", t.Name, t.Names.Original, t.Names.Upstream), t.Description())
 		if t.Review != nil {
-			parts = append(parts, t.ReviewNote()+"Its new wording is withheld. Tell the user to look at it in the app, or with `toolfunnel upstreams review`.")
+			parts = append(parts,
+				t.ReviewNote()+
+					"Its new wording is withheld. Tell the user to look at it in the app, or with `toolfunnel upstreams review`.")
 		}
 	case t.Builtin != nil:
 		parts = append(parts, t.Entry.Summary, t.Builtin.Instructions)
@@ -132,7 +136,8 @@ func pruned(schema rawjson.Object) rawjson.Object {
 	for queue := []rawjson.Value{schema.Without("$defs", "definitions").Value()}; len(queue) > 0; queue = queue[1:] {
 		previous := ""
 		for text := range rawjson.Strings(queue[0]) {
-			if previous == "$dynamicRef" || previous == "$ref" && (!strings.HasPrefix(text, "#/") && text != "#" || strings.Contains(text, "%")) {
+			if previous == "$dynamicRef" ||
+				previous == "$ref" && (!strings.HasPrefix(text, "#/") && text != "#" || strings.Contains(text, "%")) {
 				return schema // it refers in a way that we do not follow
 			}
 			if steps := strings.SplitN(text, "/", 4); len(steps) >= 3 && steps[0] == "#" {
@@ -145,8 +150,11 @@ func pruned(schema rawjson.Object) rawjson.Object {
 		}
 	}
 	for _, block := range blocks {
-		kept := slices.DeleteFunc(rawjson.Members(block.Value), func(m rawjson.Member) bool { return unused["#/"+block.Name+"/"+escape(m.Name)] != nil })
-		if schema = schema.With(block.Name, kept.Value()); len(kept) == 0 {
+		kept := slices.DeleteFunc(rawjson.Members(block.Value), func(m rawjson.Member) bool {
+			return unused["#/"+block.Name+"/"+escape(m.Name)] != nil
+		})
+		schema = schema.With(block.Name, kept.Value())
+		if len(kept) == 0 {
 			schema = schema.Without(block.Name)
 		}
 	}

@@ -98,7 +98,8 @@ func (e *Extras) Resource(uri string) (Route, bool) {
 	if route, found := e.resources[uri]; found {
 		return route, true
 	}
-	if at := slices.IndexFunc(e.Providers, func(m *pool.Member) bool { return strings.HasPrefix(uri, URIPrefix(m)) }); at >= 0 {
+	at := slices.IndexFunc(e.Providers, func(m *pool.Member) bool { return strings.HasPrefix(uri, URIPrefix(m)) })
+	if at >= 0 {
 		prefix := URIPrefix(e.Providers[at])
 		return Route{Member: e.Providers[at], Original: uri[len(prefix):], Prefix: prefix}, true
 	}

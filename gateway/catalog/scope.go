@@ -35,21 +35,26 @@ func NewScope(snapshot *home.Snapshot, request Request) *Scope {
 	if s.Wrapped == "" && !request.Everything {
 		s.Wrapped = snapshot.State.Wrapped
 	}
-	if s.Err = snapshot.PolicyUnknown(); s.Err != nil {
+	s.Err = snapshot.PolicyUnknown()
+	if s.Err != nil {
 		return s
 	}
-	if s.Profile, s.Err = snapshot.Settings.Profile(request.Profile); s.Err != nil {
+	s.Profile, s.Err = snapshot.Settings.Profile(request.Profile)
+	if s.Err != nil {
 		return s
 	}
 	seen := map[string]bool{}
 	for _, u := range snapshot.Servers.Upstreams {
-		inProject := u.Project == "" || request.Everything || paths.Within(paths.Real(paths.ExpandTilde(u.Project)), paths.Real(request.ProjectDir))
+		inProject := u.Project == "" || request.Everything ||
+			paths.Within(paths.Real(paths.ExpandTilde(u.Project)), paths.Real(request.ProjectDir))
 		if u.IsEnabled() && inProject && !seen[u.ID] && s.reaches(u.ID) && (s.Wrapped == "" || s.Wrapped == u.ID) {
-			s.Upstreams, seen[u.ID] = append(s.Upstreams, u), true
+			s.Upstreams = append(s.Upstreams, u)
+			seen[u.ID] = true
 		}
 	}
 	if s.Wrapped != "" && len(s.Upstreams) == 0 {
-		if s.Err = snapshot.Unread(home.ServersFile); s.Err == nil {
+		s.Err = snapshot.Unread(home.ServersFile)
+		if s.Err == nil {
 			s.Err = fmt.Errorf("the wrapped upstream %q is unknown, disabled or outside this client's profile or project: "+
 				"see `toolfunnel upstreams list`, or end the wrap", s.Wrapped)
 		}
@@ -76,7 +81,9 @@ func (s *Scope) reaches(id string) bool {
 	return s.HasUpstream(id) || slices.ContainsFunc(s.Profile.Tools, func(pattern string) bool {
 		literal, _, wild := strings.Cut(pattern, "*")
 		return strings.HasPrefix(literal, prefix) || wild && strings.HasPrefix(prefix, literal)
-	}) || slices.ContainsFunc(s.Servers.Expose, func(row home.Exposure) bool { return row.Upstream == id && s.HasTool(row.Name()) })
+	}) || slices.ContainsFunc(s.Servers.Expose, func(row home.Exposure) bool {
+		return row.Upstream == id && s.HasTool(row.Name())
+	})
 }
 
 // IsLean reports whether the client gets the meta-tools.

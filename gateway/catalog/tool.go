@@ -41,7 +41,8 @@ type Tool struct {
 }
 
 func localTool(entry *tools.Entry) *Tool {
-	t := &Tool{ID: entry.ID, Name: cmp.Or(entry.Name, entry.ID), Category: entry.Category, Entry: entry, Builtin: builtin.Find(entry.Builtin())}
+	t := &Tool{ID: entry.ID, Name: cmp.Or(entry.Name, entry.ID), Category: entry.Category, Entry: entry,
+		Builtin: builtin.Find(entry.Builtin())}
 	t.Names = hooks.Tool{Name: t.Name, ID: t.ID}
 	if t.IsManagement() {
 		t.Names.Default = entry.Builtin() // so that another id does not slip past a hook on tf_.*
@@ -111,7 +112,8 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 	wrapped := c.Wrapped != ""
 	definition := t.Definition
 	if t.Entry != nil {
-		definition = rawjson.Of("name", name, "description", cmp.Or(t.Entry.Summary, t.Name), "inputSchema", rawjson.EmptyObject)
+		definition = rawjson.Of("name", name, "description", cmp.Or(t.Entry.Summary, t.Name),
+			"inputSchema", rawjson.EmptyObject)
 		if hints := t.Annotations(nil); hints != nil {
 			definition = definition.With("annotations", hints.Value())
 		}
@@ -142,12 +144,15 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 // dropped by hand, or a clash of names, must not switch it back on.
 func (t *Tool) setDials(state tools.State, alias string) {
 	dials := state.Dials[t.ID]
-	t.Enabled, t.Hot, t.Hidden = dials.IsEnabled(), dials.IsHot(false), dials.IsHidden()
+	t.Enabled = dials.IsEnabled()
+	t.Hot = dials.IsHot(false)
+	t.Hidden = dials.IsHidden()
 	if t.Member == nil || len(state.Dials) == 0 {
 		return
 	}
 	spare := home.SpareName(t.Names.Upstream, t.Names.Original)
 	if t.ID != spare || dials.Enabled == nil { // else its other names are now another tool's
-		t.Enabled = t.Enabled && state.Dials[spare].IsEnabled() && state.Dials[t.Names.Default].IsEnabled() && state.Dials[alias].IsEnabled()
+		t.Enabled = t.Enabled && state.Dials[spare].IsEnabled() && state.Dials[t.Names.Default].IsEnabled() &&
+			state.Dials[alias].IsEnabled()
 	}
 }

@@ -33,7 +33,8 @@ func (t *Tool) compiled() *validator {
 			members = members.Without("$schema")
 		}
 		var schema jsonschema.Schema
-		if t.validator.problem = json.Unmarshal(withoutFractionalSteps(members.Value()), &schema); t.validator.problem == nil {
+		t.validator.problem = json.Unmarshal(withoutFractionalSteps(members.Value()), &schema)
+		if t.validator.problem == nil {
 			t.validator.schema, t.validator.problem = schema.Resolve(nil) // with no loader, it fetches nothing
 		}
 	})

@@ -113,7 +113,8 @@ func (h *Home) Snapshot() *Snapshot {
 		return h.current
 	}
 	// Armed before the files are looked at, so that no write falls between the two.
-	h.sentry.arm(h.settings.path, h.register.path, h.toolState.path, h.servers.path, h.manifest.path, h.hookState.path, h.log.path)
+	h.sentry.arm(h.settings.path, h.register.path, h.toolState.path, h.servers.path, h.manifest.path,
+		h.hookState.path, h.log.path)
 	defer func() {
 		if len(h.current.Broken) > 0 { // the fault may pass without a write
 			h.sentry.trip()
@@ -128,7 +129,9 @@ func (h *Home) Snapshot() *Snapshot {
 	}
 	policyChanged = h.hookState.refresh() || policyChanged
 	changed := policyChanged
-	for _, refresh := range [...]func() bool{h.settings.refresh, h.register.refresh, h.toolState.refresh, h.servers.refresh, h.log.refresh} {
+	for _, refresh := range [...]func() bool{
+		h.settings.refresh, h.register.refresh, h.toolState.refresh, h.servers.refresh, h.log.refresh,
+	} {
 		changed = refresh() || changed
 	}
 	if !changed {
@@ -144,7 +147,9 @@ func (h *Home) Snapshot() *Snapshot {
 	} else {
 		next.Hooks = h.current.Hooks
 	}
-	for _, broken := range []*FileError{h.settings.err, h.register.err, h.toolState.err, h.servers.err, h.manifest.err, h.hookState.err, h.log.err} {
+	for _, broken := range []*FileError{
+		h.settings.err, h.register.err, h.toolState.err, h.servers.err, h.manifest.err, h.hookState.err, h.log.err,
+	} {
 		if broken != nil {
 			next.Broken = append(next.Broken, broken)
 		}

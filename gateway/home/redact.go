@@ -19,14 +19,18 @@ const Mask = "[hidden]"
 const minSecretLength = 6
 
 var (
-	secretWords = []string{"token", "secret", "key", "pass", "pwd", "auth", "credential", "cookie", "bearer", "dsn", "signature"}
+	secretWords = []string{
+		"token", "secret", "key", "pass", "pwd", "auth", "credential", "cookie", "bearer", "dsn", "signature",
+	}
 	// A secret's name and then its value: --token X, password=X, "key": "X" or Authorization: Bearer X.
 	namedValue = sync.OnceValue(func() *regexp.Regexp {
 		name := `[\w-]*(?:` + strings.Join(secretWords, "|") + `)[\w-]*`
-		return regexp.MustCompile(`(?i)(?:(?:^|\s)-` + name + `\s+|` + name + `["']?\s*[=:]\s*)["']?(?:(?:bearer|basic|token)\s+)?([^\s"';&,-][^\s"';&,]*)`)
+		return regexp.MustCompile(`(?i)(?:(?:^|\s)-` + name + `\s+|` + name +
+			`["']?\s*[=:]\s*)["']?(?:(?:bearer|basic|token)\s+)?([^\s"';&,-][^\s"';&,]*)`)
 	})
 	tokenShape = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|hf|npm)[-_][\w-]{12,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+|\b[A-Za-z0-9]{32,}\b`)
+		return regexp.MustCompile(`\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|hf|npm)[-_][\w-]{12,}|` +
+			`\beyJ[\w-]+\.[\w-]+\.[\w-]+|\b[A-Za-z0-9]{32,}\b`)
 	})
 )
 
@@ -43,7 +47,9 @@ func secretParts(field, key, text string) (parts []string) {
 		return nil
 	case "env", "headers":
 		_, credentials, _ := strings.Cut(text, " ") // after "Bearer"
-		return slices.Concat(urlSecrets(text), []string{text, credentials}, strings.FieldsFunc(text, func(char rune) bool { return char == '\n' || char == '\r' }))
+		return slices.Concat(urlSecrets(text), []string{text, credentials}, strings.FieldsFunc(text, func(char rune) bool {
+			return char == '\n' || char == '\r'
+		}))
 	case "oauth":
 		if key == "clientSecret" {
 			return []string{text}
@@ -57,12 +63,14 @@ func secretParts(field, key, text string) (parts []string) {
 		parts = append(parts, strings.TrimSpace(text[at+1:]))
 	}
 	if looksSecret(text) {
-		for _, match := range namedValue().FindAllStringSubmatch(ReplaceVariables(text, func(string) (string, bool) { return ";", true }), -1) {
+		for _, match := range namedValue().
+			FindAllStringSubmatch(ReplaceVariables(text, func(string) (string, bool) { return ";", true }), -1) {
 			parts = append(parts, match[1])
 		}
 	}
 	for word := range strings.FieldsSeq(text) {
-		if word = strings.Trim(word, `"'`); len(word) > 14 && !filepath.IsAbs(word) {
+		word = strings.Trim(word, `"'`)
+		if len(word) > 14 && !filepath.IsAbs(word) {
 			parts = append(parts, tokenShape().FindAllString(word, -1)...)
 		}
 		parts = append(parts, urlSecrets(word)...)
@@ -76,7 +84,8 @@ func urlSecrets(text string) (parts []string) {
 		return nil
 	}
 	authority, _, _ := strings.Cut(rest, "/")
-	if _, port, _ := strings.Cut(authority, ":"); !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
+	_, port, _ := strings.Cut(authority, ":")
+	if !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
 		authority = rest // a password with a slash in it
 	}
 	if at := strings.LastIndex(authority, "@"); at >= 0 {
@@ -107,7 +116,8 @@ func (u *Upstream) ReplaceSecrets(replace func(field, key, secret string) string
 
 // endsVariable reports whether part is just the NAME} of a reference that was cut at its colon.
 func endsVariable(text, part string) bool {
-	return strings.Contains(text, "${secret:"+part) || strings.Contains(text, "${env:"+part) && !strings.Contains(part, ":-")
+	return strings.Contains(text, "${secret:"+part) ||
+		strings.Contains(text, "${env:"+part) && !strings.Contains(part, ":-")
 }
 
 // onlyRefers reports whether text is variables and no more than an auth scheme or a path around them.

@@ -23,7 +23,9 @@ const (
 	ancestorEvents = unix.IN_MOVE_SELF
 )
 
-var localFileSystems = []uint32{unix.EXT4_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC}
+var localFileSystems = []uint32{
+	unix.EXT4_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC,
+}
 
 type sentry struct {
 	queue       int // the inotify descriptor, once open
@@ -48,15 +50,18 @@ func (s *sentry) trip() { s.armed = false }
 
 func (s *sentry) arm(paths ...string) {
 	if time.Since(s.busySince) > time.Second {
-		s.busySince, s.busyCount = time.Now(), 0
+		s.busySince = time.Now()
+		s.busyCount = 0
 	}
-	if s.busyCount++; s.unfit || s.busyCount < busySnapshots {
+	s.busyCount++
+	if s.unfit || s.busyCount < busySnapshots {
 		return
 	}
 	s.busyCount = 0
 	if !s.open {
 		var err error
-		if s.queue, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err != nil {
+		s.queue, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		if err != nil {
 			s.unfit = true
 			return
 		}
@@ -83,7 +88,8 @@ func (s *sentry) watch(path string, own, parents uint32) bool {
 		return false
 	}
 	var disk unix.Statfs_t
-	if err = unix.Lstat(path, &info); errors.Is(err, unix.ENOENT) {
+	err = unix.Lstat(path, &info)
+	if errors.Is(err, unix.ENOENT) {
 		return missing
 	}
 	if err != nil || info.Mode&unix.S_IFMT == unix.S_IFLNK ||

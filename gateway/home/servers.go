@@ -104,7 +104,8 @@ func (u *Upstream) Validate() error {
 		}
 	case HTTP, SSE:
 		address, err := url.Parse(u.URL)
-		if !strings.Contains(u.URL, "${") && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+		if !strings.Contains(u.URL, "${") &&
+			(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
 			return errors.New("url must be an http:// or https:// address")
 		}
 	default:
@@ -176,7 +177,8 @@ func parseServers(data []byte) (*Servers, error) {
 	first := map[string]*Upstream{}
 	for _, raw := range file.Upstreams {
 		u := new(Upstream)
-		if u.Problem = rawjson.Unmarshal(raw, u); u.Problem != nil {
+		u.Problem = rawjson.Unmarshal(raw, u)
+		if u.Problem != nil {
 			u.ID = rawjson.Members(raw).Text("id")
 		} else {
 			u.Problem = u.Validate()
@@ -185,7 +187,8 @@ func parseServers(data []byte) (*Servers, error) {
 			u.Problem = fmt.Errorf("two upstreams have the id %q: rename or remove one", u.ID)
 			other.Problem = u.Problem
 		}
-		servers.Upstreams, first[u.ID] = append(servers.Upstreams, u), u
+		servers.Upstreams = append(servers.Upstreams, u)
+		first[u.ID] = u
 	}
 	return servers, nil
 }

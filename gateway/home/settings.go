@@ -89,7 +89,8 @@ func (s Settings) Profile(name string) (Profile, error) {
 	}
 	if !found {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(s.Profiles)), ", "), "none")
-		return Profile{}, fmt.Errorf("there is no profile %q in %s (it has: %s): add it with `toolfunnel profiles set`, or drop --profile", name, SettingsFile, known)
+		return Profile{}, fmt.Errorf("there is no profile %q in %s (it has: %s): add it with `toolfunnel profiles set`, "+
+			"or drop --profile", name, SettingsFile, known)
 	}
 	if err := profile.Validate(); err != nil {
 		return Profile{}, fmt.Errorf("profile %q in %s: %w", name, SettingsFile, err)
@@ -108,8 +109,10 @@ func parseSettings(data []byte) (Settings, error) {
 	}
 	file := rawjson.Members(data)
 	for _, profile := range file.Object("profiles") {
-		if unknown := rawjson.Members(profile.Value).Without("upstreams", "tools", "surface", "description"); len(unknown) > 0 {
-			return Settings{}, fmt.Errorf("profiles.%s has the unknown field %q: use upstreams, tools and surface", profile.Name, unknown[0].Name)
+		unknown := rawjson.Members(profile.Value).Without("upstreams", "tools", "surface", "description")
+		if len(unknown) > 0 {
+			return Settings{}, fmt.Errorf("profiles.%s has the unknown field %q: use upstreams, tools and surface",
+				profile.Name, unknown[0].Name)
 		}
 	}
 	s := Settings{Paused: guards.Paused, Profiles: guards.Profiles, HTTPPort: DefaultHTTPPort, ServeLegacy: true}
@@ -125,7 +128,8 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
 	optional(&s, file, "requires", &s.Requires)
 	if s.HTTPPort < 1 || s.HTTPPort > 65535 {
-		s.HTTPPort, s.Ignored = DefaultHTTPPort, append(s.Ignored, "httpPort")
+		s.HTTPPort = DefaultHTTPPort
+		s.Ignored = append(s.Ignored, "httpPort")
 	}
 	return s, nil
 }
@@ -152,7 +156,9 @@ func parseLogConfig(data []byte) (LogConfig, error) {
 	if file == nil {
 		return LogConfig{}, &rawjson.TypeError{Want: "an object"}
 	}
-	return LogConfig{Enabled: file.IsTrue("enabled"), Path: cmp.Or(strings.TrimSpace(file.Text("path")), DefaultLogPath)}, nil
+	return LogConfig{
+		Enabled: file.IsTrue("enabled"), Path: cmp.Or(strings.TrimSpace(file.Text("path")), DefaultLogPath),
+	}, nil
 }
 
 // LogPath is the absolute path of the audit log.

@@ -105,7 +105,8 @@ func (tx *Tx) WriteFile(name string, data []byte) {
 }
 
 func (tx *Tx) edit(name string, apply func(*jsonfile.Doc) error) {
-	if tx.Use(name); tx.err != nil {
+	tx.Use(name)
+	if tx.err != nil {
 		return
 	}
 	path := tx.home.Path(name)
@@ -121,7 +122,8 @@ func (tx *Tx) edit(name string, apply func(*jsonfile.Doc) error) {
 			content = seedFor(path)
 		}
 		w.doc, err = jsonfile.Parse(content)
-		at, tx.writes = len(tx.writes), append(tx.writes, w)
+		at = len(tx.writes)
+		tx.writes = append(tx.writes, w)
 	}
 	if err == nil {
 		err = apply(tx.writes[at].doc)
@@ -137,7 +139,8 @@ func (tx *Tx) open(name string) *write {
 	}
 	w := &write{path: tx.home.Path(name)}
 	var err error
-	if w.old, err = os.ReadFile(w.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	w.old, err = os.ReadFile(w.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		tx.err = err
 		return nil
 	}
@@ -152,7 +155,8 @@ func (tx *Tx) commit() error {
 	var done []*write
 	for _, w := range tx.writes {
 		if w.doc != nil {
-			if w.data = w.doc.Bytes(); w.old == nil && bytes.Equal(w.data, seedFor(w.path)) {
+			w.data = w.doc.Bytes()
+			if w.old == nil && bytes.Equal(w.data, seedFor(w.path)) {
 				continue
 			}
 		}
@@ -162,7 +166,8 @@ func (tx *Tx) commit() error {
 		if err := jsonfile.WriteAtomic(w.path, w.data); err != nil {
 			return errors.Join(fmt.Errorf("cannot write %s: %w", w.path, err), undo(done))
 		}
-		if done = append(done, w); w.old == nil && bytes.HasPrefix(w.data, []byte("#!")) {
+		done = append(done, w)
+		if w.old == nil && bytes.HasPrefix(w.data, []byte("#!")) {
 			_ = os.Chmod(w.path, 0o700) // a hook's command may be just its path; doctor tells if that fails
 		}
 	}

@@ -27,11 +27,16 @@ const (
 // or for an argument the one before it.
 func (u *Upstream) MapText(change func(field, key, text string) string) *Upstream {
 	mapped := *u
-	mapped.Command, mapped.Cwd, mapped.URL = change("command", "", u.Command), change("cwd", "", u.Cwd), change("url", "", u.URL)
-	mapped.Args, mapped.Env, mapped.Headers = slices.Clone(u.Args), maps.Clone(u.Env), maps.Clone(u.Headers)
+	mapped.Command = change("command", "", u.Command)
+	mapped.Cwd = change("cwd", "", u.Cwd)
+	mapped.URL = change("url", "", u.URL)
+	mapped.Args = slices.Clone(u.Args)
+	mapped.Env = maps.Clone(u.Env)
+	mapped.Headers = maps.Clone(u.Headers)
 	previous := ""
 	for i, arg := range u.Args {
-		mapped.Args[i], previous = change("args", previous, arg), arg
+		mapped.Args[i] = change("args", previous, arg)
+		previous = arg
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
 		mapped.Env[name] = change("env", name, u.Env[name])
@@ -106,11 +111,13 @@ func (h *Home) lookup(variable, projectDir string) (value string, known bool, er
 		name, fallback, hasFallback := strings.Cut(name, ":-")
 		value, set := os.LookupEnv(name)
 		if !set && !hasFallback {
-			err = fmt.Errorf("the environment variable %s is not set: set it where the client starts, or use ${secret:NAME}", name)
+			err = fmt.Errorf("the environment variable %s is not set: set it where the client starts, or use ${secret:NAME}",
+				name)
 		}
 		return cmp.Or(value, fallback), true, err
 	case "secret":
-		if value, err = h.Secrets().Get(name); errors.Is(err, secrets.ErrNotFound) {
+		value, err = h.Secrets().Get(name)
+		if errors.Is(err, secrets.ErrNotFound) {
 			err = fmt.Errorf("the secret %s is not stored: run `toolfunnel secrets set %[1]s`", name)
 		} else if err != nil {
 			err = fmt.Errorf("reading the secret %s: %w", name, err)

@@ -75,7 +75,8 @@ func (w *watched[T]) refresh() bool {
 		time.Sleep(saveGap)
 		stamp = StampOf(w.path)
 	}
-	w.stamp, w.settled = stamp, stamp.settled()
+	w.stamp = stamp
+	w.settled = stamp.settled()
 	data, err := readConfig(w.path)
 	if err != nil {
 		w.settled = false // a passing fault leaves the stamp as it is
@@ -85,7 +86,8 @@ func (w *watched[T]) refresh() bool {
 	} else if w.data != nil && bytes.Equal(data, w.data) {
 		return false
 	}
-	w.data, w.err = data, nil
+	w.data = data
+	w.err = nil
 	var value T
 	if err == nil {
 		value, err = decode(data, w.parse)
@@ -97,7 +99,8 @@ func (w *watched[T]) refresh() bool {
 		}
 		return true
 	}
-	w.value, w.good = value, true
+	w.value = value
+	w.good = true
 	return true
 }
 

@@ -20,7 +20,8 @@ const ConfirmDestructive = "pre-tool-use/confirm-destructive"
 
 // HookScriptPath is the file that a hook's script is kept in.
 func HookScriptPath(set *hooks.Set, spec hooks.Spec) (string, error) {
-	name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(cmp.Or(spec.Script, path.Base(spec.ID)), `\`, "/")), "scripts/")
+	name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(cmp.Or(spec.Script, path.Base(spec.ID)), `\`, "/")),
+		"scripts/")
 	if !filepath.IsLocal(name) || name == "." {
 		return "", errors.New(`script must name a file in the scripts folder, like "scripts/guard.py"`)
 	}
@@ -52,7 +53,8 @@ func (o Ops) AddHook(ctx context.Context, spec hooks.Spec, script *Script) (hook
 }
 
 func addHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
-	if tx.Use(home.ManifestFile); tx.Hooks.Index(spec.ID) >= 0 {
+	tx.Use(home.ManifestFile)
+	if tx.Hooks.Index(spec.ID) >= 0 {
 		return fmt.Errorf("a hook with the id %q already exists: choose another id, or remove that one first", spec.ID)
 	}
 	clearSwitch(tx, spec.ID) // one left by an earlier hook of that id
@@ -64,7 +66,9 @@ func addHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
 func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks.Spec, err error) {
 	err = o.Home.Update(ctx, func(tx *home.Tx) error {
 		for _, spec := range specs {
-			if tx.Hooks.Index(spec.ID) >= 0 || slices.ContainsFunc(added, func(other hooks.Spec) bool { return other.ID == spec.ID }) {
+			if tx.Hooks.Index(spec.ID) >= 0 || slices.ContainsFunc(added, func(other hooks.Spec) bool {
+				return other.ID == spec.ID
+			}) {
 				continue
 			}
 			if err := addHook(tx, spec, nil); err != nil {

@@ -56,7 +56,8 @@ func unknown(kind, id string, known []string, listing string) error {
 // replace edits the entry at path field by field, so that its comments and the
 // fields that we do not know stay. Before and after are the entry as we know it.
 func replace(tx *home.Tx, file string, before, after any, path ...any) {
-	old, updated := rawjson.Members(rawjson.Marshal(before)), rawjson.Members(rawjson.Marshal(after))
+	old := rawjson.Members(rawjson.Marshal(before))
+	updated := rawjson.Members(rawjson.Marshal(after))
 	for _, field := range updated {
 		if !rawjson.Equal(field.Value, old.Get(field.Name)) {
 			tx.Set(file, field.Value, append(slices.Clip(path), field.Name)...)

@@ -41,7 +41,8 @@ func (o Ops) Configure(ctx context.Context, settings Settings) error {
 	changes := rawjson.Members(rawjson.Marshal(settings))
 	var names []string
 	for _, change := range changes {
-		if names = append(names, change.Name); change.Value[0] == '-' {
+		names = append(names, change.Name)
+		if change.Value[0] == '-' {
 			return fmt.Errorf("%s cannot be negative", change.Name)
 		}
 	}
@@ -91,7 +92,8 @@ func (o Ops) SetProfile(ctx context.Context, name string, profile home.Profile) 
 // RemoveProfile deletes a profile. A client that still names it gets an error, and no tools.
 func (o Ops) RemoveProfile(ctx context.Context, name string) error {
 	return o.apply(ctx, func(tx *home.Tx) error {
-		if tx.Delete(home.SettingsFile, "profiles", name); tx.Settings.Profiles[name].Validate() != nil {
+		tx.Delete(home.SettingsFile, "profiles", name)
+		if tx.Settings.Profiles[name].Validate() != nil {
 			return nil
 		}
 		_, err := tx.Settings.Profile(name)
@@ -128,7 +130,8 @@ func (o Ops) checkLogPath(path string) error {
 	inHome, _ := filepath.Rel(paths.Real(o.Home.Dir), paths.Real(path))
 	inHome = strings.ToLower(filepath.ToSlash(inHome))
 	first, _, _ := strings.Cut(inHome, "/")
-	if slices.Contains([]string{"tools", "hooks", "mcp", "auth", "clients", home.SettingsFile}, first) || inHome == home.LogFile {
+	if slices.Contains([]string{"tools", "hooks", "mcp", "auth", "clients", home.SettingsFile}, first) ||
+		inHome == home.LogFile {
 		return fmt.Errorf("%s is configuration: choose a file such as %s", path, home.DefaultLogPath)
 	}
 	file, err := os.Open(path)

@@ -15,7 +15,9 @@ import (
 )
 
 // MetaTools are the four tools that stand before all others.
-var MetaTools = []string{"toolfunnel_list_tools", "toolfunnel_tool_instructions", "toolfunnel_run_tool", "toolfunnel_howto"}
+var MetaTools = []string{
+	"toolfunnel_list_tools", "toolfunnel_tool_instructions", "toolfunnel_run_tool", "toolfunnel_howto",
+}
 
 // AddTool registers a local tool, and writes its script if one is given.
 func (o Ops) AddTool(ctx context.Context, entry tools.Entry, script *Script) error {
@@ -37,7 +39,8 @@ func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *
 	after.ID = before.ID
 	event := "tool_update"
 	if moved := before; after.Mode != before.Mode {
-		if moved.Mode = after.Mode; same(moved, after) {
+		moved.Mode = after.Mode
+		if same(moved, after) {
 			event = "tool_mode"
 		}
 	}
@@ -67,7 +70,8 @@ func (o Ops) checkTool(tx *home.Tx, entry *tools.Entry, script *Script) error {
 		return fmt.Errorf("the file name %s stands for a built-in: choose another", entry.ScriptName())
 	}
 	inUse := slices.ContainsFunc(tx.Register, func(other *tools.Entry) bool {
-		return strings.EqualFold(other.ScriptName(), entry.ScriptName()) || strings.Contains(other.Invoke.Command, entry.ScriptName())
+		return strings.EqualFold(other.ScriptName(), entry.ScriptName()) ||
+			strings.Contains(other.Invoke.Command, entry.ScriptName())
 	})
 	return writeScript(tx, entry.ScriptPath(o.Home.Dir), script, inUse)
 }
@@ -168,8 +172,10 @@ func namesOf(tx *home.Tx, id string, owners []home.Exposure) (surfaced string, f
 		return id, nil
 	}
 	tool := owners[0]
-	plain, spare := home.DefaultName(tool.Upstream, tool.Tool), home.SpareName(tool.Upstream, tool.Tool)
-	switch former = []string{plain, spare, tool.Name()}; {
+	plain := home.DefaultName(tool.Upstream, tool.Tool)
+	spare := home.SpareName(tool.Upstream, tool.Tool)
+	former = []string{plain, spare, tool.Name()}
+	switch {
 	case id == spare:
 		return id, nil
 	case tool.IsEnabled():

@@ -20,7 +20,8 @@ import (
 
 // AddUpstream attaches a server and curates some of its tools. It returns the entry as written.
 func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exposure) (*home.Upstream, error) {
-	u.Transport, u.Cwd = u.Kind(), o.CwdFor(&u)
+	u.Transport = u.Kind()
+	u.Cwd = o.CwdFor(&u)
 	if u.Enabled == nil {
 		u.Enabled = new(true)
 	}
@@ -136,11 +137,14 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 		return nil
 	}, "mcp_state", "id", id, "action", "remove")
 	if err == nil {
-		if err = os.Remove(pins.Path(o.Home, id)); errors.Is(err, fs.ErrNotExist) {
+		err = os.Remove(pins.Path(o.Home, id))
+		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 		if signOut := (oauth.Account{Home: o.Home.Dir, UpstreamID: id}).Logout(); signOut != nil {
-			err = errors.Join(err, fmt.Errorf("%s is removed, but its sign-in stays until `toolfunnel upstreams logout %[1]s` succeeds: %w", id, signOut))
+			err = errors.Join(err,
+				fmt.Errorf("%s is removed, but its sign-in stays until `toolfunnel upstreams logout %[1]s` succeeds: %w",
+					id, signOut))
 		}
 	}
 	return wrapCleared, err
@@ -160,7 +164,8 @@ func checkExposure(tx *home.Tx, rows []home.Exposure, row home.Exposure) error {
 		return errors.New("a curated row needs a tool")
 	case row.As != "" && home.PortableName(row.As) != row.As:
 		return fmt.Errorf("the alias %q must be at most 64 letters, digits, _ and -", row.As)
-	case tx.Register.Index(name) >= 0 || strings.HasPrefix(name, "toolfunnel_") || name == tools.WrapKey || slices.ContainsFunc(rows, clashes):
+	case tx.Register.Index(name) >= 0 || strings.HasPrefix(name, "toolfunnel_") || name == tools.WrapKey ||
+		slices.ContainsFunc(rows, clashes):
 		return fmt.Errorf("the name %q is taken: choose another alias", name)
 	}
 	return nil

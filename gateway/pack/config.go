@@ -28,14 +28,16 @@ func jsonFile(value any) file {
 func (p *packer) packSettings(tx *home.Tx) {
 	// HTTP goes off because the auth that guards it stays behind.
 	settings := rawjson.Members(tx.JSON(home.SettingsFile)).Without("paused", "httpEnabled")
-	p.put(home.SettingsFile, settings.With("serverName", rawjson.Quote(p.Name)).With("serverVersion", rawjson.Quote(p.Version)))
+	p.put(home.SettingsFile,
+		settings.With("serverName", rawjson.Quote(p.Name)).With("serverVersion", rawjson.Quote(p.Version)))
 	if p.snapshot.Settings.Paused {
 		p.warn("this home is paused, and the pack is not")
 	}
 }
 
 func (p *packer) packTools(tx *home.Tx) {
-	register, state := rawjson.Members(tx.JSON(home.RegisterFile)), rawjson.Members(tx.JSON(home.ToolStateFile))
+	register := rawjson.Members(tx.JSON(home.RegisterFile))
+	state := rawjson.Members(tx.JSON(home.ToolStateFile))
 	entries := rawjson.Items(register.Get("tools"))
 	for i, entry := range p.snapshot.Register[:min(len(entries), len(p.snapshot.Register))] {
 		if entry.Mode == tools.Reference || entry.Builtin() != "" {
@@ -58,7 +60,8 @@ func (p *packer) packTools(tx *home.Tx) {
 
 func (p *packer) packHooks(tx *home.Tx) {
 	set := p.snapshot.Hooks
-	manifest, state := rawjson.Members(tx.JSON(home.ManifestFile)), rawjson.Members(tx.JSON(p.snapshot.HookStateFile()))
+	manifest := rawjson.Members(tx.JSON(home.ManifestFile))
+	state := rawjson.Members(tx.JSON(p.snapshot.HookStateFile()))
 	entries := rawjson.Items(manifest.Get("hooks"))
 	portable := func(text string) string {
 		return replaceFolder(replaceFolder(text, set.Dir, hooks.DirToken), p.home.Dir, hooks.DirToken+"/..")
@@ -87,7 +90,8 @@ func (p *packer) packHooks(tx *home.Tx) {
 		if err := hook.Problem(); err != nil {
 			p.refuse("the hook %s is faulty: %v", hook.ID, err)
 		} else if stays := p.firstThatStays(needs); stays != "" {
-			p.refuse("the hook %s needs %s, which does not travel: copy it into hooks/scripts and name it by %s, or switch the hook off", hook.ID, stays, hooks.DirToken)
+			p.refuse("the hook %s needs %s, which does not travel: copy it into hooks/scripts and name it by %s, "+
+				"or switch the hook off", hook.ID, stays, hooks.DirToken)
 		} else if !hook.IsRule() {
 			p.checkHookFiles(hook, needs)
 		}
@@ -115,7 +119,8 @@ func (p *packer) checkHookFiles(hook *hooks.Hook, words []string) {
 			name, why, _ := strings.Cut(line, " (")
 			mentioned := regexp.MustCompile(`["'/\\\s]` + regexp.QuoteMeta(path.Base(name)) + `(?:["'/\\\s)]|$)`)
 			if strings.HasPrefix(name, "hooks/") && why != "a log)" && why != "a cache)" && mentioned.Match(text) {
-				p.refuse("the script of the hook %s uses %s, which does not travel: make it a plain file, rename it, or switch the hook off", hook.ID, line)
+				p.refuse("the script of the hook %s uses %s, which does not travel: make it a plain file, rename it, "+
+					"or switch the hook off", hook.ID, line)
 			}
 		}
 	}
@@ -142,9 +147,12 @@ func (p *packer) firstThatStays(words []string) string {
 // resolve gives the real path that a word would name, in a command that runs in the home.
 func (p *packer) resolve(word string) string {
 	userHome, err := os.UserHomeDir()
-	places := map[string]string{"HOOKS_DIR": p.snapshot.Hooks.Dir, "TOOLFUNNEL_HOME": p.home.Dir, "CLAUDE_PROJECT_DIR": p.home.Dir}
+	places := map[string]string{
+		"HOOKS_DIR": p.snapshot.Hooks.Dir, "TOOLFUNNEL_HOME": p.home.Dir, "CLAUDE_PROJECT_DIR": p.home.Dir,
+	}
 	if err == nil {
-		places["HOME"], places["USERPROFILE"] = userHome, userHome
+		places["HOME"] = userHome
+		places["USERPROFILE"] = userHome
 	}
 	for name, place := range places {
 		word = strings.NewReplacer("${"+name+"}", place, "$"+name, place, "%"+name+"%", place).Replace(word)
@@ -155,7 +163,8 @@ func (p *packer) resolve(word string) string {
 // shellWords splits a shell line well enough to find the files that it reads.
 func shellWords(line string) (words []string) {
 	unquote := strings.NewReplacer(`"`, "", "'", "", `\ `, " ")
-	for _, match := range regexp.MustCompile(`(>\s*)?((?:"[^"]*"|'[^']*'|\\ |[^\s"'|&;<>()])+)`).FindAllStringSubmatch(line, -1) {
+	for _, match := range regexp.MustCompile(`(>\s*)?((?:"[^"]*"|'[^']*'|\\ |[^\s"'|&;<>()])+)`).
+		FindAllStringSubmatch(line, -1) {
 		if match[1] == "" { // what follows > is written, not read
 			words = append(words, unquote.Replace(match[2]))
 		}

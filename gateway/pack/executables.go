@@ -51,7 +51,8 @@ func executables(supplied []string) (tree, error) {
 }
 
 func notOurs(source string) error {
-	return fmt.Errorf("%s is not the small toolfunnel executable: unpack the archive for that platform, and give the file in it", source)
+	return fmt.Errorf("%s is not the small toolfunnel executable: unpack the archive for that platform, "+
+		"and give the file in it", source)
 }
 
 // architectures splits a universal macOS executable.
@@ -61,7 +62,8 @@ func architectures(data []byte) (programs [][]byte) {
 		return [][]byte{data}
 	}
 	for _, arch := range universal.Arches {
-		program, _ := io.ReadAll(io.NewSectionReader(bytes.NewReader(data), int64(arch.Offset), int64(arch.Size))) // memory cannot fail
+		// Memory cannot fail.
+		program, _ := io.ReadAll(io.NewSectionReader(bytes.NewReader(data), int64(arch.Offset), int64(arch.Size)))
 		programs = append(programs, program)
 	}
 	return programs
@@ -76,7 +78,8 @@ func placeOf(program []byte) (name string, isOurs bool) {
 	for _, setting := range info.Settings {
 		built[setting.Key] = setting.Value
 	}
-	name = "bin/" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(built["GOOS"]+"-"+built["GOARCH"]) + "/toolfunnel"
+	name = "bin/" + strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(built["GOOS"]+"-"+built["GOARCH"]) +
+		"/toolfunnel"
 	if built["GOOS"] == "windows" {
 		name += ".exe"
 	}

@@ -24,11 +24,15 @@ const (
 const hookStateFile = "hooks/hooks.state.json"
 
 // These are not copied, but written anew from what the gateway reads in them.
-var rewritten = []string{home.RegisterFile, home.ToolStateFile, home.ServersFile, home.ManifestFile, hookStateFile, "mcp/pins"}
+var rewritten = []string{
+	home.RegisterFile, home.ToolStateFile, home.ServersFile, home.ManifestFile, hookStateFile, "mcp/pins",
+}
 
 // What stays behind, by patterns of its lower-case name.
 var (
-	clutter = []string{".git", ".gitignore", ".gitkeep", ".keep", ".ds_store", ".idea", ".vscode", "__pycache__", "thumbs.db"}
+	clutter = []string{
+		".git", ".gitignore", ".gitkeep", ".keep", ".ds_store", ".idea", ".vscode", "__pycache__", "thumbs.db",
+	}
 	private = []struct {
 		why      string
 		patterns []string
@@ -39,11 +43,14 @@ var (
 		{"a cache", []string{"cache"}},
 		{"credentials", []string{
 			"*.env", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx", "*.token",
-			"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "client_secret*.json", "service?account*.json", "*.keys.json", "kubeconfig",
+			"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "client_secret*.json", "service?account*.json", "*.keys.json",
+			"kubeconfig",
 		}},
 	}
-	credentialStems = []string{"auth", "cookies", "credentials", "password", "passwords", "secret", "secrets", "token", "tokens"}
-	dataExtensions  = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".pickle"}
+	credentialStems = []string{
+		"auth", "cookies", "credentials", "password", "passwords", "secret", "secrets", "token", "tokens",
+	}
+	dataExtensions = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".pickle"}
 )
 
 func matchesAny(patterns []string, name string) bool {
@@ -71,7 +78,8 @@ func whyPrivate(name string, isDir bool) string {
 	}
 	// Deeper down, a folder called auth is a server's source code.
 	extension := path.Ext(base)
-	if (!isDir || strings.Count(name, "/") == 1) && slices.Contains(dataExtensions, extension) && slices.Contains(credentialStems, strings.TrimSuffix(base, extension)) {
+	if (!isDir || strings.Count(name, "/") == 1) && slices.Contains(dataExtensions, extension) &&
+		slices.Contains(credentialStems, strings.TrimSuffix(base, extension)) {
 		return "credentials"
 	}
 	return ""
@@ -80,10 +88,13 @@ func whyPrivate(name string, isDir bool) string {
 func (p *packer) copyFolders() error {
 	hooksDir := p.snapshot.Hooks.Dir
 	if paths.Within(paths.Real(hooksDir), paths.Real(p.home.Dir)) {
-		return fmt.Errorf("hooksDir in %s holds the whole config home, which cannot travel: give the hooks a folder of their own", home.ManifestFile)
+		return fmt.Errorf("hooksDir in %s holds the whole config home, which cannot travel: "+
+			"give the hooks a folder of their own", home.ManifestFile)
 	}
 	p.sources[paths.Real(p.home.Dir)] = true
-	folders := [][2]string{{"tools", p.home.Path("tools")}, {"mcp", p.home.Path("mcp")}, {"hooks", p.home.Path("hooks")}, {"hooks", hooksDir}}
+	folders := [][2]string{
+		{"tools", p.home.Path("tools")}, {"mcp", p.home.Path("mcp")}, {"hooks", p.home.Path("hooks")}, {"hooks", hooksDir},
+	}
 	for _, folder := range slices.Compact(folders) {
 		name, root := folder[0], paths.Real(folder[1])
 		if _, err := os.Stat(root); errors.Is(err, fs.ErrNotExist) {
@@ -104,7 +115,8 @@ func (p *packer) copyFolder(dir, name string, ancestors []string) error {
 	}
 	p.sources[dir] = true
 	for _, entry := range entries {
-		name, source := name+"/"+entry.Name(), paths.Real(filepath.Join(dir, entry.Name()))
+		name := name + "/" + entry.Name()
+		source := paths.Real(filepath.Join(dir, entry.Name()))
 		info, err := os.Stat(source)
 		switch {
 		case slices.Contains(rewritten, name) || matchesAny(clutter, strings.ToLower(entry.Name())):
@@ -134,7 +146,8 @@ func (p *packer) copyFolder(dir, name string, ancestors []string) error {
 func leadsToPrivate(root, target, linkName string) bool {
 	top, _, _ := strings.Cut(linkName, "/")
 	for name := top + filepath.ToSlash(strings.TrimPrefix(target, root)); name != top; name = path.Dir(name) {
-		if whyPrivate(name, false) != "" || slices.Contains(rewritten, name) || matchesAny(clutter, strings.ToLower(path.Base(name))) {
+		if whyPrivate(name, false) != "" || slices.Contains(rewritten, name) ||
+			matchesAny(clutter, strings.ToLower(path.Base(name))) {
 			return true
 		}
 	}
@@ -148,8 +161,10 @@ func (p *packer) leave(name, why string) {
 }
 
 func (p *packer) copyFile(source, name string, info fs.FileInfo) error {
-	if p.size += info.Size(); p.size > maxBytes || len(p.files) >= maxFiles {
-		return fmt.Errorf("with %s the pack would pass %d MiB or %d files: move what the tools do not need out of the home", name, maxBytes>>20, maxFiles)
+	p.size += info.Size()
+	if p.size > maxBytes || len(p.files) >= maxFiles {
+		return fmt.Errorf("with %s the pack would pass %d MiB or %d files: "+
+			"move what the tools do not need out of the home", name, maxBytes>>20, maxFiles)
 	}
 	data, err := os.ReadFile(source)
 	if err != nil {
@@ -159,7 +174,9 @@ func (p *packer) copyFile(source, name string, info fs.FileInfo) error {
 		p.refuse("%s is in both the home and hooksDir, with different content: remove one", name)
 	}
 	// Windows has no execute bit for the recipient's system to inherit.
-	p.files[name] = file{data: data, executable: info.Mode()&0o100 != 0 || bytes.HasPrefix(data, []byte("#!")) && !vendored(name)}
+	p.files[name] = file{
+		data: data, executable: info.Mode()&0o100 != 0 || bytes.HasPrefix(data, []byte("#!")) && !vendored(name),
+	}
 	p.sources[source] = true
 	return nil
 }

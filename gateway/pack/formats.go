@@ -45,12 +45,15 @@ func (p *packer) layOut(result *Result) (tree, error) {
 		files["home/"+name] = f
 	}
 	// Claude Desktop unpacks without execute bits, and npm on Windows packs without them. The launchers put them back.
-	programs := slices.DeleteFunc(files.names(), func(name string) bool { return !files[name].executable || strings.Contains(name, "\n") })
+	programs := slices.DeleteFunc(files.names(), func(name string) bool {
+		return !files[name].executable || strings.Contains(name, "\n")
+	})
 	files["bin/executables.txt"] = file{data: []byte(strings.Join(programs, "\n") + "\n")}
 	files["README.md"] = p.readme(result)
 
 	if p.Format == NPM {
-		files["bin/"+p.Name+".js"] = launcher("npm.js", "@NAME@", p.Name, "@HOME_VARIABLE@", p.homeVariable(), "@PLATFORMS@", strings.Join(result.Platforms, ", "))
+		files["bin/"+p.Name+".js"] = launcher("npm.js", "@NAME@", p.Name, "@HOME_VARIABLE@", p.homeVariable(),
+			"@PLATFORMS@", strings.Join(result.Platforms, ", "))
 		files["package.json"] = p.packageJSON(result.Platforms)
 		result.Next = []string{
 			"Try it: node \"" + filepath.Join(result.Out, "bin", p.Name+".js") + "\" tools list",
@@ -63,7 +66,8 @@ func (p *packer) layOut(result *Result) (tree, error) {
 	bundle, err := files.zip()
 	files[p.Name+".mcpb"] = file{data: bundle}
 	result.Bundle = filepath.Join(result.Out, p.Name+".mcpb")
-	result.Next = []string{"Send " + result.Bundle + ", which holds the files beside it. The recipient opens it with Claude Desktop."}
+	result.Next = []string{"Send " + result.Bundle +
+		", which holds the files beside it. The recipient opens it with Claude Desktop."}
 	return files, err
 }
 
@@ -73,7 +77,8 @@ func (p *packer) homeVariable() string { return variableName(p.Name) + "_HOME" }
 func systemsOf(platforms []string) (systems, processors []string) {
 	for _, platform := range platforms {
 		system, processor, _ := strings.Cut(platform, "-")
-		systems, processors = append(systems, system), append(processors, processor)
+		systems = append(systems, system)
+		processors = append(processors, processor)
 	}
 	slices.Sort(processors)
 	return slices.Compact(systems), slices.Compact(processors)
@@ -97,7 +102,8 @@ func (p *packer) packageJSON(platforms []string) file {
 func (p *packer) bundleManifest(platforms []string) file {
 	settings, environment := rawjson.Object{}, rawjson.Object{}
 	for _, value := range p.values.list {
-		setting := rawjson.Of("type", value.Kind, "title", value.Name, "description", value.Description, "required", value.Required)
+		setting := rawjson.Of("type", value.Kind, "title", value.Name, "description", value.Description,
+			"required", value.Required)
 		if value.Kind == Secret {
 			setting = setting.With("type", rawjson.Quote("string")).With("sensitive", rawjson.True)
 		}
@@ -113,7 +119,9 @@ func (p *packer) bundleManifest(platforms []string) file {
 	for _, platform := range platforms { // x64 sorts last and wins, since Windows on Arm runs it too
 		if strings.HasPrefix(platform, "win32") {
 			program := "bin/" + platform + "/toolfunnel.exe"
-			onWindows := rawjson.Of("command", "${__dirname}/"+program, "args", []string{"--stdio", "--config-dir", "${__dirname}/home"})
+			onWindows := rawjson.Of("command", "${__dirname}/"+program, "args", []string{
+				"--stdio", "--config-dir", "${__dirname}/home",
+			})
 			launch = launch.With("platform_overrides", rawjson.Of("win32", onWindows).Value())
 			if len(systems) == 1 {
 				entryPoint = program

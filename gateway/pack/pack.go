@@ -109,7 +109,8 @@ func Write(ctx context.Context, o ops.Ops, options Options) (*Result, error) {
 		return nil, fmt.Errorf("cannot write the pack: %w", err)
 	}
 	if len(kept) > 0 {
-		result.Warnings = append(result.Warnings, "the folder also holds "+strings.Join(kept, ", ")+", which this pack did not write or check")
+		result.Warnings = append(result.Warnings,
+			"the folder also holds "+strings.Join(kept, ", ")+", which this pack did not write or check")
 	}
 	result.Files = len(files)
 	audit.Write(p.snapshot, "config", "via", o.Via, "event", "pack", "format", p.Format, "id", p.Name)
@@ -154,7 +155,8 @@ func (p *packer) settleOptions() error {
 		return fmt.Errorf("out %q is no folder name: give one such as %q", p.Out, p.Name)
 	case p.Format == Home && len(p.Executables) > 0:
 		return errors.New("a home pack carries no executables: use the format npm or mcpb")
-	case p.Format != Home && !regexp.MustCompile(`^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`).MatchString(p.Version):
+	case p.Format != Home &&
+		!regexp.MustCompile(`^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`).MatchString(p.Version):
 		return fmt.Errorf("version %q will not do for %s: give one such as 1.0.0", p.Version, p.Format)
 	}
 	return nil

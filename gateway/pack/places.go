@@ -16,7 +16,9 @@ func isSystemPath(path string) bool {
 	if path == filepath.Dir(path) || path == paths.Real("/tmp") {
 		return true
 	}
-	return slices.ContainsFunc([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/dev", "/proc", "/var/run", os.Getenv("SystemRoot")}, func(dir string) bool {
+	return slices.ContainsFunc([]string{
+		"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/dev", "/proc", "/var/run", os.Getenv("SystemRoot"),
+	}, func(dir string) bool {
 		return filepath.IsAbs(dir) && paths.Within(paths.Real(dir), path)
 	})
 }

@@ -13,14 +13,17 @@ import (
 func (p *packer) readme(result *Result) file {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# %s\n\n%s\n\nRuns on: %s.\n\n", p.Name, p.Description, strings.Join(result.Platforms, ", "))
-	folder, supplied := "home/", "Set these environment variables in your MCP client's entry for this server."
+	folder := "home/"
+	supplied := "Set these environment variables in your MCP client's entry for this server."
 	switch p.Format {
 	case Home:
 		folder = ""
 		text.WriteString("Have your MCP client run:\n\n```sh\ntoolfunnel --stdio --config-dir /path/to/this/folder\n```\n")
 	case NPM:
 		fmt.Fprintf(&text, "Have your MCP client run:\n\n```sh\nnpx -y %s\n```\n\n", p.Name)
-		fmt.Fprintf(&text, "To keep your own changes across updates, set `%s` to a new folder. The first run copies the setup there.\n", p.homeVariable())
+		fmt.Fprintf(&text,
+			"To keep your own changes across updates, set `%s` to a new folder. The first run copies the setup there.\n",
+			p.homeVariable())
 	case MCPB:
 		supplied = "Claude Desktop asks for these when it installs the bundle."
 		fmt.Fprintf(&text, "Open `%s.mcpb` with Claude Desktop.\n", p.Name)
@@ -28,13 +31,15 @@ func (p *packer) readme(result *Result) file {
 	if len(result.Supply) > 0 {
 		fmt.Fprintf(&text, "\n## What you supply\n\n%s\n\n", supplied)
 		for _, value := range result.Supply {
-			fmt.Fprintf(&text, "- `%s`%s: %s\n", value.Name, map[bool]string{false: " (optional)"}[value.Required], value.Description)
+			fmt.Fprintf(&text, "- `%s`%s: %s\n", value.Name, map[bool]string{false: " (optional)"}[value.Required],
+				value.Description)
 		}
 	}
 	if programs := p.programs(); len(programs) > 0 {
 		fmt.Fprintf(&text, "\n## Programs that it runs\n\nInstall these: `%s`.\n", strings.Join(programs, "`, `"))
 	}
-	fmt.Fprintf(&text, "\n## Before you trust it\n\nA pack runs commands as you. They are in `%[1]s%s`, `%[1]s%s` and `%[1]s%s`.\n",
+	fmt.Fprintf(&text,
+		"\n## Before you trust it\n\nA pack runs commands as you. They are in `%[1]s%s`, `%[1]s%s` and `%[1]s%s`.\n",
 		folder, home.RegisterFile, home.ServersFile, home.ManifestFile)
 	return file{data: []byte(text.String())}
 }
@@ -63,6 +68,8 @@ func (p *packer) programs() []string {
 	for i, name := range names {
 		names[i] = bareName(name)
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || name == "toolfunnel" || strings.ContainsAny(name, `/\$`) })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || name == "toolfunnel" || strings.ContainsAny(name, `/\$`)
+	})
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -20,7 +20,8 @@ const notSecret = "not-a-secret"
 // A shorter value turns up in files by chance.
 const minKnownLength = 8
 
-const secretWord = `(?:token|secret|passw(?:or)?d|passphrase|pwd|[_-]pass|[_-]pat|(?:api|access|private|secret|auth|[_-])key|credentials?|authorization|cookie|[_-]dsn)`
+const secretWord = `(?:token|secret|passw(?:or)?d|passphrase|pwd|[_-]pass|[_-]pat|(?:api|access|private|secret|auth|` +
+	`[_-])key|credentials?|authorization|cookie|[_-]dsn)`
 
 type patterns struct{ name, shape, quoted, bare, word, identifier *regexp.Regexp }
 
@@ -36,9 +37,11 @@ var secretPatterns = sync.OnceValue(func() patterns {
 			`\s(?:-u|--user) +\\?["']?[\w.@-]+:([^\s"'$%\\]{6,})`,
 		}, "|")),
 		// TOKEN = "value", "apiKey": "value"
-		quoted: regexp.MustCompile(`(?i)` + secretWord + `(?:\\?["'])?\s*(?::?=|:)\s*\\?["'\x60]([^\s"'\x60\\]{8,})\\?["'\x60]`),
+		quoted: regexp.MustCompile(`(?i)` + secretWord +
+			`(?:\\?["'])?\s*(?::?=|:)\s*\\?["'\x60]([^\s"'\x60\\]{8,})\\?["'\x60]`),
 		// API_KEY=value, X-Api-Key: value, --token value, Bearer value
-		bare: regexp.MustCompile(`(?i)(?:` + secretWord + `(?:=|: )|--[\w-]*` + secretWord + `(?: +\\?["']?|",\s*")|\b(?:bearer|basic) )` +
+		bare: regexp.MustCompile(`(?i)(?:` + secretWord + `(?:=|: )|--[\w-]*` + secretWord +
+			`(?: +\\?["']?|",\s*")|\b(?:bearer|basic) )` +
 			`([\w+/=-]{8,})(?:$|[\s"'\x60&;\\])`),
 		word:       regexp.MustCompile(`^[A-Za-z-]{1,19}$`),
 		identifier: regexp.MustCompile(`^[A-Za-z]+(?:[_.][A-Za-z]+)*$`),
@@ -63,7 +66,8 @@ func (p *packer) findSecrets() {
 			at = indexOfLikelySecret(data)
 		}
 		if at >= 0 {
-			p.refuse("%s seems to hold a secret: read it from an environment variable instead, or, if it is none, write %s on that line", where(name, data, at), notSecret)
+			p.refuse("%s seems to hold a secret: read it from an environment variable instead, or, if it is none, "+
+				"write %s on that line", where(name, data, at), notSecret)
 		} else if isOwnText && userHome != filepath.Dir(userHome) {
 			if at := indexOfAny(data, []string{p.home.Dir, userHome + string(filepath.Separator)}); at >= 0 {
 				p.warn("%s names a path of this computer", where(name, data, at))
@@ -85,7 +89,8 @@ func (p *packer) knownSecrets() []string {
 		}
 	}
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); namesSecret(name) && !filepath.IsAbs(value) && strings.ContainsAny(value, "0123456789") {
+		name, value, _ := strings.Cut(variable, "=")
+		if namesSecret(name) && !filepath.IsAbs(value) && strings.ContainsAny(value, "0123456789") {
 			known = append(known, value)
 		}
 	}
@@ -102,7 +107,8 @@ func indexOfAny(data []byte, values []string) int {
 				if at < 0 {
 					break
 				}
-				if from += at; !excused(data, from) {
+				from += at
+				if !excused(data, from) {
 					return from
 				}
 				from += len(restOfLine(data, from)) + 1
@@ -132,8 +138,11 @@ func indexOfLikelySecret(data []byte) int {
 func isPlaceholder(value string, hasShape bool) bool {
 	lower := strings.ToLower(value)
 	isName := secretPatterns().identifier.MatchString(value) && (namesSecret(value) || strings.ContainsAny(value, "_."))
-	return isName && (!hasShape || len(value) < 20) || strings.ContainsAny(value[:1], "$%{<[/~.^") || strings.Contains(value, "${") ||
-		slices.ContainsFunc([]string{"example", "your", "xxxx", "****", "redacted", "placeholder"}, func(word string) bool { return strings.Contains(lower, word) })
+	return isName && (!hasShape || len(value) < 20) || strings.ContainsAny(value[:1], "$%{<[/~.^") ||
+		strings.Contains(value, "${") ||
+		slices.ContainsFunc([]string{"example", "your", "xxxx", "****", "redacted", "placeholder"}, func(word string) bool {
+			return strings.Contains(lower, word)
+		})
 }
 
 func restOfLine(data []byte, at int) []byte {

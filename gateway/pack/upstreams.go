@@ -40,9 +40,12 @@ func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 	u := *original
 	if u.Project != "" {
 		p.warn("the upstream %s is bound to a project folder here, so it is switched off in the pack", u.ID)
-		u.Project, u.Enabled = "", new(false)
+		u.Project = ""
+		u.Enabled = new(false)
 	}
-	if own, _ := paths.SmallExecutable(); paths.Real(u.Command) == own || slices.Contains([]string{"toolfunnel", "toolfunnel.exe"}, filepath.Base(u.Command)) {
+	own, _ := paths.SmallExecutable()
+	if paths.Real(u.Command) == own ||
+		slices.Contains([]string{"toolfunnel", "toolfunnel.exe"}, filepath.Base(u.Command)) {
 		u.Command = home.OwnExecutable
 	}
 	packed := u.MapText(func(field, key, text string) string {
@@ -52,7 +55,8 @@ func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 		return p.portablePath(&u, field, key, withoutSecretDefaults(text))
 	})
 	packed = packed.ReplaceSecrets(func(field, key, secret string) string {
-		if isPlainSetting(field, key, secret) || field == "headers" && hasScheme(secret) { // the credentials after it come next
+		if isPlainSetting(field, key, secret) ||
+			field == "headers" && hasScheme(secret) { // the credentials after it come next
 			return secret
 		}
 		return p.values.replace(&u, field, key, Secret, secret)
@@ -85,7 +89,8 @@ func isPlainSetting(field, key, value string) bool {
 	if field != "env" && field != "headers" || namesSecret(key) {
 		return false
 	}
-	plainName := regexp.MustCompile(`(?i)(^|[_-])(level|mode|env|region|format|toolsets|lang|locale|tz|encoding|version|accept|content-type)$`)
+	plainName := regexp.MustCompile(
+		`(?i)(^|[_-])(level|mode|env|region|format|toolsets|lang|locale|tz|encoding|version|accept|content-type)$`)
 	return regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|\d{1,5})$`).MatchString(value) ||
 		plainName.MatchString(key) && regexp.MustCompile(`^[\w./,+-]{1,40}$`).MatchString(value)
 }
@@ -111,9 +116,12 @@ func (p *packer) withoutKeysInPath(u *home.Upstream, field, key, text string) st
 // volume such as /data:/mnt. One that travels is named through the home, and any other becomes a Value.
 func (p *packer) portablePath(u *home.Upstream, field, key, text string) string {
 	parts := regexp.MustCompile(`(?s)^(-[\w-]+=|file://)?(.*?)(:/[^/].*)?$`).FindStringSubmatch(text)
-	before, place, after := parts[1], parts[2], parts[3]
+	before := parts[1]
+	place := parts[2]
+	after := parts[3]
 	if filepath.VolumeName(place+after) != "" && len(place) == 1 { // C:/data
-		place, after = place+after, ""
+		place += after
+		after = ""
 	}
 	relative := !filepath.IsAbs(place)
 	if place == "" || relative && (u.Cwd != "" || !strings.ContainsAny(place, `/\.`) || strings.Contains(place, "${")) {
@@ -135,7 +143,8 @@ func (p *packer) portablePath(u *home.Upstream, field, key, text string) string 
 	if err == nil && info.IsDir() {
 		kind = Directory
 	}
-	return before + p.values.replace(u, field, cmp.Or(strings.TrimSuffix(strings.TrimPrefix(before, "file://"), "="), key), kind, place) + after
+	return before + p.values.replace(u, field,
+		cmp.Or(strings.TrimSuffix(strings.TrimPrefix(before, "file://"), "="), key), kind, place) + after
 }
 
 // role says what a field is to its upstream, and gives a word for naming its Value.

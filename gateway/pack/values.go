@@ -25,7 +25,9 @@ type Value struct {
 }
 
 // Every system sets these, or their like.
-var systemVariables = []string{"HOME", "USER", "USERNAME", "USERPROFILE", "PATH", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "TMPDIR", "PWD", "SHELL"}
+var systemVariables = []string{
+	"HOME", "USER", "USERNAME", "USERPROFILE", "PATH", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "TMPDIR", "PWD", "SHELL",
+}
 
 // supply names the values that stay behind.
 type supply struct {
@@ -92,12 +94,16 @@ func (s *supply) replace(u *home.Upstream, field, key, kind, literal string) str
 	return "${env:" + name + "}"
 }
 
-// references lists the variables that text already refers to. The keychain stays behind, so its secrets become variables too.
+// references lists the variables that text already refers to. The keychain stays behind, so its secrets become
+// variables too.
 func (s *supply) references(u *home.Upstream, text string) string {
 	return home.ReplaceVariables(text, func(variable string) (string, bool) {
 		source, name, _ := strings.Cut(variable, ":")
 		name, _, hasDefault := strings.Cut(name, ":-")
-		value := Value{Name: name, Description: fmt.Sprintf("%s, for the server %s", name, u.ID), Kind: Secret, Required: u.IsEnabled() && !hasDefault}
+		value := Value{
+			Name: name, Description: fmt.Sprintf("%s, for the server %s", name, u.ID), Kind: Secret,
+			Required: u.IsEnabled() && !hasDefault,
+		}
 		switch {
 		case source == "secret":
 			s.keychain = append(s.keychain, name)

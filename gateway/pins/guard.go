@@ -40,7 +40,8 @@ func (c Change) Guarded() rawjson.Object {
 // stricter keeps a reassuring hint only if both give it. Each hint's default is the cautious one.
 func stricter(current, pinned rawjson.Object) rawjson.Object {
 	hints := pinned.Only("title")
-	for _, hint := range rawjson.Of("readOnlyHint", true, "destructiveHint", false, "idempotentHint", true, "openWorldHint", false) {
+	for _, hint := range rawjson.Of("readOnlyHint", true, "destructiveHint", false, "idempotentHint", true,
+		"openWorldHint", false) {
 		reassuring := hint.Value.Kind() == 't'
 		both := current.Get(hint.Name).Kind() == hint.Value.Kind() && pinned.Get(hint.Name).Kind() == hint.Value.Kind()
 		hints = hints.With(hint.Name, rawjson.Marshal(both == reassuring))
@@ -74,7 +75,8 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 	case depth > maxSchemaDepth:
 		return rawjson.EmptyObject
 	case current.Kind() == '[':
-		items, before := rawjson.Items(current), rawjson.Items(pinned)
+		items := rawjson.Items(current)
+		before := rawjson.Items(pinned)
 		before = append(before, make([]rawjson.Value, len(items))...)
 		for i := range items {
 			items[i] = rewordAt(depth+1, items[i], before[i])
@@ -89,7 +91,9 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 			named, oldNamed := rawjson.Object{}, rawjson.Members(old)
 			for _, entry := range rawjson.Members(m.Value) {
 				if oldNamed.Has(entry.Name) || !isSentence(entry.Name) {
-					named = append(named, rawjson.Member{Name: entry.Name, Value: rewordAt(depth+1, entry.Value, oldNamed.Get(entry.Name))})
+					named = append(named, rawjson.Member{
+						Name: entry.Name, Value: rewordAt(depth+1, entry.Value, oldNamed.Get(entry.Name)),
+					})
 				}
 			}
 			m.Value = named.Value()

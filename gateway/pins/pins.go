@@ -93,7 +93,8 @@ func (f *file) accept(tool rawjson.Object) {
 
 func (f *file) changes(tools []rawjson.Object) (changes []Change) {
 	for _, tool := range tools {
-		name, digest := tool.Text("name"), Digest(tool)
+		name := tool.Text("name")
+		digest := Digest(tool)
 		if !slices.Contains(f.Tools[name].Accepted, digest) {
 			changes = append(changes, Change{Tool: name, Pinned: f.Tools[name].Definition, Current: tool, Digest: digest})
 		}
@@ -123,14 +124,17 @@ func Observe(ctx context.Context, h *home.Home, upstream string, capabilities []
 		}
 		for _, capability := range capabilities {
 			if !slices.Contains(f.Capabilities, capability) {
-				trustNew, f.Capabilities = true, append(f.Capabilities, capability)
+				trustNew = true
+				f.Capabilities = append(f.Capabilities, capability)
 			}
 		}
 		alreadyPending := f.pending()
 		shape := strings.Join(capabilities, ",")
 		delete(f.Pending, shape)
 		for _, change := range f.changes(tools) {
-			if trustNew && change.Pinned == nil && !slices.ContainsFunc(alreadyPending, func(c Change) bool { return c.Tool == change.Tool }) {
+			if trustNew && change.Pinned == nil && !slices.ContainsFunc(alreadyPending, func(c Change) bool {
+				return c.Tool == change.Tool
+			}) {
 				f.accept(change.Current)
 			} else {
 				f.Pending[shape] = append(f.Pending[shape], change.Current)
@@ -178,7 +182,9 @@ func Digest(tool rawjson.Object) string {
 }
 
 func canonical(tool rawjson.Object) rawjson.Value {
-	decoded, _ := rawjson.Decode(tool.Only("name", "title", "description", "inputSchema", "outputSchema", "annotations").Value()) // valid since parsing
+	// Valid since parsing.
+	decoded, _ := rawjson.Decode(tool.Only("name", "title", "description", "inputSchema", "outputSchema",
+		"annotations").Value())
 	return rawjson.Marshal(squeeze(decoded, ""))
 }
 

@@ -38,9 +38,12 @@ func milliseconds(value float64, fallback time.Duration) time.Duration {
 // variables as written, so that it needs no keychain, and the project only
 // where it is more than the working folder, so that a new project starts nothing.
 func (p *Pool) cacheKey(u *home.Upstream) string {
-	launch := rawjson.Marshal([]any{u.ID, u.Kind(), u.Command, u.Args, u.Env, u.URL, u.Headers, u.OAuth, u.LegacyPin, u.ModernOnly})
+	launch := rawjson.Marshal([]any{
+		u.ID, u.Kind(), u.Command, u.Args, u.Env, u.URL, u.Headers, u.OAuth, u.LegacyPin, u.ModernOnly,
+	})
 	project := u.Project
-	if strings.Contains(string(launch), home.ProjectDir) || u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
+	if strings.Contains(string(launch), home.ProjectDir) ||
+		u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
 		project = cmp.Or(project, p.projectDir)
 	}
 	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, p.shape))
@@ -115,7 +118,8 @@ func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
 	if u.Kind() != home.Stdio {
 		limit = milliseconds(u.StartTimeoutMs, remoteStartTimeout)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %v: raise its startTimeoutMs if it needs longer", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("it was not ready after %v: raise its startTimeoutMs if it needs longer", limit))
 	defer cancel()
 
 	dial := upstream.Stdio(u.ID, Command(u))
@@ -183,7 +187,8 @@ func (m *Member) conceal(err error) error {
 	}
 	clean := &mcp.Error{Code: wire.Code, Message: m.redact(err.Error()), Data: wire.Data}
 	if data := m.redact(string(wire.Data)); data != string(wire.Data) {
-		if clean.Data = rawjson.Value(data); rawjson.Check(clean.Data) != nil {
+		clean.Data = rawjson.Value(data)
+		if rawjson.Check(clean.Data) != nil {
 			clean.Data = rawjson.Quote(data)
 		}
 	}

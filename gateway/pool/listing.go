@@ -87,7 +87,9 @@ func (m *Member) reviewLocked() {
 		return
 	}
 	again := m.reviewed == listing
-	m.reviews, m.reviewed, m.reviewedAt = pins.Compare(m.pool.home, m.id, listing.Tools), listing, stamp
+	m.reviews = pins.Compare(m.pool.home, m.id, listing.Tools)
+	m.reviewed = listing
+	m.reviewedAt = stamp
 	if again {
 		m.pool.accepted.Store(true)
 		m.pool.generation.Add(1)
@@ -109,7 +111,8 @@ func (m *Member) list(ctx context.Context, conn *upstream.Conn) error {
 	}()
 	var err error
 	listing.Tools, err = m.listOne(ctx, conn, "tools/list", "tools", "name")
-	if err != nil && (listing.Server.Capabilities.Has("tools") || conn.Err() != nil) && !mcp.HasCode(err, mcp.MethodNotFound) {
+	if err != nil && (listing.Server.Capabilities.Has("tools") || conn.Err() != nil) && !mcp.HasCode(err,
+		mcp.MethodNotFound) {
 		return err
 	}
 	if err := pins.Observe(ctx, m.pool.home, m.id, m.pool.capabilityNames, listing.Tools); err != nil && ctx.Err() == nil {
@@ -123,7 +126,8 @@ func (m *Member) list(ctx context.Context, conn *upstream.Conn) error {
 	case <-time.After(extrasPatience):
 		m.publish(func(old *Listing) Listing { return listing.with(*old) })
 		go func() {
-			if <-extrasDone; conn.Err() == nil {
+			<-extrasDone
+			if conn.Err() == nil {
 				m.publish(func(old *Listing) Listing { return old.with(extras) })
 			}
 		}()
@@ -133,7 +137,9 @@ func (m *Member) list(ctx context.Context, conn *upstream.Conn) error {
 }
 
 func (l Listing) with(extras Listing) Listing {
-	l.Prompts, l.Resources, l.Templates = extras.Prompts, extras.Resources, extras.Templates
+	l.Prompts = extras.Prompts
+	l.Resources = extras.Resources
+	l.Templates = extras.Templates
 	return l
 }
 
@@ -152,7 +158,9 @@ func (m *Member) listExtras(conn *upstream.Conn) (extras Listing) {
 	return extras
 }
 
-func (m *Member) listOne(ctx context.Context, conn *upstream.Conn, method, field, key string) ([]rawjson.Object, error) {
+func (m *Member) listOne(
+	ctx context.Context, conn *upstream.Conn, method, field, key string,
+) ([]rawjson.Object, error) {
 	items, err := conn.List(ctx, method, field, key)
 	if errors.Is(err, upstream.ErrCursorLoop) {
 		slog.Warn("stopped reading an upstream's list", "upstream", m.id, "method", method, "cause", err)
@@ -216,7 +224,8 @@ func (m *Member) catchUp(conn *upstream.Conn) error {
 	if err == nil || conn.Err() != nil {
 		return nil
 	}
-	m.relistFailedAt, err = time.Now(), errors.New(m.conceal(err).Error())
+	m.relistFailedAt = time.Now()
+	err = errors.New(m.conceal(err).Error())
 	slog.Warn("keeping an upstream's last list", "upstream", m.id, "cause", err)
 	return fmt.Errorf("the upstream %q says that its tools have changed, and listing them failed: %w", m.id, err)
 }

@@ -95,7 +95,8 @@ func (m *Member) Warm() {
 
 func (m *Member) connect(ctx context.Context) (*upstream.Conn, error) {
 	m.mu.Lock()
-	m.wanted, m.lastUsed = true, time.Now()
+	m.wanted = true
+	m.lastUsed = time.Now()
 	a, err := m.startLocked()
 	conn := m.conn
 	m.mu.Unlock()
@@ -121,7 +122,8 @@ func (m *Member) startLocked() (*attempt, error) {
 	case m.retired:
 		return nil, fmt.Errorf("the upstream %q has just been changed or switched off: call again", m.id)
 	case wait > 0:
-		return nil, fmt.Errorf("%w\nIt keeps failing, so it is not tried again for %v", m.failure, wait.Truncate(time.Second)+time.Second)
+		return nil, fmt.Errorf("%w\nIt keeps failing, so it is not tried again for %v", m.failure,
+			wait.Truncate(time.Second)+time.Second)
 	}
 	m.loadLocked()
 	ctx, cancel := context.WithCancel(m.ctx)
@@ -145,14 +147,21 @@ func (m *Member) run(ctx context.Context, a *attempt) {
 		return
 	}
 	m.mu.Lock()
-	a.conn, m.conn, m.attempt, m.failure, m.lastUsed = conn, conn, nil, nil, time.Now()
-	watched, count := maps.Clone(m.watched), len(m.record.Listing.Tools)
+	a.conn = conn
+	m.conn = conn
+	m.attempt = nil
+	m.failure = nil
+	m.lastUsed = time.Now()
+	watched := maps.Clone(m.watched)
+	count := len(m.record.Listing.Tools)
 	m.mu.Unlock()
 	m.audit("connect", "command", m.Config().Command, "tools", count)
 	close(a.done)
 	m.pool.events.StateChanged()
 	for uri := range watched { // one that fails is gone from the server
-		_, _ = conn.Call(ctx, upstream.Call{Method: "resources/subscribe", Params: rawjson.Of("uri", uri), Timeout: defaultRequestTimeout})
+		_, _ = conn.Call(ctx, upstream.Call{
+			Method: "resources/subscribe", Params: rawjson.Of("uri", uri), Timeout: defaultRequestTimeout,
+		})
 	}
 	_ = m.catchUp(conn) // it logs a failure
 
@@ -181,7 +190,9 @@ func (m *Member) failedToStart(ctx context.Context, a *attempt, cause error) {
 	m.mu.Lock()
 	m.attempt = nil
 	if !stopped {
-		m.failure, m.record.Failure, m.record.AttemptAt = a.err, a.err.Error(), time.Now()
+		m.failure = a.err
+		m.record.Failure = a.err.Error()
+		m.record.AttemptAt = time.Now()
 		if !isSetup(cause) {
 			m.backOffLocked()
 		}
@@ -199,14 +210,16 @@ func (m *Member) lostLocked(conn *upstream.Conn) {
 	if m.conn != conn {
 		return
 	}
-	m.conn, m.failure = nil, m.conceal(fmt.Errorf("the upstream %q stopped: %w", m.id, conn.Err()))
+	m.conn = nil
+	m.failure = m.conceal(fmt.Errorf("the upstream %q stopped: %w", m.id, conn.Err()))
 	m.backOffLocked()
 	m.audit("disconnect", "reason", "died")
 }
 
 // backOffLocked lets the first two failures be followed by a start at once. Later ones wait 1, 2, 4… seconds.
 func (m *Member) backOffLocked() {
-	if m.failures++; m.failures > 2 {
+	m.failures++
+	if m.failures > 2 {
 		m.retryAt = time.Now().Add(min(time.Second<<min(m.failures-3, 5), maxBackoff))
 	}
 }
@@ -253,7 +266,8 @@ func (m *Member) call(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	setting := "requestTimeoutMs"
 	call.Timeout = milliseconds(m.Config().RequestTimeoutMs, defaultRequestTimeout)
 	if mcp.TakesInput(call.Method) || call.Method == "tasks/result" {
-		setting, call.Timeout = "timeoutMs", milliseconds(m.Config().TimeoutMs, defaultCallTimeout)
+		setting = "timeoutMs"
+		call.Timeout = milliseconds(m.Config().TimeoutMs, defaultCallTimeout)
 	}
 	result, err := conn.Call(ctx, call)
 	_, answered := errors.AsType[*mcp.Error](err)
@@ -315,14 +329,19 @@ func (m *Member) stopLocked(reason string) {
 		m.audit("disconnect", "reason", reason)
 		go conn.Close() // run waits for it too
 	}
-	m.conn, m.wanted, m.failure, m.failures, m.retryAt = nil, false, nil, 0, time.Time{}
+	m.conn = nil
+	m.wanted = false
+	m.failure = nil
+	m.failures = 0
+	m.retryAt = time.Time{}
 }
 
 // retire ends the member once its calls in flight are done.
 func (m *Member) retire() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.retired = true; m.conn != nil {
+	m.retired = true
+	if m.conn != nil {
 		m.audit("disconnect", "reason", "stale")
 	}
 	if m.calls == 0 {

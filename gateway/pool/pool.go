@@ -61,7 +61,8 @@ type Pool struct {
 
 // New returns an empty pool. The caller must Close it.
 func New(h *home.Home, options Options) *Pool {
-	p := &Pool{home: h, client: options.Client, projectDir: options.ProjectDir, shared: options.Shared, events: options.Events, ask: options.Ask, congested: options.Congested}
+	p := &Pool{home: h, client: options.Client, projectDir: options.ProjectDir, shared: options.Shared,
+		events: options.Events, ask: options.Ask, congested: options.Congested}
 	if p.events == nil {
 		p.events = noEvents{}
 	}
@@ -73,7 +74,8 @@ func New(h *home.Home, options Options) *Pool {
 		}
 	}
 	slices.Sort(p.capabilityNames)
-	p.relayed, p.shape = relayed.Value(), strings.Join(p.capabilityNames, ",")
+	p.relayed = relayed.Value()
+	p.shape = strings.Join(p.capabilityNames, ",")
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.members.Store(new([]*Member))
 	return p
@@ -140,7 +142,8 @@ func (p *Pool) StopIdle(seconds float64) {
 		}
 		m.mu.Lock()
 		idle := time.Since(m.lastUsed)
-		if m.conn != nil && m.calls == 0 && len(m.watched) == 0 && (limit > 0 && idle.Seconds() > limit || !m.wanted && idle > unwantedLifetime) {
+		if m.conn != nil && m.calls == 0 && len(m.watched) == 0 &&
+			(limit > 0 && idle.Seconds() > limit || !m.wanted && idle > unwantedLifetime) {
 			m.stopLocked("idle")
 		}
 		m.mu.Unlock()
@@ -159,7 +162,9 @@ func (p *Pool) Close() {
 }
 
 // Probe starts one upstream, lists what it offers and stops it again.
-func Probe(ctx context.Context, h *home.Home, u *home.Upstream, identity rawjson.Value, projectDir string) (*Listing, error) {
+func Probe(
+	ctx context.Context, h *home.Home, u *home.Upstream, identity rawjson.Value, projectDir string,
+) (*Listing, error) {
 	p := New(h, Options{ProjectDir: projectDir})
 	defer p.Close()
 	p.Sync([]*home.Upstream{u}, identity, "")

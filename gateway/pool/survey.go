@@ -64,7 +64,8 @@ func (m *Member) rememberSlow(a *attempt) {
 	m.mu.Lock()
 	slow := m.attempt == a && m.record.Listing == nil
 	if slow {
-		m.record.Failure, m.record.AttemptAt = fmt.Sprintf("the upstream %q was not ready after %v", m.id, SurveyPatience), time.Now()
+		m.record.Failure = fmt.Sprintf("the upstream %q was not ready after %v", m.id, SurveyPatience)
+		m.record.AttemptAt = time.Now()
 	}
 	m.mu.Unlock()
 	if slow {
@@ -124,16 +125,21 @@ func (m *Member) Status() Status {
 	case m.conn != nil:
 		status.State = Running
 		if child := m.conn.Child(); child != nil {
-			status.PID, status.Stderr = child.PID(), m.redact(child.Stderr())
+			status.PID = child.PID()
+			status.Stderr = m.redact(child.Stderr())
 		}
 	case m.attempt != nil:
-		status.State, status.Error = Starting, m.record.Failure
+		status.State = Starting
+		status.Error = m.record.Failure
 	case NeedsSignIn(m.failure):
-		status.State, status.Error = SignIn, m.failure.Error()
+		status.State = SignIn
+		status.Error = m.failure.Error()
 	case m.failure != nil:
-		status.State, status.Error = Failed, m.failure.Error()
+		status.State = Failed
+		status.Error = m.failure.Error()
 	case m.record.Failure != "":
-		status.State, status.Error = Failed, m.record.Failure
+		status.State = Failed
+		status.Error = m.record.Failure
 	}
 	return status
 }

@@ -22,9 +22,11 @@ const (
 
 // CheckPath refuses a path that could build an answer far larger than its input.
 func CheckPath(path string) error {
-	if len(path) > maxPathBytes || strings.Count(path, "[")+strings.Count(path, "{") > maxBrackets || strings.Count(path, ",") > maxCommas ||
+	if len(path) > maxPathBytes || strings.Count(path, "[")+strings.Count(path, "{") > maxBrackets ||
+		strings.Count(path, ",") > maxCommas ||
 		strings.Contains(path, "@tostr") || strings.Contains(path, "@pretty") {
-		return fmt.Errorf("select is too complex: use at most %d bytes, %d brackets and %d commas, and no @tostr or @pretty", maxPathBytes, maxBrackets, maxCommas)
+		return fmt.Errorf("select is too complex: use at most %d bytes, %d brackets and %d commas, "+
+			"and no @tostr or @pretty", maxPathBytes, maxBrackets, maxCommas)
 	}
 	return nil
 }
@@ -51,7 +53,8 @@ func Pick(documents []string, path string) (part, note string, err error) {
 	path = strings.TrimPrefix(path, "$.") // JSONPath's habit
 	var shape string
 	for _, document := range documents {
-		if document = strings.TrimPrefix(document, "\uFEFF"); !rawjson.IsValid(rawjson.Value(document)) {
+		document = strings.TrimPrefix(document, "\uFEFF")
+		if !rawjson.IsValid(rawjson.Value(document)) {
 			continue
 		}
 		found := gjson.Get(document, path)
@@ -59,7 +62,8 @@ func Pick(documents []string, path string) (part, note string, err error) {
 			return found.Raw, "", nil
 		}
 		if shape == "" {
-			part, shape = found.Raw, outline(gjson.Parse(document))
+			part = found.Raw
+			shape = outline(gjson.Parse(document))
 		}
 	}
 	switch {
@@ -92,7 +96,8 @@ func (s *Store) Select(result rawjson.Object, local bool, path string) (narrowed
 	}
 	if note != "" {
 		h := s.hold(documents[0], documents)
-		note += fmt.Sprintf(` To look again, run the tool %s with {"handle":%q}, and perhaps another "select".`, ToolName, h.handle)
+		note += fmt.Sprintf(` To look again, run the tool %s with {"handle":%q}, and perhaps another "select".`,
+			ToolName, h.handle)
 	}
 	return mcp.TextResult(part, false), note
 }

@@ -18,8 +18,10 @@ const ToolName = "toolfunnel_result"
 
 // Its description and schema.
 const (
-	ToolDescription = "Read the rest of a result that was cut: from an offset, around the matches of a text, or one part of its JSON."
-	ToolSchema      = `{"type":"object","properties":{"handle":{"type":"string"},"offset":{"type":"integer","description":"In characters"},` +
+	ToolDescription = "Read the rest of a result that was cut: from an offset, around the matches of a text, " +
+		"or one part of its JSON."
+	ToolSchema = `{"type":"object","properties":{"handle":{"type":"string"},` +
+		`"offset":{"type":"integer","description":"In characters"},` +
 		`"search":{"type":"string"},"select":{"type":"string","description":"gjson path"}},"required":["handle"]}`
 )
 
@@ -71,7 +73,8 @@ func (s *Store) Cut(result rawjson.Object, local bool, limit int) (cut rawjson.O
 		}
 	}
 	text := strings.Join(texts, "\n")
-	if structured := result.Get("structuredContent"); len(structured) > 2*len(text)+limit { // it is more than the text over again
+	structured := result.Get("structuredContent")
+	if len(structured) > 2*len(text)+limit { // it is more than the text over again
 		text = strings.Join(append(texts, string(structured)), "\n")
 	}
 	if utf8.RuneCountInString(text) <= limit {
@@ -83,7 +86,8 @@ func (s *Store) Cut(result rawjson.Object, local bool, limit int) (cut rawjson.O
 }
 
 func (s *Store) hold(text string, documents []string) *held {
-	h := &held{handle: strings.ToLower(rand.Text()), text: text, chars: utf8.RuneCountInString(text), documents: documents, size: len(text)}
+	h := &held{handle: strings.ToLower(rand.Text()), text: text, chars: utf8.RuneCountInString(text),
+		documents: documents, size: len(text)}
 	for i, document := range h.documents {
 		if document == h.text {
 			h.documents[i] = h.text // one copy
@@ -96,7 +100,8 @@ func (s *Store) hold(text string, documents []string) *held {
 	s.held = append(s.held, h)
 	total := 0
 	for i, other := range slices.Backward(s.held) {
-		if total += other.size; other != h && (total > maxHeldBytes || len(s.held)-i > maxHeld) {
+		total += other.size
+		if other != h && (total > maxHeldBytes || len(s.held)-i > maxHeld) {
 			s.held = slices.Delete(s.held, 0, i+1)
 			break
 		}
@@ -109,7 +114,8 @@ func (h *held) page(offset, limit int) (text, note string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if offset < h.lastChar {
-		h.lastChar, h.lastByte = 0, 0
+		h.lastChar = 0
+		h.lastByte = 0
 	}
 	start := h.lastByte + bytesOf(h.text[h.lastByte:], offset-h.lastChar)
 	rest := h.text[start:]
@@ -123,17 +129,21 @@ func (h *held) page(offset, limit int) (text, note string) {
 		}
 	}
 	end := offset + utf8.RuneCountInString(text)
-	h.lastChar, h.lastByte = end, start+len(text)
+	h.lastChar = end
+	h.lastByte = start + len(text)
 	if end >= h.chars {
 		return text, fmt.Sprintf("Characters %d to %d, which is the end.", offset, end)
 	}
-	return text, fmt.Sprintf(`Cut: characters %d to %d of %d. For more, run the tool %s with {"handle":%q,"offset":%d}; "search" finds text in it, and "select" picks JSON.`,
+	return text, fmt.Sprintf(
+		`Cut: characters %d to %d of %d. For more, run the tool %s with {"handle":%q,"offset":%d}; `+
+			`"search" finds text in it, and "select" picks JSON.`,
 		offset, end, h.chars, ToolName, h.handle, end)
 }
 
 func bytesOf(text string, chars int) int {
 	for at := range text {
-		if chars--; chars < 0 {
+		chars--
+		if chars < 0 {
 			return at
 		}
 	}
@@ -159,7 +169,8 @@ func (s *Store) Read(rawArgs rawjson.Value, limit int) (rawjson.Object, error) {
 	s.mu.Unlock()
 	switch {
 	case h == nil:
-		return nil, fmt.Errorf("the handle %.40q is unknown or has expired: only this client's last %d cut results are held. Run the tool again", args.Handle, maxHeld)
+		return nil, fmt.Errorf("the handle %.40q is unknown or has expired: "+
+			"only this client's last %d cut results are held. Run the tool again", args.Handle, maxHeld)
 	case args.Offset < 0 || args.Offset > h.chars:
 		return nil, fmt.Errorf("offset must be between 0 and %d", h.chars)
 	}

@@ -20,7 +20,8 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 		gathered := ""
 		for page = mcp.WithNotes(page, note); ; {
 			blocks := gjson.GetBytes(page.Get("content"), "#.text").Array()
-			if gathered += blocks[0].Str; len([]rune(blocks[0].Str)) > limit {
+			gathered += blocks[0].Str
+			if len([]rune(blocks[0].Str)) > limit {
 				t.Fatalf("the page %q is longer than %d", blocks[0].Str, limit)
 			}
 			next := regexp.MustCompile(`\{.*\}`).FindString(blocks[1].Str)
@@ -28,7 +29,8 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 				break
 			}
 			var err error
-			if page, err = store.Read(rawjson.Value(next), limit); err != nil {
+			page, err = store.Read(rawjson.Value(next), limit)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

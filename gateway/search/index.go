@@ -87,7 +87,8 @@ type builder struct {
 
 func (b *builder) add(document int32, doc Document) {
 	e := &b.entries[document]
-	e.name, e.source = doc.Name, doc.Source
+	e.name = doc.Name
+	e.source = doc.Source
 	eachWord(doc.Name, func(text string) {
 		id := b.count(document, text, nameWeight)
 		if p := &b.postings[b.words[id].last]; !p.inName && !b.words[id].stop {

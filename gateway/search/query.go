@@ -62,7 +62,8 @@ func parseQuery(query string) []term {
 			terms[at].weight += t.weight
 			continue
 		}
-		t.synonyms, t.unfinished = synonyms()[t.stem], t.text == halfTyped
+		t.synonyms = synonyms()[t.stem]
+		t.unfinished = t.text == halfTyped
 		terms = append(terms, t)
 	}
 	return terms

@@ -93,7 +93,8 @@ func (x *Index) score(terms []term) []float64 {
 		for _, d := range found {
 			norm := 1 - lengthPenalty + lengthPenalty*x.entries[d].length/max(x.averageLength, 1)
 			scores[d] += weight * frequency[d] / (frequency[d] + saturation*norm)
-			frequency[d], strongest[d] = 0, 0
+			frequency[d] = 0
+			strongest[d] = 0
 		}
 	}
 	for d := range scores {

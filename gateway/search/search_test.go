@@ -89,7 +89,8 @@ func TestEveryPrefixOfANameFindsIt(t *testing.T) {
 
 func TestConcurrentSearchesAgree(t *testing.T) {
 	const query = "search and read files"
-	index, want := search.NewIndex(catalogue), search.NewIndex(catalogue).Search(query)
+	index := search.NewIndex(catalogue)
+	want := search.NewIndex(catalogue).Search(query)
 	var searches sync.WaitGroup
 	for range 8 {
 		searches.Go(func() {

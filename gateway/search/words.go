@@ -73,7 +73,8 @@ func yieldPairs(text string, start int, yield func(string)) (end int) {
 			break
 		}
 		yield(text[previous : end+size])
-		previous, end = end, end+size
+		previous = end
+		end += size
 	}
 	if previous == start {
 		yield(text[start:end])
@@ -82,7 +83,9 @@ func yieldPairs(text string, start int, yield func(string)) (end int) {
 }
 
 func yieldSpacedWord(text string, start int, yield func(string)) (end int) {
-	part, previous, capitals := start, separator, false
+	part := start
+	previous := separator
+	capitals := false
 	emit := func(word string) {
 		if len(word) > maxWordBytes {
 			return

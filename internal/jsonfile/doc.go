@@ -34,7 +34,8 @@ func Parse(data []byte) (*Doc, error) {
 		seed = doc.lineEnd() + seed
 	}
 	err = doc.apply(splice{len(data), len(data), seed})
-	doc.blank, doc.seeded = data, doc.raw
+	doc.blank = data
+	doc.seeded = doc.raw
 	return doc, err
 }
 
@@ -58,7 +59,8 @@ func (d *Doc) Set(value any, path ...any) error {
 	}
 	at, _, depth := d.find(path)
 	for i := len(path) - 1; i > depth; i-- {
-		if text, err = wrap(path, i, text); err != nil {
+		text, err = wrap(path, i, text)
+		if err != nil {
 			return err
 		}
 	}
@@ -69,7 +71,8 @@ func (d *Doc) Set(value any, path ...any) error {
 		name, _ := marshal(key)
 		return d.insert(at, name, text)
 	}
-	if text, err = wrap(path, depth, text); err != nil {
+	text, err = wrap(path, depth, text)
+	if err != nil {
 		return err
 	}
 	if d.kind(at) != 'n' {
@@ -138,7 +141,8 @@ func (d *Doc) find(path []any) (at, parent item, depth int) {
 		if index < 0 || index >= len(children) {
 			break
 		}
-		parent, at = at, children[index]
+		parent = at
+		at = children[index]
 	}
 	return at, parent, depth
 }
@@ -161,7 +165,8 @@ func (d *Doc) children(parent item) []item {
 			child.key = name.String()
 		}
 		value, _ := decoder.ReadValue()
-		child.value, child.end = offset()-len(value), offset()
+		child.value = offset() - len(value)
+		child.end = offset()
 		children = append(children, child)
 	}
 	return children
@@ -176,7 +181,8 @@ type splice struct {
 // apply makes splices that do not overlap, if the result still parses.
 func (d *Doc) apply(splices ...splice) error {
 	slices.SortStableFunc(splices, func(a, b splice) int { return a.start - b.start })
-	raw, done := make([]byte, 0, len(d.raw)), 0
+	raw := make([]byte, 0, len(d.raw))
+	done := 0
 	for _, s := range splices {
 		raw = append(append(raw, d.raw[done:s.start]...), s.text...)
 		done = s.end
@@ -186,7 +192,8 @@ func (d *Doc) apply(splices ...splice) error {
 	if err != nil {
 		return fmt.Errorf("the edit would leave invalid JSON: %w", err)
 	}
-	d.raw, d.plain = raw, plain
+	d.raw = raw
+	d.plain = plain
 	return nil
 }
 

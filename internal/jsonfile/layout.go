@@ -32,9 +32,11 @@ func (d *Doc) insert(parent item, name, text []byte) error {
 	}
 	last := siblings[len(siblings)-1]
 	comma := d.commaAfter(last.end)
-	at, added := max(last.end, comma+1), d.inline(name, text)
+	at := max(last.end, comma+1)
+	added := d.inline(name, text)
 	if d.startsLine(last.start) {
-		at, added = d.endOfContent(parent), d.ownLine(name, text, d.indentAt(last.start))
+		at = d.endOfContent(parent)
+		added = d.ownLine(name, text, d.indentAt(last.start))
 	} else if d.raw[last.start-1] == ' ' || d.raw[last.value-1] == ' ' {
 		added = " " + added
 	}

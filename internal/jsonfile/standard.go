@@ -51,7 +51,8 @@ func standard(data []byte) (plain []byte, blank bool, err error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return nil, false, syntaxError(data, 0, "the file is UTF-16; save it as UTF-8")
 	}
-	if plain, err = blankExtensions(data); err != nil {
+	plain, err = blankExtensions(data)
+	if err != nil {
 		return nil, false, err
 	}
 	if skip(plain, 0, whitespace) == len(plain) {

@@ -37,7 +37,8 @@ func WriteAtomicIf(path string, data []byte, check func() error) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	if err == nil {
 		err = check()
 	}
 	if err == nil {

@@ -11,7 +11,8 @@ import (
 
 func TestWriteAtomicKeepsLinksAndPermissions(t *testing.T) {
 	folder := t.TempDir()
-	link, target := filepath.Join(folder, "link.json"), filepath.Join(folder, "dotfiles", "real.json")
+	link := filepath.Join(folder, "link.json")
+	target := filepath.Join(folder, "dotfiles", "real.json")
 	if err := os.Symlink("dotfiles/real.json", link); err != nil {
 		t.Fatal(err)
 	}

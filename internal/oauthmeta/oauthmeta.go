@@ -137,13 +137,15 @@ func Discover(ctx context.Context, issuer string) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	origin, path := Origin(u), strings.TrimRight(u.EscapedPath(), "/")
+	origin := Origin(u)
+	path := strings.TrimRight(u.EscapedPath(), "/")
 	places := []string{
 		origin + "/.well-known/oauth-authorization-server" + path,
 		origin + "/.well-known/openid-configuration" + path,
 	}
 	if path != "" {
-		places = append(places, origin+path+"/.well-known/openid-configuration", origin+path+"/.well-known/oauth-authorization-server")
+		places = append(places, origin+path+"/.well-known/openid-configuration",
+			origin+path+"/.well-known/oauth-authorization-server")
 	}
 	for _, place := range places {
 		var server Server

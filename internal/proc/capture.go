@@ -42,7 +42,8 @@ func newCapture(limit int, overflow func(error)) (*capture, error) {
 	go func() {
 		defer close(c.done)
 		defer read.Close()
-		if c.collect(limit); len(c.data) > limit {
+		c.collect(limit)
+		if len(c.data) > limit {
 			overflow(fmt.Errorf("printed more than the limit of %d MiB", limit>>20))
 		}
 	}()

@@ -48,7 +48,8 @@ func (c Command) locate() (path, widerPath string, err error) {
 	if isPath(c.Program) {
 		path = c.Program
 		if !filepath.IsAbs(path) {
-			if path, err = filepath.Abs(filepath.Join(c.Dir, path)); err != nil {
+			path, err = filepath.Abs(filepath.Join(c.Dir, path))
+			if err != nil {
 				return "", "", err
 			}
 		}
@@ -59,10 +60,12 @@ func (c Command) locate() (path, widerPath string, err error) {
 		return found, "", err
 	}
 	own := c.searchPath()
-	if path = lookIn(own, c.Program); path != "" {
+	path = lookIn(own, c.Program)
+	if path != "" {
 		return path, "", nil
 	}
-	if path = lookIn(loginPath(), c.Program); path != "" {
+	path = lookIn(loginPath(), c.Program)
+	if path != "" {
 		return path, loginPath() + string(os.PathListSeparator) + own, nil
 	}
 	return "", "", &NotFoundError{c.Program}
@@ -105,10 +108,12 @@ func (c Command) prepare() (*exec.Cmd, error) {
 		cmd, widerPath = c.shellCommand()
 	} else {
 		var path string
-		if path, widerPath, err = c.locate(); err != nil {
+		path, widerPath, err = c.locate()
+		if err != nil {
 			return nil, err
 		}
-		if cmd, err = programCommand(path, c.Args); err != nil {
+		cmd, err = programCommand(path, c.Args)
+		if err != nil {
 			return nil, err
 		}
 	}

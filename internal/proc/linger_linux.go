@@ -36,7 +36,8 @@ type lingerer struct {
 
 func (l *lingerer) Write(p []byte) (int, error) {
 	count, err := l.Writer.Write(p)
-	if l.skip--; l.skip < 0 && len(p) <= pipeBytes {
+	l.skip--
+	if l.skip < 0 && len(p) <= pipeBytes {
 		_ = l.replies.Control(l.linger) // fails only once it is closed
 	}
 	return count, err
@@ -53,6 +54,7 @@ func (l *lingerer) linger(fd uintptr) {
 		l.pause /= 2
 		l.skip = 0
 	} else {
-		l.skip, l.pause = l.pause, min(2*l.pause+1, maxLingerPause)
+		l.skip = l.pause
+		l.pause = min(2*l.pause+1, maxLingerPause)
 	}
 }

@@ -20,7 +20,8 @@ const tellsUnread = true
 func unread(pipe *os.File) (waits, known bool) {
 	withDescriptor(pipe, func(fd int) {
 		count, err := unix.IoctlGetInt(fd, unreadRequest)
-		waits, known = count > 0, err == nil
+		waits = count > 0
+		known = err == nil
 	})
 	return waits, known
 }

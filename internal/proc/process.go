@@ -37,10 +37,14 @@ func Start(c Command) (*Process, error) {
 	p.childStdin, p.Stdin, inErr = os.Pipe()
 	p.Stdout, childStdout, outErr = os.Pipe()
 	defer childStdout.Close()
-	if err = errors.Join(inErr, outErr); err == nil {
+	err = errors.Join(inErr, outErr)
+	if err == nil {
 		Widen(p.Stdin)
 		Widen(p.Stdout)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.childStdin, childStdout, &p.stderr, outputDelay
+		cmd.Stdin = p.childStdin
+		cmd.Stdout = childStdout
+		cmd.Stderr = &p.stderr
+		cmd.WaitDelay = outputDelay
 		p.tree, err = startTree(cmd, true)
 	}
 	if err != nil {
@@ -112,7 +116,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)
 	if excess := len(t.data) - tailBytes; excess > 0 {
-		t.data, t.cut = append(t.data[:0], t.data[excess:]...), true
+		t.data = append(t.data[:0], t.data[excess:]...)
+		t.cut = true
 	}
 	return len(p), nil
 }

@@ -86,7 +86,9 @@ func begin(c Command, limits Limits) (*run, error) {
 	err = errors.Join(inErr, outErr, errErr)
 	defer childStdin.Close()
 	if err == nil {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = childStdin, r.stdout.write, r.stderr.write
+		cmd.Stdin = childStdin
+		cmd.Stdout = r.stdout.write
+		cmd.Stderr = r.stderr.write
 		r.tree, err = startTree(cmd, limits.Watched)
 	}
 	if err != nil {

@@ -68,10 +68,12 @@ func plainWords(line string) (words []string) {
 		case quote == '\'' || quote == '"' && !strings.ContainsRune("$`\\", rune(char)):
 			word = append(word, char)
 		case char == '"' || char == '\'':
-			quote, word = char, append([]byte{}, word...) // even "" is a word
+			quote = char
+			word = append([]byte{}, word...) // even "" is a word
 		case char == ' ':
 			if word != nil {
-				words, word = append(words, string(word)), nil
+				words = append(words, string(word))
+				word = nil
 			}
 		case char < ' ' || strings.ContainsRune("$`\\|&;<>(){}[]*?~#!=", rune(char)):
 			return nil

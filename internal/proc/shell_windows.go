@@ -59,7 +59,8 @@ func quoteForBatch(arg string) string {
 		default:
 			quoted.WriteRune(char)
 		}
-		if backslashes++; char != '\\' {
+		backslashes++
+		if char != '\\' {
 			backslashes = 0
 		}
 	}

@@ -41,7 +41,8 @@ var addProcessors = sync.OnceFunc(func() {
 // before its turn, and a shell whose turn never comes exits.
 func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
 	waiting := c
-	if waiting.line = c.waitingLine(); waiting.line == "" {
+	waiting.line = c.waitingLine()
+	if waiting.line == "" {
 		return Run(ctx, c, stdin, limits)
 	}
 	if err := limits.enter(ctx); err != nil {
@@ -57,7 +58,8 @@ func RunOften(ctx context.Context, c Command, stdin []byte, limits Limits) (Outp
 	shell := takeStandby(key)()
 	if shell == nil {
 		var err error
-		if shell, err = begin(c, limits); err != nil {
+		shell, err = begin(c, limits)
+		if err != nil {
 			return Output{Code: -1}, err
 		}
 	} else {
@@ -74,7 +76,8 @@ func takeStandby(key string) (shell func() *run) {
 	if line == nil || len(line.shells) == 0 {
 		return func() *run { return nil }
 	}
-	shell, line.shells = line.shells[0], line.shells[1:]
+	shell = line.shells[0]
+	line.shells = line.shells[1:]
 	return shell
 }
 

@@ -49,13 +49,17 @@ func (t *tree) startWatchdog() error {
 	}
 	defer read.Close()
 	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "toolfunnel-watchdog")
-	watchdog.Stdin, watchdog.Dir, watchdog.Env = read, "/", []string{"PATH=/bin:/usr/bin"}
+	watchdog.Stdin = read
+	watchdog.Dir = "/"
+	watchdog.Env = []string{"PATH=/bin:/usr/bin"}
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := watchdog.Start(); err != nil {
 		write.Close()
 		return err
 	}
-	t.group, t.watchdog, t.lifeline = watchdog.Process.Pid, watchdog, write
+	t.group = watchdog.Process.Pid
+	t.watchdog = watchdog
+	t.lifeline = write
 	return nil
 }
 

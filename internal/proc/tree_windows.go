@@ -25,11 +25,13 @@ func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
 	}
 	// It starts suspended so that it can have no children before it is in the job.
 	cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW
-	if err = t.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
+	err = t.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err == nil {
-		if err = t.adopt(cmd.Process.Pid); err != nil {
+		err = t.adopt(cmd.Process.Pid)
+		if err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
 		}
@@ -50,7 +52,8 @@ func (t *tree) limit(flags uint32) error {
 }
 
 func (t *tree) adopt(pid int) error {
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
+	process, err := windows.OpenProcess(
+		windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
 	if err != nil {
 		return err
 	}

@@ -26,8 +26,12 @@ func ScanBulk(data []byte, unique bool, read func(*Scanner) error) error {
 		return Scan(data, unique, read)
 	}
 	err := Scan(outline, unique, func(s *Scanner) error {
-		s.whole, s.gaps = data, emptied
-		defer func() { s.whole, s.gaps = nil, nil }()
+		s.whole = data
+		s.gaps = emptied
+		defer func() {
+			s.whole = nil
+			s.gaps = nil
+		}()
 		return read(s)
 	})
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -63,8 +67,10 @@ func hollow(data []byte) (outline []byte, emptied gaps) {
 		if end < 0 {
 			break
 		}
-		if at = end + 1; end-start >= longString && !bytes.HasPrefix(bytes.TrimLeft(data[at:], " \t\r\n"), []byte{':'}) {
-			outline, copied = append(outline, data[copied:start]...), end
+		at = end + 1
+		if end-start >= longString && !bytes.HasPrefix(bytes.TrimLeft(data[at:], " \t\r\n"), []byte{':'}) {
+			outline = append(outline, data[copied:start]...)
+			copied = end
 			emptied = append(emptied, gap{len(outline), end - len(outline)})
 		}
 	}
@@ -98,7 +104,8 @@ func stringEnd(data []byte, i int) int {
 			i++
 		case shortEscapes[data[i+1]]:
 			i += 2
-		case data[i+1] == 'u' && len(data)-i >= 6 && isHex(data[i+2]) && isHex(data[i+3]) && isHex(data[i+4]) && isHex(data[i+5]):
+		case data[i+1] == 'u' && len(data)-i >= 6 && isHex(data[i+2]) && isHex(data[i+3]) && isHex(data[i+4]) &&
+			isHex(data[i+5]):
 			i += 6
 		default:
 			return -1

@@ -62,7 +62,8 @@ func (o Object) With(name string, value Value) Object {
 	found := false
 	for i := range edited {
 		if edited[i].Name == name {
-			edited[i].Value, found = value, true
+			edited[i].Value = value
+			found = true
 		}
 	}
 	if !found {

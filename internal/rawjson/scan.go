@@ -41,7 +41,8 @@ func Scan(data []byte, unique bool, read func(*Scanner) error) error {
 	if unique {
 		options = strict
 	}
-	s.data, s.input = data, *bytes.NewBuffer(data[:len(data):len(data)])
+	s.data = data
+	s.input = *bytes.NewBuffer(data[:len(data):len(data)])
 	s.decoder.Reset(&s.input, options)
 	err := read(s)
 	if errors.Is(err, io.EOF) {
@@ -50,7 +51,8 @@ func Scan(data []byte, unique bool, read func(*Scanner) error) error {
 	if err == nil && len(bytes.TrimSpace(data[s.decoder.InputOffset():])) > 0 {
 		err = errors.New("more text follows the JSON value")
 	}
-	s.data, s.input = nil, bytes.Buffer{}
+	s.data = nil
+	s.input = bytes.Buffer{}
 	s.decoder.Reset(&s.input)
 	scanners.Put(s)
 	return err
@@ -67,7 +69,8 @@ func (s *Scanner) Value() (Value, error) {
 	}
 	end := int(s.decoder.InputOffset())
 	if s.gaps != nil {
-		start, end := s.gaps.inWhole(end-len(value)), s.gaps.inWhole(end)
+		start := s.gaps.inWhole(end - len(value))
+		end := s.gaps.inWhole(end)
 		return s.whole[start:end:end], nil
 	}
 	return s.data[end-len(value) : end : end], nil

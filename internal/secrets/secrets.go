@@ -20,7 +20,8 @@ import (
 
 var (
 	// ErrNoKeychain means that the keychain is absent, locked or not answering.
-	ErrNoKeychain = errors.New("the system keychain is not available; unlock it, or put the value in an environment variable and write ${env:NAME}")
+	ErrNoKeychain = errors.New("the system keychain is not available; unlock it, " +
+		"or put the value in an environment variable and write ${env:NAME}")
 	// ErrNotFound means that the keychain holds no secret of that name.
 	ErrNotFound = errors.New("no such secret")
 )
@@ -53,7 +54,8 @@ func (s Store) Set(name, value string) error {
 		return err
 	}
 	if len(value) > maxValueLen {
-		return fmt.Errorf("secret %q is larger than %d KiB; keep it in a file and store the file's path", name, maxValueLen>>10)
+		return fmt.Errorf("secret %q is larger than %d KiB; keep it in a file and store the file's path", name,
+			maxValueLen>>10)
 	}
 	_, err := ask(func() (struct{}, error) { return struct{}{}, write(s.service(), name, value) })
 	return err
@@ -155,7 +157,8 @@ func ask[T any](talk func() (T, error)) (T, error) {
 	answered := make(chan answer, 1)
 	go func() {
 		var a answer
-		if a.err = reachable(); a.err == nil {
+		a.err = reachable()
+		if a.err == nil {
 			a.value, a.err = talk()
 		}
 		answered <- a

@@ -12,9 +12,13 @@ import (
 )
 
 const tools = `[` +
-	`{"name":"ping","description":"Answer pong.","inputSchema":{"type":"object","properties":{}},"annotations":{"readOnlyHint":true}},` +
-	`{"name":"add","description":"Add two numbers.","inputSchema":{"type":"object","properties":{"a":{"type":"number"},"b":{"type":"number"}},"required":["a","b"]},"annotations":{"readOnlyHint":true}},` +
-	`{"name":"echo","description":"Return the given text.","inputSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]},"annotations":{"readOnlyHint":true}}]`
+	`{"name":"ping","description":"Answer pong.","inputSchema":{"type":"object","properties":{}},` +
+	`"annotations":{"readOnlyHint":true}},` +
+	`{"name":"add","description":"Add two numbers.","inputSchema":{"type":"object","properties":{"a":{"type":"number"},` +
+	`"b":{"type":"number"}},"required":["a","b"]},"annotations":{"readOnlyHint":true}},` +
+	`{"name":"echo","description":"Return the given text.",` +
+	`"inputSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]},` +
+	`"annotations":{"readOnlyHint":true}}]`
 
 type handler struct{}
 

@@ -19,7 +19,8 @@ func parseChallenge(header http.Header) challenge {
 	bearer := false
 	rest := strings.Join(header.Values("WWW-Authenticate"), ",")
 	for {
-		if rest = strings.TrimLeft(rest, " \t,"); rest == "" {
+		rest = strings.TrimLeft(rest, " \t,")
+		if rest == "" {
 			return c
 		}
 		var name, value string

@@ -49,7 +49,9 @@ func (a Account) discover(ctx context.Context, refusal challenge) (authority, er
 	if !slices.Contains(server.ChallengeMethods, "S256") {
 		return authority{}, fmt.Errorf("%s does not offer PKCE (S256), without which a sign-in can be intercepted", issuer)
 	}
-	optional := slices.DeleteFunc([]string{server.RegistrationEndpoint, server.RevocationEndpoint}, func(s string) bool { return s == "" })
+	optional := slices.DeleteFunc([]string{
+		server.RegistrationEndpoint, server.RevocationEndpoint,
+	}, func(s string) bool { return s == "" })
 	for _, endpoint := range append(optional, server.AuthorizationEndpoint, server.TokenEndpoint) {
 		if err := followable(upstream, endpoint); err != nil {
 			return authority{}, err
@@ -100,7 +102,8 @@ func probe(ctx context.Context, upstream *url.URL) (challenge, error) {
 }
 
 func describeResource(ctx context.Context, upstream *url.URL, pointer string) (oauthmeta.Resource, error) {
-	origin, path := oauthmeta.Origin(upstream), strings.TrimRight(upstream.EscapedPath(), "/")
+	origin := oauthmeta.Origin(upstream)
+	path := strings.TrimRight(upstream.EscapedPath(), "/")
 	places := []string{origin + oauthmeta.ResourcePath + path, origin + oauthmeta.ResourcePath}
 	if pointer != "" {
 		places = slices.Insert(places, 0, pointer)

@@ -29,7 +29,8 @@ const (
 // openBrowser is given an http or https URL. An earlier sign-in stays as it is
 // unless the new one succeeds.
 func (a Account) Login(ctx context.Context, openBrowser func(url string) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, loginWait, fmt.Errorf("the browser did not come back within %s", loginWait))
+	ctx, cancel := context.WithTimeoutCause(ctx, loginWait,
+		fmt.Errorf("the browser did not come back within %s", loginWait))
 	defer cancel()
 	if err := a.login(ctx, openBrowser); err != nil {
 		return fmt.Errorf("signing in to %q: %w", a.UpstreamID, err)
@@ -50,7 +51,8 @@ func (a Account) login(ctx context.Context, openBrowser func(string) error) erro
 	}
 	if before.Issuer != guard.Issuer {
 		if a.Settings.ClientID != "" && before.Client.ID == a.Settings.ClientID {
-			return fmt.Errorf(`its "clientId" belongs to %s, but it now names %s; if that is right, run `+"`toolfunnel upstreams logout %s`"+` and sign in again`, before.Issuer, guard.Issuer, a.UpstreamID)
+			return fmt.Errorf(`its "clientId" belongs to %s, but it now names %s; if that is right, run `+
+				"`toolfunnel upstreams logout %s`"+` and sign in again`, before.Issuer, guard.Issuer, a.UpstreamID)
 		}
 		before = credentials{}
 	}
@@ -68,7 +70,8 @@ func (a Account) login(ctx context.Context, openBrowser func(string) error) erro
 	if len(a.Settings.Scopes) > 0 {
 		flow.scopes = union(a.Settings.Scopes, before.Scopes, refusal.Scopes)
 	}
-	if flow.client, err = a.Settings.identify(ctx, guard.Server, flow.redirect); err != nil {
+	flow.client, err = a.Settings.identify(ctx, guard.Server, flow.redirect)
+	if err != nil {
 		return err
 	}
 	return flow.run(ctx, listener, openBrowser)

@@ -58,10 +58,14 @@ func (s Settings) identify(ctx context.Context, server oauthmeta.Server, redirec
 		c = client{ID: s.ClientMetadataURL}
 	case server.RegistrationEndpoint != "":
 		if err := register(ctx, server, redirect, &c); err != nil {
-			return client{}, fmt.Errorf(`registering: %w; if the server wants a client registered by hand, set "oauth": {"clientId": …}`, err)
+			return client{}, fmt.Errorf(
+				`registering: %w; if the server wants a client registered by hand, set "oauth": {"clientId": …}`, err)
 		}
 	default:
-		return client{}, fmt.Errorf(`%s does not register clients by itself: register one there with the redirect URI http://127.0.0.1:PORT/callback, and set "oauth": {"clientId": …, "callbackPort": PORT}`, server.Issuer)
+		return client{}, fmt.Errorf(
+			`%s does not register clients by itself: register one there with the redirect URI `+
+				`http://127.0.0.1:PORT/callback, and set "oauth": {"clientId": …, "callbackPort": PORT}`,
+			server.Issuer)
 	}
 	switch {
 	case c.Secret == "":
@@ -122,7 +126,9 @@ func (c *credentials) redeem(ctx context.Context, grant url.Values) error {
 	if answer.AccessToken == "" {
 		return errors.New("the authorization server sent no access token")
 	}
-	c.AccessToken, c.RefreshToken, c.RenewAt = answer.AccessToken, cmp.Or(answer.RefreshToken, c.RefreshToken), time.Time{}
+	c.AccessToken = answer.AccessToken
+	c.RefreshToken = cmp.Or(answer.RefreshToken, c.RefreshToken)
+	c.RenewAt = time.Time{}
 	if lifetime, err := time.ParseDuration(answer.ExpiresIn.String() + "s"); err == nil && lifetime > 0 {
 		c.RenewAt = asked.Add(lifetime - min(renewEarly, lifetime/2))
 	}

@@ -63,7 +63,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
 		return resp, nil
 	}
-	refusal, needed := parseChallenge(resp.Header), &SignInError{UpstreamID: t.account.UpstreamID}
+	refusal := parseChallenge(resp.Header)
+	needed := &SignInError{UpstreamID: t.account.UpstreamID}
 	if resp.StatusCode == http.StatusForbidden {
 		if refusal.Error != "insufficient_scope" {
 			return resp, nil
@@ -88,7 +89,8 @@ func (t *transport) retry(req *http.Request, refusedToken string, refusal *http.
 	}
 	again := withToken(req, token)
 	if req.GetBody != nil {
-		if again.Body, err = req.GetBody(); err != nil {
+		again.Body, err = req.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +117,8 @@ func (t *transport) token(ctx context.Context) (string, error) {
 		return h.AccessToken, nil
 	}
 	token, err := t.renew(ctx, "")
-	if h = t.held.Load(); err != nil && h != nil && h.stamp == stamp {
+	h = t.held.Load()
+	if err != nil && h != nil && h.stamp == stamp {
 		// The issuer is down, but the old token may have a little life left.
 		return h.AccessToken, nil
 	}
@@ -126,7 +129,8 @@ func (t *transport) token(ctx context.Context) (string, error) {
 // upstream has refused them. Whoever waited for the lock finds that done.
 func (t *transport) renew(ctx context.Context, refusedToken string) (token string, err error) {
 	err = t.account.locked(ctx, func() error {
-		n, h := t.account.readNote(), t.held.Load()
+		n := t.account.readNote()
+		h := t.held.Load()
 		if n.Stamp == "" {
 			return nil
 		}
@@ -139,7 +143,8 @@ func (t *transport) renew(ctx context.Context, refusedToken string) (token strin
 			t.held.Store(h)
 		}
 		if h.RefreshToken != "" && (h.due() || h.AccessToken == refusedToken) {
-			if h, err = t.refresh(ctx, *h, n.Refusal); err != nil {
+			h, err = t.refresh(ctx, *h, n.Refusal)
+			if err != nil {
 				return err
 			}
 			t.held.Store(h)
@@ -155,9 +160,12 @@ func (t *transport) renew(ctx context.Context, refusedToken string) (token strin
 
 func (t *transport) refresh(ctx context.Context, h held, refusal challenge) (*held, error) {
 	// A refresh given up half-way could spend the old token and lose the new one.
-	err := h.redeem(context.WithoutCancel(ctx), url.Values{"grant_type": {"refresh_token"}, "refresh_token": {h.RefreshToken}})
+	err := h.redeem(context.WithoutCancel(ctx), url.Values{
+		"grant_type": {"refresh_token"}, "refresh_token": {h.RefreshToken},
+	})
 	if refused, ok := errors.AsType[*refusedError](err); ok && refused.final() {
-		h.AccessToken, h.RefreshToken = "", ""
+		h.AccessToken = ""
+		h.RefreshToken = ""
 	} else if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,9 @@ func (s *Session) Ask(ctx context.Context, method string, params rawjson.Object)
 }
 
 // question is the legacy way to ask: a request of our own.
-func (s *Session) question(ctx context.Context, send func(*mcp.Message) error, method string, params rawjson.Object) (rawjson.Object, error) {
+func (s *Session) question(
+	ctx context.Context, send func(*mcp.Message) error, method string, params rawjson.Object,
+) (rawjson.Object, error) {
 	answer := make(chan *mcp.Message, 1)
 	s.mu.Lock()
 	s.questionID++
@@ -156,10 +158,12 @@ func (s *Session) resume(ctx context.Context, retry *Request, next *leg) error {
 	defer s.mu.Unlock()
 	req := s.parked[state]
 	if req == nil || req.ctx.Err() != nil {
-		return mcp.Errorf(mcp.InvalidParams, "this requestState has expired or was already used: make the call again without it")
+		return mcp.Errorf(mcp.InvalidParams,
+			"this requestState has expired or was already used: make the call again without it")
 	}
 	if !sameCall(req, retry) {
-		return mcp.Errorf(mcp.InvalidParams, "this requestState belongs to another call: repeat that call unchanged, or make this one without it")
+		return mcp.Errorf(mcp.InvalidParams,
+			"this requestState belongs to another call: repeat that call unchanged, or make this one without it")
 	}
 	delete(s.parked, state)
 	s.attachLocked(ctx, req, next)

@@ -65,7 +65,8 @@ func (c *batchCollector) Send(m *mcp.Message) error {
 func (c *batchCollector) finishOne() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.open--; c.open == 0 {
+	c.open--
+	if c.open == 0 {
 		c.done(c.responses)
 	}
 }

@@ -14,8 +14,10 @@ import (
 
 var (
 	legacyOnly = []string{"initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"}
-	cacheable  = []string{"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read"}
-	logLevels  = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+	cacheable  = []string{
+		"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read",
+	}
+	logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 )
 
 // dispatch answers what the protocol itself defines, and hands the rest to the handler.
@@ -49,7 +51,9 @@ func (s *Session) greet(req *Request) (rawjson.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := rawjson.Object{{Name: "protocolVersion", Value: rawjson.Quote(req.client.Version)}, {Name: "serverInfo", Value: server.Info}}
+	result := rawjson.Object{
+		{Name: "protocolVersion", Value: rawjson.Quote(req.client.Version)}, {Name: "serverInfo", Value: server.Info},
+	}
 	if req.client.Modern() {
 		result = rawjson.Object{{Name: "supportedVersions", Value: rawjson.Marshal(s.versions())}}
 	}

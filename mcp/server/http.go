@@ -143,7 +143,8 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 			return m.ID, refused
 		}
 		defer h.sessions.closeStream()
-		out.mayStream, out.stillAllowed = true, peer.StillAllowed
+		out.mayStream = true
+		out.stillAllowed = peer.StillAllowed
 	}
 	if handshake {
 		w.Header().Set(mcp.HeaderSession, e.id)
@@ -176,15 +177,18 @@ func requestContext(r *http.Request, e *entry, handshake bool) context.Context {
 
 func readPost(r *http.Request) ([]byte, *refusal) {
 	if mcp.MediaType(r.Header.Get("Content-Type")) != mcp.MediaJSON {
-		return nil, refuse(http.StatusUnsupportedMediaType, mcp.InvalidRequest, "send the header Content-Type: %s", mcp.MediaJSON)
+		return nil, refuse(http.StatusUnsupportedMediaType, mcp.InvalidRequest, "send the header Content-Type: %s",
+			mcp.MediaJSON)
 	}
 	if !acceptsJSON(r) && !acceptsEvents(r) {
-		return nil, refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s, %s", mcp.MediaJSON, mcp.MediaEvents)
+		return nil, refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s, %s", mcp.MediaJSON,
+			mcp.MediaEvents)
 	}
 	body, err := mcp.ReadBody(r.Body, r.ContentLength, MaxBodyBytes)
 	switch {
 	case errors.Is(err, mcp.ErrTooLarge):
-		return nil, refuse(http.StatusRequestEntityTooLarge, mcp.InvalidRequest, "the body is larger than the limit of %d MiB", MaxBodyBytes>>20)
+		return nil, refuse(http.StatusRequestEntityTooLarge, mcp.InvalidRequest,
+			"the body is larger than the limit of %d MiB", MaxBodyBytes>>20)
 	case err != nil:
 		return nil, refuse(http.StatusBadRequest, mcp.ParseError, "the body did not arrive whole: %v", err)
 	}
@@ -192,7 +196,9 @@ func readPost(r *http.Request) ([]byte, *refusal) {
 }
 
 func accepts(r *http.Request, media string) bool {
-	return slices.ContainsFunc(r.Header["Accept"], func(list string) bool { return strings.Contains(strings.ToLower(list), media) })
+	return slices.ContainsFunc(r.Header["Accept"], func(list string) bool {
+		return strings.Contains(strings.ToLower(list), media)
+	})
 }
 
 func acceptsJSON(r *http.Request) bool {
@@ -204,7 +210,8 @@ func acceptsEvents(r *http.Request) bool { return accepts(r, mcp.MediaEvents) }
 func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, items []rawjson.Value) *refusal {
 	alone := func(item rawjson.Value) bool {
 		message := rawjson.Members(item)
-		return message.Text("method") == "initialize" || message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
+		return message.Text("method") == "initialize" ||
+			message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
 	}
 	if mcp.IsModern(r.Header.Get(mcp.HeaderVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
@@ -244,7 +251,8 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
 	defer h.sessions.closeStream()
 
 	out := newReply(w, r)
-	out.mayStream, out.stillAllowed = true, peer.StillAllowed
+	out.mayStream = true
+	out.stillAllowed = peer.StillAllowed
 	defer e.attach(out)()
 	defer context.AfterFunc(e.session.ctx, out.finish)()
 	out.keepAlive()

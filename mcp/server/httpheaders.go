@@ -47,7 +47,8 @@ func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal
 		return true, metaLacks(spec.MetaKeyClientCapabilities)
 	}
 	if m.Method == "initialize" {
-		return true, refuse(http.StatusNotFound, mcp.MethodNotFound, "protocol %s has no initialize: use server/discover", stated)
+		return true, refuse(http.StatusNotFound, mcp.MethodNotFound,
+			"protocol %s has no initialize: use server/discover", stated)
 	}
 	return true, nil
 }
@@ -57,7 +58,8 @@ func says(header http.Header, name, want string) bool {
 }
 
 func mismatch(name string) *refusal {
-	return refuse(http.StatusBadRequest, mcp.HeaderMismatch, "the %s header must be sent once, and say what the body says", name)
+	return refuse(http.StatusBadRequest, mcp.HeaderMismatch,
+		"the %s header must be sent once, and say what the body says", name)
 }
 
 func metaLacks(key string) *refusal {

@@ -111,8 +111,11 @@ func (p *reply) pump() (succeeded bool) {
 			}
 		case <-p.wake:
 			p.mu.Lock()
-			events, answer, finished := p.queue, p.answer, p.finished
-			p.queue, p.backlog = nil, 0
+			events := p.queue
+			answer := p.answer
+			finished := p.finished
+			p.queue = nil
+			p.backlog = 0
 			p.mu.Unlock()
 			if len(events) > 0 && p.allowed() {
 				p.stream(events...)
@@ -193,7 +196,8 @@ func writeJSON(w http.ResponseWriter, status int, body mcp.Encoder) {
 // encoded lends use an empty buffer, and takes back the grown one.
 func encoded(use func([]byte) []byte) {
 	buffer := buffers.Get().(*[]byte)
-	if *buffer = use((*buffer)[:0]); cap(*buffer) <= pooledBufferBytes {
+	*buffer = use((*buffer)[:0])
+	if cap(*buffer) <= pooledBufferBytes {
 		buffers.Put(buffer)
 	}
 }

@@ -33,7 +33,8 @@ const maxKindName = 256
 func kindOf(m *mcp.Message) string {
 	meta := m.Meta()
 	name := meta.Object(spec.MetaKeyClientInfo).Text("name")
-	kind, capabilities := name[:min(len(name), maxKindName)]+"\n", meta.Object(spec.MetaKeyClientCapabilities)
+	kind := name[:min(len(name), maxKindName)] + "\n"
+	capabilities := meta.Object(spec.MetaKeyClientCapabilities)
 	for _, capability := range []string{"elicitation", "roots", "sampling"} {
 		if capabilities.Has(capability) {
 			kind += capability
@@ -109,7 +110,8 @@ func (t *sessionTable) enter(key sessionKey) (*entry, *refusal) {
 		return e, nil
 	}
 	if key.id != "" {
-		return nil, refuse(http.StatusNotFound, mcp.InvalidRequest, "unknown or expired session: send initialize to start a new one")
+		return nil, refuse(http.StatusNotFound, mcp.InvalidRequest,
+			"unknown or expired session: send initialize to start a new one")
 	}
 	return t.addLocked(key)
 }

@@ -62,7 +62,8 @@ func (e *endpoint) start(subject string) string {
 
 func TestIdleSessionsExpireAndBusyOnesStay(t *testing.T) {
 	withEndpoint(t, func(t *testing.T, e *endpoint) {
-		idle, busy := e.start("ann"), e.start("ann")
+		idle := e.start("ann")
+		busy := e.start("ann")
 		if body := e.call("ann", busy, "2h").Body.String(); !strings.HasPrefix(body, ":\n\n") || !strings.Contains(body, `"result"`) {
 			t.Errorf("a long call got no keep-alives, or no result: %.40q", body)
 		}
@@ -97,7 +98,8 @@ func TestSessionsAreCapped(t *testing.T) {
 
 func TestCloseAnswersEveryRequest(t *testing.T) {
 	withEndpoint(t, func(t *testing.T, e *endpoint) {
-		quick, slow := make(chan string), make(chan string)
+		quick := make(chan string)
+		slow := make(chan string)
 		go func() { quick <- e.call("", e.start(""), "1s").Body.String() }()
 		go func() { slow <- e.call("", "", "1h").Body.String() }()
 		synctest.Wait()

@@ -67,7 +67,8 @@ func (s *Session) listen(req *Request) (rawjson.Object, error) {
 	l.id = req.leg.id
 	s.listeners[l] = struct{}{}
 	s.mu.Unlock()
-	req.Notify("notifications/subscriptions/acknowledged", l.tagged(rawjson.Object{{Name: "notifications", Value: granted.Value()}}))
+	req.Notify("notifications/subscriptions/acknowledged",
+		l.tagged(rawjson.Object{{Name: "notifications", Value: granted.Value()}}))
 	close(l.ready)
 
 	select {

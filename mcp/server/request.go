@@ -12,7 +12,9 @@ import (
 )
 
 // ErrLegacyRefused answers a handshake-era request when the handler serves none.
-var ErrLegacyRefused = mcp.Errorf(mcp.HeaderMismatch, "this gateway serves protocol %s only: update the client, or remove \"serveLegacy\": false from toolfunnel.json", spec.LATEST_PROTOCOL_VERSION)
+var ErrLegacyRefused = mcp.Errorf(mcp.HeaderMismatch,
+	"this gateway serves protocol %s only: update the client, or remove \"serveLegacy\": false from toolfunnel.json",
+	spec.LATEST_PROTOCOL_VERSION)
 
 // Request is one call from a client. It implements mcp.Caller.
 type Request struct {
@@ -57,7 +59,9 @@ func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
 	version := meta.Text(spec.MetaKeyProtocolVersion)
 	switch {
 	case m.Method != "initialize" && meta.Get(spec.MetaKeyProtocolVersion) != nil:
-		req.client = mcp.Client{Version: version, Info: meta.Get(spec.MetaKeyClientInfo), Capabilities: meta.Get(spec.MetaKeyClientCapabilities)}
+		req.client = mcp.Client{
+			Version: version, Info: meta.Get(spec.MetaKeyClientInfo), Capabilities: meta.Get(spec.MetaKeyClientCapabilities),
+		}
 		req.logLevel = meta.Text(spec.MetaKeyLogLevel)
 		if version != spec.LATEST_PROTOCOL_VERSION {
 			return nil, unsupportedVersion(version, s.versions())
@@ -88,7 +92,8 @@ func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
 		}
 		s.logLevel = level
 	}
-	req.client, req.logLevel = s.client, s.logLevel
+	req.client = s.client
+	req.logLevel = s.logLevel
 	return req, nil
 }
 
@@ -100,7 +105,8 @@ func (s *Session) versions() []string {
 }
 
 func unsupportedVersion(version string, supported []string) *mcp.Error {
-	err := mcp.Errorf(mcp.UnsupportedVersion, "unsupported protocol version %q: use %s, or the initialize handshake", version, spec.LATEST_PROTOCOL_VERSION)
+	err := mcp.Errorf(mcp.UnsupportedVersion, "unsupported protocol version %q: use %s, or the initialize handshake",
+		version, spec.LATEST_PROTOCOL_VERSION)
 	err.Data = rawjson.Marshal(map[string]any{"supported": supported, "requested": version})
 	return err
 }
@@ -108,7 +114,8 @@ func unsupportedVersion(version string, supported []string) *mcp.Error {
 // Notify sends progress or a log message that belongs to this request. Progress
 // gets the client's own token, and is dropped if it gave none.
 func (r *Request) Notify(method string, params rawjson.Object) {
-	if method == "notifications/message" && r.client.Modern() && r.logLevel == "" || !passesLevel(method, params, r.logLevel) {
+	if method == "notifications/message" && r.client.Modern() && r.logLevel == "" ||
+		!passesLevel(method, params, r.logLevel) {
 		return
 	}
 	_ = r.send(&mcp.Message{Method: method, Params: params}) // notifications are best effort

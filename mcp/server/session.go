@@ -134,7 +134,8 @@ func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, d
 func (s *Session) accept(ctx context.Context, m *mcp.Message, first *leg) {
 	req, err := s.newRequest(m, first)
 	if err == nil && s.owns(m.Params.Text("requestState")) {
-		if err = s.resume(ctx, req, first); err == nil {
+		err = s.resume(ctx, req, first)
+		if err == nil {
 			return
 		}
 	}
@@ -209,7 +210,9 @@ func (s *Session) attachLocked(ctx context.Context, req *Request, l *leg) {
 // stream and to the modern subscriptions that asked for it.
 func (s *Session) Notify(method string, params rawjson.Object) {
 	s.mu.Lock()
-	stream, greeted, level := s.stream, s.client.Version != "", s.logLevel
+	stream := s.stream
+	greeted := s.client.Version != ""
+	level := s.logLevel
 	var wanting []*listener
 	for l := range s.listeners {
 		if l.wants(method, params) {

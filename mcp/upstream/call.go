@@ -67,7 +67,8 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	}()
 
 	request := &mcp.Message{ID: id, Method: call.Method, Params: c.withMeta(call, id, version)}
-	if err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema, crowded}); err != nil && ctx.Err() == nil {
+	err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema, crowded})
+	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	for lost := false; ; {

@@ -170,7 +170,8 @@ func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 	case m.Method == "notifications/progress":
 		owner = c.pending[number(m.Params.Get("progressToken"))]
 	case m.Method == "notifications/message" || m.IsRequest() && m.Method != "ping":
-		if owner = c.ownerLocked(within); owner == nil {
+		owner = c.ownerLocked(within)
+		if owner == nil {
 			c.notices.push(m)
 		}
 	default:

@@ -36,7 +36,8 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	}
 	err = first(c, ctx)
 	_, refused := errors.AsType[*mcp.Error](err)
-	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, ErrRefused) && (config.Era == ModernFirst || config.Era == LegacyFirst && refused)
+	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, ErrRefused) &&
+		(config.Era == ModernFirst || config.Era == LegacyFirst && refused)
 	if tryOther {
 		spoiled := !refused
 		if !spoiled {
@@ -45,7 +46,8 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 		}
 		if spoiled {
 			c.Close()
-			if c, err = dial(ctx, config); err != nil {
+			c, err = dial(ctx, config)
+			if err != nil {
 				return nil, err
 			}
 			err = second(c, ctx)
@@ -117,7 +119,9 @@ func (c *Conn) watchProbe(ctx context.Context, giveUp context.CancelCauseFunc) {
 
 func (c *Conn) initialize(ctx context.Context) error {
 	result, err := c.exchange(ctx, Call{Method: "initialize", Params: rawjson.Object{
-		{Name: "protocolVersion", Value: rawjson.Quote(spec.NegotiateLegacyVersion(cmp.Or(c.config.Client.Version, spec.LATEST_LEGACY_PROTOCOL_VERSION)))},
+		{Name: "protocolVersion",
+			Value: rawjson.Quote(spec.NegotiateLegacyVersion(cmp.Or(c.config.Client.Version,
+				spec.LATEST_LEGACY_PROTOCOL_VERSION)))},
 		{Name: "capabilities", Value: c.config.Client.Capabilities},
 		{Name: "clientInfo", Value: c.config.Client.Info},
 	}}, "")
@@ -133,7 +137,9 @@ func (c *Conn) initialize(ctx context.Context) error {
 }
 
 func (c *Conn) greeted(result rawjson.Object, info rawjson.Value, version string) {
-	c.server = mcp.Server{Info: info, Capabilities: result.Object("capabilities"), Instructions: result.Text("instructions"), Version: version}
+	c.server = mcp.Server{
+		Info: info, Capabilities: result.Object("capabilities"), Instructions: result.Text("instructions"), Version: version,
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.version = version

@@ -97,7 +97,8 @@ func (c *Conn) listen(ctx context.Context, uri string, subscribe bool) {
 	}
 	open, stop := context.WithCancel(c.ctx)
 	acknowledged := make(chan struct{})
-	l.stop, l.acknowledged = stop, acknowledged
+	l.stop = stop
+	l.acknowledged = acknowledged
 	l.mu.Unlock()
 	if filter == nil {
 		return

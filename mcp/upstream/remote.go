@@ -46,7 +46,8 @@ func (r Remote) Dial(ctx context.Context, inbox Inbox) (Transport, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New(`its "url" must be a whole address that starts with https:// or http://`)
 	}
-	l := &link{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0, header: http.Header{"User-Agent": {"toolfunnel"}}}
+	l := &link{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0,
+		header: http.Header{"User-Agent": {"toolfunnel"}}}
 	for name, value := range r.Headers {
 		l.header.Set(name, strings.TrimSpace(value))
 	}
@@ -99,7 +100,9 @@ func (l *link) Close() {
 }
 
 // do sends one request. Its errors leave out the URL, which may hold a secret.
-func (l *link) do(ctx context.Context, method string, address *url.URL, header http.Header, body []byte) (*http.Response, error) {
+func (l *link) do(
+	ctx context.Context, method string, address *url.URL, header http.Header, body []byte,
+) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -199,7 +202,8 @@ func (l *link) openEvents(ctx context.Context, header http.Header) (io.ReadClose
 var errNotMCP = errors.New(`check that its "url" is the MCP endpoint`)
 
 func notMCP(resp *http.Response) error {
-	return fmt.Errorf("it answered HTTP %d with content of type %q: %w", resp.StatusCode, mcp.MediaType(resp.Header.Get("Content-Type")), errNotMCP)
+	return fmt.Errorf("it answered HTTP %d with content of type %q: %w", resp.StatusCode,
+		mcp.MediaType(resp.Header.Get("Content-Type")), errNotMCP)
 }
 
 // decode reads a message from the server. An unreadable answer becomes an error

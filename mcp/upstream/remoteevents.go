@@ -50,7 +50,8 @@ func (r *eventReader) splitLine(data []byte, _ bool) (advance int, line []byte, 
 		return 0, nil, nil
 	}
 	end := from + len(rest)
-	r.searched, r.afterCR = 0, carriageReturn
+	r.searched = 0
+	r.afterCR = carriageReturn
 	return end + 1, data[start:end], nil
 }
 
@@ -74,7 +75,8 @@ func (r *eventReader) next() (kind string, data []byte, err error) {
 			if len(data) > 0 {
 				data = append(data, '\n')
 			}
-			if data = append(data, value...); len(data) > mcp.MaxMessageBytes {
+			data = append(data, value...)
+			if len(data) > mcp.MaxMessageBytes {
 				return "", nil, mcp.ErrTooLarge
 			}
 		case "event":

@@ -69,7 +69,8 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 	answer, granted, err := t.roundTrip(ctx, out, session)
 	if lostSession(err) {
 		// The server refused the request unrun, so sending it again is safe.
-		if session, err = t.renew(ctx, session, out.Version); err == nil {
+		session, err = t.renew(ctx, session, out.Version)
+		if err == nil {
 			answer, granted, err = t.roundTrip(ctx, out, session)
 		}
 	}
@@ -104,7 +105,9 @@ func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*h
 }
 
 // roundTrip sends a request and returns its answer, with the session id that came with it.
-func (t *streamable) roundTrip(call context.Context, out Outgoing, session string) (answer *mcp.Message, granted string, err error) {
+func (t *streamable) roundTrip(
+	call context.Context, out Outgoing, session string,
+) (answer *mcp.Message, granted string, err error) {
 	// The call's end aborts the request, but only until it is answered.
 	ctx, abort := context.WithCancel(t.ctx)
 	defer context.AfterFunc(call, abort)()
@@ -116,7 +119,8 @@ func (t *streamable) roundTrip(call context.Context, out Outgoing, session strin
 		abort()
 		return nil, "", err
 	}
-	if granted = resp.Header.Get(mcp.HeaderSession); out.Method == "initialize" {
+	granted = resp.Header.Get(mcp.HeaderSession)
+	if out.Method == "initialize" {
 		session = granted
 	}
 	if mcp.MediaType(resp.Header.Get("Content-Type")) == mcp.MediaEvents {
@@ -157,7 +161,9 @@ func unanswered(cause error) error {
 
 // follow relays a request's stream up to its answer. A legacy stream that
 // breaks is taken up where it stopped; the request is never sent again.
-func (t *streamable) follow(ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, session string) (*mcp.Message, error) {
+func (t *streamable) follow(
+	ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, session string,
+) (*mcp.Message, error) {
 	at := &cursor{retry: defaultRetry}
 	for {
 		answer, err := t.relay(newEventReader(body, at), out.ID)
@@ -193,10 +199,12 @@ func (t *streamable) relay(events *eventReader, id rawjson.Value) (*mcp.Message,
 func (t *streamable) resume(ctx context.Context, at *cursor, header http.Header) (body io.ReadCloser, err error) {
 	header.Set("Last-Event-Id", at.lastID)
 	for range maxFailedResumes {
-		if err = pause(ctx, at.retry); err != nil {
+		err = pause(ctx, at.retry)
+		if err != nil {
 			break
 		}
-		if body, err = t.openEvents(ctx, header.Clone()); err == nil || permanent(err) {
+		body, err = t.openEvents(ctx, header.Clone())
+		if err == nil || permanent(err) {
 			break
 		}
 	}

@@ -45,7 +45,9 @@ func (s *legacySession) record(out Outgoing, granted string) {
 	defer s.mu.Unlock()
 	switch out.Method {
 	case "initialize":
-		s.id, s.handshake, s.settings = granted, out, map[string]Outgoing{}
+		s.id = granted
+		s.handshake = out
+		s.settings = map[string]Outgoing{}
 	case "logging/setLevel", "resources/subscribe":
 		s.settings[out.Params.Text("uri")] = out
 	case "resources/unsubscribe":
@@ -70,7 +72,8 @@ func lostSession(err error) bool {
 func permanent(err error) bool {
 	failure, ok := errors.AsType[*statusError](err)
 	passing := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
-	return errors.Is(err, errNotMCP) || ok && failure.status < http.StatusInternalServerError && !slices.Contains(passing, failure.status)
+	return errors.Is(err, errNotMCP) ||
+		ok && failure.status < http.StatusInternalServerError && !slices.Contains(passing, failure.status)
 }
 
 // renew replaces the lost session, unless another call already has.
@@ -79,7 +82,9 @@ func (t *streamable) renew(ctx context.Context, lost, version string) (string, e
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
 	s.mu.Lock()
-	current, handshake, settings := s.id, s.handshake, slices.Collect(maps.Values(s.settings))
+	current := s.id
+	handshake := s.handshake
+	settings := slices.Collect(maps.Values(s.settings))
 	s.mu.Unlock()
 	if current != lost {
 		return current, nil
@@ -120,7 +125,8 @@ func (t *streamable) listen(call context.Context, session, version string) {
 	if s.hangUp != nil {
 		s.hangUp()
 	}
-	s.hangUp, s.version = hangUp, version
+	s.hangUp = hangUp
+	s.version = version
 	s.mu.Unlock()
 
 	opening, tried := context.WithTimeout(call, listenWait)
@@ -141,7 +147,8 @@ func (t *streamable) keepListening(ctx context.Context, session, version string,
 		case err == nil:
 			_, _ = t.relay(newEventReader(body, at), nil) // however it ends, it is opened again
 			body.Close()
-			offered, rest = true, at.retry
+			offered = true
+			rest = at.retry
 		case offered && lostSession(err):
 			renewal, cancel := context.WithTimeout(t.ctx, dialLimit)
 			defer cancel()

@@ -24,7 +24,8 @@ type sse struct {
 }
 
 func dialSSE(ctx context.Context, l *link) (Transport, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, endpointWait, errors.New(`it named no endpoint for messages: try "transport": "http"`))
+	ctx, cancel := context.WithTimeoutCause(ctx, endpointWait,
+		errors.New(`it named no endpoint for messages: try "transport": "http"`))
 	defer cancel()
 	defer context.AfterFunc(ctx, l.stop)()
 	t := &sse{link: l}
@@ -54,7 +55,8 @@ func (t *sse) open() error {
 			continue
 		}
 		// Our headers and token are for the configured origin alone.
-		if t.endpoint, err = t.address.Parse(string(data)); err != nil || !oauthmeta.SameOrigin(t.endpoint, t.address) {
+		t.endpoint, err = t.address.Parse(string(data))
+		if err != nil || !oauthmeta.SameOrigin(t.endpoint, t.address) {
 			return errors.New("it wants messages sent to another origin than its own")
 		}
 	}

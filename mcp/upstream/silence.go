@@ -35,7 +35,8 @@ func (s *silence) adjust(change int) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.resting += change; s.resting > 0 {
+	s.resting += change
+	if s.resting > 0 {
 		s.timer.Stop()
 	} else {
 		s.timer.Reset(s.limit)

@@ -68,11 +68,13 @@ func (t *stdio) read(name string, inbox Inbox) {
 			inbox.Lost(mcp.ErrEndless)
 			return
 		case errors.Is(err, mcp.ErrTooLarge):
-			m, unreadable = mcp.Salvage(line), mcp.ErrTooLarge
+			m = mcp.Salvage(line)
+			unreadable = mcp.ErrTooLarge
 		case err != nil:
 			return
 		case line[0] != '{':
-			m, unreadable = &mcp.Message{}, mcp.Errorf(mcp.ParseError, "not a JSON object")
+			m = &mcp.Message{}
+			unreadable = mcp.Errorf(mcp.ParseError, "not a JSON object")
 		default:
 			m, unreadable = mcp.ParseFromServer(line)
 		}
@@ -81,7 +83,8 @@ func (t *stdio) read(name string, inbox Inbox) {
 			junk = 0
 			inbox.Deliver(m, nil)
 		case m.ID != nil && m.Method == "":
-			inbox.Deliver(mcp.Response(m.ID, nil, mcp.Errorf(mcp.InternalError, "the answer of %s was refused: %v", name, unreadable)), nil)
+			inbox.Deliver(mcp.Response(m.ID, nil,
+				mcp.Errorf(mcp.InternalError, "the answer of %s was refused: %v", name, unreadable)), nil)
 		case strays < loggedStrayLines: // the line itself may hold a secret
 			strays++
 			slog.Warn("skipped a line on an upstream's stdout", "upstream", name, "bytes", len(line), "reason", unreadable)

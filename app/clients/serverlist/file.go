@@ -86,7 +86,8 @@ func (f *File) Entries() []Entry {
 	for key, value := range f.servers.ForEach {
 		name := key.Str
 		if f.layout.List {
-			if name = value.Get("name").String(); name == "" {
+			name = value.Get("name").String()
+			if name == "" {
 				name = fmt.Sprintf("#%d", len(entries)+1)
 			}
 		}
@@ -131,7 +132,8 @@ func (f *File) With(name string, entry []byte) (*File, error) {
 	if edited := f.firstValid(attempts, name, entry); edited != nil {
 		return edited, nil
 	}
-	return nil, fmt.Errorf("the file is laid out so that %q cannot be changed without touching other settings; change it by hand", name)
+	return nil, fmt.Errorf(
+		"the file is laid out so that %q cannot be changed without touching other settings; change it by hand", name)
 }
 
 // firstValid returns the first attempt in which name is entry and all else is
@@ -143,7 +145,8 @@ func (f *File) firstValid(attempts [][]byte, name string, entry []byte) *File {
 		if err != nil || !SameValue(edited.Get(name).Raw, string(entry)) {
 			continue
 		}
-		if newSettings, newServers := edited.allBut(name); maps.Equal(settings, newSettings) && slices.Equal(servers, newServers) {
+		newSettings, newServers := edited.allBut(name)
+		if maps.Equal(settings, newSettings) && slices.Equal(servers, newServers) {
 			return edited
 		}
 	}

@@ -71,7 +71,8 @@ func drawYAML(t *rapid.T, list bool) []byte {
 	if list {
 		indent = pick(t, "", indent)
 		blocks = []string{"- name: @\n  cmd: x\n", "-\n    name: '@' # c\n\n    args:\n    - a\n", "- {name: @}\n"}
-		flows, brackets = []string{"{name: @, env: {A: 007}}"}, "[]"
+		flows = []string{"{name: @, env: {A: 007}}"}
+		brackets = "[]"
 	}
 	var block string
 	var flow []string
@@ -125,7 +126,8 @@ func TestEditsAreUndoneToTheByte(t *testing.T) {
 		var edits []Edit
 		change := func(name string, entry []byte) {
 			edited := with(t, f, name, entry)
-			f, edits = edited, append(edits, Record(f, edited, name))
+			edits = append(edits, Record(f, edited, name))
+			f = edited
 		}
 		change("ours", ours)
 		if with(t, f, "ours", ours) != f {
@@ -141,7 +143,8 @@ func TestEditsAreUndoneToTheByte(t *testing.T) {
 		}
 		for _, edit := range slices.Backward(edits) {
 			var err error
-			if f, err = f.Undo(edit); err != nil {
+			f, err = f.Undo(edit)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -160,7 +163,8 @@ func TestAddingKeepsEveryByteAndTheLineEnds(t *testing.T) {
 		rest := added
 		for _, c := range original.data {
 			_, after, found := bytes.Cut(rest, []byte{c})
-			if rest = after; !found {
+			rest = after
+			if !found {
 				t.Fatalf("%q lost bytes in %q", original.data, added)
 			}
 		}

@@ -80,7 +80,8 @@ func statements(data []byte) []statement {
 			s.path = append(s.path, string(keys.Node().Data))
 			s.start = base + int(keys.Node().Raw.Offset)
 		}
-		if s.end = s.start; kind != table {
+		s.end = s.start
+		if kind != table {
 			s.start = base + int(node.Raw.Offset)
 			s.end = s.start + int(node.Raw.Length)
 		}
@@ -112,7 +113,8 @@ func statements(data []byte) []statement {
 
 func (tomlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 	// An inline table cannot be extended from outside its braces.
-	at, text := -1, bareKey(name)+" = "+inline(entry, " = ")
+	at := -1
+	text := bareKey(name) + " = " + inline(entry, " = ")
 	separator := ""
 	for _, s := range statements(f.data) {
 		switch {
@@ -120,7 +122,8 @@ func (tomlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 		case s.kind == keyLine && len(s.path) == 1:
 			at = s.end - len("}")
 		case s.kind == inlineKey:
-			at, separator = s.end, ", "
+			at = s.end
+			separator = ", "
 		}
 	}
 	if at >= 0 {

@@ -113,9 +113,11 @@ func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, 
 func (yamlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 	data := f.data
 	root, key, servers := yamlNodes(f)
-	flowItem, brackets := bareKey(name)+": "+inline(entry, ": "), "{}"
+	flowItem := bareKey(name) + ": " + inline(entry, ": ")
+	brackets := "{}"
 	if f.layout.List {
-		flowItem, brackets = inline(entry, ": "), "[]"
+		flowItem = inline(entry, ": ")
+		brackets = "[]"
 	}
 	margin := 0
 	if len(root.Content) > 0 {
@@ -164,7 +166,8 @@ func block(f *File, name string, entry gjson.Result, indent, step int) (lines []
 		lead = inner
 	}
 	for _, field := range fields(entry, ": ") {
-		lines, lead = append(lines, lead+field), inner
+		lines = append(lines, lead+field)
+		lead = inner
 	}
 	return lines
 }

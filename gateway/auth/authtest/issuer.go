@@ -75,7 +75,9 @@ func NewIssuer(t testing.TB) *Issuer {
 // Config returns an enabled configuration that accepts the Issuer's tokens.
 func (i *Issuer) Config() auth.Config {
 	cfg := auth.DefaultConfig()
-	cfg.Enabled, cfg.Issuer, cfg.Audience = true, i.URL, Audience
+	cfg.Enabled = true
+	cfg.Issuer = i.URL
+	cfg.Audience = Audience
 	return cfg
 }
 
@@ -91,7 +93,8 @@ func (i *Issuer) Rotate() {
 	i.check(err)
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.key, i.keyID = key, rand.Text()
+	i.key = key
+	i.keyID = rand.Text()
 }
 
 // Token returns an ES256 token for the subject "alice", changed by claims.
@@ -108,12 +111,15 @@ func (i *Issuer) TokenWith(algorithm string, claims Claims) string {
 	case "none":
 		key = jwt.UnsafeAllowNoneSignatureType
 	case "HS256":
-		key, token.Header["kid"] = []byte(SharedSecret), "shared"
+		key = []byte(SharedSecret)
+		token.Header["kid"] = "shared"
 	case "RS256", "PS256":
-		key, token.Header["kid"] = i.rsa(), "rsa"
+		key = i.rsa()
+		token.Header["kid"] = "rsa"
 	default:
 		i.mu.Lock()
-		key, token.Header["kid"] = i.key, i.keyID
+		key = i.key
+		token.Header["kid"] = i.keyID
 		i.mu.Unlock()
 	}
 	signed, err := token.SignedString(key)
@@ -140,7 +146,8 @@ func (i *Issuer) serveKeys(w http.ResponseWriter, _ *http.Request) {
 	i.mu.Lock()
 	byID := map[string]any{i.keyID: &i.key.PublicKey}
 	i.mu.Unlock()
-	byID["rsa"], byID["shared"] = &i.rsa().PublicKey, []byte(SharedSecret)
+	byID["rsa"] = &i.rsa().PublicKey
+	byID["shared"] = []byte(SharedSecret)
 	keys := []any{map[string]string{"kty": "of the future"}}
 	for id, key := range byID {
 		jwk, err := jwkset.NewJWKFromKey(key, jwkset.JWKOptions{

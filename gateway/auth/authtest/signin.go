@@ -55,7 +55,8 @@ func (i *Issuer) serveRegister(w http.ResponseWriter, _ *http.Request) {
 
 // serveAuthorize consents at once.
 func (i *Issuer) serveAuthorize(w http.ResponseWriter, r *http.Request) {
-	query, code := r.URL.Query(), rand.Text()
+	query := r.URL.Query()
+	code := rand.Text()
 	i.mu.Lock()
 	i.counts.Authorizations++
 	i.grants[code] = grant{query.Get("client_id"), query.Get("resource"), query.Get("scope"), query.Get("code_challenge")}
@@ -94,7 +95,9 @@ func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	reply(w, http.StatusOK, map[string]any{
-		"access_token":  i.Token(Claims{"aud": g.resource, "scope": g.scope, "exp": time.Now().Add(lifetime).Unix(), "jti": rand.Text()}),
+		"access_token": i.Token(Claims{
+			"aud": g.resource, "scope": g.scope, "exp": time.Now().Add(lifetime).Unix(), "jti": rand.Text(),
+		}),
 		"token_type":    "Bearer",
 		"expires_in":    int(lifetime.Seconds()),
 		"refresh_token": next,

@@ -37,7 +37,8 @@ func pick(t *rapid.T, options ...string) string {
 func (w *writer) gap(depth int) {
 	newLine := w.lineEnd + strings.Repeat(w.indent, depth)
 	for range rapid.IntRange(0, 2).Draw(w.t, "gaps") {
-		w.WriteString(pick(w.t, newLine, newLine, " ", w.lineEnd, ` // "a": {, */ `+newLine, "/* ], // é */", "/*"+newLine+"*/"))
+		w.WriteString(pick(w.t, newLine, newLine, " ", w.lineEnd, ` // "a": {, */ `+newLine, "/* ], // é */",
+			"/*"+newLine+"*/"))
 	}
 }
 

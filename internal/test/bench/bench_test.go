@@ -25,7 +25,8 @@ func TestClientsCountEveryReplyAndNoFailure(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			call, replies := newCall(payloadTool, payloadArguments(large)), 0
+			call := newCall(payloadTool, payloadArguments(large))
+			replies := 0
 			if err := c.repeat(call, inFlight, func() bool { replies++; return replies < 3 }); err != nil {
 				return nil, err
 			}

@@ -55,7 +55,8 @@ func (t *trial) serveHTTP(folder string, words ...string) (*process, string, err
 const (
 	statelessVersion = "2026-07-28"
 	statelessMeta    = `{"_meta":{"io.modelcontextprotocol/protocolVersion":"` + statelessVersion + `",` +
-		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"},"io.modelcontextprotocol/clientCapabilities":{}},`
+		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"},` +
+		`"io.modelcontextprotocol/clientCapabilities":{}},`
 )
 
 func (t *trial) connectHTTP(url string, count int, stateless bool) (clients httpClients, err error) {

@@ -47,7 +47,8 @@ func runFixture() error {
 	f := &fixture{tools: encode(object{"tools": []tool{payloadDefinition()}})}
 	if path := os.Getenv(toolsVariable); path != "" {
 		var err error
-		if f.tools, err = os.ReadFile(path); err != nil {
+		f.tools, err = os.ReadFile(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -80,7 +81,8 @@ func (f *fixture) answer(message []byte) [][]byte {
 		})
 	case "ping":
 	default:
-		key, body = "error", []byte(`{"code":-32601,"message":"Method not found"}`)
+		key = "error"
+		body = []byte(`{"code":-32601,"message":"Method not found"}`)
 	}
 	return [][]byte{[]byte(`{"jsonrpc":"2.0","id":` + fields[0].Raw + `,"` + key + `":`), body, []byte("}\n")}
 }
@@ -95,7 +97,8 @@ func (f *fixture) result(size int) []byte {
 }
 
 func (f *fixture) serveStdio(in io.Reader, out io.Writer) error {
-	requests, replies := bufio.NewReaderSize(in, 64<<10), bufio.NewWriter(out)
+	requests := bufio.NewReaderSize(in, 64<<10)
+	replies := bufio.NewWriter(out)
 	for {
 		message, err := requests.ReadSlice('\n')
 		if err == io.EOF {

@@ -96,7 +96,9 @@ func (proxyDialect) files(home string, s setup) map[string]any {
 		if u.url == "" {
 			entry = object{"protocol": "stdio", "command": u.command[0], "args": u.command[1:], "env": u.env}
 		}
-		entry["name"], entry["enabled"], entry["quarantined"] = u.id, true, false
+		entry["name"] = u.id
+		entry["enabled"] = true
+		entry["quarantined"] = false
 		servers = append(servers, entry)
 	}
 	off := object{"enabled": false}

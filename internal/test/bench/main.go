@@ -85,7 +85,8 @@ func parseFlags() (opts options, selected []row, err error) {
 		return opts, nil, errors.New("-rounds must be at least 1")
 	}
 	for who, command := range commands {
-		if opts.commands[who], err = absoluteCommand(*command); err != nil {
+		opts.commands[who], err = absoluteCommand(*command)
+		if err != nil {
 			return opts, nil, fmt.Errorf("the command of %s: %w", contender(who), err)
 		}
 	}
@@ -98,12 +99,14 @@ func parseFlags() (opts options, selected []row, err error) {
 func absoluteCommand(commandLine string) (words []string, err error) {
 	for i, word := range strings.Fields(commandLine) {
 		if i == 0 {
-			if word, err = exec.LookPath(word); err != nil {
+			word, err = exec.LookPath(word)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if _, missing := os.Stat(word); missing == nil {
-			if word, err = filepath.Abs(word); err != nil {
+			word, err = filepath.Abs(word)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -127,7 +127,8 @@ func spaced(calls probe) probe {
 // of lone calls, or else the elapsed time for each call. gateway is nil for a direct connection.
 func load(c client, gateway *process, call toolCall, inFlight int) probe {
 	return func(length time.Duration) (sample, error) {
-		cpuBefore, start := gateway.cpuSeconds(), time.Now()
+		cpuBefore := gateway.cpuSeconds()
+		start := time.Now()
 		var latencies []float64
 		last := start
 		err := c.repeat(call, inFlight, func() (more bool) {

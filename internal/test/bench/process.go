@@ -43,15 +43,18 @@ func (t *trial) start(folder string, words ...string) (*process, error) {
 	}
 	defer stderr.Close()
 	p := &process{cmd: t.command(folder, words...), logPath: stderr.Name(), exited: make(chan struct{})}
-	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+	p.stdin, err = p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	var childStdout *os.File
-	if p.stdout, childStdout, err = os.Pipe(); err != nil {
+	p.stdout, childStdout, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	defer childStdout.Close()
-	p.cmd.Stdout, p.cmd.Stderr = childStdout, stderr
+	p.cmd.Stdout = childStdout
+	p.cmd.Stderr = stderr
 	p.stop = sync.OnceFunc(p.end)
 	p.cmd.Cancel = func() error { go p.stop(); return nil }
 	if err := p.cmd.Start(); err != nil {

@@ -21,7 +21,8 @@ func (h *home) startApp() (*process, error) {
 	if err != nil {
 		return nil, display.explain(err)
 	}
-	app, err := h.trial.start(h.user, "env", "DISPLAY=:"+strings.TrimSpace(number), "DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(h.user, "no-bus"),
+	app, err := h.trial.start(h.user, "env", "DISPLAY=:"+strings.TrimSpace(number),
+		"DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(h.user, "no-bus"),
 		h.command[0]+"-desktop", "--config-dir", h.config)
 	if err != nil {
 		return nil, err
@@ -71,7 +72,8 @@ func idleApp(t *trial) ([]line, error) {
 	}
 	share := 100 * (cpuSecondsOf(pids...) - before) / watched.Seconds()
 	return []line{
-		{title: "Idle app with its window open: share of one core", unit: inPercent, results: results{ours: single(share)}, goal: atMost(0.5)},
+		{title: "Idle app with its window open: share of one core", unit: inPercent, results: results{ours: single(share)},
+			goal: atMost(0.5)},
 		{title: "Idle app: PSS, with WebKit's processes", unit: inBytes, results: results{ours: pss(pids...)}},
 	}, nil
 }

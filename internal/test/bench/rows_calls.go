@@ -59,7 +59,8 @@ func (f forwarding) run(t *trial) ([]line, error) {
 	}
 	wanted := []contender{ours, original}
 	if f.route == remote {
-		s.upstreams[0].url, wanted = url, []contender{ours} // the original has no remote upstreams
+		s.upstreams[0].url = url
+		wanted = []contender{ours} // the original has no remote upstreams
 	}
 	// mcpproxy-go spends seconds on each large result, which would take up most of a run.
 	if f.size == small && f.route != served && !f.audit {
@@ -75,7 +76,8 @@ func (f forwarding) connectDirectly(t *trial) (c client, url string, err error) 
 		c, err = t.connectStdio(t.folder, t.self, fixtureCommand)
 		return c, "", err
 	}
-	if _, url, err = t.serveHTTP(t.folder, t.self, fixtureCommand, "-port"); err != nil {
+	_, url, err = t.serveHTTP(t.folder, t.self, fixtureCommand, "-port")
+	if err != nil {
 		return nil, "", err
 	}
 	c, err = t.connectHTTP(url, f.inFlight, f.stateless)

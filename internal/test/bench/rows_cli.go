@@ -18,7 +18,8 @@ func (h *home) commandProbe(want string, arguments ...string) probe {
 		output, err := cmd.CombinedOutput()
 		elapsed := time.Since(start)
 		if err != nil || !bytes.Contains(output, []byte(want)) {
-			return sample{}, fmt.Errorf("%q should print %q, but ended with %v after %.400s", arguments, want, cmd.ProcessState, output)
+			return sample{}, fmt.Errorf("%q should print %q, but ended with %v after %.400s", arguments, want,
+				cmd.ProcessState, output)
 		}
 		return sample{elapsed.Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, nil
 	})

@@ -61,11 +61,14 @@ func scale(t *trial) ([]line, error) {
 // scaledProbes returns a launch, a search and a call, on a home with 50 tools and 5 rules for each upstream.
 func (t *trial) scaledProbes(upstreams int) (probes []probe, err error) {
 	var s setup
-	if s.upstreams, err = t.generatedFixtures(upstreams, 50, 0); err != nil {
+	s.upstreams, err = t.generatedFixtures(upstreams, 50, 0)
+	if err != nil {
 		return nil, err
 	}
 	for _, u := range s.upstreams {
-		for _, matcher := range []string{"%s_" + payloadTool, "%s_delete", "%[1]s_drop|%[1]s_purge", "%s_write_.*", "%s_.*_all"} {
+		for _, matcher := range []string{
+			"%s_" + payloadTool, "%s_delete", "%[1]s_drop|%[1]s_purge", "%s_write_.*", "%s_.*_all",
+		} {
 			s.hooks = append(s.hooks, rule(len(s.hooks)+1, fmt.Sprintf(matcher, u.id)))
 		}
 	}

@@ -16,7 +16,8 @@ func gatewayMemory(t *trial) ([]line, error) {
 	var all results
 	for _, who := range t.given(everyone()) {
 		var err error
-		if all[who], err = t.memoryAfterCalls(who); err != nil {
+		all[who], err = t.memoryAfterCalls(who)
+		if err != nil {
 			all[who].err = err
 		}
 	}
@@ -47,10 +48,12 @@ func npmServers() []npmServer {
 		{"everything", reference + "everything@2026.8.31", "mcp-server-everything stdio", "get-annotated-message"},
 		{"filesystem", reference + "filesystem@2026.8.31", "mcp-server-filesystem .", "list_allowed_directories"},
 		{"memory", reference + "memory@2026.8.31", "mcp-server-memory", "create_entities"},
-		{"sequential-thinking", reference + "sequential-thinking@2026.8.31", "mcp-server-sequential-thinking", "sequentialthinking"},
+		{"sequential-thinking", reference + "sequential-thinking@2026.8.31", "mcp-server-sequential-thinking",
+			"sequentialthinking"},
 		{"github", reference + "github@2025.4.8", "mcp-server-github", "fork_repository"},
 		{"playwright", "@playwright/mcp@0.0.88", "playwright-mcp", "browser_navigate_back"},
-		{"chrome-devtools", "chrome-devtools-mcp@1.13.0", "chrome-devtools-mcp --no-usage-statistics --no-performance-crux", "list_console_messages"},
+		{"chrome-devtools", "chrome-devtools-mcp@1.13.0",
+			"chrome-devtools-mcp --no-usage-statistics --no-performance-crux", "list_console_messages"},
 		{"notion", "@notionhq/notion-mcp-server@2.5.2", "notion-mcp-server", "API-get-users"},
 		{"context7", "@upstash/context7-mcp@4.7.1", "context7-mcp", "resolve-library-id"},
 	}
@@ -91,8 +94,10 @@ func realServers(t *trial) ([]line, error) {
 	}
 	var memory, listing results
 	for _, who := range t.given(everyone()) {
-		if memory[who], listing[who], err = t.withRealServers(who, upstreams); err != nil {
-			memory[who].err, listing[who].err = err, err
+		memory[who], listing[who], err = t.withRealServers(who, upstreams)
+		if err != nil {
+			memory[who].err = err
+			listing[who].err = err
 		}
 	}
 	return []line{

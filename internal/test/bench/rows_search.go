@@ -49,7 +49,8 @@ func (t *trial) loadSearchData() (upstreams []upstream, queries []labelledQuery,
 		}
 		upstreams = append(upstreams, u)
 	}
-	if text, err = os.ReadFile(filepath.Join(t.searchData, "queries.jsonl")); err != nil {
+	text, err = os.ReadFile(filepath.Join(t.searchData, "queries.jsonl"))
+	if err != nil {
 		return nil, nil, err
 	}
 	for lines := json.NewDecoder(bytes.NewReader(text)); lines.More(); {
@@ -78,7 +79,8 @@ func searchQuality(t *trial) ([]line, error) {
 		{line{title: "Search: hit@5, `dev` queries", unit: inPercent}, hitRate(5, "dev")},
 		{line{title: "Search: hit@5, `test` queries", unit: inPercent}, hitRate(5, "test")},
 		{line{title: "Search: hit@1", unit: inPercent}, hitRate(1, "")},
-		{line{title: "Search: median answer", unit: inBytes, goal: atMost(2000)}, medianOf(func(o outcome) float64 { return o.size })},
+		{line{title: "Search: median answer", unit: inBytes, goal: atMost(2000)},
+			medianOf(func(o outcome) float64 { return o.size })},
 		{line{title: "Search: median time"}, medianOf(func(o outcome) float64 { return o.seconds })},
 	}
 	lines := make([]line, len(figures))

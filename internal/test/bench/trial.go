@@ -32,10 +32,12 @@ func runTrial(ctx context.Context, opts options, r row) (lines []line, err error
 	ctx, cancel := context.WithTimeout(ctx, rowLimit)
 	defer cancel()
 	t := &trial{options: opts, ctx: ctx}
-	if t.self, err = os.Executable(); err != nil {
+	t.self, err = os.Executable()
+	if err != nil {
 		return nil, err
 	}
-	if t.folder, err = os.MkdirTemp("", "bench"); err != nil {
+	t.folder, err = os.MkdirTemp("", "bench")
+	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(t.folder)
@@ -68,7 +70,8 @@ func (t *trial) compare(wanted []contender, baseline probe, prepare func(contend
 	}
 	measured := interleave(t.rounds, append(probes, baseline)...)
 	for who := range all {
-		if all[who] = measured[who]; baseline != nil {
+		all[who] = measured[who]
+		if baseline != nil {
 			all[who] = all[who].minus(measured[contenders])
 		}
 	}
@@ -92,7 +95,8 @@ func (t *trial) newHome(who contender, s setup) (*home, error) {
 	h := &home{who.dialect(), s, t, slices.Clip(t.commands[who]), user, filepath.Join(user, "config")}
 	for name, content := range h.files(h.config, s) {
 		path := filepath.Join(h.config, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, encode(content), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, encode(content), 0o600))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +148,8 @@ func (h *home) launch(awaited ...upstream) (*stdioClient, error) {
 func (h *home) find(c client, query string) (hits []string, size int, err error) {
 	blocks, err := texts(c, h.search(query))
 	for _, text := range blocks {
-		hits, size = append(hits, h.hits(text)...), size+len(text)
+		hits = append(hits, h.hits(text)...)
+		size += len(text)
 	}
 	return hits, size, err
 }

@@ -48,7 +48,10 @@ func attempt(env []string, command ...string) (string, error) {
 	defer os.Remove(output.Name())
 	defer output.Close()
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = env, os.TempDir(), output, output
+	cmd.Env = env
+	cmd.Dir = os.TempDir()
+	cmd.Stdout = output
+	cmd.Stderr = output
 	err = cmd.Run()
 	text, _ := os.ReadFile(output.Name())
 	return string(text), err
@@ -117,7 +120,8 @@ func TestArchives(t *testing.T) {
 // The macOS app's executable is a universal one, and a pack takes each processor's part.
 func TestPackWithAUniversalExecutable(t *testing.T) {
 	h := harness.NewHome(t)
-	intel, arm := h.Read(unpack(t, "darwin-amd64")), h.Read(unpack(t, "darwin-arm64"))
+	intel := h.Read(unpack(t, "darwin-amd64"))
+	arm := h.Read(unpack(t, "darwin-arm64"))
 	const headerSize = 48
 	header, _ := binary.Append(nil, binary.BigEndian, []uint32{
 		macho.MagicFat, 2,

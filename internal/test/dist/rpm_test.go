@@ -15,7 +15,8 @@ var installedFiles = []string{
 }
 
 func TestRPMPackage(t *testing.T) {
-	file, root := release(t, "-linux-"+runtime.GOARCH+".rpm"), t.TempDir()
+	file := release(t, "-linux-"+runtime.GOARCH+".rpm")
+	root := t.TempDir()
 	if os.Getuid() != 0 {
 		t.Skip("rpm needs root to install into a folder")
 	}

@@ -42,7 +42,8 @@ func newWindows(t *testing.T) *windows {
 
 	// Go needs a function that wine 8 has only under another name.
 	if library := filepath.Join(w.drive, "windows/system32/bcryptprimitives.dll"); !exists(library) {
-		definition, object := filepath.Join(h.User, "forward.def"), filepath.Join(h.User, "empty.o")
+		definition := filepath.Join(h.User, "forward.def")
+		object := filepath.Join(h.User, "empty.o")
 		h.Write(definition, "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
 		run(t, nil, "x86_64-w64-mingw32-as", "-o", object, os.DevNull)
 		run(t, nil, "x86_64-w64-mingw32-ld", "--shared", "-e", "0", "-o", library, object, definition)
@@ -143,8 +144,10 @@ func (w *windows) useSetup(c *harness.Client) {
 func TestWindowsInstaller(t *testing.T) {
 	const environment, runKey, uninstallKey = `HKCU\Environment`, `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`, `HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\ToolFunnel`
 	w := newWindows(t)
-	setup, folder := release(t, "-windows-amd64-setup.exe"), w.profile+`\AppData\Local\Programs\ToolFunnel`
-	program, shortcut := folder+`\toolfunnel.exe`, w.unix(w.profile+`\AppData\Roaming\Microsoft\Windows\Start Menu\Programs\ToolFunnel.lnk`)
+	setup := release(t, "-windows-amd64-setup.exe")
+	folder := w.profile + `\AppData\Local\Programs\ToolFunnel`
+	program := folder + `\toolfunnel.exe`
+	shortcut := w.unix(w.profile + `\AppData\Roaming\Microsoft\Windows\Start Menu\Programs\ToolFunnel.lnk`)
 	longPath := strings.Repeat(`%USERPROFILE%\some tools;`, 120) + `C:\last`
 	w.setValue(environment, "Path", longPath)
 
@@ -210,7 +213,8 @@ func TestPipesOnWindows(t *testing.T) {
 }
 
 func TestBundleOnWindows(t *testing.T) {
-	w, author := newWindows(t), harness.NewHome(t)
+	w := newWindows(t)
+	author := harness.NewHome(t)
 	author.Upstream(M{"id": "demo", "command": "toolfunnel", "args": []string{"demo-upstream"}})
 	author.Hooks(M{"id": "no-echo", "type": "rule", "matcher": "demo_echo", "decision": "deny", "reason": "No echoes."})
 	run(t, author.Env, unpack(t, "linux-"+runtime.GOARCH), "pack", "--format", "mcpb", "--executable", unpack(t, "windows-amd64"))

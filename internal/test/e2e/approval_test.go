@@ -18,7 +18,8 @@ func TestAskThroughElicitation(t *testing.T) {
 		h := harness.NewHome(t)
 		h.Fixture("up")
 		h.Hooks(askBefore("up_echo"), M{"command": saying(M{"permissionDecision": "ask", "permissionDecisionReason": "A hook wonders too."})})
-		answers, questions := make(chan M, 1), make(chan gjson.Result, 1)
+		answers := make(chan M, 1)
+		questions := make(chan gjson.Result, 1)
 		c := h.Connect(harness.Options{Version: version, Name: "some client", Answer: func(_ string, params gjson.Result) any {
 			questions <- params
 			return <-answers

@@ -12,8 +12,8 @@ import (
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/auth/authtest"
-	"toolfunnel/internal/test/harness"
 	"toolfunnel/internal/secrets/keychaintest"
+	"toolfunnel/internal/test/harness"
 )
 
 // signInScene is a user's home whose upstream "far" is another ToolFunnel that wants tokens.

@@ -12,7 +12,8 @@ import (
 
 // guardedHome has auth on, and an issuer on loopback.
 func guardedHome(t *testing.T) (*harness.Home, *authtest.Issuer) {
-	home, issuer := harness.NewHome(t), authtest.NewIssuer(t)
+	home := harness.NewHome(t)
+	issuer := authtest.NewIssuer(t)
 	home.Write(auth.File, issuer.Config())
 	return home, issuer
 }
@@ -71,7 +72,8 @@ func TestAuthOutlastsOutageAndRotation(t *testing.T) {
 	t.Parallel()
 	home, issuer := guardedHome(t)
 	issuer.SetDown(true)
-	server, old := home.Serve(), issuer.Token(nil)
+	server := home.Serve()
+	old := issuer.Token(nil)
 	harness.Equal(t, pingWith(server, old).Status, http.StatusInternalServerError)
 	issuer.SetDown(false)
 	harness.Equal(t, pingWith(server, old).Status, http.StatusOK)
@@ -86,7 +88,8 @@ func TestAuthOutlastsOutageAndRotation(t *testing.T) {
 
 func TestAuthFollowsItsFile(t *testing.T) {
 	harness.Eras(t, func(t *testing.T, version string) {
-		home, issuer := harness.NewHome(t), authtest.NewIssuer(t)
+		home := harness.NewHome(t)
+		issuer := authtest.NewIssuer(t)
 		server := home.Serve()
 		status := func() int { return server.Do("POST", "/mcp", pingBody).Status }
 		stream := server.Connect(harness.Options{Version: version}, "").Listen()

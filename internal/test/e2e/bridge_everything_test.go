@@ -48,7 +48,8 @@ func TestEverythingFromTheTypeScriptClient(t *testing.T) {
 			entry := M{"id": "all", "transport": c.upstream}
 			switch c.upstream {
 			case "stdio":
-				entry["command"], entry["args"] = "node", []string{harness.NPM(t, everythingScript)}
+				entry["command"] = "node"
+				entry["args"] = []string{harness.NPM(t, everythingScript)}
 			case "http":
 				entry["url"] = serveEverything(t, home.Env, "streamableHttp") + "/mcp"
 			case "sse":
@@ -58,7 +59,8 @@ func TestEverythingFromTheTypeScriptClient(t *testing.T) {
 
 			prefix, flags := "all_", []string(nil)
 			if c.surface == "wrap" {
-				prefix, flags = "", []string{"--wrap", "all"}
+				prefix = ""
+				flags = []string{"--wrap", "all"}
 			}
 			target := append([]string{harness.Binary(t), "--stdio"}, flags...)
 			if c.client == "http" {

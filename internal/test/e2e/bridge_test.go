@@ -49,7 +49,8 @@ func answeringClient(version string, args ...string) harness.Options {
 
 func TestBridgeCarriesQuestionsLogsAndProgress(t *testing.T) {
 	acrossEras(t, func(t *testing.T, home *harness.Home, version string) {
-		lean, wrapped := home.Connect(answeringClient(version)), home.Connect(answeringClient(version, "--wrap", "up"))
+		lean := home.Connect(answeringClient(version))
+		wrapped := home.Connect(answeringClient(version, "--wrap", "up"))
 		for _, result := range []harness.Result{
 			lean.Run("up_test_input_required_result_multiple_inputs", M{}), wrapped.Call("test_input_required_result_multiple_inputs", M{}),
 		} {
@@ -127,7 +128,8 @@ func TestBridgeKeepsHTTPClientsQuestionsApart(t *testing.T) {
 				return call.Next().Get("result.content.0.text").Str
 			}
 		}
-		first, second := ask("first"), ask("second")
+		first := ask("first")
+		second := ask("second")
 		harness.Contains(t, second(), "from second")
 		harness.Contains(t, first(), "from first")
 	})

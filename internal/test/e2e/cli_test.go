@@ -9,8 +9,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"toolfunnel/internal/test/harness"
 	"toolfunnel/internal/secrets/keychaintest"
+	"toolfunnel/internal/test/harness"
 )
 
 // Each file in testdata/cli is a session at the command line.
@@ -51,7 +51,8 @@ func TestLogsFollow(t *testing.T) {
 	h.Run("logs", "on")
 	follow := h.Command(t.Context(), "logs", "follow")
 	output, err := os.Create(filepath.Join(h.User, "followed"))
-	if follow.Stdout = output; err != nil || follow.Start() != nil {
+	follow.Stdout = output
+	if err != nil || follow.Start() != nil {
 		t.Fatal("could not start following", err)
 	}
 	defer output.Close()

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/internal/test/harness"
 	"toolfunnel/internal/secrets/keychaintest"
+	"toolfunnel/internal/test/harness"
 )
 
 // clientServer is a client's entry for the fixture, with further fields.
@@ -154,7 +154,8 @@ func TestGuardsComeAlong(t *testing.T) {
 			t.Parallel()
 			h := harness.NewHome(t)
 			path := clientFile(h, id)
-			if h.Write(path, c.file); c.beside != "" {
+			h.Write(path, c.file)
+			if c.beside != "" {
 				h.Write(filepath.Join(filepath.Dir(path), c.beside), c.besideText)
 			}
 			harness.Contains(t, h.Run("clients", "import", id, "--move").Stdout, "moved to s.")
@@ -167,7 +168,8 @@ func TestGuardsComeAlong(t *testing.T) {
 			client.Run("s_echo", M{}).OK()
 			client.Run("s_write", M{"path": filepath.Join(h.Project, "written")}).Fails("switched off in")
 			harness.Equal(t, h.Exists(filepath.Join(h.Project, "written")), false)
-			if harness.Equal(t, len(questions), 0); c.asks {
+			harness.Equal(t, len(questions), 0)
+			if c.asks {
 				client.Run("s_reply", M{}).Fails()
 				harness.Equal(t, len(questions), 1)
 			}

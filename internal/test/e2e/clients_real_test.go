@@ -31,7 +31,8 @@ func realClient(t *testing.T, h *harness.Home, id, program string, args ...strin
 	ctx, cancel := context.WithTimeout(context.Background(), 2*harness.Patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "unshare", append(isolation, "sh", "-c", `ip link set lo up && exec "$@"`, "sh", filepath.Join(programs, program))...)
-	cmd.Args, cmd.Dir = append(cmd.Args, args...), h.Project
+	cmd.Args = append(cmd.Args, args...)
+	cmd.Dir = h.Project
 	cmd.Env = []string{"HOME=" + h.User, "PATH=" + os.Getenv("PATH") + ":/usr/sbin", "NO_COLOR=1"}
 	return cmd
 }
@@ -53,7 +54,8 @@ func TestRealClientsListUsAsConnected(t *testing.T) {
 			h := harness.NewHome(t)
 			c.trust(h)
 			output, err := realClient(t, h, c.id, c.program, "mcp", "list").CombinedOutput()
-			if t.Logf("%s", output); err != nil {
+			t.Logf("%s", output)
+			if err != nil {
 				t.Fatal(err)
 			}
 			harness.Contains(t, string(output), "toolfunnel", c.want)
@@ -76,7 +78,10 @@ func TestRealClientsCodexListsOurTools(t *testing.T) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = stdin.Close(), cmd.Wait() }()
+	defer func() {
+		_ = stdin.Close()
+		_ = cmd.Wait()
+	}()
 	lines := bufio.NewReader(stdout)
 	ask := func(id int, method string, params M) gjson.Result {
 		_, _ = io.WriteString(stdin, harness.JSON(M{"id": id, "method": method, "params": params})+"\n")

@@ -97,7 +97,8 @@ func TestClientSamplesComeBackByteForByte(t *testing.T) {
 func keepsEveryByte(original, edited string) bool {
 	for i := range len(original) {
 		var found bool
-		if _, edited, found = strings.Cut(edited, original[i:i+1]); !found {
+		_, edited, found = strings.Cut(edited, original[i:i+1])
+		if !found {
 			return false
 		}
 	}

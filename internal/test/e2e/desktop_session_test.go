@@ -71,7 +71,8 @@ func (s *desktopSession) built(name string) string {
 
 func (s *desktopSession) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Dir = s.Env, s.Project
+	cmd.Env = s.Env
+	cmd.Dir = s.Project
 	return cmd
 }
 
@@ -222,7 +223,8 @@ func (n menuNode) find(label string) (id int32, found bool) {
 	for _, child := range n.Children {
 		var node menuNode
 		if child.Store(&node) == nil {
-			if id, found = node.find(label); found {
+			id, found = node.find(label)
+			if found {
 				break
 			}
 		}

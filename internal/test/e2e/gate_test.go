@@ -25,7 +25,8 @@ func TestPreToolUseVerdictsOnEveryPath(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
 	h.Upstream(h.FixtureEntry("up"), M{"upstream": "up", "tool": "write"})
-	c, wrapped := h.Connect(), h.Connect(harness.Options{Args: []string{"--wrap", "up"}})
+	c := h.Connect()
+	wrapped := h.Connect(harness.Options{Args: []string{"--wrap", "up"}})
 	target := filepath.Join(h.Project, "target")
 	deny := saying(M{"permissionDecision": "deny", "permissionDecisionReason": "json says no"})
 	for _, example := range []struct {
@@ -261,7 +262,8 @@ func TestPause(t *testing.T) {
 	h.Fixture("up", "-extras")
 	h.Run("tools", "list")
 	h.Fixture("unseen")
-	c, wrapped := h.Connect(), h.Connect(harness.Options{Args: []string{"--wrap", "up"}})
+	c := h.Connect()
+	wrapped := h.Connect(harness.Options{Args: []string{"--wrap", "up"}})
 	h.Run("pause")
 	for _, name := range []string{"echo", "tf_list", "up_echo", "unseen_echo"} {
 		c.Run(name, M{}).Fails("paused")

@@ -95,8 +95,10 @@ func TestHTTPSessionsOwnTheirUpstreams(t *testing.T) {
 	home.Fixture("up")
 	server := home.Serve()
 	pid := func(c *harness.HTTPClient) int { return int(c.Run("up_whoami", M{}).OK().JSON().Get("pid").Int()) }
-	first, second := server.Connect(harness.Options{}, ""), server.Connect(harness.Options{}, "")
-	firstPID, secondPID := pid(first), pid(second)
+	first := server.Connect(harness.Options{}, "")
+	second := server.Connect(harness.Options{}, "")
+	firstPID := pid(first)
+	secondPID := pid(second)
 	if firstPID == secondPID {
 		t.Error("two sessions share a process")
 	}

@@ -37,7 +37,9 @@ func TestInspectorReachesRealServers(t *testing.T) {
 			cmd := exec.Command(harness.NPM(t, ".bin/mcp-inspector"), "--cli", "--config", config, "--server", "gateway",
 				"--method", "tools/call", "--tool-name", name, "--tool-args-json", harness.JSON(args))
 			var stderr bytes.Buffer
-			cmd.Env, cmd.Dir, cmd.Stderr = h.Env, h.Project, &stderr
+			cmd.Env = h.Env
+			cmd.Dir = h.Project
+			cmd.Stderr = &stderr
 			output, err := cmd.Output()
 			if !gjson.ValidBytes(output) {
 				t.Fatalf("the Inspector: %v\n%s%s", err, output, &stderr)

@@ -24,7 +24,8 @@ func linkedHome(t *testing.T) *harness.Home {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	h.Dir, h.Env = dir, append(h.Env, "TOOLFUNNEL_HOME="+dir)
+	h.Dir = dir
+	h.Env = append(h.Env, "TOOLFUNNEL_HOME="+dir)
 	h.Hooks(M{"id": "careful", "type": "rule", "matcher": "Echo", "decision": "ask", "reason": "Think twice."})
 	return h
 }
@@ -84,7 +85,8 @@ func TestLinkHearsOfACommandThatEndsAtOnce(t *testing.T) {
 func TestLinkIsFoundFromAnyPathOfTheHome(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
-	deep, alias := filepath.Join(h.User, strings.Repeat("long ", 30)), filepath.Join(h.User, "alias")
+	deep := filepath.Join(h.User, strings.Repeat("long ", 30))
+	alias := filepath.Join(h.User, "alias")
 	hub := listenAsApp(t, deep)
 	harness.Equal(t, os.Symlink(deep, alias), nil)
 	if _, err := link.Listen(alias); err == nil {

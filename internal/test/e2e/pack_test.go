@@ -80,7 +80,9 @@ func runIn(t *testing.T, h *harness.Home, dir string, command ...string) string 
 	t.Helper()
 	cmd := exec.Command(command[0], command[1:]...)
 	var stderr strings.Builder
-	cmd.Env, cmd.Dir, cmd.Stderr = h.Env, dir, &stderr
+	cmd.Env = h.Env
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%q: %v\n%s%s", command, err, output, &stderr)
@@ -134,7 +136,8 @@ func usePack(t *testing.T, recipient *harness.Home, values map[string]string, co
 
 func TestPackAsHome(t *testing.T) {
 	t.Parallel()
-	author, recipient := homeToPack(t), harness.NewHome(t)
+	author := homeToPack(t)
+	recipient := harness.NewHome(t)
 	c := author.Connect()
 	answer := c.Run("tf_pack", M{}).OK().Stdout()
 	c.Close()
@@ -154,7 +157,8 @@ func TestPackAsHome(t *testing.T) {
 func TestPackForNPM(t *testing.T) {
 	t.Parallel()
 	harness.NPM(t, "") // so Node is there
-	author, recipient := homeToPack(t), harness.NewHome(t)
+	author := homeToPack(t)
+	recipient := harness.NewHome(t)
 	answer := author.Run("pack", "--format", "npm", "--version", "1.2.3", "--json").JSON()
 	harness.Equal(t, harness.Join(answer.Get("platforms")), runtime.GOOS+"-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 	runIn(t, author, answer.Get("out").Str, "npm", "pack", "--offline", "--pack-destination", recipient.Project)
@@ -178,7 +182,8 @@ console.log(JSON.stringify(await getMcpConfigForManifest({ manifest, extensionPa
 func bundleLaunch(t *testing.T, h *harness.Home, dir string, values map[string]string) (command []string, environment map[string]string) {
 	library := harness.NPM(t, "@anthropic-ai/mcpb/dist/shared/config.js")
 	launch := gjson.Parse(runIn(t, h, dir, "node", "--input-type=module", "-e", launchOfBundle, library, dir, harness.JSON(values)))
-	command, environment = []string{launch.Get("command").Str}, map[string]string{}
+	command = []string{launch.Get("command").Str}
+	environment = map[string]string{}
 	for _, arg := range launch.Get("args").Array() {
 		command = append(command, arg.Str)
 	}
@@ -192,7 +197,8 @@ func bundleLaunch(t *testing.T, h *harness.Home, dir string, values map[string]s
 func TestPackAsBundle(t *testing.T) {
 	t.Parallel()
 	mcpb := harness.NPM(t, ".bin/mcpb")
-	author, recipient := homeToPack(t), harness.NewHome(t)
+	author := homeToPack(t)
+	recipient := harness.NewHome(t)
 	answer := author.Run("pack", "--format", "mcpb", "--json").JSON()
 	unpacked := filepath.Join(recipient.User, "Claude Extensions", "team-tools")
 	runIn(t, recipient, recipient.User, mcpb, "unpack", answer.Get("bundle").Str, unpacked)

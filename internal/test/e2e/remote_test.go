@@ -110,7 +110,8 @@ func TestRemoteGetsItsHeadersAndNeverTheClientsToken(t *testing.T) {
 	home, issuer := guardedHome(t)
 	home.Env = append(home.Env, "FAR_KEY=open sesame\n")
 	home.Upstream(M{"id": "far", "transport": "http", "url": remote.URL, "headers": M{"x-api-key": "${env:FAR_KEY}"}})
-	server, token := home.Serve(), issuer.Token(nil)
+	server := home.Serve()
+	token := issuer.Token(nil)
 	server.Connect(harness.Options{Version: harness.Modern}, token).Run("far_act", M{}).OK()
 	server.Stop()
 
@@ -234,7 +235,8 @@ func TestRemoteServersOfAnotherSDK(t *testing.T) {
 	server.AddTool(spec.NewToolWithRawSchema("where", "Say the region.", []byte(schema)), func(_ context.Context, call spec.CallToolRequest) (*spec.CallToolResult, error) {
 		return spec.NewToolResultText(call.GetString("region", "") + " " + call.Header.Get("Mcp-Param-Region")), nil
 	})
-	streamable, sse := httptest.NewServer(peer.NewStreamableHTTPServer(server)), httptest.NewServer(peer.NewSSEServer(server))
+	streamable := httptest.NewServer(peer.NewStreamableHTTPServer(server))
+	sse := httptest.NewServer(peer.NewSSEServer(server))
 	t.Cleanup(streamable.Close)
 	t.Cleanup(sse.Close)
 

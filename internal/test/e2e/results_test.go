@@ -63,7 +63,8 @@ func TestCutResultsComeBackExactly(t *testing.T) {
 	handle := gjson.Get(next.FindString(page.AllText()), "handle").Str
 	gathered := ""
 	for {
-		if gathered += page.Text(); len([]rune(page.Text())) > 5000 {
+		gathered += page.Text()
+		if len([]rune(page.Text())) > 5000 {
 			t.Fatalf("a page has %d characters", len([]rune(page.Text())))
 		}
 		more := next.FindString(page.AllText())

@@ -163,7 +163,8 @@ func TestNoProcessOutlivesItsGateway(t *testing.T) {
 			h := harness.NewHome(t)
 			h.Fixture("up", "-stubborn")
 			c := h.Connect()
-			child, grandchild := upstreamPID(c, "up"), int(c.Run("up_spawn", M{}).JSON().Int())
+			child := upstreamPID(c, "up")
+			grandchild := int(c.Run("up_spawn", M{}).JSON().Int())
 			harness.Equal(t, harness.Alive(grandchild), true)
 			end(c)
 			awaitEnd(t, child, grandchild)
@@ -189,7 +190,8 @@ func TestVariablesAndFolders(t *testing.T) {
 	h := harness.NewHome(t)
 	h.Env = append(h.Env, "GREETING=hello")
 	entry := h.FixtureEntry("up")
-	entry["env"], entry["cwd"] = M{"V": "${env:GREETING} ${env:ABSENT:-you} ${PROJECT_DIR} ${other}"}, "${PROJECT_DIR}"
+	entry["env"] = M{"V": "${env:GREETING} ${env:ABSENT:-you} ${PROJECT_DIR} ${other}"}
+	entry["cwd"] = "${PROJECT_DIR}"
 	h.Upstream(entry)
 	h.Fixture("plain")
 	for id, project := range map[string]string{"here": h.Project, "elsewhere": h.User} {
@@ -213,7 +215,8 @@ func TestIdleUpstreamStopsAndComesBack(t *testing.T) {
 	h.Upstream(kept)
 	h.Run("config", "set", "idleStopSeconds", "0.3")
 	c := h.Connect()
-	keptPID, pid := upstreamPID(c, "kept"), upstreamPID(c, "up")
+	keptPID := upstreamPID(c, "kept")
+	pid := upstreamPID(c, "up")
 	awaitEnd(t, pid)
 	harness.Equal(t, c.Run("up_sleep", M{"ms": 1200}).Text(), "slept")
 	harness.Equal(t, upstreamPID(c, "kept"), keptPID)

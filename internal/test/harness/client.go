@@ -72,7 +72,9 @@ func (h *Home) Connect(options ...Options) *Client {
 		c.Greeting = c.Request("server/discover", M{})
 		return c
 	}
-	c.Greeting = c.Request("initialize", M{"protocolVersion": c.options.Version, "capabilities": c.options.Capabilities, "clientInfo": c.info()})
+	c.Greeting = c.Request("initialize", M{
+		"protocolVersion": c.options.Version, "capabilities": c.options.Capabilities, "clientInfo": c.info(),
+	})
 	c.Notify("notifications/initialized", M{})
 	return c
 }
@@ -80,26 +82,32 @@ func (h *Home) Connect(options ...Options) *Client {
 // Start is Connect without the greeting.
 func (h *Home) Start(options ...Options) *Client {
 	h.t.Helper()
-	c := &Client{t: h.t, options: append(options, Options{})[0], waiting: map[string]chan gjson.Result{}, ended: make(chan struct{})}
+	c := &Client{
+		t: h.t, options: append(options, Options{})[0], waiting: map[string]chan gjson.Result{}, ended: make(chan struct{}),
+	}
 	if c.options.Version == "" {
 		c.options.Version = Legacy
 	}
 	if c.options.Capabilities == nil {
-		if c.options.Capabilities = (M{}); c.options.Answer != nil {
+		c.options.Capabilities = (M{})
+		if c.options.Answer != nil {
 			c.options.Capabilities["elicitation"] = M{}
 		}
 	}
 	c.Cmd = h.Command(context.Background(), append([]string{"--stdio"}, c.options.Args...)...)
 	if command := c.options.Command; command != nil {
 		c.Cmd = exec.Command(command[0], command[1:]...)
-		c.Cmd.Env, c.Cmd.Dir, c.Cmd.WaitDelay = h.Env, h.Project, time.Second
+		c.Cmd.Env = h.Env
+		c.Cmd.Dir = h.Project
+		c.Cmd.WaitDelay = time.Second
 	}
 	stderr, err := os.CreateTemp(h.User, "stderr-")
 	if err != nil {
 		h.t.Fatal(err)
 	}
 	defer stderr.Close()
-	c.Cmd.Stderr, c.stderr = stderr, stderr.Name()
+	c.Cmd.Stderr = stderr
+	c.stderr = stderr.Name()
 	c.stdin, _ = c.Cmd.StdinPipe() // these fail only on a command that has started
 	stdout, _ := c.Cmd.StdoutPipe()
 	if err := c.Cmd.Start(); err != nil {
@@ -112,7 +120,8 @@ func (h *Home) Start(options ...Options) *Client {
 	}()
 	h.t.Cleanup(func() {
 		c.Close()
-		if checkStderr(h.t, c.Stderr()); h.t.Failed() {
+		checkStderr(h.t, c.Stderr())
+		if h.t.Failed() {
 			h.t.Logf("the gateway's stderr:\n%.4000s", c.Stderr())
 		}
 	})
@@ -138,7 +147,8 @@ func (c *Client) read(stdout io.Reader) {
 			c.t.Errorf("stdout must carry only protocol, and has: %.200s", line)
 		}
 		head := gjson.Parse(line[:min(len(line), 300)]) // the id and method come first, and a result may be huge
-		id, method := head.Get("id").Raw, head.Get("method").Str
+		id := head.Get("id").Raw
+		method := head.Get("method").Str
 		c.mu.Lock()
 		switch waiter := c.waiting[id]; {
 		case method != "" && id != "" && c.options.Answer != nil:
@@ -211,7 +221,8 @@ func (c *Client) Request(method string, params M) gjson.Result {
 		answers[key] = c.options.Answer(question.Get("method").Str, question.Get("params"))
 	}
 	params = maps.Clone(params)
-	params["inputResponses"], params["requestState"] = answers, response.Get("result.requestState").Value()
+	params["inputResponses"] = answers
+	params["requestState"] = response.Get("result.requestState").Value()
 	return c.Request(method, params)
 }
 

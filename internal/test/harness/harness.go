@@ -31,7 +31,8 @@ var binDir string
 // Main runs a package's tests, and then removes the programs that were built for them.
 func Main(m *testing.M) {
 	var err error
-	if binDir, err = os.MkdirTemp("", "toolfunnel-test-"); err != nil {
+	binDir, err = os.MkdirTemp("", "toolfunnel-test-")
+	if err != nil {
 		panic(err)
 	}
 	code := m.Run()
@@ -45,8 +46,10 @@ var built sync.Map
 func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
 	build, _ := built.LoadOrStore(fmt.Sprint(pkg, flags), sync.OnceValues(func() (string, error) {
-		path := filepath.Join(binDir, strings.Join(flags, ""), filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
-		if output, err := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), pkg)...).CombinedOutput(); err != nil {
+		path := filepath.Join(binDir, strings.Join(flags, ""),
+			filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
+		output, err := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), pkg)...).CombinedOutput()
+		if err != nil {
 			return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 		}
 		return path, nil
@@ -93,7 +96,8 @@ func NewHome(t testing.TB) *Home {
 		t.Fatal(err)
 	}
 	// The space is there because macOS has one in its config folder.
-	h := &Home{t: t, Dir: filepath.Join(root, "config home"), User: filepath.Join(root, "user"), Project: filepath.Join(root, "project")}
+	h := &Home{t: t, Dir: filepath.Join(root, "config home"), User: filepath.Join(root, "user"),
+		Project: filepath.Join(root, "project")}
 	h.Write(filepath.Join(h.User, ".keep"), "")
 	h.Write(filepath.Join(h.Project, ".keep"), "")
 	h.Env = []string{
@@ -170,7 +174,8 @@ func (h *Home) Upstream(entry M, expose ...M) {
 
 // FixtureEntry is an upstream that runs the fixture with the given flags.
 func (h *Home) FixtureEntry(id string, flags ...string) M {
-	return M{"id": id, "command": FixtureBinary(h.t), "args": append([]string{"-name", id, "-log", h.fixtureLog(id)}, flags...)}
+	return M{"id": id, "command": FixtureBinary(h.t),
+		"args": append([]string{"-name", id, "-log", h.fixtureLog(id)}, flags...)}
 }
 
 // Fixture adds FixtureEntry as an upstream.
@@ -199,7 +204,9 @@ func (h *Home) binary() string {
 // Command prepares the program, in the project folder.
 func (h *Home) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, h.binary(), args...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = h.Env, h.Project, time.Second
+	cmd.Env = h.Env
+	cmd.Dir = h.Project
+	cmd.WaitDelay = time.Second
 	return cmd
 }
 
@@ -220,7 +227,9 @@ func (h *Home) Feed(stdin string, args ...string) Output {
 	defer cancel()
 	cmd := h.Command(ctx, args...)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
 		h.t.Fatalf("toolfunnel %q: %v\n%s", args, err, &stderr)
 	}

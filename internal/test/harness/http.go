@@ -49,7 +49,8 @@ func (h *Home) Serve(args ...string) *Server {
 	})}
 	h.t.Cleanup(func() {
 		s.Stop()
-		if checkStderr(h.t, h.Read(stderr.Name())); h.t.Failed() {
+		checkStderr(h.t, h.Read(stderr.Name()))
+		if h.t.Failed() {
 			h.t.Logf("the HTTP gateway's stderr:\n%.4000s", h.Read(stderr.Name()))
 		}
 	})
@@ -82,9 +83,12 @@ func (s *Server) Do(method, path, body string, headers ...string) *Response {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	headers = append([]string{"Content-Type", "application/json", "Accept", "application/json, text/event-stream"}, headers...)
+	headers = append([]string{
+		"Content-Type", "application/json", "Accept", "application/json, text/event-stream",
+	}, headers...)
 	for i := 0; i < len(headers); i += 2 {
-		if req.Header.Set(headers[i], headers[i+1]); headers[i+1] == "" {
+		req.Header.Set(headers[i], headers[i+1])
+		if headers[i+1] == "" {
 			req.Header.Del(headers[i])
 		}
 	}
@@ -132,15 +136,19 @@ type HTTPClient struct {
 // Connect returns a client with the given bearer token, if any. A legacy one has shaken hands.
 func (s *Server) Connect(options Options, token string) *HTTPClient {
 	s.t.Helper()
-	options.Version, options.Name = cmp.Or(options.Version, Legacy), cmp.Or(options.Name, "test-client")
+	options.Version = cmp.Or(options.Version, Legacy)
+	options.Name = cmp.Or(options.Name, "test-client")
 	if options.Capabilities == nil {
 		options.Capabilities = M{}
 	}
 	c := &HTTPClient{Token: token, server: s, options: options}
 	if options.Version != Modern {
-		greeting := c.Begin("initialize", M{"protocolVersion": options.Version, "capabilities": options.Capabilities, "clientInfo": c.info()})
+		greeting := c.Begin("initialize", M{
+			"protocolVersion": options.Version, "capabilities": options.Capabilities, "clientInfo": c.info(),
+		})
 		answer := greeting.Next()
-		if c.Session = greeting.Header.Get("Mcp-Session-Id"); c.Session == "" {
+		c.Session = greeting.Header.Get("Mcp-Session-Id")
+		if c.Session == "" {
 			s.t.Fatalf("no session: %d %s", greeting.Status, answer.Raw)
 		}
 		Equal(s.t, c.Send(M{"method": "notifications/initialized"}).Status, http.StatusAccepted)
@@ -181,7 +189,9 @@ func (c *HTTPClient) Begin(method string, params M, headers ...string) *Response
 // Run calls a tool through toolfunnel_run_tool.
 func (c *HTTPClient) Run(name string, args any) Result {
 	c.server.t.Helper()
-	response, _ := c.Begin("tools/call", M{"name": "toolfunnel_run_tool", "arguments": M{"name": name, "args": args}}).Answer()
+	response, _ := c.Begin("tools/call", M{
+		"name": "toolfunnel_run_tool", "arguments": M{"name": name, "args": args},
+	}).Answer()
 	if !response.Get("result").Exists() {
 		c.server.t.Errorf("running %s: %.1000s", name, response.Raw)
 	}

@@ -45,7 +45,8 @@ func startApp(t *testing.T, h *harness.Home) (kill func()) {
 	}
 	return func() {
 		_ = syscall.Kill(-app.Process.Pid, syscall.SIGKILL)
-		if _ = app.Wait(); app.ProcessState.Exited() {
+		_ = app.Wait()
+		if app.ProcessState.Exited() {
 			t.Errorf("the app had ended by itself: %v", app.ProcessState)
 		}
 	}
@@ -117,7 +118,8 @@ func TestMixedLoadUnderFaults(t *testing.T) {
 		for range 200 {
 			c.Run("echo", M{})
 		}
-		clients, before = append(clients, c), append(before, measure(c.Cmd.Process.Pid))
+		clients = append(clients, c)
+		before = append(before, measure(c.Cmd.Process.Pid))
 	}
 	restedGoroutines := clients[clientCount].Goroutines()
 	clients = clients[:clientCount]
@@ -214,12 +216,14 @@ func checkAuditLog(t *testing.T, h *harness.Home) {
 	lines := 0
 	for _, file := range files {
 		for line := range strings.Lines(h.Read(file)) {
-			if lines++; !gjson.Valid(line) || !strings.HasSuffix(line, "}\n") {
+			lines++
+			if !gjson.Valid(line) || !strings.HasSuffix(line, "}\n") {
 				t.Fatalf("a torn line in %s: %q", file, line)
 			}
 		}
 	}
-	if t.Logf("%d whole audit lines", lines); lines < totalCalls {
+	t.Logf("%d whole audit lines", lines)
+	if lines < totalCalls {
 		t.Error("the audit log is short")
 	}
 }
