@@ -1,0 +1,76 @@
+package redact
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var (
+	// These mark a secret anywhere in a name,
+	secretParts = []string{"token", "secret", "passw", "passphrase", "credential", "cookie", "authorization", "signature"}
+	// and these as a word of it.
+	secretWords = []string{"key", "auth", "pat", "pass", "pwd", "pw", "pin", "otp", "salt", "dsn", "sig", "jwt", "bearer"}
+	// A name that ends so is about a secret, and holds none.
+	settingEnds = []string{
+		"file", "path", "dir", "url", "uri", "type", "mode", "method", "name", "user", "limit", "tokens", "sock",
+	}
+)
+
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, char := range name {
+		if unicode.IsLower(previous) && unicode.IsUpper(char) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(char))
+		previous = char
+	}
+	return strings.FieldsFunc(spaced.String(), func(char rune) bool { return !unicode.IsLetter(char) })
+}
+
+// HintsAtSecret reports whether a variable, header or flag of this name has to do with a secret.
+func HintsAtSecret(name string) bool {
+	lower := strings.ToLower(name)
+	return strings.HasSuffix(lower, "key") || strings.HasSuffix(lower, "pass") ||
+		slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(lower, part) }) ||
+		slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(secretWords, word) })
+}
+
+// NamesSecret reports whether the value under this name is one: API_KEY, but not API_KEY_FILE.
+func NamesSecret(name string) bool {
+	if !HintsAtSecret(name) || name == "PWD" {
+		return false
+	}
+	words := wordsOf(name)
+	last := words[len(words)-1]
+	return last != "id" && !slices.ContainsFunc(settingEnds, func(end string) bool { return strings.HasSuffix(last, end) })
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`<[^<>]+>`, `^\[[\w -]+\]$`, `(^|[^$])\{\{?[\w .-]+\}\}?`, `\.\.\.|…|\*{3}`, `[xX]{4}`, `^[xX]{3}$`,
+		`(?i:(^|[^a-z])(your|insert|paste|replace|enter)[-_ ]|(^|[-_ ])your[a-z]*$|[-_ ]here$|path[/\\]to[/\\])`,
+		`(?i:change_?-?me|placeholder|redacted|^todo$|^(my|example|sample|dummy)[-_ ].*(key|token|secret|password)$)`,
+		`^[A-Z][A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD|PAT|ID|URL)$`, `^(?i:(api|access)?[-_ ]?(key|token))$`,
+	}, "|"))
+})
+
+// IsPlaceholder reports whether value is, or holds, what a README writes where the reader's own value belongs.
+func IsPlaceholder(value string) bool { return placeholder().MatchString(value) }
+
+// isPath tells a file's name from a key with a slash in it.
+func isPath(value string) bool {
+	if strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") {
+		return true
+	}
+	if !strings.ContainsAny(value, `/\`) {
+		return false
+	}
+	_, err := os.Stat(value)
+	return err == nil
+}

@@ -1,0 +1,158 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	lowerCase = "abcdefghijklmnopqrstuvwxyz"
+	upperCase = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits    = "0123456789"
+
+	minTokenBody = 12 // after the prefix
+)
+
+// A token is known by its prefix. Names in programs start with the weak ones
+// too, so what follows one of those must look random.
+var (
+	strongPrefixes = []string{
+		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-",
+		"xoxs-", "xapp-", "sk_live_", "rk_live_", "sk_test_", "sk-ant-", "sk-proj-", "lin_api_", "shpat_", "AIza",
+		"GOCSPX-", "dckr_pat_", "dop_v1_", "whsec_",
+	}
+	weakPrefixes = []string{
+		"sk-", "sk_", "rk_", "ntn_", "secret_", "hf_", "npm_", "pypi-", "sbp_", "gsk_", "xai-", "tvly-", "pplx-",
+		"figd_", "sntrys_", "sntryu_", "ATATT",
+	}
+	// The rest of such an address is all that it takes to use it.
+	webhooks = []string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"}
+)
+
+// Shapes finds the tokens and private keys in any text, by their shape alone.
+// It takes time in proportion to the text, which may also be JSON.
+func Shapes(text string) (spans []Span) {
+	for at := 0; at < len(text); {
+		if text[at] == '\\' { // \n before a token is not its first letter
+			at += 2
+			continue
+		}
+		end := endOfRun(text, at, isTokenChar)
+		if end-at >= minTokenBody {
+			if tokenEnd := endOfToken(text, at, end); tokenEnd > 0 {
+				end = tokenEnd
+				spans = append(spans, Span{at, end, "token"})
+			}
+		}
+		at = max(end, at+1)
+	}
+	for _, address := range webhooks {
+		for start := range placesAfter(text, address) {
+			end := endOfRun(text, start, func(char byte) bool { return isTokenChar(char) || char == '/' })
+			if end-start >= 20 {
+				spans = append(spans, Span{start, end, "webhook"})
+			}
+		}
+	}
+	return ordered(append(spans, privateKeys(text)...))
+}
+
+// endOfToken returns where the token ends that starts with the word text[start:end], or 0 if none does.
+func endOfToken(text string, start, end int) int {
+	word := text[start:end]
+	if strings.HasPrefix(word, "eyJ") && strings.HasPrefix(text[end:], ".eyJ") { // a JWT
+		end = endOfRun(text, end+1, isTokenChar)
+		if strings.HasPrefix(text[end:], ".") {
+			return endOfRun(text, end+1, isTokenChar)
+		}
+		return 0
+	}
+	starts := func(prefix string) bool {
+		return word[0] == prefix[0] && strings.HasPrefix(word, prefix) && len(word) >= len(prefix)+minTokenBody
+	}
+	isAWS := len(word) == 20 && (starts("AKIA") || starts("ASIA")) && strings.Trim(word, upperCase+digits) == ""
+	if isAWS || slices.ContainsFunc(strongPrefixes, starts) || slices.ContainsFunc(weakPrefixes, starts) && isRandom(word) {
+		return end
+	}
+	return 0
+}
+
+// privateKeys finds what stands between the two lines that frame a key, or after the first if the text was cut.
+func privateKeys(text string) (spans []Span) {
+	const shortestKey = 40
+	done := 0
+	for start := range placesAfter(text, "PRIVATE KEY") {
+		rest, framed := strings.CutPrefix(strings.TrimPrefix(text[start:], " BLOCK"), "-----")
+		if !framed || start < done {
+			continue
+		}
+		start = len(text) - len(rest)
+		first, last := 0, 0
+		for done = start; done < len(text) && !strings.HasPrefix(text[done:], "-----"); {
+			end := endOfRun(text, done, isBase64)
+			switch {
+			case text[done] == '\\':
+				end = done + 2
+			case end > done && (first > 0 || end-done >= shortestKey):
+				last = end
+				if first == 0 {
+					first = done
+				}
+			case end == done && !continuesKey(text[done], first > 0):
+				end = len(text)
+			}
+			if end == len(text) && last != end {
+				break
+			}
+			done = max(end, done+1)
+		}
+		if first > 0 {
+			spans = append(spans, Span{first, last, "private_key"})
+		}
+	}
+	return spans
+}
+
+// continuesKey reports whether char may stand between the lines of a key, or in the headers before them.
+func continuesKey(char byte, inBody bool) bool {
+	return strings.IndexByte(" \t\r\n", char) >= 0 || !inBody && strings.IndexByte(":,.-", char) >= 0
+}
+
+// placesAfter yields the offset behind each occurrence of part.
+func placesAfter(text, part string) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		for at := 0; ; {
+			found := strings.Index(text[at:], part)
+			at += found + len(part)
+			if found < 0 || !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+func endOfRun(text string, at int, belongs func(byte) bool) int {
+	for at < len(text) && belongs(text[at]) {
+		at++
+	}
+	return at
+}
+
+func isAlphanumeric(char byte) bool {
+	return 'a' <= char|0x20 && char|0x20 <= 'z' || '0' <= char && char <= '9'
+}
+
+func isTokenChar(char byte) bool { return isAlphanumeric(char) || char == '_' || char == '-' }
+func isBase64(char byte) bool    { return isAlphanumeric(char) || char == '+' || char == '/' || char == '=' }
+
+// isRandom reports whether text has a long stretch of letters and digits that no word would be.
+func isRandom(text string) bool {
+	for at := 0; at < len(text); at++ {
+		run := text[at:endOfRun(text, at, isAlphanumeric)]
+		if len(run) >= minTokenBody && strings.ContainsAny(run, digits) {
+			return true
+		}
+		at += len(run)
+	}
+	return false
+}
