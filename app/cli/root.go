@@ -15,6 +15,7 @@ import (
 
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/version"
@@ -39,6 +40,9 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
+	if len(args) == 1 && args[0] == code.WorkerCommand {
+		return code.Work()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal is not caught
@@ -50,8 +54,8 @@ func Main(args []string) int {
 	if e.detach != nil {
 		e.detach()
 	}
-	if code, quiet := errors.AsType[exitCode](err); quiet {
-		return int(code)
+	if exit, quiet := errors.AsType[exitCode](err); quiet {
+		return int(exit)
 	}
 	if err != nil {
 		fmt.Fprintln(e.err, "toolfunnel:", gateway.Visible(err.Error()))

@@ -1,0 +1,290 @@
+// Package code runs a JavaScript program whose only way out is to call tools. The program lives in a
+// child process of our own executable, because the engine cannot interrupt all of its own functions.
+package code
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
+)
+
+// The limits of one run.
+const (
+	DefaultTime    = 30 * time.Second // not spent waiting for tools
+	MaxSourceBytes = 1 << 20
+	MaxMemoryBytes = 256 << 20
+	MaxOutputBytes = 16 << 20 // of what it logs and returns, and of the arguments of one call
+	MaxCalls       = 1000     // with those of the programs that it calls
+	MaxInFlight    = 8        // further calls wait their turn
+	MaxDepth       = 4        // of programs that call programs
+	maxRunning     = 32       // in one gateway
+)
+
+// settleTime is how long the calls of a failed program may go on, so that its error can say how they ended.
+const settleTime = 2 * time.Second
+
+// Program is what to run.
+type Program struct {
+	Source string        // the body of an async function
+	Args   rawjson.Value // its global args
+	Time   time.Duration // 0 is DefaultTime
+
+	// Call runs a tool. It is called from several goroutines at once. An error is thrown in the program.
+	Call func(ctx context.Context, tool string, args rawjson.Value) (Answer, error)
+	// Held finds a held result.
+	Held func(handle string) (Answer, error)
+}
+
+// Answer is a tool's result as a program gets it.
+type Answer struct {
+	Text       string
+	Structured rawjson.Value
+	Content    rawjson.Value // nil stands for one block that holds Text
+}
+
+// NotRun wraps the error of a call that never reached its tool.
+type NotRun struct{ error }
+
+// Refused marks err as the reason why a tool was not run.
+func Refused(err error) error { return NotRun{err} }
+
+// family is what a program shares with those that it calls.
+type family struct {
+	calls *atomic.Int64
+	depth int
+}
+
+type familyKey struct{}
+
+var running atomic.Int64
+
+// Run runs p to its end, or until ctx ends.
+func Run(ctx context.Context, p Program) *Report {
+	report := &Report{source: p.Source}
+	parent, _ := ctx.Value(familyKey{}).(family)
+	own := family{calls: cmp.Or(parent.calls, new(atomic.Int64)), depth: parent.depth + 1}
+	defer running.Add(-1)
+	switch {
+	case running.Add(1) > maxRunning:
+		report.Err = fmt.Errorf("%d programs are running, which is the limit: try again when some have ended", maxRunning)
+	case own.depth > MaxDepth:
+		report.Err = fmt.Errorf("programs may call programs only %d deep", MaxDepth)
+	case len(p.Source) > MaxSourceBytes:
+		report.Err = fmt.Errorf("the program is longer than the limit of %d MiB", MaxSourceBytes>>20)
+	default:
+		r := &run{Program: p, report: report, family: own, timeLeft: cmp.Or(p.Time, DefaultTime)}
+		report.Err = r.start(context.WithValue(ctx, familyKey{}, own))
+	}
+	return report
+}
+
+// run is the gateway's side of one program. One goroutine uses it.
+type run struct {
+	Program
+	family
+	report   *Report
+	worker   *proc.Process
+	toWorker *bufio.Writer
+
+	timeLeft time.Duration
+	output   int
+	inFlight int
+	finished chan finishedCall
+}
+
+type finishedCall struct {
+	id     string
+	index  int // in the report
+	answer Answer
+	err    error
+}
+
+type received struct {
+	message
+	err error
+}
+
+func (r *run) start(ctx context.Context) error {
+	self, err := os.Executable()
+	if err == nil {
+		r.worker, err = proc.Start(proc.Command{Program: self, Args: []string{WorkerCommand}})
+	}
+	if err != nil {
+		return fmt.Errorf("the program could not be started: %w", err)
+	}
+	r.toWorker = bufio.NewWriter(r.worker.Stdin)
+	r.finished = make(chan finishedCall, MaxInFlight)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	messages := make(chan received)
+	go r.listen(ctx, messages)
+
+	err = r.serve(ctx, messages)
+	go r.worker.Stop()
+	defer time.AfterFunc(settleTime, cancel).Stop()
+	for r.inFlight > 0 {
+		call := <-r.finished
+		r.note(call, ctx.Err() != nil)
+	}
+	return err
+}
+
+func (r *run) listen(ctx context.Context, messages chan<- received) {
+	in := bufio.NewReader(r.worker.Stdout)
+	for {
+		m, err := readMessage(in, MaxOutputBytes)
+		select {
+		case messages <- received{m, err}:
+		case <-ctx.Done():
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (r *run) serve(ctx context.Context, messages <-chan received) error {
+	r.send(message{r.Source, cmp.Or(string(r.Args), "{}")})
+	deadline := time.Now().Add(r.timeLeft)
+	clock := time.NewTimer(r.timeLeft)
+	defer clock.Stop()
+	for {
+		var m received
+		select {
+		case m = <-messages:
+		case <-clock.C:
+			return r.outOfTime()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if m.err != nil {
+			return r.lost(m.err)
+		}
+		var err error
+		switch m.message[0] {
+		case sayCall:
+			err = r.call(ctx, m.message[1], m.message[2], rawjson.Value(m.message[3]))
+		case sayHeld:
+			answer, missing := r.Held(m.message[1])
+			r.send(reply("", answer, missing))
+		case sayLog:
+			err = r.count(m.message[1])
+			if err == nil {
+				r.report.logs = append(r.report.logs, m.message[1])
+			}
+		case sayWait:
+			r.timeLeft = time.Until(deadline)
+			err = r.wait(ctx, m.message[1])
+			deadline = time.Now().Add(r.timeLeft)
+			clock.Reset(r.timeLeft)
+		case sayReturn:
+			if err := r.count(m.message[2]); err != nil {
+				return err
+			}
+			r.report.setValue(m.message[1], m.message[2])
+			return nil
+		default:
+			return r.report.exception(m.message[1], m.message[2])
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// send ignores a worker that has gone, since its output ends too.
+func (r *run) send(m message) { _ = m.write(r.toWorker) }
+
+var errOutput = fmt.Errorf("the program passed its limit of %d MiB for what it logs and returns, "+
+	"or for the arguments of one call", MaxOutputBytes>>20)
+
+// lineOverhead makes a flood of empty lines count too.
+const lineOverhead = 16
+
+func (r *run) count(text string) error {
+	r.output += len(text) + lineOverhead
+	if r.output > MaxOutputBytes {
+		return errOutput
+	}
+	return nil
+}
+
+func (r *run) outOfTime() error {
+	return fmt.Errorf("the program passed its limit of %v, not counting the wait for tools", cmp.Or(r.Time, DefaultTime))
+}
+
+func (r *run) lost(err error) error {
+	if errors.Is(err, errTooLong) {
+		return errOutput
+	}
+	r.worker.Stop()
+	return fmt.Errorf("the program's process ended (%s), as it does when data is nested too deeply or memory runs out",
+		r.worker.ExitStatus())
+}
+
+func (r *run) call(ctx context.Context, id, tool string, args rawjson.Value) error {
+	if r.calls.Add(1) > MaxCalls {
+		return fmt.Errorf("the program passed its limit of %d calls", MaxCalls)
+	}
+	if r.inFlight == MaxInFlight {
+		return fmt.Errorf("the program has more than %d calls open", MaxInFlight)
+	}
+	r.inFlight++
+	index := r.report.addCall(tool, args)
+	go func() {
+		answer, err := r.Call(ctx, tool, args)
+		r.finished <- finishedCall{id, index, answer, err}
+	}()
+	return nil
+}
+
+// wait replies to a worker that has nothing to do. Only a wait without an open call uses up its time.
+func (r *run) wait(ctx context.Context, timerMillis string) error {
+	var timer <-chan time.Time
+	if millis, err := strconv.ParseFloat(timerMillis, 64); err == nil {
+		delay := time.Duration(min(millis, float64(24*time.Hour/time.Millisecond))) * time.Millisecond
+		if r.inFlight == 0 {
+			r.timeLeft -= delay
+		}
+		timer = time.After(delay)
+	}
+	if r.timeLeft <= 0 || timer == nil && r.inFlight == 0 {
+		return r.outOfTime()
+	}
+	select {
+	case call := <-r.finished:
+		r.note(call, ctx.Err() != nil)
+		r.send(reply(call.id, call.answer, call.err))
+	case <-timer:
+		r.send(message{replyTimer})
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+func (r *run) note(call finishedCall, cancelled bool) {
+	r.inFlight--
+	r.report.endCall(call.index, call.err, cancelled)
+}
+
+func reply(id string, answer Answer, err error) message {
+	if err != nil {
+		return message{replyError, id, err.Error()}
+	}
+	if rawjson.IsValid(rawjson.Value(strings.TrimPrefix(answer.Text, "\uFEFF"))) {
+		return message{replyAnswer, id, answer.Text, "json", "", string(answer.Content)}
+	}
+	return message{replyAnswer, id, answer.Text, "", string(answer.Structured), string(answer.Content)}
+}

@@ -1,0 +1,183 @@
+package code_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"toolfunnel/gateway/code"
+	"toolfunnel/internal/rawjson"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == code.WorkerCommand {
+		os.Exit(code.Work())
+	}
+	m.Run()
+}
+
+const image = `{"type":"image","data":"AAAA","mimeType":"image/png"}`
+
+func program(source string) code.Program {
+	return code.Program{
+		Source: source,
+		Args:   rawjson.Value(`{"n":2}`),
+		Call:   call,
+		Held: func(handle string) (code.Answer, error) {
+			if handle != "h1" {
+				return code.Answer{}, errors.New("unknown handle")
+			}
+			return code.Answer{Text: "[1,2,3]"}, nil
+		},
+	}
+}
+
+func call(ctx context.Context, tool string, args rawjson.Value) (code.Answer, error) {
+	switch tool {
+	case "echo":
+		return code.Answer{Text: string(args)}, nil
+	case "ids":
+		return code.Answer{Text: `[{"id":1234567890123456789},{"id":-9007199254740993},{"id":1.5e300}]`}, nil
+	case "prose":
+		return code.Answer{Text: "a\x00é😀\r\n", Structured: rawjson.Value(`{"n":1}`)}, nil
+	case "picture":
+		return code.Answer{Content: rawjson.Value("[" + image + "]")}, nil
+	case "slow":
+		time.Sleep(1500 * time.Millisecond)
+		return code.Answer{Text: "late"}, nil
+	case "hang":
+		<-ctx.Done()
+		return code.Answer{}, ctx.Err()
+	case "again":
+		return code.Answer{}, code.Run(ctx, program("await tools.again()")).Err
+	case "denied":
+		return code.Answer{}, code.Refused(errors.New("Denied by the hook no"))
+	}
+	return code.Answer{}, errors.New("it broke")
+}
+
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		`return args.n + 1`:                           "3",
+		"\uFEFF#!/usr/bin/env x\r\nreturn 'a' // end": "a",
+		`const result = await tools.echo({a: 1}), args = 2; return result.json.a + args`: "3",
+		`return await tools["echo"]()`:                                      "{}",
+		`const r = await tools.prose(); return [r.text, r.json, r.content]`: `["a\u0000é😀\r\n",{"n":1},[{"type":"text","text":"a\u0000é😀\r\n"}]]`,
+		`return (await tools.echo((await tools.ids()).json)).text`:          `[{"id":1234567890123456789},{"id":-9007199254740993},{"id":1.5e+300}]`,
+		`return JSON.stringify(JSON.parse((await tools.ids()).text)[0])`:    `{"id":1234567890123456789}`,
+		`return result("h1").json.length + (await result("h1")).json[0]`:    "4",
+		`return new Map([["a", new Set([1])]])`:                             `{"a":[1]}`,
+		`try { await tools.denied() } catch (e) { return e.message }`:       "denied: Denied by the hook no",
+		`await new Promise(done => setTimeout(done, 5)); return 1`:          "1",
+		`setTimeout(() => {}, 1e9); return atob(btoa("é?"))`:                "é?",
+		`const all = await Promise.all(Array.from({length: 50}, (_, i) => tools.echo({i})));
+		 return all.reduce((sum, r) => sum + r.json.i, 0)`: "1225",
+		`return [typeof require, typeof process, typeof fetch, typeof std, typeof os, typeof hostSay].join()`: strings.Repeat(",undefined", 6)[1:],
+	} {
+		report := code.Run(t.Context(), program(source))
+		if got, _ := report.Value(); got != want || report.Err != nil {
+			t.Errorf("%s\ngave %s, %v\nwant %s", source, got, report.Err, want)
+		}
+	}
+}
+
+func TestFailures(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		"let a = 1;\nlet b = ;\nreturn a":                              "at line 2: let b = ;",
+		"if (args) {\nreturn 1":                                        "SyntaxError",
+		"const a = 1;\n\na.b.c":                                        "at line 3: a.b.c",
+		"await tools.echo();\nawait tools.denied()":                    "Denied by the hook no\nat line 2",
+		`throw {why: "no"}`:                                            `{"why":"no"}`,
+		`result("h2")`:                                                 "unknown handle",
+		`await import("os")`:                                           "could not load module",
+		`await new Promise(() => {})`:                                  "nothing will settle",
+		`await new Promise(done => setTimeout(done, 1e12))`:            "limit of 30s",
+		`await tools.echo({id: 1234567890123456789})`:                  "write it as a BigInt",
+		`const f = () => f() + 1; f()`:                                 "recursion",
+		`const a = []; for (;;) a.push(new ArrayBuffer(1 << 26))`:      "256 MiB of memory",
+		`const line = "x".repeat(1 << 20); for (;;) console.log(line)`: "limit of 16 MiB",
+		`return "x".repeat(17 << 20)`:                                  "limit of 16 MiB",
+		`for (;;) try { await tools.broken() } catch {}`:               "limit of 1000 calls",
+		`await tools.again()`:                                          "only 4 deep",
+		strings.Repeat(" ", code.MaxSourceBytes+1):                     "limit of 1 MiB",
+	} {
+		if err := code.Run(t.Context(), program(source)).Err; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s\ngave %v\nwant %s", source, err, want)
+		}
+	}
+}
+
+func TestTimeLimit(t *testing.T) {
+	t.Parallel()
+	for _, source := range []string{
+		`for (;;) {}`,
+		`for (;;) await null`,
+		`tools.hang(); for (;;) {}`,
+		`for (;;) await new Promise(done => setTimeout(done, 0))`,
+		`/(a+)+$/.test("a".repeat(64) + "b")`,
+		`new Array(4e9).join("")`,
+	} {
+		p := program("console.log('began');" + source)
+		p.Time = 200 * time.Millisecond
+		if err := code.Run(t.Context(), p).Err; err == nil || !strings.Contains(err.Error(), "limit of 200ms") {
+			t.Errorf("%s gave %v", source, err)
+		}
+	}
+}
+
+func TestWaitingForToolsIsFree(t *testing.T) {
+	t.Parallel()
+	p := program(`await tools.slow(); await tools.slow(); return (await tools.slow()).text`)
+	p.Time = 4 * time.Second
+	report := code.Run(t.Context(), p)
+	if got, _ := report.Value(); got != "late" {
+		t.Errorf("got %q, %v", got, report.Err)
+	}
+}
+
+func TestCancel(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	p := program(`console.log("began", {a: 1}); tools.hang(); for (;;) {}`)
+	p.Call = func(ctx context.Context, tool string, args rawjson.Value) (code.Answer, error) {
+		cancel()
+		return call(ctx, tool, args)
+	}
+	report := code.Run(ctx, p)
+	if !errors.Is(report.Err, context.Canceled) || report.Logs() != `began {"a":1}` ||
+		!strings.HasSuffix(report.Calls(), "hang {}: cancelled, and may have run") {
+		t.Errorf("got %v, logs %q, calls %q", report.Err, report.Logs(), report.Calls())
+	}
+}
+
+func TestReportOfCalls(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		`await tools.echo()`: "",
+		`await tools.echo({a: 1}); await tools.broken().catch(() => {}); await tools.denied()`: "" +
+			"echo {\"a\":1}: ok\nbroken {}: failed\ndenied {}: not run",
+		`for (let i = 0; i < 45; i++) await tools.echo({i}); throw 1`: "5 × echo: ok\necho {\"i\":5}: ok",
+		`[1].forEach(async () => { await tools.echo(); await tools.denied() })`: "" +
+			"1 of the program's 2 calls did not succeed:\ndenied {}: Denied by the hook no",
+	} {
+		got := code.Run(t.Context(), program(source)).Calls()
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s\ngave %s\nwant %s", source, got, want)
+		}
+	}
+}
+
+func TestImagesStayImages(t *testing.T) {
+	t.Parallel()
+	for _, ending := range []string{"r", "r.content", "r.content[0]"} {
+		report := code.Run(t.Context(), program("const r = await tools.picture(); return "+ending))
+		if _, returned := report.Value(); returned || len(report.Media) != 1 || string(report.Media[0]) != image {
+			t.Errorf("%s gave %s, %v", ending, report.Media, report.Err)
+		}
+	}
+}
