@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -13,6 +14,8 @@ import (
 
 	"toolfunnel/app/doctor"
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/mcp/demo"
 	"toolfunnel/mcp/server"
 )
@@ -25,20 +28,22 @@ func (e *env) addServing(root *cobra.Command) {
 	flags.BoolVar(&stdio, "stdio", false,
 		"serve one MCP client on stdin and stdout (the default when stdin is no terminal)")
 	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
+	flags.StringVar(&options.Surface, "surface", "", "what tools/list holds: lean, auto or direct "+
+		"(default: the profile's, else lean)")
 	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
 	http := addHTTPFlags(root)
 	flags.BoolVar(&ui, "ui", false, "open the desktop app")
-	for _, serving := range []string{"stdio", "http", "profile", "wrap"} {
+	for _, serving := range []string{"stdio", "http", "profile", "surface", "wrap"} {
 		root.MarkFlagsMutuallyExclusive("ui", serving)
 	}
 	if isApp {
 		flags.BoolVar(&hidden, "hidden", false, "start in the tray, without showing the window")
 	}
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := http.check(); err != nil {
+		if err := cmp.Or(http.check(), quirks.CheckSurface(options.Surface)); err != nil {
 			return err
 		}
-		if ui || isApp && !stdio && !http.on && options.Profile == "" && options.Wrap == "" {
+		if ui || isApp && !stdio && !http.on && options.Request == (catalog.Request{}) {
 			return e.openApp(cmd.Context(), hidden)
 		}
 		if !stdio && !http.on && isTerminal(e.in) {

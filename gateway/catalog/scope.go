@@ -1,18 +1,21 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/paths"
 )
 
 // Request is what part of a home a client asks for.
 type Request struct {
 	Profile    string
+	Surface    string // "" leaves it to the profile
 	Wrap       string // an upstream to stand in for, whatever the home says
 	ProjectDir string
 	// Everything is for a person's overview: no wrap, and the upstreams of all projects.
@@ -23,6 +26,7 @@ type Request struct {
 type Scope struct {
 	*home.Snapshot
 	Profile   home.Profile
+	Surface   string
 	Wrapped   string
 	Upstreams []*home.Upstream // those that the client may use, in order
 	// Err is why the client gets nothing at all.
@@ -43,6 +47,7 @@ func NewScope(snapshot *home.Snapshot, request Request) *Scope {
 	if s.Err != nil {
 		return s
 	}
+	s.Surface = cmp.Or(request.Surface, s.Profile.Surface, quirks.Lean)
 	seen := map[string]bool{}
 	for _, u := range snapshot.Servers.Upstreams {
 		inProject := u.Project == "" || request.Everything ||
@@ -87,7 +92,7 @@ func (s *Scope) reaches(id string) bool {
 }
 
 // IsLean reports whether the client gets the meta-tools.
-func (s *Scope) IsLean() bool { return s.Wrapped == "" && !s.Profile.Direct() }
+func (s *Scope) IsLean() bool { return s.Wrapped == "" && s.Surface != quirks.Direct }
 
 // CutsResults reports whether long results are cut. A wrap has no tool with which to get the rest.
 func (s *Scope) CutsResults() bool { return s.Wrapped == "" && s.Settings.MaxResultChars > 0 }

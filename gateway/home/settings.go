@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/version"
@@ -64,22 +65,17 @@ type Requirement struct {
 type Profile struct {
 	Upstreams []string `json:"upstreams,omitzero"` // with their resources and prompts
 	Tools     []string `json:"tools,omitzero"`     // local ids and surfaced names; * is a wildcard
-	Surface   string   `json:"surface,omitzero"`   // "lean", the default, or "direct"
+	Surface   string   `json:"surface,omitzero"`   // one of quirks.Surfaces; lean by default
 }
 
 // Limits reports whether the profile leaves anything out.
 func (p Profile) Limits() bool { return p.Upstreams != nil || p.Tools != nil }
 
 // Direct reports whether the client gets the real tools in place of the meta-tools.
-func (p Profile) Direct() bool { return p.Surface == "direct" }
+func (p Profile) Direct() bool { return p.Surface == quirks.Direct }
 
 // Validate says what is wrong with the profile, or returns nil.
-func (p Profile) Validate() error {
-	if p.Surface != "" && p.Surface != "lean" && !p.Direct() {
-		return fmt.Errorf(`surface %q is unknown: use "lean" or "direct"`, p.Surface)
-	}
-	return nil
-}
+func (p Profile) Validate() error { return quirks.CheckSurface(p.Surface) }
 
 // Profile returns the named profile. The name "" is the whole home.
 func (s Settings) Profile(name string) (Profile, error) {

@@ -1,0 +1,23 @@
+package gateway
+
+import (
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/quirks"
+)
+
+// SurfaceCosts estimates, for each surface, the tokens that it adds to every turn of a client's model.
+// It counts the upstreams whose tools are known, and starts none.
+func (s *Session) SurfaceCosts(client quirks.Client) map[string]int {
+	current := s.Catalog()
+	costs := map[string]int{}
+	for _, surface := range quirks.Surfaces {
+		scope := *current.Scope
+		scope.Surface = surface
+		instructions := ""
+		if scope.IsLean() {
+			instructions = leanInstructions
+		}
+		costs[surface] = client.Cost(Definitions(catalog.Build(&scope, current.Members)), instructions)
+	}
+	return costs
+}
