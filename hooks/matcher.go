@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2"
+
+	"toolfunnel/internal/problem"
 )
 
 const matchTimeout = 250 * time.Millisecond
@@ -65,8 +67,8 @@ func compileMatcher(text string, unanchored bool) (*matcher, error) {
 		pattern, err = regexp2.Compile("^(?:"+text+")$", regexp2.ECMAScript)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("matcher is not a valid regular expression (%w): correct it, "+
-			"or list names with | between them", err)
+		return nil, problem.InField("matcher", "matcher is not a valid regular expression (%w)", err).
+			WithCure("correct it, or list names with | between them")
 	}
 	pattern.MatchTimeout = matchTimeout
 	return &matcher{pattern: pattern}, nil
@@ -83,7 +85,7 @@ func (m *matcher) matches(name string) (bool, error) {
 	}
 	matched, err := m.pattern.MatchString(name)
 	if err != nil {
-		return false, fmt.Errorf("matcher took over %v on %q: simplify it", matchTimeout, name)
+		return false, problem.InField("matcher", "matcher took over %v on %q", matchTimeout, name).WithCure("simplify it")
 	}
 	return matched, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -71,7 +72,7 @@ func compileRule(when string) (*rule, error) {
 		r.program, err = expr.Compile(when, expr.Env(known), expr.Patch(fieldLifter{}))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("when is not a valid expression: %s", firstLine(err))
+		return nil, problem.InField("when", "when is not a valid expression: %s", firstLine(err))
 	}
 	return r, nil
 }

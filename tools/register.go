@@ -3,13 +3,13 @@
 package tools
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -84,31 +84,31 @@ func (e *Entry) ScriptPath(home string) string {
 func (e *Entry) Validate() error {
 	switch {
 	case strings.TrimSpace(e.ID) == "":
-		return errors.New("id is missing")
+		return problem.InField("id", "id is missing")
 	case strings.TrimSpace(e.Name) == "":
-		return errors.New("name is missing")
+		return problem.InField("name", "name is missing")
 	case !rawjson.IsNull(e.InputSchema) && e.InputSchema.Kind() != '{':
-		return errors.New("inputSchema must be an object")
+		return problem.InField("inputSchema", "inputSchema must be an object")
 	case e.Mode == Reference:
 		return nil
 	case e.Mode != "" && e.Mode != Gateway:
-		return fmt.Errorf("mode %q is unknown: use %q or %q", e.Mode, Gateway, Reference)
+		return problem.InField("mode", "mode %q is unknown: use %q or %q", e.Mode, Gateway, Reference)
 	}
 	switch e.Invoke.Type {
 	case "script":
 		if name := e.ScriptName(); !filepath.IsLocal(name) || name == "." {
-			return errors.New(`invoke.path must name a file, like "scripts/report.py"`)
+			return problem.InField("invoke.path", `invoke.path must name a file, like "scripts/report.py"`)
 		}
 	case "shell":
 		if strings.TrimSpace(e.Invoke.Command) == "" {
-			return errors.New("invoke.command is missing")
+			return problem.InField("invoke.command", "invoke.command is missing")
 		}
 	case "builtin":
 		if FindDemo(e.Invoke.Name) == nil && !slices.Contains(Management, e.Invoke.Name) {
-			return fmt.Errorf("invoke.name %q is not a built-in", e.Invoke.Name)
+			return problem.InField("invoke.name", "invoke.name %q is not a built-in", e.Invoke.Name)
 		}
 	default:
-		return errors.New(`invoke.type must be "script" or "shell", unless mode is "reference"`)
+		return problem.InField("invoke.type", `invoke.type must be "script" or "shell", unless mode is "reference"`)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/oauth"
 )
@@ -93,23 +94,24 @@ func (u *Upstream) Kind() string {
 func (u *Upstream) Validate() error {
 	switch {
 	case strings.TrimSpace(u.ID) == "":
-		return errors.New("id is missing")
+		return problem.InField("id", "id is missing")
 	case u.LegacyPin && u.ModernOnly:
-		return errors.New("legacyPin and modernOnly exclude each other: keep one")
+		return problem.InField("legacyPin", "legacyPin and modernOnly exclude each other").WithCure("keep one")
 	}
 	switch u.Kind() {
 	case Stdio:
 		if strings.TrimSpace(u.Command) == "" {
-			return errors.New("command is missing: give the program to start, or a url")
+			return problem.InField("command", "command is missing").WithCure("give the program to start, or a url")
 		}
 	case HTTP, SSE:
 		address, err := url.Parse(u.URL)
 		if !strings.Contains(u.URL, "${") &&
 			(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
-			return errors.New("url must be an http:// or https:// address")
+			return problem.InField("url", "url must be an http:// or https:// address")
 		}
 	default:
-		return fmt.Errorf("transport %q is unknown: use %q, %q or %q", u.Transport, Stdio, HTTP, SSE)
+		return problem.InField("transport", "transport %q is unknown", u.Transport).
+			WithCure("use %q, %q or %q", Stdio, HTTP, SSE)
 	}
 	return nil
 }
