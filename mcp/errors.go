@@ -4,20 +4,22 @@ import (
 	"errors"
 	"fmt"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/internal/rawjson"
 )
 
 // Error codes of JSON-RPC and MCP.
 const (
-	ParseError         = -32700
-	InvalidRequest     = -32600
-	MethodNotFound     = -32601
-	InvalidParams      = -32602
-	InternalError      = -32603
-	ResourceNotFound   = -32002 // legacy only; the modern era says InvalidParams
-	HeaderMismatch     = -32020
-	MissingCapability  = -32021
-	UnsupportedVersion = -32022
+	ParseError         = spec.PARSE_ERROR
+	InvalidRequest     = spec.INVALID_REQUEST
+	MethodNotFound     = spec.METHOD_NOT_FOUND
+	InvalidParams      = spec.INVALID_PARAMS
+	InternalError      = spec.INTERNAL_ERROR
+	ResourceNotFound   = spec.RESOURCE_NOT_FOUND // legacy only; the modern era says InvalidParams
+	HeaderMismatch     = spec.HEADER_MISMATCH
+	MissingCapability  = spec.MISSING_REQUIRED_CLIENT_CAPABILITY
+	UnsupportedVersion = spec.UNSUPPORTED_PROTOCOL_VERSION
 )
 
 // ErrNoStream means that the client can only be asked in the course of one of its own requests.

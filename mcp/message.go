@@ -12,6 +12,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -64,8 +65,14 @@ func Response(id rawjson.Value, result rawjson.Object, err error) *Message {
 // into data. With an error it still holds what id and method could be found.
 func ParseFromClient(data []byte) (*Message, *Error) { return parse(data, true) }
 
-// ParseFromServer is ParseFromClient without the check for repeated keys.
-func ParseFromServer(data []byte) (*Message, *Error) { return parse(data, false) }
+// ParseFromServer is ParseFromClient without the check for repeated keys. Bytes
+// that are not UTF-8 become U+FFFD, as they would in the SDKs' clients.
+func ParseFromServer(data []byte) (*Message, *Error) {
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
+	return parse(data, false)
+}
 
 func parse(data []byte, unique bool) (*Message, *Error) {
 	m := new(Message)

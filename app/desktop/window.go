@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pkg/browser"
+	opener "github.com/pkg/browser"
 	framework "github.com/wailsapp/wails/v2"
 	"github.com/wailsapp/wails/v2/pkg/options"
 	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
@@ -26,6 +26,7 @@ import (
 	"toolfunnel/app/tray"
 	"toolfunnel/frontend"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/browser"
 )
 
 // trayPatience is how long an app that was started hidden waits for the desktop's panel, at login.
@@ -218,18 +219,14 @@ func (w *window) report(err error) {
 	}
 }
 
-// openURL does not wait, since a browser's opener may run until the browser closes.
 func (w *window) openURL(url string) error {
-	go func() {
-		if err := browser.OpenURL(url); err != nil {
-			w.report(fmt.Errorf("no browser could be started (%w): sign in with `toolfunnel upstreams login`, "+
-				"which prints the address", err))
-		}
-	}()
+	if err := browser.Open(url); err != nil {
+		return fmt.Errorf("%w: sign in with `toolfunnel upstreams login`, which prints the address", err)
+	}
 	return nil
 }
 
-func (w *window) openFolder(path string) error { return browser.OpenFile(path) }
+func (w *window) openFolder(path string) error { return opener.OpenFile(path) }
 
 func (w *window) copyText(text string) error { return wails.ClipboardSetText(w.page, text) }
 

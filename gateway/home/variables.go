@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/secrets"
 )
 
@@ -19,6 +20,12 @@ const (
 	ProjectDir    = "${PROJECT_DIR}"     // the client's project folder
 	OwnDir        = "${TOOLFUNNEL_HOME}" // the home itself
 	OwnExecutable = "${TOOLFUNNEL_EXE}"  // the toolfunnel that runs it
+)
+
+// The codes of an entry that cannot be expanded. The problem's Field is the name of what is missing.
+const (
+	MissingSecret   problem.Code = "missing-secret"
+	MissingVariable problem.Code = "missing-variable"
 )
 
 // MapText returns a copy of the upstream with every field that may hold
@@ -77,11 +84,11 @@ func ReplaceVariables(text string, lookup func(variable string) (value string, k
 func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidden Redactor, err error) {
 	expanded = u.MapText(func(field, key, text string) string {
 		filled := ReplaceVariables(text, func(variable string) (string, bool) {
-			value, known, problem := h.lookup(variable, cmp.Or(u.Project, projectDir))
+			value, known, failure := h.lookup(variable, cmp.Or(u.Project, projectDir))
 			if strings.HasPrefix(variable, "secret:") || known && looksSecret(variable) {
 				hidden = append(hidden, value)
 			}
-			err = cmp.Or(err, problem)
+			err = cmp.Or(err, failure)
 			return value, known
 		})
 		if field == "command" || field == "cwd" {
@@ -111,14 +118,15 @@ func (h *Home) lookup(variable, projectDir string) (value string, known bool, er
 		name, fallback, hasFallback := strings.Cut(name, ":-")
 		value, set := os.LookupEnv(name)
 		if !set && !hasFallback {
-			err = fmt.Errorf("the environment variable %s is not set: set it where the client starts, or use ${secret:NAME}",
-				name)
+			err = problem.New(MissingVariable, "the environment variable %s is not set", name).WithField(name).
+				WithCure("set it where the client starts, or use ${secret:NAME}")
 		}
 		return cmp.Or(value, fallback), true, err
 	case "secret":
 		value, err = h.Secrets().Get(name)
 		if errors.Is(err, secrets.ErrNotFound) {
-			err = fmt.Errorf("the secret %s is not stored: run `toolfunnel secrets set %[1]s`", name)
+			err = problem.New(MissingSecret, "the secret %s is not stored", name).WithField(name).
+				WithCure("run `toolfunnel secrets set %s`", name)
 		} else if err != nil {
 			err = fmt.Errorf("reading the secret %s: %w", name, err)
 		}

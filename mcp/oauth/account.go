@@ -19,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/secrets"
 )
 
@@ -45,6 +46,9 @@ type Account struct {
 	Settings              Settings
 }
 
+// SignIn is the code of a problem that signing in cures.
+const SignIn problem.Code = "sign-in"
+
 // SignInError means that the upstream refused a request, unrun, until the user
 // signs in.
 type SignInError struct {
@@ -53,12 +57,16 @@ type SignInError struct {
 	Scopes []string
 }
 
-func (e *SignInError) Error() string {
+func (e *SignInError) Error() string { return e.Unwrap().Error() }
+
+// Unwrap gives the error as a problem with the code SignIn.
+func (e *SignInError) Unwrap() error {
 	need := "needs signing in"
 	if len(e.Scopes) > 0 {
 		need = fmt.Sprintf("needs signing in again, to grant %q", strings.Join(e.Scopes, " "))
 	}
-	return fmt.Sprintf("upstream %q %s: run `toolfunnel upstreams login %s`", e.UpstreamID, need, e.UpstreamID)
+	return problem.New(SignIn, "upstream %q %s", e.UpstreamID, need).
+		WithCure("run `toolfunnel upstreams login %s`", e.UpstreamID)
 }
 
 // credentials are what the keychain holds.
@@ -89,6 +97,9 @@ type note struct {
 
 // SignedIn reports whether the account holds tokens, without asking the keychain.
 func (a Account) SignedIn() bool { return a.readNote().Stamp != "" }
+
+// HoldsTokens reports whether the upstream, at whatever URL, has tokens. It does not ask the keychain.
+func (a Account) HoldsTokens() bool { return a.readAnyNote().Stamp != "" }
 
 // SignedInSince reports whether the upstream, at whatever URL, got tokens after the given time.
 func (a Account) SignedInSince(then time.Time) bool {

@@ -92,7 +92,7 @@ func (f *flow) run(ctx context.Context, listener net.Listener, openBrowser func(
 	callback := func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
 		if r.URL.Path != callbackPath || subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(f.state)) != 1 {
-			http.Error(w, "This is not the sign-in that ToolFunnel is waiting for.", http.StatusBadRequest)
+			http.Error(w, "This is not the sign-in that ToolFunnel is waiting for.", http.StatusNotFound)
 			return
 		}
 		once.Do(func() {

@@ -152,7 +152,7 @@ func (s *Session) unpark(state string) (found bool) {
 }
 
 // resume hands a retry to the parked request that it continues.
-func (s *Session) resume(ctx context.Context, retry *Request, next *leg) error {
+func (s *Session) resume(ctx context.Context, retry *Request, next *exchange) error {
 	state := retry.Params.Text("requestState")
 	s.mu.Lock()
 	defer s.mu.Unlock()

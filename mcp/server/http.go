@@ -147,7 +147,7 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 		out.stillAllowed = peer.StillAllowed
 	}
 	if handshake {
-		w.Header().Set(mcp.HeaderSession, e.id)
+		w.Header().Set(spec.HeaderSessionID, e.id)
 	}
 	e.session.Receive(requestContext(r, e, handshake), m, out, func() {
 		if m.IsRequest() && e.session.ctx.Err() != nil {
@@ -163,7 +163,7 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 }
 
 func namedSession(r *http.Request, peer Peer) sessionKey {
-	return sessionKey{subject: peer.Subject, id: r.Header.Get(mcp.HeaderSession)}
+	return sessionKey{subject: peer.Subject, id: r.Header.Get(spec.HeaderSessionID)}
 }
 
 // requestContext makes a disconnection cancel the request, except within a
@@ -213,7 +213,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 		return message.Text("method") == "initialize" ||
 			message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
 	}
-	if mcp.IsModern(r.Header.Get(mcp.HeaderVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
+	if mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
 	e, refused := h.sessions.enter(namedSession(r, peer))
@@ -234,7 +234,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 
 // get opens a legacy session's stream. A newer one takes the place of an older.
 func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
-	if r.Header.Get(mcp.HeaderSession) == "" || mcp.IsModern(r.Header.Get(mcp.HeaderVersion)) {
+	if r.Header.Get(spec.HeaderSessionID) == "" || mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion)) {
 		return wrongMethod("this is a Streamable HTTP endpoint; POST initialize or subscriptions/listen to it")
 	}
 	if !acceptsEvents(r) && !accepts(r, "*/*") {
@@ -261,8 +261,8 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
 }
 
 func (h *HTTP) delete(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
-	if r.Header.Get(mcp.HeaderSession) == "" {
-		return wrongMethod("DELETE needs the " + mcp.HeaderSession + " of the session to end")
+	if r.Header.Get(spec.HeaderSessionID) == "" {
+		return wrongMethod("DELETE needs the " + spec.HeaderSessionID + " of the session to end")
 	}
 	e, refused := h.sessions.enter(namedSession(r, peer))
 	if refused != nil {

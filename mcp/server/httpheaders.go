@@ -14,7 +14,7 @@ type headerKey struct{}
 
 // checkEra says which era a POST belongs to, and holds a modern one's headers to its body.
 func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal) {
-	stated := header.Get(mcp.HeaderVersion)
+	stated := header.Get(spec.HeaderProtocolVersion)
 	meta := m.Meta()
 	if !m.IsRequest() || !meta.Has(spec.MetaKeyProtocolVersion) {
 		switch {
@@ -28,20 +28,16 @@ func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal
 		return mcp.IsModern(stated), nil
 	}
 
-	if !says(header, mcp.HeaderVersion, meta.Text(spec.MetaKeyProtocolVersion)) {
-		return true, mismatch(mcp.HeaderVersion)
+	if !slices.Equal(header[spec.HeaderProtocolVersion], []string{meta.Text(spec.MetaKeyProtocolVersion)}) {
+		return true, mismatch(spec.HeaderMismatchError{
+			Header: spec.HeaderProtocolVersion, Reason: "it must be sent once, and say what the body says",
+		})
 	}
 	if stated != spec.LATEST_PROTOCOL_VERSION {
 		return true, nil // the session refuses it, with the versions that it serves
 	}
-	if !says(header, mcp.HeaderMethod, m.Method) {
-		return true, mismatch(mcp.HeaderMethod)
-	}
-	if name, named := m.Target(); named {
-		values := header[mcp.HeaderName]
-		if text, ok := mcp.DecodeHeader(header.Get(mcp.HeaderName)); len(values) != 1 || !ok || text != name {
-			return true, mismatch(mcp.HeaderName)
-		}
+	if err := m.CheckHeaders(header); err != nil {
+		return true, mismatch(err)
 	}
 	if meta.Get(spec.MetaKeyClientCapabilities).Kind() != '{' {
 		return true, metaLacks(spec.MetaKeyClientCapabilities)
@@ -53,13 +49,8 @@ func checkEra(header http.Header, m *mcp.Message) (modern bool, refused *refusal
 	return true, nil
 }
 
-func says(header http.Header, name, want string) bool {
-	return len(header[name]) == 1 && header[name][0] == want
-}
-
-func mismatch(name string) *refusal {
-	return refuse(http.StatusBadRequest, mcp.HeaderMismatch,
-		"the %s header must be sent once, and say what the body says", name)
+func mismatch(err error) *refusal {
+	return refuse(http.StatusBadRequest, mcp.HeaderMismatch, "%.300s", err)
 }
 
 func metaLacks(key string) *refusal {
@@ -72,12 +63,9 @@ func (s *Session) checkMirrors(req *Request) error {
 	if !known || req.header == nil || req.Method != "tools/call" || !req.client.Modern() {
 		return nil
 	}
-	// Annotations that break the rules bind nobody.
-	mirrors, _ := mcp.Mirrors(schemas.InputSchema(req.ctx, req, req.Params.Text("name")))
-	for _, mirror := range mirrors {
-		if !mirror.Agrees(req.header.Values(mirror.Header), req.Params.Get("arguments")) {
-			return mismatch(mirror.Header).err
-		}
+	schema := schemas.InputSchema(req.ctx, req, req.Params.Text("name"))
+	if err := mcp.CheckParamHeaders(req.header, schema, req.Params); err != nil {
+		return mismatch(err).err
 	}
 	return nil
 }

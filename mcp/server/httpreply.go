@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/mcp"
 )
 
@@ -147,7 +149,7 @@ func (p *reply) conclude(answer mcp.Encoder) (succeeded bool) {
 		p.stream(answer)
 	default:
 		if !succeeded {
-			p.w.Header().Del(mcp.HeaderSession) // a failed handshake starts no session
+			p.w.Header().Del(spec.HeaderSessionID) // a failed handshake starts no session
 		}
 		writeJSON(p.w, status, answer)
 	}

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -50,14 +52,14 @@ func (e *endpoint) call(subject, session, method string) *httptest.ResponseRecor
 	r := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`"}`))
 	r.Header.Set("Content-Type", mcp.MediaJSON)
 	r.Header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
-	r.Header.Set(mcp.HeaderSession, session)
+	r.Header.Set(spec.HeaderSessionID, session)
 	w := httptest.NewRecorder()
 	e.Serve(w, r, Peer{Subject: subject})
 	return w
 }
 
 func (e *endpoint) start(subject string) string {
-	return e.call(subject, "", "initialize").Header().Get(mcp.HeaderSession)
+	return e.call(subject, "", "initialize").Header().Get(spec.HeaderSessionID)
 }
 
 func TestIdleSessionsExpireAndBusyOnesStay(t *testing.T) {

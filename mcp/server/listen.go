@@ -64,7 +64,7 @@ func (s *Session) listen(req *Request) (rawjson.Object, error) {
 	}
 
 	s.mu.Lock()
-	l.id = req.leg.id
+	l.id = req.current.id
 	s.listeners[l] = struct{}{}
 	s.mu.Unlock()
 	req.Notify("notifications/subscriptions/acknowledged",

@@ -28,15 +28,15 @@ type Request struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 
-	leg     *leg       // guarded by session.mu; nil while parked and once answered
+	current *exchange  // guarded by session.mu; nil while parked and once answered
 	sending sync.Mutex // keeps notifications from trailing the response
 	turn    sync.Mutex // held while asking a modern client or finishing; guards retry
 	retry   chan rawjson.Object
 }
 
-// A leg is one request-and-response exchange. A modern request that is asked a
+// An exchange is one request and its response. A modern request that is asked a
 // question spans several.
-type leg struct {
+type exchange struct {
 	id       rawjson.Value
 	progress rawjson.Value
 	out      mcp.Sender
@@ -52,7 +52,7 @@ func (r *Request) LogLevel() string { return r.logLevel }
 
 // newRequest runs in the order of arrival, so that a handshake governs the
 // requests behind it even when the client did not wait for its answer.
-func (s *Session) newRequest(m *mcp.Message, first *leg) (*Request, error) {
+func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) {
 	req := &Request{Method: m.Method, Params: m.Params, session: s}
 	meta := m.Meta()
 	first.progress = meta.Get("progressToken")
@@ -125,7 +125,7 @@ func (r *Request) send(m *mcp.Message) error {
 	r.sending.Lock()
 	defer r.sending.Unlock()
 	r.session.mu.Lock()
-	current := r.leg
+	current := r.current
 	r.session.mu.Unlock()
 	if current == nil {
 		return errCancelled
@@ -143,19 +143,19 @@ func (r *Request) send(m *mcp.Message) error {
 func (r *Request) finish(result rawjson.Object, err error) {
 	r.turn.Lock()
 	defer r.turn.Unlock()
-	_, _ = r.awaitRetry(r.ctx) // without a retry there is no leg, and respond does nothing
+	_, _ = r.awaitRetry(r.ctx) // without a retry there is no exchange, and respond does nothing
 	r.respond(result, err, nil)
 }
 
-// respond ends the current leg. Between detaching it and sending, it runs
+// respond ends the current exchange. Between detaching it and sending, it runs
 // detachedLocked under the session's lock.
 func (r *Request) respond(result rawjson.Object, err error, detachedLocked func()) {
 	r.sending.Lock()
 	defer r.sending.Unlock()
 	s := r.session
 	s.mu.Lock()
-	current := r.leg
-	r.leg = nil
+	current := r.current
+	r.current = nil
 	if current != nil && s.byID[string(current.id)] == r {
 		delete(s.byID, string(current.id))
 	}

@@ -114,7 +114,7 @@ func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, d
 	}
 	switch {
 	case m.IsRequest():
-		s.accept(ctx, m, &leg{id: m.ID, out: out, done: done})
+		s.accept(ctx, m, &exchange{id: m.ID, out: out, done: done})
 		return
 	case m.Method == "":
 		s.answered(m)
@@ -131,7 +131,7 @@ func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, d
 	done()
 }
 
-func (s *Session) accept(ctx context.Context, m *mcp.Message, first *leg) {
+func (s *Session) accept(ctx context.Context, m *mcp.Message, first *exchange) {
 	req, err := s.newRequest(m, first)
 	if err == nil && s.owns(m.Params.Text("requestState")) {
 		err = s.resume(ctx, req, first)
@@ -178,7 +178,7 @@ func (s *Session) work(req *Request) {
 	}
 }
 
-func (s *Session) admit(ctx context.Context, req *Request, first *leg) error {
+func (s *Session) admit(ctx context.Context, req *Request, first *exchange) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -196,14 +196,14 @@ func (s *Session) admit(ctx context.Context, req *Request, first *leg) error {
 }
 
 // attachLocked makes l the exchange through which req is answered and cancelled.
-func (s *Session) attachLocked(ctx context.Context, req *Request, l *leg) {
+func (s *Session) attachLocked(ctx context.Context, req *Request, l *exchange) {
 	if !s.shared {
 		s.byID[string(l.id)] = req
 	}
 	if ctx.Done() != nil {
 		l.unwatch = context.AfterFunc(ctx, func() { req.cancel(errCancelled) })
 	}
-	req.leg = l
+	req.current = l
 }
 
 // Notify sends a notification that belongs to no request, to a legacy client's

@@ -3,13 +3,13 @@ package upstream
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -39,7 +39,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
 		return c.callModern(ctx, call)
 	}
 	if call.Caller != nil {
-		c.settle(ctx, call.Caller)
+		c.syncSession(ctx, call.Caller)
 	}
 	call.Params = call.Params.Without("inputResponses", "requestState")
 	result, err := c.exchange(ctx, call, c.server.Version)
@@ -80,7 +80,7 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 				return m.Result, nil
 			case call.Caller == nil:
 			case m.IsRequest():
-				silence.rest()
+				silence.pause()
 				go func() {
 					defer silence.resume()
 					c.answer(ctx, m, call.Caller.Ask)
@@ -170,5 +170,5 @@ func (c *Conn) explain(err error) error {
 		return err
 	}
 	lines := strings.Split(c.Child().Stderr(), "\n")
-	return fmt.Errorf("%w. Its last stderr:\n%s", err, strings.Join(lines[max(0, len(lines)-20):], "\n"))
+	return problem.Of(err).WithStderr(strings.Join(lines[max(0, len(lines)-20):], "\n"))
 }

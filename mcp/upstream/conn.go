@@ -60,7 +60,7 @@ type Conn struct {
 	lastID    int
 	pending   map[int]*exchange
 	held      []*mcp.Message  // questions that wait for the next call
-	rootsDone <-chan struct{} // closed when the server has digested our latest roots
+	rootsDone <-chan struct{} // closed when the server has applied our latest roots
 	logLevel  string          // last set on a legacy server
 	version   string          // for the transport; set during the handshake
 }
@@ -83,7 +83,7 @@ func dial(ctx context.Context, config Config) (*Conn, error) {
 		return nil, err
 	}
 	c.transport = transport
-	go c.attend()
+	go c.handleNotices()
 	return c, nil
 }
 
@@ -214,8 +214,8 @@ func number(id rawjson.Value) int {
 	return n
 }
 
-// attend handles, in order, what belongs to no call.
-func (c *Conn) attend() {
+// handleNotices handles, in order, what belongs to no call.
+func (c *Conn) handleNotices() {
 	for {
 		select {
 		case <-c.ctx.Done():

@@ -39,12 +39,12 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, ErrRefused) &&
 		(config.Era == ModernFirst || config.Era == LegacyFirst && refused)
 	if tryOther {
-		spoiled := !refused
-		if !spoiled {
+		redial := !refused
+		if !redial {
 			err = second(c, ctx)
-			spoiled = err != nil && c.Err() != nil // it refused the probe and then died of it
+			redial = err != nil && c.Err() != nil // it refused the probe and then died of it
 		}
-		if spoiled {
+		if redial {
 			c.Close()
 			c, err = dial(ctx, config)
 			if err != nil {
@@ -84,7 +84,7 @@ func (c *Conn) discover(ctx context.Context) error {
 	if !offersModern(result.Get("supportedVersions")) {
 		return mcp.Errorf(mcp.UnsupportedVersion, "it does not offer protocol %s", spec.LATEST_PROTOCOL_VERSION)
 	}
-	c.greeted(result, result.Object("_meta").Get(spec.MetaKeyServerInfo), spec.LATEST_PROTOCOL_VERSION)
+	c.setServer(result, result.Object("_meta").Get(spec.MetaKeyServerInfo), spec.LATEST_PROTOCOL_VERSION)
 	return nil
 }
 
@@ -132,11 +132,11 @@ func (c *Conn) initialize(ctx context.Context) error {
 	if mcp.IsModern(version) {
 		return mcp.Errorf(mcp.UnsupportedVersion, "it answered the handshake with protocol %q, which has none", version)
 	}
-	c.greeted(result, result.Get("serverInfo"), version)
+	c.setServer(result, result.Get("serverInfo"), version)
 	return c.transport.Send(ctx, Outgoing{Message: &mcp.Message{Method: "notifications/initialized"}, Version: version})
 }
 
-func (c *Conn) greeted(result rawjson.Object, info rawjson.Value, version string) {
+func (c *Conn) setServer(result rawjson.Object, info rawjson.Value, version string) {
 	c.server = mcp.Server{
 		Info: info, Capabilities: result.Object("capabilities"), Instructions: result.Text("instructions"), Version: version,
 	}

@@ -13,8 +13,8 @@ import (
 // when it can. A client's first call comes seconds later, but ours comes at
 // once, so it waits for the answer and this much more.
 const (
-	rootsDigestion = 50 * time.Millisecond
-	rootsPatience  = 2 * time.Second
+	rootsApplyDelay = 50 * time.Millisecond
+	rootsPatience   = 2 * time.Second
 )
 
 type askFunc = func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
@@ -36,7 +36,7 @@ func (c *Conn) answerOutsideCall(question *mcp.Message) {
 		c.rootsDone = done.Done()
 		go func() {
 			c.answerRoots(question)
-			time.AfterFunc(rootsDigestion, finish)
+			time.AfterFunc(rootsApplyDelay, finish)
 		}()
 	case c.config.Ask != nil:
 		go c.answer(c.ctx, question, c.config.Ask)
@@ -63,8 +63,8 @@ func (c *Conn) answerRoots(question *mcp.Message) {
 	}
 }
 
-// settle brings a legacy server's session state in line with the caller's before a call.
-func (c *Conn) settle(ctx context.Context, caller mcp.Caller) {
+// syncSession brings a legacy server's session state in line with the caller's before a call.
+func (c *Conn) syncSession(ctx context.Context, caller mcp.Caller) {
 	level := caller.LogLevel()
 	c.mu.Lock()
 	if rootsDone := c.rootsDone; rootsDone != nil {
@@ -82,7 +82,7 @@ func (c *Conn) settle(ctx context.Context, caller mcp.Caller) {
 
 	for _, question := range held {
 		c.answer(ctx, question, caller.Ask)
-		time.Sleep(rootsDigestion)
+		time.Sleep(rootsApplyDelay)
 	}
 	if newLevel && c.server.Capabilities.Has("logging") {
 		// If it refuses, we still filter its messages ourselves.

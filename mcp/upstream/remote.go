@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
@@ -177,7 +179,7 @@ func checkStatus(resp *http.Response) error {
 		failure.wire = m.Error
 	}
 	// The protocol says 404, but servers built on the TypeScript SDK's examples say 400.
-	failure.sessionLost = resp.Request.Header.Get(mcp.HeaderSession) != "" && (resp.StatusCode == http.StatusNotFound ||
+	failure.sessionLost = resp.Request.Header.Get(spec.HeaderSessionID) != "" && (resp.StatusCode == http.StatusNotFound ||
 		resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id")))
 	return failure
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -90,16 +92,7 @@ func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*h
 	header := sessionHeader(out.Version, session)
 	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
 	if mcp.IsModern(out.Version) {
-		header.Set(mcp.HeaderMethod, mcp.EncodeHeader(out.Method))
-		if name, named := out.Target(); named {
-			header.Set(mcp.HeaderName, mcp.EncodeHeader(name))
-		}
-		mirrors, _ := mcp.Mirrors(out.InputSchema) // a tool with bad annotations was never listed
-		for _, mirror := range mirrors {
-			if text, present := mirror.Text(out.Params.Get("arguments")); present {
-				header.Set(mirror.Header, mcp.EncodeHeader(text))
-			}
-		}
+		out.SetHeaders(header, out.InputSchema)
 	}
 	return t.do(ctx, http.MethodPost, t.address, header, out.AppendTo(nil))
 }
@@ -119,7 +112,7 @@ func (t *streamable) roundTrip(
 		abort()
 		return nil, "", err
 	}
-	granted = resp.Header.Get(mcp.HeaderSession)
+	granted = resp.Header.Get(spec.HeaderSessionID)
 	if out.Method == "initialize" {
 		session = granted
 	}
@@ -225,7 +218,7 @@ func (t *streamable) withoutUnusableTools(list rawjson.Object) rawjson.Object {
 	}
 	usable := slices.DeleteFunc(rawjson.Items(list.Get("tools")), func(item rawjson.Value) bool {
 		tool := rawjson.Members(item)
-		_, err := mcp.Mirrors(tool.Get("inputSchema"))
+		err := mcp.CheckHeaderAnnotations(tool.Get("inputSchema"))
 		if err != nil {
 			slog.Warn("left out an upstream's tool", "upstream", t.name, "tool", tool.Text("name"), "reason", err)
 		}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/mcp"
 )
 
@@ -17,7 +19,7 @@ const (
 	// listenWait is how long the first call waits for the stream on which it may be asked something.
 	listenWait    = 500 * time.Millisecond
 	maxListenRest = 30 * time.Second
-	farewellLimit = time.Second
+	deleteLimit   = time.Second
 )
 
 // legacySession is what a legacy Streamable HTTP server remembers of us, kept
@@ -58,7 +60,7 @@ func (s *legacySession) record(out Outgoing, granted string) {
 func sessionHeader(version, session string) http.Header {
 	header := versionHeader(version)
 	if session != "" {
-		header.Set(mcp.HeaderSession, session)
+		header.Set(spec.HeaderSessionID, session)
 	}
 	return header
 }
@@ -174,7 +176,7 @@ func (t *streamable) Close() {
 	s.id = ""
 	s.mu.Unlock()
 	if session != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), farewellLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), deleteLimit)
 		defer cancel()
 		if resp, err := t.do(ctx, http.MethodDelete, t.address, sessionHeader(version, session), nil); err == nil {
 			resp.Body.Close()

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"time"
 
+	spec "github.com/mark3labs/mcp-go/mcp"
+
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/mcp"
 )
@@ -100,7 +102,7 @@ func (t *sse) post(ctx context.Context, out Outgoing) error {
 func versionHeader(version string) http.Header {
 	header := make(http.Header, 8)
 	if version != "" {
-		header.Set(mcp.HeaderVersion, version)
+		header.Set(spec.HeaderProtocolVersion, version)
 	}
 	return header
 }
