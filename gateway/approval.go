@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 	"toolfunnel/mcp"
 )
 
@@ -183,25 +182,10 @@ func (a Approval) Message() string {
 		}
 	}
 	fmt.Fprintf(&text, "\n\nArguments:\n%s", a.ReadableArguments())
-	return Visible(text.String())
+	return visible.Text(text.String())
 }
 
 // ReadableArguments lays the arguments out for a person, with any escapes that only hide text undone.
-func (a Approval) ReadableArguments() string { return Visible(rawjson.Indent(a.Arguments)) }
+func (a Approval) ReadableArguments() string { return visible.Text(rawjson.Indent(a.Arguments)) }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// Visible spells out the characters that could hide or reorder what a person reads.
-func Visible(text string) string {
-	var shown strings.Builder
-	for _, char := range text {
-		if char == '\n' || char == '\t' || !unicode.In(char, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
-			shown.WriteRune(char)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, char) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return shown.String()
-}

@@ -10,6 +10,7 @@ import (
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/version"
+	"toolfunnel/internal/visible"
 	"toolfunnel/mcp"
 )
 
@@ -119,5 +120,5 @@ func (c localCaller) Ask(ctx context.Context, method string, params rawjson.Obje
 		return nil, mcp.Errorf(mcp.MethodNotFound, "the client does not support %s", method)
 	}
 	return rawjson.Of("action", "accept",
-		"content", rawjson.Of("approve", c.Confirm(ctx, Visible(params.Text("message"))))), nil
+		"content", rawjson.Of("approve", c.Confirm(ctx, visible.Text(params.Text("message"))))), nil
 }

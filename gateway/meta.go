@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/results"
 	"toolfunnel/internal/rawjson"
@@ -78,7 +78,7 @@ func (s *Session) callMeta(ctx context.Context, v view, c *call) (result rawjson
 	switch {
 	case c.name == results.ToolName:
 		result, err = s.held.Read(c.args, v.Settings.MaxResultChars)
-	case !v.IsLean() || !slices.Contains(ops.MetaTools, c.name) || !v.State.Dials[c.name].IsHot(true):
+	case !v.IsLean() || !slices.Contains(names.MetaTools, c.name) || !v.State.Dials[c.name].IsHot(true):
 		err = unknownTool(c.name)
 	case c.name == runTool:
 		err = c.unwrap(args)

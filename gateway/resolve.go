@@ -11,7 +11,7 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 )
 
@@ -95,7 +95,7 @@ func (v view) lookUp(c *call) (*catalog.Tool, error) {
 	for _, tool := range v.Tools {
 		switch {
 		case v.Wrapped != "" && tool.Names.Original != c.name:
-		case v.Wrapped == "" && tool.ID != c.name && tool.Name != c.name && home.PortableName(tool.ID) != c.name:
+		case v.Wrapped == "" && tool.ID != c.name && tool.Name != c.name && names.Portable(tool.ID) != c.name:
 		case !tool.Enabled:
 			return tool, nil
 		default:
@@ -111,7 +111,7 @@ func (v view) explainUnknown(c *call) error {
 		return v.Explain(c.name)
 	case v.IsLean():
 		return fmt.Errorf("%.200q cannot be called directly. Find and run tools with %s", c.name,
-			strings.Join(ops.MetaTools, ", "))
+			strings.Join(names.MetaTools, ", "))
 	}
 	return unknownTool(c.name)
 }

@@ -77,7 +77,7 @@ func ParseFromServer(data []byte) (*Message, *Error) {
 func parse(data []byte, unique bool) (*Message, *Error) {
 	m := new(Message)
 	var version, method rawjson.Value
-	err := rawjson.ScanBulk(data, unique, func(s *rawjson.Scanner) error {
+	err := rawjson.Scan(data, unique, func(s *rawjson.Scanner) error {
 		return s.Fields(func(name string) (err error) {
 			switch {
 			case name == "params" && s.Kind() != 'n':

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"toolfunnel/gateway"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 func isTerminal(stream any) bool {
@@ -28,12 +28,12 @@ func (e *env) printJSON(value any) error {
 
 // printf writes for a person. What upstreams and models wrote cannot steer the terminal.
 func (e *env) printf(format string, args ...any) {
-	fmt.Fprint(e.out, gateway.Visible(fmt.Sprintf(format, args...)))
+	fmt.Fprint(e.out, visible.Text(fmt.Sprintf(format, args...)))
 }
 
 // notef writes a line that is beside the output proper.
 func (e *env) notef(format string, args ...any) {
-	fmt.Fprintln(e.err, gateway.Visible(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(e.err, visible.Text(fmt.Sprintf(format, args...)))
 }
 
 // done reports a change, if err says that it was made: as a sentence, or with --json as value.
@@ -63,7 +63,7 @@ func table[T any](e *env, items []T, empty, header string, row func(T) []string)
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = gateway.Visible(strings.Join(strings.Fields(cell), " "))
+			cells[i] = visible.Text(strings.Join(strings.Fields(cell), " "))
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}

@@ -19,6 +19,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/version"
+	"toolfunnel/internal/visible"
 )
 
 // env is what every command works with. Its home is open by the time one runs.
@@ -58,7 +59,7 @@ func Main(args []string) int {
 		return int(exit)
 	}
 	if err != nil {
-		fmt.Fprintln(e.err, "toolfunnel:", gateway.Visible(err.Error()))
+		fmt.Fprintln(e.err, "toolfunnel:", visible.Text(err.Error()))
 		return 1
 	}
 	return 0

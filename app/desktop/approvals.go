@@ -6,6 +6,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // Approval is a call that waits for a person, with every hidden character spelled out.
@@ -33,13 +34,13 @@ func (a App) Approvals() []Approval {
 	approvals := []Approval{}
 	for _, p := range a.hub.Pending() {
 		approval := Approval{
-			ID: p.ID, Client: clientName(p.Client), Tool: gateway.Visible(p.Tool), Upstream: gateway.Visible(p.Upstream),
+			ID: p.ID, Client: clientName(p.Client), Tool: visible.Text(p.Tool), Upstream: visible.Text(p.Upstream),
 			Arguments: p.ReadableArguments(), Passages: appendPassages([]Passage{}, "", p.Arguments, 0),
 			OffersAlways: p.OffersAlways, Deadline: p.Deadline.UnixMilli(),
 		}
 		for _, q := range p.Questions {
 			approval.Questions = append(approval.Questions, gateway.Question{
-				Hook: gateway.Visible(q.Hook), Reason: gateway.Visible(q.Reason),
+				Hook: visible.Text(q.Hook), Reason: visible.Text(q.Reason),
 			})
 		}
 		approvals = append(approvals, approval)
@@ -51,7 +52,7 @@ func appendPassages(passages []Passage, path string, value rawjson.Value, depth 
 	const maxDepth = 4 // what lies deeper is still among the whole arguments
 	if text := rawjson.Text(value); strings.Contains(strings.TrimSpace(text), "\n") {
 		return append(passages, Passage{
-			gateway.Visible(strings.TrimPrefix(path, ".")), gateway.Visible(strings.ReplaceAll(text, "\r\n", "\n")),
+			visible.Text(strings.TrimPrefix(path, ".")), visible.Text(strings.ReplaceAll(text, "\r\n", "\n")),
 		})
 	}
 	if depth == maxDepth {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"toolfunnel/app/doctor"
-	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // Hooks is the Hooks tab.
@@ -108,7 +108,7 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 		if hits {
 			preview.Count++
 			if preview.Count <= named {
-				preview.Hits = append(preview.Hits, gateway.Visible(tool.Names.Name))
+				preview.Hits = append(preview.Hits, visible.Text(tool.Names.Name))
 			}
 		}
 	}

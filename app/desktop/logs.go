@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"toolfunnel/gateway"
 	"toolfunnel/gateway/audit"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 const (
@@ -114,12 +114,12 @@ func (l *Logs) liveRecords(words wordFilter) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		for _, call := range slices.Backward(l.hub.Calls()) {
 			r := Record{
-				Time: call.Time.UnixMilli(), Kind: "tool", Client: clientName(call.Client), Subject: gateway.Visible(call.Tool),
-				Outcome: outcomeOf(call.OK, call.Blocked, call.Approved), Detail: gateway.Visible(clip(call.Reason, 500)),
+				Time: call.Time.UnixMilli(), Kind: "tool", Client: clientName(call.Client), Subject: visible.Text(call.Tool),
+				Outcome: outcomeOf(call.OK, call.Blocked, call.Approved), Detail: visible.Text(clip(call.Reason, 500)),
 				DurationMs: call.DurationMs,
 			}
 			if call.Hook != "" {
-				r.Detail += " (" + gateway.Visible(call.Hook) + ")"
+				r.Detail += " (" + visible.Text(call.Hook) + ")"
 			}
 			if words.allIn([]byte(r.Client+" "+r.Subject+" "+r.Detail)) && !yield(r) {
 				return
@@ -158,8 +158,8 @@ func auditRecords(ctx context.Context, path string, words wordFilter) iter.Seq[R
 
 func auditRecord(fields rawjson.Object) Record {
 	when, _ := time.Parse(time.RFC3339, fields.Text("ts"))
-	r := Record{Time: max(when.UnixMilli(), 0), Kind: fields.Text("type"), Client: gateway.Visible(fields.Text("client"))}
-	r.Subject = gateway.Visible(cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")))
+	r := Record{Time: max(when.UnixMilli(), 0), Kind: fields.Text("type"), Client: visible.Text(fields.Text("client"))}
+	r.Subject = visible.Text(cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")))
 	r.DurationMs, _ = strconv.ParseFloat(string(fields.Get("durationMs")), 64)
 	switch {
 	case r.Kind == "tool":
@@ -177,7 +177,7 @@ func auditRecord(fields rawjson.Object) Record {
 			details = append(details, field.Name+": "+value)
 		}
 	}
-	r.Detail = gateway.Visible(clip(strings.Join(details, ", "), 500))
+	r.Detail = visible.Text(clip(strings.Join(details, ", "), 500))
 	return r
 }
 
@@ -185,7 +185,7 @@ func auditRecord(fields rawjson.Object) Record {
 func (l *Logs) FirstCall() *Record {
 	for _, call := range l.hub.Calls() {
 		if !strings.HasPrefix(call.Client, "toolfunnel-") {
-			return &Record{Time: call.Time.UnixMilli(), Client: clientName(call.Client), Subject: gateway.Visible(call.Tool)}
+			return &Record{Time: call.Time.UnixMilli(), Client: clientName(call.Client), Subject: visible.Text(call.Tool)}
 		}
 	}
 	return nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"toolfunnel/app/tray"
-	"toolfunnel/gateway"
+	"toolfunnel/internal/visible"
 )
 
 // menu is the tray as it should be now.
@@ -23,13 +23,13 @@ func (w *window) menu(s Status) tray.Menu {
 		toggle("Start at login", s.StartAtLogin, app.SetStartAtLogin),
 	}}
 	for _, u := range w.home.Snapshot().Servers.Upstreams {
-		m.Upstreams = append(m.Upstreams, toggle(gateway.Visible(u.ID), u.IsEnabled(), func(on bool) error {
+		m.Upstreams = append(m.Upstreams, toggle(visible.Text(u.ID), u.IsEnabled(), func(on bool) error {
 			_, err := app.writer().EnableUpstream(w.ctx, u.ID, on)
 			return w.changed(err)
 		}))
 	}
 	for _, p := range w.hub.Pending() {
-		m.Approvals = append(m.Approvals, fmt.Sprintf("Review %s from %s…", gateway.Visible(p.Tool), clientName(p.Client)))
+		m.Approvals = append(m.Approvals, fmt.Sprintf("Review %s from %s…", visible.Text(p.Tool), clientName(p.Client)))
 	}
 	switch {
 	case s.Paused:

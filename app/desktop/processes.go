@@ -5,9 +5,9 @@ package desktop
 import (
 	"slices"
 
-	"github.com/shirou/gopsutil/v4/process"
+	"toolfunnel/internal/visible"
 
-	"toolfunnel/gateway"
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // maxProcesses bounds the work for an upstream that has started very many.
@@ -26,7 +26,7 @@ func (w *window) processTree(pid int) []Process {
 		}
 		name, _ := p.Name()
 		children, _ := p.Children()
-		tree = append(tree, Process{int(p.Pid), gateway.Visible(name), memory.RSS})
+		tree = append(tree, Process{int(p.Pid), visible.Text(name), memory.RSS})
 		queue = append(queue, children...)
 	}
 	return tree

@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/version"
+	"toolfunnel/internal/visible"
 )
 
 // App is what the window's frame binds: the state of the whole, the switches that the tray also has, and approvals.
@@ -73,7 +74,7 @@ func (c *core) status() Status {
 		}
 	}
 	notice := func(tab, format string, args ...any) {
-		s.Notices = append(s.Notices, Notice{tab, gateway.Visible(fmt.Sprintf(format, args...))})
+		s.Notices = append(s.Notices, Notice{tab, visible.Text(fmt.Sprintf(format, args...))})
 	}
 	for _, broken := range snapshot.Broken {
 		notice("", "%v.", broken)
@@ -113,7 +114,7 @@ func isAIClient(client gateway.ClientStatus) bool {
 
 // clientName is fit to show: a client names itself.
 func clientName(name string) string {
-	return gateway.Visible(clip(cmp.Or(name, "Unnamed client"), 60))
+	return visible.Text(clip(cmp.Or(name, "Unnamed client"), 60))
 }
 
 func clip(text string, limit int) string {

@@ -16,6 +16,7 @@ import (
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 	"toolfunnel/mcp"
 	"toolfunnel/tools"
 )
@@ -161,7 +162,7 @@ func (t *Tools) IDs(query ToolQuery) []string {
 
 func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
-		ID: t.ID, Name: gateway.Visible(t.Names.Name), Summary: gateway.Visible(t.Summary(140)), Category: t.Category,
+		ID: t.ID, Name: visible.Text(t.Names.Name), Summary: visible.Text(t.Summary(140)), Category: t.Category,
 		Upstream: t.Names.Upstream,
 		Enabled:  t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Unreviewed: t.Review != nil,
 	}
@@ -178,7 +179,7 @@ func message(err error) string {
 	if err == nil {
 		return ""
 	}
-	return gateway.Visible(err.Error())
+	return visible.Text(err.Error())
 }
 
 // Cost is the size of the tool definitions that a model is sent on every turn.
@@ -248,7 +249,7 @@ func (t *Tools) Detail(id string) *ToolDetail {
 	} else if tool.Curated && tool.ID != tool.Names.Default {
 		detail.Alias = tool.ID
 	}
-	detail.Description = gateway.Visible(clip(detail.Description, maxShownChars))
+	detail.Description = visible.Text(clip(detail.Description, maxShownChars))
 	for _, hook := range c.Hooks.Hooks {
 		if hits, err := hook.Matches(tool.Names); hook.Enabled && !hooks.IsLifecycle(hook.Event) && (hits || err != nil) {
 			detail.Guards = append(detail.Guards, Guard{
@@ -338,7 +339,7 @@ func shownJSON(text string) string {
 	if value := rawjson.Value(text); len(text) <= maxShownChars && rawjson.IsValid(value) {
 		text = rawjson.Indent(value)
 	}
-	return gateway.Visible(clip(text, maxShownChars))
+	return visible.Text(clip(text, maxShownChars))
 }
 
 // Cancel ends the try that is under way.

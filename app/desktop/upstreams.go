@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/visible"
 )
 
 // signInLimit is how long the browser may take.
@@ -91,7 +91,7 @@ func (u *Upstreams) List() []UpstreamRow {
 		changes, unreadable := u.reviews.pending(u.home, entry.ID)
 		row := UpstreamRow{
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
-			Launch:  gateway.Visible(cmp.Or(strings.TrimSpace(masked.Command+" "+strings.Join(masked.Args, " ")), masked.URL)),
+			Launch:  visible.Text(cmp.Or(strings.TrimSpace(masked.Command+" "+strings.Join(masked.Args, " ")), masked.URL)),
 			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged, Unreviewed: len(changes),
 			State: leading.State, Error: message(unreadable), CanSignIn: pool.TakesSignIn(entry) == nil,
 		}
@@ -110,7 +110,7 @@ func (u *Upstreams) List() []UpstreamRow {
 			row.Error = "It needs you to sign in."
 			row.Cure = "sign-in"
 		case row.State == pool.Failed:
-			row.Error = gateway.Visible(leading.Error)
+			row.Error = visible.Text(leading.Error)
 			row.Cure, row.Secret = cureFor(entry, leading.Error)
 		}
 		rows = append(rows, row)
@@ -161,7 +161,7 @@ func (u *Upstreams) Instances(id string) []Instance {
 		if i.State != pool.Stopped {
 			instances = append(instances, Instance{
 				Client: clientName(i.client.Name), ProjectDir: i.client.ProjectDir, State: i.State,
-				Stderr: gateway.Visible(strings.ReplaceAll(i.Stderr, "\r\n", "\n")), Processes: u.shell.processTree(i.PID),
+				Stderr: visible.Text(strings.ReplaceAll(i.Stderr, "\r\n", "\n")), Processes: u.shell.processTree(i.PID),
 			})
 		}
 	}
@@ -224,7 +224,7 @@ func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
 	changes := []ToolChange{}
 	for _, change := range pending {
 		changes = append(changes, ToolChange{
-			gateway.Visible(change.Tool), change.IsNew(), gateway.Visible(change.Diff()), change.Digest,
+			visible.Text(change.Tool), change.IsNew(), visible.Text(change.Diff()), change.Digest,
 		})
 	}
 	return changes, err

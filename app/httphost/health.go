@@ -12,7 +12,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/auth"
-	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -92,7 +92,7 @@ func (h *Host) health(cfg auth.Config) rawjson.Object {
 		"protocolVersion", spec.LATEST_PROTOCOL_VERSION, "protocolVersions", versions,
 		"sessions", open.Sessions, "listenStreams", open.Streams,
 		"upstreams", len(connected), "upstreamsConnected", len(connected), "connected", connected, "failed", failed,
-		"toolsExposed", curated, "tools", len(ops.MetaTools)+curated,
+		"toolsExposed", curated, "tools", len(names.MetaTools)+curated,
 		"auth", rawjson.Of("enabled", cfg.Enabled), "metrics", h.metrics.report(),
 	)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
@@ -113,17 +114,17 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 		return append(answer, rawjson.Of("connected", false, "error", err.Error(),
 			"next", "It is saved. To correct it, remove it with tf_mcp_set and add it again.")...), nil
 	}
-	names := []string{}
+	surfaced := []string{}
 	for _, tool := range listing.Tools {
-		name := home.DefaultName(u.ID, tool.Text("name"))
+		name := names.Default(u.ID, tool.Text("name"))
 		for _, row := range args.Expose {
 			if row.Tool == tool.Text("name") && row.IsEnabled() {
 				name = row.Name()
 			}
 		}
-		names = append(names, name)
+		surfaced = append(surfaced, name)
 	}
-	return append(answer, rawjson.Of("connected", true, "tools", names)...), nil
+	return append(answer, rawjson.Of("connected", true, "tools", surfaced)...), nil
 }
 
 func describeUpstream(u *home.Upstream) rawjson.Object {

@@ -10,10 +10,12 @@ import (
 	"sync"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/search"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/tools"
 )
 
 // ErrPaused refuses a call while the home is paused.
@@ -44,49 +46,36 @@ func Build(scope *Scope, members []*pool.Member) *Catalog {
 	if scope.Err != nil {
 		return c
 	}
-	// Names are given out over the whole home, so that they are the same in every profile.
-	taken := map[string]bool{}
-	for _, entry := range scope.Register {
-		if entry.ID != "" && !taken[entry.ID] && scope.Wrapped == "" && scope.HasTool(entry.ID) {
-			c.add(localTool(entry), "")
+	c.addLocalTools()
+	c.addUpstreams()
+	return c
+}
+
+func (c *Catalog) add(t *Tool, dials tools.Dials) {
+	t.Enabled = dials.IsEnabled()
+	t.Hot = dials.IsHot(false)
+	t.Hidden = dials.IsHidden()
+	c.Tools = append(c.Tools, t)
+	c.byID[t.ID] = t
+}
+
+func (c *Catalog) addLocalTools() {
+	for _, entry := range c.Register {
+		if entry.ID != "" && c.byID[entry.ID] == nil && c.Wrapped == "" && c.HasTool(entry.ID) {
+			t := localTool(entry)
+			c.add(t, c.State.Dials[t.ID])
+			c.byDisplay[t.Name] = append(c.byDisplay[t.Name], t)
 		}
-		taken[entry.ID] = true
-	}
-	for _, t := range c.Tools {
-		c.byDisplay[t.Name] = append(c.byDisplay[t.Name], t)
 	}
 	for _, t := range c.Tools {
 		if other := c.byID[t.Name]; len(c.byDisplay[t.Name]) > 1 || other != nil && other != t {
 			t.Name = t.ID // its display name would lead to another tool
 		}
 	}
-	for _, entry := range scope.Register {
-		taken[entry.Name] = true
-	}
-	c.addUpstreams(taken)
-	return c
 }
 
-func (c *Catalog) add(t *Tool, alias string) {
-	t.setDials(c.State, alias)
-	c.Tools = append(c.Tools, t)
-	c.byID[t.ID] = t
-}
-
-func (c *Catalog) addUpstreams(taken map[string]bool) {
-	curated, aliases := map[[2]string]string{}, map[[2]string]string{}
-	for _, row := range c.Servers.Expose {
-		key, name := [2]string{row.Upstream, row.Tool}, row.Name()
-		aliases[key] = name
-		if _, repeated := curated[key]; !row.IsEnabled() || repeated {
-			continue
-		}
-		if taken[name] || strings.HasPrefix(name, "toolfunnel_") {
-			name = home.SpareName(row.Upstream, row.Tool)
-		}
-		curated[key] = name
-		taken[name] = true
-	}
+func (c *Catalog) addUpstreams() {
+	table := c.Names()
 	for _, m := range c.Members {
 		listing, reviews := m.Listing()
 		c.listings = append(c.listings, listing)
@@ -95,36 +84,36 @@ func (c *Catalog) addUpstreams(taken map[string]bool) {
 			continue
 		}
 		upstream := m.Config().ID
-		category, whole := UpstreamCategory+upstream, c.HasUpstream(upstream)
+		whole := c.HasUpstream(upstream)
 		for _, definition := range listing.Tools {
-			original := definition.Text("name")
-			plain := home.DefaultName(upstream, original)
-			name, isCurated := curated[[2]string{upstream, original}]
-			if !isCurated {
-				name = plain
-				if taken[name] || strings.HasPrefix(name, "toolfunnel_") {
-					name = home.SpareName(upstream, original)
-				}
-				taken[name] = true
-			}
-			if !whole && !c.HasTool(name) {
+			given := table.Give(names.Tool{Upstream: upstream, Original: definition.Text("name")})
+			if !whole && !c.HasTool(given.Name) {
 				continue
 			}
-			t := &Tool{ID: name, Name: name, Category: category, Curated: isCurated, Member: m, Definition: definition}
-			t.Names = hooks.Tool{Name: name, Default: plain, Upstream: upstream, Original: original}
-			if name != plain || c.Wrapped != "" {
-				t.Names.ID = original
-			}
-			if change, pending := reviews[original]; pending {
+			t := c.upstreamTool(m, given, definition)
+			if change, pending := reviews[given.Original]; pending {
 				if change.HasProseName() {
 					continue
 				}
 				t.Review = &change
 				t.Definition = change.Guarded()
 			}
-			c.add(t, aliases[[2]string{upstream, original}])
+			c.add(t, given.Dials(c.State))
 		}
 	}
+}
+
+func (c *Catalog) upstreamTool(m *pool.Member, given names.Given, definition rawjson.Object) *Tool {
+	t := &Tool{
+		ID: given.Name, Name: given.Name, Category: UpstreamCategory + given.Upstream, Curated: given.Curated,
+		Member: m, Definition: definition,
+	}
+	plain := names.Default(given.Upstream, given.Original)
+	t.Names = hooks.Tool{Name: given.Name, Default: plain, Upstream: given.Upstream, Original: given.Original}
+	if given.Name != plain || c.Wrapped != "" {
+		t.Names.ID = given.Original
+	}
+	return t
 }
 
 // Find returns the tool with the given id, display name or listed name, enabled or not.
@@ -153,9 +142,9 @@ func (c *Catalog) Candidates(name string, among []*pool.Member) (members []*pool
 	for _, m := range among {
 		id := m.Config().ID
 		aliased := func(row home.Exposure) bool {
-			return row.Upstream == id && home.PortableName(row.Name()) == home.PortableName(name)
+			return row.Upstream == id && names.Portable(row.Name()) == names.Portable(name)
 		}
-		if c.Wrapped != "" || strings.HasPrefix(name, home.DefaultName(id, "")) ||
+		if c.Wrapped != "" || strings.HasPrefix(name, names.Prefix(id)) ||
 			slices.ContainsFunc(c.Servers.Expose, aliased) {
 			members = append(members, m)
 		}
@@ -168,22 +157,22 @@ func (c *Catalog) Explain(name string) error {
 	if broken := c.Unread(home.RegisterFile, home.ServersFile); broken != nil {
 		return fmt.Errorf("%q is not runnable, and a file that may list it is broken. %w", name, broken)
 	}
-	var names []string
+	var known []string
 	for _, t := range c.Tools {
 		if t.Enabled && t.Names.Default == name && t.Member != nil {
 			return fmt.Errorf("%q is not runnable: it is called %q here", name, t.Name)
 		}
 		if t.Enabled {
-			names = append(names, t.ID)
+			known = append(known, t.ID)
 		}
 	}
 	for _, u := range c.Servers.Upstreams {
-		if !u.IsEnabled() && c.HasUpstream(u.ID) && strings.HasPrefix(name, home.DefaultName(u.ID, "")) {
+		if !u.IsEnabled() && c.HasUpstream(u.ID) && strings.HasPrefix(name, names.Prefix(u.ID)) {
 			return fmt.Errorf("%q is not runnable: the upstream %q is disabled", name, u.ID)
 		}
 	}
 	hint := "Search with toolfunnel_list_tools"
-	if near := search.Nearest(name[:min(len(name), 200)], names, 3); len(near) > 0 {
+	if near := search.Nearest(name[:min(len(name), 200)], known, 3); len(near) > 0 {
 		hint = "The nearest names are " + strings.Join(near, ", ")
 	}
 	return fmt.Errorf("%.200q is not runnable: no tool has that name. %s", name, hint)
@@ -210,11 +199,11 @@ func (c *Catalog) buildTopLevel() *topLevel {
 			if !t.Enabled || !belongs(t) {
 				continue
 			}
-			name := home.PortableName(t.ID)
+			name := names.Portable(t.ID)
 			if c.Wrapped != "" {
 				name = t.Names.Original
 			}
-			if top.named[name] == nil && (c.Wrapped != "" || !strings.HasPrefix(name, "toolfunnel_")) {
+			if top.named[name] == nil && (c.Wrapped != "" || !names.Reserved(name)) {
 				top.tools = append(top.tools, t)
 				top.names = append(top.names, name)
 				top.named[name] = t
@@ -234,7 +223,7 @@ func (c *Catalog) TopLevel(name string) *Tool {
 	if named := c.byDisplay[name]; t == nil && len(named) == 1 {
 		t = named[0]
 	}
-	if t != nil && top.named[home.PortableName(t.ID)] == t {
+	if t != nil && top.named[names.Portable(t.ID)] == t {
 		return t
 	}
 	return nil
@@ -250,7 +239,7 @@ func (c *Catalog) Definitions() (definitions []rawjson.Value) {
 }
 
 // Definition is any tool as tools/list would give it.
-func (c *Catalog) Definition(t *Tool) rawjson.Object { return c.listed(t, home.PortableName(t.ID)) }
+func (c *Catalog) Definition(t *Tool) rawjson.Object { return c.listed(t, names.Portable(t.ID)) }
 
 // NeededAtTopLevel returns the upstreams that tools/list cannot do without.
 func (c *Catalog) NeededAtTopLevel() []*pool.Member {
@@ -262,7 +251,7 @@ func (c *Catalog) NeededAtTopLevel() []*pool.Member {
 			return false
 		}
 		for name, dials := range c.State.Dials {
-			if dials.IsHot(false) && strings.HasPrefix(name, home.DefaultName(id, "")) {
+			if dials.IsHot(false) && strings.HasPrefix(name, names.Prefix(id)) {
 				return false
 			}
 		}

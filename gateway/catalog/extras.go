@@ -8,7 +8,7 @@ import (
 
 	"github.com/yosida95/uritemplate/v3"
 
-	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
 )
@@ -58,9 +58,9 @@ func (c *Catalog) buildExtras() *Extras {
 		}
 		for _, prompt := range listing.Prompts {
 			original := prompt.Text("name")
-			name := home.DefaultName(id, original)
+			name := names.Default(id, original)
 			if _, taken := e.prompts[name]; taken {
-				name = home.SpareName(id, original)
+				name = names.Spare(id, original)
 			}
 			e.prompts[name] = Route{Member: m, Original: original}
 			e.Prompts = append(e.Prompts, prompt.With("name", rawjson.Quote(name)))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/paths"
 )
@@ -82,7 +83,7 @@ func (s *Scope) HasTool(name string) bool {
 
 // reaches reports whether the profile might have any tool of an upstream.
 func (s *Scope) reaches(id string) bool {
-	prefix := home.DefaultName(id, "")
+	prefix := names.Prefix(id)
 	return s.HasUpstream(id) || slices.ContainsFunc(s.Profile.Tools, func(pattern string) bool {
 		literal, _, wild := strings.Cut(pattern, "*")
 		return strings.HasPrefix(literal, prefix) || wild && strings.HasPrefix(prefix, literal)

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"toolfunnel/gateway/builtin"
-	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
@@ -138,21 +137,4 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 		definition = definition.Without("outputSchema")
 	}
 	return definition
-}
-
-// setDials keeps a tool off under any name that it has had: an alias written or
-// dropped by hand, or a clash of names, must not switch it back on.
-func (t *Tool) setDials(state tools.State, alias string) {
-	dials := state.Dials[t.ID]
-	t.Enabled = dials.IsEnabled()
-	t.Hot = dials.IsHot(false)
-	t.Hidden = dials.IsHidden()
-	if t.Member == nil || len(state.Dials) == 0 {
-		return
-	}
-	spare := home.SpareName(t.Names.Upstream, t.Names.Original)
-	if t.ID != spare || dials.Enabled == nil { // else its other names are now another tool's
-		t.Enabled = t.Enabled && state.Dials[spare].IsEnabled() && state.Dials[t.Names.Default].IsEnabled() &&
-			state.Dials[alias].IsEnabled()
-	}
 }

@@ -43,7 +43,6 @@ type Home struct {
 	log       watched[LogConfig]
 	auth      watched[auth.Config]
 	current   *Snapshot
-	sentry    sentry
 }
 
 // Snapshot is the home at one moment. Nothing in it may be modified.
@@ -105,26 +104,14 @@ func (h *Home) Path(name string) string {
 func (h *Home) Secrets() secrets.Store { return secrets.Store{Home: h.Dir} }
 
 // Snapshot reflects every write that had returned when it was called. While
-// nothing changes it returns the same pointer, at the cost of at most a stat for each file.
+// nothing changes it returns the same pointer, at the cost of a stat for each file.
 func (h *Home) Snapshot() *Snapshot {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.sentry.quiet() {
-		return h.current
-	}
-	// Armed before the files are looked at, so that no write falls between the two.
-	h.sentry.arm(h.settings.path, h.register.path, h.toolState.path, h.servers.path, h.manifest.path,
-		h.hookState.path, h.log.path)
-	defer func() {
-		if len(h.current.Broken) > 0 { // the fault may pass without a write
-			h.sentry.trip()
-		}
-	}()
 	policyChanged := h.manifest.refresh()
 	if policyChanged {
 		if path := filepath.Join(h.hooksDirLocked(), hookStateName); path != h.hookState.path {
 			h.hookState.bind(path, hooks.ParseState)
-			h.sentry.trip()
 		}
 	}
 	policyChanged = h.hookState.refresh() || policyChanged

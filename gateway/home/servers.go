@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
+	"toolfunnel/gateway/names"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/oauth"
@@ -129,15 +128,7 @@ type Exposure struct {
 func (e Exposure) IsEnabled() bool { return e.Enabled == nil || *e.Enabled }
 
 // Name is the alias, or else the tool's default name.
-func (e Exposure) Name() string { return cmp.Or(e.As, DefaultName(e.Upstream, e.Tool)) }
-
-// DefaultName is what an upstream's tool or prompt is called without an alias.
-func DefaultName(upstream, tool string) string { return upstream + "_" + tool }
-
-// SpareName is what an upstream's tool or prompt is called when another has its name.
-func SpareName(upstream, tool string) string {
-	return fmt.Sprintf("%s_%08x", DefaultName(upstream, tool), crc32.ChecksumIEEE([]byte(upstream)))
-}
+func (e Exposure) Name() string { return cmp.Or(e.As, names.Default(e.Upstream, e.Tool)) }
 
 // Servers is expose.json.
 type Servers struct {
@@ -195,17 +186,12 @@ func parseServers(data []byte) (*Servers, error) {
 	return servers, nil
 }
 
-// PortableName is name as every model provider takes it: at most 64 letters,
-// digits, _ and -. A name that had to change ends in a checksum, so that it stays distinct and stable.
-func PortableName(name string) string {
-	portable := strings.Map(func(char rune) rune {
-		if char < unicode.MaxASCII && (char == '-' || unicode.IsLetter(char) || unicode.IsDigit(char)) {
-			return char
-		}
-		return '_'
-	}, name)
-	if portable == name && len(name) <= 64 {
-		return name
+// Names starts giving out the names of the home's tools.
+func (s *Snapshot) Names() *names.Table {
+	rows := make([]names.Curated, len(s.Servers.Expose))
+	for i, row := range s.Servers.Expose {
+		tool := names.Tool{Upstream: row.Upstream, Original: row.Tool}
+		rows[i] = names.Curated{Tool: tool, Name: row.Name(), Enabled: row.IsEnabled()}
 	}
-	return fmt.Sprintf("%.55s_%08x", portable, crc32.ChecksumIEEE([]byte(name)))
+	return names.NewTable(s.Register, rows)
 }

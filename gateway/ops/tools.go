@@ -9,15 +9,11 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/tools"
 )
-
-// MetaTools are the four tools that stand before all others.
-var MetaTools = []string{
-	"toolfunnel_list_tools", "toolfunnel_tool_instructions", "toolfunnel_run_tool", "toolfunnel_howto",
-}
 
 // AddTool registers a local tool, and writes its script if one is given.
 func (o Ops) AddTool(ctx context.Context, entry tools.Entry, script *Script) error {
@@ -26,7 +22,7 @@ func (o Ops) AddTool(ctx context.Context, entry tools.Entry, script *Script) err
 		switch {
 		case tx.Register.Index(entry.ID) >= 0:
 			return fmt.Errorf("a tool with the id %q already exists: choose another id, or remove that one first", entry.ID)
-		case entry.ID == tools.WrapKey || strings.HasPrefix(entry.ID, "toolfunnel_"):
+		case entry.ID == tools.WrapKey || names.Reserved(entry.ID):
 			return fmt.Errorf("the id %q is reserved: choose another", entry.ID)
 		}
 		tx.Append(home.RegisterFile, rawjson.Marshal(entry), "tools")
@@ -109,7 +105,7 @@ func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) err
 	changes := rawjson.Members(rawjson.Marshal(dials))
 	err := o.Home.Update(ctx, func(tx *home.Tx) error {
 		owners, unseen := o.stateKeys(tx.Snapshot)
-		known := slices.Concat(localIDs(tx.Snapshot), MetaTools, slices.Sorted(maps.Keys(owners)))
+		known := slices.Concat(localIDs(tx.Snapshot), names.MetaTools, slices.Sorted(maps.Keys(owners)))
 		for _, id := range ids {
 			mayExist := slices.ContainsFunc(unseen, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
 			if id == tools.WrapKey || !mayExist && !slices.Contains(known, id) {
@@ -151,16 +147,16 @@ func (o Ops) stateKeys(snapshot *home.Snapshot) (owners map[string][]home.Exposu
 	}
 	for _, row := range snapshot.Servers.Expose { // first, so that a curated tool is known by its row
 		note(row.Name(), row)
-		note(home.DefaultName(row.Upstream, row.Tool), row)
+		note(names.Default(row.Upstream, row.Tool), row)
 	}
 	for _, u := range snapshot.Servers.Upstreams {
-		names, seen := pins.Names(o.Home, u.ID)
+		originals, seen := pins.Names(o.Home, u.ID)
 		if !seen {
-			unseen = append(unseen, home.DefaultName(u.ID, ""))
+			unseen = append(unseen, names.Prefix(u.ID))
 		}
-		for _, name := range names {
-			note(home.DefaultName(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
-			note(home.SpareName(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
+		for _, name := range originals {
+			note(names.Default(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
+			note(names.Spare(u.ID, name), home.Exposure{Upstream: u.ID, Tool: name})
 		}
 	}
 	return owners, unseen
@@ -172,8 +168,8 @@ func namesOf(tx *home.Tx, id string, owners []home.Exposure) (surfaced string, f
 		return id, nil
 	}
 	tool := owners[0]
-	plain := home.DefaultName(tool.Upstream, tool.Tool)
-	spare := home.SpareName(tool.Upstream, tool.Tool)
+	plain := names.Default(tool.Upstream, tool.Tool)
+	spare := names.Spare(tool.Upstream, tool.Tool)
 	former = []string{plain, spare, tool.Name()}
 	switch {
 	case id == spare:

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/oauth"
@@ -162,9 +163,9 @@ func checkExposure(tx *home.Tx, rows []home.Exposure, row home.Exposure) error {
 	switch {
 	case row.Tool == "":
 		return errors.New("a curated row needs a tool")
-	case row.As != "" && home.PortableName(row.As) != row.As:
+	case row.As != "" && names.Portable(row.As) != row.As:
 		return fmt.Errorf("the alias %q must be at most 64 letters, digits, _ and -", row.As)
-	case tx.Register.Index(name) >= 0 || strings.HasPrefix(name, "toolfunnel_") || name == tools.WrapKey ||
+	case tx.Register.Index(name) >= 0 || names.Reserved(name) || name == tools.WrapKey ||
 		slices.ContainsFunc(rows, clashes):
 		return fmt.Errorf("the name %q is taken: choose another alias", name)
 	}

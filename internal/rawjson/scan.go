@@ -27,8 +27,6 @@ type Scanner struct {
 	decoder jsontext.Decoder
 	input   bytes.Buffer // the decoder reads a Buffer in place, without copying
 	data    []byte
-	whole   []byte // in ScanBulk, what data is the outline of
-	gaps    gaps
 }
 
 var scanners = sync.Pool{New: func() any { return new(Scanner) }}
@@ -68,11 +66,6 @@ func (s *Scanner) Value() (Value, error) {
 		return nil, err
 	}
 	end := int(s.decoder.InputOffset())
-	if s.gaps != nil {
-		start := s.gaps.inWhole(end - len(value))
-		end := s.gaps.inWhole(end)
-		return s.whole[start:end:end], nil
-	}
 	return s.data[end-len(value) : end : end], nil
 }
 
@@ -133,7 +126,7 @@ func Members(v Value) (object Object) {
 	if v.Kind() != '{' {
 		return nil
 	}
-	if ScanBulk(v, false, func(s *Scanner) (err error) { object, err = s.Object(); return err }) != nil {
+	if Scan(v, false, func(s *Scanner) (err error) { object, err = s.Object(); return err }) != nil {
 		return nil
 	}
 	return object
@@ -153,7 +146,7 @@ func ItemsUpTo(v Value, limit int) (items []Value, err error) {
 	if v.Kind() != '[' {
 		return nil, nil
 	}
-	err = ScanBulk(v, false, func(s *Scanner) error {
+	err = Scan(v, false, func(s *Scanner) error {
 		return s.within(']', func() error {
 			if len(items) == limit {
 				return ErrTooMany
