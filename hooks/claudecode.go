@@ -12,6 +12,8 @@ import (
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
+	"toolfunnel/internal/shell"
 )
 
 // Claude Code waits this many seconds for a hook that names no limit.
@@ -86,6 +88,7 @@ func FromClaudeCode(settings []byte, projectDir string) (specs []Spec, skipped [
 		for _, group := range groups {
 			for _, handler := range group.Hooks {
 				spec := handler.convert(event.Name, group.Matcher, projectDir)
+				spec.Env = hookVariables(file.Object("env"), handler)
 				spec.Enabled = !file.IsTrue("disableAllHooks")
 				if why, guards := handler.obstacle(spec); why != "" {
 					skipped = append(skipped, Skipped{
@@ -100,8 +103,31 @@ func FromClaudeCode(settings []byte, projectDir string) (specs []Spec, skipped [
 	return specs, skipped, nil
 }
 
+// hookVariables are those of a settings file's "env". Claude Code's own keys stay behind, unless the hook names them.
+func hookVariables(env rawjson.Object, handler claudeHandler) map[string]string {
+	variables := map[string]string{}
+	for _, m := range env {
+		isOwn := strings.HasPrefix(m.Name, "ANTHROPIC_") || strings.HasPrefix(m.Name, "CLAUDE_CODE_")
+		if isOwn && redact.NamesSecret(m.Name) && !strings.Contains(handler.Command, m.Name) {
+			continue
+		}
+		variables[m.Name] = string(m.Value)
+		if m.Value.Kind() == '"' {
+			variables[m.Name] = rawjson.Text(m.Value)
+		}
+	}
+	return variables
+}
+
+// Claude Code matches these events by a tool's or a server's name, which it does not see behind the gateway.
+var otherToolEvents = []string{"PermissionRequest", "PermissionDenied", "Elicitation", "ElicitationResult"}
+
 func (h claudeHandler) obstacle(spec Spec) (why string, guards bool) {
 	switch {
+	case slices.Contains(otherToolEvents, spec.Event),
+		!slices.Contains(Events, spec.Event) && strings.Contains(spec.Matcher, "mcp__"):
+		guards = concernsMCP(spec) || strings.HasPrefix(spec.Event, "Elicitation")
+		return "the gateway does not fire that event", guards && !h.Async && !h.AsyncRewake
 	case !slices.Contains(Events[:3], spec.Event):
 		return "its event is not a tool call; Claude Code goes on firing it", false
 	case !concernsMCP(spec):
@@ -112,6 +138,9 @@ func (h claudeHandler) obstacle(spec Spec) (why string, guards bool) {
 		return "it runs in the background, where it decides nothing", false
 	}
 	if err := New(spec).Problem(); err != nil {
+		return err.Error(), true
+	}
+	if _, err := proc.ClaudeCodeShell(spec.Command); err != nil && spec.Args == nil {
 		return err.Error(), true
 	}
 	return "", false
@@ -156,8 +185,9 @@ func (h claudeHandler) convert(event, matcher, projectDir string) Spec {
 			spec.Args = append(spec.Args, anchorWord(arg, projectDir))
 		}
 	case h.Shell == "powershell":
-		spec.Command = "powershell"
-		spec.Args = []string{"-NoProfile", "-NonInteractive", "-Command", h.Command}
+		command := proc.PowerShell(h.Command)
+		spec.Command = command.Program
+		spec.Args = command.Args
 	default:
 		spec.Command = anchorLine(h.Command, projectDir)
 	}
@@ -207,5 +237,8 @@ func anchorLine(line, projectDir string) string {
 	if projectDir == "" {
 		return line
 	}
-	return proc.Substitute(proc.Substitute(line, projectToken, projectDir), "$CLAUDE_PROJECT_DIR", projectDir)
+	for _, token := range []string{projectToken, "$CLAUDE_PROJECT_DIR"} {
+		line = shell.Sh.Substitute(line, token, filepath.ToSlash(projectDir))
+	}
+	return line
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/shell"
 )
 
 // DirToken stands for the hooks folder in a hook's command.
@@ -33,27 +35,52 @@ type Session struct {
 }
 
 // CommandLine is the hook's command as the shell gets it.
-func (s *Set) CommandLine(h *Hook) string { return proc.Substitute(h.Command, DirToken, s.Dir) }
+func (s *Set) CommandLine(h *Hook) string {
+	if h.Names == ClaudeCode {
+		return shell.Sh.Substitute(h.Command, DirToken, filepath.ToSlash(s.Dir))
+	}
+	return shell.System().Substitute(h.Command, DirToken, s.Dir)
+}
 
-func (s *Set) command(h *Hook, projectDir string) proc.Command {
-	command := proc.Shell(s.CommandLine(h))
-	if h.Args != nil {
+func (s *Set) command(h *Hook, projectDir string) (command proc.Command, err error) {
+	switch {
+	case h.Args != nil:
 		expand := strings.NewReplacer(DirToken, s.Dir, projectToken, projectDir).Replace
-		command = proc.Command{Program: expand(h.Command)}
+		command.Program = expand(h.Command)
 		for _, arg := range h.Args {
 			command.Args = append(command.Args, expand(arg))
 		}
+	case h.Names == ClaudeCode:
+		command, err = proc.ClaudeCodeShell(s.CommandLine(h))
+	default:
+		command = proc.Shell(s.CommandLine(h))
 	}
 	command.Dir = cmp.Or(strings.ReplaceAll(h.Cwd, projectToken, projectDir), s.Home)
-	command.Env = []string{"HOOKS_DIR=" + s.Dir, "TOOLFUNNEL_HOME=" + s.Home, "CLAUDE_PROJECT_DIR=" + projectDir}
-	return command
+	command.Env = []string{"PYTHONUTF8=1"}
+	for name, value := range h.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	command.Env = append(command.Env, "HOOKS_DIR="+s.Dir, "TOOLFUNNEL_HOME="+s.Home, "CLAUDE_PROJECT_DIR="+projectDir)
+	return command, err
+}
+
+// projectFor is the project that a hook works for. One that was imported from a project keeps that one.
+func (s *Set) projectFor(h *Hook, session Session) string {
+	switch {
+	case h.Names == ClaudeCode && filepath.IsAbs(h.Cwd):
+		return h.Cwd
+	case h.UsesClaudeNames():
+		return session.ProjectDir
+	}
+	return s.Home
 }
 
 // run starts one command hook on an event with the given fields, which beat the common ones.
 func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.Object) reply {
-	projectDir := s.Home
-	if h.UsesClaudeNames() {
-		projectDir = session.ProjectDir
+	projectDir := s.projectFor(h, session)
+	command, err := s.command(h, projectDir)
+	if err != nil {
+		return reply{failure: err}
 	}
 	event := rawjson.Object{
 		{Name: "session_id", Value: rawjson.Quote(session.ID)},
@@ -69,7 +96,7 @@ func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.
 	if h.Timeout > 0 {
 		limits.Time = time.Duration(min(h.Timeout, 1e6) * float64(time.Second))
 	}
-	output, err := proc.RunOften(ctx, s.command(h, projectDir), event.Value(), limits)
+	output, err := proc.Run(ctx, command, event.Value(), limits)
 	if err != nil {
 		return reply{failure: fmt.Errorf("it did not finish: %w", err)}
 	}

@@ -50,6 +50,8 @@ type Spec struct {
 	Timeout   float64  `json:"timeout,omitzero"`   // seconds; 60 by default
 	OnFailure string   `json:"onFailure,omitzero"` // "allow" or "block"
 
+	Env map[string]string `json:"env,omitempty"` // further variables for the command
+
 	When     string `json:"when,omitzero"`
 	Decision string `json:"decision,omitzero"` // "deny" or "ask"
 	Reason   string `json:"reason,omitzero"`

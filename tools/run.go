@@ -70,13 +70,14 @@ func (e *Entry) Run(ctx context.Context, home string, args rawjson.Value) (Outpu
 	if err != nil {
 		return Output{}, err
 	}
+	command = withHelpersLast(command)
 	args = rawjson.Compact(args)
 	inEnv := ""
 	if len(args) <= proc.MaxEnvBytes {
 		inEnv = string(args)
 	}
 	command.Env = []string{"TOOLFUNNEL_HOME=" + home, "TOOLFUNNEL_TOOL_ARGS=" + inEnv, "PYTHONUTF8=1"}
-	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Watched: true, Slots: running}
+	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Slots: running}
 	if e.Timeout > 0 {
 		limits.Time = time.Duration(min(e.Timeout, 1e6) * float64(time.Second))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -52,7 +51,9 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 	if !flags.root.Flags().Changed("port") {
 		options.Port = snapshot.Settings.HTTPPort
 	}
-	tuneForRelaying()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // the heap is small, and each large result is garbage at once
+	}
 	g := e.newGateway()
 	keepSmall(g)
 	host, err := httphost.Start(g, options)
@@ -66,16 +67,5 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 		return nil
 	case err := <-host.Failed():
 		return fmt.Errorf("the listener broke: %w", err)
-	}
-}
-
-// tuneForRelaying uses one processor, for the reason given at clientPipes, and
-// collects less often: the heap is small, and each large result is garbage at once.
-func tuneForRelaying() {
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(1)
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
 	}
 }

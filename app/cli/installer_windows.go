@@ -5,9 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/autostart"
 	"toolfunnel/app/clients"
-	"toolfunnel/app/installer"
+	"toolfunnel/app/install"
 	"toolfunnel/gateway/home"
 )
 
@@ -23,8 +22,8 @@ func (e *env) installerCommands() []*cobra.Command {
 	}
 	steps := group("installer", "Steps of the installer and the uninstaller",
 		step("finish", "Join the PATH, and end an older app", func() error {
-			stopped, err := installer.Stop("toolfunnel-desktop.exe")
-			err = errors.Join(err, installer.SetOnPath(true))
+			stopped, err := install.Stop("toolfunnel-desktop.exe")
+			err = errors.Join(err, install.SetOnPath(true))
 			if err == nil && stopped {
 				return appWasRunning
 			}
@@ -32,8 +31,8 @@ func (e *env) installerCommands() []*cobra.Command {
 		}),
 		step("disconnect", "Disconnect every client", e.disconnectEveryClient),
 		step("undo", "Leave the PATH and start at login, and end the app and every gateway", func() error {
-			_, err := installer.Stop("toolfunnel-desktop.exe", "toolfunnel.exe")
-			return errors.Join(err, installer.SetOnPath(false), autostart.Disable())
+			_, err := install.Stop("toolfunnel-desktop.exe", "toolfunnel.exe")
+			return errors.Join(err, install.SetOnPath(false), install.StopStartingAtLogin())
 		}),
 	)
 	steps.Hidden = true

@@ -3,7 +3,6 @@ package cli
 import (
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"time"
 
 	"toolfunnel/gateway"
@@ -16,14 +15,8 @@ const (
 
 // keepSmall has a gateway hand memory back: a user runs one for each client, all day.
 func keepSmall(g *gateway.Gateway) {
-	// Start-up is over once the client has gone quiet, and again once its first call is done.
-	started := time.AfterFunc(quietAfter, releaseStartUpCode)
-	afterFirstCall := sync.OnceFunc(func() { started.Reset(5 * time.Millisecond) })
 	quiet := time.AfterFunc(quietAfter, releaseLargeHeap)
-	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) {
-		afterFirstCall()
-		quiet.Reset(quietAfter)
-	}})
+	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) { quiet.Reset(quietAfter) }})
 }
 
 // releaseLargeHeap does at once what the runtime would take minutes over, after a large result or a burst.

@@ -23,7 +23,7 @@ func clientPipes() (io.Reader, io.Writer, func()) {
 	if in != os.Stdin && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
-	return proc.Quick(in), proc.Lingering(proc.Quick(out), in), func() {
+	return in, out, func() {
 		restoreIn()
 		restoreOut()
 	}

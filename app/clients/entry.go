@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,8 @@ import (
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/shell"
 )
 
 // One reader serves every client and pasted snippets: their names for a field
@@ -101,14 +102,11 @@ func switchedOff(entry gjson.Result) bool {
 // splitCommand takes apart a whole command line given as the command, which
 // some clients accept. A path that holds spaces stays whole.
 func splitCommand(command string) (string, []string) {
-	words := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`).FindAllString(command, -1)
-	if len(words) < 2 || exists(command) ||
-		strings.ContainsAny(words[0], `/\`) && words[0][0] != '"' && !exists(words[0]) {
+	words, err := shell.Split(command)
+	first, _, _ := strings.Cut(command, " ")
+	startsPath := strings.ContainsAny(first, `/\`) && first[0] != '"' && !exists(paths.ExpandTilde(first))
+	if err != nil || len(words) < 2 || exists(command) || startsPath {
 		return command, nil
-	}
-	quoted := regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-	for i, word := range words {
-		words[i] = quoted.ReplaceAllString(word, "$1$2")
 	}
 	return words[0], words[1:]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/internal/redact"
 )
 
 const maxPastedSize = 1 << 20
@@ -46,7 +47,7 @@ func (m *Manager) readPasted(snippet, name string) ([]*Server, error) {
 		m.convert(&client{variables: pastedVariables}, s)
 		if s.upstream != nil {
 			s.upstream.MapText(func(field, key, text string) string {
-				if tokenSyntax().placeholder.MatchString(text) {
+				if redact.IsPlaceholder(text) {
 					if field == "env" || field == "headers" {
 						field += "." + key
 					}

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"toolfunnel/app/autostart"
 	"toolfunnel/app/clients"
+	"toolfunnel/app/install"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
@@ -155,7 +155,7 @@ func (c *core) followHome() {
 	for {
 		now := fingerprint{
 			snapshot: c.home.Snapshot(), auth: home.StampOf(c.home.Path(home.AuthFile)),
-			pins: home.StampOf(filepath.Dir(pins.Path(c.home, "any"))), startAtLogin: autostart.Enabled(),
+			pins: home.StampOf(filepath.Dir(pins.Path(c.home, "any"))), startAtLogin: install.StartsAtLogin(),
 		}
 		if c.http.follow() || now != last {
 			last = now

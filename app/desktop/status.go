@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"toolfunnel/app/autostart"
 	"toolfunnel/app/doctor"
+	"toolfunnel/app/install"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
@@ -62,7 +62,7 @@ func (c *core) status() Status {
 	s := Status{
 		Version: version.String(), Home: c.home.Dir, HasTray: c.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
-		StartAtLogin: autostart.Enabled(), Wrapped: snapshot.State.Wrapped, Clients: []string{}, Notices: []Notice{},
+		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped, Clients: []string{}, Notices: []Notice{},
 	}
 	if at := snapshot.Hooks.Index(ops.ConfirmDestructive); at >= 0 {
 		s.AskDestructive = snapshot.Hooks.Hooks[at].Enabled
@@ -171,13 +171,13 @@ func (a App) SetHTTP(on bool) error {
 // SetStartAtLogin makes this app, on this home, start with the user's session.
 func (a App) SetStartAtLogin(on bool) error {
 	if !on {
-		return a.changed(autostart.Disable())
+		return a.changed(install.StopStartingAtLogin())
 	}
 	executable, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	return a.changed(autostart.Enable(autostart.Entry{Executable: executable, ConfigDir: a.home.Dir}))
+	return a.changed(install.StartAtLogin(install.LoginEntry{Executable: executable, ConfigDir: a.home.Dir}))
 }
 
 // Copy puts text on the clipboard.

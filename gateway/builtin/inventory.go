@@ -8,6 +8,7 @@ import (
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
 )
 
 var list = Function{
@@ -49,8 +50,9 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 	case "hooks":
 		for _, h := range s.Hooks.Hooks {
 			spec := h.Spec
-			spec.Command = home.MaskArgs(s.Hooks.CommandLine(h))[0]
-			spec.Args = home.MaskArgs(h.Args...)
+			spec.Command = redact.HarmlessLine(s.Hooks.CommandLine(h))
+			spec.Args = redact.HarmlessArgs(h.Args)
+			spec.Env = (&home.Upstream{Env: h.Env}).Masked().Env
 			items = append(items, withProblem(fieldsOf(spec), h.Problem()).Value())
 		}
 	}

@@ -128,7 +128,7 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 }
 
 func describeUpstream(u *home.Upstream) rawjson.Object {
-	masked := u.Masked()
+	masked := u.ForModel()
 	shown := fieldsOf(masked)
 	always := rawjson.Of("args", masked.Args, "env", masked.Env, "transport", u.Kind(), "enabled", u.IsEnabled(),
 		"description", u.Description, "legacyPin", u.LegacyPin, "modernOnly", u.ModernOnly)

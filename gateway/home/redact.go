@@ -1,102 +1,52 @@
 package home
 
 import (
-	"cmp"
-	"net/url"
-	"path/filepath"
-	"regexp"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
 )
 
-// Mask stands in for a value that is not shown.
-const Mask = "[hidden]"
+// Redactor is the values to take out of a message.
+type Redactor = redact.Redactor
 
-// A shorter value is a flag or a port, and hiding it everywhere would garble messages.
-const minSecretLength = 6
-
-var (
-	secretWords = []string{
-		"token", "secret", "key", "pass", "pwd", "auth", "credential", "cookie", "bearer", "dsn", "signature",
+// nameOf is what a value, as MapText gives it, goes under: its variable, its header, or the flag before it.
+func nameOf(field, key, text string) string {
+	isFlagsValue := strings.HasPrefix(key, "-") && !strings.Contains(key, "=") && !strings.HasPrefix(text, "-")
+	if field == "args" && !isFlagsValue {
+		return ""
 	}
-	// A secret's name and then its value: --token X, password=X, "key": "X" or Authorization: Bearer X.
-	namedValue = sync.OnceValue(func() *regexp.Regexp {
-		name := `[\w-]*(?:` + strings.Join(secretWords, "|") + `)[\w-]*`
-		return regexp.MustCompile(`(?i)(?:(?:^|\s)-` + name + `\s+|` + name +
-			`["']?\s*[=:]\s*)["']?(?:(?:bearer|basic|token)\s+)?([^\s"';&,-][^\s"';&,]*)`)
-	})
-	tokenShape = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|hf|npm)[-_][\w-]{12,}|` +
-			`\beyJ[\w-]+\.[\w-]+\.[\w-]+|\b[A-Za-z0-9]{32,}\b`)
-	})
-)
-
-func looksSecret(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) })
+	return key
 }
 
-// secretParts returns the parts of one field, as MapText gives it, that may be secret.
-// Any variable or header may be; of an argument or URL, only what looks so.
+// suspects returns the parts of one field that may be secret. Any variable or
+// header may be; of an argument or URL, only what looks so.
+func suspects(field, key, text string) []redact.Span {
+	switch {
+	case field == "command", field == "cwd", field == "oauth" && key != "clientSecret":
+		return nil
+	case field == "env", field == "oauth":
+		return []redact.Span{{End: len(text)}}
+	case field == "headers":
+		return []redact.Span{{Start: len(text) - len(redact.WithoutScheme(text)), End: len(text)}}
+	}
+	return redact.Suspects(nameOf(field, key, text), text)
+}
+
+// secretParts is all of one field that a program might quote by itself: also a line of it, or a password in it.
 func secretParts(field, key, text string) (parts []string) {
-	switch field {
-	case "command", "cwd":
-		return nil
-	case "env", "headers":
-		_, credentials, _ := strings.Cut(text, " ") // after "Bearer"
-		return slices.Concat(urlSecrets(text), []string{text, credentials}, strings.FieldsFunc(text, func(char rune) bool {
-			return char == '\n' || char == '\r'
-		}))
-	case "oauth":
-		if key == "clientSecret" {
-			return []string{text}
-		}
-		return nil
+	spans := suspects(field, key, text)
+	if field == "env" || field == "headers" {
+		_, credentials, _ := strings.Cut(text, " ")
+		parts = append(strings.FieldsFunc(text, func(char rune) bool { return char == '\n' || char == '\r' }), credentials)
+		spans = append(spans, redact.Suspects("", text)...)
 	}
-	if strings.HasPrefix(key, "-") && !strings.Contains(key, "=") && looksSecret(key) && !strings.HasPrefix(text, "-") {
-		parts = append(parts, text)
-	}
-	if at := strings.IndexAny(text, "=:"); at > 0 && looksSecret(text[:at]) && !strings.ContainsAny(text[:at], " /{") {
-		parts = append(parts, strings.TrimSpace(text[at+1:]))
-	}
-	if looksSecret(text) {
-		for _, match := range namedValue().
-			FindAllStringSubmatch(ReplaceVariables(text, func(string) (string, bool) { return ";", true }), -1) {
-			parts = append(parts, match[1])
-		}
-	}
-	for word := range strings.FieldsSeq(text) {
-		word = strings.Trim(word, `"'`)
-		if len(word) > 14 && !filepath.IsAbs(word) {
-			parts = append(parts, tokenShape().FindAllString(word, -1)...)
-		}
-		parts = append(parts, urlSecrets(word)...)
-	}
-	return parts
-}
-
-func urlSecrets(text string) (parts []string) {
-	_, rest, isURL := strings.Cut(text, "://")
-	if !isURL {
-		return nil
-	}
-	authority, _, _ := strings.Cut(rest, "/")
-	_, port, _ := strings.Cut(authority, ":")
-	if !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
-		authority = rest // a password with a slash in it
-	}
-	if at := strings.LastIndex(authority, "@"); at >= 0 {
-		user, password, _ := strings.Cut(authority[:at], ":")
-		parts = append(parts, cmp.Or(password, user))
-	}
-	_, query, _ := strings.Cut(rest, "?")
-	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); looksSecret(name) {
-			parts = append(parts, value)
-		}
+	for _, span := range spans {
+		parts = append(parts, text[span.Start:span.End])
 	}
 	return parts
 }
@@ -105,19 +55,33 @@ func urlSecrets(text string) (parts []string) {
 // literal value that may be secret. References such as ${secret:NAME} stay.
 func (u *Upstream) ReplaceSecrets(replace func(field, key, secret string) string) *Upstream {
 	return u.MapText(func(field, key, text string) string {
-		for _, part := range longestFirst(secretParts(field, key, text)) {
-			if !onlyRefers(part) && !endsVariable(text, part) && strings.Contains(text, part) {
-				text = strings.ReplaceAll(text, part, replace(field, key, part))
+		return redact.Replace(text, suspects(field, key, text), func(_, secret string) string {
+			if onlyRefers(secret) {
+				return secret
 			}
-		}
-		return text
+			return replace(field, key, secret)
+		})
 	})
 }
 
-// endsVariable reports whether part is just the NAME} of a reference that was cut at its colon.
-func endsVariable(text, part string) bool {
-	return strings.Contains(text, "${secret:"+part) ||
-		strings.Contains(text, "${env:"+part) && !strings.Contains(part, ":-")
+// ReplaceCredentials is ReplaceSecrets for only what surely is one, so that plain settings stay.
+// The label is a word for what it is.
+func (u *Upstream) ReplaceCredentials(replace func(label, credential string) string) *Upstream {
+	return u.MapText(func(field, key, text string) string {
+		if field == "command" || field == "cwd" {
+			return text
+		}
+		return redact.Replace(text, redact.Credentials(nameOf(field, key, text), text), replace)
+	})
+}
+
+// Credentials lists those that stand in the entry in clear.
+func (u *Upstream) Credentials() (found []string) {
+	u.ReplaceCredentials(func(_, credential string) string {
+		found = append(found, credential)
+		return credential
+	})
+	return found
 }
 
 // onlyRefers reports whether text is variables and no more than an auth scheme or a path around them.
@@ -126,35 +90,42 @@ func onlyRefers(text string) bool {
 		_, fallback, _ := strings.Cut(variable, ":-")
 		return fallback, true
 	})
-	rest := strings.ToLower(strings.TrimSpace(literal))
-	return rest == "" || literal != text && (rest == "bearer" || rest == "basic" || rest == "token" || rest[0] == '/')
+	rest := strings.TrimSpace(redact.WithoutScheme(literal))
+	return rest == "" || literal != text && rest[0] == '/'
 }
 
-// Masked is the upstream as a model or a list may see it.
+// Masked is the upstream as a person's list shows it.
 func (u *Upstream) Masked() *Upstream {
-	return u.ReplaceSecrets(func(_, _, _ string) string { return Mask })
+	return u.ReplaceSecrets(func(_, _, _ string) string { return redact.Mask })
 }
 
-// MaskArgs hides what looks secret in a program's arguments, or in a shell line.
-func MaskArgs(args ...string) []string { return (&Upstream{Args: args}).Masked().Args }
-
-func longestFirst(values []string) []string {
-	return slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) })
+// ForModel is the upstream as a model may see it: with no argument that cannot be told to be harmless.
+func (u *Upstream) ForModel() *Upstream {
+	masked := u.Masked()
+	masked.Args = redact.HarmlessArgs(u.Args)
+	if u.URL != "" {
+		masked.URL = redact.Harmless("", u.URL)
+	}
+	return masked
 }
 
-// Redactor is the values to take out of a message.
-type Redactor []string
-
-// Apply hides each value, also where it is escaped for JSON or a URL.
-func (r Redactor) Apply(text string) string {
-	for _, value := range longestFirst(r) {
-		if len(value) < minSecretLength {
-			break
-		}
-		quoted := rawjson.Quote(value)
-		for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)} {
-			text = strings.ReplaceAll(text, form, Mask)
+// holdsCredentials reports whether a file of the home, as it would be written, has one in clear.
+func holdsCredentials(data []byte) bool {
+	plain, _ := jsonfile.Standard(slices.Clone(data))
+	if servers, err := parseServers(plain); err == nil {
+		hasSecret := func(u *Upstream) bool { return !rawjson.Equal(rawjson.Marshal(u), rawjson.Marshal(u.Masked())) }
+		if slices.ContainsFunc(servers.Upstreams, hasSecret) {
+			return true
 		}
 	}
-	return text
+	return len(redact.InCode(string(data))) > 0
+}
+
+// makePrivate takes a file away from other users before a secret is written to it.
+func makePrivate(path string, data []byte) error {
+	info, err := os.Stat(path)
+	if err != nil || runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0 || !holdsCredentials(data) {
+		return nil // a new file is private anyway
+	}
+	return os.Chmod(path, info.Mode().Perm()&0o700)
 }

@@ -163,7 +163,11 @@ func (tx *Tx) commit() error {
 		if w.old != nil && bytes.Equal(w.data, w.old) {
 			continue
 		}
-		if err := jsonfile.WriteAtomic(w.path, w.data); err != nil {
+		err := makePrivate(w.path, w.data)
+		if err == nil {
+			err = jsonfile.WriteAtomic(w.path, w.data)
+		}
+		if err != nil {
 			return errors.Join(fmt.Errorf("cannot write %s: %w", w.path, err), undo(done))
 		}
 		done = append(done, w)

@@ -12,6 +12,7 @@ import (
 
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/redact"
 	"toolfunnel/internal/secrets"
 )
 
@@ -27,6 +28,9 @@ const (
 	MissingSecret   problem.Code = "missing-secret"
 	MissingVariable problem.Code = "missing-variable"
 )
+
+// PassOn is the value in "env" that hands a variable on as it is: also unset, if it is.
+func PassOn(name string) string { return "${env:" + name + ":-}" }
 
 // MapText returns a copy of the upstream with every field that may hold
 // variables passed through change. The field is "command", "args", "cwd",
@@ -85,7 +89,7 @@ func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidde
 	expanded = u.MapText(func(field, key, text string) string {
 		filled := ReplaceVariables(text, func(variable string) (string, bool) {
 			value, known, failure := h.lookup(variable, cmp.Or(u.Project, projectDir))
-			if strings.HasPrefix(variable, "secret:") || known && looksSecret(variable) {
+			if strings.HasPrefix(variable, "secret:") || known && redact.HintsAtSecret(variable) {
 				hidden = append(hidden, value)
 			}
 			err = cmp.Or(err, failure)
@@ -99,6 +103,11 @@ func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidde
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	for name, value := range u.Env {
+		if _, set := os.LookupEnv(name); !set && value == PassOn(name) {
+			delete(expanded.Env, name)
+		}
 	}
 	expanded.Cwd, err = filepath.Abs(cmp.Or(expanded.Cwd, h.Dir))
 	return expanded, hidden, err

@@ -6,13 +6,13 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/shell"
 	"toolfunnel/tools"
 )
 
@@ -25,9 +25,9 @@ func jsonFile(value any) file {
 	return file{data: []byte(rawjson.Indent(rawjson.Marshal(value)) + "\n")}
 }
 
-func (p *packer) packSettings(tx *home.Tx) {
+func (p *packer) packSettings() {
 	// HTTP goes off because the auth that guards it stays behind.
-	settings := rawjson.Members(tx.JSON(home.SettingsFile)).Without("paused", "httpEnabled")
+	settings := p.config[home.SettingsFile].Without("paused", "httpEnabled")
 	p.put(home.SettingsFile,
 		settings.With("serverName", rawjson.Quote(p.Name)).With("serverVersion", rawjson.Quote(p.Version)))
 	if p.snapshot.Settings.Paused {
@@ -35,9 +35,9 @@ func (p *packer) packSettings(tx *home.Tx) {
 	}
 }
 
-func (p *packer) packTools(tx *home.Tx) {
-	register := rawjson.Members(tx.JSON(home.RegisterFile))
-	state := rawjson.Members(tx.JSON(home.ToolStateFile))
+func (p *packer) packTools() {
+	register := p.config[home.RegisterFile]
+	state := p.config[home.ToolStateFile]
 	entries := rawjson.Items(register.Get("tools"))
 	for i, entry := range p.snapshot.Register[:min(len(entries), len(p.snapshot.Register))] {
 		if entry.Mode == tools.Reference || entry.Builtin() != "" {
@@ -58,10 +58,10 @@ func (p *packer) packTools(tx *home.Tx) {
 	p.put(home.ToolStateFile, state)
 }
 
-func (p *packer) packHooks(tx *home.Tx) {
+func (p *packer) packHooks() {
 	set := p.snapshot.Hooks
-	manifest := rawjson.Members(tx.JSON(home.ManifestFile))
-	state := rawjson.Members(tx.JSON(p.snapshot.HookStateFile()))
+	manifest := p.config[home.ManifestFile]
+	state := p.config[p.snapshot.HookStateFile()]
 	entries := rawjson.Items(manifest.Get("hooks"))
 	portable := func(text string) string {
 		return replaceFolder(replaceFolder(text, set.Dir, hooks.DirToken), p.home.Dir, hooks.DirToken+"/..")
@@ -160,14 +160,16 @@ func (p *packer) resolve(word string) string {
 	return paths.Real(p.home.Path(paths.ExpandTilde(word)))
 }
 
-// shellWords splits a shell line well enough to find the files that it reads.
-func shellWords(line string) (words []string) {
-	unquote := strings.NewReplacer(`"`, "", "'", "", `\ `, " ")
-	for _, match := range regexp.MustCompile(`(>\s*)?((?:"[^"]*"|'[^']*'|\\ |[^\s"'|&;<>()])+)`).
-		FindAllStringSubmatch(line, -1) {
-		if match[1] == "" { // what follows > is written, not read
-			words = append(words, unquote.Replace(match[2]))
+// shellWords gives the words of a line that may name a file which it reads.
+func shellWords(line string) (texts []string) {
+	words, _ := shell.ScanTyped(line) // the shell will complain of an open quote
+	for i, word := range words {
+		isWritten := i > 0 && words[i-1].Operator && words[i-1].Text[0] == '>'
+		if inner, found := strings.CutPrefix(word.Text, "$("); found {
+			texts = append(texts, shellWords(inner)...)
+		} else if !word.Operator && !isWritten && word.Text != "" {
+			texts = append(texts, word.Text)
 		}
 	}
-	return slices.DeleteFunc(words, func(word string) bool { return word == "" })
+	return texts
 }

@@ -17,6 +17,8 @@ import (
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // The formats of a pack.
@@ -71,6 +73,7 @@ type packer struct {
 	Options
 	home     *home.Home
 	snapshot *home.Snapshot
+	config   map[string]rawjson.Object // the snapshot's files
 
 	files    tree            // the packed home
 	sources  map[string]bool // the real paths of the files and folders that travel
@@ -84,9 +87,14 @@ type packer struct {
 // Write makes a pack of o's home, under dist/ in it.
 func Write(ctx context.Context, o ops.Ops, options Options) (*Result, error) {
 	p := &packer{Options: options, home: o.Home, files: tree{}, sources: map[string]bool{}}
-	// A transaction that edits nothing: it gives every file as of one moment, and refuses a broken one.
-	if err := o.Home.Update(ctx, p.collect); err != nil {
+	if err := o.Home.Update(ctx, p.readConfig); err != nil {
 		return nil, err
+	}
+	if err := p.collect(); err != nil {
+		return nil, err
+	}
+	if o.Home.Snapshot() != p.snapshot {
+		return nil, problem.New(problem.Stale, "the home changed while it was being packed").WithCure("pack it again")
 	}
 	p.findSecrets()
 	if len(p.problems) > 0 {
@@ -117,18 +125,31 @@ func Write(ctx context.Context, o ops.Ops, options Options) (*Result, error) {
 	return result, nil
 }
 
-func (p *packer) collect(tx *home.Tx) error {
+// readConfig takes the home's JSON files as of one moment, and refuses a broken one. It is
+// all that happens under the home's lock, which a starting gateway may need.
+func (p *packer) readConfig(tx *home.Tx) error {
 	p.snapshot = tx.Snapshot
+	p.config = map[string]rawjson.Object{}
+	tx.Use(home.ServersFile)
+	for _, name := range []string{
+		home.SettingsFile, home.RegisterFile, home.ToolStateFile, home.ManifestFile, tx.HookStateFile(),
+	} {
+		p.config[name] = rawjson.Members(tx.JSON(name))
+	}
+	return nil
+}
+
+func (p *packer) collect() error {
 	if err := p.settleOptions(); err != nil {
 		return err
 	}
 	if err := p.copyFolders(); err != nil {
 		return err
 	}
-	p.packSettings(tx)
-	p.packTools(tx)
-	p.packHooks(tx)
-	p.packUpstreams(tx)
+	p.packSettings()
+	p.packTools()
+	p.packHooks()
+	p.packUpstreams()
 	for _, name := range p.Keep {
 		if !slices.Contains(p.values.kept, name) {
 			return fmt.Errorf("--keep %s names no value that could travel: pack without it to see the list", name)

@@ -3,7 +3,6 @@ package pack
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,11 +13,11 @@ import (
 	"toolfunnel/gateway/pins"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
 )
 
 // packUpstreams writes only the fields that we know, since any other could hold anything.
-func (p *packer) packUpstreams(tx *home.Tx) {
-	tx.Use(home.ServersFile)
+func (p *packer) packUpstreams() {
 	var upstreams []*home.Upstream
 	for _, u := range p.snapshot.Servers.Upstreams {
 		if u.Problem != nil {
@@ -55,61 +54,32 @@ func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 		return p.portablePath(&u, field, key, withoutSecretDefaults(text))
 	})
 	packed = packed.ReplaceSecrets(func(field, key, secret string) string {
-		if isPlainSetting(field, key, secret) ||
-			field == "headers" && hasScheme(secret) { // the credentials after it come next
+		if isPlainSetting(field, key, secret) {
 			return secret
 		}
 		return p.values.replace(&u, field, key, Secret, secret)
 	})
-	packed.URL = p.withoutKeysInPath(&u, "url", "", packed.URL)
-	return packed.MapText(func(field, key, text string) string {
-		if field == "args" {
-			text = p.withoutKeysInPath(&u, field, key, text)
-		}
-		return p.values.references(&u, text)
-	})
+	return packed.MapText(func(_, _, text string) string { return p.values.references(&u, text) })
 }
 
 // withoutSecretDefaults turns ${env:TOKEN:-value} into ${env:TOKEN}.
 func withoutSecretDefaults(text string) string {
 	return home.ReplaceVariables(text, func(variable string) (string, bool) {
 		reference, _, hasDefault := strings.Cut(variable, ":-")
-		return "${" + reference + "}", hasDefault && namesSecret(reference)
+		return "${" + reference + "}", hasDefault && redact.HintsAtSecret(reference)
 	})
-}
-
-func hasScheme(header string) bool {
-	scheme, _, found := strings.Cut(strings.ToLower(header), " ")
-	return found && slices.Contains([]string{"bearer", "basic", "token"}, scheme)
 }
 
 // isPlainSetting picks the few variables and headers that are surely no secret.
 // Some of them, such as READ_ONLY=true, keep the recipient safe.
 func isPlainSetting(field, key, value string) bool {
-	if field != "env" && field != "headers" || namesSecret(key) {
+	if field != "env" && field != "headers" || redact.HintsAtSecret(key) {
 		return false
 	}
 	plainName := regexp.MustCompile(
 		`(?i)(^|[_-])(level|mode|env|region|format|toolsets|lang|locale|tz|encoding|version|accept|content-type)$`)
 	return regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|\d{1,5})$`).MatchString(value) ||
 		plainName.MatchString(key) && regexp.MustCompile(`^[\w./,+-]{1,40}$`).MatchString(value)
-}
-
-// withoutKeysInPath deals with the servers whose address is itself the key.
-func (p *packer) withoutKeysInPath(u *home.Upstream, field, key, text string) string {
-	if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
-		return text
-	}
-	host := ""
-	if address, err := url.Parse(text); err == nil {
-		host = address.Host
-	}
-	return regexp.MustCompile(`\$\{[^}]*\}|[\w%+~-]{20,}=*`).ReplaceAllStringFunc(text, func(part string) string {
-		if part[0] == '$' || !strings.ContainsAny(part, "0123456789") || strings.Contains(host, part) {
-			return part
-		}
-		return p.values.replace(u, field, key, Secret, part)
-	})
 }
 
 // portablePath rewrites a path that is all of text, follows --flag=, or starts a

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/redact"
 )
 
 // The kinds of Value.
@@ -87,7 +88,7 @@ func (s *supply) replace(u *home.Upstream, field, key, kind, literal string) str
 		s.kept = append(s.kept, name)
 		return literal
 	}
-	if kind == Secret && (field != "env" && field != "headers" || namesSecret(key)) {
+	if kind == Secret && (field != "env" && field != "headers" || redact.HintsAtSecret(key)) {
 		s.literals = append(s.literals, literal)
 	}
 	s.add(Value{Name: name, Description: description + " of the server " + u.ID, Kind: kind, Required: u.IsEnabled()})

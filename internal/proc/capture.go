@@ -15,14 +15,9 @@ import (
 // for ever. What it prints within this time of the child's exit still counts.
 const outputDelay = 200 * time.Millisecond
 
-// endMark is written behind all that the child wrote, where a pipe cannot tell that it is
-// empty. Either proves that nothing is lost, which no delay could on a machine under load.
-var endMark = sync.OnceValue(func() []byte {
-	if tellsUnread {
-		return nil
-	}
-	return []byte(rand.Text())
-})
+// endMark is written behind all that the child wrote. It proves that nothing is
+// lost, which no delay could on a machine under load.
+var endMark = sync.OnceValue(func() []byte { return []byte(rand.Text()) })
 
 // capture collects one output stream of a child.
 type capture struct {
@@ -57,7 +52,7 @@ func (c *capture) collect(limit int) {
 		from := max(0, len(c.data)-len(mark))
 		count, err := c.read.Read(c.data[len(c.data):cap(c.data)])
 		c.data = c.data[:len(c.data)+count]
-		if at := bytes.Index(c.data[from:], mark); mark != nil && at >= 0 {
+		if at := bytes.Index(c.data[from:], mark); at >= 0 {
 			c.data = slices.Delete(c.data, from+at, from+at+len(mark))
 			c.marked.Store(true)
 		}
@@ -67,21 +62,12 @@ func (c *capture) collect(limit int) {
 	}
 }
 
-// handOver says that the child has its end of the pipe. Without ours, the stream ends as the child does.
-func (c *capture) handOver() {
-	if tellsUnread {
-		c.write.Close()
-	}
-}
-
 // end says that the child has exited. It does nothing to a nil capture.
 func (c *capture) end() {
 	if c == nil {
 		return
 	}
-	if mark := endMark(); mark != nil {
-		_, _ = c.write.Write(mark) // fails only after an overflow
-	}
+	_, _ = c.write.Write(endMark()) // fails only after an overflow
 	c.write.Close()
 }
 
@@ -92,7 +78,7 @@ func (c *capture) bytes() []byte {
 		case <-c.done:
 			return c.data
 		case <-time.After(outputDelay):
-			if waits, known := unread(c.read); known && !waits || c.marked.Load() {
+			if c.marked.Load() {
 				c.read.Close()
 			}
 		}

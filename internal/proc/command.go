@@ -2,6 +2,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -71,14 +72,34 @@ func (c Command) locate() (path, widerPath string, err error) {
 	return "", "", &NotFoundError{c.Program}
 }
 
+// searchPath is the child's PATH: the one that it is given, else ours.
 func (c Command) searchPath() string {
 	for _, entry := range slices.Backward(c.Env) {
-		name, value, _ := strings.Cut(entry, "=")
-		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+		if name, value, _ := strings.Cut(entry, "="); sameVariable(name, "PATH") {
 			return value
 		}
 	}
-	return os.Getenv("PATH")
+	own := os.Getenv("PATH")
+	if isBare(own) && loginPath() != "" {
+		return loginPath() + string(os.PathListSeparator) + own
+	}
+	return own
+}
+
+func sameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}
+
+// PrivateEnv names a variable that lists, with commas between them, those of our
+// variables that no child inherits. They were handed to us for one upstream, whose entry names them.
+const PrivateEnv = "TOOLFUNNEL_PRIVATE_ENV"
+
+func withoutPrivate(environ []string) []string {
+	private := strings.Split(os.Getenv(PrivateEnv), ",")
+	return slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name != "" && slices.ContainsFunc(private, func(other string) bool { return sameVariable(name, other) })
+	})
 }
 
 func lookIn(searchPath, program string) string {
@@ -118,9 +139,7 @@ func (c Command) prepare() (*exec.Cmd, error) {
 		}
 	}
 	cmd.Dir = c.Dir
-	cmd.Env = append(cmd.Environ(), c.Env...) // Environ sets PWD from Dir
-	if widerPath != "" {
-		cmd.Env = append(cmd.Env, "PATH="+widerPath)
-	}
+	cmd.Env = append(withoutPrivate(cmd.Environ()), c.Env...) // Environ sets PWD from Dir
+	cmd.Env = append(cmd.Env, "PATH="+cmp.Or(widerPath, c.searchPath()))
 	return cmd, nil
 }

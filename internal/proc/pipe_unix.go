@@ -15,8 +15,6 @@ func withDescriptor(file *os.File, use func(fd int)) {
 	}
 }
 
-const tellsUnread = true
-
 func unread(pipe *os.File) (waits, known bool) {
 	withDescriptor(pipe, func(fd int) {
 		count, err := unix.IoctlGetInt(fd, unreadRequest)

@@ -45,7 +45,7 @@ func Start(c Command) (*Process, error) {
 		cmd.Stdout = childStdout
 		cmd.Stderr = &p.stderr
 		cmd.WaitDelay = outputDelay
-		p.tree, err = startTree(cmd, true)
+		p.tree, err = startTree(cmd)
 	}
 	if err != nil {
 		p.closePipes()

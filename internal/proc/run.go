@@ -16,8 +16,6 @@ const pipeBytes = 4000
 type Limits struct {
 	Time   time.Duration
 	Output int // bytes, of each stream
-	// Watched also ends the tree if we are killed, at the cost of one more process on Unix.
-	Watched bool
 	// Slots, if set, has room for as many runs as may go on at once. Others wait their turn.
 	Slots chan struct{}
 }
@@ -89,7 +87,7 @@ func begin(c Command, limits Limits) (*run, error) {
 		cmd.Stdin = childStdin
 		cmd.Stdout = r.stdout.write
 		cmd.Stderr = r.stderr.write
-		r.tree, err = startTree(cmd, limits.Watched)
+		r.tree, err = startTree(cmd)
 	}
 	if err != nil {
 		r.stdin.Close()
@@ -97,8 +95,6 @@ func begin(c Command, limits Limits) (*run, error) {
 		r.stderr.end()
 		return nil, err
 	}
-	r.stdout.handOver()
-	r.stderr.handOver()
 	return r, nil
 }
 
@@ -118,7 +114,7 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 	defer r.tree.release()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	defer time.AfterFunc(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) }).Stop()
+	stopClock := afterAwake(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) })
 	defer context.AfterFunc(r.overflow, func() { abort(nil) })()
 	killed := make(chan struct{})
 	spare := context.AfterFunc(ctx, func() {
@@ -128,6 +124,7 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 	})
 
 	err := r.cmd.Wait()
+	stopClock()
 	_ = r.stdin.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil
@@ -143,4 +140,24 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 		err = context.Cause(r.overflow)
 	}
 	return output, err
+}
+
+// afterAwake is time.AfterFunc on a clock that stands still while we are
+// suspended. A child that finished meanwhile, or waited for us to read, is not late.
+func afterAwake(limit time.Duration, expire func()) (stop func()) {
+	step := min(max(limit/10, time.Millisecond), time.Second)
+	stopped := make(chan struct{})
+	go func() {
+		ticks := time.NewTicker(step) // drops the ticks that we sleep through
+		defer ticks.Stop()
+		for left := limit; left > 0; left -= step {
+			select {
+			case <-ticks.C:
+			case <-stopped:
+				return
+			}
+		}
+		expire()
+	}()
+	return func() { close(stopped) }
 }

@@ -49,7 +49,11 @@ func Script(file string) (Command, error) {
 		}
 		words = interpreters[".js"] // the Node version ran every script with node
 	}
-	return Command{Program: installedName(words[0]), Args: append(slices.Clone(words[1:]), file)}, nil
+	command := Command{Program: installedName(words[0]), Args: append(slices.Clone(words[1:]), file)}
+	if runtime.GOOS == "windows" && (words[0] == "sh" || words[0] == "bash") {
+		command.Program, err = installedShells.forScript(file)
+	}
+	return command, err
 }
 
 func firstLine(file string) (string, error) {

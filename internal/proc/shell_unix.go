@@ -7,11 +7,14 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"toolfunnel/internal/shell"
 )
 
 // MaxEnvBytes is the longest value that one environment variable can safely hold.
@@ -24,67 +27,29 @@ var shellWords = []string{
 
 // Program returns the program that a shell line starts with, if that is plain to see.
 func Program(line string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if words := plainWords(first); len(words) == 1 && !slices.Contains(shellWords, words[0]) {
-		return words[0]
+	words, _ := shell.Scan(strings.TrimSpace(line))
+	if len(words) == 0 || words[0].Operator || words[0].Expands {
+		return ""
+	}
+	if first := words[0].Text; !strings.Contains(first, "=") && !slices.Contains(shellWords, first) {
+		return first
 	}
 	return ""
 }
 
 func (c Command) shellCommand() (cmd *exec.Cmd, widerPath string) {
-	c.Program = Program(strings.TrimPrefix(c.line, waitForTurn))
+	c.Program = Program(c.line)
 	if c.Program != "" {
 		var path string
 		var err error
 		path, widerPath, err = c.locate()
 		// A line that only names a program and its arguments needs no shell, which
 		// halves its cost. A script by path keeps one: it may lack a #! line.
-		if words := plainWords(c.line); err == nil && words != nil && !isPath(c.Program) {
+		if words := shell.Literal(c.line); err == nil && words != nil && !isPath(c.Program) {
 			return exec.Command(path, words[1:]...), widerPath
 		}
 	}
 	return exec.Command("/bin/sh", "-c", c.line), widerPath
-}
-
-const waitForTurn = "read -r _ || exit; "
-
-// waitingLine is the command's line behind a wait for one line of input, or "" if it would gain nothing by it.
-// A line that only names a program is run without a shell.
-func (c Command) waitingLine() string {
-	if c.line == "" || Program(c.line) != "" && plainWords(c.line) != nil {
-		return ""
-	}
-	return waitForTurn + c.line
-}
-
-// plainWords splits a line as sh would, or returns nil if it uses more of sh than quotes.
-func plainWords(line string) (words []string) {
-	var word []byte
-	var quote byte
-	for _, char := range []byte(line + " ") {
-		switch {
-		case quote != 0 && char == quote:
-			quote = 0
-		case quote == '\'' || quote == '"' && !strings.ContainsRune("$`\\", rune(char)):
-			word = append(word, char)
-		case char == '"' || char == '\'':
-			quote = char
-			word = append([]byte{}, word...) // even "" is a word
-		case char == ' ':
-			if word != nil {
-				words = append(words, string(word))
-				word = nil
-			}
-		case char < ' ' || strings.ContainsRune("$`\\|&;<>(){}[]*?~#!=", rune(char)):
-			return nil
-		default:
-			word = append(word, char)
-		}
-	}
-	if quote != 0 {
-		return nil
-	}
-	return words
 }
 
 func programCommand(path string, args []string) (*exec.Cmd, error) {
@@ -105,16 +70,8 @@ var loginPath = sync.OnceValue(func() string {
 	return path
 })
 
-// quoteWithin writes text so that sh takes it literally inside the given quote, or none.
-func quoteWithin(quote byte, text string) string {
-	single := strings.ReplaceAll(text, "'", `'\''`)
-	switch {
-	case quote == '"':
-		return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(text)
-	case quote == '\'' || slices.Equal(plainWords(text), []string{text}):
-		return single
-	}
-	return "'" + single + "'"
+// isBare reports whether a PATH has only the system's own folders, as launchd's has.
+func isBare(path string) bool {
+	system := []string{"/usr/bin", "/bin", "/usr/sbin", "/sbin", "/usr/local/bin"}
+	return !slices.ContainsFunc(filepath.SplitList(path), func(dir string) bool { return !slices.Contains(system, dir) })
 }
-
-const shellQuotes, shellEscape = `"'`, '\\'

@@ -18,9 +18,6 @@ func Program(string) string { return "" }
 
 func (c Command) shellCommand() (cmd *exec.Cmd, widerPath string) { return cmdExe(c.line), "" }
 
-// waitingLine is "": cmd.exe reads ahead, and would take the command's input.
-func (c Command) waitingLine() string { return "" }
-
 func cmdExe(line string) *exec.Cmd {
 	cmd := exec.Command(cmp.Or(os.Getenv("ComSpec"), "cmd.exe"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /e:on /v:off /s /c "` + line + `"`}
@@ -70,12 +67,4 @@ func quoteForBatch(arg string) string {
 // loginPath is empty: Windows gives graphical programs the user's whole PATH.
 func loginPath() string { return "" }
 
-// quoteWithin writes a path so that cmd.exe takes it literally inside the given quote, or none.
-func quoteWithin(quote byte, text string) string {
-	if quote == 0 && strings.ContainsAny(text, " &()^,;=") {
-		return `"` + text + `"`
-	}
-	return text
-}
-
-const shellQuotes, shellEscape = `"`, '^'
+func isBare(string) bool { return false }

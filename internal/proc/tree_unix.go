@@ -12,55 +12,22 @@ import (
 	"syscall"
 )
 
-// The watchdog leads the child's process group and reads a pipe from us. If we
-// die, however abruptly, the pipe closes and it ends the group.
-const watchdogScript = `trap '' TERM HUP INT; read line; kill -s TERM 0; sleep 1; kill -s KILL 0`
-
 // tree is a child and its descendants: a process group.
 type tree struct {
-	group    int
-	watchdog *exec.Cmd
-	lifeline *os.File
-	strays   []*os.Process // descendants that left the group
+	group  int
+	strays []*os.Process // descendants that left the group
 }
 
-func startTree(cmd *exec.Cmd, watched bool) (*tree, error) {
-	t := new(tree)
-	if watched {
-		if err := t.startWatchdog(); err != nil {
-			return nil, fmt.Errorf("starting a watchdog: %w", err)
-		}
+func startTree(cmd *exec.Cmd) (*tree, error) {
+	if err := watchdog.ready(); err != nil {
+		return nil, fmt.Errorf("starting a watchdog: %w", err)
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: t.group}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
-		t.release()
 		return nil, err
 	}
-	if !watched {
-		t.group = cmd.Process.Pid
-	}
-	return t, nil
-}
-
-func (t *tree) startWatchdog() error {
-	read, write, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer read.Close()
-	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "toolfunnel-watchdog")
-	watchdog.Stdin = read
-	watchdog.Dir = "/"
-	watchdog.Env = []string{"PATH=/bin:/usr/bin"}
-	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := watchdog.Start(); err != nil {
-		write.Close()
-		return err
-	}
-	t.group = watchdog.Process.Pid
-	t.watchdog = watchdog
-	t.lifeline = write
-	return nil
+	watchdog.watch(cmd.Process.Pid)
+	return &tree{group: cmd.Process.Pid}, nil
 }
 
 // noteStrays remembers the descendants of pid while they can still be traced
@@ -94,11 +61,7 @@ func (t *tree) signal(signal syscall.Signal) {
 
 // release stops watching, and leaves alone whatever still runs.
 func (t *tree) release() {
-	if t.watchdog != nil {
-		_ = t.watchdog.Process.Kill()
-		_ = t.watchdog.Wait()
-		t.lifeline.Close()
-	}
+	watchdog.forget(t.group)
 	for _, stray := range t.strays {
 		_ = stray.Release()
 	}

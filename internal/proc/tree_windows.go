@@ -14,7 +14,7 @@ var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProce
 // tree is a child and its descendants: a job object, which Windows ends when we die.
 type tree struct{ job windows.Handle }
 
-func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
+func startTree(cmd *exec.Cmd) (*tree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,8 @@ import (
 // In a program, a name is mostly followed by another name, so only what is written like a literal counts.
 var (
 	// TOKEN = "value", "apiKey": "value"
-	quotedInCode = lazy(namePart + `(?:\\?["'])?\s*(?::?=|:)\s*\\?["'\x60]` + schemePart + `([^\s"'\x60\\]{8,})\\?["'\x60]`)
+	quotedInCode = lazy(namePart + `(?:\\?["'])?\s*(?::?=|:)\s*\\?["'\x60]` + schemePart +
+		`([^\s"'\x60\\]{8,})\\?["'\x60]`)
 	// API_KEY=value, X-Api-Key: value, --token value, Bearer value
 	bareInCode = lazy(`(?:` + namePart + `(?:=|: )` + schemePart + `|--([\w-]+)(?: +\\?["']?|",\s*")|\b((?i:bearer)) )` +
 		`([\w+/=-]{8,})(?:$|[\s"'\x60&;\\])`)
@@ -21,7 +22,7 @@ var (
 // InCode finds the likely secrets in a script or a settings file.
 func InCode(text string) []Span {
 	spans := slices.DeleteFunc(Shapes(text), func(span Span) bool { return isSample(text[span.Start:span.End]) })
-	for _, match := range loginInCode().FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range loginInCode().FindAllStringSubmatchIndex(blanked(text), -1) {
 		if bounds := groupsOf(match); !standsForValue(text[bounds[0]:bounds[1]]) {
 			spans = append(spans, Span{bounds[0], bounds[1], "password"})
 		}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"toolfunnel/internal/shell"
 )
 
 // What programs that start a server are commonly told, and the words of a shell.
@@ -13,7 +15,9 @@ var plainWords = []string{
 	"demo-upstream", "debug", "info", "warn", "error",
 }
 
-var scriptTypes = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".ps1", ".cmd", ".jar", ".json", ".yaml", ".toml"}
+var scriptTypes = []string{
+	".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".ps1", ".cmd", ".jar", ".json", ".yaml", ".toml",
+}
 
 // Harmless returns an argument with Mask in place of all that cannot be told to
 // be harmless. A password can be any word, so only what is recognised stays: flags,
@@ -78,4 +82,32 @@ func harmlessAddress(address string) string {
 		}
 	}
 	return address + "?" + strings.Join(pairs, "&")
+}
+
+// HarmlessArgs applies Harmless to a program's arguments.
+func HarmlessArgs(args []string) []string {
+	shown := slices.Clone(args)
+	previous := ""
+	for i, arg := range args {
+		shown[i] = Harmless(previous, arg)
+		previous = arg
+	}
+	return shown
+}
+
+// HarmlessLine applies Harmless to the arguments in a shell line. Its programs stay.
+func HarmlessLine(line string) string {
+	words, _ := shell.Scan(line)
+	var shown []string
+	previous := shell.Word{Operator: true}
+	for _, word := range words {
+		isProgram := previous.Operator && !strings.Contains(word.Text, "=")
+		text := Harmless(previous.Text, word.Text)
+		if word.Operator || isProgram || text == word.Text {
+			text = line[word.Start:word.End]
+		}
+		shown = append(shown, text)
+		previous = word
+	}
+	return strings.Join(shown, " ")
 }

@@ -27,7 +27,7 @@ func Stdio(name string, command proc.Command) Dial {
 		if err != nil {
 			return nil, err
 		}
-		t := &stdio{Process: process, lines: mcp.NewLineWriter(proc.Lingering(proc.Quick(process.Stdin), process.Stdout))}
+		t := &stdio{Process: process, lines: mcp.NewLineWriter(process.Stdin)}
 		drained := make(chan struct{})
 		go func() {
 			t.read(name, inbox)
@@ -56,7 +56,7 @@ func (t *stdio) Close() {
 }
 
 func (t *stdio) read(name string, inbox Inbox) {
-	lines := mcp.NewLineReader(proc.Quick(t.Stdout), mcp.MaxMessageBytes)
+	lines := mcp.NewLineReader(t.Stdout, mcp.MaxMessageBytes)
 	lines.GiveUpAt = maxJunkBytes
 	for strays, junk := 0, 0; ; {
 		line, err := lines.Next()

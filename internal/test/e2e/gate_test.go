@@ -293,7 +293,6 @@ func TestLifecycleEvents(t *testing.T) {
 	})
 }
 
-// The shells for a hook's next runs are started ahead, which must not show.
 func TestHookRunsOnceForEachCall(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)

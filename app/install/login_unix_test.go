@@ -1,6 +1,6 @@
 //go:build !windows
 
-package autostart
+package install
 
 import (
 	"encoding/xml"
@@ -10,22 +10,22 @@ import (
 	"testing"
 )
 
-var awkward = Entry{Executable: "/opt/Tool Funnel/toolfunnel-desktop", ConfigDir: `/home/a "b" $c\100% <&>`}
+var awkward = LoginEntry{Executable: "/opt/Tool Funnel/toolfunnel-desktop", ConfigDir: `/home/a "b" $c\100% <&>`}
 
 func TestEnableAndDisable(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
-	if err := Disable(); err != nil || Enabled() {
-		t.Fatalf("with no entry: %v, enabled %v", err, Enabled())
+	if err := StopStartingAtLogin(); err != nil || StartsAtLogin() {
+		t.Fatalf("with no entry: %v, enabled %v", err, StartsAtLogin())
 	}
-	if err := Enable(awkward); err != nil || !Enabled() {
-		t.Fatalf("after Enable: %v, enabled %v", err, Enabled())
+	if err := StartAtLogin(awkward); err != nil || !StartsAtLogin() {
+		t.Fatalf("after Enable: %v, enabled %v", err, StartsAtLogin())
 	}
 	path, _ := entryFile()
-	if err := os.WriteFile(path, []byte(desktopEntry(awkward.command())+"Hidden=true\n"), 0o600); err != nil || Enabled() {
-		t.Fatalf("switched off by the desktop: %v, enabled %v", err, Enabled())
+	if err := os.WriteFile(path, []byte(desktopEntry(awkward.command())+"Hidden=true\n"), 0o600); err != nil || StartsAtLogin() {
+		t.Fatalf("switched off by the desktop: %v, enabled %v", err, StartsAtLogin())
 	}
-	if err := Disable(); err != nil {
+	if err := StopStartingAtLogin(); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(path); err == nil {

@@ -1,4 +1,4 @@
-package autostart
+package install
 
 import (
 	"errors"
@@ -31,7 +31,7 @@ func deleteValue(path string) error {
 	return err
 }
 
-func write(command []string) error {
+func writeLogin(command []string) error {
 	key, _, err := registry.CreateKey(registry.CURRENT_USER, runKey, registry.SET_VALUE)
 	if err != nil {
 		return err
@@ -40,9 +40,9 @@ func write(command []string) error {
 	return errors.Join(key.SetStringValue(valueName, windows.ComposeCommandLine(command)), deleteValue(approvedKey))
 }
 
-func remove() error { return errors.Join(deleteValue(runKey), deleteValue(approvedKey)) }
+func removeLogin() error { return errors.Join(deleteValue(runKey), deleteValue(approvedKey)) }
 
-func present() bool {
+func hasLogin() bool {
 	var state []byte
 	_ = withKey(approvedKey, registry.QUERY_VALUE, func(key registry.Key) (err error) { // absent means approved
 		state, _, err = key.GetBinaryValue(valueName)

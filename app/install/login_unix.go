@@ -1,6 +1,6 @@
 //go:build !windows
 
-package autostart
+package install
 
 import (
 	"encoding/xml"
@@ -23,7 +23,7 @@ func entryFile() (string, error) {
 	return filepath.Join(config, "autostart", "toolfunnel.desktop"), err
 }
 
-func write(command []string) error {
+func writeLogin(command []string) error {
 	path, err := entryFile()
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func write(command []string) error {
 	return jsonfile.WriteAtomic(path, []byte(desktopEntry(command)))
 }
 
-func remove() error {
+func removeLogin() error {
 	path, err := entryFile()
 	if err == nil {
 		err = os.Remove(path)
@@ -45,7 +45,7 @@ func remove() error {
 	return err
 }
 
-func present() bool {
+func hasLogin() bool {
 	path, err := entryFile()
 	if err != nil {
 		return false

@@ -1,2 +1,0 @@
-// Package installer does for the Windows installer what its script cannot do safely.
-package installer
