@@ -2,13 +2,10 @@ package desktop
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	"toolfunnel/gateway/auth"
-	"toolfunnel/gateway/ops"
-	"toolfunnel/internal/rawjson"
 )
 
 // issuerLimit is how long the person waits for an issuer's keys.
@@ -38,10 +35,7 @@ func (a Auth) State() AuthState {
 
 // Save replaces the configuration, provided that it still is as before.
 func (a Auth) Save(before, after auth.Config) error {
-	if !rawjson.Equal(rawjson.Marshal(before), rawjson.Marshal(a.State().Config)) {
-		return fmt.Errorf("the auth file: %w", ops.ErrStale)
-	}
-	return a.changed(a.ops.SetAuth(a.ctx, after))
+	return a.changed(a.ops.SetAuth(a.ctx, before, after))
 }
 
 // TestIssuer fetches the keys that a configuration leads to.

@@ -10,8 +10,8 @@ import (
 
 	"toolfunnel/app/clients"
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -152,7 +152,7 @@ func (c Clients) SaveProfile(before, after Profile) error {
 	case at >= 0 && before.Name == "":
 		return fmt.Errorf("a profile with the name %q already exists: choose another", after.Name)
 	case at >= 0 && !rawjson.Equal(rawjson.Marshal(all[at]), rawjson.Marshal(before)):
-		return fmt.Errorf("the profile %q: %w", after.Name, ops.ErrStale)
+		return problem.New(problem.Stale, "the profile %q has been changed elsewhere", after.Name)
 	}
 	var profile home.Profile
 	if after.Limited {

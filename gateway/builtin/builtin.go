@@ -30,6 +30,19 @@ type Function struct {
 	NeedsPerson func(env Env, args rawjson.Object) string
 	// Run gets arguments that have passed InputSchema, and returns an object.
 	Run func(ctx context.Context, env Env, args rawjson.Value) (any, error)
+
+	checkable bool // under Ops.DryRun, Run changes and starts nothing
+}
+
+// Check returns the error that Run would give, as far as that can be told
+// without writing, so that nobody is asked to approve a call that must fail.
+func (f *Function) Check(ctx context.Context, env Env, args rawjson.Value) error {
+	if !f.checkable {
+		return nil
+	}
+	env.Ops.DryRun = true
+	_, err := f.Run(ctx, env, args)
+	return err
 }
 
 func always(rawjson.Object) bool { return true }
@@ -56,7 +69,7 @@ var management = map[string]*Function{
 	"tf_hook_add": &hookAdd, "tf_hook_set": &hookSet, "tf_list": &list, "tf_log": &log, "tf_pack": &packHome,
 }
 
-// withArgs decodes a call's arguments for run.
+// withArgs decodes a call's arguments for run, and adds to its answer what the change took along.
 func withArgs[T any](
 	run func(context.Context, Env, T) (any, error),
 ) func(context.Context, Env, rawjson.Value) (any, error) {
@@ -65,7 +78,13 @@ func withArgs[T any](
 		if err := rawjson.Unmarshal(raw, &args); err != nil {
 			return nil, err
 		}
-		return run(ctx, env, args)
+		var notes []string
+		env.Ops.Note = func(sentence string) { notes = append(notes, sentence) }
+		answer, err := run(ctx, env, args)
+		if err != nil || notes == nil {
+			return answer, err
+		}
+		return fieldsOf(answer).With("notes", rawjson.Marshal(notes)), nil
 	}
 }
 

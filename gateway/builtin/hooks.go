@@ -8,6 +8,7 @@ import (
 )
 
 var hookAdd = Function{
+	checkable: true,
 	Instructions: "Adds a hook, in force from the next call. Give command (and perhaps scriptText), " +
 		"or type \"rule\" with when and decision. " +
 		"A PreToolUse hook that fails denies the call. See toolfunnel_howto, topic add-hook.",
@@ -38,6 +39,7 @@ func addHook(ctx context.Context, env Env, args hookAddArgs) (any, error) {
 }
 
 var hookSet = Function{
+	checkable:    true,
 	Instructions: "Switches or removes a hook, from the next call. A removed hook's script stays.",
 	InputSchema:  setSchema,
 	Run: withArgs(func(ctx context.Context, env Env, args setArgs) (any, error) {

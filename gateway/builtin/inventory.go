@@ -59,14 +59,15 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 	return rawjson.Of("kind", args.Kind, "items", rawjson.Array(items...)), err
 }
 
-func withProblem(item rawjson.Object, problem error) rawjson.Object {
-	if problem == nil {
+func withProblem(item rawjson.Object, fault error) rawjson.Object {
+	if fault == nil {
 		return item
 	}
-	return item.With("problem", rawjson.Quote(problem.Error()))
+	return item.With("problem", rawjson.Quote(fault.Error()))
 }
 
 var log = Function{
+	checkable: true,
 	Instructions: "Switches the audit log, which records calls and decisions but never arguments or output. " +
 		"Path counts only with enable.",
 	InputSchema: `{"type":"object","properties":{"action":{"type":"string","enum":["enable","disable","status"]},` +

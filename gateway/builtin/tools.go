@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"toolfunnel/internal/rawjson"
@@ -10,6 +9,7 @@ import (
 )
 
 var toolAdd = Function{
+	checkable: true,
 	Instructions: "Registers a local tool, which can be called at once. With scriptText it also writes the script. " +
 		"A script runs by its #! line or extension, and reads its arguments as JSON on stdin. See toolfunnel_howto, " +
 		"topic create-tool.",
@@ -48,6 +48,7 @@ func addTool(ctx context.Context, env Env, args toolAddArgs) (any, error) {
 }
 
 var toolSet = Function{
+	checkable: true,
 	Instructions: "Changes one tool, named by its local id or its surfaced upstream name. " +
 		"A disabled tool neither shows nor runs. " +
 		"A hot one is listed to the client and can be called directly. A hidden one is left out of tf_list. " +
@@ -59,11 +60,12 @@ var toolSet = Function{
 }
 
 func setTool(ctx context.Context, env Env, args setArgs) (any, error) {
+	var err error
 	dials, isDial := tools.DialsFor(args.Action)
-	changed, err := fieldsOf(dials), errors.ErrUnsupported
+	changed := fieldsOf(dials)
 	if isDial {
 		err = env.Ops.SetDials(ctx, dials, args.ID)
-	} else if args.Action == "remove" {
+	} else {
 		changed = rawjson.Of("removed", true)
 		err = env.Ops.RemoveTool(ctx, args.ID)
 	}

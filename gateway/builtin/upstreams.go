@@ -13,6 +13,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
@@ -22,6 +23,7 @@ import (
 const trialPatience = 30 * time.Second
 
 var mcpAdd = Function{
+	checkable: true,
 	Instructions: "Attaches an MCP server, tries it, and reports its tools or its error. Give command and args, or url. " +
 		"Write a token as ${secret:NAME} or ${env:NAME}, never as its value. " +
 		"Each expose item lists one tool at the top level. " +
@@ -39,11 +41,14 @@ var mcpAdd = Function{
 	Run:         withArgs(addUpstream),
 }
 
-// outsideArgument looks for what would give the new server a place outside the home.
+// outsideArgument looks for what would give the new server a place or a value from outside the home.
 func outsideArgument(env Env, args rawjson.Object) string {
 	var u home.Upstream
 	if rawjson.Unmarshal(args.Value(), &u) != nil {
 		return "" // and the call fails on the same error
+	}
+	if sources := ops.Sources(&u); len(sources) > 0 {
+		return fmt.Sprintf("The server would be given ${%s}.", strings.Join(sources, "}, ${"))
 	}
 	for _, folder := range []string{u.Cwd, u.Project} {
 		if folder != "" && (!filepath.IsAbs(folder) || !env.inHome(folder)) {
@@ -103,7 +108,7 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 		return nil, err
 	}
 	answer := rawjson.Of("upstream", describeUpstream(u), "exposed", describeRows(args.Expose, u.ID))
-	if !u.IsEnabled() {
+	if !u.IsEnabled() || env.Ops.DryRun {
 		return answer, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, trialPatience,
@@ -150,6 +155,7 @@ func describeRows(rows []home.Exposure, upstream string) []rawjson.Object {
 }
 
 var mcpSet = Function{
+	checkable: true,
 	Instructions: "Switches or removes an upstream server. Removing it also removes its curated tools. " +
 		"Disabling or removing the wrapped one ends the wrap.",
 	InputSchema: setSchema,
@@ -180,6 +186,7 @@ const wrapWarning = "Every client on this home now sees only that server's tools
 	"Only a person can undo it, with `toolfunnel wrap --off`."
 
 var wrap = Function{
+	checkable: true,
 	Instructions: "With no arguments, reports the wrap. With upstream and confirm: true, " +
 		"ToolFunnel stands in for that one server, " +
 		"for every client. " + wrapWarning + " See toolfunnel_howto, topic wrap.",

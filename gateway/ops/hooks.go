@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -23,14 +23,17 @@ func HookScriptPath(set *hooks.Set, spec hooks.Spec) (string, error) {
 	name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(cmp.Or(spec.Script, path.Base(spec.ID)), `\`, "/")),
 		"scripts/")
 	if !filepath.IsLocal(name) || name == "." {
-		return "", errors.New(`script must name a file in the scripts folder, like "scripts/guard.py"`)
+		return "", problem.InField("script", `script must name a file in the scripts folder, like "scripts/guard.py"`)
 	}
 	return filepath.Join(set.Dir, "scripts", name), nil
 }
 
-func checkHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
+func checkHook(tx *change, spec hooks.Spec, script *Script) error {
 	if spec.Type != "" && spec.Type != "command" && !spec.IsRule() {
-		return fmt.Errorf(`type %q is unknown: use "command" or "rule"`, spec.Type)
+		return problem.InField("type", "type %q is unknown", spec.Type).WithCure(`use "command" or "rule"`)
+	}
+	if err := cmp.Or(checkID(spec.ID, maxHookID), checkLimit("timeout", spec.Timeout)); err != nil {
+		return err
 	}
 	if err := hooks.New(spec).Problem(); err != nil || script == nil {
 		return err
@@ -43,19 +46,19 @@ func checkHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
 		uses := strings.Join(append([]string{other.Script, other.Command}, other.Args...), " ")
 		return strings.Contains(strings.ToLower(uses), strings.ToLower(filepath.Base(file)))
 	})
-	return writeScript(tx, file, script, inUse)
+	return writeScript(tx, file, "script", script, inUse)
 }
 
 // AddHook appends a hook to the manifest, and writes its script if one is given. It returns the entry as written.
 func (o Ops) AddHook(ctx context.Context, spec hooks.Spec, script *Script) (hooks.Spec, error) {
 	spec.ID = cmp.Or(spec.ID, spec.DerivedID())
-	return spec, o.apply(ctx, func(tx *home.Tx) error { return addHook(tx, spec, script) }, "hook_add", "id", spec.ID)
+	return spec, o.apply(ctx, func(tx *change) error { return addHook(tx, spec, script) }, "hook_add", "id", spec.ID)
 }
 
-func addHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
+func addHook(tx *change, spec hooks.Spec, script *Script) error {
 	tx.Use(home.ManifestFile)
 	if tx.Hooks.Index(spec.ID) >= 0 {
-		return fmt.Errorf("a hook with the id %q already exists: choose another id, or remove that one first", spec.ID)
+		return taken("a hook", spec.ID)
 	}
 	clearSwitch(tx, spec.ID) // one left by an earlier hook of that id
 	tx.Append(home.ManifestFile, rawjson.Marshal(spec), "hooks")
@@ -64,7 +67,7 @@ func addHook(tx *home.Tx, spec hooks.Spec, script *Script) error {
 
 // ImportHooks adds those of specs that the manifest lacks, and returns them.
 func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks.Spec, err error) {
-	err = o.Home.Update(ctx, func(tx *home.Tx) error {
+	err = o.update(ctx, func(tx *change) error {
 		for _, spec := range specs {
 			if tx.Hooks.Index(spec.ID) >= 0 || slices.ContainsFunc(added, func(other hooks.Spec) bool {
 				return other.ID == spec.ID
@@ -87,7 +90,7 @@ func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks
 	return added, nil
 }
 
-func findHook(tx *home.Tx, id string) (int, error) {
+func findHook(tx *change, id string) (int, error) {
 	tx.Use(home.ManifestFile, tx.HookStateFile())
 	if at := tx.Hooks.Index(id); at >= 0 {
 		return at, nil
@@ -99,29 +102,33 @@ func findHook(tx *home.Tx, id string) (int, error) {
 	return -1, unknown("hook", id, ids, "hooks")
 }
 
-// UpdateHook replaces a hook's entry, provided that it still is as before.
+// UpdateHook replaces a hook's entry, provided that it still is as before. Another id renames it.
 func (o Ops) UpdateHook(ctx context.Context, before, after hooks.Spec, script *Script) error {
-	after.ID = before.ID
-	return o.apply(ctx, func(tx *home.Tx) error {
-		at, err := findHook(tx, before.ID)
-		if err != nil {
+	after.ID = cmp.Or(after.ID, before.ID)
+	return o.apply(ctx, func(tx *change) error {
+		current, err := readHook(tx, before.ID)
+		switch {
+		case err != nil:
 			return err
+		case !same(current.entry, before):
+			return stale("the hook %q", before.ID)
+		case after.ID != before.ID && tx.Hooks.Index(after.ID) >= 0:
+			return taken("a hook", after.ID)
 		}
-		if !same(tx.Hooks.Hooks[at].Spec, before) {
-			return fmt.Errorf("the hook %q: %w", before.ID, ErrStale)
-		}
-		tx.Set(home.ManifestFile, before.ID, "hooks", at, "id") // a derived id would change with the entry
-		replace(tx, home.ManifestFile, before, after, "hooks", at)
-		if after.Enabled != before.Enabled {
+		at := tx.Hooks.Index(before.ID)
+		tx.Set(home.ManifestFile, after.ID, "hooks", at, "id") // a derived id would change with the entry
+		current.replaceWith(tx, after)
+		if after.Enabled != before.Enabled || after.ID != before.ID {
+			clearSwitch(tx, before.ID)
 			setSwitch(tx, at, after.ID, after.Enabled)
 		}
 		return checkHook(tx, after, script)
-	}, "hook_update", "id", before.ID)
+	}, "hook_update", "id", after.ID)
 }
 
 // EnableHook switches a hook. A rule of a fresh home that an older home lacks is added to it first.
 func (o Ops) EnableHook(ctx context.Context, id string, enabled bool) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
+	return o.apply(ctx, func(tx *change) error {
 		at, err := findHook(tx, id)
 		if spec, isSeed := home.SeedRule(id); err != nil && isSeed && enabled {
 			spec.Enabled = true
@@ -130,8 +137,8 @@ func (o Ops) EnableHook(ctx context.Context, id string, enabled bool) error {
 		if err != nil {
 			return err
 		}
-		if problem := tx.Hooks.Hooks[at].Problem(); enabled && problem != nil {
-			return fmt.Errorf("the hook %q is broken, and would deny calls: %w", id, problem)
+		if fault := tx.Hooks.Hooks[at].Problem(); enabled && fault != nil {
+			return fmt.Errorf("the hook %q is broken, and would deny calls: %w", id, fault)
 		}
 		setSwitch(tx, at, id, enabled)
 		return nil
@@ -139,13 +146,13 @@ func (o Ops) EnableHook(ctx context.Context, id string, enabled bool) error {
 }
 
 // setSwitch writes the state file first, since that is the one that counts.
-func setSwitch(tx *home.Tx, at int, id string, enabled bool) {
+func setSwitch(tx *change, at int, id string, enabled bool) {
 	clearSwitch(tx, id)
 	tx.Set(tx.HookStateFile(), enabled, id)
 	tx.Set(home.ManifestFile, enabled, "hooks", at, "enabled")
 }
 
-func clearSwitch(tx *home.Tx, id string) {
+func clearSwitch(tx *change, id string) {
 	if rawjson.Members(tx.JSON(tx.HookStateFile())).Object("enabled").Has(id) {
 		tx.Delete(tx.HookStateFile(), "enabled", id)
 	}
@@ -154,7 +161,7 @@ func clearSwitch(tx *home.Tx, id string) {
 
 // RemoveHook deletes a hook's entry and switch. Its script stays.
 func (o Ops) RemoveHook(ctx context.Context, id string) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
+	return o.apply(ctx, func(tx *change) error {
 		at, err := findHook(tx, id)
 		if err == nil {
 			tx.Delete(home.ManifestFile, "hooks", at)
@@ -166,7 +173,7 @@ func (o Ops) RemoveHook(ctx context.Context, id string) error {
 
 // Except makes each of the named rules skip a tool from now on.
 func (o Ops) Except(ctx context.Context, tool string, rules ...string) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
+	return o.apply(ctx, func(tx *change) error {
 		for _, id := range rules {
 			at, err := findHook(tx, id)
 			if err != nil {

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/search"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -30,11 +32,55 @@ const (
 type Ops struct {
 	Home *home.Home
 	Via  string
+	// DryRun makes each operation validate and report, and write nothing.
+	DryRun bool
+	// Note, if set, gets a sentence for each thing that a change takes along or leaves behind.
+	Note func(sentence string)
 }
 
-// apply runs change as one transaction, and audits it if it succeeds.
-func (o Ops) apply(ctx context.Context, change func(*home.Tx) error, event string, fields ...any) error {
-	if err := o.Home.Update(ctx, change); err != nil {
+// change is a transaction, and what the person must be told of it.
+type change struct {
+	*home.Tx
+	home  *home.Home
+	notes []string
+}
+
+func (c *change) note(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(c.notes, sentence) {
+		c.notes = append(c.notes, sentence)
+	}
+}
+
+var errDryRun = errors.New("a dry run writes nothing")
+
+// update runs edit as one transaction.
+func (o Ops) update(ctx context.Context, edit func(*change) error) error {
+	c := &change{home: o.Home}
+	err := o.Home.Update(ctx, func(tx *home.Tx) error {
+		c.Tx = tx
+		if err := edit(c); err != nil || !o.DryRun {
+			return err
+		}
+		return errDryRun
+	})
+	if err != nil && !errors.Is(err, errDryRun) {
+		return err
+	}
+	for _, sentence := range c.notes {
+		o.note(sentence)
+	}
+	return nil
+}
+
+func (o Ops) note(sentence string) {
+	if o.Note != nil {
+		o.Note(sentence)
+	}
+}
+
+// apply is update, with an audit record if it succeeds.
+func (o Ops) apply(ctx context.Context, edit func(*change) error, event string, fields ...any) error {
+	if err := o.update(ctx, edit); err != nil {
 		return err
 	}
 	o.audit(o.Home.Snapshot(), event, fields...)
@@ -42,20 +88,37 @@ func (o Ops) apply(ctx context.Context, change func(*home.Tx) error, event strin
 }
 
 func (o Ops) audit(snapshot *home.Snapshot, event string, fields ...any) {
-	audit.Write(snapshot, "config", append([]any{"via", o.Via, "event", event}, fields...)...)
+	if !o.DryRun {
+		audit.Write(snapshot, "config", append([]any{"via", o.Via, "event", event}, fields...)...)
+	}
 }
 
 // unknown is the error for an id that names nothing.
-func unknown(kind, id string, known []string, listing string) error {
+func unknown(kind, id string, known []string, listing string) *problem.Error {
+	missing := problem.New(problem.NotFound, "there is no %s %q", kind, id)
 	if near := search.Nearest(id, known, 3); len(near) > 0 {
-		return fmt.Errorf("there is no %s %q: did you mean %s?", kind, id, strings.Join(near, ", "))
+		return missing.WithCure("did you mean %s?", strings.Join(near, ", "))
 	}
-	return fmt.Errorf("there is no %s %q: see `toolfunnel %s list`", kind, id, listing)
+	return missing.WithCure("see `toolfunnel %s list`", listing)
 }
+
+// taken is the error for an id that is in use. What is like "a tool".
+func taken(what, id string) error {
+	return problem.New(problem.Exists, "%s with the id %q already exists", what, id).WithField("id").
+		WithCure("choose another id, or remove that one first")
+}
+
+// stale is the error for something that has changed on disk since an editor opened it.
+func stale(format string, args ...any) error {
+	return problem.New(problem.Stale, format+" has been changed elsewhere since you opened it", args...).
+		WithCure("look at the new version, then save again")
+}
+
+func same(a, b any) bool { return rawjson.Equal(rawjson.Marshal(a), rawjson.Marshal(b)) }
 
 // replace edits the entry at path field by field, so that its comments and the
 // fields that we do not know stay. Before and after are the entry as we know it.
-func replace(tx *home.Tx, file string, before, after any, path ...any) {
+func replace(tx *change, file string, before, after any, path ...any) {
 	old := rawjson.Members(rawjson.Marshal(before))
 	updated := rawjson.Members(rawjson.Marshal(after))
 	for _, field := range updated {
@@ -70,9 +133,6 @@ func replace(tx *home.Tx, file string, before, after any, path ...any) {
 	}
 }
 
-// ErrStale means that what was edited has changed on disk since it was opened.
-var ErrStale = errors.New("it has been changed elsewhere since you opened it: look at the new version, then save again")
-
 // Script is a new text for a tool's or hook's file.
 type Script struct {
 	Text string
@@ -82,7 +142,7 @@ type Script struct {
 
 // writeScript never loses what the writer has not seen. A file that nothing
 // uses any more, as after a removal, is kept as NAME.bak or NAME.2.bak.
-func writeScript(tx *home.Tx, path string, script *Script, inUse bool) error {
+func writeScript(tx *change, path, field string, script *Script, inUse bool) error {
 	if script == nil {
 		return nil
 	}
@@ -92,11 +152,14 @@ func writeScript(tx *home.Tx, path string, script *Script, inUse bool) error {
 	case err != nil:
 		return err
 	case script.Base != nil && *script.Base != string(existing):
-		return fmt.Errorf("%s: %w", path, ErrStale)
+		return stale("%s", path)
 	case script.Base == nil && inUse:
-		return fmt.Errorf("%s is already in use, with other content: choose another file name", path)
+		return problem.New(problem.Exists, "%s is already in use, with other content", path).WithField(field).
+			WithCure("choose another file name")
 	case script.Base == nil:
-		defer tx.WriteFile(backupName(path), existing) // added last, so written first
+		backup := backupName(path)
+		tx.note("The unused %s that was there is kept as %s.", filepath.Base(path), filepath.Base(backup))
+		defer tx.WriteFile(backup, existing) // added last, so written first
 	}
 	tx.WriteFile(path, []byte(script.Text))
 	return nil

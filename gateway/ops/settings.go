@@ -1,23 +1,28 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
 // SetPaused makes every gateway on the home refuse, or serve again.
 func (o Ops) SetPaused(ctx context.Context, paused bool) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
+	return o.apply(ctx, func(tx *change) error {
 		tx.Set(home.SettingsFile, paused, "paused")
 		return nil
 	}, "pause", "paused", paused)
@@ -36,32 +41,56 @@ type Settings struct {
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
 }
 
+// SettingsOf gives every setting as it is now. An empty or zero one has its default.
+func SettingsOf(snapshot *home.Snapshot) Settings {
+	s := snapshot.Settings
+	return Settings{
+		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
+		ClientVersion: &s.ClientVersion, HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
+		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
+	}
+}
+
 // Configure changes the settings that are not nil.
 func (o Ops) Configure(ctx context.Context, settings Settings) error {
 	changes := rawjson.Members(rawjson.Marshal(settings))
 	var names []string
-	for _, change := range changes {
-		names = append(names, change.Name)
-		if change.Value[0] == '-' {
-			return fmt.Errorf("%s cannot be negative", change.Name)
+	for _, setting := range changes {
+		names = append(names, setting.Name)
+		if setting.Value[0] == '-' {
+			return problem.InField(setting.Name, "%s cannot be negative", setting.Name)
 		}
 	}
 	if settings.HTTPPort != nil && *settings.HTTPPort > 65535 {
-		return errors.New("httpPort must be between 1 and 65535")
+		return problem.InField("httpPort", "httpPort must be between 1 and 65535")
 	}
-	return o.apply(ctx, func(tx *home.Tx) error {
-		for _, change := range changes {
-			if text := string(change.Value); text == `""` || text == "0" {
-				tx.Delete(home.SettingsFile, change.Name)
+	return o.apply(ctx, func(tx *change) error {
+		for _, setting := range changes {
+			if text := string(setting.Value); text == `""` || text == "0" {
+				tx.Delete(home.SettingsFile, setting.Name)
 			} else {
-				tx.Set(home.SettingsFile, change.Value, change.Name)
+				tx.Set(home.SettingsFile, setting.Value, setting.Name)
 			}
+		}
+		if settings.HTTPPort != nil {
+			noteAudience(tx, cmp.Or(*settings.HTTPPort, home.DefaultHTTPPort))
 		}
 		return nil
 	}, "identity_config", "fields", names)
 }
 
-func setOrDelete(tx *home.Tx, setting, value string) {
+// noteAudience says so if tokens are issued for the port that is being left.
+func noteAudience(tx *change, port int) {
+	config, _ := tx.home.Auth() // a broken file is reported elsewhere
+	audience, err := url.Parse(config.Audience)
+	old := tx.Settings.HTTPPort
+	if err == nil && config.Enabled && port != old && audience.Port() == strconv.Itoa(old) {
+		tx.note("Tokens must be issued for %s. Clients that sign in on port %d are refused until you change that audience.",
+			config.Audience, port)
+	}
+}
+
+func setOrDelete(tx *change, setting, value string) {
 	if value == "" {
 		tx.Delete(home.SettingsFile, setting)
 	} else {
@@ -69,49 +98,22 @@ func setOrDelete(tx *home.Tx, setting, value string) {
 	}
 }
 
-// SetProfile adds or replaces a profile.
-func (o Ops) SetProfile(ctx context.Context, name string, profile home.Profile) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
-		if strings.TrimSpace(name) == "" {
-			return errors.New("a profile needs a name")
-		}
-		for _, id := range profile.Upstreams {
-			if _, err := findUpstream(tx, id); err != nil {
-				return err
-			}
-		}
-		if old, exists := tx.Settings.Profiles[name]; exists {
-			replace(tx, home.SettingsFile, old, profile, "profiles", name)
-		} else {
-			tx.Set(home.SettingsFile, rawjson.Marshal(profile), "profiles", name)
-		}
-		return profile.Validate()
-	}, "profile_set", "id", name)
-}
-
-// RemoveProfile deletes a profile. A client that still names it gets an error, and no tools.
-func (o Ops) RemoveProfile(ctx context.Context, name string) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
-		tx.Delete(home.SettingsFile, "profiles", name)
-		if tx.Settings.Profiles[name].Validate() != nil {
-			return nil
-		}
-		_, err := tx.Settings.Profile(name)
-		return err
-	}, "profile_remove", "id", name)
-}
-
 // SetLog switches the audit log, and moves it if path is not empty.
 func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 	var before *home.Snapshot
-	err := o.Home.Update(ctx, func(tx *home.Tx) error {
+	err := o.update(ctx, func(tx *change) error {
 		before = tx.Snapshot
 		tx.Set(home.LogFile, enabled, "enabled")
-		if path == "" {
+		if path != "" {
+			tx.Set(home.LogFile, path, "path")
+			if err := o.checkLogPath(tx.LogPathFor(path)); err != nil {
+				return err
+			}
+		}
+		if !enabled {
 			return nil
 		}
-		tx.Set(home.LogFile, path, "path")
-		return o.checkLogPath(tx.LogPathFor(path))
+		return LogProblem(tx.LogPathFor(cmp.Or(path, tx.Log.Path)))
 	})
 	if err != nil {
 		return err
@@ -132,7 +134,7 @@ func (o Ops) checkLogPath(path string) error {
 	first, _, _ := strings.Cut(inHome, "/")
 	if slices.Contains([]string{"tools", "hooks", "mcp", "auth", "clients", home.SettingsFile}, first) ||
 		inHome == home.LogFile {
-		return fmt.Errorf("%s is configuration: choose a file such as %s", path, home.DefaultLogPath)
+		return problem.InField("path", "%s is configuration", path).WithCure("choose a file such as %s", home.DefaultLogPath)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -142,27 +144,55 @@ func (o Ops) checkLogPath(path string) error {
 	start := make([]byte, len(`{"ts":`))
 	info, _ := file.Stat()
 	if count, _ := file.Read(start); info.IsDir() || count > 0 && string(start) != `{"ts":` {
-		return fmt.Errorf("%s exists and is not an audit log: choose another file", path)
+		return problem.InField("path", "%s exists and is not an audit log", path).WithCure("choose another file")
 	}
 	return nil
 }
 
-// SetAuth replaces the HTTP server's auth configuration.
-func (o Ops) SetAuth(ctx context.Context, config auth.Config) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
-		before, err := o.Home.Auth()
+// LogProblem says why records cannot be appended to the file at path, or returns nil. It writes nothing.
+func LogProblem(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err == nil {
+		return file.Close()
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the first record makes it
+	}
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok {
+		err = refusal.Err
+	}
+	return problem.InField("path", "the audit log %s cannot be written (%w)", path, err).
+		WithCure("move away what is there, or choose another file with `toolfunnel logs on --path`")
+}
+
+// SetAuth replaces the HTTP server's auth configuration, provided that it still is as before.
+func (o Ops) SetAuth(ctx context.Context, before, after auth.Config) error {
+	return o.apply(ctx, func(tx *change) error {
+		current, err := o.Home.Auth()
 		if err != nil {
 			return err
 		}
-		replace(tx, home.AuthFile, before, config)
-		return config.Validate()
-	}, "auth_config", "enabled", config.Enabled, "issuer", config.Issuer)
+		if !same(current, before) {
+			return stale("the auth file")
+		}
+		replace(tx, home.AuthFile, before, after)
+		return after.Validate()
+	}, "auth_config", "enabled", after.Enabled, "issuer", after.Issuer)
+}
+
+// AddSecret is SetSecret for a name that must be new.
+func (o Ops) AddSecret(name, value string) error {
+	if _, err := o.Home.Secrets().Get(name); err == nil {
+		return problem.New(problem.Exists, "a secret with the name %q is stored already", name).WithField("name").
+			WithCure("choose another name, or replace that one")
+	}
+	return o.SetSecret(name, value)
 }
 
 // SetSecret stores a value for ${secret:NAME} in the keychain.
 func (o Ops) SetSecret(name, value string) error {
 	if value == "" {
-		return errors.New("the value is empty")
+		return problem.InField("value", "the value is empty")
 	}
 	if err := o.Home.Secrets().Set(name, value); err != nil {
 		return err
@@ -173,6 +203,12 @@ func (o Ops) SetSecret(name, value string) error {
 
 // RemoveSecret deletes a value from the keychain.
 func (o Ops) RemoveSecret(name string) error {
+	for _, id := range SecretUsers(o.Home.Snapshot(), name) {
+		o.note(fmt.Sprintf("The upstream %s refers to it, and cannot start without it.", id))
+	}
+	if o.DryRun {
+		return nil
+	}
 	if err := o.Home.Secrets().Remove(name); err != nil {
 		return err
 	}

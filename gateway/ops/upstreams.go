@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pins"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/oauth"
 	"toolfunnel/tools"
@@ -26,23 +27,20 @@ func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exp
 	if u.Enabled == nil {
 		u.Enabled = new(true)
 	}
-	return &u, o.apply(ctx, func(tx *home.Tx) error {
+	return &u, o.apply(ctx, func(tx *change) error {
 		tx.Use(home.ServersFile)
-		if err := u.Validate(); err != nil {
+		if err := cmp.Or(checkUpstream(&home.Upstream{}, &u), checkID(u.ID, maxID)); err != nil {
 			return err
 		}
-		if len(u.ID) > 64 || strings.ContainsFunc(u.ID, unicode.IsControl) {
-			return errors.New("id must be a short name on one line")
-		}
 		if tx.Servers.Index(u.ID) >= 0 {
-			return fmt.Errorf("an upstream with the id %q already exists: choose another id, or remove that one first", u.ID)
+			return taken("an upstream", u.ID)
 		}
 		tx.Append(home.ServersFile, rawjson.Marshal(u), "upstreams")
 		rows := slices.Clone(tx.Servers.Expose)
 		for _, row := range expose {
 			row.Upstream = u.ID
 			if slices.ContainsFunc(rows, sameTool(row)) {
-				return fmt.Errorf("expose names the tool %q twice", row.Tool)
+				return problem.InField("expose", "expose names the tool %q twice", row.Tool)
 			}
 			if err := checkExposure(tx, rows, row); err != nil {
 				return err
@@ -73,7 +71,7 @@ func (o Ops) pointsIntoHome(u *home.Upstream) bool {
 	})
 }
 
-func findUpstream(tx *home.Tx, id string) (int, error) {
+func findUpstream(tx *change, id string) (int, error) {
 	tx.Use(home.ServersFile)
 	if at := tx.Servers.Index(id); at >= 0 {
 		return at, nil
@@ -84,25 +82,25 @@ func findUpstream(tx *home.Tx, id string) (int, error) {
 // UpdateUpstream replaces an upstream's entry, provided that it still is as before.
 func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) error {
 	after.ID = before.ID
-	return o.apply(ctx, func(tx *home.Tx) error {
-		at, err := findUpstream(tx, before.ID)
+	return o.apply(ctx, func(tx *change) error {
+		current, err := readUpstream(tx, before.ID)
 		if err != nil {
 			return err
 		}
-		if !same(tx.Servers.Upstreams[at], before) {
-			return fmt.Errorf("the upstream %q: %w", before.ID, ErrStale)
+		if !same(current.entry, before) {
+			return stale("the upstream %q", before.ID)
 		}
 		if !after.IsEnabled() {
 			unwrap(tx, before.ID)
 		}
-		replace(tx, home.ServersFile, before, after, "upstreams", at)
-		return after.Validate()
+		current.replaceWith(tx, after)
+		return checkUpstream(&before, &after)
 	}, "mcp_update", "id", before.ID)
 }
 
 // EnableUpstream switches an upstream. Switching the wrapped one off ends the wrap, which it reports.
 func (o Ops) EnableUpstream(ctx context.Context, id string, enabled bool) (wrapCleared bool, err error) {
-	err = o.apply(ctx, func(tx *home.Tx) error {
+	err = o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, id)
 		if err == nil {
 			wrapCleared = !enabled && unwrap(tx, id)
@@ -120,9 +118,10 @@ func action(enabled bool) string {
 	return "disable"
 }
 
-// RemoveUpstream deletes an upstream with its curated rows and pins. Its tools' dials stay, in case it comes back.
+// RemoveUpstream deletes an upstream with its curated rows, pins and sign-in, and its name from profiles
+// and exceptions. Its tools' dials and the hooks that guard them stay, in case it comes back.
 func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, err error) {
-	err = o.apply(ctx, func(tx *home.Tx) error {
+	err = o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, id)
 		if err != nil {
 			return err
@@ -131,13 +130,13 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 		tx.Delete(home.ServersFile, "upstreams", at)
 		for i, row := range slices.Backward(tx.Servers.Expose) {
 			if row.Upstream == id {
-				tx.Delete(home.ServersFile, "expose", i)
-				moveDials(tx, row, home.Exposure{Upstream: id, Tool: row.Tool})
+				removeRow(tx, i)
 			}
 		}
+		forgetUpstream(tx, tx.Servers.Upstreams[at])
 		return nil
 	}, "mcp_state", "id", id, "action", "remove")
-	if err == nil {
+	if err == nil && !o.DryRun {
 		err = os.Remove(pins.Path(o.Home, id))
 		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
@@ -151,87 +150,54 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 	return wrapCleared, err
 }
 
-func sameTool(row home.Exposure) func(home.Exposure) bool {
-	return func(other home.Exposure) bool { return other.Upstream == row.Upstream && other.Tool == row.Tool }
+func forgetUpstream(tx *change, u *home.Upstream) {
+	var removed []hooks.Tool
+	for _, row := range toolsOf(tx, u.ID) {
+		removed = append(removed, hookNames(home.Exposure{Upstream: u.ID, Tool: row.Tool}), hookNames(row))
+	}
+	forget(tx, removed)
+	editProfiles(tx, "loses it", func(_ string, profile *home.Profile) {
+		profile.Upstreams = slices.DeleteFunc(profile.Upstreams, func(id string) bool { return id == u.ID })
+	})
+	for _, variable := range Sources(u) {
+		name, isSecret := strings.CutPrefix(variable, "secret:")
+		if isSecret && len(SecretUsers(tx.Snapshot, name)) == 1 {
+			tx.note("Its secret %s stays stored, and nothing else uses it.", name)
+		}
+	}
 }
 
-func checkExposure(tx *home.Tx, rows []home.Exposure, row home.Exposure) error {
-	name := row.Name()
-	clashes := func(other home.Exposure) bool {
-		return !sameTool(row)(other) && other.IsEnabled() && other.Name() == name
+// toolsOf is every tool that an upstream is known to have, by its curated row if it has one.
+func toolsOf(tx *change, id string) []home.Exposure {
+	rows := slices.DeleteFunc(slices.Clone(tx.Servers.Expose), func(row home.Exposure) bool { return row.Upstream != id })
+	listed, _ := pins.Names(tx.home, id)
+	for _, name := range listed {
+		if row := (home.Exposure{Upstream: id, Tool: name}); !slices.ContainsFunc(rows, sameTool(row)) {
+			rows = append(rows, row)
+		}
 	}
-	switch {
-	case row.Tool == "":
-		return errors.New("a curated row needs a tool")
-	case row.As != "" && names.Portable(row.As) != row.As:
-		return fmt.Errorf("the alias %q must be at most 64 letters, digits, _ and -", row.As)
-	case tx.Register.Index(name) >= 0 || names.Reserved(name) || name == tools.WrapKey ||
-		slices.ContainsFunc(rows, clashes):
-		return fmt.Errorf("the name %q is taken: choose another alias", name)
-	}
-	return nil
+	return rows
 }
 
-// Curate lists an upstream's tool at the top level, or changes its row. The tool's dials follow it to its new name.
-func (o Ops) Curate(ctx context.Context, row home.Exposure) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
-		if _, err := findUpstream(tx, row.Upstream); err != nil {
-			return err
+// SecretUsers names the upstreams that refer to a secret.
+func SecretUsers(snapshot *home.Snapshot, name string) (ids []string) {
+	for _, u := range snapshot.Servers.Upstreams {
+		if slices.Contains(Sources(u), "secret:"+name) {
+			ids = append(ids, u.ID)
 		}
-		if names, seen := pins.Names(o.Home, row.Upstream); seen && !slices.Contains(names, row.Tool) {
-			return unknown("tool of "+row.Upstream+" called", row.Tool, names, "tools")
-		}
-		old := home.Exposure{Upstream: row.Upstream, Tool: row.Tool}
-		if at := slices.IndexFunc(tx.Servers.Expose, sameTool(row)); at >= 0 {
-			old = tx.Servers.Expose[at]
-			replace(tx, home.ServersFile, old, row, "expose", at)
-		} else {
-			tx.Append(home.ServersFile, rawjson.Marshal(row), "expose")
-		}
-		moveDials(tx, old, row)
-		return checkExposure(tx, tx.Servers.Expose, row)
-	}, "mcp_expose", "id", row.Upstream, "tool", row.Tool, "as", row.Name())
-}
-
-// Uncurate removes a tool's curated row, and with it its alias.
-func (o Ops) Uncurate(ctx context.Context, upstream, tool string) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
-		tx.Use(home.ServersFile)
-		plain := home.Exposure{Upstream: upstream, Tool: tool}
-		at := slices.IndexFunc(tx.Servers.Expose, sameTool(plain))
-		if at < 0 {
-			return fmt.Errorf("the tool %q of %q is not curated", tool, upstream)
-		}
-		moveDials(tx, tx.Servers.Expose[at], plain)
-		tx.Delete(home.ServersFile, "expose", at)
-		return nil
-	}, "mcp_expose", "id", upstream, "tool", tool, "action", "remove")
-}
-
-// moveDials keeps a renamed tool from being switched on by the renaming.
-func moveDials(tx *home.Tx, from, to home.Exposure) {
-	surfaced := func(row home.Exposure) string {
-		if !row.IsEnabled() {
-			row.As = ""
-		}
-		return row.Name()
 	}
-	dials := rawjson.Members(tx.JSON(home.ToolStateFile)).Get(surfaced(from))
-	if dials != nil && surfaced(from) != surfaced(to) {
-		tx.Set(home.ToolStateFile, rawjson.Compact(dials), surfaced(to))
-		tx.Delete(home.ToolStateFile, surfaced(from))
-	}
+	return ids
 }
 
 // Wrap makes every gateway on the home stand in for one upstream, under the given name or else its own.
 func (o Ops) Wrap(ctx context.Context, id, name string) error {
-	return o.apply(ctx, func(tx *home.Tx) error {
+	return o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, id)
 		if err != nil {
 			return err
 		}
 		if !tx.Servers.Upstreams[at].IsEnabled() {
-			return fmt.Errorf("the upstream %q is disabled: enable it first", id)
+			return problem.New(problem.Invalid, "the upstream %q is disabled", id).WithCure("enable it first")
 		}
 		tx.Set(home.ToolStateFile, id, tools.WrapKey)
 		setOrDelete(tx, "wrapName", name)
@@ -241,7 +207,7 @@ func (o Ops) Wrap(ctx context.Context, id, name string) error {
 
 // Unwrap ends the wrap, and returns the upstream that was wrapped, if any.
 func (o Ops) Unwrap(ctx context.Context) (was string, err error) {
-	err = o.apply(ctx, func(tx *home.Tx) error {
+	err = o.apply(ctx, func(tx *change) error {
 		tx.Use(home.ToolStateFile)
 		was = tx.State.Wrapped
 		unwrap(tx, was)
@@ -250,7 +216,7 @@ func (o Ops) Unwrap(ctx context.Context) (was string, err error) {
 	return was, err
 }
 
-func unwrap(tx *home.Tx, id string) bool {
+func unwrap(tx *change, id string) bool {
 	if id == "" || tx.State.Wrapped != id {
 		return false
 	}

@@ -1,0 +1,76 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/shell"
+)
+
+// HookImport is what a Claude Code settings file has for this home.
+type HookImport struct {
+	New     []hooks.Spec    `json:"new"`
+	Known   []hooks.Spec    `json:"known"` // as they are in the home already
+	Skipped []hooks.Skipped `json:"skipped"`
+}
+
+// PlanHookImport reads a settings file, or with "" the user's own, and changes nothing. New is for ImportHooks.
+func (o Ops) PlanHookImport(file string) (HookImport, error) {
+	specs, skipped, err := hooks.ReadClaudeCode(file)
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		err = problem.New(problem.NotFound, "there is no file %s", missing.Path).
+			WithCure("choose the settings.json that has your hooks")
+	} else if ok {
+		err = fmt.Errorf("%s cannot be read: %w", missing.Path, missing.Err)
+	}
+	plan := HookImport{New: []hooks.Spec{}, Known: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}
+	var all []hooks.Spec
+	for _, hook := range o.Home.Snapshot().Hooks.Hooks {
+		all = append(all, hook.Spec)
+	}
+	for _, spec := range specs {
+		at := slices.IndexFunc(all, func(other hooks.Spec) bool {
+			return other.ID == spec.ID || other.DerivedID() == spec.DerivedID()
+		})
+		if at >= 0 {
+			plan.Known = append(plan.Known, all[at])
+			continue
+		}
+		spec.ID = FreeName(hooks.IDPrefix(spec.Event)+"/"+commandName(spec), func(id string) bool {
+			return slices.ContainsFunc(all, func(other hooks.Spec) bool { return other.ID == id })
+		})
+		all = append(all, spec)
+		plan.New = append(plan.New, spec)
+	}
+	return plan, err
+}
+
+// FreeName is name, or else the first of name-2, name-3 and so on that is not taken.
+func FreeName(name string, isTaken func(string) bool) string {
+	free := name
+	for n := 2; isTaken(free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	return free
+}
+
+// commandName is the stem of the script that a hook runs, or else of its program.
+func commandName(spec hooks.Spec) string {
+	words := append(shell.Literal(spec.Command), spec.Args...)
+	script := regexp.MustCompile(`([\w-]{1,40})\.(py|[cm]?js|ts|sh|bash|rb|pl|ps1)\b`)
+	if found := script.FindStringSubmatch(strings.Join(words, " ")); found != nil {
+		return found[1]
+	}
+	program, _, _ := strings.Cut(strings.TrimSpace(spec.Command), " ")
+	if name := regexp.MustCompile(`[\w-]{1,40}`).FindString(path.Base(program)); name != "" {
+		return name
+	}
+	return "imported"
+}

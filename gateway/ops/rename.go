@@ -1,0 +1,156 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
+	"toolfunnel/tools"
+)
+
+// RenameUpstream gives an upstream another id, and so its tools other names. Its curated rows, dials, pins,
+// sign-in and wrap follow, as do hooks and profiles. Clients' entries are the caller's to change.
+func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
+	err := o.apply(ctx, func(tx *change) error {
+		at, err := findUpstream(tx, from)
+		switch {
+		case err != nil:
+			return err
+		case strings.TrimSpace(to) == "":
+			return problem.InField("id", "id is missing")
+		case tx.Servers.Index(to) >= 0:
+			return taken("an upstream", to)
+		}
+		if err := cmp.Or(checkID(to, maxID), checkNewNames(tx, from, to), copyPins(tx, from, to)); err != nil {
+			return err
+		}
+		tx.Set(home.ServersFile, to, "upstreams", at, "id")
+		for i, row := range tx.Servers.Expose {
+			if row.Upstream == from {
+				tx.Set(home.ServersFile, to, "expose", i, "upstream")
+			}
+		}
+		if tx.State.Wrapped == from {
+			tx.Set(home.ToolStateFile, to, tools.WrapKey)
+		}
+		followUpstream(tx, from, to)
+		return nil
+	}, "mcp_rename", "id", from, "to", to)
+	if err != nil || o.DryRun {
+		return err
+	}
+	_ = os.Remove(pins.Path(o.Home, from)) // they have been copied
+	return nil
+}
+
+func checkNewNames(tx *change, from, to string) error {
+	owners, _ := upstreamTools(tx.home, tx.Snapshot)
+	for _, row := range toolsOf(tx, from) {
+		name := names.Default(to, row.Tool)
+		isOther := func(other home.Exposure) bool { return !sameTool(row)(other) }
+		if tx.Register.Index(name) >= 0 || slices.ContainsFunc(owners[name], isOther) {
+			return problem.New(problem.Exists, "its tool %s would take the name %s from another", row.Tool, name).
+				WithField("id").WithCure("choose another id")
+		}
+	}
+	return nil
+}
+
+// copyPins keeps a rename from being a way to have changed tools trusted as new.
+func copyPins(tx *change, from, to string) error {
+	data, err := os.ReadFile(pins.Path(tx.home, from))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	tx.WriteFile(pins.Path(tx.home, to), data)
+	return err
+}
+
+func followUpstream(tx *change, from, to string) {
+	rename := prefixRenamer(tx, from, to)
+	for _, name := range slices.Sorted(maps.Keys(tx.State.Dials)) {
+		moveDials(tx, name, rename(name))
+	}
+	var before, after []hooks.Tool
+	for _, row := range toolsOf(tx, from) {
+		before = append(before, hookNames(row))
+		spare := rename(names.Spare(from, row.Tool))
+		row.Upstream = to
+		after = append(after, hookNames(row))
+		moveDials(tx, spare, hookNames(row).Name) // its new name clashes with none
+	}
+	word := regexp.MustCompile(`[\w-]+`)
+	editHooks(tx, "follows", func(spec *hooks.Spec) {
+		old := *spec
+		spec.Matcher = word.ReplaceAllStringFunc(spec.Matcher, rename)
+		spec.If = word.ReplaceAllStringFunc(spec.If, rename)
+		spec.When = replaceOperand(spec.When, `\bupstream`, from, to)
+		spec.When = namesInCondition().ReplaceAllStringFunc(spec.When, func(comparison string) string {
+			return word.ReplaceAllStringFunc(comparison, rename)
+		})
+		spec.Except = mapped(old.Except, rename)
+		for i := range before {
+			if concerns(old, before[i]) && !concerns(*spec, after[i]) {
+				spec.Matcher += "|" + regexp.QuoteMeta(nameFor(*spec, after[i]))
+			}
+		}
+	})
+	editProfiles(tx, "follows", func(_ string, profile *home.Profile) {
+		old := profile.Tools
+		profile.Upstreams = replaced(profile.Upstreams, from, to)
+		profile.Tools = mapped(old, rename)
+		for i := range before {
+			if inProfile(old, before[i].Name) && !inProfile(profile.Tools, after[i].Name) {
+				profile.Tools = append(profile.Tools, after[i].Name)
+			}
+		}
+	})
+}
+
+// namesInCondition finds the strings and lists that a rule compares tools' names with.
+func namesInCondition() *regexp.Regexp {
+	const text = `"[^"]*"|'[^']*'|` + "`[^`]*`"
+	return regexp.MustCompile(`(?:\btool_name\s*(?:[=!]=|(?:not\s+)?\w+)|\bcall(?:ed|s)\()\s*(?:` + text + `|\[[^\]]*\])`)
+}
+
+func mapped(list []string, rename func(string) string) []string {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i] = rename(list[i])
+	}
+	return list
+}
+
+// prefixRenamer gives the new form of a name or pattern that starts with an upstream's id. Others stay.
+func prefixRenamer(tx *change, from, to string) func(string) string {
+	prefix := names.Prefix(from)
+	claudePrefix := func(id string) string {
+		return strings.TrimSuffix(hooks.Tool{Upstream: id}.ClaudeName(), "__")
+	}
+	return func(name string) string {
+		isOthers := func(u *home.Upstream) bool {
+			return len(u.ID) > len(from) && strings.HasPrefix(name, names.Prefix(u.ID))
+		}
+		isAlias := func(row home.Exposure) bool { return row.As == name }
+		switch {
+		case name == "tool_name" || tx.Register.Index(name) >= 0:
+		case slices.ContainsFunc(tx.Servers.Upstreams, isOthers) || slices.ContainsFunc(tx.Servers.Expose, isAlias):
+		case strings.HasPrefix(name+"__", claudePrefix(from)+"__"):
+			return claudePrefix(to) + strings.TrimPrefix(name, claudePrefix(from))
+		case strings.HasPrefix(name, prefix):
+			return names.Default(to, strings.TrimPrefix(name, prefix))
+		}
+		return name
+	}
+}
