@@ -18,6 +18,13 @@ type Document struct {
 	Schema      []byte // the raw input schema; may be empty
 }
 
+// Source is what is said of an upstream as a whole. It counts for each of its tools.
+type Source struct {
+	ID           string
+	Description  string
+	Instructions string
+}
+
 // What one occurrence of a word counts for, by where it stands.
 const (
 	nameWeight      = 3.5
@@ -26,7 +33,12 @@ const (
 	detailWeight    = 0.8 // the rest of it
 	parameterWeight = 0.6 // a parameter's name
 	hintWeight      = 0.3 // a parameter's description
+	aboutWeight     = 1.5 // its source's description
+	manualWeight    = 0.2 // its source's instructions
 )
+
+// Instructions start with what the server is for, and go on to details that would match anything.
+const manualBytes = 600
 
 // Parameter descriptions are half of a catalogue's text, and add little to a tool that describes
 // itself well. They are read only when the tool's own description is shorter than this.
@@ -36,6 +48,8 @@ const terseBytes = 120
 type Index struct {
 	words   []word
 	entries []entry
+	// members lists the documents of each Source. In postings, the sources are numbered after the documents.
+	members [][]int32
 	// postings holds every word's list, each linked from its last document to its first.
 	// Element 0 ends a list.
 	postings      []posting
@@ -62,7 +76,7 @@ type entry struct {
 }
 
 // NewIndex indexes docs in time linear in their text.
-func NewIndex(docs []Document) *Index {
+func NewIndex(docs []Document, sources ...Source) *Index {
 	// Sizes for a typical catalogue, so that building seldom has to grow anything.
 	vocabulary := min(10*len(docs), 1<<14)
 	b := builder{
@@ -76,6 +90,17 @@ func NewIndex(docs []Document) *Index {
 	for i, doc := range docs {
 		b.add(int32(i), doc)
 		b.averageLength += b.entries[i].length / float64(len(docs))
+	}
+	members := map[string][]int32{}
+	for i, doc := range docs {
+		members[doc.Source] = append(members[doc.Source], int32(i))
+	}
+	for i, source := range sources {
+		b.members = append(b.members, members[source.ID])
+		number := int32(len(docs) + i)
+		eachWord(source.Description, func(text string) { b.count(number, text, aboutWeight) })
+		manual := source.Instructions[:min(len(source.Instructions), manualBytes)]
+		eachWord(manual, func(text string) { b.count(number, text, manualWeight) })
 	}
 	return b.Index
 }
@@ -127,7 +152,7 @@ func (b *builder) count(document int32, text string, weight float64) int32 {
 		w.documents++
 	}
 	b.postings[w.last].weight += float32(weight)
-	if !w.stop {
+	if !w.stop && int(document) < len(b.entries) {
 		b.entries[document].length += weight
 	}
 	return id

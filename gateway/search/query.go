@@ -23,6 +23,8 @@ const (
 	minAbbreviationBytes = 3
 	// pathWeight is for the words of a path or URL, which is an argument more than a description.
 	pathWeight = 0.4
+	// vagueWeight is for words that requests use whatever they are about.
+	vagueWeight = 0.4
 	// A query of at most searchBoxWords may be half typed.
 	searchBoxWords = 4
 	// maxWords bounds the work of a query that holds a pasted document.
@@ -58,6 +60,9 @@ func parseQuery(query string) []term {
 	var terms []term
 	for _, t := range words {
 		t.stem = stem(t.text)
+		if isVague(t.text) {
+			t.weight *= vagueWeight
+		}
 		if at := slices.IndexFunc(terms, func(seen term) bool { return seen.stem == t.stem }); at >= 0 {
 			terms[at].weight += t.weight
 			continue
@@ -152,9 +157,11 @@ func hasStem(word, root string) bool {
 const interchangeable = `
 create add new make generate insert
 delete remove erase drop
-get fetch retrieve read load
+get fetch retrieve read load open
 search find lookup query
 write save store
+remember memorize recall memory
+fact knowledge
 update edit modify change
 run execute
 list enumerate
@@ -163,6 +170,9 @@ stop kill terminate
 start launch
 move rename
 image picture photo
+docx word
+xlsx excel spreadsheet
+pptx ppt powerpoint presentation
 directory folder
 website webpage url web`
 

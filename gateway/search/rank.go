@@ -81,12 +81,13 @@ func (x *Index) score(terms []term) []float64 {
 		for _, h := range hits {
 			covered[h.word] = max(covered[h.word], h.strength*min(t.weight, 1))
 			for p := x.words[h.word].last; p != 0; p = x.postings[p].previous {
-				d := x.postings[p].document
-				if frequency[d] == 0 {
-					found = append(found, d)
+				for _, d := range x.documents(&x.postings[p]) {
+					if frequency[d] == 0 {
+						found = append(found, d)
+					}
+					frequency[d] += h.strength * float64(x.postings[p].weight)
+					strongest[d] = max(strongest[d], h.strength)
 				}
-				frequency[d] += h.strength * float64(x.postings[p].weight)
-				strongest[d] = max(strongest[d], h.strength)
 			}
 		}
 		weight := t.importance() * x.rarity(countCloseMatches(found, strongest))
@@ -103,6 +104,26 @@ func (x *Index) score(terms []term) []float64 {
 		}
 	}
 	return scores
+}
+
+// documents are those that a posting counts for.
+func (x *Index) documents(p *posting) []int32 {
+	if source := int(p.document) - len(x.entries); source >= 0 {
+		return x.members[source]
+	}
+	return []int32{p.document}
+}
+
+// Unmatched returns the words of a query for which the index has neither a form nor a synonym.
+// The words of paths, addresses and numbers are arguments, and are left out.
+func (x *Index) Unmatched(query string) (words []string) {
+	for _, t := range parseQuery(query) {
+		isClose := func(h hit) bool { return h.strength != abbreviationMatch }
+		if t.weight >= 1 && !strings.ContainsAny(t.text, "0123456789") && !slices.ContainsFunc(x.hits(t.match), isClose) {
+			words = append(words, t.text)
+		}
+	}
+	return words
 }
 
 // countCloseMatches leaves out documents found only by a loose match, unless there are no others,

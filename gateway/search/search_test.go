@@ -151,3 +151,31 @@ func TestNearest(t *testing.T) {
 		t.Errorf("nearest to read are %q", got)
 	}
 }
+
+func TestASourcesOwnWordsCountForItsTools(t *testing.T) {
+	index := search.NewIndex(catalogue,
+		search.Source{ID: "wiki", Description: "The company handbook"},
+		search.Source{ID: "sky", Instructions: "Use this server for anything about rain."},
+		search.Source{ID: "absent", Description: "zebra"})
+	for query, want := range map[string][]int{"handbook": {5}, "will it rain": {7}, "zebra": nil} {
+		if got := index.Search(query); !slices.Equal(got, want) {
+			t.Errorf("%q found %v, want %v", query, got, want)
+		}
+	}
+	if got := index.Search("search the handbook"); got[0] != 5 {
+		t.Errorf("found %v, want the wiki's search first", got)
+	}
+}
+
+func TestUnmatched(t *testing.T) {
+	for query, want := range map[string]string{
+		"create a jira ticket":          "jira ticket",
+		"save the files":                "",
+		"read /srv/quarterly/plan 2031": "",
+		"search slack":                  "slack",
+	} {
+		if got := strings.Join(search.NewIndex(catalogue).Unmatched(query), " "); got != want {
+			t.Errorf("%q leaves %q unmatched, want %q", query, got, want)
+		}
+	}
+}

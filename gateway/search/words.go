@@ -149,6 +149,14 @@ func isStopWord(word string) bool {
 	return false
 }
 
+func isVague(word string) bool {
+	switch word {
+	case "current", "data", "help", "information", "latest", "now", "platform", "service", "system", "tell", "today":
+		return true
+	}
+	return false
+}
+
 // squash reduces a name to its lower-case letters and digits, which every spelling of it shares.
 func squash(name string) string {
 	return strings.Map(func(r rune) rune {
