@@ -1,4 +1,4 @@
-package e2e
+package clients_test
 
 import (
 	"bufio"
@@ -12,32 +12,39 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"toolfunnel/internal/test/clients"
 	"toolfunnel/internal/test/harness"
 )
 
-// realClient connects an installed client, and prepares its program to run in
-// the test's home, with no network.
-func realClient(t *testing.T, h *harness.Home, id, program string, args ...string) *exec.Cmd {
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// M is a JSON object.
+type M = harness.M
+
+// newRun skips the test where the clients are not installed.
+func newRun(t *testing.T, h *harness.Home) (context.Context, clients.Run) {
 	t.Helper()
 	programs := os.Getenv("TOOLFUNNEL_TEST_CLIENTS")
 	if programs == "" || runtime.GOOS != "linux" {
 		t.Skip("needs Linux, and the clients that `make test-clients` installs")
 	}
-	h.Run("clients", "connect", id)
-	isolation := []string{"--net"}
-	if os.Geteuid() != 0 {
-		isolation = append(isolation, "--map-root-user")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*harness.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*harness.Patience)
 	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, "unshare", append(isolation, "sh", "-c", `ip link set lo up && exec "$@"`, "sh", filepath.Join(programs, program))...)
-	cmd.Args = append(cmd.Args, args...)
-	cmd.Dir = h.Project
-	cmd.Env = []string{"HOME=" + h.User, "PATH=" + os.Getenv("PATH") + ":/usr/sbin", "NO_COLOR=1"}
-	return cmd
+	// The clients start the gateway with their own environment, so its home is the default one.
+	h.Dir = filepath.Join(h.User, ".config", "toolfunnel")
+	h.Env = append(h.Env, "TOOLFUNNEL_HOME="+h.Dir)
+	return ctx, clients.Run{Programs: programs, User: h.User, Project: h.Project, Prompt: "Do the task."}
 }
 
-func TestRealClientsListUsAsConnected(t *testing.T) {
+// realClient connects an installed client, and prepares its program.
+func realClient(t *testing.T, h *harness.Home, id, program string, args ...string) *exec.Cmd {
+	t.Helper()
+	ctx, run := newRun(t, h)
+	h.Run("clients", "connect", id)
+	return clients.Isolated(ctx, run, append([]string{filepath.Join(run.Programs, program)}, args...)...)
+}
+
+func TestListUsAsConnected(t *testing.T) {
 	for _, c := range []struct {
 		id, program, want string
 		trust             func(*harness.Home)
@@ -64,13 +71,14 @@ func TestRealClientsListUsAsConnected(t *testing.T) {
 			// The client may have rewritten its file, and our entry must still be known.
 			harness.Contains(t, h.Run("clients", "connect", c.id).Stdout, "already connected")
 			h.Run("clients", "disconnect", c.id)
-			harness.Lacks(t, h.Read(clientFile(h, c.id)), `"toolfunnel"`)
+			file := h.Run("clients", "list", "--json").JSON().Get(`#(id=="` + c.id + `").files.0`).Str
+			harness.Lacks(t, h.Read(file), `"toolfunnel"`)
 		})
 	}
 }
 
 // Only Codex's app server starts the servers that it lists.
-func TestRealClientsCodexListsOurTools(t *testing.T) {
+func TestCodexListsOurTools(t *testing.T) {
 	h := harness.NewHome(t)
 	cmd := realClient(t, h, "codex", "codex", "app-server")
 	stdin, _ := cmd.StdinPipe()
