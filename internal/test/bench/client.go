@@ -94,6 +94,8 @@ type stdioClient struct {
 	replies *bufio.Reader
 	buffer  []byte
 	lastID  int
+
+	instructions string
 }
 
 // connectStdio starts a server and shakes hands with it.
@@ -103,9 +105,11 @@ func (t *trial) connectStdio(folder string, words ...string) (*stdioClient, erro
 		return nil, err
 	}
 	c := &stdioClient{process: p, replies: bufio.NewReaderSize(p.stdout, 2*large)}
-	if _, err := c.request("initialize", initializeParams()); err != nil {
+	greeting, err := c.request("initialize", initializeParams())
+	if err != nil {
 		return nil, err
 	}
+	c.instructions = gjson.GetBytes(greeting, "result.instructions").Str
 	_, err = io.WriteString(p.stdin, initialized)
 	return c, err
 }

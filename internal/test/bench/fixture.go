@@ -34,7 +34,7 @@ func payload(size int) string {
 
 type fixture struct {
 	tools    []byte
-	payloads sync.Map // size to the encoded result
+	payloads sync.Map // what was asked for, to the encoded result
 }
 
 func runFixture() error {
@@ -70,7 +70,8 @@ func (f *fixture) answer(message []byte) [][]byte {
 	key, body := "result", []byte("{}")
 	switch fields[1].Str {
 	case "tools/call":
-		body = f.result(int(gjson.GetBytes(message, "params.arguments.bytes").Int()))
+		asked := gjson.GetManyBytes(message, "params.arguments.bytes", "params.arguments.issues")
+		body = f.result(int(asked[0].Int()), int(asked[1].Int()))
 	case "tools/list":
 		body = f.tools
 	case "initialize":
@@ -87,11 +88,21 @@ func (f *fixture) answer(message []byte) [][]byte {
 	return [][]byte{[]byte(`{"jsonrpc":"2.0","id":` + fields[0].Raw + `,"` + key + `":`), body, []byte("}\n")}
 }
 
-func (f *fixture) result(size int) []byte {
-	result, ready := f.payloads.Load(size)
+// result holds size bytes of text, or else so many issues as JSON.
+func (f *fixture) result(size, issues int) []byte {
+	key := [2]int{size, issues}
+	result, ready := f.payloads.Load(key)
 	if !ready {
-		result = encode(object{"content": []object{{"type": "text", "text": payload(size)}}})
-		f.payloads.Store(size, result)
+		text := payload(size)
+		if issues > 0 {
+			list := make([]object, issues)
+			for i := range list {
+				list[i] = issue(i + 1)
+			}
+			text = string(encode(list))
+		}
+		result = encode(object{"content": []object{{"type": "text", "text": text}}})
+		f.payloads.Store(key, result)
 	}
 	return result.([]byte)
 }

@@ -23,6 +23,7 @@ type setup struct {
 	upstreams []upstream
 	hooks     []object // nil leaves the gateway to seed its own
 	audit     bool
+	whole     bool // long results are not cut
 }
 
 // dialect is how a gateway is configured, started and asked.
@@ -62,6 +63,9 @@ func (funnelDialect) files(_ string, s setup) map[string]any {
 	files := map[string]any{"mcp/expose.json": object{"version": 1, "upstreams": upstreams, "expose": []object{}}}
 	if s.hooks != nil {
 		files["hooks/hooks.manifest.json"] = object{"version": 1, "hooks": s.hooks}
+	}
+	if s.whole {
+		files["toolfunnel.json"] = object{"maxResultChars": 0}
 	}
 	if s.audit {
 		files["logs/log.config.json"] = object{"enabled": true, "path": auditLog}

@@ -1,5 +1,5 @@
 // Command bench measures ToolFunnel and its peers from outside, as a client meets them,
-// and prints a Markdown table. docs/performance.md gives the method.
+// and prints a Markdown table. docs/testing.md gives the method.
 package main
 
 import (
@@ -48,6 +48,7 @@ func runBenchmarks() error {
 
 	printHeader()
 	var failures []error
+	header := ""
 	for _, r := range selected {
 		lines, err := runTrial(ctx, opts, r)
 		if ctx.Err() != nil {
@@ -58,6 +59,10 @@ func runBenchmarks() error {
 		}
 		var failed [contenders]error
 		for _, l := range lines {
+			if l.header() != header {
+				header = l.header()
+				fmt.Printf("\n%s\n", header)
+			}
 			fmt.Println(l.markdown(r.name))
 			for who, result := range l.results {
 				if result.err != nil {

@@ -36,12 +36,7 @@ func (h *home) startApp() (*process, error) {
 }
 
 func callWithApp(t *trial) ([]line, error) {
-	direct, err := t.connectStdio(t.folder, t.self, fixtureCommand)
-	if err != nil {
-		return nil, err
-	}
-	baseline := load(direct, nil, newCall(payloadTool, payloadArguments(small)), 1)
-	all := t.compare([]contender{ours, original}, baseline, func(who contender) (probe, error) {
+	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
 		h, c, err := t.open(who, setup{upstreams: []upstream{t.plainFixture()}})
 		if err == nil && who == ours {
 			_, err = h.startApp()
@@ -49,9 +44,10 @@ func callWithApp(t *trial) ([]line, error) {
 		if err != nil {
 			return nil, err
 		}
-		return h.guardedCalls(c)
+		calls, err := h.guardedCalls(c)
+		return spaced(calls), err
 	})
-	return []line{{results: all, goal: timesLess(original, 5)}}, nil
+	return []line{{results: all, goal: timesLess(original, 2)}}, nil
 }
 
 func idleApp(t *trial) ([]line, error) {

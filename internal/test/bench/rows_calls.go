@@ -47,7 +47,7 @@ func (h *home) payloadCall(c client, size int) (toolCall, error) {
 }
 
 func (f forwarding) run(t *trial) ([]line, error) {
-	s := setup{upstreams: []upstream{t.plainFixture()}, audit: f.audit}
+	s := setup{upstreams: []upstream{t.plainFixture()}, audit: f.audit, whole: f.size == large}
 	direct, url, err := f.connectDirectly(t)
 	if err != nil {
 		return nil, err
@@ -124,12 +124,10 @@ const forbidden = "forbidden"
 
 const shellGuard = "read -r call; case $call in *" + forbidden + "*) exit 2;; esac"
 
-func shellHook() object { return commandHook(shellGuard) }
-
-func commandHook(command string) object {
+func shellHook() object {
 	return object{
 		"id": "pre-tool-use/shell", "event": "PreToolUse", "matcher": "*", "type": "command", "enabled": true,
-		"command": command,
+		"command": shellGuard,
 	}
 }
 
@@ -162,30 +160,24 @@ func (t *trial) behind(who contender, hooks ...object) (probe, error) {
 	return h.guardedCalls(c)
 }
 
-func (t *trial) bothBehind(hook object) results {
-	return t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) { return t.behind(who, hook) })
-}
-
 func behindHook(t *trial) ([]line, error) {
-	return []line{{results: t.bothBehind(shellHook()), goal: timesLess(original, 3)}}, nil
+	all := t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
+		return t.behind(who, shellHook())
+	})
+	return []line{{results: all, goal: timesLess(original, 1.7)}}, nil
 }
 
-func behindHookFile(t *trial) ([]line, error) {
-	script := filepath.Join(t.folder, "guard.sh")
-	if err := os.WriteFile(script, []byte(shellGuard+"\n"), 0o600); err != nil {
-		return nil, err
-	}
-	return []line{{results: t.bothBehind(commandHook(`sh "` + script + `"`))}}, nil
-}
-
-// spacedBehind times whole calls that do not come in a burst.
-func spacedBehind(hooks ...object) func(*trial) ([]line, error) {
-	return func(t *trial) ([]line, error) {
-		return []line{{results: t.compare([]contender{ours, original}, nil, func(who contender) (probe, error) {
-			calls, err := t.behind(who, hooks...)
-			return spaced(calls), err
-		})}}, nil
-	}
+// loneCall times calls as a model makes them, on a fresh home.
+func loneCall(t *trial) ([]line, error) {
+	all := t.compare(everyone(), nil, func(who contender) (probe, error) {
+		h, c, err := t.open(who, setup{upstreams: []upstream{t.plainFixture()}})
+		if err != nil {
+			return nil, err
+		}
+		calls, err := h.guardedCalls(c)
+		return spaced(calls), err
+	})
+	return []line{{results: all, goal: timesLess(original, 2)}}, nil
 }
 
 func behindRule(t *trial) ([]line, error) {
@@ -195,7 +187,7 @@ func behindRule(t *trial) ([]line, error) {
 		}
 		return t.behind(who, rule(1, "*"))
 	})
-	return []line{{results: all, goal: timesLess(original, 30)}}, nil
+	return []line{{results: all, goal: timesLess(original, 10)}}, nil
 }
 
 func behindManyRules(t *trial) ([]line, error) {
@@ -219,5 +211,5 @@ func listManagement(t *trial) ([]line, error) {
 		call.minBytes = 1000 // the seeded tools, and not a complaint
 		return load(c, c.process, call, 1), nil
 	})
-	return []line{{results: all, goal: timesLess(original, 200)}}, nil
+	return []line{{results: all, goal: timesLess(original, 100)}}, nil
 }

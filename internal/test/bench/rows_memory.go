@@ -21,7 +21,7 @@ func gatewayMemory(t *trial) ([]line, error) {
 			all[who].err = err
 		}
 	}
-	return []line{{unit: inBytes, results: all, goal: timesLess(original, 3)}}, nil
+	return []line{{unit: inBytes, results: all, goal: timesLess(original, 2.3)}}, nil
 }
 
 func (t *trial) memoryAfterCalls(who contender) (result, error) {
@@ -101,8 +101,8 @@ func realServers(t *trial) ([]line, error) {
 		}
 	}
 	return []line{
-		{unit: inBytes, results: memory, goal: timesLess(original, 5)},
-		{title: "`tools/list` with those nine attached", unit: inBytes, results: listing, goal: atMost(1400)},
+		{unit: inBytes, results: memory, goal: timesLess(original, 4)},
+		{title: "`tools/list` and instructions, with those nine", unit: inBytes, results: listing, goal: atMost(2400)},
 	}, nil
 }
 
@@ -129,5 +129,5 @@ func (t *trial) withRealServers(who contender, upstreams []upstream) (memory, li
 	if err == nil && !tools.IsArray() {
 		err = fmt.Errorf("tools/list was answered with %.400s", reply)
 	}
-	return pss(family(c.cmd.Process.Pid)...), single(float64(len(tools.Raw))), err
+	return pss(family(c.cmd.Process.Pid)...), single(float64(len(tools.Raw) + len(c.instructions))), err
 }

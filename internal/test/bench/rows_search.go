@@ -75,7 +75,7 @@ func searchQuality(t *trial) ([]line, error) {
 		line
 		of func([]outcome) result
 	}{
-		{line{unit: inPercent, goal: atLeast(72)}, hitRate(5, "")},
+		{line{unit: inPercent, goal: atLeast(76.4)}, hitRate(5, "")},
 		{line{title: "Search: hit@5, `dev` queries", unit: inPercent}, hitRate(5, "dev")},
 		{line{title: "Search: hit@5, `test` queries", unit: inPercent}, hitRate(5, "test")},
 		{line{title: "Search: hit@1", unit: inPercent}, hitRate(1, "")},

@@ -15,6 +15,8 @@ type line struct {
 	unit    unit
 	results results
 	goal    goal // may be nil
+	// cells, if set, make it a line of the table of tasks.
+	cells []string
 }
 
 type unit int
@@ -92,13 +94,23 @@ func growsAtMost(times float64, usual result) goal {
 }
 
 func printHeader() {
-	fmt.Printf("%s, %s/%s, %d cores, %s, load %s at the start.\n\n", time.Now().Format(time.DateOnly),
+	fmt.Printf("%s, %s/%s, %d cores, %s, load %s at the start.\n", time.Now().Format(time.DateOnly),
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), loadAverage())
-	fmt.Println("| Row | Workload | ToolFunnel | The original | ÷ ours | mcpproxy-go | ÷ ours | Goal | Met |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|---|---|")
+}
+
+// header is that of the table to which the line belongs.
+func (l line) header() string {
+	if l.cells != nil {
+		return taskHeader
+	}
+	return "| Row | Workload | ToolFunnel | The original | ÷ ours | mcpproxy-go | ÷ ours | Goal | Met |\n" +
+		"|---|---|--:|--:|--:|--:|--:|---|---|"
 }
 
 func (l line) markdown(rowName string) string {
+	if l.cells != nil {
+		return "| " + strings.Join(l.cells, " | ") + " |"
+	}
 	var goalText, verdict string
 	if l.goal != nil {
 		goalText, verdict = l.goal(l)

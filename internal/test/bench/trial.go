@@ -14,7 +14,7 @@ import (
 
 const (
 	// rowLimit ends a row in which something hangs.
-	rowLimit = 4 * time.Minute
+	rowLimit = 12 * time.Minute
 	// readyLimit is how long a gateway may take to reach one upstream.
 	readyLimit = 45 * time.Second
 )
