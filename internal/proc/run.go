@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"toolfunnel/internal/timeout"
 )
 
 // Any system's pipe takes this much without a reader.
@@ -114,7 +116,7 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 	defer r.tree.release()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	stopClock := afterAwake(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) })
+	clock := timeout.AfterFunc(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) })
 	defer context.AfterFunc(r.overflow, func() { abort(nil) })()
 	killed := make(chan struct{})
 	spare := context.AfterFunc(ctx, func() {
@@ -124,7 +126,7 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 	})
 
 	err := r.cmd.Wait()
-	stopClock()
+	clock.Stop()
 	_ = r.stdin.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil
@@ -140,24 +142,4 @@ func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
 		err = context.Cause(r.overflow)
 	}
 	return output, err
-}
-
-// afterAwake is time.AfterFunc on a clock that stands still while we are
-// suspended. A child that finished meanwhile, or waited for us to read, is not late.
-func afterAwake(limit time.Duration, expire func()) (stop func()) {
-	step := min(max(limit/10, time.Millisecond), time.Second)
-	stopped := make(chan struct{})
-	go func() {
-		ticks := time.NewTicker(step) // drops the ticks that we sleep through
-		defer ticks.Stop()
-		for left := limit; left > 0; left -= step {
-			select {
-			case <-ticks.C:
-			case <-stopped:
-				return
-			}
-		}
-		expire()
-	}()
-	return func() { close(stopped) }
 }
