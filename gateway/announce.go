@@ -89,7 +89,7 @@ type events struct{ s *Session }
 
 func (e events) StateChanged() { e.s.gateway.changed() }
 
-func (e events) ListsChanged(_ string, capabilities []string, first bool) {
+func (e events) ListsChanged(capabilities []string, first bool) {
 	if first { // no news to a client that has yet to ask
 		a := &e.s.announcer
 		a.mu.Lock()

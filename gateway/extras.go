@@ -6,11 +6,17 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/server"
 )
+
+// extraLists gives the field in which each of these methods answers.
+var extraLists = map[string]string{
+	"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates",
+}
 
 var extraMethods = []string{
 	"prompts/list", "prompts/get", "resources/list", "resources/templates/list",
@@ -49,11 +55,31 @@ func (s *Session) handleExtras(ctx context.Context, req *server.Request) (rawjso
 		if err != nil {
 			return nil, err
 		}
-		return route.Member.Call(ctx, forwarded(req, params))
+		return s.forward(ctx, c, route.Member, req, params)
 	case "completion/complete":
 		return complete(ctx, extras, req)
 	}
-	return useResource(ctx, extras, req)
+	return s.useResource(ctx, c, req)
+}
+
+// forward sends a request to an upstream. One that reads its data goes through the gate.
+func (s *Session) forward(
+	ctx context.Context, c *catalog.Catalog, m *pool.Member, req *server.Request, params rawjson.Object,
+) (rawjson.Object, error) {
+	if req.Method != "resources/read" && req.Method != "prompts/get" {
+		return m.Call(ctx, forwarded(req, params))
+	}
+	outcome := s.binding.Load().tools.Gate.Run(ctx, c, gate.Call{
+		Upstream: m.Config().ID, Method: req.Method, Args: params.Only(gate.SubjectFields...).Value(), Params: params,
+		Caller: req, Relay: req.Client().Modern(),
+	})
+	switch {
+	case outcome.Answer() != nil:
+		return nil, outcome.Answer()
+	case outcome.Status == gate.Ran || outcome.Status == gate.NeedsInput:
+		return outcome.Result, nil
+	}
+	return nil, mcp.Errorf(mcp.InternalError, "%s", mcp.ResultText(outcome.Result))
 }
 
 // routeTo finds the upstream of the prompt or resource that subject names, and gives subject the upstream's own name
@@ -89,11 +115,12 @@ func complete(ctx context.Context, extras *catalog.Extras, req *server.Request) 
 
 // useResource reads, subscribes or unsubscribes. A URI that no list has may
 // come from a tool's result, so the upstreams that are running are asked in turn.
-func useResource(ctx context.Context, extras *catalog.Extras, req *server.Request) (rawjson.Object, error) {
+func (s *Session) useResource(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
+	extras := c.Extras()
 	uri := req.Params.Text("uri")
 	route, params, unlisted := routeTo(extras, req.Params.With("uri", rawjson.Quote(uri)))
 	if unlisted == nil {
-		result, err := route.Member.Call(ctx, forwarded(req, params))
+		result, err := s.forward(ctx, c, route.Member, req, params)
 		if route.Prefix == "" || !result.Has("contents") {
 			return result, err
 		}
@@ -106,10 +133,10 @@ func useResource(ctx context.Context, extras *catalog.Extras, req *server.Reques
 	}
 	for _, m := range extras.Providers {
 		if len(extras.Providers) == 1 {
-			return m.Call(ctx, forwarded(req, req.Params))
+			return s.forward(ctx, c, m, req, req.Params)
 		}
 		if m.Running() {
-			if result, err := m.Call(ctx, forwarded(req, req.Params)); err == nil {
+			if result, err := s.forward(ctx, c, m, req, req.Params); err == nil {
 				return result, nil
 			}
 		}

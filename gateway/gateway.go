@@ -1,5 +1,5 @@
-// Package gateway is the call path. Every use of a tool, however it arrives,
-// goes: resolve the name, PreToolUse, execute, PostToolUse, audit, reply.
+// Package gateway is each client's session: it answers the client's MCP requests,
+// and hands every call to package gate.
 package gateway
 
 import (
@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 )
@@ -25,7 +26,7 @@ const quietInterval = 2 * time.Second
 type Gateway struct {
 	Home *home.Home
 	// Approver, if set before the first session, is asked before the client is.
-	Approver Approver
+	Approver gate.Approver
 
 	mu        sync.Mutex // guards the fields below
 	sessions  map[*Session]struct{}
@@ -90,23 +91,9 @@ func (g *Gateway) watch() {
 
 // Observer hears what a gateway does. Its functions may be nil, and must not block.
 type Observer struct {
-	Called func(CallEvent)
+	Called func(gate.Record)
 	// Changed says that Clients would now give another answer.
 	Changed func()
-}
-
-// CallEvent is one finished call. It holds no arguments or output.
-type CallEvent struct {
-	Time       time.Time `json:"time"`
-	Client     string    `json:"client"`
-	Tool       string    `json:"tool"`
-	Upstream   string    `json:"upstream,omitzero"`
-	OK         bool      `json:"ok"`
-	Blocked    bool      `json:"blocked"`
-	Approved   bool      `json:"approved,omitzero"` // by a person
-	Hook       string    `json:"hook,omitzero"`     // that denied it
-	Reason     string    `json:"reason,omitzero"`
-	DurationMs float64   `json:"durationMs"`
 }
 
 // Observe adds an observer until stop is called.
@@ -127,10 +114,10 @@ func (g *Gateway) currentObservers() []*Observer {
 	return g.observers
 }
 
-func (g *Gateway) called(event CallEvent) {
+func (g *Gateway) called(record gate.Record) {
 	for _, o := range g.currentObservers() {
 		if o.Called != nil {
-			o.Called(event)
+			o.Called(record)
 		}
 	}
 }
@@ -167,6 +154,7 @@ func (g *Gateway) Clients() []ClientStatus {
 			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
 			Wrap: s.options.Wrap, ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
 		}
+		b.pool.Refresh()
 		for _, m := range b.pool.Members() {
 			status.Upstreams = append(status.Upstreams, m.Status())
 		}

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/results"
+	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/metatools"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/server"
@@ -52,7 +53,7 @@ func (s *Session) describeWrapped(ctx context.Context, client mcp.Client) (mcp.S
 			return mcp.Server{}, err
 		}
 	}
-	listing, _ := c.Members[0].Listing()
+	listing := c.Members[0].Listing()
 	if listing == nil {
 		return mcp.Server{}, catalog.ErrPaused
 	}
@@ -106,28 +107,44 @@ func (s *Session) Notified(method string, params rawjson.Object) {
 // Handle answers every request that the protocol itself does not.
 func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Object, error) {
 	s.bind(req.Client(), false)
-	v := s.currentView()
-	if !req.Client().Modern() && refusesLegacy(v.Snapshot) {
+	c := s.Catalog()
+	if !req.Client().Modern() && refusesLegacy(c.Snapshot) {
 		return nil, server.ErrLegacyRefused
 	}
-	if v.Wrapped != "" && req.Client().Modern() && string(s.Info()) == string(v.Settings.ServerInfo()) {
+	if c.Wrapped != "" && req.Client().Modern() && string(s.Info()) == string(c.Settings.ServerInfo()) {
 		if _, err := s.describeWrapped(ctx, req.Client()); err != nil && req.Method != "tools/call" {
 			return nil, err
 		}
 	}
 	switch {
 	case req.Method == "tools/call":
-		return s.callTool(ctx, v, req)
+		return s.callTool(ctx, c, req)
 	case req.Method == "tools/list":
 		return s.listTools(ctx)
-	case v.Wrapped == "":
+	case c.Wrapped == "":
 		return s.handleExtras(ctx, req)
-	case v.Refusal() != nil:
-		return nil, v.Refusal()
-	case !v.HasUpstream(v.Wrapped) && !strings.HasPrefix(req.Method, "tasks/"): // the profile has only some of its tools
+	case c.Refusal() != nil:
+		return nil, c.Refusal()
+	case !c.HasUpstream(c.Wrapped) && !strings.HasPrefix(req.Method, "tasks/"): // the profile has only some of its tools
 		return s.handleExtras(ctx, req)
 	}
-	return v.Members[0].Call(ctx, forwarded(req, req.Params))
+	return s.handleWrapped(ctx, c, req)
+}
+
+// handleWrapped passes a request on. A list comes back in its pinned wording.
+func (s *Session) handleWrapped(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
+	m := c.Members[0]
+	if list, isList := extraLists[req.Method]; isList {
+		if err := m.Ready(ctx); err != nil {
+			return nil, err
+		}
+		result, err := m.Call(ctx, forwarded(req, req.Params))
+		if err != nil || !result.Has(list) {
+			return result, err
+		}
+		return result.With(list, m.Guard(list, result.Get(list))), nil
+	}
+	return s.forward(ctx, c, m, req, req.Params)
 }
 
 func forwarded(req *server.Request, params rawjson.Object) upstream.Call {
@@ -140,19 +157,7 @@ func (s *Session) listTools(ctx context.Context) (rawjson.Object, error) {
 	if c.Err != nil && !c.IsLean() { // the meta-tools can at least say what is wrong
 		return nil, c.Err
 	}
-	return rawjson.Of("tools", rawjson.Array(Definitions(c)...)), nil
-}
-
-// Definitions is what a client with the given catalogue gets from tools/list.
-func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
-	switch {
-	case c.IsLean():
-		definitions = metaDefinitions(c)
-	case c.CutsResults():
-		definitions = append(definitions, rawjson.Of("name", results.ToolName, "description", results.ToolDescription,
-			"inputSchema", rawjson.Value(results.ToolSchema), "annotations", rawjson.Of("readOnlyHint", true)).Value())
-	}
-	return append(definitions, c.Definitions()...)
+	return rawjson.Of("tools", rawjson.Array(metatools.Definitions(c)...)), nil
 }
 
 // InputSchema lets the HTTP server check the headers that mirror a tool's arguments.
@@ -171,7 +176,7 @@ func (s *Session) InputSchema(ctx context.Context, req *server.Request, name str
 	return tool.InputSchema()
 }
 
-func (s *Session) callTool(ctx context.Context, v view, req *server.Request) (rawjson.Object, error) {
+func (s *Session) callTool(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
 	name := req.Params.Text("name")
 	args := req.Params.Get("arguments")
 	switch {
@@ -182,9 +187,6 @@ func (s *Session) callTool(ctx context.Context, v view, req *server.Request) (ra
 	case args.Kind() != '{':
 		return nil, mcp.Errorf(mcp.InvalidParams, "the arguments of tools/call must be an object")
 	}
-	call := &call{name: name, args: args, params: req.Params, caller: req}
-	if v.Wrapped == "" && strings.HasPrefix(name, "toolfunnel_") {
-		return s.callMeta(ctx, v, call)
-	}
-	return s.call(ctx, v, call)
+	call := gate.Call{Name: name, Args: args, Params: req.Params, Caller: req, Relay: req.Client().Modern()}
+	return s.binding.Load().tools.Call(ctx, c, call)
 }

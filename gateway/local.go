@@ -2,15 +2,14 @@ package gateway
 
 import (
 	"context"
-	"errors"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
-	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/metatools"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/version"
-	"toolfunnel/internal/visible"
 	"toolfunnel/mcp"
 )
 
@@ -34,91 +33,82 @@ func (g *Gateway) Local(name string, options Options) *Local {
 	return l
 }
 
+func (l *Local) newCall() gate.Call {
+	return gate.Call{Caller: localCaller(l.binding.Load().client), Confirm: l.Confirm}
+}
+
+// runArguments takes args as text, since a person typed them.
+func runArguments(name string, args rawjson.Value) rawjson.Object {
+	return rawjson.Of("name", name, "args", string(args))
+}
+
 // Run calls a tool as toolfunnel_run_tool would. Any failure is a result with isError.
 func (l *Local) Run(ctx context.Context, name string, args rawjson.Value, selectPath string) rawjson.Object {
-	c := &call{caller: localCaller{l}}
-	err := c.unwrap(rawjson.Of("name", name, "args", rawjson.Quote(string(args)), "select", selectPath))
-	var result rawjson.Object
-	if err == nil {
-		result, err = l.call(ctx, l.currentView(), c)
-	}
+	outer := runArguments(name, args).With("select", rawjson.Quote(selectPath))
+	result, err := l.binding.Load().tools.Run(ctx, l.Catalog(), l.newCall(), outer)
 	if err != nil {
 		return mcp.TextResult(err.Error(), true)
 	}
 	return result
 }
 
-// Trial is what the PreToolUse hooks would make of a call.
+// Call is Run without the presentation for a model: nothing is cut, and the outcome is typed.
+func (l *Local) Call(ctx context.Context, name string, args rawjson.Value, dryRun *gate.DryRun) gate.Outcome {
+	call, err := metatools.Unwrap(l.newCall(), runArguments(name, args))
+	if err != nil {
+		return gate.Outcome{Status: gate.Refused, Err: err, Result: mcp.TextResult(err.Error(), true)}
+	}
+	call.DryRun = dryRun
+	return l.binding.Load().tools.Gate.Run(ctx, l.Catalog(), call)
+}
+
+// Trial is what the gate would make of a call.
 type Trial struct {
 	Tool     string         `json:"tool"`
 	Decision hooks.Decision `json:"decision"`
 	Steps    []hooks.Step   `json:"steps"`
 	Input    rawjson.Value  `json:"input"` // as the tool would get it
 	Context  []string       `json:"context"`
+	Result   rawjson.Object `json:"result,omitzero"` // what the hooks after the call leave of a sample
 }
 
-// DryRun runs a call's PreToolUse hooks, and not the tool.
-func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value) (Trial, error) {
-	c := &call{}
-	if err := c.unwrap(rawjson.Of("name", name, "args", rawjson.Quote(string(args)))); err != nil {
-		return Trial{}, err
+// gatewayStep stands in a Trial for a decision of the gateway's own.
+const gatewayStep = "(gateway)"
+
+// DryRun takes a call through the gate, but asks nobody and runs no tool.
+func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value, dryRun gate.DryRun) (Trial, error) {
+	outcome := l.Call(ctx, name, args, &dryRun)
+	if outcome.Tool == nil {
+		return Trial{}, outcome.Err
 	}
-	v := l.currentView()
-	if _, err := v.Find(name); err != nil {
-		v.Catalog = l.Survey(ctx)
-	}
-	var err error
-	c.tool, err = v.Find(name)
-	switch {
-	case v.Err != nil:
-		return Trial{}, v.Err
-	case errors.Is(err, catalog.ErrUnknown):
-		return Trial{}, v.Explain(name)
-	case err != nil:
-		return Trial{}, err
-	}
-	verdict := l.judge(ctx, v, c)
 	trial := Trial{
-		Tool: c.tool.Names.Name, Decision: verdict.Decision, Steps: verdict.Steps, Input: c.gated.Input,
-		Context: verdict.Context,
+		Tool: outcome.Tool.Names.Name, Decision: hooks.Allow, Steps: outcome.Steps, Input: outcome.Input,
+		Context: outcome.Notes,
 	}
-	for _, question := range l.questionsFor(v, c, hooks.Verdict{}) {
-		trial.add(hooks.Ask, question.Reason)
-	}
-	for _, refusal := range []error{v.Refusal(), runnable(c.tool)} {
-		if refusal != nil {
-			trial.add(hooks.Deny, refusal.Error())
+	for _, question := range outcome.Questions {
+		trial.Decision = hooks.Ask
+		if question.Hook == "" {
+			trial.Steps = append(trial.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Ask, Reason: question.Reason})
 		}
+	}
+	if outcome.Status.Reached() {
+		trial.Result = outcome.Result
+		return trial, nil
+	}
+	trial.Decision = hooks.Deny
+	if denial := outcome.Denial(); denial == nil || denial.Hook == "" {
+		trial.Steps = append(trial.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Deny, Reason: outcome.Err.Error()})
 	}
 	return trial, nil
 }
 
-// add records a decision of the gateway's own.
-func (t *Trial) add(decision hooks.Decision, reason string) {
-	t.Steps = append(t.Steps, hooks.Step{Hook: "(gateway)", Decision: decision, Reason: reason})
-	if t.Decision != hooks.Deny {
-		t.Decision = decision
-	}
-}
+// localCaller can answer nothing that an upstream asks.
+type localCaller mcp.Client
 
-// localCaller can answer an approval, and nothing that an upstream asks.
-type localCaller struct{ *Local }
-
+func (c localCaller) Client() mcp.Client            { return mcp.Client(c) }
 func (c localCaller) LogLevel() string              { return "" }
 func (c localCaller) Notify(string, rawjson.Object) {}
 
-func (c localCaller) Client() mcp.Client {
-	client := c.binding.Load().client
-	if c.Confirm != nil {
-		client.Capabilities = rawjson.Value(`{"elicitation":{}}`)
-	}
-	return client
-}
-
-func (c localCaller) Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
-	if c.Confirm == nil || string(params.Get("requestedSchema")) != approvalForm {
-		return nil, mcp.Errorf(mcp.MethodNotFound, "the client does not support %s", method)
-	}
-	return rawjson.Of("action", "accept",
-		"content", rawjson.Of("approve", c.Confirm(ctx, visible.Text(params.Text("message"))))), nil
+func (c localCaller) Ask(_ context.Context, method string, _ rawjson.Object) (rawjson.Object, error) {
+	return nil, mcp.Errorf(mcp.MethodNotFound, "the client does not support %s", method)
 }

@@ -12,9 +12,10 @@ import (
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/metatools"
 	"toolfunnel/gateway/pool"
-	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -37,7 +38,6 @@ type Session struct {
 	peer    *server.Session // nil for a client within this process
 	id      string
 	since   time.Time
-	held    results.Store
 	binding atomic.Pointer[binding]
 	info    atomic.Pointer[rawjson.Value]
 
@@ -46,10 +46,10 @@ type Session struct {
 	endGreeting context.CancelFunc
 	announcer   announcer
 
-	mu     sync.Mutex // guards the fields below, and orders changes of binding
-	scope  *catalog.Scope
-	view   view // empty until it is needed
-	closed bool
+	mu      sync.Mutex // guards the fields below, and orders changes of binding
+	scope   *catalog.Scope
+	catalog *catalog.Catalog // nil until it is needed
+	closed  bool
 }
 
 // binding is what depends on who the client is.
@@ -57,6 +57,7 @@ type binding struct {
 	client mcp.Client
 	hooks  hooks.Session
 	pool   *pool.Pool
+	tools  *metatools.Server
 }
 
 // Handler returns what package server needs to serve clients with the given options.
@@ -91,7 +92,9 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	}
 	client.Info = client.Info.Clone()
 	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
-	b := &binding{client: client, hooks: hooks.Session{ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir}}
+	b := &binding{client: client, hooks: hooks.Session{
+		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
+	}}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
 		options.Shared = s.peer.Shared()
@@ -101,6 +104,10 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 		}
 	}
 	b.pool = pool.New(s.gateway.Home, options)
+	b.tools = &metatools.Server{Survey: s.survey, Gate: &gate.Gate{
+		Home: s.gateway.Home, Tools: gateTools{s}, Session: b.hooks, Shared: options.Shared,
+		App: s.gateway.Approver, Emit: s.gateway.called,
+	}}
 	s.scope = nil
 	if old == nil && s.peer != nil {
 		s.startGreeting(b)
@@ -143,7 +150,7 @@ func (s *Session) scopeLocked() *catalog.Scope {
 	}
 	previous := s.scope
 	s.scope = catalog.NewScope(snapshot, s.options.Request)
-	s.view = view{}
+	s.catalog = nil
 	if !s.closed {
 		s.binding.Load().pool.Sync(s.scope.Upstreams, snapshot.Settings.ClientInfo(), s.scope.Wrapped)
 	}
@@ -163,23 +170,22 @@ func (s *Session) currentScope() *catalog.Scope {
 }
 
 // Catalog is the client's tools as they are now. It starts no upstream.
-func (s *Session) Catalog() *catalog.Catalog { return s.currentView().Catalog }
-
-// view is a catalogue and the generation of the listings that it was built from.
-type view struct {
-	*catalog.Catalog
-	generation int64
-}
-
-func (s *Session) currentView() view {
+func (s *Session) Catalog() *catalog.Catalog {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	scope := s.scopeLocked()
-	upstreams := s.binding.Load().pool
-	if generation := upstreams.Generation(); s.view.Catalog == nil || generation != s.view.generation {
-		s.view = view{catalog.Build(scope, upstreams.Members()), generation}
+	scope, upstreams := s.scopeLocked(), s.binding.Load().pool
+	upstreams.Refresh()
+	if s.catalog == nil || !s.catalog.IsCurrent() {
+		s.catalog = catalog.Build(scope, upstreams.Members())
 	}
-	return s.view
+	return s.catalog
+}
+
+// gateTools is the session as its gate sees it.
+type gateTools struct{ *Session }
+
+func (t gateTools) Survey(ctx context.Context, members []*pool.Member) {
+	t.binding.Load().pool.Survey(ctx, members)
 }
 
 func refusesLegacy(snapshot *home.Snapshot) bool {
@@ -211,9 +217,10 @@ func (s *Session) follow(snapshot *home.Snapshot) {
 	if s.scope.Snapshot != snapshot {
 		s.scopeLocked()
 	}
+	isListed := s.catalog != nil
 	s.mu.Unlock()
-	if b.pool.ReviewsChanged() {
-		s.announce("tools")
+	if isListed {
+		b.pool.Refresh() // announces a review that has been accepted
 	}
 	b.pool.StopIdle(snapshot.Settings.IdleStopSeconds)
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/metatools"
 	"toolfunnel/gateway/quirks"
 )
 
@@ -17,7 +18,7 @@ func (s *Session) SurfaceCosts(client quirks.Client) map[string]int {
 		if scope.IsLean() {
 			instructions = leanInstructions
 		}
-		costs[surface] = client.Cost(Definitions(catalog.Build(&scope, current.Members)), instructions)
+		costs[surface] = client.Cost(metatools.Definitions(catalog.Build(&scope, current.Members)), instructions)
 	}
 	return costs
 }

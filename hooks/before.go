@@ -27,7 +27,8 @@ type Step struct {
 	Reason   string   `json:"reason,omitzero"`
 	Failed   bool     `json:"failed,omitzero"`  // the hook broke
 	Stderr   string   `json:"stderr,omitzero"`  // what one that broke said, which may quote the call
-	Rewrote  bool     `json:"rewrote,omitzero"` // it replaced the input
+	Rewrote  bool     `json:"rewrote,omitzero"` // it replaced the input, or the result
+	After    bool     `json:"after,omitzero"`   // it ran after the call
 	Rule     bool     `json:"-"`
 }
 

@@ -32,6 +32,8 @@ type Session struct {
 	ID         string
 	Client     string
 	ProjectDir string
+	Profile    string
+	Subject    string // whom its token names
 }
 
 // CommandLine is the hook's command as the shell gets it.

@@ -34,6 +34,9 @@ var Events = []string{
 // ClaudeCode is the value of Spec.Names for a hook written for Claude Code.
 const ClaudeCode = "claude-code"
 
+// ProtectHome is the id of the rule that guards the config home. No answer lifts it for more than one call.
+const ProtectHome = "pre-tool-use/protect-home"
+
 // Spec is one entry of the manifest.
 type Spec struct {
 	ID      string `json:"id,omitzero"`

@@ -102,7 +102,7 @@ func (j *judge) decide(h *Hook) Step {
 	case applies:
 		return Step{Hook: h.ID, Decision: Decision(h.Decision), Reason: cmp.Or(h.Reason, h.Description), Rule: true}
 	}
-	return Step{Hook: h.ID, Decision: Allow}
+	return Step{Hook: h.ID, Decision: Allow, Rule: true}
 }
 
 func (j *judge) evaluate(h *Hook) (bool, error) {

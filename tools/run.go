@@ -23,12 +23,7 @@ var running = make(chan struct{}, 64)
 type Output struct {
 	Code           int // -1 if a signal ended it
 	Stdout, Stderr []byte
-	// Refused is set by a built-in that answered {"ok": false}.
-	Refused bool
 }
-
-// Failed reports whether the model should see an error.
-func (o Output) Failed() bool { return o.Code != 0 || o.Refused }
 
 // Envelope is the result's text: {ok, code, stdout, stderr}.
 func (o Output) Envelope() rawjson.Value {
@@ -44,13 +39,11 @@ func (o Output) Envelope() rawjson.Value {
 
 // Answer is the Output of a built-in: one line of JSON that starts with "ok".
 func Answer(payload any, err error) Output {
-	fields := rawjson.Object{{Name: "ok", Value: rawjson.Marshal(err == nil)}}
 	if err != nil {
-		fields = fields.With("error", rawjson.Quote(err.Error()))
-	} else {
-		fields = append(fields, rawjson.Members(rawjson.Marshal(payload))...)
+		return Output{Code: 1, Stdout: append(rawjson.Of("ok", false, "error", err.Error()).Value(), '\n')}
 	}
-	return Output{Stdout: append(fields.Value(), '\n'), Refused: err != nil}
+	fields := append(rawjson.Of("ok", true), rawjson.Members(rawjson.Marshal(payload))...)
+	return Output{Stdout: append(fields.Value(), '\n')}
 }
 
 // Command is what runs a script or shell tool.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/app/doctor"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/proc"
@@ -171,7 +172,7 @@ func (e *env) hooksTestCommand() *cobra.Command {
 			client := e.client()
 			defer client.Close()
 			stop := e.progress("Running the hooks")
-			trial, err := client.DryRun(ctx, words[0], args)
+			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{})
 			stop()
 			if err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 // keepSmall has a gateway hand memory back: a user runs one for each client, all day.
 func keepSmall(g *gateway.Gateway) {
 	quiet := time.AfterFunc(quietAfter, releaseLargeHeap)
-	g.Observe(gateway.Observer{Called: func(gateway.CallEvent) { quiet.Reset(quietAfter) }})
+	g.Observe(gateway.Observer{Called: func(gate.Record) { quiet.Reset(quietAfter) }})
 }
 
 // releaseLargeHeap does at once what the runtime would take minutes over, after a large result or a burst.

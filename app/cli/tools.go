@@ -49,7 +49,10 @@ func (e *env) catalog(ctx context.Context) (*catalog.Catalog, error) {
 	stop()
 	for _, m := range c.Unlisted {
 		status := m.Status()
-		e.notef("The tools of %s are missing (%s). %s", status.ID, status.State, status.Error)
+		e.notef("The tools of %s are missing (%s).", status.ID, status.State)
+		if status.Problem != nil {
+			e.notef("%v", status.Problem)
+		}
 	}
 	return c, cmp.Or(c.Err, c.Unread(home.RegisterFile, home.ServersFile))
 }

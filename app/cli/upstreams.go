@@ -11,6 +11,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
@@ -74,8 +75,9 @@ func (e *env) listUpstreams(context.Context, []string) error {
 	defer client.Close()
 	failures := map[string]string{}
 	for _, m := range client.Catalog().Members {
-		status := m.Status()
-		failures[status.ID] = status.Error
+		if status := m.Status(); status.Problem != nil {
+			failures[status.ID] = status.Problem.Error()
+		}
 	}
 	var rows []upstreamRow
 	for _, u := range snapshot.Servers.Upstreams {
@@ -111,7 +113,7 @@ func (e *env) switchUpstreamCommand(use, short string, enabled bool) *cobra.Comm
 }
 
 // probe starts an upstream once.
-func (e *env) probe(ctx context.Context, u *home.Upstream) (*pool.Listing, error) {
+func (e *env) probe(ctx context.Context, u *home.Upstream) (*listings.Listing, error) {
 	defer e.progress("Starting " + u.ID)()
 	return pool.Probe(ctx, e.home, u, e.home.Snapshot().Settings.ClientInfo(), gateway.ProjectDir())
 }
@@ -128,7 +130,7 @@ func (e *env) testUpstream(ctx context.Context, args []string) error {
 	return e.done(nil, listing, "%s", describeListing(u.ID, listing))
 }
 
-func describeListing(id string, listing *pool.Listing) string {
+func describeListing(id string, listing *listings.Listing) string {
 	names := make([]string, len(listing.Tools))
 	for i, tool := range listing.Tools {
 		names[i] = tool.Text("name")

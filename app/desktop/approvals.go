@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"strings"
 
-	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
 )
 
 // Approval is a call that waits for a person, with every hidden character spelled out.
 type Approval struct {
-	ID        string             `json:"id"`
-	Client    string             `json:"client"`
-	Tool      string             `json:"tool"`
-	Upstream  string             `json:"upstream"`
-	Questions []gateway.Question `json:"questions"`
-	Arguments string             `json:"arguments"`
+	ID        string          `json:"id"`
+	Client    string          `json:"client"`
+	Tool      string          `json:"tool"`
+	Upstream  string          `json:"upstream"`
+	Questions []gate.Question `json:"questions"`
+	Arguments string          `json:"arguments"`
 	// Passages are the arguments that have several lines, such as code, as they would be read.
 	Passages     []Passage `json:"passages"`
 	OffersAlways bool      `json:"offersAlways"`
@@ -39,7 +39,7 @@ func (a App) Approvals() []Approval {
 			OffersAlways: p.OffersAlways, Deadline: p.Deadline.UnixMilli(),
 		}
 		for _, q := range p.Questions {
-			approval.Questions = append(approval.Questions, gateway.Question{
+			approval.Questions = append(approval.Questions, gate.Question{
 				Hook: visible.Text(q.Hook), Reason: visible.Text(q.Reason),
 			})
 		}
@@ -68,4 +68,4 @@ func appendPassages(passages []Passage, path string, value rawjson.Value, depth 
 }
 
 // Answer is "once", "always", or anything else to deny.
-func (a App) Answer(id, answer string) error { return a.hub.Answer(id, gateway.Answer(answer)) }
+func (a App) Answer(id, answer string) error { return a.hub.Answer(id, gate.Answer(answer)) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toolfunnel/app/doctor"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
@@ -125,7 +126,7 @@ type Trial struct {
 
 // DryRun runs a call's PreToolUse hooks, and not the tool.
 func (h Hooks) DryRun(tool, args string) (Trial, error) {
-	ran, err := h.local.DryRun(h.ctx, tool, rawjson.Value(cmp.Or(strings.TrimSpace(args), "{}")))
+	ran, err := h.local.DryRun(h.ctx, tool, rawjson.Value(cmp.Or(strings.TrimSpace(args), "{}")), gate.DryRun{})
 	trial := Trial{
 		Decision: string(ran.Decision), Steps: append([]hooks.Step{}, ran.Steps...),
 		Context: append([]string{}, ran.Context...),

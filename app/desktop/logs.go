@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/audit"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
@@ -115,7 +116,8 @@ func (l *Logs) liveRecords(words wordFilter) iter.Seq[Record] {
 		for _, call := range slices.Backward(l.hub.Calls()) {
 			r := Record{
 				Time: call.Time.UnixMilli(), Kind: "tool", Client: clientName(call.Client), Subject: visible.Text(call.Tool),
-				Outcome: outcomeOf(call.OK, call.Blocked, call.Approved), Detail: visible.Text(clip(call.Reason, 500)),
+				Outcome:    outcomeOf(call.Status == gate.Ran, call.Status == gate.Denied, call.Approved),
+				Detail:     visible.Text(clip(call.Reason, 500)),
 				DurationMs: call.DurationMs,
 			}
 			if call.Hook != "" {

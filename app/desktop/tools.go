@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"toolfunnel/app/doctor"
-	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/metatools"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
@@ -193,7 +193,7 @@ type Cost struct {
 // Cost measures what a client with no profile gets.
 func (t *Tools) Cost() (cost Cost) {
 	c := t.local.Catalog()
-	for _, definition := range gateway.Definitions(c) {
+	for _, definition := range metatools.Definitions(c) {
 		cost.Tools++
 		cost.Bytes += len(definition)
 	}

@@ -39,15 +39,9 @@ func (c *core) catalog() *catalog.Catalog {
 
 // relist starts an upstream only to learn its tools, so that the app keeps no process that it does not use.
 func (c *core) relist(m *pool.Member) {
-	if c.home.Snapshot().Settings.Paused || m.Running() {
-		return
+	if !c.home.Snapshot().Settings.Paused && !m.Running() {
+		m.Relist()
 	}
-	m.Warm()
-	go func() {
-		if m.Ready(c.ctx) == nil {
-			m.Stop()
-		}
-	}()
 }
 
 func (c *core) member(id string) *pool.Member {
@@ -93,12 +87,12 @@ func (u *Upstreams) List() []UpstreamRow {
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
 			Launch:  visible.Text(cmp.Or(strings.TrimSpace(masked.Command+" "+strings.Join(masked.Args, " ")), masked.URL)),
 			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged, Unreviewed: len(changes),
-			State: leading.State, Error: message(unreadable), CanSignIn: pool.TakesSignIn(entry) == nil,
+			State: leading.State, Error: message(unreadable), CanSignIn: entry.TakesSignIn() == nil,
 		}
 		for _, i := range states[entry.ID] {
 			row.Tools = max(row.Tools, i.Tools)
 		}
-		row.SignedIn = row.CanSignIn && pool.Account(u.home, entry).SignedIn() && leading.State != pool.SignIn
+		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && leading.State != pool.SignIn
 		switch {
 		case !row.Enabled:
 			row.State = "off"
@@ -110,8 +104,8 @@ func (u *Upstreams) List() []UpstreamRow {
 			row.Error = "It needs you to sign in."
 			row.Cure = "sign-in"
 		case row.State == pool.Failed:
-			row.Error = visible.Text(leading.Error)
-			row.Cure, row.Secret = cureFor(entry, leading.Error)
+			row.Error = visible.Text(leading.Problem.Error())
+			row.Cure, row.Secret = cureFor(entry, row.Error)
 		}
 		rows = append(rows, row)
 	}
@@ -258,24 +252,13 @@ func (u *Upstreams) Tools(id string) []UpstreamTool {
 
 // SignIn opens the browser, and returns when the person has signed in there.
 func (u *Upstreams) SignIn(id string) error {
-	entry, err := u.home.Snapshot().Servers.Find(id)
-	if err == nil {
-		err = pool.TakesSignIn(entry)
-	}
-	if err != nil {
-		return err
-	}
-	expanded, hidden, err := u.home.Expand(entry, projectDir())
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(u.signIn.begin(u.ctx), signInLimit)
 	defer cancel()
-	switch err := pool.Account(u.home, expanded).Login(ctx, u.shell.openURL); {
+	switch err := u.ops.SignIn(ctx, id, projectDir(), u.shell.openURL); {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return nil
 	case err != nil:
-		return errors.New(hidden.Apply(err.Error()))
+		return err
 	}
 	u.hub.StopUpstream(id, true)
 	return u.changed(nil)
@@ -287,7 +270,7 @@ func (u *Upstreams) CancelSignIn() { u.signIn.begin(u.ctx) }
 // SignOut forgets the sign-in.
 func (u *Upstreams) SignOut(id string) error {
 	defer u.hub.StopUpstream(id, false)
-	return u.changed(pool.Account(u.home, &home.Upstream{ID: id}).Logout())
+	return u.changed(u.ops.SignOut(id))
 }
 
 // Affected names the clients that a wrap of the whole home changes: those that

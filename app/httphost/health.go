@@ -12,6 +12,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/auth"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
@@ -26,9 +27,9 @@ type count struct {
 	Errors int `json:"errors"`
 }
 
-func (c count) plus(event gateway.CallEvent) count {
+func (c count) plus(event gate.Record) count {
 	c.Calls++
-	if !event.OK {
+	if event.Status != gate.Ran {
 		c.Errors++
 	}
 	return c
@@ -45,7 +46,10 @@ type metrics struct {
 
 func watchCalls(g *gateway.Gateway) *metrics {
 	m := &metrics{startedAt: time.Now().UTC(), byTool: map[string]count{}}
-	m.stop = g.Observe(gateway.Observer{Called: func(event gateway.CallEvent) {
+	m.stop = g.Observe(gateway.Observer{Called: func(event gate.Record) {
+		if event.Unknown && event.Status == gate.Refused {
+			return
+		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.total = m.total.plus(event)
@@ -111,9 +115,9 @@ func (h *Host) upstreams() (connected []string, failed []failure) {
 			if status.State == pool.Running && !slices.Contains(connected, status.ID) {
 				connected = append(connected, status.ID)
 			}
-			if status.Error != "" && !slices.ContainsFunc(failed, func(f failure) bool { return f.ID == status.ID }) {
+			if status.Problem != nil && !slices.ContainsFunc(failed, func(f failure) bool { return f.ID == status.ID }) {
 				// What follows the first line is stderr, which may hold another client's output.
-				cause, _, _ := strings.Cut(status.Error, "\n")
+				cause, _, _ := strings.Cut(status.Problem.Error(), "\n")
 				failed = append(failed, failure{status.ID, strings.TrimSuffix(cause, ". Its last stderr:")})
 			}
 		}

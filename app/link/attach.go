@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 )
 
 const (
@@ -31,7 +32,7 @@ type attachment struct {
 
 	mu             sync.Mutex // guards the fields below
 	noApp          bool
-	calls          []gateway.CallEvent
+	calls          []gate.Record
 	clientsChanged bool
 }
 
@@ -56,7 +57,7 @@ func Attach(g *gateway.Gateway) (detach func()) {
 	}
 }
 
-func (a *attachment) called(event gateway.CallEvent) {
+func (a *attachment) called(event gate.Record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.noApp && len(a.calls) < maxWaitingCalls {
@@ -166,7 +167,7 @@ type approver struct{ home string }
 
 var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answered")
 
-func (a approver) Approve(ctx context.Context, approval gateway.Approval, launch bool) (gateway.Answer, error) {
+func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
 	conn, err := dial(address(a.home))
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)
@@ -175,13 +176,13 @@ func (a approver) Approve(ctx context.Context, approval gateway.Approval, launch
 		}
 	}
 	if err != nil {
-		return gateway.Deny, gateway.ErrNoApp
+		return gate.Deny, gate.ErrNoApp
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	var v verdict
 	if send(conn, greeting{Approval: &approval}) != nil || receive(bufio.NewReader(conn), &v) != nil {
-		return gateway.Deny, errAppClosed
+		return gate.Deny, errAppClosed
 	}
 	return v.Answer, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 )
 
 // KeptCalls is how many of the latest calls a Hub remembers.
@@ -40,9 +41,9 @@ const (
 // Pending is an approval that waits for an answer.
 type Pending struct {
 	ID string
-	gateway.Approval
+	gate.Approval
 
-	answer chan gateway.Answer
+	answer chan gate.Answer
 }
 
 // Hub is the app's end of the link.
@@ -53,7 +54,7 @@ type Hub struct {
 
 	mu      sync.Mutex // guards the fields below
 	clients map[net.Conn][]gateway.ClientStatus
-	calls   []gateway.CallEvent
+	calls   []gate.Record
 	pending []Pending
 }
 
@@ -137,8 +138,8 @@ func (h *Hub) follow(conn net.Conn, lines *bufio.Reader) {
 	}
 }
 
-func (h *Hub) ask(conn net.Conn, lines *bufio.Reader, approval gateway.Approval) {
-	p := Pending{ID: rand.Text(), Approval: approval, answer: make(chan gateway.Answer, 1)}
+func (h *Hub) ask(conn net.Conn, lines *bufio.Reader, approval gate.Approval) {
+	p := Pending{ID: rand.Text(), Approval: approval, answer: make(chan gate.Answer, 1)}
 	h.update(ApprovalsChanged, func() { h.pending = append(h.pending, p) })
 	defer h.take(p.ID)
 	withdrawn := make(chan struct{})
@@ -150,7 +151,7 @@ func (h *Hub) ask(conn net.Conn, lines *bufio.Reader, approval gateway.Approval)
 	case answer := <-p.answer:
 		_ = send(conn, verdict{answer}) // a gateway that misses it denies
 	case <-withdrawn:
-	case <-time.After(min(time.Until(approval.Deadline), gateway.ApprovalLimit) + time.Second):
+	case <-time.After(min(time.Until(approval.Deadline), gate.MaxWait) + time.Second):
 	}
 }
 
@@ -166,7 +167,7 @@ func (h *Hub) take(id string) (p Pending, found bool) {
 }
 
 // Answer gives a person's verdict on one of Pending.
-func (h *Hub) Answer(id string, answer gateway.Answer) error {
+func (h *Hub) Answer(id string, answer gate.Answer) error {
 	p, found := h.take(id)
 	if !found {
 		return errors.New("that call is no longer waiting: it was cancelled, or its time ran out")
@@ -183,7 +184,7 @@ func (h *Hub) Pending() []Pending {
 }
 
 // Calls returns the latest calls of all gateways, in the order of their reports. The result must not be modified.
-func (h *Hub) Calls() []gateway.CallEvent {
+func (h *Hub) Calls() []gate.Record {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Clip(h.calls)

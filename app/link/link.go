@@ -11,6 +11,7 @@ import (
 	"io"
 
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -19,15 +20,15 @@ const runDir = "run"
 
 // greeting opens a connection. One of its fields is set.
 type greeting struct {
-	Reports  bool              `json:"reports,omitzero"`
-	Approval *gateway.Approval `json:"approval,omitzero"`
-	Show     bool              `json:"show,omitzero"`
+	Reports  bool           `json:"reports,omitzero"`
+	Approval *gate.Approval `json:"approval,omitzero"`
+	Show     bool           `json:"show,omitzero"`
 }
 
 // report is what has happened in a gateway since its last one.
 type report struct {
 	Clients []gateway.ClientStatus `json:"clients,omitzero"` // nil if they are as before
-	Calls   []gateway.CallEvent    `json:"calls,omitzero"`
+	Calls   []gate.Record          `json:"calls,omitzero"`
 	// Last asks the app to hang up. On Windows, what is written on a pipe that is closed at once can be lost.
 	Last bool `json:"last,omitzero"`
 }
@@ -39,7 +40,7 @@ type order struct {
 }
 
 type verdict struct {
-	Answer gateway.Answer `json:"answer"`
+	Answer gate.Answer `json:"answer"`
 }
 
 func send(w io.Writer, message any) error {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/search"
@@ -29,7 +30,7 @@ type Catalog struct {
 	Members  []*pool.Member
 	Unlisted []*pool.Member // those whose tools are not known yet
 
-	listings  []*pool.Listing // of Members; nil if unlisted
+	listings  []*listings.Listing // of Members; nil if unlisted
 	byID      map[string]*Tool
 	byDisplay map[string][]*Tool
 	topLevel  func() *topLevel
@@ -77,7 +78,7 @@ func (c *Catalog) addLocalTools() {
 func (c *Catalog) addUpstreams() {
 	table := c.Names()
 	for _, m := range c.Members {
-		listing, reviews := m.Listing()
+		listing := m.Listing()
 		c.listings = append(c.listings, listing)
 		if listing == nil {
 			c.Unlisted = append(c.Unlisted, m)
@@ -91,7 +92,7 @@ func (c *Catalog) addUpstreams() {
 				continue
 			}
 			t := c.upstreamTool(m, given, definition)
-			if change, pending := reviews[given.Original]; pending {
+			if change, pending := listing.Reviews.Tools[given.Original]; pending {
 				if change.HasProseName() {
 					continue
 				}
@@ -114,6 +115,16 @@ func (c *Catalog) upstreamTool(m *pool.Member, given names.Given, definition raw
 		t.Names.ID = given.Original
 	}
 	return t
+}
+
+// IsCurrent reports whether no upstream's listing has changed since the catalogue was built.
+func (c *Catalog) IsCurrent() bool {
+	for i, listing := range c.listings {
+		if c.Members[i].Listing() != listing {
+			return false
+		}
+	}
+	return true
 }
 
 // Find returns the tool with the given id, display name or listed name, enabled or not.

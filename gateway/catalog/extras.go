@@ -9,7 +9,10 @@ import (
 	"github.com/yosida95/uritemplate/v3"
 
 	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -120,4 +123,27 @@ func (e *Extras) ClientURI(m *pool.Member, uri string) string {
 		return URIPrefix(m) + uri
 	}
 	return uri
+}
+
+// AsTool is resources/read or prompts/get of an upstream, as the read-only tool that the gate takes it for.
+func (c *Catalog) AsTool(upstream, method string, args rawjson.Value) (*Tool, error) {
+	at := slices.IndexFunc(c.Members, func(m *pool.Member) bool { return m.Config().ID == upstream })
+	if at < 0 || at >= len(c.listings) || !c.HasUpstream(upstream) {
+		return nil, problem.New(problem.NotFound, "the upstream %q is gone, or outside this client's profile", upstream)
+	}
+	name := names.Default(upstream, method)
+	t := &Tool{
+		ID: name, Name: name, Enabled: true, Member: c.Members[at], Definition: rawjson.Of("annotations", readOnly),
+		Names: hooks.Tool{Name: name, Default: name, Upstream: upstream, Original: method},
+	}
+	text := pins.ResourceName(rawjson.Members(args).Text("uri"))
+	if method == "prompts/get" {
+		text = pins.PromptName(rawjson.Members(args).Text("name"))
+	}
+	if listing := c.listings[at]; listing != nil {
+		if change, pending := listing.Reviews.Texts[text]; pending {
+			t.Review = &change
+		}
+	}
+	return t, nil
 }

@@ -10,6 +10,7 @@ import (
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
 	"toolfunnel/tools"
 )
 
@@ -92,6 +93,14 @@ func (t *Tool) Annotations(args rawjson.Value) rawjson.Object {
 	return nil
 }
 
+// NeedsPerson reports whether the tool's server wants each call approved.
+func (t *Tool) NeedsPerson() bool {
+	demands := func(definition rawjson.Object) bool { return definition.Object("_meta").IsTrue(demandsApproval) }
+	return demands(t.Definition) || t.Review != nil && (demands(t.Review.Current) || demands(t.Review.Pinned))
+}
+
+const demandsApproval = "anthropic/requiresUserInteraction"
+
 // IsHeld reports whether the tool may not run before its review.
 func (t *Tool) IsHeld() bool { return t.Review != nil && t.Member.Config().HoldChanged }
 
@@ -125,6 +134,9 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 			schema = append(rawjson.Of("type", "object"), schema.Without("type")...)
 		}
 		definition = definition.With("name", rawjson.Quote(name)).With("inputSchema", schema.Value()).Without("execution")
+		if t.NeedsPerson() { // the gate asks, so the client need not
+			definition = mcp.WithMeta(definition, definition.Object("_meta").Without(demandsApproval))
+		}
 		if t.Curated {
 			prefix = "[" + t.Names.Upstream + "] " + prefix
 		}

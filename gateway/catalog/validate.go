@@ -3,13 +3,13 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -56,7 +56,7 @@ func (t *Tool) SchemaProblem() error { return t.compiled().problem }
 // CheckArguments says how args misspell a key of any tool, or fail a local tool's inputSchema.
 func (t *Tool) CheckArguments(args rawjson.Value) error {
 	if err := t.compiled().keys.check(args); err != nil {
-		return fmt.Errorf("wrong arguments for %s: %w", t.Name, err)
+		return problem.InField("args", "wrong arguments for %s: %w", t.Name, err)
 	}
 	schema := t.compiled().schema
 	if schema == nil {
@@ -72,7 +72,7 @@ func (t *Tool) CheckArguments(args rawjson.Value) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("wrong arguments for %s: %s. It takes %s", t.Name, plainReason(err), t.Signature())
+	return problem.InField("args", "wrong arguments for %s: %s. It takes %s", t.Name, plainReason(err), t.Signature())
 }
 
 // plainReason keeps the innermost of the library's "validating /properties/x: " prefixes.

@@ -38,7 +38,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 		f.write(pair[0], pair[1])
 	}
 	for _, id := range []string{"up", "up_two"} {
-		f.must(pins.Observe(t.Context(), h, id, nil, []rawjson.Object{rawjson.Of("name", "job"), rawjson.Of("name", "other")}))
+		f.must(pins.Observe(t.Context(), h, id, nil, pins.Offer{Tools: []rawjson.Object{rawjson.Of("name", "job"), rawjson.Of("name", "other")}}))
 	}
 	return f
 }

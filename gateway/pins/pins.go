@@ -1,11 +1,9 @@
-// Package pins remembers each upstream's tools as they were first seen or last
-// accepted, so that a server cannot quietly change what it tells the model.
+// Package pins remembers each upstream's tools and texts as they were first seen
+// or last accepted, so that a server cannot quietly change what it tells the model.
 package pins
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,15 +18,25 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
+// Some servers list a resource for every file. Past this many texts, new ones are not pinned.
+const maxTexts = 2000
+
 // file is the pins of one upstream.
 type file struct {
 	Version int `json:"version"`
 	// Capabilities are those that clients have declared to the upstream so far.
 	Capabilities []string       `json:"capabilities"`
 	Tools        map[string]pin `json:"tools"`
-	// Pending is what awaits review, by the capabilities of the client that saw it.
-	Pending map[string][]rawjson.Object `json:"pending,omitempty"`
+	Pending      pending        `json:"pending,omitempty"`
+	// Texts are the instructions, and the descriptions of prompts and resources.
+	Texts        map[string]pin `json:"texts,omitempty"`
+	PendingTexts pending        `json:"pendingTexts,omitempty"`
+
+	seen bool // the upstream has been listed before
 }
+
+// pending is what awaits review, by the capabilities of the client that saw it.
+type pending map[string][]rawjson.Object
 
 type pin struct {
 	Definition rawjson.Object `json:"definition"`
@@ -36,10 +44,11 @@ type pin struct {
 	Accepted []string `json:"accepted"`
 }
 
-// Change is a tool that awaits review.
+// Change is a tool or a text that awaits review.
 type Change struct {
-	Tool    string         `json:"tool"`
-	Pinned  rawjson.Object `json:"pinned,omitzero"` // nil for a new tool
+	Tool    string         `json:"tool"`            // its name; a text's says what it is, as in "prompt greet"
+	IsText  bool           `json:"isText,omitzero"` // it is no tool
+	Pinned  rawjson.Object `json:"pinned,omitzero"` // nil if it is new
 	Current rawjson.Object `json:"current"`
 	Digest  string         `json:"digest"` // of Current
 }
@@ -49,23 +58,31 @@ func Path(h *home.Home, upstream string) string {
 	return h.Path("mcp/pins/" + url.QueryEscape(upstream) + ".pins.json")
 }
 
-// read gives a file with no tools at all (nil) if the upstream has never been seen.
+func newFile() *file {
+	return &file{
+		Version: 1, Tools: map[string]pin{}, Pending: pending{}, Texts: map[string]pin{}, PendingTexts: pending{},
+	}
+}
+
 func read(path string) (*file, error) {
-	f := &file{Version: 1, Pending: map[string][]rawjson.Object{}}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	f := newFile()
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	}
+	data, err := os.ReadFile(path)
 	if err == nil {
 		data, err = jsonfile.Standard(data)
 	}
 	if err == nil {
-		f.Tools = map[string]pin{}
 		err = rawjson.Unmarshal(data, f)
 	}
-	if err != nil {
-		return &file{}, fmt.Errorf("%s: %w. Correct it, or delete it to trust the tools as they are now", path, err)
+	if err == nil && (f.Tools == nil || f.Pending == nil || f.Texts == nil || f.PendingTexts == nil) {
+		err = errors.New("it has null in place of an object")
 	}
+	if err != nil {
+		return newFile(), fmt.Errorf("%s: %w. Correct it, or delete it to trust the tools as they are now", path, err)
+	}
+	f.seen = true
 	return f, nil
 }
 
@@ -86,25 +103,34 @@ func update(ctx context.Context, h *home.Home, upstream string, change func(*fil
 	})
 }
 
-func (f *file) accept(tool rawjson.Object) {
-	name := tool.Text("name")
-	f.Tools[name] = pin{Definition: tool, Accepted: append(f.Tools[name].Accepted, Digest(tool))}
+// section is the tools of a file, or its texts.
+type section struct {
+	pins    map[string]pin
+	pending pending
+	isText  bool
 }
 
-func (f *file) changes(tools []rawjson.Object) (changes []Change) {
-	for _, tool := range tools {
-		name := tool.Text("name")
-		digest := Digest(tool)
-		if !slices.Contains(f.Tools[name].Accepted, digest) {
-			changes = append(changes, Change{Tool: name, Pinned: f.Tools[name].Definition, Current: tool, Digest: digest})
+func (f *file) tools() section { return section{f.Tools, f.Pending, false} }
+func (f *file) texts() section { return section{f.Texts, f.PendingTexts, true} }
+
+func (s section) accept(change Change) {
+	s.pins[change.Tool] = pin{Definition: change.Current, Accepted: append(s.pins[change.Tool].Accepted, change.Digest)}
+}
+
+func (s section) changes(definitions []rawjson.Object) (changes []Change) {
+	for _, definition := range definitions {
+		change := Change{Tool: definition.Text("name"), IsText: s.isText, Current: definition, Digest: Digest(definition)}
+		if pinned := s.pins[change.Tool]; !slices.Contains(pinned.Accepted, change.Digest) {
+			change.Pinned = pinned.Definition
+			changes = append(changes, change)
 		}
 	}
 	return changes
 }
 
-func (f *file) pending() (changes []Change) {
-	for _, shape := range slices.Sorted(maps.Keys(f.Pending)) {
-		for _, change := range f.changes(f.Pending[shape]) {
+func (s section) awaiting() (changes []Change) {
+	for _, shape := range slices.Sorted(maps.Keys(s.pending)) {
+		for _, change := range s.changes(s.pending[shape]) {
 			if !slices.ContainsFunc(changes, func(other Change) bool { return other.Digest == change.Digest }) {
 				changes = append(changes, change)
 			}
@@ -113,112 +139,91 @@ func (f *file) pending() (changes []Change) {
 	return changes
 }
 
-// Observe takes the tools that an upstream has just listed to a client with the
-// given capabilities. The first list is trusted. So are the extra tools that
-// the first client with a new capability is shown, since servers do hold some back.
-func Observe(ctx context.Context, h *home.Home, upstream string, capabilities []string, tools []rawjson.Object) error {
-	return update(ctx, h, upstream, func(f *file) {
-		trustNew := f.Tools == nil
-		if trustNew {
-			f.Tools = map[string]pin{}
+// observe accepts those new definitions that trust says yes to, and holds every other change for review.
+func (s section) observe(shape string, definitions []rawjson.Object, trust func(name string) bool) {
+	awaiting := s.awaiting()
+	delete(s.pending, shape)
+	for _, change := range s.changes(definitions) {
+		wasHeld := slices.ContainsFunc(awaiting, func(other Change) bool { return other.Tool == change.Tool })
+		switch {
+		case !change.IsNew() || wasHeld || !trust(change.Tool):
+			s.pending[shape] = append(s.pending[shape], change.Current)
+		case !s.isText || len(s.pins) < maxTexts:
+			s.accept(change)
 		}
+	}
+}
+
+// Observe takes what an upstream has just offered to a client with the given
+// capabilities. The first offer is trusted. So are the extra tools that the first
+// client with a new capability is shown, since servers do hold some back, and
+// new resources, which come and go with a server's data.
+func Observe(ctx context.Context, h *home.Home, upstream string, capabilities []string, offer Offer) error {
+	return update(ctx, h, upstream, func(f *file) {
+		trustNew := !f.seen
 		for _, capability := range capabilities {
 			if !slices.Contains(f.Capabilities, capability) {
 				trustNew = true
 				f.Capabilities = append(f.Capabilities, capability)
 			}
 		}
-		alreadyPending := f.pending()
+		isPrompt := func(name string) bool { return strings.HasPrefix(name, promptPrefix) }
+		hadPrompts := slices.ContainsFunc(slices.Collect(maps.Keys(f.Texts)), isPrompt)
 		shape := strings.Join(capabilities, ",")
-		delete(f.Pending, shape)
-		for _, change := range f.changes(tools) {
-			if trustNew && change.Pinned == nil && !slices.ContainsFunc(alreadyPending, func(c Change) bool {
-				return c.Tool == change.Tool
-			}) {
-				f.accept(change.Current)
-			} else {
-				f.Pending[shape] = append(f.Pending[shape], change.Current)
-			}
-		}
+		f.tools().observe(shape, offer.Tools, func(string) bool { return trustNew })
+		f.texts().observe(shape, offer.texts(), func(name string) bool { return trustNew || !hadPrompts || !isPrompt(name) })
 	})
 }
 
-// Compare returns those of tools that await review, by name. If the pins cannot be read, all do.
-func Compare(h *home.Home, upstream string, tools []rawjson.Object) map[string]Change {
+// Compare returns what awaits review in an offer. If the pins cannot be read, everything does.
+func Compare(h *home.Home, upstream string, offer Offer) Reviews {
 	f, err := read(Path(h, upstream))
-	if err == nil && f.Tools == nil {
-		return nil
+	if err == nil && !f.seen {
+		return Reviews{}
 	}
-	changes := map[string]Change{}
-	for _, change := range f.changes(tools) {
-		changes[change.Tool] = change
+	reviews := Reviews{Tools: map[string]Change{}, Texts: map[string]Change{}}
+	for _, change := range f.tools().changes(offer.Tools) {
+		reviews.Tools[change.Tool] = change
 	}
-	return changes
+	held := f.texts().awaiting()
+	for _, change := range f.texts().changes(offer.texts()) {
+		isHeld := slices.ContainsFunc(held, func(other Change) bool { return other.Tool == change.Tool })
+		if err != nil || isHeld || !change.IsNew() {
+			reviews.Texts[change.Tool] = change
+		}
+	}
+	return reviews
 }
 
 // Pending returns what any gateway has seen of an upstream that awaits review.
 func Pending(h *home.Home, upstream string) ([]Change, error) {
 	f, err := read(Path(h, upstream))
-	return f.pending(), err
+	return append(f.tools().awaiting(), f.texts().awaiting()...), err
 }
 
 // Accept pins the pending definitions with the given digests: those that the
 // person was shown, and not whatever the upstream has sent since.
 func Accept(ctx context.Context, h *home.Home, upstream string, digests []string) error {
 	return update(ctx, h, upstream, func(f *file) {
-		for _, change := range f.pending() {
-			if slices.Contains(digests, change.Digest) {
-				f.accept(change.Current)
+		for _, s := range []section{f.tools(), f.texts()} {
+			for _, change := range s.awaiting() {
+				if slices.Contains(digests, change.Digest) {
+					s.accept(change)
+				}
 			}
+			maps.DeleteFunc(s.pending, func(_ string, held []rawjson.Object) bool { return len(s.changes(held)) == 0 })
 		}
-		maps.DeleteFunc(f.Pending, func(_ string, tools []rawjson.Object) bool { return len(f.changes(tools)) == 0 })
 	})
-}
-
-// Digest identifies what a definition says. Key order and white space do not count.
-func Digest(tool rawjson.Object) string {
-	sum := sha256.Sum256(canonical(tool))
-	return hex.EncodeToString(sum[:16])
-}
-
-func canonical(tool rawjson.Object) rawjson.Value {
-	// Valid since parsing.
-	decoded, _ := rawjson.Decode(tool.Only("name", "title", "description", "inputSchema", "outputSchema",
-		"annotations").Value())
-	return rawjson.Marshal(squeeze(decoded, ""))
-}
-
-func squeeze(value any, key string) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for name, member := range v {
-			v[name] = squeeze(member, name)
-		}
-	case []any:
-		for i, item := range v {
-			v[i] = squeeze(item, key)
-		}
-		if key == "required" { // a set, which some servers list in any order
-			slices.SortFunc(v, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-		}
-	case string:
-		if key == "description" || key == "title" {
-			return strings.Join(strings.Fields(v), " ")
-		}
-	case float64:
-		return max(-1e308, min(v, 1e308)) // JSON has no infinity
-	}
-	return value
 }
 
 // Names lists every tool that an upstream has been seen to have, and reports whether it has ever been listed.
 func Names(h *home.Home, upstream string) (names []string, seen bool) {
-	f, _ := read(Path(h, upstream))
+	f, _ := read(Path(h, upstream)) // a broken file counts as none
 	names = slices.Sorted(maps.Keys(f.Tools))
-	for _, change := range f.pending() {
+	for _, change := range f.tools().awaiting() {
 		if change.IsNew() {
 			names = append(names, change.Tool)
 		}
 	}
-	return names, f.Tools != nil
+	return names, f.seen
 }

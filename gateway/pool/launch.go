@@ -12,8 +12,12 @@ import (
 	"time"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
+	"toolfunnel/internal/timeout"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
 	"toolfunnel/mcp/upstream"
@@ -44,9 +48,9 @@ func (p *Pool) cacheKey(u *home.Upstream) string {
 	project := u.Project
 	if strings.Contains(string(launch), home.ProjectDir) ||
 		u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
-		project = cmp.Or(project, p.projectDir)
+		project = cmp.Or(project, p.options.ProjectDir)
 	}
-	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, p.shape))
+	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, p.shape()))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -68,31 +72,6 @@ func NeedsSignIn(err error) bool {
 	return ok
 }
 
-// Account is the sign-in of a remote upstream whose variables are expanded.
-func Account(h *home.Home, u *home.Upstream) oauth.Account {
-	account := oauth.Account{Home: h.Dir, UpstreamID: u.ID, URL: u.URL}
-	if u.OAuth != nil {
-		account.Settings = *u.OAuth
-	}
-	return account
-}
-
-// TakesSignIn says why an upstream has no sign-in, or returns nil.
-func TakesSignIn(u *home.Upstream) error {
-	if u.Problem != nil {
-		return fmt.Errorf("the entry of %q in %s is faulty: %w", u.ID, home.ServersFile, u.Problem)
-	}
-	if u.Kind() == home.Stdio {
-		return fmt.Errorf(`%q is a local program, with no sign-in: give it its key in "env"`, u.ID)
-	}
-	for name := range u.Headers {
-		if strings.EqualFold(name, "Authorization") {
-			return fmt.Errorf(`%q sends the Authorization in its "headers": remove that to sign in instead`, u.ID)
-		}
-	}
-	return nil
-}
-
 // Command is the process of a stdio upstream whose variables are expanded.
 func Command(u *home.Upstream) proc.Command {
 	command := proc.Command{Program: u.Command, Args: u.Args, Dir: u.Cwd}
@@ -102,95 +81,88 @@ func Command(u *home.Upstream) proc.Command {
 	return command
 }
 
-// launch starts the upstream and lists what it offers.
-func (m *Member) launch(ctx context.Context) (*upstream.Conn, error) {
+// Launch is how an upstream was started.
+type Launch struct {
+	// Upstream is its entry with the variables filled in, so it must not be shown.
+	Upstream *home.Upstream
+
+	hidden redact.Redactor
+}
+
+func (m *Member) prepare() (*Launch, error) {
 	config := m.Config()
 	if config.Problem != nil {
-		return nil, setupError{fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)}
+		return nil, fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)
 	}
-	u, hidden, err := m.pool.home.Expand(config, m.pool.projectDir)
-	if err != nil {
-		return nil, setupError{err}
-	}
-	m.hidden.Store(&hidden)
-	m.workDir.Store(new(u.Cwd))
-	limit := milliseconds(u.StartTimeoutMs, defaultStartTimeout)
-	if u.Kind() != home.Stdio {
-		limit = milliseconds(u.StartTimeoutMs, remoteStartTimeout)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit,
-		fmt.Errorf("it was not ready after %v: raise its startTimeoutMs if it needs longer", limit))
-	defer cancel()
-
-	dial := upstream.Stdio(u.ID, Command(u))
-	if u.Kind() != home.Stdio {
-		dial = upstream.Remote{Account: Account(m.pool.home, u), Headers: u.Headers, SSE: u.Kind() == home.SSE}.Dial
-	}
-	conn, err := upstream.Connect(ctx, upstream.Config{
-		Dial: dial, Era: m.era(u), Client: m.client, Shared: m.pool.shared, Ask: m.pool.ask, Congested: m.pool.congested,
-		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
-		Notified:       m.notified,
-	})
+	expanded, hidden, err := m.pool.home.Expand(config, m.pool.options.ProjectDir)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.list(ctx, conn); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("listing its tools: %w", err)
-	}
-	return conn, nil
+	return &Launch{Upstream: expanded, hidden: append(hidden, redact.Inherited()...)}, nil
 }
 
-// WorkDir is the folder that the upstream was last started in.
-func (m *Member) WorkDir() string {
-	if dir := m.workDir.Load(); dir != nil {
-		return *dir
+func (l *Launch) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := milliseconds(l.Upstream.StartTimeoutMs, defaultStartTimeout)
+	if l.Upstream.Kind() != home.Stdio {
+		limit = milliseconds(l.Upstream.StartTimeoutMs, remoteStartTimeout)
 	}
-	return m.pool.home.Dir
+	late := problem.New(problem.Failed, "it was not ready after %v", limit).WithField("startTimeoutMs").
+		WithCure("raise its startTimeoutMs if it needs longer")
+	return timeout.Context(ctx, limit, late)
 }
 
-func (m *Member) era(u *home.Upstream) upstream.Era {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch known := m.record.Listing; {
+func (m *Member) connect(
+	ctx context.Context, launch *Launch, notified func(string, rawjson.Object),
+) (*upstream.Conn, error) {
+	u, options := launch.Upstream, m.pool.options
+	dial := upstream.Stdio(u.ID, Command(u))
+	if u.Kind() != home.Stdio {
+		dial = upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}.Dial
+	}
+	return upstream.Connect(ctx, upstream.Config{
+		Dial: dial, Era: eraFor(u, m.store.Known()), Client: m.client,
+		Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
+		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
+		Notified:       notified,
+	})
+}
+
+func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
+	switch {
 	case u.LegacyPin || u.Kind() == home.SSE:
 		return upstream.LegacyOnly
 	case u.ModernOnly:
 		return upstream.ModernOnly
-	case known != nil && !known.Server.Modern() && m.record.Failure == "":
+	case known.Listing != nil && !known.Listing.Server.Modern() && known.Failure == nil:
 		return upstream.LegacyFirst
 	}
 	return upstream.ModernFirst
 }
 
-// concealedError has a redacted text, and the original's type.
-type concealedError struct {
-	text  string
-	cause error
+// hide takes the upstream's secrets out of a text. A launch that is nil has none.
+func (l *Launch) hide(text string) string {
+	if l == nil {
+		return text
+	}
+	return l.hidden.Apply(text)
 }
 
-func (e concealedError) Error() string { return e.text }
-func (e concealedError) Unwrap() error { return e.cause }
-
-func (m *Member) redact(text string) string {
-	if hidden := m.hidden.Load(); hidden != nil {
-		return hidden.Apply(text)
-	}
-	return text
+func (l *Launch) conceal(err error) *problem.Error {
+	concealed := problem.Of(err)
+	concealed.Message = l.hide(concealed.Message)
+	concealed.Cure = l.hide(concealed.Cure)
+	concealed.Stderr = l.hide(concealed.Stderr)
+	return concealed
 }
 
-// conceal takes the upstream's secrets out of an error. The server's own errors keep their code and data.
-func (m *Member) conceal(err error) error {
-	wire, ok := errors.AsType[*mcp.Error](err)
-	if !ok {
-		return concealedError{m.redact(err.Error()), err}
-	}
-	clean := &mcp.Error{Code: wire.Code, Message: m.redact(err.Error()), Data: wire.Data}
-	if data := m.redact(string(wire.Data)); data != string(wire.Data) {
-		clean.Data = rawjson.Value(data)
-		if rawjson.Check(clean.Data) != nil {
-			clean.Data = rawjson.Quote(data)
+// concealAnswer is conceal for the server's own error, which keeps its code and data.
+func (l *Launch) concealAnswer(answer *mcp.Error, message string) *mcp.Error {
+	concealed := &mcp.Error{Code: answer.Code, Message: l.hide(message), Data: answer.Data}
+	if data := l.hide(string(answer.Data)); data != string(answer.Data) {
+		concealed.Data = rawjson.Value(data)
+		if rawjson.Check(concealed.Data) != nil {
+			concealed.Data = rawjson.Quote(data)
 		}
 	}
-	return clean
+	return concealed
 }

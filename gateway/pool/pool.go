@@ -1,5 +1,4 @@
-// Package pool supervises the upstreams of one client: it starts them on first
-// use, remembers what they offer so that a launch starts nothing, and stops them.
+// Package pool supervises the upstreams of one client: it starts them on first use, and stops them.
 package pool
 
 import (
@@ -8,17 +7,17 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
 
-// Events is how a pool reports to its client. The functions run on the pool's goroutines.
+// Events is how a pool reports to its client. The functions must not block.
 type Events interface {
 	// ListsChanged names the capabilities whose lists are new. First is set if none was known before.
-	ListsChanged(upstream string, capabilities []string, first bool)
+	ListsChanged(capabilities []string, first bool)
 	// Notified passes on any other notification that belongs to no call.
 	Notified(upstream, method string, params rawjson.Object)
 	// StateChanged says that some member's Status has changed.
@@ -39,34 +38,24 @@ type Options struct {
 // Pool is the upstreams of one client.
 type Pool struct {
 	home            *home.Home
-	client          mcp.Client
+	options         Options
 	relayed         rawjson.Value // those of the client's capabilities that we can bridge
-	capabilityNames []string
-	shape           string // the capabilities, for cache keys
-	projectDir      string
-	shared          bool
-	congested       func() bool
-	events          Events
-	ask             func(context.Context, string, rawjson.Object) (rawjson.Object, error)
+	capabilityNames []string      // the same, sorted, for pins and cache keys
 
-	ctx         context.Context
-	cancel      context.CancelFunc
-	work        sync.WaitGroup
-	generation  atomic.Int64
-	watchesPins atomic.Bool
-	accepted    atomic.Bool
-	refreshing  atomic.Bool
-	members     atomic.Pointer[[]*Member]
+	ctx      context.Context
+	cancel   context.CancelFunc
+	work     sync.WaitGroup
+	renewing atomic.Bool
+	members  atomic.Pointer[[]*Member]
 }
 
 // New returns an empty pool. The caller must Close it.
 func New(h *home.Home, options Options) *Pool {
-	p := &Pool{home: h, client: options.Client, projectDir: options.ProjectDir, shared: options.Shared,
-		events: options.Events, ask: options.Ask, congested: options.Congested}
-	if p.events == nil {
-		p.events = noEvents{}
+	if options.Events == nil {
+		options.Events = noEvents{}
 	}
 	relayed := rawjson.Members(options.Client.Capabilities).Only("elicitation", "roots", "sampling")
+	p := &Pool{home: h, options: options, relayed: relayed.Value()}
 	for _, capability := range relayed {
 		p.capabilityNames = append(p.capabilityNames, capability.Name)
 		for _, feature := range rawjson.Members(capability.Value).Only("url", "tools") {
@@ -74,12 +63,12 @@ func New(h *home.Home, options Options) *Pool {
 		}
 	}
 	slices.Sort(p.capabilityNames)
-	p.relayed = relayed.Value()
-	p.shape = strings.Join(p.capabilityNames, ",")
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.members.Store(new([]*Member))
 	return p
 }
+
+func (p *Pool) shape() string { return strings.Join(p.capabilityNames, ",") }
 
 // Members are in the order that Sync was given.
 func (p *Pool) Members() []*Member { return *p.members.Load() }
@@ -95,15 +84,14 @@ func (p *Pool) Sync(upstreams []*home.Upstream, identity rawjson.Value, wrapped 
 	members := make([]*Member, 0, len(upstreams))
 	for _, u := range upstreams {
 		client := mcp.Client{Info: identity, Capabilities: p.relayed}
-		if u.ID == wrapped && p.client.Info.Kind() == '{' && p.client.Capabilities.Kind() == '{' {
-			client = p.client
+		if own := p.options.Client; u.ID == wrapped && own.Info.Kind() == '{' && own.Capabilities.Kind() == '{' {
+			client = own
 		}
 		m := old[u.ID]
-		if m != nil && string(m.client.Info) == string(client.Info) && (m.Config() == u || m.cacheKey == p.cacheKey(u)) {
+		if m != nil && m.serves(u, client) {
 			delete(old, u.ID)
 		} else {
-			m = &Member{pool: p, id: u.ID, cacheKey: p.cacheKey(u), client: client, watched: map[string]bool{}}
-			m.ctx, m.cancel = context.WithCancel(p.ctx)
+			m = p.newMember(u, client)
 		}
 		m.config.Store(u)
 		members = append(members, m)
@@ -114,39 +102,33 @@ func (p *Pool) Sync(upstreams []*home.Upstream, identity rawjson.Value, wrapped 
 	}
 }
 
-// Generation changes whenever some member's Listing does.
-func (p *Pool) Generation() int64 {
-	if p.watchesPins.Load() {
-		for _, m := range p.Members() {
-			m.Listing()
+func (p *Pool) newMember(u *home.Upstream, client mcp.Client) *Member {
+	m := &Member{pool: p, id: u.ID, cacheKey: p.cacheKey(u), client: client}
+	m.store = listings.Open(p.home, u.ID, m.cacheKey)
+	m.ctx, m.cancel = context.WithCancel(p.ctx)
+	m.state.subscriptions = map[string]bool{}
+	return m
+}
+
+// serves reports whether the member's process is the one that u would launch for client.
+func (m *Member) serves(u *home.Upstream, client mcp.Client) bool {
+	return string(m.client.Info) == string(client.Info) && (m.Config() == u || m.cacheKey == m.pool.cacheKey(u))
+}
+
+// Refresh brings the members' listings in line with the disk: the cache the
+// first time, and later the reviews that have been accepted.
+func (p *Pool) Refresh() {
+	for _, m := range p.Members() {
+		if changed := m.store.Refresh(); len(changed) > 0 {
+			p.options.Events.ListsChanged(changed, false)
 		}
 	}
-	return p.generation.Load()
 }
-
-// ReviewsChanged reports whether a review has been accepted since it was last asked.
-func (p *Pool) ReviewsChanged() bool {
-	p.Generation()
-	return p.accepted.Swap(false)
-}
-
-// An upstream that was started only to be listed stops again after this long.
-const unwantedLifetime = 20 * time.Second
 
 // StopIdle stops the members that have gone unused for their idle limit, which is seconds unless they set their own.
 func (p *Pool) StopIdle(seconds float64) {
 	for _, m := range p.Members() {
-		limit := seconds
-		if own := m.Config().IdleStopSeconds; own != nil {
-			limit = *own
-		}
-		m.mu.Lock()
-		idle := time.Since(m.lastUsed)
-		if m.conn != nil && m.calls == 0 && len(m.watched) == 0 &&
-			(limit > 0 && idle.Seconds() > limit || !m.wanted && idle > unwantedLifetime) {
-			m.stopLocked("idle")
-		}
-		m.mu.Unlock()
+		m.stopIfIdle(seconds)
 	}
 }
 
@@ -154,7 +136,7 @@ func (p *Pool) StopIdle(seconds float64) {
 func (p *Pool) Close() {
 	for _, m := range p.Members() {
 		m.mu.Lock()
-		m.retired = true
+		m.state.retired = true
 		m.mu.Unlock()
 	}
 	p.cancel()
@@ -164,7 +146,7 @@ func (p *Pool) Close() {
 // Probe starts one upstream, lists what it offers and stops it again.
 func Probe(
 	ctx context.Context, h *home.Home, u *home.Upstream, identity rawjson.Value, projectDir string,
-) (*Listing, error) {
+) (*listings.Listing, error) {
 	p := New(h, Options{ProjectDir: projectDir})
 	defer p.Close()
 	p.Sync([]*home.Upstream{u}, identity, "")
@@ -172,12 +154,11 @@ func Probe(
 	if err := m.Ready(ctx); err != nil {
 		return nil, err
 	}
-	listing, _ := m.Listing()
-	return listing, nil
+	return m.Listing(), nil
 }
 
 type noEvents struct{}
 
-func (noEvents) ListsChanged(string, []string, bool)     {}
+func (noEvents) ListsChanged([]string, bool)             {}
 func (noEvents) Notified(string, string, rawjson.Object) {}
 func (noEvents) StateChanged()                           {}

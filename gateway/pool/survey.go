@@ -2,8 +2,10 @@ package pool
 
 import (
 	"context"
-	"fmt"
 	"time"
+
+	"toolfunnel/gateway/listings"
+	"toolfunnel/internal/problem"
 )
 
 const (
@@ -11,135 +13,89 @@ const (
 	SurveyPatience = 10 * time.Second
 	// One that failed is tried again in the background at most this often.
 	surveyRetryInterval = time.Minute
+	// A cached listing is refreshed in the background once it is this old.
+	listingLifetime = 24 * time.Hour
 )
 
-// Survey gets members listed. Those with no cached listing are started and
-// waited for, unless their last start failed or was slow. Day-old listings are
-// refreshed in the background.
+// surveyStep is what a survey does about an upstream that is not running.
+type surveyStep int
+
+const (
+	leave        surveyStep = iota
+	renew                   // list it again, in the background and in its turn
+	startAndWait            // it has never been listed
+	startAndGoOn            // nor has it, but its last start failed or was slow
+)
+
+// stepFor decides by what is known of an upstream, and whether this gateway has itself seen it fail.
+func stepFor(known listings.Known, failedHere bool) surveyStep {
+	mayTry := known.Failure == nil || time.Since(known.FailedAt).Abs() > surveyRetryInterval
+	switch {
+	case known.Listing != nil && mayTry && time.Since(known.ListedAt).Abs() > listingLifetime:
+		return renew
+	case known.Listing != nil:
+		return leave
+	case known.Failure == nil:
+		return startAndWait
+	case mayTry || !failedHere: // it may have been mended since the last launch
+		return startAndGoOn
+	}
+	return leave
+}
+
+// Survey gets members listed, as stepFor says.
 func (p *Pool) Survey(ctx context.Context, members []*Member) {
-	waiting := map[*Member]*attempt{}
+	var waiting []*process
 	var stale []*Member
 	for _, m := range members {
-		m.mu.Lock()
-		m.loadLocked()
-		known, conn := m.record, m.conn
-		if known.Failure != "" && Account(p.home, m.Config()).SignedInSince(known.AttemptAt) {
-			known.Failure = "" // the user has just mended it, and expects its tools
+		if running := m.running(); running != nil {
+			_ = running.lister.catchUp() // it logs a failure
+			continue
 		}
-		mayTry := known.Failure == "" || time.Since(known.AttemptAt).Abs() > surveyRetryInterval
-		switch {
-		case conn != nil:
-		case known.Listing != nil:
-			if mayTry && time.Since(known.ListedAt).Abs() > listingLifetime {
-				stale = append(stale, m)
+		switch step := m.surveyStep(); step {
+		case renew:
+			stale = append(stale, m)
+		case startAndWait, startAndGoOn:
+			if starting, err := m.start(); err == nil && step == startAndWait { // Status tells of a failure
+				waiting = append(waiting, starting)
 			}
-		case known.Failure == "":
-			waiting[m], _ = m.startLocked() // Status tells of a failure
-		case mayTry || m.failure == nil: // it may have been mended since the last launch
-			_, _ = m.startLocked()
-		}
-		m.mu.Unlock()
-		if conn != nil {
-			_ = m.catchUp(conn) // it logs a failure
 		}
 	}
-	if len(stale) > 0 && p.refreshing.CompareAndSwap(false, true) {
-		go p.refresh(stale)
+	if len(stale) > 0 && p.renewing.CompareAndSwap(false, true) {
+		go p.renew(stale)
 	}
-	for m, a := range waiting {
-		if a == nil {
-			continue
-		}
-		select {
-		case <-a.done:
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Until(a.began.Add(SurveyPatience))):
-			m.rememberSlow(a)
-		}
+	for _, starting := range waiting {
+		starting.awaitListing(ctx)
 	}
 }
 
-func (m *Member) rememberSlow(a *attempt) {
-	m.mu.Lock()
-	slow := m.attempt == a && m.record.Listing == nil
-	if slow {
-		m.record.Failure = fmt.Sprintf("the upstream %q was not ready after %v", m.id, SurveyPatience)
-		m.record.AttemptAt = time.Now()
+func (m *Member) surveyStep() surveyStep {
+	known := m.store.Known()
+	if known.Failure != nil && m.pool.home.Account(m.Config()).SignedInSince(known.FailedAt) {
+		known.Failure = nil // the user has just mended it, and expects its tools
 	}
-	m.mu.Unlock()
-	if slow {
-		m.save()
-	}
-}
-
-// refresh takes one upstream at a time, so that it is never felt.
-func (p *Pool) refresh(members []*Member) {
-	defer p.refreshing.Store(false)
-	for _, m := range members {
-		m.mu.Lock()
-		a, _ := m.startLocked()
-		m.mu.Unlock()
-		if a == nil {
-			continue
-		}
-		<-a.done
-		m.mu.Lock()
-		if !m.wanted && m.conn != nil {
-			m.stopLocked("idle")
-		}
-		m.mu.Unlock()
-	}
-}
-
-// The states of an upstream.
-const (
-	Stopped  = "stopped"
-	Starting = "starting"
-	Running  = "running"
-	Failed   = "failed"
-	SignIn   = "sign-in" // it waits for `toolfunnel upstreams login`
-)
-
-// Status is the live state of one member. It holds no secret.
-type Status struct {
-	ID     string `json:"id"`
-	State  string `json:"state"`
-	Error  string `json:"error,omitzero"`
-	Listed bool   `json:"listed"` // its tools are known
-	Tools  int    `json:"tools"`
-	PID    int    `json:"pid,omitzero"`
-	Stderr string `json:"stderr,omitzero"`
-}
-
-// Status reports on the member without starting it.
-func (m *Member) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.loadLocked()
-	status := Status{ID: m.id, State: Stopped, Listed: m.record.Listing != nil}
-	if status.Listed {
-		status.Tools = len(m.record.Listing.Tools)
-	}
-	switch {
-	case m.conn != nil:
-		status.State = Running
-		if child := m.conn.Child(); child != nil {
-			status.PID = child.PID()
-			status.Stderr = m.redact(child.Stderr())
+	return stepFor(known, m.state.failure != nil)
+}
+
+// awaitListing records a start that takes too long, so that the next list does not wait for it.
+func (p *process) awaitListing(ctx context.Context) {
+	select {
+	case <-p.started:
+	case <-ctx.Done():
+	case <-time.After(time.Until(p.began.Add(SurveyPatience))):
+		if known := p.member.store.Known(); known.Listing == nil && known.Failure == nil {
+			p.member.store.Fail(
+				problem.New(problem.Failed, "the upstream %q was not ready after %v", p.member.id, SurveyPatience))
 		}
-	case m.attempt != nil:
-		status.State = Starting
-		status.Error = m.record.Failure
-	case NeedsSignIn(m.failure):
-		status.State = SignIn
-		status.Error = m.failure.Error()
-	case m.failure != nil:
-		status.State = Failed
-		status.Error = m.failure.Error()
-	case m.record.Failure != "":
-		status.State = Failed
-		status.Error = m.record.Failure
 	}
-	return status
+}
+
+// renew takes one upstream at a time, so that it is never felt.
+func (p *Pool) renew(members []*Member) {
+	defer p.renewing.Store(false)
+	for _, m := range members {
+		<-m.Relist()
+	}
 }

@@ -135,7 +135,7 @@ func TestWhatHooksSee(t *testing.T) {
 	harness.Equal(t, h.Exists("failure.json"), false)
 
 	c.Run("up_reply", M{"error": M{"code": 1, "message": "nope"}}).Fails()
-	harness.Equal(t, seen("post", "tool_response"), "null")
+	harness.Contains(t, seen("post", "tool_response"), "nope")
 	harness.Contains(t, seen("failure", "error"), "nope")
 }
 
@@ -189,7 +189,8 @@ func TestOutputRewrites(t *testing.T) {
 	h.Hooks(M{"event": "PostToolUseFailure", "command": saying(M{"updatedToolOutput": "it failed"})})
 	harness.Equal(t, c.Call("up_reply", M{"error": M{"code": 1, "message": "s3cret"}}).Fails().AllText(), "it failed")
 
-	h.Hooks(M{"id": "lint", "event": "PostToolUse", "command": "echo too long >&2; exit 2"}, M{"id": "flaky", "event": "PostToolUse", "command": "exit 1"})
+	h.Hooks(M{"id": "lint", "event": "PostToolUse", "names": "claude-code", "command": "echo too long >&2; exit 2"},
+		M{"id": "flaky", "event": "PostToolUse", "command": "exit 1", "onFailure": "allow"})
 	harness.Contains(t, c.Run("echo", M{"key": "s3cret"}).OK().AllText(), "s3cret", "too long", "flaky failed")
 	h.Hooks(M{"id": "redactor", "event": "PostToolUse", "command": "cat >&2; exit 1", "onFailure": "block"})
 	harness.Lacks(t, c.Run("echo", M{"key": "s3cret"}).Fails("withheld", "redactor").Raw, "s3cret")

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"toolfunnel/app/link"
-	"toolfunnel/gateway"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/test/harness"
 )
 
@@ -62,10 +62,10 @@ func TestLinkFindsAnAppThatStartsLater(t *testing.T) {
 	wait := beginEcho(c, harness.Raw(`{"n":12345678901234567890}`))
 	asked := awaitApproval(t, hub)
 	harness.Equal(t, string(asked.Arguments), `{"n":12345678901234567890}`)
-	harness.Equal(t, hub.Answer(asked.ID, gateway.Deny), nil)
+	harness.Equal(t, hub.Answer(asked.ID, gate.Deny), nil)
 	harness.Contains(t, wait(), "did not give it")
 	harness.Eventually(t, "the denial is reported", func() bool {
-		return slices.ContainsFunc(hub.Calls(), func(call gateway.CallEvent) bool { return call.Blocked && call.Hook == "careful" })
+		return slices.ContainsFunc(hub.Calls(), func(call gate.Record) bool { return call.Status == gate.Denied && call.Hook == "careful" })
 	})
 	c.Close()
 	harness.Eventually(t, "the client is gone", func() bool { return len(hub.Clients()) == 0 })

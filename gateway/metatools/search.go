@@ -1,4 +1,4 @@
-package gateway
+package metatools
 
 import (
 	"context"
@@ -23,7 +23,7 @@ const (
 )
 
 // search answers with a JSON array of briefs, and in a second block with whatever else the model should know.
-func (s *Session) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Object, error) {
+func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Object, error) {
 	var args struct {
 		Filter   string `json:"filter"`
 		Query    string `json:"query"` // what models often call it
@@ -43,7 +43,7 @@ func (s *Session) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Ob
 				m.Config().ID)
 		})
 	}
-	c := s.survey(ctx, needed)
+	c := s.Survey(ctx, needed)
 	found := slices.DeleteFunc(c.Search(query), func(t *catalog.Tool) bool {
 		return !t.Enabled || t.Entry != nil && t.Entry.Problem != nil || args.Category != "" && !t.InCategory(args.Category)
 	})
@@ -97,12 +97,12 @@ func gaps(c *catalog.Catalog, unlisted []*pool.Member) (notes []string) {
 		switch status := m.Status(); {
 		case i == maxGapNotes:
 			return append(notes, fmt.Sprintf("%d more upstreams are not listed yet.", len(unlisted)-i))
-		case status.State == pool.Starting && status.Error == "":
+		case status.State == pool.Starting && status.Problem == nil:
 			notes = append(notes, fmt.Sprintf("The upstream %q is still starting: search again shortly.", status.ID))
 		case status.State == pool.Starting:
-			notes = append(notes, fmt.Sprintf("The upstream %q is still starting. Earlier, %.400s", status.ID, status.Error))
-		case status.Error != "":
-			notes = append(notes, fmt.Sprintf("Some tools are missing: %.600s", status.Error))
+			notes = append(notes, fmt.Sprintf("The upstream %q is still starting. Earlier, %.400s", status.ID, status.Problem))
+		case status.Problem != nil:
+			notes = append(notes, fmt.Sprintf("Some tools are missing: %.600s", status.Problem))
 		case !c.Settings.Paused:
 			notes = append(notes, fmt.Sprintf("The upstream %q is not listed yet.", status.ID))
 		}

@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// Status is how a call ended.
+type Status string
+
+const (
+	Ran        Status = "ran"
+	Failed     Status = "failed"      // it reached its tool, which gave an error or no answer
+	Withheld   Status = "withheld"    // it ran, and a hook keeps the result from the model
+	Denied     Status = "denied"      // by the user's policy, or by the user
+	Refused    Status = "refused"     // it could not run: an unknown name, wrong arguments, an upstream that is down
+	NeedsInput Status = "needs-input" // the upstream has a question, which the client answers by calling again
+)
+
+// Reached reports whether the call got as far as its tool.
+func (s Status) Reached() bool { return s != Denied && s != Refused }
+
+// Outcome is what came of a call.
+type Outcome struct {
+	Status Status
+	// Result is what the client may have, after the hooks. If there is none, it is Err as a tool's error.
+	Result rawjson.Object
+	// Err is a *Denial, the cause of a refusal, or the *mcp.Error with which an upstream answered.
+	Err   error
+	Notes []string // for the model, beside the result
+	// Envelope is set if the result's text is a local tool's {ok, code, stdout, stderr}.
+	Envelope bool
+
+	Catalog   *catalog.Catalog // that the call ended on
+	Tool      *catalog.Tool    // nil if the name led to none
+	Input     rawjson.Value    // as the tool got it, or would have
+	Steps     []hooks.Step     // of the hooks before the call, and then of those after it
+	Questions []Question       // that a dry run would have put to a person
+}
+
+// Denial is a call, or a result, that the user's policy has stopped.
+type Denial struct {
+	Hook   string // empty if the gateway itself says no
+	Reason string
+	Stderr string // of a hook that failed
+}
+
+func (d *Denial) Error() string {
+	if d.Hook == "" {
+		return d.Reason
+	}
+	reason := cmp.Or(d.Reason, "it gave no reason")
+	return strings.TrimSpace(fmt.Sprintf("Denied by the hook %s: %s\n%s", d.Hook, reason, d.Stderr))
+}
+
+// Denial returns why the call was denied or its result withheld, or nil.
+func (o Outcome) Denial() *Denial {
+	denial, _ := errors.AsType[*Denial](o.Err)
+	return denial
+}
+
+// Answer returns the protocol error with which the upstream answered, or nil.
+func (o Outcome) Answer() *mcp.Error {
+	if o.Status != Failed {
+		return nil
+	}
+	answer, _ := errors.AsType[*mcp.Error](o.Err)
+	return answer
+}
+
+// turnAway is the outcome of a call that does not reach its tool.
+func (p *passage) turnAway(err error) Outcome {
+	outcome := Outcome{Status: Refused, Err: err, Result: mcp.TextResult(err.Error(), true), Notes: p.verdict.Context}
+	if outcome.Denial() != nil {
+		outcome.Status = Denied
+	}
+	return outcome
+}

@@ -1,0 +1,118 @@
+package gate
+
+import (
+	"cmp"
+	"log/slog"
+	"strings"
+	"time"
+
+	"toolfunnel/gateway/audit"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/tools"
+)
+
+const maxNameBytes = 200
+
+// Record is one call that has ended. It holds no arguments or output, though
+// a hook's reason or stderr may quote them.
+type Record struct {
+	Time       time.Time    `json:"time"`
+	Client     string       `json:"client"`
+	Subject    string       `json:"subject,omitzero"`
+	Tool       string       `json:"tool"`
+	Unknown    bool         `json:"unknown,omitzero"` // no tool has that name
+	Upstream   string       `json:"upstream,omitzero"`
+	Program    string       `json:"program,omitzero"` // the id of the one that made the call
+	Status     Status       `json:"status"`
+	Approved   bool         `json:"approved,omitzero"` // by a person
+	Hook       string       `json:"hook,omitzero"`     // that denied it, or withheld its result
+	Reason     string       `json:"reason,omitzero"`   // why it did not run, or is withheld
+	DurationMs float64      `json:"durationMs"`
+	Commands   []hooks.Step `json:"commands,omitzero"` // of the command hooks that ran, and of any rule that broke
+}
+
+// record tells the audit log and whoever observes the gate how a call ended.
+func (p *passage) record(outcome Outcome) {
+	typed := strings.ToValidUTF8(p.Name[:min(len(p.Name), maxNameBytes)], "")
+	r := Record{
+		Time: p.began, Client: p.gate.Session.Client, Subject: p.gate.Session.Subject, Tool: typed, Unknown: p.tool == nil,
+		Status: outcome.Status, Approved: p.approved, DurationMs: float64(time.Since(p.began).Microseconds()) / 1000,
+	}
+	if p.Program != nil {
+		r.Program = p.Program.ID
+	}
+	if p.tool != nil {
+		r.Tool = p.tool.Names.Name
+		r.Upstream = p.tool.Names.Upstream
+	}
+	if denial := outcome.Denial(); denial != nil {
+		r.Hook = denial.Hook
+		r.Reason = denial.Reason
+	} else if outcome.Status == Refused {
+		r.Reason = refusalReason(outcome.Err)
+	}
+	for _, step := range outcome.Steps {
+		if step.Failed || !step.Rule {
+			r.Commands = append(r.Commands, step)
+		}
+		if step.Failed { // its stderr may quote the call, so it stays out of the log
+			slog.Warn("a hook failed", "hook", step.Hook, "cause", step.Reason)
+			audit.Write(p.catalog.Snapshot, "hook", "event", "failed", "id", step.Hook, "reason", step.Reason)
+		}
+	}
+	if p.catalog.Log.Enabled {
+		p.log(r, cmp.Or(typed, r.Tool))
+	}
+	p.gate.Emit(r)
+}
+
+// refusalReason leaves out what may quote the arguments or a child's output.
+func refusalReason(err error) string {
+	if problem.Is(err, problem.Invalid) {
+		return "wrong arguments"
+	}
+	reason, _, _ := strings.Cut(problem.Of(err).Message, "\n")
+	return reason
+}
+
+func (p *passage) log(r Record, typed string) {
+	if r.Status == Denied {
+		p.audit("gate", "tool", r.Tool, "decision", "deny", "reason", r.Reason, "hook", r.Hook)
+	}
+	mode := tools.Gateway
+	if p.tool != nil && p.tool.Entry != nil {
+		mode = cmp.Or(p.tool.Entry.Mode, mode)
+	}
+	fields := []any{"name", typed, "mode", mode, "ok", r.Status == Ran, "blocked", r.Status == Denied, "outcome", r.Status}
+	if mode != tools.Reference {
+		fields = append(fields, "durationMs", r.DurationMs)
+	}
+	if r.Reason != "" || r.Hook != "" {
+		fields = append(fields, "reason", r.Reason, "hook", r.Hook)
+	}
+	p.audit("tool", fields...)
+}
+
+// logAdmission comes before the run, so that a call that takes the gateway down with it has left a trace.
+func (p *passage) logAdmission() {
+	if p.catalog.Log.Enabled {
+		p.audit("gate", "tool", p.tool.Names.Name, "decision", "allow", "reason", rawjson.Null)
+	}
+}
+
+// audit adds who called, and how.
+func (p *passage) audit(kind string, fields ...any) {
+	fields = append(fields, "client", p.gate.Session.Client)
+	if subject := p.gate.Session.Subject; subject != "" {
+		fields = append(fields, "subject", subject)
+	}
+	if p.Program != nil {
+		fields = append(fields, "program", p.Program.ID)
+	}
+	if p.approved {
+		fields = append(fields, "approved", true)
+	}
+	audit.Write(p.catalog.Snapshot, kind, fields...)
+}

@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"slices"
+
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// response is what a tool gave, as the hooks after the call read and rewrite it. It implements hooks.Response.
+type response struct {
+	result     rawjson.Object
+	err        error         // why the tool gave no result; result then has its text
+	envelope   rawjson.Value // a local tool's {ok, code, stdout, stderr}
+	lean       bool
+	method     string // resources/read or prompts/get, whose results are not shaped like a tool's
+	unreviewed bool   // it is not for the hooks: a reference's text, or a question to the client
+}
+
+func (r *response) Failed() bool { return r.result.IsTrue("isError") }
+
+func (r *response) content() rawjson.Value {
+	if r.method != "" {
+		return contentOf(r.method, r.result)
+	}
+	return r.result.Get("content")
+}
+
+// Fields gives tool_response the shape that hooks written for the Node version,
+// or for Claude Code, expect on each path.
+func (r *response) Fields(claudeCode bool) rawjson.Object {
+	content := r.content()
+	shown, structured := content, r.result.Get("structuredContent")
+	switch {
+	case claudeCode:
+	case r.envelope != nil:
+		shown = r.envelope
+	case !r.lean && r.method == "":
+		shown = r.result.Value()
+		structured = nil
+	case soleText(content) != nil:
+		shown = soleText(content)
+	}
+	if shown == nil {
+		shown = rawjson.Null
+	}
+	fields := rawjson.Of("tool_response", shown, "structured_content", structured)
+	if r.Failed() {
+		fields = fields.With("error", rawjson.Quote(mcp.ResultText(r.result)))
+	}
+	return fields
+}
+
+// soleText returns the text of content that is one text block, still encoded, or nil.
+func soleText(content rawjson.Value) rawjson.Value {
+	if blocks := rawjson.Items(content); len(blocks) == 1 {
+		if block := rawjson.Members(blocks[0]); block.Text("type") == "text" {
+			return block.Get("text")
+		}
+	}
+	return nil
+}
+
+var blockTypes = []string{"text", "image", "audio", "resource", "resource_link"}
+
+func isContent(value rawjson.Value) bool {
+	return value.Kind() == '[' && !slices.ContainsFunc(rawjson.Items(value), func(item rawjson.Value) bool {
+		return !slices.Contains(blockTypes, rawjson.Members(item).Text("type"))
+	})
+}
+
+// asResult reads a hook's output: a string, an array of content blocks, a whole
+// result, or any other JSON, which becomes the text.
+func asResult(output rawjson.Value) rawjson.Object {
+	switch whole := rawjson.Members(output); {
+	case isContent(output):
+		return rawjson.Of("content", output)
+	case isContent(whole.Get("content")):
+		return whole
+	case output.Kind() == '"':
+		return rawjson.Of("content", rawjson.Array(mcp.TextBlock(rawjson.Text(output))))
+	}
+	return rawjson.Of("content", rawjson.Array(mcp.TextBlock(string(output))))
+}
+
+// Replace takes a hook's output. Nothing of the old result survives that the hook did not see and hand back changed.
+func (r *response) Replace(output rawjson.Value) {
+	next := asResult(output)
+	content, structured := next.Get("content"), next.Get("structuredContent")
+	if r.method != "" {
+		r.result = withContent(r.method, r.result, content)
+		return
+	}
+	failed := r.Failed()
+	if next.Has("isError") {
+		failed = next.IsTrue("isError")
+	}
+	unchanged := rawjson.Equal(content, r.result.Get("content"))
+	switch was := r.result.Get("structuredContent"); {
+	case was == nil || unchanged && structured != nil:
+	case structured == nil || rawjson.Equal(structured, was):
+		structured = restructure(was, soleText(r.result.Get("content")), soleText(content))
+	}
+	r.result = rawjson.Of("content", content, "structuredContent", structured, "isError", failed)
+	if !unchanged || !failed { // an upstream's own error passes only as the hooks have read it
+		r.err = nil
+	}
+	if r.envelope != nil {
+		r.envelope = envelopeIn(content)
+	}
+}
+
+// envelopeIn is what the next hook gets of a local tool's result that one has rewritten.
+func envelopeIn(content rawjson.Value) rawjson.Value {
+	text := soleText(content)
+	if text == nil {
+		return content
+	}
+	if decoded := rawjson.Value(rawjson.Text(text)); rawjson.Members(decoded) != nil {
+		return decoded
+	}
+	return text
+}
+
+// restructure makes structuredContent anew from a rewritten text, or gives nil if the text does not tell how.
+func restructure(was, oldText, newText rawjson.Value) rawjson.Value {
+	if members := rawjson.Members(was); len(members) == 1 && newText != nil && rawjson.Equal(members[0].Value, oldText) {
+		return rawjson.Of(members[0].Name, newText).Value()
+	}
+	if text := rawjson.Value(rawjson.Text(newText)); rawjson.Members(text) != nil {
+		return rawjson.Compact(text)
+	}
+	return nil
+}

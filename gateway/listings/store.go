@@ -1,0 +1,185 @@
+package listings
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
+)
+
+const cacheDir = "cache/upstreams"
+
+// Known is what has been seen of an upstream. It is immutable.
+type Known struct {
+	Listing  *Listing  `json:"listing,omitzero"` // nil if it has never been listed
+	ListedAt time.Time `json:"listedAt,omitzero"`
+	// Failure is that of the last start, if no listing has followed it.
+	Failure  *problem.Error `json:"problem,omitzero"`
+	FailedAt time.Time      `json:"failedAt,omitzero"`
+}
+
+// record is one file of the cache. Its listing is as the upstream sent it.
+type record struct {
+	Known `json:",embed"`
+	// Unreviewed is set if something awaited review when it was listed. If not, the pins need not be read.
+	Unreviewed bool `json:"unreviewed,omitzero"`
+}
+
+// Store is what is known of one upstream, launched in one way.
+type Store struct {
+	home     *home.Home
+	upstream string
+	path     string
+	known    atomic.Pointer[Known] // nil until it is loaded
+
+	mu        sync.Mutex // orders changes, and guards the fields below
+	record    record
+	pinsStamp home.Stamp // when the reviews were worked out
+}
+
+// Open reads nothing yet. The key tells apart the ways in which the upstream is launched.
+func Open(h *home.Home, upstream, key string) *Store {
+	return &Store{home: h, upstream: upstream, path: h.Path(cacheDir + "/" + filePrefix(upstream) + key + ".json")}
+}
+
+func filePrefix(upstream string) string {
+	return fmt.Sprintf("%08x-", crc32.ChecksumIEEE([]byte(upstream)))
+}
+
+// Latest is what any gateway last saw of an upstream, however it launched it.
+// A gateway that could list it counts for more than one that could not.
+func Latest(h *home.Home, upstream string) (latest Known) {
+	entries, _ := os.ReadDir(h.Path(cacheDir)) // without a cache nothing is known
+	for _, entry := range entries {
+		key, isOurs := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".json"), filePrefix(upstream))
+		if !isOurs || filepath.Ext(entry.Name()) != ".json" {
+			continue
+		}
+		store := Open(h, upstream, key)
+		store.Refresh()
+		known := store.Known()
+		if known.ListedAt.After(latest.ListedAt) || latest.Listing == nil && known.FailedAt.After(latest.FailedAt) {
+			latest = known
+		}
+	}
+	return latest
+}
+
+// Known is the state as of the last Refresh or change. It touches no disk.
+func (s *Store) Known() Known {
+	if known := s.known.Load(); known != nil {
+		return *known
+	}
+	return Known{}
+}
+
+// Refresh reads the cache the first time, and later follows the pins while
+// anything awaits review, since it may be accepted anywhere. It names the
+// capabilities whose lists such a review has changed.
+func (s *Store) Refresh() (changed []string) {
+	if known := s.known.Load(); known != nil && (known.Listing == nil || !known.Listing.Reviews.Any()) {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.loadLocked()
+	before := s.Known().Listing
+	if before == nil || !before.Reviews.Any() || s.pinsStamp == home.StampOf(pins.Path(s.home, s.upstream)) {
+		return nil
+	}
+	s.showLocked(s.reviewLocked())
+	return Differences(before, s.Known().Listing)
+}
+
+// loadLocked takes a missing or damaged file for an empty one.
+func (s *Store) loadLocked() {
+	if s.known.Load() != nil {
+		return
+	}
+	var cached record
+	if data, err := os.ReadFile(s.path); err == nil && rawjson.Unmarshal(data, &cached) == nil {
+		s.record = cached
+	}
+	listing := s.record.Listing
+	if listing != nil && s.record.Unreviewed {
+		listing = s.reviewLocked()
+	}
+	s.showLocked(listing)
+}
+
+func (s *Store) reviewLocked() *Listing {
+	s.pinsStamp = home.StampOf(pins.Path(s.home, s.upstream))
+	return s.record.Listing.guarded(pins.Compare(s.home, s.upstream, s.record.Listing.offer()))
+}
+
+func (s *Store) showLocked(listing *Listing) {
+	known := s.record.Known
+	known.Listing = listing
+	s.known.Store(&known)
+}
+
+// saveLocked is best effort: without a cache, upstreams are only started sooner.
+func (s *Store) saveLocked() { _ = jsonfile.WriteAtomic(s.path, rawjson.Marshal(s.record)) }
+
+// Update lets edit change a copy of the listing as the upstream last sent it,
+// and holds the result against the pins. The capabilities are its client's.
+func (s *Store) Update(ctx context.Context, capabilities []string, edit func(*Listing)) (changed []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.loadLocked()
+	previous, before := s.record.Listing, s.Known().Listing
+	live := new(Listing)
+	if previous != nil {
+		*live = *previous
+	}
+	edit(live)
+	if err := pins.Observe(ctx, s.home, s.upstream, capabilities, live.offer()); err != nil && ctx.Err() == nil {
+		slog.Warn("could not record an upstream's pins", "upstream", s.upstream, "cause", err)
+	}
+	s.record = record{Known: Known{Listing: live, ListedAt: time.Now()}}
+	after := s.reviewLocked()
+	s.record.Unreviewed = after.Reviews.Any()
+	if previous != nil && same(previous, live) && same(before.Reviews, after.Reviews) {
+		after = before // catalogues that were built on it stay current
+	}
+	s.showLocked(after)
+	s.saveLocked()
+	return Differences(before, after)
+}
+
+// Fail records why a start failed, so that the next launch does not wait for it.
+func (s *Store) Fail(failure *problem.Error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.loadLocked()
+	s.record.Failure = failure
+	s.record.FailedAt = time.Now()
+	s.showLocked(s.Known().Listing)
+	s.saveLocked()
+}
+
+// Guard holds one page of prompts, resources or resourceTemplates against the
+// pins. It is for a list that goes to the client as the upstream has just sent it.
+func (s *Store) Guard(field string, page rawjson.Value) rawjson.Value {
+	var offer pins.Offer
+	lists := map[string]*[]rawjson.Object{
+		"prompts": &offer.Prompts, "resources": &offer.Resources, "resourceTemplates": &offer.Templates,
+	}
+	for _, item := range rawjson.Items(page) {
+		*lists[field] = append(*lists[field], rawjson.Members(item))
+	}
+	offer = pins.Compare(s.home, s.upstream, offer).Guard(offer)
+	return rawjson.Marshal(*lists[field])
+}

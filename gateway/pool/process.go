@@ -1,0 +1,178 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+	"toolfunnel/mcp/upstream"
+)
+
+// process is one run of an upstream, or one connection to a remote one, from its start to its end.
+type process struct {
+	member  *Member
+	began   time.Time
+	ctx     context.Context
+	stop    context.CancelFunc
+	changes chan struct{} // holds a token once the upstream has said that a list has changed
+	uses    chan struct{} // holds one once a call has ended
+
+	started chan struct{} // closed when the fields below are final
+	launch  *Launch
+	conn    *upstream.Conn
+	lister  *lister
+	err     error // why it did not start
+}
+
+func newProcess(m *Member) *process {
+	p := &process{
+		member: m, began: time.Now(),
+		changes: make(chan struct{}, 1), uses: make(chan struct{}, 1), started: make(chan struct{}),
+	}
+	p.ctx, p.stop = context.WithCancel(m.ctx)
+	return p
+}
+
+// isRunning reports whether the start has succeeded. The process may be nil.
+func (p *process) isRunning() bool {
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.started:
+		return p.err == nil
+	default:
+		return false
+	}
+}
+
+// wait returns when the start has succeeded or failed.
+func (p *process) wait(ctx context.Context) error {
+	select {
+	case <-p.started:
+		return p.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// run is the whole life of the process.
+func (p *process) run() {
+	m := p.member
+	defer m.pool.options.Events.StateChanged()
+	defer p.stop()
+	m.pool.options.Events.StateChanged()
+	if err := p.start(); err != nil {
+		p.failedToStart(err)
+		return
+	}
+	defer p.conn.Close()
+	m.audit("connect", "command", m.Config().Command, "tools", len(m.Listing().Tools))
+
+	m.mu.Lock()
+	m.state.failure = nil
+	m.state.launch = p.launch
+	m.state.lastUsed = time.Now()
+	subscriptions := maps.Clone(m.state.subscriptions)
+	close(p.started)
+	m.mu.Unlock()
+	m.pool.options.Events.StateChanged()
+
+	for uri := range subscriptions { // one that fails is gone from the server
+		call := upstream.Call{Method: "resources/subscribe", Params: rawjson.Of("uri", uri), Timeout: defaultRequestTimeout}
+		_, _ = p.conn.Call(p.ctx, call)
+	}
+	go p.lister.follow()
+	select {
+	case <-p.conn.Done():
+	case <-p.ctx.Done():
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p.ctx.Err() == nil {
+		m.lostLocked(p)
+	} else if m.state.process == p {
+		m.state.process = nil
+	}
+}
+
+// start connects to the upstream, and lists what it offers.
+func (p *process) start() (err error) {
+	m := p.member
+	m.store.Refresh()
+	p.launch, err = m.prepare()
+	if err != nil {
+		return setupError{err}
+	}
+	ctx, cancel := p.launch.limitStart(p.ctx)
+	defer cancel()
+	p.conn, err = m.connect(ctx, p.launch, p.notified)
+	if err != nil {
+		return err
+	}
+	p.lister = &lister{process: p}
+	err = p.lister.list(ctx)
+	if err != nil {
+		err = fmt.Errorf("listing its tools: %w", err)
+	} else {
+		err = p.ctx.Err()
+	}
+	if err != nil {
+		p.conn.Close()
+	}
+	return err
+}
+
+func (p *process) failedToStart(cause error) {
+	m := p.member
+	err := fmt.Errorf("the upstream %q could not start: %w", m.id, cause)
+	if _, answered := errors.AsType[*mcp.Error](err); answered {
+		// The server's own error answered a handshake, and must not pass for the answer to a call.
+		err = errors.New(err.Error())
+	}
+	failure := p.launch.conceal(err)
+	wasStopped := p.ctx.Err() != nil
+	if wasStopped {
+		failure = problem.New(problem.Failed, "the upstream %q was stopped while it started", m.id).WithCure("call again")
+	} else {
+		m.store.Fail(failure)
+		summary, _, _ := strings.Cut(failure.Message, "\n") // stderr may hold output, which the log must not
+		m.audit("connect_failed", "error", summary)
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.state.process == p {
+		m.state.process = nil
+		if !wasStopped {
+			m.state.failure = failure
+		}
+		if !wasStopped && !isSetup(cause) {
+			m.state.backoff.failed()
+		}
+	}
+	p.err = failure
+	close(p.started)
+}
+
+func (p *process) notified(method string, params rawjson.Object) {
+	if !strings.HasSuffix(method, "/list_changed") {
+		p.member.pool.options.Events.Notified(p.member.id, method, params)
+		return
+	}
+	signal(p.changes)
+}
+
+func signal(tokens chan<- struct{}) {
+	select {
+	case tokens <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,57 @@
+package pool
+
+import "toolfunnel/internal/problem"
+
+// The states of an upstream.
+const (
+	Stopped  = "stopped"
+	Starting = "starting"
+	Running  = "running"
+	Failed   = "failed"
+	SignIn   = "sign-in" // it waits for `toolfunnel upstreams login`
+)
+
+// Crashed is the problem of an upstream that had started, and then ended by itself.
+const Crashed problem.Code = "crashed"
+
+// Status is the live state of one member. It holds no secret.
+type Status struct {
+	ID    string `json:"id"`
+	State string `json:"state"`
+	// Problem is why it has failed or, while it is starting, why its last start did.
+	Problem *problem.Error `json:"problem,omitzero"`
+	Listed  bool           `json:"listed"` // its tools are known
+	Tools   int            `json:"tools"`
+	PID     int            `json:"pid,omitzero"`
+	Stderr  string         `json:"stderr,omitzero"`
+}
+
+// Status reports on the member without starting it.
+func (m *Member) Status() Status {
+	known := m.store.Known()
+	status := Status{ID: m.id, State: Stopped, Listed: known.Listing != nil, Problem: known.Failure}
+	if status.Listed {
+		status.Tools = len(known.Listing.Tools)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.state.failure != nil {
+		status.Problem = problem.Of(m.state.failure)
+	}
+	switch p := m.state.process; {
+	case p.isRunning():
+		status.State = Running
+		status.Problem = nil
+		if child := p.conn.Child(); child != nil {
+			status.PID = child.PID()
+			status.Stderr = p.launch.hide(child.Stderr())
+		}
+	case p != nil:
+		status.State = Starting
+	case NeedsSignIn(m.state.failure):
+		status.State = SignIn
+	case status.Problem != nil:
+		status.State = Failed
+	}
+	return status
+}
