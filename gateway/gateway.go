@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/gateway/gate"
@@ -27,6 +28,8 @@ type Gateway struct {
 	Home *home.Home
 	// Approver, if set before the first session, is asked before the client is.
 	Approver gate.Approver
+
+	waiting atomic.Int64
 
 	mu        sync.Mutex // guards the fields below
 	sessions  map[*Session]struct{}
@@ -114,7 +117,11 @@ func (g *Gateway) currentObservers() []*Observer {
 	return g.observers
 }
 
-func (g *Gateway) called(record gate.Record) {
+// WaitingApprovals counts the calls that wait for a person.
+func (g *Gateway) WaitingApprovals() int64 { return g.waiting.Load() }
+
+// Report tells the observers of a call, or of a request that was turned away before it became one.
+func (g *Gateway) Report(record gate.Record) {
 	for _, o := range g.currentObservers() {
 		if o.Called != nil {
 			o.Called(record)
@@ -134,6 +141,7 @@ func (g *Gateway) changed() {
 type ClientStatus struct {
 	ID         string        `json:"id"`
 	Name       string        `json:"name"`
+	Subject    string        `json:"subject,omitzero"`
 	Transport  string        `json:"transport"`
 	Profile    string        `json:"profile,omitzero"`
 	Wrap       string        `json:"wrap,omitzero"` // its own --wrap
@@ -152,7 +160,8 @@ func (g *Gateway) Clients() []ClientStatus {
 		}
 		status := ClientStatus{
 			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
-			Wrap: s.options.Wrap, ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
+			Subject: s.options.Subject, Wrap: s.options.Wrap,
+			ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
 		}
 		b.pool.Refresh()
 		for _, m := range b.pool.Members() {

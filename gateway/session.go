@@ -29,6 +29,8 @@ const farewellLimit = 3 * time.Second
 type Options struct {
 	catalog.Request
 	Transport string // "stdio", "http", "cli" or "app"
+	Subject   string // whom the client's token names, if it has one
+	NotAdmin  bool   // the token does not let it manage the gateway
 }
 
 // Session is the gateway as one client has it. It implements server.Handler.
@@ -94,6 +96,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{
 		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
+		Subject: s.options.Subject,
 	}}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
@@ -106,7 +109,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	b.pool = pool.New(s.gateway.Home, options)
 	b.tools = &metatools.Server{Survey: s.survey, Gate: &gate.Gate{
 		Home: s.gateway.Home, Tools: gateTools{s}, Session: b.hooks, Shared: options.Shared,
-		App: s.gateway.Approver, Emit: s.gateway.called,
+		App: s.gateway.Approver, Emit: s.gateway.Report, NotAdmin: s.options.NotAdmin, Waiting: &s.gateway.waiting,
 	}}
 	s.scope = nil
 	if old == nil && s.peer != nil {

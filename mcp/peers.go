@@ -50,6 +50,7 @@ type Server struct {
 	Capabilities rawjson.Object `json:"capabilities"`
 	Instructions string         `json:"instructions,omitzero"`
 	Version      string         `json:"version,omitzero"` // of the protocol
+	SSE          bool           `json:"sse,omitzero"`     // it was reached over HTTP+SSE
 }
 
 // Modern reports whether the server speaks the era without a handshake.

@@ -94,6 +94,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.hooksCommand(),
 		e.profilesCommand(),
 		e.secretsCommand(),
+		e.tokensCommand(),
 		e.logsCommand(),
 		e.configCommand(),
 		e.wrapCommand(),
@@ -112,7 +113,7 @@ func (e *env) open() error {
 	if err == nil {
 		e.home, err = home.Open(dir)
 	}
-	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI}
+	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI, Note: func(sentence string) { e.notef("%s", sentence) }}
 	return err
 }
 

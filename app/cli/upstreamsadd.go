@@ -59,7 +59,7 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 					}
 				}
 			}
-			added, err := e.ops.AddUpstream(ctx, u, nil)
+			added, err := e.ops.AddUpstreamKeepingTokensOut(ctx, u, nil)
 			if err != nil || untested {
 				return e.done(err, added.Masked(), "Added %s.", u.ID)
 			}
@@ -79,10 +79,12 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 	options.StringVar(&u.Description, "description", "", "a note for yourself")
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
+	addConnectionFlags(cmd, &u)
 	options.BoolVar(&untested, "no-test", false, "do not start it now")
 	options.StringVar(&from, "from", "", "read the server from a README's snippet in `FILE`, or - for standard input")
 	for _, setting := range []string{
 		"env", "header", "url", "transport", "cwd", "project", "description", "timeout-ms", "hold-changed",
+		"era", "ca-file", "oauth", "inherit-env",
 	} {
 		cmd.MarkFlagsMutuallyExclusive("from", setting)
 	}

@@ -2,72 +2,79 @@ package httphost
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/auth"
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/peeruser"
+	"toolfunnel/internal/problem"
 	"toolfunnel/mcp/server"
 )
 
-// authConfig returns the configuration of the moment, or why nobody may be served.
-func (h *Host) authConfig() (auth.Config, error) {
-	cfg, err := h.gateway.Home.Auth()
+// policy returns that of the moment, or why nobody may be served.
+func (h *Host) policy() (auth.Policy, error) {
+	policy, err := h.gateway.Home.AuthPolicy()
 	if err != nil {
-		return cfg, err
+		return policy, err
 	}
-	if err := cfg.Validate(); err != nil {
-		return cfg, fmt.Errorf("%s: %w", h.gateway.Home.Path(auth.File), err)
+	if err := policy.Validate(); err != nil {
+		return policy, fmt.Errorf("%s: %w", h.gateway.Home.Path(auth.File), err)
 	}
-	if !cfg.Enabled && !h.loopback {
-		return cfg, fmt.Errorf("refusing to serve on %s without auth, since anyone who can reach it could run your tools: "+
-			"enable auth in %s, or use the host %s",
-			h.options.Host, h.gateway.Home.Path(auth.File), DefaultHost)
+	if !policy.Required() && !h.loopback {
+		return policy, problem.New(problem.Invalid,
+			"refusing to serve on %s without auth, since anyone who can reach it could run your tools", h.options.Host).
+			WithCure("run `toolfunnel tokens add NAME`, enable auth in %s, or use the host %s",
+				h.gateway.Home.Path(auth.File), DefaultHost)
 	}
-	return cfg, nil
+	return policy, nil
 }
 
 // admit makes the checks that come before any token. If they fail, it has answered.
-func (h *Host) admit(w http.ResponseWriter, r *http.Request) (auth.Config, bool) {
-	cfg, err := h.authConfig()
+func (h *Host) admit(w http.ResponseWriter, r *http.Request) (auth.Policy, bool) {
+	policy, err := h.policy()
 	switch {
-	case !h.knowsHost(r.Host, cfg):
+	case !h.knowsHost(r.Host, policy):
 		server.WriteError(w, http.StatusForbidden,
 			"the Host %.100q is not this gateway's: use its loopback address, or with auth on, the host of its audience", r.Host)
-	case !knowsOrigin(r.Header["Origin"], cfg):
-		server.WriteError(w, http.StatusForbidden, "pages from the Origin %.100q may not use this gateway",
-			r.Header.Get("Origin"))
+	case !knowsOrigin(r.Header["Origin"], policy.Config):
+		server.WriteError(w, http.StatusForbidden,
+			"pages from the Origin %.100q may not use this gateway", r.Header.Get("Origin"))
 	case err == nil:
-		return cfg, true
-	case h.loopback && !cfg.Enabled:
-		h.recordDenial(r, auth.ServerError, http.StatusServiceUnavailable, err.Error())
+		return policy, true
+	default:
+		h.recordDenial(r, &auth.Denial{Error: auth.ServerError, Status: http.StatusServiceUnavailable, Reason: err.Error()})
+		if isOwner(r) != nil { // the cause names the owner's files
+			err = fmt.Errorf("nobody is served until %s and %s are in order: "+
+				"`toolfunnel doctor` on the gateway's computer says more", auth.File, auth.TokensFile)
+		}
 		server.WriteError(w, http.StatusServiceUnavailable, "%v", err)
-	default: // the caller may be a stranger, and the cause names the owner's files
-		h.recordDenial(r, auth.ServerError, http.StatusServiceUnavailable, err.Error())
-		server.WriteError(w, http.StatusServiceUnavailable,
-			"nobody is served until %s is valid and enabled: `toolfunnel doctor` on the gateway's computer says more", auth.File)
 	}
-	return cfg, false
+	return policy, false
 }
 
 // knowsHost stops DNS rebinding, which needs a name that someone else controls.
-func (h *Host) knowsHost(host string, cfg auth.Config) bool {
+// With tokens of our own we are told no public name, and a page that rebinds has no token.
+func (h *Host) knowsHost(host string, policy auth.Policy) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	if oauthmeta.Loopback(name) {
+	if oauthmeta.Loopback(name) || len(policy.Tokens) > 0 {
 		return true
 	}
-	if !cfg.Enabled && h.loopback || name == "" {
+	if !policy.Enabled && h.loopback || name == "" {
 		return false
 	}
 	if _, err := netip.ParseAddr(name); err == nil || strings.EqualFold(name, h.options.Host) {
 		return true
 	}
-	if audience, err := url.Parse(cfg.Audience); err == nil && strings.EqualFold(name, audience.Hostname()) {
+	if audience, err := url.Parse(policy.Audience); err == nil && strings.EqualFold(name, audience.Hostname()) {
 		return true
 	}
 	own, _ := os.Hostname() // without one, no name matches
@@ -86,34 +93,60 @@ func knowsOrigin(origins []string, cfg auth.Config) bool {
 	return oauthmeta.Loopback(origin.Hostname()) || cfg.Enabled && err == nil && oauthmeta.SameOrigin(origin, audience)
 }
 
-// authorize checks the token, if auth is on. If that fails, it has answered.
-func (h *Host) authorize(w http.ResponseWriter, r *http.Request, cfg auth.Config) (server.Peer, bool) {
-	subject, denial := h.verifier.Authorize(w, r, cfg)
-	if denial != nil {
-		h.recordDenial(r, cmp.Or(denial.Error, "unauthorized"), denial.Status, denial.Reason)
-		return server.Peer{}, false
+type ownerCheckKey struct{}
+
+// withOwnerCheck lets a connection's requests ask whose it is. The system is asked at most once.
+func withOwnerCheck(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, ownerCheckKey{}, sync.OnceValue(func() error { return peeruser.Check(conn) }))
+}
+
+// isOwner returns nil if our own OS user sent the request, and not a proxy of theirs on behalf of anybody.
+func isOwner(r *http.Request) error {
+	check, known := r.Context().Value(ownerCheckKey{}).(func() error)
+	if !known || auth.Proxied(r) {
+		return peeruser.ErrOther
 	}
-	owner := ownerOf(cfg, subject)
-	return server.Peer{Subject: owner, StillAllowed: func() bool {
-		cfg, err := h.authConfig()
+	return check()
+}
+
+func (h *Host) identify(r *http.Request, policy auth.Policy) (auth.Caller, *auth.Denial) {
+	caller, denial := h.verifier.Identify(r, policy, func() error { return isOwner(r) })
+	served := h.options.Clients.Profile
+	if denial == nil && served != "" && caller.Profile != "" && caller.Profile != served {
+		reason := fmt.Sprintf("the token is for the profile %q, and this endpoint serves only %q", caller.Profile, served)
+		denial = &auth.Denial{Error: auth.AccessDenied, Status: http.StatusForbidden, Reason: reason}
+	}
+	return caller, denial
+}
+
+// authorize finds out who calls. If that is nobody who may, it has answered.
+func (h *Host) authorize(w http.ResponseWriter, r *http.Request, policy auth.Policy) (auth.Caller, bool) {
+	caller, denial := h.identify(r, policy)
+	if denial != nil {
+		h.recordDenial(r, denial)
+		auth.Refuse(w, r, policy.Config, denial)
+	}
+	return caller, denial == nil
+}
+
+// peer ties sessions to all that is known of a caller, so that none outlives a change in what they may do.
+func (h *Host) peer(r *http.Request, caller auth.Caller) server.Peer {
+	options := h.options.Clients
+	options.Profile = cmp.Or(caller.Profile, options.Profile)
+	options.Subject = caller.Subject
+	options.NotAdmin = !caller.Admin
+	return server.Peer{Owner: caller, NewHandler: h.gateway.Handler(options), StillAllowed: func() bool {
+		policy, err := h.policy()
 		if err != nil {
 			return false
 		}
-		subject, denial := h.verifier.Identify(r, cfg)
-		return denial == nil && ownerOf(cfg, subject) == owner
-	}}, true
-}
-
-// ownerOf tells apart two issuers' users of the same name.
-func ownerOf(cfg auth.Config, subject string) string {
-	if !cfg.Enabled {
-		return ""
-	}
-	return cfg.Issuer + "\n" + subject
+		now, denial := h.identify(r, policy)
+		return denial == nil && now == caller
+	}}
 }
 
 // recordDenial leaves out the query, where a careless client may have put its token.
-func (h *Host) recordDenial(r *http.Request, code string, status int, reason string) {
-	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", code, "status", status,
-		"path", clip(r.URL.Path), "reason", clip(reason))
+func (h *Host) recordDenial(r *http.Request, denial *auth.Denial) {
+	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", cmp.Or(denial.Error, "unauthorized"),
+		"status", denial.Status, "path", clip(r.URL.Path), "reason", clip(denial.Reason))
 }

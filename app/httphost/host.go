@@ -68,7 +68,7 @@ func Start(g *gateway.Gateway, options Options) (*Host, error) {
 	if options.Port < 0 || options.Port > 65535 {
 		return nil, fmt.Errorf("there is no port %d: choose one from 1 to 65535, or 0 for any", options.Port)
 	}
-	if _, err := h.authConfig(); err != nil {
+	if _, err := h.policy(); err != nil {
 		return nil, err
 	}
 	bind := options.Host
@@ -83,13 +83,13 @@ func Start(g *gateway.Gateway, options Options) (*Host, error) {
 	h.url = "http://" + net.JoinHostPort(options.Host, port) + endpointPath
 	h.metrics = watchCalls(g)
 	h.endpoint = server.NewHTTP(server.HTTPOptions{
-		NewHandler: g.Handler(options.Clients),
 		HeaderRejected: func(method string) {
 			audit.Write(g.Home.Snapshot(), "client", "event", "modern-header-reject", "method", clip(method))
 		},
 	})
 	h.server = &http.Server{
 		Handler:           http.HandlerFunc(h.route),
+		ConnContext:       withOwnerCheck,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       10 * time.Minute,
@@ -130,23 +130,23 @@ func (h *Host) Close() {
 }
 
 func (h *Host) route(w http.ResponseWriter, r *http.Request) {
-	cfg, ok := h.admit(w, r)
+	policy, ok := h.admit(w, r)
 	if !ok {
 		return
 	}
 	path := strings.TrimSuffix(r.URL.Path, "/")
 	reading := r.Method == http.MethodGet || r.Method == http.MethodHead
 	if reading && (path == auth.MetadataPath || strings.HasPrefix(path, auth.MetadataPath+"/")) {
-		auth.ServeMetadata(w, r, cfg)
+		auth.ServeMetadata(w, r, policy.Config)
 		return
 	}
-	peer, ok := h.authorize(w, r, cfg)
+	caller, ok := h.authorize(w, r, policy)
 	switch {
 	case !ok:
 	case path == endpointPath:
-		h.endpoint.Serve(w, r, peer)
+		h.endpoint.Serve(w, r, h.peer(r, caller))
 	case path == healthPath && reading:
-		h.serveHealth(w, cfg)
+		h.serveHealth(w, policy.Config)
 	default:
 		server.WriteError(w, http.StatusNotFound, "nothing is here: the MCP endpoint is %s", endpointPath)
 	}

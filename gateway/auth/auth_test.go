@@ -118,7 +118,9 @@ func TestChallenges(t *testing.T) {
 		w := httptest.NewRecorder()
 		r := httptest.NewRequest(http.MethodPost, "http://localhost:9998/mcp", nil)
 		r.Header.Set("Authorization", header)
-		auth.NewVerifier().Authorize(w, r, cfg)
+		if _, denial := auth.NewVerifier().Identify(r, auth.Policy{Config: cfg}, nil); denial != nil {
+			auth.Refuse(w, r, cfg, denial)
+		}
 		got, _, _ := strings.Cut(w.Header().Get("WWW-Authenticate"), ", error_description")
 		if w.Code != want.status || got != want.challenge {
 			t.Errorf("%.20q: %d %s", header, w.Code, got)

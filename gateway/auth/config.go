@@ -1,5 +1,5 @@
-// Package auth makes the HTTP endpoint an OAuth 2.1 resource server: it checks
-// bearer tokens against an issuer's published keys.
+// Package auth decides who may use the HTTP endpoint. It checks bearer tokens:
+// our own against their hashes, and JWTs against an issuer's published keys.
 package auth
 
 import (
@@ -9,8 +9,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/problem"
 )
 
 // File is the configuration's place in the config home.
@@ -36,6 +38,10 @@ type Config struct {
 	Algorithms        []string `json:"algorithms"`
 	RequiredScopes    []string `json:"requiredScopes"`
 	ClockToleranceSec float64  `json:"clockToleranceSec"`
+	// AdvertisedScopes are for clients to ask for, beside the required ones.
+	AdvertisedScopes []string `json:"advertisedScopes,omitempty"`
+	// AdminScope lets a token's holder manage the gateway. While it is empty, no JWT does.
+	AdminScope string `json:"adminScope,omitzero"`
 }
 
 // DefaultConfig is what a missing file means.
@@ -57,6 +63,8 @@ func ParseConfig(plainJSON []byte) (Config, error) {
 	cfg.Audience = strings.TrimSpace(cfg.Audience)
 	cfg.JWKSURI = strings.TrimSpace(cfg.JWKSURI)
 	cfg.RequiredScopes = strings.Fields(strings.Join(cfg.RequiredScopes, " "))
+	cfg.AdvertisedScopes = strings.Fields(strings.Join(cfg.AdvertisedScopes, " "))
+	cfg.AdminScope = strings.TrimSpace(cfg.AdminScope)
 	if len(cfg.Algorithms) == 0 {
 		cfg.Algorithms = DefaultConfig().Algorithms
 	}
@@ -83,8 +91,14 @@ func typeError(wrong *json.UnmarshalTypeError) error {
 }
 
 // Validate says what keeps an enabled configuration from working. A disabled
-// one is always valid, so that a half-filled form can be saved.
+// one may lack fields, so that a half-filled form can be saved.
 func (c Config) Validate() error {
+	if c.ClockToleranceSec < 0 || c.ClockToleranceSec > maxTolerance {
+		return invalidField("clockToleranceSec", "is out of range").WithCure("give 0 to %d seconds", maxTolerance)
+	}
+	if strings.ContainsFunc(c.AdminScope, unicode.IsSpace) {
+		return invalidField("adminScope", "holds several scopes").WithCure("give one")
+	}
 	if !c.Enabled {
 		return nil
 	}
@@ -96,15 +110,16 @@ func (c Config) usable() error {
 		return err
 	}
 	if c.Audience == "" {
-		return errors.New(`"audience" is required: set it to this gateway's URL, ` +
-			`so that tokens meant for other services are refused`)
+		return invalidField("audience", "is required").
+			WithCure("set it to this gateway's URL, so that tokens meant for other services are refused")
 	}
 	if len(c.Algorithms) == 0 {
-		return errors.New(`"algorithms" is empty: list at least one, such as RS256`)
+		return invalidField("algorithms", "is empty").WithCure("list at least one, such as RS256")
 	}
 	for _, name := range c.Algorithms {
-		if !slices.Contains(Algorithms, name) {
-			return fmt.Errorf(`"algorithms" holds %q: choose from %s`, name, strings.Join(Algorithms, ", "))
+		if !slices.Contains(Algorithms, pinnedName(name)) {
+			return invalidField("algorithms", fmt.Sprintf("holds %q", name)).
+				WithCure("choose from %s", strings.Join(Algorithms, ", "))
 		}
 	}
 	return nil
@@ -113,7 +128,7 @@ func (c Config) usable() error {
 // reachable checks the fields that lead to the keys.
 func (c Config) reachable() error {
 	if c.Issuer == "" {
-		return errors.New(`"issuer" is required: set it to your authorization server's URL`)
+		return invalidField("issuer", "is required").WithCure("set it to your authorization server's URL")
 	}
 	field, address := "issuer", c.Issuer
 	if c.JWKSURI != "" {
@@ -121,7 +136,15 @@ func (c Config) reachable() error {
 		address = c.JWKSURI
 	}
 	if _, err := oauthmeta.ParseSecure(address); err != nil {
-		return fmt.Errorf("%q: %w", field, err)
+		return invalidField(field, "must be an https URL (or http on localhost)")
 	}
 	return nil
+}
+
+func invalidField(field, fault string) *problem.Error {
+	return problem.New(problem.Invalid, "%q %s", field, fault).WithField(field)
+}
+
+func (c Config) allows(algorithm string) bool {
+	return slices.ContainsFunc(c.Algorithms, func(name string) bool { return pinnedName(name) == pinnedName(algorithm) })
 }

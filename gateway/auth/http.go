@@ -2,9 +2,11 @@ package auth
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"toolfunnel/internal/oauthmeta"
@@ -14,66 +16,111 @@ import (
 // endpoint's own path.
 const MetadataPath = oauthmeta.ResourcePath
 
-// Authorize returns the subject of the request's token, which is empty while
-// auth is off. If there is a Denial, Authorize has already answered the request.
-func (v *Verifier) Authorize(w http.ResponseWriter, r *http.Request, cfg Config) (subject string, denial *Denial) {
-	subject, denial = v.Identify(r, cfg)
-	if denial != nil {
-		challenge(w, r, cfg, denial)
-	}
-	return subject, denial
+// Policy is which tokens count.
+type Policy struct {
+	Config
+	Tokens Tokens
 }
 
-// Identify is Authorize without the answer.
-func (v *Verifier) Identify(r *http.Request, cfg Config) (subject string, denial *Denial) {
-	if !cfg.Enabled {
-		return "", nil
-	}
-	headers := r.Header.Values("Authorization")
+// Required reports whether auth is on: every caller then needs a token.
+func (p Policy) Required() bool { return p.Enabled || len(p.Tokens) > 0 }
+
+// Caller is who sent a request.
+type Caller struct {
+	// Subject is a token's name or a JWT's sub. It is empty for our own OS user, while auth is off.
+	Subject string
+	Profile string
+	Admin   bool
+	// Origin tells apart subjects of one name: it is the issuer, or the hash of a token of ours.
+	Origin string
+}
+
+// Identify judges the request's token. While auth is off, isOwner is asked whether it comes from our own OS user.
+func (v *Verifier) Identify(r *http.Request, policy Policy, isOwner func() error) (Caller, *Denial) {
+	headers := r.Header["Authorization"]
 	if len(headers) > 1 {
-		return "", &Denial{InvalidRequest, http.StatusBadRequest, "more than one Authorization header"}
+		return Caller{}, &Denial{InvalidRequest, http.StatusBadRequest, "more than one Authorization header"}
 	}
-	words := strings.Fields(r.Header.Get("Authorization"))
-	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
-		return "", &Denial{"", http.StatusUnauthorized, "no bearer token"}
+	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	bearer = strings.TrimSpace(bearer)
+	switch {
+	case !policy.Required() && !strings.HasPrefix(bearer, tokenPrefix):
+		if err := isOwner(); err != nil {
+			return Caller{}, &Denial{"", http.StatusUnauthorized, err.Error() +
+				": ask the gateway's owner for a token, which `toolfunnel tokens add NAME` makes"}
+		}
+		return Caller{Admin: true}, nil
+	case bearer == "" || !strings.EqualFold(scheme, "Bearer"):
+		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token"}
+	case !policy.Enabled && !strings.HasPrefix(bearer, tokenPrefix):
+		return Caller{}, unknownToken
 	}
-	grant, denial := v.Check(r.Context(), cfg, words[1])
-	if denial != nil {
-		return "", denial
-	}
-	return grant.Subject, nil
+	grant, denial := v.CheckAny(r.Context(), policy, bearer)
+	return grant.Caller, denial
 }
 
-func challenge(w http.ResponseWriter, r *http.Request, cfg Config, denial *Denial) {
+var unknownToken = invalid("the token is not one of this gateway's, or has been revoked")
+
+// CheckAny judges a token of our own, or else a JWT as Check does.
+func (v *Verifier) CheckAny(ctx context.Context, policy Policy, bearer string) (Grant, *Denial) {
+	if !strings.HasPrefix(bearer, tokenPrefix) {
+		return v.Check(ctx, policy.Config, bearer)
+	}
+	token, found := policy.Tokens.find(bearer)
+	if !found {
+		return Grant{}, unknownToken
+	}
+	return Grant{Caller: Caller{token.Name, token.Profile, token.Admin, token.SHA256}}, nil
+}
+
+// Refuse answers a request with its denial.
+func Refuse(w http.ResponseWriter, r *http.Request, cfg Config, denial *Denial) {
 	description := denial.Reason
 	switch denial.Error {
 	case InvalidToken:
-		description = "the token is expired, not for this gateway, or not from its issuer"
+		description = "the token is expired, revoked, not for this gateway, or not from its issuer"
 	case ServerError:
 		description = "the gateway cannot verify tokens at present; try again shortly"
 	}
-	params := []string{"resource_metadata=" + quote(publicOrigin(r, cfg)+MetadataPath)}
-	if len(cfg.RequiredScopes) > 0 {
-		params = append(params, "scope="+quote(strings.Join(cfg.RequiredScopes, " ")))
+	params := []string{`realm="toolfunnel"`}
+	if cfg.Enabled {
+		params = []string{"resource_metadata=" + quote(publicOrigin(r, cfg)+MetadataPath)}
+		if scopes := cfg.scopesToAskFor(); len(scopes) > 0 {
+			params = append(params, "scope="+quote(strings.Join(scopes, " ")))
+		}
 	}
 	if denial.Error != "" {
 		params = append(params, "error="+quote(denial.Error), "error_description="+quote(description))
 	}
 	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
-	writeJSON(w, denial.Status, map[string]string{
-		"error": cmp.Or(denial.Error, "unauthorized"), "error_description": description,
-	})
+	writeJSON(w, denial.Status,
+		map[string]string{"error": cmp.Or(denial.Error, "unauthorized"), "error_description": description})
+}
+
+// scopesToAskFor go in the challenge too, since clients prefer its scopes to the metadata's.
+func (c Config) scopesToAskFor() []string {
+	scopes := slices.Clone(c.RequiredScopes)
+	for _, scope := range c.AdvertisedScopes {
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
+}
+
+// Proxied reports whether a proxy says that it has passed the request on.
+func Proxied(r *http.Request) bool {
+	return slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
+		func(name string) bool { return r.Header[name] != nil })
 }
 
 // publicOrigin is where the caller reached us. Behind a proxy that ends TLS or
 // rewrites Host, only the audience knows.
 func publicOrigin(r *http.Request, cfg Config) string {
 	audience, err := url.Parse(cfg.Audience)
-	if err == nil && (audience.Scheme == "https" || audience.Scheme == "http") {
-		proxied := r.Header.Get("Forwarded") != "" || r.Header.Get("X-Forwarded-For") != ""
-		if proxied || strings.EqualFold(audience.Host, r.Host) {
-			return oauthmeta.Origin(audience)
-		}
+	isURL := err == nil && (audience.Scheme == "https" || audience.Scheme == "http")
+	if isURL && (Proxied(r) || strings.EqualFold(audience.Host, r.Host)) {
+		return oauthmeta.Origin(audience)
 	}
 	return "http://" + r.Host
 }
@@ -88,7 +135,7 @@ func quote(text string) string {
 	}, text) + `"`
 }
 
-// ServeMetadata answers with the RFC 9728 document, or 404 while auth is off.
+// ServeMetadata answers with the RFC 9728 document, or 404 while there is no issuer.
 func ServeMetadata(w http.ResponseWriter, r *http.Request, cfg Config) {
 	if !cfg.Enabled {
 		http.NotFound(w, r)
@@ -98,7 +145,7 @@ func ServeMetadata(w http.ResponseWriter, r *http.Request, cfg Config) {
 		Resource:             cfg.Audience,
 		AuthorizationServers: []string{cfg.Issuer},
 		BearerMethods:        []string{"header"},
-		Scopes:               cfg.RequiredScopes,
+		Scopes:               cfg.scopesToAskFor(),
 	})
 }
 

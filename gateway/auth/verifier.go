@@ -20,6 +20,7 @@ const (
 	InvalidRequest    = "invalid_request"
 	InvalidToken      = "invalid_token"
 	InsufficientScope = "insufficient_scope"
+	AccessDenied      = "access_denied"
 	ServerError       = "server_error"
 )
 
@@ -27,9 +28,17 @@ const maxTokenLen = 32 << 10
 
 // Grant is what a good token says.
 type Grant struct {
-	Subject string    `json:"subject"`
-	Scopes  []string  `json:"scopes"`
-	Expires time.Time `json:"expires"`
+	Caller
+	Scopes  []string
+	Expires time.Time // zero for a token of our own
+}
+
+// signed is a JWT, of which only the signature may have been checked.
+type signed struct {
+	algorithm string
+	claims    jwt.MapClaims
+	subject   string
+	scopes    []string
 }
 
 // Denial is why a request may not pass.
@@ -63,78 +72,81 @@ type Verifier struct {
 // NewVerifier returns a Verifier that has fetched nothing yet.
 func NewVerifier() *Verifier { return &Verifier{now: time.Now} }
 
-// Check judges a token as cfg would if it were enabled. The Denial is nil for a
-// good token.
-func (v *Verifier) Check(ctx context.Context, cfg Config, token string) (Grant, *Denial) {
+// Check judges a JWT as cfg would if it were enabled. The Denial is nil for a good one.
+func (v *Verifier) Check(ctx context.Context, cfg Config, bearer string) (Grant, *Denial) {
 	if err := cfg.usable(); err != nil {
 		return Grant{}, cannotVerify(err)
 	}
-	if len(token) > maxTokenLen {
+	if len(bearer) > maxTokenLen {
 		return Grant{}, invalid("the token is longer than %d KiB", maxTokenLen>>10)
 	}
-	claims, denial := v.parse(ctx, cfg, token)
+	token, denial := v.verify(ctx, cfg, bearer)
 	if denial != nil {
 		return Grant{}, denial
 	}
-	grant := Grant{Subject: subject(claims, token), Scopes: scopes(claims)}
-	if expires, _ := claims.GetExpirationTime(); expires != nil {
-		grant.Expires = expires.Time
-	}
-	missing := slices.DeleteFunc(slices.Clone(cfg.RequiredScopes), func(s string) bool {
-		return slices.Contains(grant.Scopes, s)
-	})
-	if len(missing) > 0 {
-		return grant, &Denial{
-			InsufficientScope, http.StatusForbidden, "the token lacks the scope " + strings.Join(missing, ", "),
-		}
-	}
-	return grant, nil
-}
-
-func (v *Verifier) parse(ctx context.Context, cfg Config, token string) (jwt.MapClaims, *Denial) {
-	parser := jwt.NewParser(
-		jwt.WithValidMethods(cfg.Algorithms),
+	err := jwt.NewValidator(
 		jwt.WithIssuer(cfg.Issuer),
 		jwt.WithAudience(cfg.Audience),
 		jwt.WithExpirationRequired(),
 		jwt.WithLeeway(time.Duration(cfg.ClockToleranceSec*float64(time.Second))),
 		jwt.WithTimeFunc(v.now),
-	)
+	).Validate(token.claims)
+	if err != nil {
+		return Grant{}, explain(err, cfg, token.claims)
+	}
+	has := func(scope string) bool { return slices.Contains(token.scopes, scope) }
+	if missing := slices.DeleteFunc(slices.Clone(cfg.RequiredScopes), has); len(missing) > 0 {
+		reason := "the token lacks the scope " + strings.Join(missing, ", ")
+		return Grant{}, &Denial{InsufficientScope, http.StatusForbidden, reason}
+	}
+	expires, _ := token.claims.GetExpirationTime() // the validator has read it
+	caller := Caller{Subject: token.subject, Admin: cfg.AdminScope != "" && has(cfg.AdminScope), Origin: cfg.Issuer}
+	return Grant{caller, token.scopes, expires.Time}, nil
+}
+
+// verify checks the algorithm and the signature.
+func (v *Verifier) verify(ctx context.Context, cfg Config, bearer string) (*signed, *Denial) {
+	cache := v.cacheFor(cfg)
+	asked := v.now()
+	digest := sha256.Sum256([]byte(bearer))
+	if keys := cache.fresh(asked); keys != nil {
+		if token := keys.recall(digest); token != nil && cfg.allows(token.algorithm) {
+			return token, nil
+		}
+	}
+
 	// What needs no key is judged first, so that it never waits on the issuer.
+	parser := jwt.NewParser(jwt.WithoutClaimsValidation())
 	claims := jwt.MapClaims{}
-	unverified, _, err := parser.ParseUnverified(token, claims)
+	unverified, _, err := parser.ParseUnverified(bearer, claims)
 	if err != nil {
 		return nil, invalid("the token is not a signed JWT")
 	}
-	if alg := unverified.Method.Alg(); !slices.Contains(cfg.Algorithms, alg) {
-		return nil, invalid("the token's algorithm is %s; allowed: %s", alg, strings.Join(cfg.Algorithms, ", "))
+	algorithm := unverified.Method.Alg()
+	if !cfg.allows(algorithm) {
+		return nil, invalid("the token's algorithm is %s; allowed: %s", algorithm, strings.Join(cfg.Algorithms, ", "))
 	}
 	if _, ok := unverified.Header["crit"]; ok {
 		return nil, invalid(`the token needs a JWT extension ("crit") that the gateway does not have`)
 	}
 
-	cache := v.cacheFor(cfg)
-	asked := v.now()
+	parser = jwt.NewParser(jwt.WithoutClaimsValidation(), jwt.WithValidMethods([]string{algorithm}))
 	keys, err := cache.current(ctx, asked)
 	if err != nil {
 		return nil, cannotVerify(err)
 	}
-	_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))
-	if wrongKey(err) {
+	if _, err := parser.Parse(bearer, keys.KeyfuncCtx(ctx)); err != nil { // its key may be a new one
 		keys, err = cache.since(ctx, asked)
 		if err != nil {
 			return nil, cannotVerify(err)
 		}
-		_, err = parser.Parse(token, keys.KeyfuncCtx(ctx))
+		if _, err := parser.Parse(bearer, keys.KeyfuncCtx(ctx)); err != nil {
+			return nil, invalid("the token is not signed by any of the issuer's keys")
+		}
 	}
-	if err != nil {
-		return nil, explain(err, cfg, claims)
-	}
-	return claims, nil
-}
-
-func wrongKey(err error) bool {
-	return errors.Is(err, jwt.ErrTokenUnverifiable) || errors.Is(err, jwt.ErrTokenSignatureInvalid)
+	token := &signed{algorithm, claims, subject(claims, bearer), scopes(claims)}
+	keys.remember(digest, token)
+	return token, nil
 }
 
 func (v *Verifier) cacheFor(cfg Config) *keyCache {
@@ -152,8 +164,6 @@ func explain(err error, cfg Config, claims jwt.MapClaims) *Denial {
 	audience, _ := claims.GetAudience()
 	expires, _ := claims.GetExpirationTime()
 	switch {
-	case wrongKey(err):
-		return invalid("the token is not signed by any of the issuer's keys")
 	case issuer != cfg.Issuer:
 		return invalid("the token's issuer is %q, not %q", issuer, cfg.Issuer)
 	case !slices.Contains(audience, cfg.Audience):

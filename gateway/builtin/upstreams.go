@@ -103,7 +103,7 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 		row.Upstream = args.Upstream.ID
 		row.Enabled = new(row.IsEnabled())
 	}
-	u, err := env.Ops.AddUpstream(ctx, args.Upstream, args.Expose)
+	u, err := env.Ops.AddUpstreamKeepingTokensOut(ctx, args.Upstream, args.Expose)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 // Approval is one call that waits for a person.
 type Approval struct {
 	Client    string        `json:"client"`
+	Subject   string        `json:"subject,omitzero"` // whom the client's token names
 	Tool      string        `json:"tool"`
 	Upstream  string        `json:"upstream,omitzero"`
 	Arguments rawjson.Value `json:"arguments"` // whole, as the tool would get them

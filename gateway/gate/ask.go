@@ -77,7 +77,9 @@ func (p *passage) approval(questions []Question) Approval {
 	approval := Approval{
 		Client: p.gate.Session.Client, Tool: p.tool.Names.Name, Upstream: p.tool.Names.Upstream,
 		Arguments: p.judged.Input, Questions: questions, Deadline: p.deadline(false),
-		OffersRun: liftable && p.Program != nil, OffersSession: liftable && !p.gate.Shared, OffersAlways: liftable,
+		OffersRun: liftable && p.Program != nil, OffersSession: liftable && !p.gate.Shared,
+		OffersAlways: liftable && !p.gate.NotAdmin, // it changes the policy, for everybody
+		Subject:      p.gate.Session.Subject,
 	}
 	if p.Program != nil {
 		approval.Program = p.Program.Source
@@ -136,6 +138,14 @@ func (p *passage) ask(ctx context.Context, approval Approval) (Answer, error) {
 		ways = []way{p.inApp(true), p.inClient}
 	}
 	unasked := errNobodyToAsk
+	if p.needsAdmin(approval) {
+		ways = []way{p.inApp(false)}
+		unasked = errNeedsAdmin
+	}
+	if waiting := p.gate.Waiting; waiting != nil {
+		waiting.Add(1)
+		defer waiting.Add(-1)
+	}
 	for _, ask := range ways {
 		answer, err := ask(ctx, approval)
 		switch {

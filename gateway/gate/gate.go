@@ -4,6 +4,7 @@ package gate
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/gateway/catalog"
@@ -29,6 +30,10 @@ type Gate struct {
 	Session hooks.Session
 	// Shared is set if the calls may come from several clients that cannot be told apart.
 	Shared bool
+	// NotAdmin is set if the client's token does not let it manage the gateway.
+	NotAdmin bool
+	// Waiting, if set, counts the calls that wait for a person.
+	Waiting *atomic.Int64
 	// App, if set, is asked before the client is.
 	App Approver
 	// Emit gets the record of each call that has ended. It must not block.

@@ -16,6 +16,9 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 		Tool: tool.Names, Session: p.gate.Session, Input: p.Args,
 		Annotate: tool.Annotations, Management: tool.IsManagement(), WorkDir: p.workDir(),
 	}
+	if err := p.checkAdmin(); err != nil {
+		return nil, err
+	}
 	if tool.Member != nil && p.Args.Kind() != '{' {
 		return nil, problem.InField("args", "args must be an object: %s takes %s", tool.Name, tool.Signature())
 	}

@@ -42,6 +42,8 @@ type Home struct {
 	hookState watched[hooks.State]
 	log       watched[LogConfig]
 	auth      watched[auth.Config]
+	tokens    watched[auth.Tokens]
+	secrets   watched[secrets.Index]
 	current   *Snapshot
 }
 
@@ -88,7 +90,10 @@ func Open(dir string) (*Home, error) {
 	h.manifest.bind(h.Path(ManifestFile), hooks.ParseManifest)
 	h.log.bind(h.Path(LogFile), parseLogConfig)
 	h.auth.bind(h.Path(AuthFile), auth.ParseConfig)
+	h.tokens.bind(h.Path(auth.TokensFile), auth.ParseTokens)
+	h.secrets.bind(h.Path(secrets.IndexFile), secrets.ParseIndex)
 	h.seed()
+	h.seedIgnoreFile()
 	return h, nil
 }
 
@@ -100,7 +105,7 @@ func (h *Home) Path(name string) string {
 	return filepath.Join(h.Dir, name)
 }
 
-// Secrets is the home's part of the keychain.
+// Secrets is the home's secret store.
 func (h *Home) Secrets() secrets.Store { return secrets.Store{Home: h.Dir} }
 
 // Snapshot reflects every write that had returned when it was called. While
@@ -116,18 +121,17 @@ func (h *Home) Snapshot() *Snapshot {
 	}
 	policyChanged = h.hookState.refresh() || policyChanged
 	changed := policyChanged
-	for _, refresh := range [...]func() bool{
-		h.settings.refresh, h.register.refresh, h.toolState.refresh, h.servers.refresh, h.log.refresh,
-	} {
+	for _, refresh := range [...]func() bool{h.settings.refresh, h.register.refresh, h.toolState.refresh, h.log.refresh} {
 		changed = refresh() || changed
 	}
-	if !changed {
+	servers := h.serversLocked()
+	if !changed && servers == h.current.Servers {
 		return h.current
 	}
 
 	next := &Snapshot{
 		Dir: h.Dir, Settings: h.settings.value, Register: h.register.value, State: h.toolState.value,
-		Servers: cmp.Or(h.servers.value, &Servers{}), Log: h.log.value,
+		Servers: servers, Log: h.log.value,
 	}
 	if policyChanged {
 		next.Hooks = hooks.NewSet(h.manifest.value, h.hookState.value, h.Dir, h.hooksDirLocked())
@@ -143,6 +147,18 @@ func (h *Home) Snapshot() *Snapshot {
 	}
 	h.current = next
 	return next
+}
+
+// serversLocked returns those of the last snapshot while neither their file nor a secret that they name has changed.
+func (h *Home) serversLocked() *Servers {
+	var previous *Servers
+	if edited := h.servers.refresh(); !edited && h.current != nil {
+		previous = h.current.Servers
+	}
+	if !h.secrets.refresh() && previous != nil {
+		return previous
+	}
+	return withRevisions(cmp.Or(h.servers.value, &Servers{}), h.secrets.value, previous)
 }
 
 func (h *Home) hooksDirLocked() string {
@@ -162,6 +178,24 @@ func (h *Home) Auth() (auth.Config, error) {
 		return h.auth.value, h.auth.err
 	}
 	return h.auth.value, nil
+}
+
+// Tokens is the tokens that the home has issued, on the same terms as Auth.
+func (h *Home) Tokens() (auth.Tokens, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.tokens.refresh()
+	if h.tokens.err != nil {
+		return h.tokens.value, h.tokens.err
+	}
+	return h.tokens.value, nil
+}
+
+// AuthPolicy is Auth and Tokens together.
+func (h *Home) AuthPolicy() (auth.Policy, error) {
+	config, configErr := h.Auth()
+	tokens, tokensErr := h.Tokens()
+	return auth.Policy{Config: config, Tokens: tokens}, cmp.Or(configErr, tokensErr)
 }
 
 // HookStateFile is where the switches of the hooks are kept.

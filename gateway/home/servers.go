@@ -31,10 +31,13 @@ type Upstream struct {
 	Args    []string `json:"args,omitzero"`
 	Env     Values   `json:"env,omitempty"`
 	Cwd     string   `json:"cwd,omitzero"` // the home, if empty
+	// InheritEnv, if false, gives it only the basics of our environment beside Env.
+	InheritEnv *bool `json:"inheritEnv,omitzero"`
 
 	URL     string          `json:"url,omitzero"`
 	Headers Values          `json:"headers,omitempty"`
 	OAuth   *oauth.Settings `json:"oauth,omitzero"`
+	CAFile  string          `json:"caFile,omitzero"` // PEM certificates to trust beside the system's
 
 	Enabled *bool `json:"enabled,omitzero"` // read it with IsEnabled
 	// Project, if set, is the folder in which a client must work to get this upstream.
@@ -52,6 +55,10 @@ type Upstream struct {
 
 	// Problem is why an entry found on disk cannot start.
 	Problem error `json:"-"`
+	// SecretRevisions is new whenever a secret that the entry names has been set or removed.
+	SecretRevisions string `json:"-"`
+	// Fetched is, in an expanded entry, the values that ${secret:}, ${file:} and ${cmd:} gave.
+	Fetched []string `json:"-"`
 }
 
 // Values are environment variables or headers. People write a port as a number, so any scalar is taken.

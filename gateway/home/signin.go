@@ -9,7 +9,7 @@ import (
 
 // Account is the sign-in of a remote upstream whose variables are expanded.
 func (h *Home) Account(u *Upstream) oauth.Account {
-	account := oauth.Account{Home: h.Dir, UpstreamID: u.ID, URL: u.URL}
+	account := oauth.Account{Home: h.Dir, UpstreamID: u.ID, URL: u.URL, CAFile: u.CAFile}
 	if u.OAuth != nil {
 		account.Settings = *u.OAuth
 	}

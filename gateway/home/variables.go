@@ -2,8 +2,7 @@ package home
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/redact"
-	"toolfunnel/internal/secrets"
 )
 
 // Variables of an Upstream.
@@ -85,15 +83,29 @@ func ReplaceVariables(text string, lookup func(variable string) (value string, k
 
 // Expand fills in an upstream's variables for a client that works in
 // projectDir. It also returns the values that no message may show.
-func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidden Redactor, err error) {
+func (h *Home) Expand(
+	ctx context.Context, u *Upstream, projectDir string,
+) (expanded *Upstream, hidden Redactor, err error) {
+	var fetched []string
+	values := map[string]string{}
 	expanded = u.MapText(func(field, key, text string) string {
 		filled := ReplaceVariables(text, func(variable string) (string, bool) {
-			value, known, failure := h.lookup(variable, cmp.Or(u.Project, projectDir))
-			if strings.HasPrefix(variable, "secret:") || known && redact.HintsAtSecret(variable) {
+			if value, found := values[variable]; found || err != nil { // each prompts a person at most once
+				return value, found
+			}
+			value, known, failure := h.lookup(ctx, variable, cmp.Or(u.Project, projectDir))
+			err = failure
+			if !known {
+				return "", false
+			}
+			values[variable] = value
+			kind, _, _ := strings.Cut(variable, ":")
+			if slices.Contains([]string{"secret", "file", "cmd"}, kind) {
+				fetched = append(fetched, value)
+			} else if redact.HintsAtSecret(variable) {
 				hidden = append(hidden, value)
 			}
-			err = cmp.Or(err, failure)
-			return value, known
+			return value, true
 		})
 		if field == "command" || field == "cwd" {
 			return paths.ExpandTilde(filled)
@@ -109,11 +121,16 @@ func (h *Home) Expand(u *Upstream, projectDir string) (expanded *Upstream, hidde
 			delete(expanded.Env, name)
 		}
 	}
+	expanded.Fetched = fetched
+	hidden = append(hidden, fetched...)
+	if u.CAFile != "" {
+		expanded.CAFile = h.Path(paths.ExpandTilde(u.CAFile))
+	}
 	expanded.Cwd, err = filepath.Abs(cmp.Or(expanded.Cwd, h.Dir))
 	return expanded, hidden, err
 }
 
-func (h *Home) lookup(variable, projectDir string) (value string, known bool, err error) {
+func (h *Home) lookup(ctx context.Context, variable, projectDir string) (value string, known bool, err error) {
 	kind, name, _ := strings.Cut(variable, ":")
 	switch kind {
 	case "PROJECT_DIR":
@@ -132,13 +149,13 @@ func (h *Home) lookup(variable, projectDir string) (value string, known bool, er
 		}
 		return cmp.Or(value, fallback), true, err
 	case "secret":
-		value, err = h.Secrets().Get(name)
-		if errors.Is(err, secrets.ErrNotFound) {
-			err = problem.New(MissingSecret, "the secret %s is not stored", name).WithField(name).
-				WithCure("run `toolfunnel secrets set %s`", name)
-		} else if err != nil {
-			err = fmt.Errorf("reading the secret %s: %w", name, err)
-		}
+		value, err = h.readSecret(name)
+		return value, true, err
+	case "file":
+		value, err = h.readFile(name)
+		return value, true, err
+	case "cmd":
+		value, err = h.readCommand(ctx, name)
 		return value, true, err
 	}
 	return "", false, nil

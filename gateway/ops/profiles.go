@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -113,7 +114,7 @@ func (o Ops) RenameProfile(ctx context.Context, from, to string) error {
 		profile := rawjson.Members(tx.JSON(home.SettingsFile)).Object("profiles").Get(from)
 		tx.Set(home.SettingsFile, rawjson.Compact(profile), "profiles", to)
 		tx.Delete(home.SettingsFile, "profiles", from)
-		return checkProfileName(to)
+		return cmp.Or(checkProfileName(to), followProfile(tx, from, to))
 	}, "profile_rename", "id", from, "to", to)
 }
 
@@ -121,6 +122,6 @@ func (o Ops) RenameProfile(ctx context.Context, from, to string) error {
 func (o Ops) RemoveProfile(ctx context.Context, name string) error {
 	return o.apply(ctx, func(tx *change) error {
 		tx.Delete(home.SettingsFile, "profiles", name)
-		return findProfile(tx, name)
+		return cmp.Or(findProfile(tx, name), followProfile(tx, name, ""))
 	}, "profile_remove", "id", name)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -51,6 +52,9 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 		return err
 	}
 	_ = os.Remove(pins.Path(o.Home, from)) // they have been copied
+	if err := o.accountOf(from).Rename(to); err != nil {
+		o.note(fmt.Sprintf("Its sign-in could not follow (%v): run `toolfunnel upstreams login %s`.", err, to))
+	}
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -178,40 +177,4 @@ func (o Ops) SetAuth(ctx context.Context, before, after auth.Config) error {
 		replace(tx, home.AuthFile, before, after)
 		return after.Validate()
 	}, "auth_config", "enabled", after.Enabled, "issuer", after.Issuer)
-}
-
-// AddSecret is SetSecret for a name that must be new.
-func (o Ops) AddSecret(name, value string) error {
-	if _, err := o.Home.Secrets().Get(name); err == nil {
-		return problem.New(problem.Exists, "a secret with the name %q is stored already", name).WithField("name").
-			WithCure("choose another name, or replace that one")
-	}
-	return o.SetSecret(name, value)
-}
-
-// SetSecret stores a value for ${secret:NAME} in the keychain.
-func (o Ops) SetSecret(name, value string) error {
-	if value == "" {
-		return problem.InField("value", "the value is empty")
-	}
-	if err := o.Home.Secrets().Set(name, value); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "secret_set", "id", name)
-	return nil
-}
-
-// RemoveSecret deletes a value from the keychain.
-func (o Ops) RemoveSecret(name string) error {
-	for _, id := range SecretUsers(o.Home.Snapshot(), name) {
-		o.note(fmt.Sprintf("The upstream %s refers to it, and cannot start without it.", id))
-	}
-	if o.DryRun {
-		return nil
-	}
-	if err := o.Home.Secrets().Remove(name); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "secret_remove", "id", name)
-	return nil
 }

@@ -21,7 +21,7 @@ func (o Ops) SignIn(ctx context.Context, id, projectDir string, openBrowser func
 	if err := entry.TakesSignIn(); err != nil {
 		return err
 	}
-	expanded, hidden, err := o.Home.Expand(entry, projectDir)
+	expanded, hidden, err := o.Home.Expand(ctx, entry, projectDir)
 	if err != nil {
 		return err
 	}

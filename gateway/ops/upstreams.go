@@ -16,7 +16,6 @@ import (
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/mcp/oauth"
 	"toolfunnel/tools"
 )
 
@@ -82,7 +81,7 @@ func findUpstream(tx *change, id string) (int, error) {
 // UpdateUpstream replaces an upstream's entry, provided that it still is as before.
 func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) error {
 	after.ID = before.ID
-	return o.apply(ctx, func(tx *change) error {
+	err := o.apply(ctx, func(tx *change) error {
 		current, err := readUpstream(tx, before.ID)
 		if err != nil {
 			return err
@@ -96,6 +95,10 @@ func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) er
 		current.replaceWith(tx, after)
 		return checkUpstream(&before, &after)
 	}, "mcp_update", "id", before.ID)
+	if err == nil {
+		o.releaseSecrets(&before, &after)
+	}
+	return err
 }
 
 // EnableUpstream switches an upstream. Switching the wrapped one off ends the wrap, which it reports.
@@ -121,6 +124,7 @@ func action(enabled bool) string {
 // RemoveUpstream deletes an upstream with its curated rows, pins and sign-in, and its name from profiles
 // and exceptions. Its tools' dials and the hooks that guard them stay, in case it comes back.
 func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, err error) {
+	var removed *home.Upstream
 	err = o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, id)
 		if err != nil {
@@ -133,15 +137,19 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 				removeRow(tx, i)
 			}
 		}
-		forgetUpstream(tx, tx.Servers.Upstreams[at])
+		removed = tx.Servers.Upstreams[at]
+		forgetUpstream(tx, removed)
 		return nil
 	}, "mcp_state", "id", id, "action", "remove")
+	if err == nil {
+		o.releaseSecrets(removed, &home.Upstream{})
+	}
 	if err == nil && !o.DryRun {
 		err = os.Remove(pins.Path(o.Home, id))
 		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
-		if signOut := (oauth.Account{Home: o.Home.Dir, UpstreamID: id}).Logout(); signOut != nil {
+		if signOut := o.accountOf(id).Logout(); signOut != nil {
 			err = errors.Join(err,
 				fmt.Errorf("%s is removed, but its sign-in stays until `toolfunnel upstreams logout %[1]s` succeeds: %w",
 					id, signOut))
@@ -159,12 +167,6 @@ func forgetUpstream(tx *change, u *home.Upstream) {
 	editProfiles(tx, "loses it", func(_ string, profile *home.Profile) {
 		profile.Upstreams = slices.DeleteFunc(profile.Upstreams, func(id string) bool { return id == u.ID })
 	})
-	for _, variable := range Sources(u) {
-		name, isSecret := strings.CutPrefix(variable, "secret:")
-		if isSecret && len(SecretUsers(tx.Snapshot, name)) == 1 {
-			tx.note("Its secret %s stays stored, and nothing else uses it.", name)
-		}
-	}
 }
 
 // toolsOf is every tool that an upstream is known to have, by its curated row if it has one.
@@ -177,16 +179,6 @@ func toolsOf(tx *change, id string) []home.Exposure {
 		}
 	}
 	return rows
-}
-
-// SecretUsers names the upstreams that refer to a secret.
-func SecretUsers(snapshot *home.Snapshot, name string) (ids []string) {
-	for _, u := range snapshot.Servers.Upstreams {
-		if slices.Contains(Sources(u), "secret:"+name) {
-			ids = append(ids, u.ID)
-		}
-	}
-	return ids
 }
 
 // Wrap makes every gateway on the home stand in for one upstream, under the given name or else its own.

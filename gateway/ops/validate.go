@@ -69,6 +69,9 @@ func checkUpstream(before, after *home.Upstream) error {
 	if err == nil && after.IdleStopSeconds != nil {
 		err = checkLimit("idleStopSeconds", *after.IdleStopSeconds)
 	}
+	if err == nil && after.OAuth != nil {
+		err = after.OAuth.Validate()
+	}
 	if err != nil {
 		return err
 	}

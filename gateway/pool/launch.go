@@ -45,6 +45,9 @@ func (p *Pool) cacheKey(u *home.Upstream) string {
 	launch := rawjson.Marshal([]any{
 		u.ID, u.Kind(), u.Command, u.Args, u.Env, u.URL, u.Headers, u.OAuth, u.LegacyPin, u.ModernOnly,
 	})
+	if u.CAFile != "" || u.InheritEnv != nil { // apart, so that the keys of entries without them stay
+		launch = append(launch, rawjson.Marshal([]any{u.CAFile, u.InheritEnv})...)
+	}
 	project := u.Project
 	if strings.Contains(string(launch), home.ProjectDir) ||
 		u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
@@ -75,6 +78,7 @@ func NeedsSignIn(err error) bool {
 // Command is the process of a stdio upstream whose variables are expanded.
 func Command(u *home.Upstream) proc.Command {
 	command := proc.Command{Program: u.Command, Args: u.Args, Dir: u.Cwd}
+	command.Isolated = u.InheritEnv != nil && !*u.InheritEnv
 	for name, value := range u.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
@@ -89,12 +93,12 @@ type Launch struct {
 	hidden redact.Redactor
 }
 
-func (m *Member) prepare() (*Launch, error) {
+func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	config := m.Config()
 	if config.Problem != nil {
 		return nil, fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)
 	}
-	expanded, hidden, err := m.pool.home.Expand(config, m.pool.options.ProjectDir)
+	expanded, hidden, err := m.pool.home.Expand(ctx, config, m.pool.options.ProjectDir)
 	if err != nil {
 		return nil, err
 	}
@@ -114,26 +118,36 @@ func (l *Launch) limitStart(ctx context.Context) (context.Context, context.Cance
 func (m *Member) connect(
 	ctx context.Context, launch *Launch, notified func(string, rawjson.Object),
 ) (*upstream.Conn, error) {
-	u, options := launch.Upstream, m.pool.options
-	dial := upstream.Stdio(u.ID, Command(u))
-	if u.Kind() != home.Stdio {
-		dial = upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}.Dial
-	}
-	return upstream.Connect(ctx, upstream.Config{
-		Dial: dial, Era: eraFor(u, m.store.Known()), Client: m.client,
-		Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
+	u := launch.Upstream
+	options := m.pool.options
+	known := m.store.Known()
+	config := upstream.Config{
+		Era: eraFor(u, known), Client: m.client, Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
 		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
 		Notified:       notified,
-	})
+	}
+	if u.Kind() == home.Stdio {
+		config.Dial = upstream.Stdio(u.ID, Command(u))
+		return upstream.Connect(ctx, config)
+	}
+	remote := upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}
+	if known.Listing != nil {
+		remote.SSE = known.Listing.Server.SSE
+	}
+	return remote.Connect(ctx, config)
 }
 
 func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
 	switch {
-	case u.LegacyPin || u.Kind() == home.SSE:
+	case u.LegacyPin:
 		return upstream.LegacyOnly
 	case u.ModernOnly:
 		return upstream.ModernOnly
-	case known.Listing != nil && !known.Listing.Server.Modern() && known.Failure == nil:
+	case known.Listing != nil && known.Listing.Server.Modern():
+		return upstream.ModernFirst
+	case u.Kind() != home.Stdio: // a probe breaks some old remotes, and for all their clients
+		return upstream.LegacyFirst
+	case known.Listing != nil && known.Failure == nil:
 		return upstream.LegacyFirst
 	}
 	return upstream.ModernFirst

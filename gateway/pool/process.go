@@ -107,7 +107,7 @@ func (p *process) run() {
 func (p *process) start() (err error) {
 	m := p.member
 	m.store.Refresh()
-	p.launch, err = m.prepare()
+	p.launch, err = m.prepare(p.ctx)
 	if err != nil {
 		return setupError{err}
 	}

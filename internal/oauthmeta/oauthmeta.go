@@ -3,24 +3,21 @@
 package oauthmeta
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 )
 
 // ResourcePath is where a protected resource describes itself (RFC 9728).
 const ResourcePath = "/.well-known/oauth-protected-resource"
 
 const (
-	maxDocument  = 1 << 20
-	maxRedirects = 5
+	maxDocument = 1 << 20
+	// MaxRedirects is how many are followed in a row.
+	MaxRedirects = 5
 )
 
 // ErrAbsent means that the server answered, but has no such document.
@@ -49,19 +46,16 @@ type Server struct {
 	ReadsClientDocuments  bool     `json:"client_id_metadata_document_supported,omitempty"`
 }
 
-// Client talks to authorization servers. It follows a redirect only within one
-// origin, so that neither credentials nor trust move to another host.
-var Client = &http.Client{
-	Timeout:       10 * time.Second,
-	CheckRedirect: StayOnOrigin,
-}
-
 // StayOnOrigin is an http.Client redirect policy.
 func StayOnOrigin(next *http.Request, via []*http.Request) error {
+	// A server behind a TLS proxy thinks that it speaks http, and says so when it adds a trailing slash.
+	if first := via[0].URL; first.Scheme == "https" && next.URL.Host == first.Host {
+		next.URL.Scheme = "https"
+	}
 	if !SameOrigin(next.URL, via[0].URL) {
 		return fmt.Errorf("refusing a redirect to another origin, %s", Origin(next.URL))
 	}
-	if len(via) > maxRedirects {
+	if len(via) > MaxRedirects {
 		return errors.New("too many redirects")
 	}
 	return nil
@@ -96,71 +90,4 @@ func ParseSecure(raw string) (*url.URL, error) {
 		return nil, fmt.Errorf("%q must be an https URL (or http on localhost)", raw)
 	}
 	return u, nil
-}
-
-// Get reads the JSON document at a secure URL.
-func Get(ctx context.Context, address string, into any) error {
-	if _, err := ParseSecure(address); err != nil {
-		return err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Accept", "application/json")
-	resp, err := Client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode >= http.StatusInternalServerError {
-		return fmt.Errorf("%s answered %s", address, resp.Status)
-	}
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%w at %s (%s)", ErrAbsent, address, resp.Status)
-	}
-	if err := Decode(resp.Body, into); err != nil {
-		return fmt.Errorf("%w at %s (%w)", ErrAbsent, address, err)
-	}
-	return nil
-}
-
-// Decode reads one JSON document of bounded size.
-func Decode(body io.Reader, into any) error {
-	return json.NewDecoder(io.LimitReader(body, maxDocument)).Decode(into)
-}
-
-// Discover returns the metadata of the authorization server named by issuer,
-// trying the well-known places in the order that MCP prescribes.
-func Discover(ctx context.Context, issuer string) (Server, error) {
-	u, err := ParseSecure(issuer)
-	if err != nil {
-		return Server{}, err
-	}
-	origin := Origin(u)
-	path := strings.TrimRight(u.EscapedPath(), "/")
-	places := []string{
-		origin + "/.well-known/oauth-authorization-server" + path,
-		origin + "/.well-known/openid-configuration" + path,
-	}
-	if path != "" {
-		places = append(places, origin+path+"/.well-known/openid-configuration",
-			origin+path+"/.well-known/oauth-authorization-server")
-	}
-	for _, place := range places {
-		var server Server
-		err := Get(ctx, place, &server)
-		if errors.Is(err, ErrAbsent) {
-			continue
-		}
-		if err != nil {
-			return Server{}, err
-		}
-		// An empty path and "/" name the same place, and servers mix the two.
-		if strings.TrimSuffix(server.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-			return Server{}, fmt.Errorf("%s describes issuer %q, not %q", place, server.Issuer, issuer)
-		}
-		return server, nil
-	}
-	return Server{}, fmt.Errorf("%w describes the authorization server %s", ErrAbsent, issuer)
 }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"toolfunnel/internal/secrets"
 )
 
 // Command is a program to start.
@@ -20,6 +22,8 @@ type Command struct {
 	Args    []string // without the program
 	Env     []string // NAME=value, laid over our own environment
 	Dir     string   // "" is our own
+	// Isolated gives it, beside Env, only those of our variables that any program needs.
+	Isolated bool
 
 	line string // in place of Program and Args: a line for the system's shell
 }
@@ -95,10 +99,22 @@ func sameVariable(a, b string) bool {
 const PrivateEnv = "TOOLFUNNEL_PRIVATE_ENV"
 
 func withoutPrivate(environ []string) []string {
-	private := strings.Split(os.Getenv(PrivateEnv), ",")
+	private := append(strings.Split(os.Getenv(PrivateEnv), ","), secrets.KeyVariable)
 	return slices.DeleteFunc(environ, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name != "" && slices.ContainsFunc(private, func(other string) bool { return sameVariable(name, other) })
+	})
+}
+
+// basics say who and where the user is, and hold no credential.
+var basics = strings.Fields(`HOME USER LOGNAME SHELL TERM PWD TMPDIR LANG LC_ALL LC_CTYPE TZ
+	USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA TEMP TMP
+	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT PROGRAMFILES PROCESSOR_ARCHITECTURE`)
+
+func onlyBasics(environ []string) []string {
+	return slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.ContainsFunc(basics, func(basic string) bool { return sameVariable(name, basic) })
 	})
 }
 
@@ -139,7 +155,11 @@ func (c Command) prepare() (*exec.Cmd, error) {
 		}
 	}
 	cmd.Dir = c.Dir
-	cmd.Env = append(withoutPrivate(cmd.Environ()), c.Env...) // Environ sets PWD from Dir
+	inherited := withoutPrivate(cmd.Environ()) // Environ sets PWD from Dir
+	if c.Isolated {
+		inherited = onlyBasics(inherited)
+	}
+	cmd.Env = append(inherited, c.Env...)
 	cmd.Env = append(cmd.Env, "PATH="+cmp.Or(widerPath, c.searchPath()))
 	return cmd, nil
 }

@@ -70,6 +70,9 @@ func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
 // Stderr is the end of what the child has written there.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
+// ForgetStderr leaves what the child has written so far out of Stderr.
+func (p *Process) ForgetStderr() { p.stderr.forget() }
+
 // InputWaits reports whether the child has yet to read what we sent, and
 // whether this system can tell.
 func (p *Process) InputWaits() (waits, known bool) { return unread(p.childStdin) }
@@ -107,11 +110,40 @@ type tail struct {
 	mu   sync.Mutex
 	data []byte
 	cut  bool
+
+	second time.Time // when the writes that are counted began
+	writes int
 }
 
-const tailBytes = 8 << 10
+const (
+	tailBytes = 8 << 10
+	// Past this many writes in a second, each is followed by a pause. The next then finds the pipe full, and takes it all.
+	freeWrites = 200
+	writePause = 20 * time.Millisecond
+)
 
+func (t *tail) forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = nil
+	t.cut = false
+}
+
+// Write slows down for a child that floods its stderr, which would keep us busy for nothing.
 func (t *tail) Write(p []byte) (int, error) {
+	t.keep(p)
+	if time.Since(t.second) > time.Second {
+		t.second = time.Now()
+		t.writes = 0
+	}
+	t.writes++
+	if t.writes > freeWrites {
+		time.Sleep(writePause)
+	}
+	return len(p), nil
+}
+
+func (t *tail) keep(p []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)
@@ -119,7 +151,6 @@ func (t *tail) Write(p []byte) (int, error) {
 		t.data = append(t.data[:0], t.data[excess:]...)
 		t.cut = true
 	}
-	return len(p), nil
 }
 
 func (t *tail) String() string {

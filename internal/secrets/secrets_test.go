@@ -35,7 +35,7 @@ func TestValuesComeBackWhole(t *testing.T) {
 			t.Fatalf("List = %v, %v", names, err)
 		}
 	}
-	if entries, _ := keyring.ListUsers(store.service()); len(entries) != 1 {
+	if entries, _ := keyring.ListUsers(newKeychain(store).service); len(entries) != 1 {
 		t.Errorf("replaced values left entries behind: %v", entries)
 	}
 }
@@ -46,7 +46,7 @@ func TestRemoveLeavesNothing(t *testing.T) {
 	if err := errors.Join(store.Set("big", strings.Repeat("x", 3*partLen)), store.Remove("big")); err != nil {
 		t.Fatal(err)
 	}
-	if entries, _ := keyring.ListUsers(store.service()); len(entries) != 0 {
+	if entries, _ := keyring.ListUsers(newKeychain(store).service); len(entries) != 0 {
 		t.Errorf("entries left: %v", entries)
 	}
 	if err := store.Remove("big"); !errors.Is(err, ErrNotFound) {

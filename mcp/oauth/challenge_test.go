@@ -51,8 +51,8 @@ func TestWhichAddressesAreTrusted(t *testing.T) {
 		"https://issuer.example/authorize": true, "http://issuer.example": false,
 		"http://localhost/": false, "https://[::1]/": false, "file:///notes.txt": false,
 	} {
-		if (followable(upstream, address) == nil) != want {
-			t.Errorf("followable(%q) is not %v", address, want)
+		if ((&discovery{upstream: upstream}).vet(address) == nil) != want {
+			t.Errorf("vet(%q) is not %v", address, want)
 		}
 	}
 }

@@ -1,36 +1,26 @@
 package oauth
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/oauth2"
+
+	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
 )
 
-const (
-	authNone  = "none"
-	authBasic = "client_secret_basic"
-	authPost  = "client_secret_post"
-
-	// renewEarly keeps a token from expiring on its way to the upstream.
-	renewEarly = 30 * time.Second
-)
-
-// client is who we are to one authorization server.
-type client struct {
-	ID         string `json:"client_id"`
-	Secret     string `json:"client_secret,omitempty"`
-	AuthMethod string `json:"token_endpoint_auth_method,omitempty"`
-}
+// renewEarly keeps a token from expiring on its way to the upstream.
+const renewEarly = 30 * time.Second
 
 // refusedError is an authorization server's own error answer.
 type refusedError struct {
@@ -47,140 +37,142 @@ func (e *refusedError) final() bool {
 	return !slices.Contains([]string{"server_error", "temporarily_unavailable", "slow_down"}, e.Code)
 }
 
-// identify picks our identity in the order that MCP prescribes. A dynamic
-// registration is never reused: servers forget them, and say so only in the browser.
-func (s Settings) identify(ctx context.Context, server oauthmeta.Server, redirect string) (client, error) {
-	var c client
-	switch {
-	case s.ClientID != "":
-		c = client{ID: s.ClientID, Secret: s.ClientSecret}
-	case s.ClientMetadataURL != "" && server.ReadsClientDocuments:
-		c = client{ID: s.ClientMetadataURL}
-	case server.RegistrationEndpoint != "":
-		if err := register(ctx, server, redirect, &c); err != nil {
-			return client{}, fmt.Errorf(
-				`registering: %w; if the server wants a client registered by hand, set "oauth": {"clientId": …}`, err)
-		}
-	default:
-		return client{}, fmt.Errorf(
-			`%s does not register clients by itself: register one there with the redirect URI `+
-				`http://127.0.0.1:PORT/callback, and set "oauth": {"clientId": …, "callbackPort": PORT}`,
-			server.Issuer)
-	}
-	switch {
-	case c.Secret == "":
-		c.AuthMethod = authNone
-	case c.AuthMethod == "":
-		c.AuthMethod = firstOffered(server, authBasic, authPost, authNone)
-	}
-	return c, nil
+// refusedWith reports whether err is a refusal with one of the codes.
+func refusedWith(err error, codes ...string) bool {
+	refused, ok := errors.AsType[*refusedError](err)
+	return ok && slices.Contains(codes, refused.Code)
 }
 
-func firstOffered(server oauthmeta.Server, preferred ...string) string {
-	for _, method := range preferred {
-		if slices.Contains(server.TokenAuthMethods, method) {
-			return method
-		}
+func (c *credentials) config(redirect string) *oauth2.Config {
+	config := &oauth2.Config{ClientID: c.Client.ID, RedirectURL: redirect}
+	config.Endpoint = oauth2.Endpoint{TokenURL: c.TokenEndpoint, AuthStyle: oauth2.AuthStyleInParams}
+	if c.Client.AuthMethod != authNone {
+		config.ClientSecret = c.Client.Secret
 	}
-	return preferred[0]
+	if c.Client.usesBasic() {
+		config.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
+	}
+	return config
 }
 
-func register(ctx context.Context, server oauthmeta.Server, redirect string, into *client) error {
-	body, err := json.Marshal(map[string]any{
-		"client_name":                "ToolFunnel",
-		"application_type":           "native",
-		"redirect_uris":              []string{redirect},
-		"grant_types":                []string{"authorization_code", "refresh_token"},
-		"response_types":             []string{"code"},
-		"token_endpoint_auth_method": firstOffered(server, authNone, authBasic, authPost),
+// exchange trades the code for tokens, and keeps them in c.
+func (c *credentials) exchange(ctx context.Context, base http.RoundTripper, code, verifier, redirect string) error {
+	return c.obtain(ctx, base, func(ctx context.Context) (*oauth2.Token, error) {
+		return c.config(redirect).Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	})
+}
+
+// refresh trades the refresh token for new tokens, and keeps them in c.
+func (c *credentials) refresh(ctx context.Context, base http.RoundTripper) error {
+	return c.obtain(ctx, base, func(ctx context.Context) (*oauth2.Token, error) {
+		return c.config("").TokenSource(ctx, &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
+	})
+}
+
+func (c *credentials) obtain(
+	ctx context.Context, base http.RoundTripper, grant func(context.Context) (*oauth2.Token, error),
+) error {
+	extra := url.Values{}
+	if c.Resource != "" {
+		extra.Set("resource", c.Resource)
+	}
+	if c.Client.AuthMethod == authBasicWithID {
+		extra.Set("client_id", c.Client.ID)
+	}
+	client := oauthmeta.NewClient(tokenTransport{base, extra})
+	token, err := grant(context.WithValue(ctx, oauth2.HTTPClient, client.Client))
+	if failed, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return failureOf(failed.Response, refusedError{failed.ErrorCode, failed.ErrorDescription})
+	}
 	if err != nil {
-		return err
+		return httpclient.Explain(err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, server.RegistrationEndpoint, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if err := send(req, into); err != nil {
-		return err
-	}
-	if into.ID == "" {
-		return errors.New("the answer holds no client_id")
+	c.tokens = tokens{AccessToken: token.AccessToken, RefreshToken: token.RefreshToken}
+	if lifetime := time.Until(token.Expiry); lifetime > 0 {
+		c.RenewAt = token.Expiry.Add(-min(renewEarly, lifetime/2)).Round(0) // by the wall clock, which runs during sleep
 	}
 	return nil
 }
 
-// redeem trades a grant for tokens, and keeps them in c.
-func (c *credentials) redeem(ctx context.Context, grant url.Values) error {
-	grant.Set("resource", c.Resource)
-	var answer struct {
-		AccessToken  string      `json:"access_token"`
-		RefreshToken string      `json:"refresh_token"`
-		ExpiresIn    json.Number `json:"expires_in"`
-	}
-	asked := time.Now()
-	if err := c.Client.post(ctx, c.TokenEndpoint, grant, &answer); err != nil {
-		return err
-	}
-	if answer.AccessToken == "" {
-		return errors.New("the authorization server sent no access token")
-	}
-	c.AccessToken = answer.AccessToken
-	c.RefreshToken = cmp.Or(answer.RefreshToken, c.RefreshToken)
-	c.RenewAt = time.Time{}
-	if lifetime, err := time.ParseDuration(answer.ExpiresIn.String() + "s"); err == nil && lifetime > 0 {
-		c.RenewAt = asked.Add(lifetime - min(renewEarly, lifetime/2))
-	}
-	return nil
-}
-
-func (c *credentials) due() bool {
-	return c.RefreshToken != "" && !c.RenewAt.IsZero() && time.Now().After(c.RenewAt)
-}
-
-// revoke is a courtesy (RFC 7009): the tokens are forgotten whatever the answer.
-func (c *credentials) revoke() {
-	if token := cmp.Or(c.RefreshToken, c.AccessToken); token != "" && c.RevocationEndpoint != "" {
-		_ = c.Client.post(context.Background(), c.RevocationEndpoint, url.Values{"token": {token}}, new(any))
-	}
-}
-
-func (c client) post(ctx context.Context, endpoint string, form url.Values, answer any) error {
-	if c.AuthMethod != authBasic {
-		form.Set("client_id", c.ID)
-	}
-	if c.AuthMethod == authPost {
-		form.Set("client_secret", c.Secret)
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if c.AuthMethod == authBasic {
-		req.SetBasicAuth(url.QueryEscape(c.ID), url.QueryEscape(c.Secret))
-	}
-	return send(req, answer)
-}
-
-func send(req *http.Request, answer any) error {
-	req.Header.Set("Accept", "application/json")
-	resp, err := oauthmeta.Client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	var body json.RawMessage
-	var refused refusedError
-	_ = oauthmeta.Decode(resp.Body, &body) // a body that is not JSON fails below
+// failureOf never quotes a body, which may echo a token. An overloaded server's refusal is not its last word.
+func failureOf(resp *http.Response, refused refusedError) error {
 	passing := resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError
-	// Some servers send their errors with status 200.
-	if !passing && json.Unmarshal(body, &refused) == nil && refused.Code != "" {
-		return &refused
+	if passing || refused.Code == "" {
+		return fmt.Errorf("%s gave no usable answer (%s)", resp.Request.URL.Redacted(), resp.Status)
 	}
-	if resp.StatusCode >= http.StatusMultipleChoices || json.Unmarshal(body, answer) != nil {
-		return fmt.Errorf("%s gave no usable answer (%s)", req.URL.Redacted(), resp.Status)
+	return &refused
+}
+
+// tokenTransport adds what oauth2 has no option for on a refresh.
+type tokenTransport struct {
+	base  http.RoundTripper
+	extra url.Values
+}
+
+func (t tokenTransport) RoundTrip(original *http.Request) (*http.Response, error) {
+	form, err := io.ReadAll(original.Body)
+	original.Body.Close()
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	body := strings.TrimSuffix(string(form)+"&"+t.extra.Encode(), "&")
+	req, err := newPost(original.Context(), original.URL.String(), original.Header.Get("Content-Type"), body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header["Authorization"] = original.Header["Authorization"]
+	resp, err := t.base.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	// oauth2 reads text/plain as a form, but the SDKs' clients read JSON whatever its label.
+	answer := bufio.NewReader(resp.Body)
+	if first, _ := answer.Peek(1); string(first) == "{" {
+		resp.Header.Set("Content-Type", "application/json")
+	}
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{answer, resp.Body}
+	return resp, nil
+}
+
+func newPost(ctx context.Context, address, contentType, body string) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", contentType)
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", httpclient.UserAgent)
+	return req, nil
+}
+
+// revoke reports whether it has asked. It is a courtesy (RFC 7009): the tokens are forgotten whatever the answer.
+func (c *credentials) revoke(ctx context.Context) (asked bool) {
+	form := url.Values{"token": {cmp.Or(c.RefreshToken, c.AccessToken)}}
+	if form.Get("token") == "" || c.RevocationEndpoint == "" {
+		return false
+	}
+	if c.Client.AuthMethod != authBasic {
+		form.Set("client_id", c.Client.ID)
+	}
+	if c.Client.AuthMethod == authPost {
+		form.Set("client_secret", c.Client.Secret)
+	}
+	client, err := newClient(c.CAFile)
+	if err != nil {
+		return false
+	}
+	req, err := newPost(ctx, c.RevocationEndpoint, "application/x-www-form-urlencoded", form.Encode())
+	if err != nil {
+		return false
+	}
+	if c.Client.usesBasic() {
+		req.SetBasicAuth(url.QueryEscape(c.Client.ID), url.QueryEscape(c.Client.Secret))
+	}
+	if resp, err := client.Do(req); err == nil {
+		resp.Body.Close()
+	}
+	return true
 }

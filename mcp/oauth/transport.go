@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,41 +9,55 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"toolfunnel/internal/oauthmeta"
 )
 
-// maxWantedScopes bounds what an upstream's refusals can pile up in the note.
+// maxWantedScopes bounds what an upstream's refusals can pile up in the state.
 const maxWantedScopes = 100
 
 // ErrRenewal is within the error of a request that was not run, because the
-// keychain or the issuer could not supply its token. The sign-in stands.
+// secret store or the issuer could not supply its token. The sign-in stands.
 var ErrRenewal = errors.New("renewing the sign-in")
 
-// Transport returns base with the account's token on every request to the
-// upstream's origin. It refreshes the token when needed, follows sign-ins and
-// sign-outs made by other processes, and fails with a *SignInError when only
-// the user can help. A request with a body needs GetBody.
-func (a Account) Transport(base http.RoundTripper) http.RoundTripper {
-	upstream, _ := url.Parse(a.URL)
-	return &transport{account: a, upstream: upstream, base: base}
-}
-
-type transport struct {
+// Transport puts an account's token on every request to the upstream's origin.
+// It refreshes the token when needed, follows sign-ins and sign-outs made by
+// other processes, and fails with a *SignInError when only the user can help.
+// A request with a body needs GetBody.
+type Transport struct {
 	account  Account
 	upstream *url.URL
 	base     http.RoundTripper
-	held     atomic.Pointer[held]
+	cached   atomic.Pointer[cached]
+
+	refreshing sync.Mutex // held from spending a refresh token until its successor is kept; guards closed
+	closed     bool
 }
 
-// held is a copy of the keychain's credentials, good while the note has this stamp.
-type held struct {
+// cached is the credentials that go with one state.
+type cached struct {
 	credentials
-	stamp string
+	record record
+	from   state
 }
 
-func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+// Transport returns one that sends through base. The caller must Close it.
+func (a Account) Transport(base http.RoundTripper) *Transport {
+	upstream, _ := url.Parse(a.URL)
+	return &Transport{account: a, upstream: upstream, base: base}
+}
+
+// Close waits for a refresh that is under way, whose tokens would be lost if we exited now.
+func (t *Transport) Close() {
+	t.refreshing.Lock()
+	defer t.refreshing.Unlock()
+	t.closed = true
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if t.upstream == nil || !oauthmeta.SameOrigin(req.URL, t.upstream) {
 		return t.base.RoundTrip(req)
 	}
@@ -51,7 +66,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Body != nil {
 			req.Body.Close()
 		}
-		return nil, err
+		return nil, t.renewalFailed(err)
 	}
 	resp, err := t.base.RoundTrip(withToken(req, token))
 	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" {
@@ -76,13 +91,17 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, needed
 }
 
+func (t *Transport) renewalFailed(cause error) error {
+	return fmt.Errorf("%w to %q: %w", ErrRenewal, t.account.UpstreamID, cause)
+}
+
 // retry sends a refused request once more if there is a newer token. A 401
 // means that the upstream did not run it.
-func (t *transport) retry(req *http.Request, refusedToken string, refusal *http.Response) (*http.Response, error) {
+func (t *Transport) retry(req *http.Request, refusedToken string, refusal *http.Response) (*http.Response, error) {
 	refusal.Body.Close()
 	token, err := t.renew(req.Context(), refusedToken)
 	if err != nil {
-		return nil, err
+		return nil, t.renewalFailed(err)
 	}
 	if token == "" || token == refusedToken {
 		return refusal, nil
@@ -107,87 +126,110 @@ func withToken(req *http.Request, token string) *http.Request {
 }
 
 // token returns the access token to send, which is empty when signed out.
-func (t *transport) token(ctx context.Context) (string, error) {
-	stamp := t.account.readNote().Stamp
-	if stamp == "" {
-		return "", nil
-	}
-	h := t.held.Load()
-	if h != nil && h.stamp == stamp && !h.due() {
-		return h.AccessToken, nil
+func (t *Transport) token(ctx context.Context) (string, error) {
+	c, err := t.current()
+	if err != nil || !c.due() {
+		return c.AccessToken, err
 	}
 	token, err := t.renew(ctx, "")
-	h = t.held.Load()
-	if err != nil && h != nil && h.stamp == stamp {
-		// The issuer is down, but the old token may have a little life left.
-		return h.AccessToken, nil
-	}
-	return token, err
-}
-
-// renew reads the stored tokens, and refreshes them if they are due or the
-// upstream has refused them. Whoever waited for the lock finds that done.
-func (t *transport) renew(ctx context.Context, refusedToken string) (token string, err error) {
-	err = t.account.locked(ctx, func() error {
-		n := t.account.readNote()
-		h := t.held.Load()
-		if n.Stamp == "" {
-			return nil
-		}
-		if h == nil || h.stamp != n.Stamp {
-			stored, err := t.account.load()
-			if err != nil {
-				return err
-			}
-			h = &held{stored, n.Stamp}
-			t.held.Store(h)
-		}
-		if h.RefreshToken != "" && (h.due() || h.AccessToken == refusedToken) {
-			h, err = t.refresh(ctx, *h, n.Refusal)
-			if err != nil {
-				return err
-			}
-			t.held.Store(h)
-		}
-		token = h.AccessToken
-		return nil
-	})
 	if err != nil {
-		return "", fmt.Errorf("%w to %q: %w", ErrRenewal, t.account.UpstreamID, err)
+		return c.AccessToken, nil //nolint:nilerr,nolintlint // the issuer is down, but the token may have some life left
 	}
 	return token, nil
 }
 
-func (t *transport) refresh(ctx context.Context, h held, refusal challenge) (*held, error) {
-	// A refresh given up half-way could spend the old token and lose the new one.
-	err := h.redeem(context.WithoutCancel(ctx), url.Values{
-		"grant_type": {"refresh_token"}, "refresh_token": {h.RefreshToken},
+// current asks the secret store only once for each sign-in.
+func (t *Transport) current() (cached, error) {
+	now := t.account.readState()
+	if now.Stamp == "" {
+		return cached{}, nil
+	}
+	last := t.cached.Load()
+	next := cached{from: now}
+	switch {
+	case last == nil || last.from.Stamp != now.Stamp:
+		var err error
+		next.record, err = t.account.load()
+		if err != nil {
+			return cached{}, err
+		}
+	case bytes.Equal(last.from.Refreshed, now.Refreshed):
+		return *last, nil
+	default:
+		next.record = last.record
+	}
+	if next.record.first.Endpoint == now.Endpoint {
+		next.credentials = next.record.latest(now)
+	}
+	t.cached.CompareAndSwap(last, &next)
+	return next, nil
+}
+
+// renew refreshes the tokens if they are due or the upstream has refused them.
+// Whoever waited for the lock finds that done.
+func (t *Transport) renew(ctx context.Context, refusedToken string) (token string, err error) {
+	err = t.account.locked(ctx, func() error {
+		c, err := t.current()
+		if err == nil && c.RefreshToken != "" && (c.due() || c.AccessToken == refusedToken) {
+			c, err = t.refresh(ctx, c)
+		}
+		token = c.AccessToken
+		return err
 	})
-	if refused, ok := errors.AsType[*refusedError](err); ok && refused.final() {
-		h.AccessToken = ""
-		h.RefreshToken = ""
-	} else if err != nil {
-		return nil, err
+	return token, err
+}
+
+func (t *Transport) refresh(ctx context.Context, c cached) (cached, error) {
+	t.refreshing.Lock()
+	defer t.refreshing.Unlock()
+	if t.closed {
+		return c, context.Canceled
 	}
-	// If the keychain fails now, these tokens exist only here, under the old stamp.
-	if stamp, err := t.account.save(h.credentials, refusal); err == nil {
-		h.stamp = stamp
+	// Writing first shows that the new tokens can be kept, before the old one is spent.
+	next := t.account.readState()
+	if err := t.account.writeState(next); err != nil {
+		return c, err
 	}
-	return &h, nil
+	err := c.refresh(context.WithoutCancel(ctx), t.base)
+	refused, isRefusal := errors.AsType[*refusedError](err)
+	switch {
+	case isRefusal && refused.final():
+		c.tokens = tokens{}
+		next = state{Refusal: next.Refusal}
+	case err != nil:
+		return c, err
+	default:
+		next.Refreshed = c.record.seal(c.tokens)
+	}
+	if t.account.writeState(next) == nil { // else these tokens exist only here, under the old state
+		c.from = next
+	}
+	t.cached.Store(&c)
+	return c, nil
 }
 
 // remember keeps what the upstream asked for. If that fails, Login falls back
 // on what the upstream publishes.
-func (t *transport) remember(ctx context.Context, refusal challenge) {
+func (t *Transport) remember(ctx context.Context, refusal challenge) {
 	_ = t.account.locked(ctx, func() error {
-		n := t.account.readNote()
-		scopes := union(n.Refusal.Scopes, refusal.Scopes)
+		s := t.account.readState()
+		scopes := union(s.Refusal.Scopes, refusal.Scopes)
 		scopes = scopes[:min(len(scopes), maxWantedScopes)]
-		pointer := cmp.Or(refusal.MetadataURL, n.Refusal.MetadataURL)
-		if slices.Equal(scopes, n.Refusal.Scopes) && pointer == n.Refusal.MetadataURL {
+		pointer := cmp.Or(refusal.MetadataURL, s.Refusal.MetadataURL)
+		unchanged := slices.Equal(scopes, s.Refusal.Scopes) && pointer == s.Refusal.MetadataURL
+		// A sign-in for another URL, as from another project, is not ours to overwrite.
+		if unchanged || s.Stamp == "" && t.account.HoldsTokens() {
 			return nil
 		}
-		n.Refusal = challenge{Scopes: scopes, MetadataURL: pointer}
-		return t.account.writeNote(n)
+		s.Refusal = challenge{Scopes: scopes, MetadataURL: pointer}
+		return t.account.writeState(s)
 	})
+}
+
+// AccessToken is the one that was last sent, or "".
+func (t *Transport) AccessToken() string {
+	if c := t.cached.Load(); c != nil {
+		return c.AccessToken
+	}
+	return ""
 }

@@ -18,15 +18,16 @@ const MaxBodyBytes = 32 << 20
 
 // HTTPOptions describe a Streamable HTTP endpoint.
 type HTTPOptions struct {
-	NewHandler func(*Session) Handler
 	// HeaderRejected, if set, hears of each modern request whose headers belie its body.
 	HeaderRejected func(method string)
 }
 
 // Peer is who sent an HTTP request, as its credentials say.
 type Peer struct {
-	// Subject owns the sessions that the request starts. Nobody else can use them.
-	Subject string
+	// Owner, which must be comparable, owns the sessions that the request starts. Nobody else can use them.
+	Owner any
+	// NewHandler is for a session that the request starts.
+	NewHandler func(*Session) Handler
 	// StillAllowed, if set, is asked as long as a subscription's stream stays open.
 	StillAllowed func() bool
 }
@@ -39,7 +40,7 @@ type ToolSchemas interface {
 
 // HTTP serves both eras of Streamable HTTP on one endpoint. A handshake starts
 // a session of its own. Requests that come without one share a session with
-// those of the same subject and kind of client.
+// those of the same owner and kind of client.
 type HTTP struct {
 	options  HTTPOptions
 	sessions *sessionTable
@@ -47,7 +48,7 @@ type HTTP struct {
 
 // NewHTTP returns an endpoint, which the caller must Close.
 func NewHTTP(options HTTPOptions) *HTTP {
-	return &HTTP{options: options, sessions: newSessionTable(options.NewHandler)}
+	return &HTTP{options: options, sessions: newSessionTable()}
 }
 
 // HTTPStats counts what is open.
@@ -125,11 +126,11 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	handshake := !modern && m.Method == "initialize" && m.IsRequest()
 	switch {
 	case handshake:
-		e, refused = h.sessions.start(peer.Subject)
+		e, refused = h.sessions.start(peer)
 	case modern:
-		e, refused = h.sessions.enter(sessionKey{subject: peer.Subject, kind: kindOf(m)})
+		e, refused = h.sessions.enter(peer, sessionKey{kind: kindOf(m)})
 	default:
-		e, refused = h.sessions.enter(namedSession(r, peer))
+		e, refused = h.sessions.enter(peer, namedSession(r))
 	}
 	if refused != nil {
 		return m.ID, refused
@@ -162,8 +163,8 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	return nil, nil
 }
 
-func namedSession(r *http.Request, peer Peer) sessionKey {
-	return sessionKey{subject: peer.Subject, id: r.Header.Get(spec.HeaderSessionID)}
+func namedSession(r *http.Request) sessionKey {
+	return sessionKey{id: r.Header.Get(spec.HeaderSessionID)}
 }
 
 // requestContext makes a disconnection cancel the request, except within a
@@ -216,7 +217,7 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 	if mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
-	e, refused := h.sessions.enter(namedSession(r, peer))
+	e, refused := h.sessions.enter(peer, namedSession(r))
 	if refused != nil {
 		return refused
 	}
@@ -240,7 +241,7 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
 	if !acceptsEvents(r) && !accepts(r, "*/*") {
 		return refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s", mcp.MediaEvents)
 	}
-	e, refused := h.sessions.enter(namedSession(r, peer))
+	e, refused := h.sessions.enter(peer, namedSession(r))
 	if refused != nil {
 		return refused
 	}
@@ -264,7 +265,7 @@ func (h *HTTP) delete(w http.ResponseWriter, r *http.Request, peer Peer) *refusa
 	if r.Header.Get(spec.HeaderSessionID) == "" {
 		return wrongMethod("DELETE needs the " + spec.HeaderSessionID + " of the session to end")
 	}
-	e, refused := h.sessions.enter(namedSession(r, peer))
+	e, refused := h.sessions.enter(peer, namedSession(r))
 	if refused != nil {
 		return refused
 	}

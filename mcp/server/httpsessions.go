@@ -19,13 +19,16 @@ const (
 	idleLimit  = 30 * time.Minute
 	maxStreams = 1024
 	// Many clients leave without ending their session. When the table is full, one
-	// idle for this long gives way to anybody, and any idle one to its own subject.
+	// idle for this long gives way to anybody, and any idle one to its own owner.
 	abandonedAfter = 5 * time.Minute
 )
 
-// sessionKey includes the subject, so that to anyone else a session does not
+// sessionKey includes the owner, so that to anyone else a session does not
 // exist. Requests without an id share the session of their kind of client.
-type sessionKey struct{ subject, id, kind string }
+type sessionKey struct {
+	owner    any
+	id, kind string
+}
 
 const maxKindName = 256
 
@@ -75,34 +78,34 @@ func (e *entry) attach(out *reply) (detach func()) {
 }
 
 type sessionTable struct {
-	newHandler func(*Session) Handler
-	closing    sync.WaitGroup
-	closed     chan struct{}
+	closing sync.WaitGroup
+	closed  chan struct{}
 
 	mu      sync.Mutex // guards the fields below
 	entries map[sessionKey]*entry
 	streams int
+	trimDue bool
 }
 
-func newSessionTable(newHandler func(*Session) Handler) *sessionTable {
+func newSessionTable() *sessionTable {
 	t := &sessionTable{
-		newHandler: newHandler,
-		closed:     make(chan struct{}),
-		entries:    map[sessionKey]*entry{},
+		closed:  make(chan struct{}),
+		entries: map[sessionKey]*entry{},
 	}
 	go t.expire()
 	return t
 }
 
 // start opens a legacy session, which the caller must leave.
-func (t *sessionTable) start(subject string) (*entry, *refusal) {
+func (t *sessionTable) start(peer Peer) (*entry, *refusal) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.addLocked(sessionKey{subject: subject, id: rand.Text()})
+	return t.addLocked(peer, sessionKey{owner: peer.Owner, id: rand.Text()})
 }
 
 // enter finds a session, which the caller must leave.
-func (t *sessionTable) enter(key sessionKey) (*entry, *refusal) {
+func (t *sessionTable) enter(peer Peer, key sessionKey) (*entry, *refusal) {
+	key.owner = peer.Owner
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e := t.entries[key]; e != nil {
@@ -113,17 +116,17 @@ func (t *sessionTable) enter(key sessionKey) (*entry, *refusal) {
 		return nil, refuse(http.StatusNotFound, mcp.InvalidRequest,
 			"unknown or expired session: send initialize to start a new one")
 	}
-	return t.addLocked(key)
+	return t.addLocked(peer, key)
 }
 
-func (t *sessionTable) addLocked(key sessionKey) (*entry, *refusal) {
+func (t *sessionTable) addLocked(peer Peer, key sessionKey) (*entry, *refusal) {
 	if t.entries == nil {
 		return nil, unavailable("the gateway is shutting down")
 	}
-	if len(t.entries) >= maxSessions && !t.evictLocked(key.subject) {
+	if len(t.entries) >= maxSessions && !t.evictLocked(key.owner) {
 		return nil, unavailable("all %d sessions are in use: close a client, or try again later", maxSessions)
 	}
-	e := &entry{sessionKey: key, open: 1, session: NewSession(Options{NewHandler: t.newHandler, Shared: key.id == ""})}
+	e := &entry{sessionKey: key, open: 1, session: NewSession(Options{NewHandler: peer.NewHandler, Shared: key.id == ""})}
 	t.entries[key] = e
 	return e, nil
 }
@@ -132,10 +135,10 @@ func unavailable(format string, args ...any) *refusal {
 	return refuse(http.StatusServiceUnavailable, mcp.InternalError, format, args...)
 }
 
-func (t *sessionTable) evictLocked(newcomer string) bool {
+func (t *sessionTable) evictLocked(newcomer any) bool {
 	var oldest *entry
 	for _, e := range t.entries {
-		yields := e.idle() && (e.subject == newcomer || time.Since(e.idleSince) > abandonedAfter)
+		yields := e.idle() && (e.owner == newcomer || time.Since(e.idleSince) > abandonedAfter)
 		if yields && (oldest == nil || e.idleSince.Before(oldest.idleSince)) {
 			oldest = e
 		}
@@ -158,6 +161,10 @@ func (t *sessionTable) leave(e *entry) {
 	defer t.mu.Unlock()
 	e.open--
 	e.idleSince = time.Now()
+	if len(t.entries) > maxIdleHolders && !t.trimDue {
+		t.trimDue = true
+		time.AfterFunc(idleAfter, t.trim)
+	}
 }
 
 func (t *sessionTable) end(e *entry) {

@@ -42,7 +42,7 @@ func (sleeper) Handle(ctx context.Context, req *Request) (rawjson.Object, error)
 func withEndpoint(t *testing.T, test func(*testing.T, *endpoint)) {
 	synctest.Test(t, func(t *testing.T) {
 		e := new(endpoint)
-		e.HTTP = NewHTTP(HTTPOptions{NewHandler: func(*Session) Handler { return sleeper{&e.closed} }})
+		e.HTTP = NewHTTP(HTTPOptions{})
 		defer e.Close(t.Context())
 		test(t, e)
 	})
@@ -54,7 +54,7 @@ func (e *endpoint) call(subject, session, method string) *httptest.ResponseRecor
 	r.Header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
 	r.Header.Set(spec.HeaderSessionID, session)
 	w := httptest.NewRecorder()
-	e.Serve(w, r, Peer{Subject: subject})
+	e.Serve(w, r, Peer{Owner: subject, NewHandler: func(*Session) Handler { return sleeper{&e.closed} }})
 	return w
 }
 

@@ -54,6 +54,10 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	number := c.lastID
 	c.pending[number] = e
 	crowded := len(c.pending) > 1
+	works := call.Method != listenMethod // that one stays open while we are idle
+	if works {
+		c.activity.begin()
+	}
 	c.mu.Unlock()
 	id := rawjson.Value(strconv.Itoa(number))
 
@@ -63,6 +67,9 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 		stop(nil)
 		c.mu.Lock()
 		delete(c.pending, number)
+		if works {
+			c.activity.requests--
+		}
 		c.mu.Unlock()
 	}()
 

@@ -21,7 +21,7 @@ type Era int
 // The eras that Connect tries, in order.
 const (
 	ModernFirst Era = iota
-	LegacyFirst     // the server was a legacy one last time
+	LegacyFirst     // for a server that was a legacy one last time, and for an unknown remote
 	LegacyOnly
 	ModernOnly
 )
@@ -57,6 +57,7 @@ type Conn struct {
 	changes   atomic.Int64
 
 	mu        sync.Mutex // guards the fields below
+	activity  activity
 	lastID    int
 	pending   map[int]*exchange
 	held      []*mcp.Message  // questions that wait for the next call
@@ -94,6 +95,14 @@ func (c *Conn) Server() mcp.Server { return c.server }
 func (c *Conn) Child() Child {
 	child, _ := c.transport.(Child)
 	return child
+}
+
+// AccessToken is the token of the sign-in that a remote server was last sent, or "".
+func (c *Conn) AccessToken() string {
+	if remote, ok := c.transport.(interface{ accessToken() string }); ok {
+		return remote.accessToken()
+	}
+	return ""
 }
 
 // ListChanges counts the server's list_changed notifications. One sent before a

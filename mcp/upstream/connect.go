@@ -30,28 +30,25 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, second := (*Conn).discover, (*Conn).initialize
 	if config.Era == LegacyFirst || config.Era == LegacyOnly {
-		first, second = second, first
+		err = c.initialize(ctx)
+	} else {
+		err = c.discover(ctx)
 	}
-	err = first(c, ctx)
-	_, refused := errors.AsType[*mcp.Error](err)
-	tryOther := err != nil && ctx.Err() == nil && !errors.Is(err, ErrRefused) &&
-		(config.Era == ModernFirst || config.Era == LegacyFirst && refused)
-	if tryOther {
-		redial := !refused
-		if !redial {
-			err = second(c, ctx)
-			redial = err != nil && c.Err() != nil // it refused the probe and then died of it
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, ErrRefused):
+	case config.Era == ModernFirst:
+		c, err = c.tryOtherEra(ctx, err, (*Conn).initialize)
+	case config.Era == LegacyFirst && wasRefusal(err):
+		first := err
+		c, err = c.tryOtherEra(ctx, first, (*Conn).discover)
+		aboutEra := mcp.HasCode(first, mcp.MethodNotFound) || mcp.HasCode(first, mcp.UnsupportedVersion)
+		if wasRefusal(err) && !aboutEra { // a legacy server's word on the handshake says more than that on a probe
+			err = first
 		}
-		if redial {
-			c.Close()
-			c, err = dial(ctx, config)
-			if err != nil {
-				return nil, err
-			}
-			err = second(c, ctx)
-		}
+	}
+	if c == nil {
+		return nil, err
 	}
 	if err != nil {
 		if ctx.Err() != nil {
@@ -64,6 +61,41 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 		c.listen(ctx, "", false)
 	}
 	return c, nil
+}
+
+// wasRefusal reports whether the server answered, and so is still fit for another request.
+func wasRefusal(err error) bool {
+	_, answered := errors.AsType[*mcp.Error](err)
+	return answered || notUnderstood(err)
+}
+
+// tryOtherEra follows a first attempt that failed. It returns the connection that it used, or nil if there is none.
+func (c *Conn) tryOtherEra(
+	ctx context.Context, failure error, greet func(*Conn, context.Context) error,
+) (*Conn, error) {
+	if wasRefusal(failure) {
+		// What an old server prints about our probe is the cause of nothing. It may come before its answer or after.
+		c.forgetStderr()
+		err := greet(c, ctx)
+		if err == nil {
+			c.forgetStderr()
+		}
+		if err == nil || c.Err() == nil { // else it refused the probe and then died of it
+			return c, err
+		}
+	}
+	c.Close()
+	fresh, err := dial(ctx, c.config)
+	if err != nil {
+		return nil, err
+	}
+	return fresh, greet(fresh, ctx)
+}
+
+func (c *Conn) forgetStderr() {
+	if child := c.Child(); child != nil {
+		child.ForgetStderr()
+	}
 }
 
 func (c *Conn) discover(ctx context.Context) error {

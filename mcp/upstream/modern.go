@@ -13,6 +13,7 @@ import (
 
 const (
 	maxInputRounds = 32
+	listenMethod   = "subscriptions/listen"
 	relistenDelay  = 5 * time.Second
 )
 
@@ -105,14 +106,16 @@ func (c *Conn) listen(ctx context.Context, uri string, subscribe bool) {
 	}
 
 	go func() {
-		call := Call{Method: "subscriptions/listen", Params: rawjson.Object{{Name: "notifications", Value: filter.Value()}}}
+		call := Call{Method: listenMethod, Params: rawjson.Object{{Name: "notifications", Value: filter.Value()}}}
+		var reopening backoff
 		for open.Err() == nil {
+			opened := time.Now()
 			if _, err := c.exchange(open, call, c.server.Version); mcp.HasCode(err, mcp.MethodNotFound) {
 				stop()
 			}
-			select {
-			case <-open.Done():
-			case <-time.After(relistenDelay):
+			wait := reopening.after(time.Since(opened))
+			if pause(open, relistenDelay) == nil {
+				inbox{c}.WaitWhileIdle(open, wait)
 			}
 		}
 	}()

@@ -8,30 +8,17 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"time"
 
-	spec "github.com/mark3labs/mcp-go/mcp"
-
+	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/problem"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
 )
-
-const (
-	dialLimit     = 10 * time.Second
-	maxErrorBytes = 1 << 20
-)
-
-// ErrRefused is within the error of a request that never got as far as a remote
-// server's MCP. It has not run, and says nothing of the server's era.
-var ErrRefused = errors.New("the request did not get through")
-
-type refusedError struct{ error }
-
-func (e refusedError) Is(target error) bool { return target == ErrRefused }
-func (e refusedError) Unwrap() error        { return e.error }
 
 // Remote describes a server that is reached over HTTP. Its variables are already expanded.
 type Remote struct {
@@ -42,67 +29,116 @@ type Remote struct {
 	SSE bool
 }
 
+// Connect tries the other transport too if the server does not understand the
+// selected one. The connection's Server says which it was.
+func (r Remote) Connect(ctx context.Context, config Config) (*Conn, error) {
+	config.Dial = r.Dial
+	c, err := Connect(ctx, config)
+	if notUnderstood(err) && ctx.Err() == nil {
+		r.SSE = !r.SSE
+		config.Dial = r.Dial
+		other, otherErr := Connect(ctx, config)
+		if otherErr != nil && (notUnderstood(otherErr) || !errors.Is(otherErr, ErrRefused)) {
+			return nil, err
+		}
+		c = other
+		err = otherErr
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.server.SSE = r.SSE
+	return c, nil
+}
+
 // Dial implements Dial.
 func (r Remote) Dial(ctx context.Context, inbox Inbox) (Transport, error) {
 	address, err := url.Parse(r.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, errors.New(`its "url" must be a whole address that starts with https:// or http://`)
+		return nil, problem.New(problem.Invalid, `its "url" must be a whole address that starts with https:// or http://`).
+			WithField("url")
 	}
-	l := &link{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0,
-		header: http.Header{"User-Agent": {"toolfunnel"}}}
-	for name, value := range r.Headers {
-		l.header.Set(name, strings.TrimSpace(value))
+	e := &endpoint{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0}
+	e.header, err = headerOf(r.Headers)
+	if err != nil {
+		return nil, err
 	}
-	l.pool = &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: dialLimit}).DialContext,
-		TLSHandshakeTimeout: dialLimit,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 64,
-		IdleConnTimeout:     time.Minute,
-		// Without pings, every call would go on waiting on a connection that died in the computer's sleep.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	e.connections, err = httpclient.NewTransport(r.CAFile)
+	if err != nil {
+		return nil, err
 	}
-	l.client = &http.Client{Transport: l.pool, CheckRedirect: checkRedirect}
-	if l.header.Get("Authorization") == "" && address.User == nil {
-		l.client.Transport = r.Transport(l.pool)
+	// Load balancers keep a session on its server with a cookie. No request leaves the origin, so none does.
+	cookies, _ := cookiejar.New(nil) // it never fails
+	e.client = &http.Client{Transport: e.connections, CheckRedirect: checkRedirect, Jar: cookies}
+	if e.header.Get("Authorization") == "" && address.User == nil {
+		e.signIn = r.Transport(e.connections)
+		e.client.Transport = e.signIn
 	}
-	l.ctx, l.stop = context.WithCancel(context.Background())
+	e.ctx, e.stop = context.WithCancel(context.Background())
 	if r.SSE {
-		return dialSSE(ctx, l)
+		return dialSSE(ctx, e)
 	}
-	return &streamable{link: l}, nil
+	return &streamable{endpoint: e}, nil
+}
+
+func headerOf(headers map[string]string) (http.Header, error) {
+	header := http.Header{"User-Agent": {httpclient.UserAgent}}
+	notInName := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
+	for name, value := range headers {
+		value = strings.TrimSpace(value)
+		if name == "" || strings.ContainsFunc(name, notInName) || strings.ContainsAny(value, "\r\n\x00") {
+			return nil, problem.New(problem.Invalid, "its header %.60q cannot be sent", name).WithField("headers").
+				WithCure("give it a name without spaces or colons, and a value on one line")
+		}
+		header.Set(name, value)
+	}
+	return header, nil
 }
 
 // checkRedirect keeps the user's headers on their origin, and a POST a POST.
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	if next.Method != via[0].Method {
-		return errors.New(`its redirect drops the message: set "url" to the final address`)
+	err := oauthmeta.StayOnOrigin(next, via)
+	if err == nil && next.Method != via[0].Method {
+		err = errors.New("its redirect drops the message")
 	}
-	return oauthmeta.StayOnOrigin(next, via)
+	if err != nil {
+		return problem.Of(err).WithField("url").WithCure(`set "url" to the final address, if you trust that`)
+	}
+	return nil
 }
 
-// link is what the two remote transports share. Nothing of the client's own
+// endpoint is what the two remote transports share. Nothing of the client's own
 // HTTP request, least of all its token, can reach it.
-type link struct {
-	name       string
-	address    *url.URL
-	header     http.Header
-	hasHeaders bool // of the user's own
-	inbox      Inbox
-	pool       *http.Transport
-	client     *http.Client
-	ctx        context.Context // ends at Close
-	stop       context.CancelFunc
+type endpoint struct {
+	name        string
+	address     *url.URL
+	header      http.Header
+	hasHeaders  bool // of the user's own
+	inbox       Inbox
+	connections *http.Transport
+	signIn      *oauth.Transport // nil if the user's own credentials are sent
+	client      *http.Client
+	ctx         context.Context // ends at Close
+	stop        context.CancelFunc
 }
 
-func (l *link) Close() {
-	l.stop()
-	l.pool.CloseIdleConnections()
+func (e *endpoint) Close() {
+	e.stop()
+	if e.signIn != nil {
+		e.signIn.Close()
+	}
+	e.connections.CloseIdleConnections()
+}
+
+func (e *endpoint) accessToken() string {
+	if e.signIn == nil {
+		return ""
+	}
+	return e.signIn.AccessToken()
 }
 
 // do sends one request. Its errors leave out the URL, which may hold a secret.
-func (l *link) do(
+func (e *endpoint) do(
 	ctx context.Context, method string, address *url.URL, header http.Header, body []byte,
 ) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
@@ -110,84 +146,44 @@ func (l *link) do(
 		return nil, errors.Unwrap(err)
 	}
 	req.Header = header
-	for name, values := range l.header {
+	for name, values := range e.header {
 		if header[name] == nil {
 			header[name] = values
 		}
 	}
+	if host := header.Get("Host"); host != "" {
+		req.Host = host
+	}
 	if body != nil {
 		header.Set("Content-Type", mcp.MediaJSON)
 	}
-	resp, err := l.client.Do(req)
-	if err == nil {
-		return resp, nil
+	resp, err := e.client.Do(req)
+	if err != nil {
+		return nil, e.explain(errors.Unwrap(err))
 	}
-	if signIn, ok := errors.AsType[*oauth.SignInError](err); ok && l.hasHeaders && signIn.Scopes == nil {
-		return nil, refusedError{fmt.Errorf(`%w, or if it takes a key, check its "headers"`, signIn)}
-	} else if ok || errors.Is(err, oauth.ErrRenewal) {
-		return nil, refusedError{errors.Unwrap(err)}
-	}
-	err = fmt.Errorf("no answer from %s: %w", address.Host, errors.Unwrap(err))
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
-		return nil, refusedError{err}
-	}
-	return nil, err
+	return resp, nil
 }
 
-// statusError is an HTTP failure, with the JSON-RPC error in its body if there was one.
-type statusError struct {
-	status int
-	wire   *mcp.Error
-	// sessionLost is set when the server no longer knows the session that the request named.
-	sessionLost bool
-}
-
-func (e *statusError) Error() string {
-	text := fmt.Sprintf("it answered HTTP %d %s", e.status, http.StatusText(e.status))
-	if e.wire != nil {
-		return text + ": " + e.wire.Message
-	}
-	switch e.status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return text + `: check the credentials in its "headers"`
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
-		return text + `: check its "url", and whether its "transport" is "http" or "sse"`
-	}
-	return text
-}
-
-func (e *statusError) Unwrap() error {
+func (e *endpoint) explain(err error) error {
+	signIn, needsSignIn := errors.AsType[*oauth.SignInError](err)
 	switch {
-	case e.status == http.StatusUnauthorized, e.status == http.StatusTooManyRequests:
-		return ErrRefused
-	case e.wire != nil:
-		return e.wire
+	case needsSignIn && e.hasHeaders && signIn.Scopes == nil:
+		needed := problem.Of(signIn)
+		return refusedError{needed.WithCure(`%s, or if it takes a key, check its "headers"`, needed.Cure)}
+	case needsSignIn || errors.Is(err, oauth.ErrRenewal):
+		return refusedError{err}
 	}
-	return nil
-}
-
-// checkStatus consumes a response that is a failure.
-func checkStatus(resp *http.Response) error {
-	if resp.StatusCode < http.StatusMultipleChoices {
-		return nil
+	err = httpclient.Explain(fmt.Errorf("no answer from %s: %w", e.address.Host, err))
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || httpclient.Untrusted(err) {
+		return refusedError{err}
 	}
-	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough without it
-	failure := &statusError{status: resp.StatusCode}
-	// An OAuth error body also has an "error", but it is no JSON-RPC message.
-	if m, unreadable := mcp.ParseFromServer(body); unreadable == nil && bytes.Contains(body, []byte(`"jsonrpc"`)) {
-		failure.wire = m.Error
-	}
-	// The protocol says 404, but servers built on the TypeScript SDK's examples say 400.
-	failure.sessionLost = resp.Request.Header.Get(spec.HeaderSessionID) != "" && (resp.StatusCode == http.StatusNotFound ||
-		resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id")))
-	return failure
+	return err
 }
 
 // openEvents starts a GET that must answer with an event stream.
-func (l *link) openEvents(ctx context.Context, header http.Header) (io.ReadCloser, error) {
+func (e *endpoint) openEvents(ctx context.Context, header http.Header) (io.ReadCloser, error) {
 	header.Set("Accept", mcp.MediaEvents)
-	resp, err := l.do(ctx, http.MethodGet, l.address, header, nil)
+	resp, err := e.do(ctx, http.MethodGet, e.address, header, nil)
 	if err == nil {
 		err = checkStatus(resp)
 	}
@@ -196,16 +192,9 @@ func (l *link) openEvents(ctx context.Context, header http.Header) (io.ReadClose
 	}
 	if mcp.MediaType(resp.Header.Get("Content-Type")) != mcp.MediaEvents {
 		resp.Body.Close()
-		return nil, notMCP(resp)
+		return nil, wrongContent(resp)
 	}
 	return resp.Body, nil
-}
-
-var errNotMCP = errors.New(`check that its "url" is the MCP endpoint`)
-
-func notMCP(resp *http.Response) error {
-	return fmt.Errorf("it answered HTTP %d with content of type %q: %w", resp.StatusCode,
-		mcp.MediaType(resp.Header.Get("Content-Type")), errNotMCP)
 }
 
 // decode reads a message from the server. An unreadable answer becomes an error

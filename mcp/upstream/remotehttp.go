@@ -26,7 +26,7 @@ const (
 
 // streamable is the Streamable HTTP transport of both eras.
 type streamable struct {
-	*link
+	*endpoint
 	legacy legacySession
 }
 
@@ -38,6 +38,7 @@ func (t *streamable) Send(ctx context.Context, out Outgoing) error {
 	go func() {
 		answer, err := t.request(ctx, out)
 		switch {
+		case errors.Is(err, errAnswerFollows):
 		case err == nil:
 			t.inbox.Deliver(answer, out.ID)
 		case ctx.Err() == nil:
@@ -55,25 +56,27 @@ func (t *streamable) tell(ctx context.Context, out Outgoing) error {
 	return t.tellIn(ctx, out, t.legacy.current())
 }
 
-func (t *streamable) tellIn(ctx context.Context, out Outgoing, session string) error {
-	resp, err := t.post(ctx, out, session)
+func (t *streamable) tellIn(ctx context.Context, out Outgoing, in session) error {
+	resp, err := t.post(ctx, out, in.id)
 	if err == nil {
 		err = discard(resp)
 	}
 	if err == nil && out.Method == "notifications/initialized" {
-		t.listen(ctx, session, out.Version)
+		t.listen(ctx, in, out.Version)
 	}
 	return err
 }
 
 func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, error) {
-	session := t.legacy.current()
-	answer, granted, err := t.roundTrip(ctx, out, session)
-	if lostSession(err) {
-		// The server refused the request unrun, so sending it again is safe.
-		session, err = t.renew(ctx, session, out.Version)
-		if err == nil {
-			answer, granted, err = t.roundTrip(ctx, out, session)
+	in := t.legacy.current()
+	answer, granted, err := t.roundTrip(ctx, out, in.id)
+	if refused := refusalOf(answer, err); t.forgotten(ctx, out, in, refused) {
+		renewed, failure := t.renew(ctx, in, out.Version)
+		if failure != nil {
+			return nil, failure
+		}
+		if !refused.mayHaveRun() {
+			answer, granted, err = t.roundTrip(ctx, out, renewed.id)
 		}
 	}
 	switch {
@@ -88,8 +91,8 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 	return answer, err
 }
 
-func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*http.Response, error) {
-	header := sessionHeader(out.Version, session)
+func (t *streamable) post(ctx context.Context, out Outgoing, sessionID string) (*http.Response, error) {
+	header := sessionHeader(out.Version, sessionID)
 	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
 	if mcp.IsModern(out.Version) {
 		out.SetHeaders(header, out.InputSchema)
@@ -99,12 +102,12 @@ func (t *streamable) post(ctx context.Context, out Outgoing, session string) (*h
 
 // roundTrip sends a request and returns its answer, with the session id that came with it.
 func (t *streamable) roundTrip(
-	call context.Context, out Outgoing, session string,
+	call context.Context, out Outgoing, sessionID string,
 ) (answer *mcp.Message, granted string, err error) {
 	// The call's end aborts the request, but only until it is answered.
 	ctx, abort := context.WithCancel(t.ctx)
 	defer context.AfterFunc(call, abort)()
-	resp, err := t.post(ctx, out, session)
+	resp, err := t.post(ctx, out, sessionID)
 	if err == nil {
 		err = checkStatus(resp)
 	}
@@ -114,12 +117,12 @@ func (t *streamable) roundTrip(
 	}
 	granted = resp.Header.Get(spec.HeaderSessionID)
 	if out.Method == "initialize" {
-		session = granted
+		sessionID = granted
 	}
 	if mcp.MediaType(resp.Header.Get("Content-Type")) == mcp.MediaEvents {
-		answer, err = t.follow(ctx, abort, resp.Body, out, session)
+		answer, err = t.follow(ctx, abort, resp.Body, out, sessionID)
 	} else {
-		answer, err = readAnswer(resp)
+		answer, err = t.readAnswer(resp, out)
 		abort()
 	}
 	if err == nil {
@@ -128,23 +131,50 @@ func (t *streamable) roundTrip(
 	return answer, granted, err
 }
 
-func readAnswer(resp *http.Response) (*mcp.Message, error) {
+// errAnswerFollows means that a legacy server will answer on the session's own stream.
+var errAnswerFollows = errors.New("it only accepted the request")
+
+// readAnswer takes JSON under any label but that of a web page, and also an answer within a batch.
+func (t *streamable) readAnswer(resp *http.Response, out Outgoing) (*mcp.Message, error) {
 	defer resp.Body.Close()
-	if mcp.MediaType(resp.Header.Get("Content-Type")) != mcp.MediaJSON {
-		return nil, notMCP(resp)
+	media := mcp.MediaType(resp.Header.Get("Content-Type"))
+	if media == "text/html" {
+		return nil, wrongContent(resp)
 	}
 	body, err := mcp.ReadBody(resp.Body, resp.ContentLength, mcp.MaxMessageBytes)
 	if err != nil {
 		return nil, unanswered(err)
 	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	if bytes.HasPrefix(body, []byte("[")) {
+		body = t.unbatch(body, out.ID)
+	}
 	m, unreadable := mcp.ParseFromServer(body)
 	switch {
+	case unreadable == nil && m.Method == "":
+		return m, nil
+	case resp.StatusCode == http.StatusAccepted && out.Version != "" && !mcp.IsModern(out.Version):
+		return nil, errAnswerFollows
+	case media != mcp.MediaJSON || len(body) == 0:
+		return nil, wrongContent(resp)
 	case unreadable != nil:
 		return nil, unanswered(unreadable)
-	case m.Method != "":
-		return nil, unanswered(errors.New("it is not a response"))
 	}
-	return m, nil
+	return nil, unanswered(errors.New("it is not a response"))
+}
+
+// unbatch delivers what else is in a batch, and returns its response.
+func (t *streamable) unbatch(batch []byte, within rawjson.Value) (response []byte) {
+	for _, item := range rawjson.Items(batch) {
+		switch m := decode(t.name, item); {
+		case m == nil:
+		case m.Method == "":
+			response = item
+		default:
+			t.inbox.Deliver(m, within)
+		}
+	}
+	return response
 }
 
 // unanswered does not wrap its cause, whose code is not the server's.
@@ -155,18 +185,18 @@ func unanswered(cause error) error {
 // follow relays a request's stream up to its answer. A legacy stream that
 // breaks is taken up where it stopped; the request is never sent again.
 func (t *streamable) follow(
-	ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, session string,
+	ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, sessionID string,
 ) (*mcp.Message, error) {
 	at := &cursor{retry: defaultRetry}
 	for {
-		answer, err := t.relay(newEventReader(body, at), out.ID)
+		answer, err := t.relay(newEventReader(t.inbox.Paced(body), at), out.ID)
 		if err == nil {
 			go finishStream(body, abort)
 			return answer, nil
 		}
 		body.Close()
 		if at.lastID != "" && !mcp.IsModern(out.Version) && !errors.Is(err, mcp.ErrTooLarge) {
-			body, err = t.resume(ctx, at, sessionHeader(out.Version, session))
+			body, err = t.resume(ctx, at, sessionHeader(out.Version, sessionID))
 		}
 		if err != nil {
 			abort()
@@ -190,7 +220,7 @@ func (t *streamable) relay(events *eventReader, id rawjson.Value) (*mcp.Message,
 }
 
 func (t *streamable) resume(ctx context.Context, at *cursor, header http.Header) (body io.ReadCloser, err error) {
-	header.Set("Last-Event-Id", at.lastID)
+	header.Set(spec.HeaderLastEventID, at.lastID)
 	for range maxFailedResumes {
 		err = pause(ctx, at.retry)
 		if err != nil {

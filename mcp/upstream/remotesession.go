@@ -12,15 +12,23 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/httpclient"
+	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
+	"toolfunnel/mcp/oauth"
 )
 
 const (
 	// listenWait is how long the first call waits for the stream on which it may be asked something.
-	listenWait    = 500 * time.Millisecond
-	maxListenRest = 30 * time.Second
-	deleteLimit   = time.Second
+	listenWait  = 500 * time.Millisecond
+	deleteLimit = time.Second
 )
+
+// session is one handshake's worth of a legacy server's memory. The server may have given it no id.
+type session struct {
+	id     string
+	serial int // 0 before the first handshake, and in the modern era
+}
 
 // legacySession is what a legacy Streamable HTTP server remembers of us, kept
 // so that it can be told again when it forgets.
@@ -28,17 +36,19 @@ type legacySession struct {
 	renewing sync.Mutex
 
 	mu        sync.Mutex // guards the fields below
-	id        string
+	session   session
 	version   string
 	handshake Outgoing
+	listed    bool                // it has answered tools/list
 	settings  map[string]Outgoing // the log level and the subscriptions
 	hangUp    context.CancelFunc  // ends the session's own stream
+	reopening backoff
 }
 
-func (s *legacySession) current() string {
+func (s *legacySession) current() session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.id
+	return s.session
 }
 
 // record notes a request that succeeded.
@@ -47,9 +57,11 @@ func (s *legacySession) record(out Outgoing, granted string) {
 	defer s.mu.Unlock()
 	switch out.Method {
 	case "initialize":
-		s.id = granted
+		s.session = session{granted, s.session.serial + 1}
 		s.handshake = out
 		s.settings = map[string]Outgoing{}
+	case "tools/list":
+		s.listed = true
 	case "logging/setLevel", "resources/subscribe":
 		s.settings[out.Params.Text("uri")] = out
 	case "resources/unsubscribe":
@@ -57,34 +69,65 @@ func (s *legacySession) record(out Outgoing, granted string) {
 	}
 }
 
-func sessionHeader(version, session string) http.Header {
+func sessionHeader(version, id string) http.Header {
 	header := versionHeader(version)
-	if session != "" {
-		header.Set(spec.HeaderSessionID, session)
+	if id != "" {
+		header.Set(spec.HeaderSessionID, id)
 	}
 	return header
 }
 
-func lostSession(err error) bool {
-	failure, ok := errors.AsType[*statusError](err)
-	return ok && failure.sessionLost
+// refusal is how a request failed, as far as servers use that way to say that they do not know its session.
+type refusal struct {
+	status, code int
+	message      string
 }
 
-// permanent reports whether asking for a stream again is pointless.
-func permanent(err error) bool {
-	failure, ok := errors.AsType[*statusError](err)
-	passing := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
-	return errors.Is(err, errNotMCP) ||
-		ok && failure.status < http.StatusInternalServerError && !slices.Contains(passing, failure.status)
+func refusalOf(answer *mcp.Message, err error) refusal {
+	const serverError, sessionNotFound = -32000, -32001 // as the TypeScript SDK has them
+	if signIn, ok := errors.AsType[*oauth.SignInError](err); ok && signIn.Scopes == nil {
+		return refusal{status: http.StatusUnauthorized}
+	}
+	if status := statusOf(err); status != 0 && status != http.StatusTooManyRequests && status <= 500 {
+		return refusal{status: status}
+	}
+	if answer != nil && answer.Error != nil &&
+		slices.Contains([]int{serverError, sessionNotFound, mcp.ResourceNotFound, mcp.InvalidRequest}, answer.Error.Code) {
+		return refusal{http.StatusOK, answer.Error.Code, answer.Error.Message}
+	}
+	return refusal{}
+}
+
+// mayHaveRun is for a refusal that is known to be about the session.
+func (r refusal) mayHaveRun() bool { return r.status == http.StatusInternalServerError }
+
+// forgotten reports whether a request was refused because the server has lost
+// the session. The protocol says 404, but servers say it in many ways, which
+// they use for other faults too. So a harmless request must be refused alike.
+func (t *streamable) forgotten(ctx context.Context, out Outgoing, in session, refused refusal) bool {
+	switch {
+	case in.serial == 0 || refused == refusal{}, in.id == "" && refused.status == http.StatusUnauthorized:
+		return false
+	case in.id != "" && refused.status == http.StatusNotFound:
+		return true
+	}
+	check := &mcp.Message{ID: rawjson.Quote("check-" + string(out.ID)), Method: "ping"}
+	t.legacy.mu.Lock()
+	if t.legacy.listed {
+		check.Method = "tools/list" // some servers have no ping, and others answer it without a handshake
+	}
+	t.legacy.mu.Unlock()
+	answer, _, err := t.roundTrip(ctx, Outgoing{Message: check, Version: out.Version}, in.id)
+	return refusalOf(answer, err) == refused
 }
 
 // renew replaces the lost session, unless another call already has.
-func (t *streamable) renew(ctx context.Context, lost, version string) (string, error) {
+func (t *streamable) renew(ctx context.Context, lost session, version string) (session, error) {
 	s := &t.legacy
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
 	s.mu.Lock()
-	current := s.id
+	current := s.session
 	handshake := s.handshake
 	settings := slices.Collect(maps.Values(s.settings))
 	s.mu.Unlock()
@@ -92,35 +135,40 @@ func (t *streamable) renew(ctx context.Context, lost, version string) (string, e
 		return current, nil
 	}
 
-	answer, session, err := t.roundTrip(ctx, handshake, "")
+	answer, id, err := t.roundTrip(ctx, handshake, "")
 	if err == nil && answer.Error != nil {
 		err = answer.Error
 	}
+	renewed := session{id, lost.serial + 1}
 	if err == nil {
-		err = t.tellIn(ctx, Outgoing{Message: &mcp.Message{Method: "notifications/initialized"}, Version: version}, session)
+		initialized := &mcp.Message{Method: "notifications/initialized"}
+		err = t.tellIn(ctx, Outgoing{Message: initialized, Version: version}, renewed)
+	}
+	if errors.Is(err, ErrRefused) {
+		return session{}, err
 	}
 	if err != nil {
 		err = fmt.Errorf("it forgot our session, and a new one failed: %w", err)
 		if ctx.Err() == nil {
 			t.inbox.Lost(err)
 		}
-		return "", err
+		return session{}, err
 	}
 	for _, setting := range settings {
-		_, _, _ = t.roundTrip(ctx, setting, session) // what it no longer offers must not fail the call
+		_, _, _ = t.roundTrip(ctx, setting, id) // what it no longer offers must not fail the call
 	}
 	s.mu.Lock()
-	s.id = session
+	s.session = renewed
 	s.mu.Unlock()
 	// It may have restarted as a newer version.
 	for _, change := range mcp.ListChanges {
 		t.inbox.Deliver(&mcp.Message{Method: change.Method}, nil)
 	}
-	return session, nil
+	return renewed, nil
 }
 
 // listen opens the stream for what belongs to no request, and keeps it open.
-func (t *streamable) listen(call context.Context, session, version string) {
+func (t *streamable) listen(call context.Context, in session, version string) {
 	ctx, hangUp := context.WithCancel(t.ctx)
 	s := &t.legacy
 	s.mu.Lock()
@@ -132,38 +180,48 @@ func (t *streamable) listen(call context.Context, session, version string) {
 	s.mu.Unlock()
 
 	opening, tried := context.WithTimeout(call, listenWait)
-	go t.keepListening(ctx, session, version, tried)
+	go t.keepListening(ctx, in, version, tried)
 	<-opening.Done()
 }
 
-func (t *streamable) keepListening(ctx context.Context, session, version string, tried func()) {
+func (t *streamable) keepListening(ctx context.Context, in session, version string, tried func()) {
 	at := &cursor{retry: defaultRetry}
-	for offered, rest := false, at.retry; ; {
-		header := sessionHeader(version, session)
+	offered := false
+	for {
+		header := sessionHeader(version, in.id)
 		if at.lastID != "" {
-			header.Set("Last-Event-Id", at.lastID)
+			header.Set(spec.HeaderLastEventID, at.lastID)
 		}
 		body, err := t.openEvents(ctx, header)
+		opened := time.Now()
 		tried()
 		switch {
 		case err == nil:
-			_, _ = t.relay(newEventReader(body, at), nil) // however it ends, it is opened again
+			_, _ = t.relay(newEventReader(t.inbox.Paced(body), at), nil) // however it ends, it is opened again
 			body.Close()
 			offered = true
-			rest = at.retry
-		case offered && lostSession(err):
-			renewal, cancel := context.WithTimeout(t.ctx, dialLimit)
-			defer cancel()
-			_, _ = t.renew(renewal, session, version) // a failure shows in the next call
+		case offered && permanent(err):
+			t.renewIfForgotten(in, version, err)
 			return
 		case permanent(err), !offered && errors.Is(err, ErrRefused):
 			return
-		default:
-			rest = min(2*rest, maxListenRest)
 		}
-		if pause(ctx, rest) != nil {
+		t.legacy.mu.Lock()
+		wait := t.legacy.reopening.after(time.Since(opened))
+		t.legacy.mu.Unlock()
+		if pause(ctx, at.retry) != nil {
 			return
 		}
+		t.inbox.WaitWhileIdle(ctx, wait)
+	}
+}
+
+// renewIfForgotten keeps subscriptions alive over a restart. A failure shows in the next call.
+func (t *streamable) renewIfForgotten(in session, version string, streamErr error) {
+	ctx, cancel := context.WithTimeout(t.ctx, httpclient.DialLimit)
+	defer cancel()
+	if t.forgotten(ctx, Outgoing{Message: &mcp.Message{}, Version: version}, in, refusalOf(nil, streamErr)) {
+		_, _ = t.renew(ctx, in, version)
 	}
 }
 
@@ -172,15 +230,16 @@ func (t *streamable) Close() {
 	t.stop()
 	s := &t.legacy
 	s.mu.Lock()
-	session, version := s.id, s.version
-	s.id = ""
+	id := s.session.id
+	version := s.version
+	s.session = session{}
 	s.mu.Unlock()
-	if session != "" {
+	if id != "" {
 		ctx, cancel := context.WithTimeout(context.Background(), deleteLimit)
 		defer cancel()
-		if resp, err := t.do(ctx, http.MethodDelete, t.address, sessionHeader(version, session), nil); err == nil {
+		if resp, err := t.do(ctx, http.MethodDelete, t.address, sessionHeader(version, id), nil); err == nil {
 			resp.Body.Close()
 		}
 	}
-	t.link.Close()
+	t.endpoint.Close()
 }

@@ -16,23 +16,23 @@ import (
 )
 
 // endpointWait is how long a stream may take to say where messages go.
-const endpointWait = 15 * time.Second
+const endpointWait = 8 * time.Second
 
 // sse is the HTTP+SSE transport of 2024-11-05: one stream brings everything
 // that the server says, and the connection ends with it.
 type sse struct {
-	*link
-	endpoint *url.URL
+	*endpoint
+	messages *url.URL // where ours go
 }
 
-func dialSSE(ctx context.Context, l *link) (Transport, error) {
+func dialSSE(ctx context.Context, e *endpoint) (Transport, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, endpointWait,
-		errors.New(`it named no endpoint for messages: try "transport": "http"`))
+		notMCP("its event stream named no endpoint for messages"))
 	defer cancel()
-	defer context.AfterFunc(ctx, l.stop)()
-	t := &sse{link: l}
+	defer context.AfterFunc(ctx, e.stop)()
+	t := &sse{endpoint: e}
 	if err := t.open(); err != nil {
-		l.Close()
+		e.Close()
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -47,18 +47,18 @@ func (t *sse) open() error {
 		return err
 	}
 	context.AfterFunc(t.ctx, func() { body.Close() })
-	events := newEventReader(body, &cursor{})
-	for t.endpoint == nil {
+	events := newEventReader(t.inbox.Paced(body), &cursor{})
+	for t.messages == nil {
 		kind, data, err := events.next()
 		if err != nil {
-			return fmt.Errorf("its event stream ended before naming an endpoint: %w", err)
+			return notMCP("its event stream ended before naming an endpoint (%v)", err)
 		}
 		if kind != "endpoint" {
 			continue
 		}
 		// Our headers and token are for the configured origin alone.
-		t.endpoint, err = t.address.Parse(string(data))
-		if err != nil || !oauthmeta.SameOrigin(t.endpoint, t.address) {
+		t.messages, err = t.address.Parse(string(data))
+		if err != nil || !oauthmeta.SameOrigin(t.messages, t.address) {
 			return errors.New("it wants messages sent to another origin than its own")
 		}
 	}
@@ -92,7 +92,7 @@ func (t *sse) Send(ctx context.Context, out Outgoing) error {
 }
 
 func (t *sse) post(ctx context.Context, out Outgoing) error {
-	resp, err := t.do(ctx, http.MethodPost, t.endpoint, versionHeader(out.Version), out.AppendTo(nil))
+	resp, err := t.do(ctx, http.MethodPost, t.messages, versionHeader(out.Version), out.AppendTo(nil))
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (t *stdio) Close() {
 }
 
 func (t *stdio) read(name string, inbox Inbox) {
-	lines := mcp.NewLineReader(t.Stdout, mcp.MaxMessageBytes)
+	lines := mcp.NewLineReader(inbox.Paced(t.Stdout), mcp.MaxMessageBytes)
 	lines.GiveUpAt = maxJunkBytes
 	for strays, junk := 0, 0; ; {
 		line, err := lines.Next()

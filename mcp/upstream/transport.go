@@ -4,6 +4,8 @@ package upstream
 
 import (
 	"context"
+	"io"
+	"time"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -37,6 +39,10 @@ type Inbox interface {
 	Fail(id rawjson.Value, cause error)
 	// Lost reports that the connection has ended, and why.
 	Lost(cause error)
+	// Paced wraps a stream from the server, so that a noisy server cannot keep an idle connection busy.
+	Paced(io.Reader) io.Reader
+	// WaitWhileIdle sleeps, but only as long as no request of ours is open.
+	WaitWhileIdle(ctx context.Context, length time.Duration)
 }
 
 // Dial opens a transport. It is called again if the first attempt at a handshake spoils one.
@@ -46,5 +52,6 @@ type Dial func(ctx context.Context, inbox Inbox) (Transport, error)
 type Child interface {
 	PID() int
 	Stderr() string
+	ForgetStderr()
 	InputWaits() (waits, known bool)
 }

@@ -94,8 +94,9 @@ func TestSignInStepUpAndSignOut(t *testing.T) {
 		})
 	}
 
+	harness.Equal(t, s.issuer.Counts().Revocations, 1) // of the first sign-in
 	s.Run("upstreams", "logout", "far")
-	harness.Equal(t, s.issuer.Counts().Revocations, 1)
+	harness.Equal(t, s.issuer.Counts().Revocations, 2)
 	client.Run("far_echo", M{}).Fails(signInAdvice)
 	harness.Equal(t, len(s.far.Received("up", "tools/call")), 2)
 }

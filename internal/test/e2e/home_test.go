@@ -165,6 +165,7 @@ func TestHomeOfTheNodeVersionOpensAsItIs(t *testing.T) {
 	h.Write("mcp/expose.json", M{"version": 1, "upstreams": []M{}, "expose": []M{}})
 	before := filesOf(t, h.Dir)
 	c := h.Connect()
+	harness.Equal(t, os.Remove(h.Path(".gitignore")), nil) // the one thing that it gains
 	harness.Equal(t, c.Run("mine", M{"a": 1}).Stdout().Get("a").Int(), 1)
 	c.Run("danger", nil).Fails("from the moved folder")
 	c.Run("tf_tool_add", M{}).Fails("not runnable")

@@ -241,15 +241,17 @@ func TestRemoteServersOfAnotherSDK(t *testing.T) {
 	t.Cleanup(sse.Close)
 
 	home := harness.NewHome(t)
-	home.Upstream(M{"id": "modern", "url": streamable.URL})
+	home.Upstream(M{"id": "modern", "url": streamable.URL, "modernOnly": true})
 	home.Upstream(M{"id": "legacy", "url": streamable.URL, "legacyPin": true})
 	home.Upstream(M{"id": "sse", "transport": "sse", "url": sse.URL + "/sse"})
-	home.Upstream(M{"id": "mistaken", "transport": "http", "url": sse.URL + "/sse"})
+	home.Upstream(M{"id": "isSSE", "transport": "http", "url": sse.URL + "/sse"})
+	home.Upstream(M{"id": "isHTTP", "transport": "sse", "url": streamable.URL + "/sse"})
+	home.Upstream(M{"id": "mistaken", "url": sse.URL + "/nothing"})
 	client := home.Connect()
-	for id, want := range map[string]string{"modern": "é =?base64?w6k=?=", "legacy": "é", "sse": "é"} {
+	for id, want := range map[string]string{"modern": "é =?base64?w6k=?=", "legacy": "é", "sse": "é", "isSSE": "é", "isHTTP": "é"} {
 		harness.Equal(t, strings.TrimSpace(client.Run(id+"_where", M{"region": "é"}).OK().Text()), want)
 	}
-	client.Run("mistaken_where", M{}).Fails(`"sse"`)
+	client.Run("mistaken_where", M{}).Fails("HTTP 404", `"url"`)
 }
 
 func TestRemoteSSEEndpointStaysOnItsOrigin(t *testing.T) {

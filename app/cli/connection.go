@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/internal/rawjson"
+)
+
+// addConnectionFlags gives `upstreams add` the flags that say how a server is reached.
+func addConnectionFlags(cmd *cobra.Command, u *home.Upstream) {
+	flags := cmd.Flags()
+	flags.Func("era", "speak only the `ERA` legacy (a handshake) or modern (default: find out)", func(era string) error {
+		u.LegacyPin = era == "legacy"
+		u.ModernOnly = era == "modern"
+		if !u.LegacyPin && !u.ModernOnly {
+			return errors.New("use legacy or modern")
+		}
+		return nil
+	})
+	flags.Func("ca-file", "also trust the CAs in this PEM `FILE`", func(file string) (err error) {
+		u.CAFile, err = filepath.Abs(file)
+		return err
+	})
+	flags.Func("oauth", "its sign-in settings, as `JSON`", func(text string) error {
+		return rawjson.Unmarshal([]byte(text), &u.OAuth)
+	})
+	flags.BoolFunc("inherit-env", "with =false, give it only the basics of the environment, and its own --env",
+		func(text string) error {
+			inherit, err := strconv.ParseBool(text)
+			u.InheritEnv = &inherit
+			return err
+		})
+}

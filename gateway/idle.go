@@ -1,0 +1,25 @@
+package gateway
+
+import (
+	"slices"
+
+	"toolfunnel/gateway/pool"
+)
+
+// HoldsProcesses reports whether a local upstream runs for this client.
+func (s *Session) HoldsProcesses() bool { return len(s.localProcesses()) > 0 }
+
+// StopProcesses stops them. Each starts again with its next call.
+func (s *Session) StopProcesses() {
+	for _, m := range s.localProcesses() {
+		m.Stop()
+	}
+}
+
+func (s *Session) localProcesses() []*pool.Member {
+	b := s.binding.Load()
+	if b == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(b.pool.Members()), func(m *pool.Member) bool { return m.Status().PID == 0 })
+}

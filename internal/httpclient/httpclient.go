@@ -1,0 +1,90 @@
+// Package httpclient is how we reach remote servers and their authorization
+// servers: through the user's proxy, and trusting the user's own CAs.
+package httpclient
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"toolfunnel/internal/problem"
+)
+
+// DialLimit bounds connecting, and the TLS handshake.
+const DialLimit = 10 * time.Second
+
+// UserAgent replaces Go's own, which some firewalls refuse.
+const UserAgent = "toolfunnel"
+
+// Most MCP clients run on Node, so this is where users already name their company's CA.
+const nodeCAs = "NODE_EXTRA_CA_CERTS"
+
+// NewTransport also trusts the certificates in caFile, unless that is empty.
+func NewTransport(caFile string) (*http.Transport, error) {
+	roots, err := trusted(caFile)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: DialLimit}).DialContext,
+		TLSClientConfig:     &tls.Config{RootCAs: roots},
+		TLSHandshakeTimeout: DialLimit,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     time.Minute,
+		// Without pings, every call would go on waiting on a connection that died in the computer's sleep.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}, nil
+}
+
+// trusted returns nil for just the system's.
+func trusted(caFile string) (*x509.CertPool, error) {
+	extra := os.Getenv(nodeCAs)
+	if caFile == "" && extra == "" {
+		return nil, nil
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if err := addCAs(roots, extra); err != nil {
+		slog.Warn("ignoring "+nodeCAs+", as Node does", "cause", err)
+	}
+	if err := addCAs(roots, caFile); err != nil {
+		return nil, problem.New(problem.Invalid, `its "caFile" cannot be used: %w`, err).WithField("caFile").
+			WithCure("name a file of PEM certificates")
+	}
+	return roots, nil
+}
+
+func addCAs(roots *x509.CertPool, file string) error {
+	if file == "" {
+		return nil
+	}
+	data, err := os.ReadFile(file)
+	if err == nil && !roots.AppendCertsFromPEM(data) {
+		err = errors.New(file + " holds no certificate")
+	}
+	return err
+}
+
+// Untrusted reports whether a request failed on the server's certificate, and so was never sent.
+func Untrusted(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted
+}
+
+// Explain adds the cure to an upstream's error that is about a certificate, and returns any other as it is.
+func Explain(err error) error {
+	if !Untrusted(err) {
+		return err
+	}
+	return problem.New(problem.Invalid, "%w", err).WithField("caFile").
+		WithCure(`if it has a private CA, name that certificate's PEM file in the upstream's "caFile", or in %s`, nodeCAs)
+}

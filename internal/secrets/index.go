@@ -1,0 +1,83 @@
+package secrets
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"toolfunnel/internal/jsonfile"
+)
+
+// IndexFile is where a home keeps its Index.
+const IndexFile = "auth/secrets.index.json"
+
+const (
+	lockFile = "auth/secrets.lock"
+	lockWait = time.Minute
+)
+
+// Index is what is no secret about the secrets, by name. Through it gateways
+// see a change without asking the keychain. One that is not in it has not changed.
+type Index map[string]Entry
+
+// Entry describes one secret.
+type Entry struct {
+	// Revision is new whenever the secret is set or removed.
+	Revision string `json:"revision"`
+	Managed  bool   `json:"managed,omitempty"`
+}
+
+// Index reads the home's. A missing or damaged one is empty: that restarts some upstreams, and removes no secret.
+func (s Store) Index() Index {
+	data, _ := os.ReadFile(s.path(IndexFile))
+	if index, err := ParseIndex(data); err == nil && index != nil {
+		return index
+	}
+	return Index{}
+}
+
+// ParseIndex reads the content of IndexFile.
+func ParseIndex(data []byte) (index Index, err error) {
+	err = json.Unmarshal(data, &index)
+	return index, err
+}
+
+func (s Store) noteChange(name string, managed func(was bool) bool) error {
+	if s.Shelf != "" {
+		return nil
+	}
+	return s.locked(func() error {
+		index := s.Index()
+		index[name] = Entry{Revision: rand.Text()[:10], Managed: managed(index[name].Managed)}
+		return s.writeJSON(IndexFile, index)
+	})
+}
+
+func (s Store) writeJSON(name string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return jsonfile.WriteAtomic(s.path(name), append(data, '\n'))
+}
+
+func (s Store) locked(change func() error) error {
+	path := s.path(lockFile)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock the secrets for writing: %w", err)
+	}
+	defer lock.Close()
+	return change()
+}

@@ -1,0 +1,90 @@
+package secrets
+
+import (
+	"errors"
+	"os"
+
+	"toolfunnel/internal/problem"
+)
+
+// Use makes the home keep its secrets and sign-ins in the given kind of store,
+// and returns how many it moved there. Where no keychain answers there are none to move out of it.
+func (s Store) Use(kind string) (moved int, err error) {
+	move := map[string]func() (int, error){File: s.moveToFile, Keychain: s.moveToKeychain}[kind]
+	if move == nil {
+		return 0, problem.New(problem.Invalid, "there is no store %q", kind).WithCure("use %s or %s", Keychain, File)
+	}
+	err = s.locked(func() error {
+		moved, err = move()
+		return err
+	})
+	return moved, err
+}
+
+func (s Store) keychainShelf(shelf string) keychain { return newKeychain(Store{s.Home, shelf}) }
+
+func (s Store) moveToFile() (int, error) {
+	store := encrypted{s}
+	var file envelope
+	var err error
+	values, taken := shelves{}, shelves{}
+	if s.Kind() == File {
+		file, values, err = store.read()
+	} else {
+		file, err = store.newEnvelope()
+	}
+	if err != nil {
+		return 0, err
+	}
+	for _, shelf := range []string{"", SignInShelf} {
+		names, err := s.keychainShelf(shelf).list()
+		if err != nil {
+			break
+		}
+		for _, name := range names {
+			if _, newer := values[shelf][name]; newer {
+				continue
+			}
+			value, err := s.keychainShelf(shelf).get(name)
+			if err != nil {
+				return 0, err
+			}
+			values.put(shelf, name, value)
+			taken.put(shelf, name, value)
+		}
+	}
+	if err := store.write(file, values); err != nil {
+		return 0, err
+	}
+	return taken.each(func(shelf, name, _ string) error { return s.keychainShelf(shelf).remove(name) })
+}
+
+func (s Store) moveToKeychain() (int, error) {
+	if _, err := newKeychain(s).get(partMark); err != nil && !errors.Is(err, ErrNotFound) {
+		return 0, err
+	}
+	if s.Kind() == Keychain {
+		return 0, nil
+	}
+	_, values, err := encrypted{s}.read()
+	if err != nil {
+		return 0, err
+	}
+	moved, err := values.each(func(shelf, name, value string) error { return s.keychainShelf(shelf).set(name, value) })
+	if err != nil {
+		return 0, err
+	}
+	return moved, os.Remove(s.path(EncryptedFile))
+}
+
+func (s shelves) each(visit func(shelf, name, value string) error) (visited int, err error) {
+	for shelf, values := range s {
+		for name, value := range values {
+			if err := visit(shelf, name, value); err != nil {
+				return visited, err
+			}
+			visited++
+		}
+	}
+	return visited, nil
+}
