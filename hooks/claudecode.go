@@ -67,7 +67,35 @@ func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", file, err)
 	}
-	return specs, skipped, nil
+	rules, others := permissionRules(rawjson.Members(data).Object("permissions"))
+	return append(specs, rules...), append(skipped, others...), nil
+}
+
+// permissionRules converts the rules that deny or ask about MCP tools. One about some arguments widens to the tool.
+func permissionRules(permissions rawjson.Object) (specs []Spec, skipped []Skipped) {
+	for _, decision := range []string{string(Deny), string(Ask)} {
+		var others []string
+		for rule := range rawjson.Strings(permissions.Get(decision)) {
+			spec := Spec{
+				Event: PreToolUse, Type: "rule", Names: ClaudeCode, If: rule, Decision: decision, Enabled: true,
+				Reason: fmt.Sprintf("Claude Code's permissions.%s has %s.", decision, rule),
+			}
+			spec.ID = strings.Replace(spec.DerivedID(), "/", "/"+decision+"-", 1)
+			spec.Description = spec.Reason
+			if concernsMCP(spec) {
+				specs = append(specs, spec)
+			} else {
+				others = append(others, rule)
+			}
+		}
+		if len(others) > 0 {
+			skipped = append(skipped, Skipped{
+				Event: PreToolUse, Matcher: strings.Join(others, ", "), Command: "permissions." + decision,
+				Why: "these are Claude Code's own tools",
+			})
+		}
+	}
+	return specs, skipped
 }
 
 // FromClaudeCode converts the hooks of a settings.json, given as plain JSON.

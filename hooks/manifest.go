@@ -37,12 +37,16 @@ const ClaudeCode = "claude-code"
 // ProtectHome is the id of the rule that guards the config home. No answer lifts it for more than one call.
 const ProtectHome = "pre-tool-use/protect-home"
 
+// Original is the value of Spec.Names for a matcher on mcp__UPSTREAM__TOOL in which the tool keeps
+// its own name. Claude Code's spelling cannot tell apart names that are not in ASCII.
+const Original = "original"
+
 // Spec is one entry of the manifest.
 type Spec struct {
 	ID      string `json:"id,omitzero"`
 	Event   string `json:"event"`
 	Matcher string `json:"matcher,omitzero"`
-	Names   string `json:"names,omitzero"` // "" or ClaudeCode
+	Names   string `json:"names,omitzero"` // "", ClaudeCode or Original
 	If      string `json:"if,omitzero"`    // a Claude Code permission rule that narrows Matcher
 	Type    string `json:"type,omitzero"`  // "command", the default, or "rule"
 
@@ -124,7 +128,7 @@ func (h *Hook) Problem() error {
 		return fmt.Errorf("event %q is unknown: use one of %s", h.Event, strings.Join(Events, ", "))
 	case matcherErr != nil && (!IsLifecycle(h.Event) || h.UsesClaudeNames()):
 		return matcherErr
-	case h.Names != "" && h.Names != ClaudeCode:
+	case h.Names != "" && h.Names != ClaudeCode && h.Names != Original:
 		return fmt.Errorf("names %q is unknown: use %q, or leave it out", h.Names, ClaudeCode)
 	case h.OnFailure != "" && h.OnFailure != "allow" && h.OnFailure != "block":
 		return fmt.Errorf(`onFailure %q is unknown: use "allow" or "block"`, h.OnFailure)

@@ -98,6 +98,8 @@ func (h *Hook) Matches(tool Tool) (bool, error) {
 	}
 	names := []string{tool.Name, tool.Default}
 	switch {
+	case h.Names == Original:
+		names = []string{Tool{Upstream: tool.Upstream}.ClaudeName() + cmp.Or(tool.Original, tool.ID)}
 	case m.names != nil && h.Names != ClaudeCode: // a list may mix both kinds
 		names = append(names, tool.ID, tool.ClaudeName())
 	case h.UsesClaudeNames():

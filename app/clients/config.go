@@ -159,7 +159,7 @@ func (m *Manager) write(c *client, file *config) (backup string, err error) {
 		return nil
 	}
 	if !file.remove {
-		return backup, jsonfile.WriteAtomicIf(file.path, file.Bytes(), unchanged)
+		return backup, jsonfile.Replacement{Check: unchanged, Staging: m.folder()}.Write(file.path, file.Bytes())
 	}
 	if err := unchanged(); err != nil {
 		return "", err

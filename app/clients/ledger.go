@@ -110,3 +110,6 @@ func (l *ledger) filesOf(c *client) (paths []string) {
 	slices.Sort(paths)
 	return paths
 }
+
+// folder is this package's own place in the home.
+func (m *Manager) folder() string { return filepath.Join(m.Home, "clients") }

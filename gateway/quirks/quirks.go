@@ -93,6 +93,8 @@ var table = []Client{
 		CallLimit:    600 * time.Second,
 		LimitField:   "timeout", LimitUnit: time.Millisecond,
 	},
+	// Cursor drops a tool whose name is longer than 60 characters together with the server's.
+	{ID: "cursor", Name: "cursor", Surface: Auto, MaxName: 49, CallLimit: time.Minute},
 	{
 		ID: "opencode", Name: "opencode",
 		Surface: Auto, MaxName: 64,
