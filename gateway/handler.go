@@ -13,23 +13,18 @@ import (
 	"toolfunnel/mcp/upstream"
 )
 
-const leanInstructions = "ToolFunnel holds the user's tools and MCP servers. " +
-	"Search with toolfunnel_list_tools before you conclude " +
-	"that you cannot do something, then call toolfunnel_run_tool. A denial is the user's policy: tell them, " +
-	"and do not work around it."
-
 const ownCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
 	`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
 
-// Describe answers a handshake. It waits for an upstream only under a wrap.
+// Describe answers a handshake. It waits only for upstreams that tools/list would wait for.
 func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server, error) {
 	s.bind(req.Client(), req.Method == "initialize")
-	scope := s.currentScope()
-	self := mcp.Server{Info: s.Info(), Capabilities: rawjson.Members(rawjson.Value(ownCapabilities))}
-	switch {
-	case scope.IsLean():
-		self.Instructions = leanInstructions
-	case scope.Wrapped != "":
+	var self mcp.Server
+	if s.currentScope().Wrapped == "" {
+		c := s.survey(ctx, (*catalog.Catalog).NeededAtTopLevel)
+		self = mcp.Server{Info: s.Info(), Capabilities: rawjson.Members(rawjson.Value(ownCapabilities))}
+		self.Instructions = s.binding.Load().tools.Greet(c, len(s.greeting()))
+	} else {
 		var err error
 		self, err = s.describeWrapped(ctx, req.Client())
 		if err != nil {

@@ -152,7 +152,9 @@ func (s *Session) scopeLocked() *catalog.Scope {
 		return s.scope
 	}
 	previous := s.scope
-	s.scope = catalog.NewScope(snapshot, s.options.Request)
+	request := s.options.Request
+	request.Client = s.binding.Load().hooks.Client
+	s.scope = catalog.NewScope(snapshot, request)
 	s.catalog = nil
 	if !s.closed {
 		s.binding.Load().pool.Sync(s.scope.Upstreams, snapshot.Settings.ClientInfo(), s.scope.Wrapped)

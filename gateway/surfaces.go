@@ -14,11 +14,10 @@ func (s *Session) SurfaceCosts(client quirks.Client) map[string]int {
 	for _, surface := range quirks.Surfaces {
 		scope := *current.Scope
 		scope.Surface = surface
-		instructions := ""
-		if scope.IsLean() {
-			instructions = leanInstructions
-		}
-		costs[surface] = client.Cost(metatools.Definitions(catalog.Build(&scope, current.Members)), instructions)
+		scope.Client = client
+		c := catalog.Build(&scope, current.Members)
+		instructions, _ := metatools.Instructions(c, 0)
+		costs[surface] = client.Cost(metatools.Definitions(c), instructions)
 	}
 	return costs
 }

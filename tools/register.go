@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -21,6 +22,9 @@ const (
 	Gateway   = "gateway"   // we run it
 	Reference = "reference" // we only hand the model its instructions
 )
+
+// Code is the Invoke.Type of a JavaScript program that calls other tools. The gateway runs it itself.
+const Code = "code"
 
 // Entry is one tool in tools.register.json.
 type Entry struct {
@@ -41,7 +45,7 @@ type Entry struct {
 
 // Invoke says how a tool runs.
 type Invoke struct {
-	Type    string `json:"type"`             // "script", "shell" or "builtin"
+	Type    string `json:"type"`             // "script", "code", "shell" or "builtin"
 	Path    string `json:"path,omitzero"`    // of a script; only its last element counts
 	Command string `json:"command,omitzero"` // for the shell
 	Name    string `json:"name,omitzero"`    // of a built-in
@@ -72,6 +76,17 @@ func (e *Entry) Builtin() string {
 	return ""
 }
 
+// HasFile reports whether the tool is kept in a file in ScriptsDir.
+func (e *Entry) HasFile() bool { return e.Invoke.Type == "script" || e.Invoke.Type == Code }
+
+// TimeLimit is the entry's timeout, or else the usual one for its kind.
+func (e *Entry) TimeLimit(usual time.Duration) time.Duration {
+	if e.Timeout <= 0 {
+		return usual
+	}
+	return time.Duration(min(e.Timeout, 1e6) * float64(time.Second))
+}
+
 // ScriptName is the name of the tool's file in ScriptsDir.
 func (e *Entry) ScriptName() string { return path.Base(strings.ReplaceAll(e.Invoke.Path, `\`, "/")) }
 
@@ -95,7 +110,7 @@ func (e *Entry) Validate() error {
 		return problem.InField("mode", "mode %q is unknown: use %q or %q", e.Mode, Gateway, Reference)
 	}
 	switch e.Invoke.Type {
-	case "script":
+	case "script", Code:
 		if name := e.ScriptName(); !filepath.IsLocal(name) || name == "." {
 			return problem.InField("invoke.path", `invoke.path must name a file, like "scripts/report.py"`)
 		}
@@ -108,7 +123,7 @@ func (e *Entry) Validate() error {
 			return problem.InField("invoke.name", "invoke.name %q is not a built-in", e.Invoke.Name)
 		}
 	default:
-		return problem.InField("invoke.type", `invoke.type must be "script" or "shell", unless mode is "reference"`)
+		return problem.InField("invoke.type", `invoke.type must be "script", "code" or "shell", unless mode is "reference"`)
 	}
 	return nil
 }

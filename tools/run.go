@@ -70,10 +70,7 @@ func (e *Entry) Run(ctx context.Context, home string, args rawjson.Value) (Outpu
 		inEnv = string(args)
 	}
 	command.Env = []string{"TOOLFUNNEL_HOME=" + home, "TOOLFUNNEL_TOOL_ARGS=" + inEnv, "PYTHONUTF8=1"}
-	limits := proc.Limits{Time: DefaultTimeout, Output: MaxOutputBytes, Slots: running}
-	if e.Timeout > 0 {
-		limits.Time = time.Duration(min(e.Timeout, 1e6) * float64(time.Second))
-	}
+	limits := proc.Limits{Time: e.TimeLimit(DefaultTimeout), Output: MaxOutputBytes, Slots: running}
 	output, err := proc.Run(ctx, command, args, limits)
 	if err != nil && len(output.Stderr) > 0 {
 		err = fmt.Errorf("%w. Its last stderr:\n%s", err, output.Stderr[max(0, len(output.Stderr)-2000):])

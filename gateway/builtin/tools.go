@@ -11,12 +11,12 @@ import (
 var toolAdd = Function{
 	checkable: true,
 	Instructions: "Registers a local tool, which can be called at once. With scriptText it also writes the script. " +
-		"A script runs by its #! line or extension, and reads its arguments as JSON on stdin. See toolfunnel_howto, " +
-		"topic create-tool.",
+		"A script runs by its #! line or extension, and reads its arguments as JSON on stdin. " +
+		"The type code is a program as for toolfunnel_run_code, which reads args. See toolfunnel_howto, topic create-tool.",
 	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},` +
 		`"name":{"type":"string","description":"Display name; hooks match it"},` +
 		`"summary":{"type":"string"},` +
-		`"invoke":{"type":"object","properties":{"type":{"type":"string","enum":["script","shell"]},` +
+		`"invoke":{"type":"object","properties":{"type":{"type":"string","enum":["script","code","shell"]},` +
 		`"path":{"type":"string","description":"scripts/FILE"},"command":{"type":"string"}},"required":["type"]},` +
 		`"scriptText":{"type":"string"},` +
 		`"inputSchema":{"type":"object"},"category":{"type":"string"},"instructions":{"type":"string"},` +
@@ -35,11 +35,11 @@ func addTool(ctx context.Context, env Env, args toolAddArgs) (any, error) {
 	answer := fieldsOf(entry)
 	path := entry.ScriptPath(env.Snapshot.Dir)
 	_, missing := os.Stat(path)
-	switch isScript := entry.Invoke.Type == "script"; {
+	switch isScript := entry.HasFile(); {
 	case args.ScriptText != nil && isScript:
 		answer = answer.With("scriptPath", rawjson.Quote(path))
 	case args.ScriptText != nil:
-		answer = answer.With("warning", rawjson.Quote("scriptText was not saved, since invoke.type is not script"))
+		answer = answer.With("warning", rawjson.Quote("scriptText was not saved, since invoke.type is not script or code"))
 		args.ScriptText = nil
 	case isScript && missing != nil:
 		answer = answer.With("warning", rawjson.Quote("the tool cannot run until "+path+" exists"))

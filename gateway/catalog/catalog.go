@@ -189,87 +189,6 @@ func (c *Catalog) Explain(name string) error {
 	return fmt.Errorf("%.200q is not runnable: no tool has that name. %s", name, hint)
 }
 
-type topLevel struct {
-	tools []*Tool
-	names []string
-	named map[string]*Tool
-}
-
-func (c *Catalog) buildTopLevel() *topLevel {
-	top := &topLevel{named: map[string]*Tool{}}
-	groups := []func(*Tool) bool{
-		func(t *Tool) bool { return t.Entry != nil && t.Hot },
-		func(t *Tool) bool { return t.Curated },
-		func(t *Tool) bool { return t.Member != nil && t.Hot },
-	}
-	if !c.IsLean() {
-		groups = []func(*Tool) bool{func(*Tool) bool { return true }}
-	}
-	for _, belongs := range groups {
-		for _, t := range c.Tools {
-			if !t.Enabled || !belongs(t) {
-				continue
-			}
-			name := names.Portable(t.ID)
-			if c.Wrapped != "" {
-				name = t.Names.Original
-			}
-			if top.named[name] == nil && (c.Wrapped != "" || !names.Reserved(name)) {
-				top.tools = append(top.tools, t)
-				top.names = append(top.names, name)
-				top.named[name] = t
-			}
-		}
-	}
-	return top
-}
-
-// TopLevel returns the tool that a client can call directly by the given name, or nil.
-func (c *Catalog) TopLevel(name string) *Tool {
-	top := c.topLevel()
-	if t := top.named[name]; t != nil || c.Wrapped != "" {
-		return t
-	}
-	t := c.byID[name]
-	if named := c.byDisplay[name]; t == nil && len(named) == 1 {
-		t = named[0]
-	}
-	if t != nil && top.named[names.Portable(t.ID)] == t {
-		return t
-	}
-	return nil
-}
-
-// Definitions are the top-level tools as tools/list gives them.
-func (c *Catalog) Definitions() (definitions []rawjson.Value) {
-	top := c.topLevel()
-	for i, t := range top.tools {
-		definitions = append(definitions, c.listed(t, top.names[i]).Value())
-	}
-	return definitions
-}
-
-// Definition is any tool as tools/list would give it.
-func (c *Catalog) Definition(t *Tool) rawjson.Object { return c.listed(t, names.Portable(t.ID)) }
-
-// NeededAtTopLevel returns the upstreams that tools/list cannot do without.
-func (c *Catalog) NeededAtTopLevel() []*pool.Member {
-	return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
-		id := m.Config().ID
-		if !c.IsLean() || slices.ContainsFunc(c.Servers.Expose, func(row home.Exposure) bool {
-			return row.Upstream == id && row.IsEnabled()
-		}) {
-			return false
-		}
-		for name, dials := range c.State.Dials {
-			if dials.IsHot(false) && strings.HasPrefix(name, names.Prefix(id)) {
-				return false
-			}
-		}
-		return true
-	})
-}
-
 func (c *Catalog) buildIndex() *search.Index {
 	documents := make([]search.Document, len(c.Tools))
 	for i, t := range c.Tools {
@@ -287,7 +206,25 @@ func (c *Catalog) buildIndex() *search.Index {
 			documents[i].Description = t.Name + ": " + documents[i].Description
 		}
 	}
-	return search.NewIndex(documents)
+	sources := make([]search.Source, len(c.listings))
+	for i, listing := range c.listings {
+		u := c.Members[i].Config()
+		sources[i] = search.Source{ID: u.ID, Description: u.Description}
+		if listing != nil {
+			info := rawjson.Members(listing.Server.Info)
+			sources[i].Description += " " + info.Text("title") + " " + info.Text("description")
+			sources[i].Instructions = listing.Server.Instructions
+		}
+	}
+	return search.NewIndex(documents, sources...)
+}
+
+// Unmatched returns the words of a query that no tool mentions.
+func (c *Catalog) Unmatched(query string) []string {
+	if query == "" {
+		return nil
+	}
+	return c.index().Unmatched(query)
 }
 
 // Search ranks all tools, disabled ones too, against a query. An empty one keeps their order.

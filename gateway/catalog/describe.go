@@ -11,8 +11,6 @@ import (
 	"toolfunnel/tools"
 )
 
-const maxSignatureChars = 260
-
 // Summary is the start of the description, on one line of at most limit characters.
 func (t *Tool) Summary(limit int) string {
 	text := strings.TrimSpace(t.Description())
@@ -28,72 +26,6 @@ func (t *Tool) Summary(limit int) string {
 		text = text[:end]
 	}
 	return t.ReviewNote() + text + "…"
-}
-
-// Signature is the tool's arguments on one line, required ones first: "{path: string, limit?: integer}".
-func (t *Tool) Signature() string {
-	schema := rawjson.Members(t.InputSchema())
-	if !schema.Has("properties") && (t.Member == nil || len(schema.Only("oneOf", "anyOf", "allOf", "$ref")) > 0) {
-		return "{…}"
-	}
-	return objectSignature(schema, 0)
-}
-
-func objectSignature(schema rawjson.Object, depth int) string {
-	var required []string
-	_ = rawjson.Unmarshal(schema.Get("required"), &required) // any other shape requires nothing
-	var needed, optional []string
-	for _, property := range schema.Object("properties") {
-		if kind := typeName(rawjson.Members(property.Value), depth+1); slices.Contains(required, property.Name) {
-			needed = append(needed, property.Name+": "+kind)
-		} else {
-			optional = append(optional, property.Name+"?: "+kind)
-		}
-	}
-	var parts []string
-	length := 0
-	for _, part := range append(needed, optional...) {
-		length += len(part)
-		if length > maxSignatureChars {
-			parts = append(parts, "…")
-			break
-		}
-		parts = append(parts, part)
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
-}
-
-func typeName(schema rawjson.Object, depth int) string {
-	var choices []string
-	for _, value := range rawjson.Items(schema.Get("enum")) {
-		choices = append(choices, string(value))
-	}
-	if literal := strings.Join(choices, "|"); literal != "" && len(literal) <= 100 {
-		return literal
-	}
-	if depth > 3 {
-		return "…"
-	}
-	switch kind := schema.Text("type"); {
-	case kind == "array":
-		return typeName(schema.Object("items"), depth+1) + "[]"
-	case kind == "object" && len(schema.Object("properties")) > 0:
-		if nested := objectSignature(schema, depth); len(nested) <= 90 {
-			return nested
-		}
-		return kind
-	case kind != "":
-		return kind
-	}
-	choices = nil
-	for _, kind := range rawjson.Items(schema.Get("type")) {
-		choices = append(choices, rawjson.Text(kind))
-	}
-	for _, variant := range append(rawjson.Items(schema.Get("anyOf")), rawjson.Items(schema.Get("oneOf"))...) {
-		choices = append(choices, typeName(rawjson.Members(variant), depth+1))
-	}
-	choices = slices.DeleteFunc(slices.Compact(choices), func(kind string) bool { return kind == "null" })
-	return cmp.Or(strings.Join(choices, "|"), "any")
 }
 
 // Instructions is all that a model needs to call the tool.
@@ -117,8 +49,11 @@ func (t *Tool) Instructions() string {
 		parts = append(parts, "Input schema: "+string(rawjson.Compact(pruned(rawjson.Members(schema)).Value())),
 			fmt.Sprintf("Call: toolfunnel_run_tool {name: %q, args: %s}", t.Name, t.Signature()))
 	}
-	if schema := t.Definition.Object("outputSchema"); schema != nil {
-		parts = append(parts, "Result, for select: "+objectSignature(schema, 0))
+	// Many servers promise only their text again, as the one field of an object.
+	output := t.Definition.Object("outputSchema")
+	fields := output.Object("properties")
+	if len(fields) > 1 || len(fields) == 1 && rawjson.Members(fields[0].Value).Text("type") != "string" {
+		parts = append(parts, "Result, for select: "+signatureOf(output))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }

@@ -19,6 +19,7 @@ type Request struct {
 	Surface    string // "" leaves it to the profile
 	Wrap       string // an upstream to stand in for, whatever the home says
 	ProjectDir string
+	Client     string // the name that it gives itself
 	// Everything is for a person's overview: no wrap, and the upstreams of all projects.
 	Everything bool
 }
@@ -28,6 +29,8 @@ type Scope struct {
 	*home.Snapshot
 	Profile   home.Profile
 	Surface   string
+	Client    quirks.Client
+	ForPerson bool // the command line or the window, which get results whole
 	Wrapped   string
 	Upstreams []*home.Upstream // those that the client may use, in order
 	// Err is why the client gets nothing at all.
@@ -36,7 +39,8 @@ type Scope struct {
 
 // NewScope applies request to snapshot.
 func NewScope(snapshot *home.Snapshot, request Request) *Scope {
-	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap}
+	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap, Client: quirks.ByName(request.Client)}
+	s.ForPerson = request.Everything
 	if s.Wrapped == "" && !request.Everything {
 		s.Wrapped = snapshot.State.Wrapped
 	}
@@ -95,8 +99,11 @@ func (s *Scope) reaches(id string) bool {
 // IsLean reports whether the client gets the meta-tools.
 func (s *Scope) IsLean() bool { return s.Wrapped == "" && s.Surface != quirks.Direct }
 
-// CutsResults reports whether long results are cut. A wrap has no tool with which to get the rest.
-func (s *Scope) CutsResults() bool { return s.Wrapped == "" && s.Settings.MaxResultChars > 0 }
+// CutsResults reports whether the long results of listed tools are cut too. By default they are
+// left to the client, as they would be without a gateway. A wrap has no tool with which to get the rest.
+func (s *Scope) CutsResults() bool {
+	return s.Wrapped == "" && s.Settings.MaxResultCharsSet && s.Settings.MaxResultChars > 0
+}
 
 // Refusal is why nothing may reach a tool or an upstream now, or nil.
 func (s *Scope) Refusal() error {

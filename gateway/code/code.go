@@ -16,6 +16,7 @@ import (
 
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/timeout"
 )
 
 // The limits of one run.
@@ -43,6 +44,13 @@ type Program struct {
 	Call func(ctx context.Context, tool string, args rawjson.Value) (Answer, error)
 	// Held finds a held result.
 	Held func(handle string) (Answer, error)
+
+	mode string // modeCheck, or "" to run it
+}
+
+// Check says what is wrong with the syntax of a program, and runs none of it.
+func Check(source string) error {
+	return Run(context.Background(), Program{Source: source, mode: modeCheck}).Err
 }
 
 // Answer is a tool's result as a program gets it.
@@ -155,15 +163,15 @@ func (r *run) listen(ctx context.Context, messages chan<- received) {
 }
 
 func (r *run) serve(ctx context.Context, messages <-chan received) error {
-	r.send(message{r.Source, cmp.Or(string(r.Args), "{}")})
+	r.send(message{r.Source, cmp.Or(string(r.Args), "{}"), r.mode})
 	deadline := time.Now().Add(r.timeLeft)
-	clock := time.NewTimer(r.timeLeft)
-	defer clock.Stop()
+	expired, stopClock := startClock(r.timeLeft)
+	defer func() { stopClock() }()
 	for {
 		var m received
 		select {
 		case m = <-messages:
-		case <-clock.C:
+		case <-expired:
 			return r.outOfTime()
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -184,10 +192,11 @@ func (r *run) serve(ctx context.Context, messages <-chan received) error {
 				r.report.logs = append(r.report.logs, m.message[1])
 			}
 		case sayWait:
+			stopClock()
 			r.timeLeft = time.Until(deadline)
 			err = r.wait(ctx, m.message[1])
 			deadline = time.Now().Add(r.timeLeft)
-			clock.Reset(r.timeLeft)
+			expired, stopClock = startClock(r.timeLeft)
 		case sayReturn:
 			if err := r.count(m.message[2]); err != nil {
 				return err
@@ -201,6 +210,11 @@ func (r *run) serve(ctx context.Context, messages <-chan received) error {
 			return err
 		}
 	}
+}
+
+func startClock(limit time.Duration) (expired <-chan struct{}, stop func()) {
+	ctx, stop := timeout.Context(context.Background(), limit, nil)
+	return ctx.Done(), stop
 }
 
 // send ignores a worker that has gone, since its output ends too.

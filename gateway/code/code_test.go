@@ -79,7 +79,7 @@ func TestPrograms(t *testing.T) {
 		`return [typeof require, typeof process, typeof fetch, typeof std, typeof os, typeof hostSay].join()`: strings.Repeat(",undefined", 6)[1:],
 	} {
 		report := code.Run(t.Context(), program(source))
-		if got, _ := report.Value(); got != want || report.Err != nil {
+		if got, _ := report.Output(); got != want || report.Err != nil {
 			t.Errorf("%s\ngave %s, %v\nwant %s", source, got, report.Err, want)
 		}
 	}
@@ -135,7 +135,7 @@ func TestWaitingForToolsIsFree(t *testing.T) {
 	p := program(`await tools.slow(); await tools.slow(); return (await tools.slow()).text`)
 	p.Time = 4 * time.Second
 	report := code.Run(t.Context(), p)
-	if got, _ := report.Value(); got != "late" {
+	if got, _ := report.Output(); got != "late" {
 		t.Errorf("got %q, %v", got, report.Err)
 	}
 }
@@ -149,9 +149,10 @@ func TestCancel(t *testing.T) {
 		return call(ctx, tool, args)
 	}
 	report := code.Run(ctx, p)
-	if !errors.Is(report.Err, context.Canceled) || report.Logs() != `began {"a":1}` ||
+	_, logs := report.Output()
+	if !errors.Is(report.Err, context.Canceled) || logs != `began {"a":1}` ||
 		!strings.HasSuffix(report.Calls(), "hang {}: cancelled, and may have run") {
-		t.Errorf("got %v, logs %q, calls %q", report.Err, report.Logs(), report.Calls())
+		t.Errorf("got %v, logs %q, calls %q", report.Err, logs, report.Calls())
 	}
 }
 
@@ -176,7 +177,7 @@ func TestImagesStayImages(t *testing.T) {
 	t.Parallel()
 	for _, ending := range []string{"r", "r.content", "r.content[0]"} {
 		report := code.Run(t.Context(), program("const r = await tools.picture(); return "+ending))
-		if _, returned := report.Value(); returned || len(report.Media) != 1 || string(report.Media[0]) != image {
+		if text, _ := report.Output(); text != "" || len(report.Media) != 1 || string(report.Media[0]) != image {
 			t.Errorf("%s gave %s, %v", ending, report.Media, report.Err)
 		}
 	}

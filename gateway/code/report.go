@@ -131,11 +131,18 @@ func (r *Report) exception(text, stack string) error {
 	return fmt.Errorf("%s\nat line %d: %s", text, number, brief(strings.TrimSpace(lines[number-1]), briefSourceChars))
 }
 
-// Value is what the program returned, as text.
-func (r *Report) Value() (text string, returned bool) { return r.value, r.returned }
-
-// Logs is what the program logged.
-func (r *Report) Logs() string { return strings.Join(r.logs, "\n") }
+// Output is what the program returned, as text, with what it logged aside. If it ended
+// well and returned nothing, its logs are the main thing.
+func (r *Report) Output() (main, aside string) {
+	logs := strings.Join(r.logs, "\n")
+	switch {
+	case r.returned:
+		return r.value, logs
+	case r.Err != nil || r.Media != nil:
+		return "", logs
+	}
+	return logs, ""
+}
 
 // Calls tells what a reader must know of the calls: after a failure, which had already run,
 // and otherwise which failed, since the program may have hidden that. It may be "".

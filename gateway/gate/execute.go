@@ -26,6 +26,8 @@ func (p *passage) execute(ctx context.Context) *response {
 		return &response{result: mcp.TextResult(text, false), unreviewed: true}
 	case tool.Builtin != nil:
 		return p.runBuiltin(ctx)
+	case tool.Entry.Invoke.Type == tools.Code:
+		return p.runSavedProgram(ctx)
 	}
 	output, err := tool.Entry.Run(ctx, p.catalog.Dir, input)
 	if err != nil {

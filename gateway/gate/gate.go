@@ -10,6 +10,7 @@ import (
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -38,6 +39,8 @@ type Gate struct {
 	App Approver
 	// Emit gets the record of each call that has ended. It must not block.
 	Emit func(Record)
+	// Held has the results that were too long to show, for programs and toolfunnel_result.
+	Held results.Store
 
 	grants grants
 }

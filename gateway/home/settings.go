@@ -16,8 +16,9 @@ import (
 
 // Defaults of Settings and LogConfig.
 const (
-	DefaultHTTPPort = 9998
-	DefaultLogPath  = "logs/toolfunnel.log.jsonl"
+	DefaultHTTPPort       = 9998
+	DefaultMaxResultChars = 40_000
+	DefaultLogPath        = "logs/toolfunnel.log.jsonl"
 )
 
 // Settings is toolfunnel.json. An empty name or version means our own.
@@ -29,7 +30,8 @@ type Settings struct {
 	HTTPEnabled               bool // the desktop app serves HTTP
 	ServeLegacy               bool
 	Paused                    bool
-	MaxResultChars            int // 0 leaves results whole
+	MaxResultChars            int  // 0 leaves results whole
+	MaxResultCharsSet         bool // the file has it; the default holds only for calls through the meta-tools
 	IdleStopSeconds           float64
 	Requires                  []Requirement
 	Profiles                  map[string]Profile
@@ -120,7 +122,9 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "httpPort", &s.HTTPPort)
 	optional(&s, file, "httpEnabled", &s.HTTPEnabled)
 	optional(&s, file, "serveLegacy", &s.ServeLegacy)
+	s.MaxResultChars = DefaultMaxResultChars
 	optional(&s, file, "maxResultChars", &s.MaxResultChars)
+	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
 	optional(&s, file, "requires", &s.Requires)
 	if s.HTTPPort < 1 || s.HTTPPort > 65535 {

@@ -1,7 +1,11 @@
 package metatools
 
 import (
+	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/quirks"
+	"toolfunnel/gateway/results"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -12,40 +16,90 @@ const urlElicitationRequired = -32042
 // present turns an outcome into the answer to tools/call. What went wrong becomes
 // a result that the model can read; only an upstream's own error may stay an error.
 func (s *Server) present(outcome gate.Outcome, lean bool, selectPath string) (rawjson.Object, error) {
-	result := outcome.Result
 	if answer := outcome.Answer(); answer != nil && (!lean || isForClient(answer)) {
 		return nil, answer
 	}
+	c, result := outcome.Catalog, outcome.Result
+	var notes []string
 	switch {
+	case outcome.Status == gate.NeedsInput:
+		return result, nil
 	case outcome.Status == gate.Denied && lean:
 		blocked := rawjson.Of("ok", false, "blocked", true, "reason", outcome.Denial().Reason, "output", rawjson.Null)
 		result = result.With("structuredContent", blocked.Value())
+	case outcome.Status == gate.Ran && selectPath != "":
+		result, notes = s.Gate.Held.Select(result, outcome.Envelope, selectPath, limitsFor(c, lean))
 	case outcome.Status == gate.Ran || outcome.Status == gate.Failed:
-		return s.trim(outcome, selectPath), nil
+		result, notes = s.Gate.Held.Cut(result, outcome.Envelope, limitsFor(c, lean))
 	}
-	return mcp.WithNotes(result, outcome.Notes...), nil
+	notes = append(notes, outcome.Notes...)
+	if s.owesInstructions(outcome, lean) {
+		notes = append(notes, s.untold(c, outcome.Tool)...)
+	}
+	return withNotes(outcome, result, lean, notes), nil
+}
+
+// owesInstructions reports whether a call is the last chance to pass on its upstream's instructions: the tool was
+// listed after the handshake, or they did not fit there, or the model has guessed at it without a search and failed.
+func (s *Server) owesInstructions(outcome gate.Outcome, lean bool) bool {
+	c := outcome.Catalog
+	if outcome.Tool == nil || s.Gate.Shared || c.Wrapped != "" || c.ForPerson {
+		return false
+	}
+	if lean {
+		return outcome.Status == gate.Failed
+	}
+	return outcome.Status.Reached() && !c.Client.RepeatsInstructions
+}
+
+// notesField holds the notes in a structuredContent.
+const notesField = "toolfunnel_notes"
+
+// withNotes puts notes where the model will read them, unless the client would then refuse the result.
+func withNotes(outcome gate.Outcome, result rawjson.Object, lean bool, notes []string) rawjson.Object {
+	if len(notes) == 0 {
+		return result
+	}
+	result = mcp.WithNotes(result, notes...)
+	c, structured := outcome.Catalog, result.Get("structuredContent")
+	if !c.Client.StructuredOnly || c.ForPerson || structured.Kind() != '{' {
+		return result
+	}
+	if !lean && c.Definition(outcome.Tool).Object("outputSchema").Has("additionalProperties") {
+		return result
+	}
+	return result.With("structuredContent", rawjson.Members(structured).With(notesField, rawjson.Marshal(notes)).Value())
+}
+
+// suit gives any result the shape that a client accepts.
+func suit(client quirks.Client, result rawjson.Object) rawjson.Object {
+	if !client.PromotesJSON || result.Has("structuredContent") {
+		return result
+	}
+	for _, item := range rawjson.Items(result.Get("content")) {
+		if block := rawjson.Members(item); block.Text("type") == "text" {
+			if text := rawjson.Value(block.Text("text")); text.Kind() != '{' && rawjson.IsValid(text) {
+				return result.With("structuredContent", rawjson.EmptyObject)
+			}
+			break
+		}
+	}
+	return result
+}
+
+// limitsFor says how much of a result the client gets, on the lean path or from a listed tool.
+func limitsFor(c *catalog.Catalog, lean bool) results.Limits {
+	limits := results.Limits{
+		SpillChars: c.Client.SpillChars, PreviewChars: c.Client.PreviewChars,
+		Code: offers(c, names.CodeTool), Final: c.ForPerson,
+	}
+	if (lean || c.CutsResults()) && !c.ForPerson {
+		limits.Chars = c.Settings.MaxResultChars
+	}
+	return limits
 }
 
 // isForClient reports whether an error asks something of the client, and not of its model.
 func isForClient(answer *mcp.Error) bool {
 	return answer.Code == mcp.MissingCapability || answer.Code == urlElicitationRequired
-}
-
-// trim applies select and the length limit to a result that the hooks have finished with.
-func (s *Server) trim(outcome gate.Outcome, selectPath string) rawjson.Object {
-	result, notes := outcome.Result, outcome.Notes
-	var note string
-	if selectPath != "" && outcome.Status == gate.Ran {
-		result, note = s.held.Select(result, outcome.Envelope, selectPath)
-		if note != "" {
-			notes = append(notes, note)
-		}
-	}
-	if c := outcome.Catalog; c.CutsResults() {
-		result, note = s.held.Cut(result, outcome.Envelope, c.Settings.MaxResultChars)
-		if note != "" {
-			notes = append(notes, note)
-		}
-	}
-	return mcp.WithNotes(result, notes...)
 }

@@ -2,6 +2,7 @@ package metatools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,60 +21,133 @@ const (
 	summaryChars     = 64
 	maxQueryBytes    = 4096
 	maxGapNotes      = 8
+	maxQueries       = 10
+	briefsPerQuery   = 5 // with queries
+	maxUnmatched     = 5
 )
 
-// search answers with a JSON array of briefs, and in a second block with whatever else the model should know.
-func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Object, error) {
-	var args struct {
-		Filter   string `json:"filter"`
-		Query    string `json:"query"` // what models often call it
-		Category string `json:"category"`
-		Page     int    `json:"page"`
+type searchArgs struct {
+	Queries  rawjson.Value `json:"queries"`
+	Filter   string        `json:"filter"`
+	Query    string        `json:"query"` // what models often call it
+	Category string        `json:"category"`
+	Page     int           `json:"page"`
+}
+
+// all returns the queries, of which there is at least one. It is "" for browsing.
+func (a searchArgs) all() (queries []string, err error) {
+	list := a.Queries
+	if list.Kind() == '"' { // some clients send a list as a string, and some models send one query
+		list = rawjson.Value(rawjson.Text(list))
+		if list.Kind() != '[' {
+			list = rawjson.Array(a.Queries)
+		}
 	}
+	if !rawjson.IsNull(list) && rawjson.Unmarshal(list, &queries) != nil {
+		return nil, errors.New("queries must be a list of strings")
+	}
+	queries = append(queries, strings.TrimSpace(a.Filter+" "+a.Query))
+	queries = slices.DeleteFunc(queries, func(query string) bool { return strings.TrimSpace(query) == "" })
+	switch {
+	case len(queries) > maxQueries:
+		return nil, fmt.Errorf("there are more than %d queries: search for the first steps now", maxQueries)
+	case slices.ContainsFunc(queries, func(query string) bool { return len(query) > maxQueryBytes }):
+		return nil, fmt.Errorf("a query or filter is longer than the limit of %d bytes: use a few words", maxQueryBytes)
+	case len(queries) == 0:
+		return []string{""}, nil
+	}
+	return queries, nil
+}
+
+// answer gathers the hits of one search.
+type answer struct {
+	*catalog.Catalog
+	searchArgs
+	size     int // of each query's page
+	shown    []*catalog.Tool
+	detailed map[*catalog.Tool]bool
+	notes    []string
+}
+
+// search answers with a JSON array of briefs, and in further blocks with whatever else the model should know.
+func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Object, error) {
+	var args searchArgs
 	if err := rawjson.Unmarshal(rawArgs, &args); err != nil {
 		return nil, err
 	}
-	query := strings.TrimSpace(args.Filter + " " + args.Query)
-	if len(query) > maxQueryBytes {
-		return nil, fmt.Errorf("filter is longer than the limit of %d bytes: use a few words", maxQueryBytes)
+	queries, err := args.all()
+	if err != nil {
+		return nil, err
 	}
 	needed := func(c *catalog.Catalog) []*pool.Member {
-		return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
-			return args.Category != "" && !strings.EqualFold(strings.TrimPrefix(args.Category, catalog.UpstreamCategory),
-				m.Config().ID)
-		})
+		if args.Category == "" {
+			return c.Members
+		}
+		return upstreamsNamed(c, args.Category)
 	}
 	c := s.Survey(ctx, needed)
-	found := slices.DeleteFunc(c.Search(query), func(t *catalog.Tool) bool {
-		return !t.Enabled || t.Entry != nil && t.Entry.Problem != nil || args.Category != "" && !t.InCategory(args.Category)
+	unlisted := slices.DeleteFunc(slices.Clone(needed(c)), func(m *pool.Member) bool {
+		return !slices.Contains(c.Unlisted, m)
 	})
-	page := min(max(args.Page, 1), len(found)+1)
-	first := min((page-1)*pageSize, len(found))
-	shown := found[first:min(first+pageSize, len(found))]
-	var briefs []rawjson.Value
-	for i, tool := range shown {
-		briefs = append(briefs, brief(tool, query != "" && first+i < detailedBriefs).Value())
+	a := answer{Catalog: c, searchArgs: args, size: pageSize, detailed: map[*catalog.Tool]bool{}, notes: gaps(c, unlisted)}
+	if args.Queries != nil {
+		a.size = briefsPerQuery
 	}
+	for _, query := range queries {
+		a.add(query)
+	}
+	return mcp.WithNotes(a.result(), s.untold(c, a.shown...)...), nil
+}
 
-	notes := gaps(c, slices.DeleteFunc(needed(c), func(m *pool.Member) bool { return !slices.Contains(c.Unlisted, m) }))
-	switch {
-	case len(found) == 0:
-		notes = append(notes, "Nothing matches. Try other words, or browse a category: "+countCategories(c.Tools))
-	case query == "" && len(found) > pageSize:
-		notes = append(notes, fmt.Sprintf("Page %d of %d, %d tools. Pass page for more, or better a filter or a category: %s",
-			page, (len(found)+pageSize-1)/pageSize, len(found), countCategories(found)))
+func (a *answer) add(query string) {
+	found := slices.DeleteFunc(a.Search(query), func(t *catalog.Tool) bool {
+		return !t.Enabled || t.Entry != nil && t.Entry.Problem != nil || a.Category != "" && !t.InCategory(a.Category)
+	})
+	page := min(max(a.Page, 1), len(found)+1)
+	first := min((page-1)*a.size, len(found))
+	for i, tool := range found[first:min(first+a.size, len(found))] {
+		if !slices.Contains(a.shown, tool) {
+			a.shown = append(a.shown, tool)
+		}
+		if query != "" && first+i < detailedBriefs {
+			a.detailed[tool] = true
+		}
 	}
-	for _, broken := range c.Broken {
+	switch unmatched := a.Unmatched(query); {
+	case len(found) == 0:
+		a.notes = append(a.notes, fmt.Sprintf("Nothing matches %.100q. Try other words, or browse a category: %s",
+			query, countCategories(a.Tools)))
+	case query == "" && len(found) > a.size:
+		a.notes = append(a.notes, fmt.Sprintf(
+			"Page %d of %d, %d tools. Pass page for more, or better a filter or a category: %s",
+			page, (len(found)+a.size-1)/a.size, len(found), countCategories(found)))
+	case len(unmatched) > 0:
+		a.notes = append(a.notes, fmt.Sprintf("No tool mentions %s, so the hits match only the other words.",
+			strings.Join(unmatched[:min(len(unmatched), maxUnmatched)], " or ")))
+	}
+}
+
+func (a *answer) result() rawjson.Object {
+	var briefs []rawjson.Value
+	for _, tool := range a.shown {
+		fields := brief(tool, a.detailed[tool])
+		if a.Queries != nil && tool.Member != nil && tool.Name == tool.Names.Default {
+			fields = fields.Without("category") // the name starts with it
+		}
+		briefs = append(briefs, fields.Value())
+	}
+	notes := a.notes
+	for _, broken := range a.Broken {
 		notes = append(notes, "Tell the user: "+broken.Error())
 	}
-	if c.Settings.Paused {
+	if a.Settings.Paused {
 		notes = append(notes, catalog.ErrPaused.Error())
 	}
 	result := mcp.TextResult(string(rawjson.Array(briefs...)), false)
-	if len(notes) > 0 {
-		result = mcp.WithNotes(result, strings.Join(notes, "\n"))
+	if len(notes) == 0 {
+		return result
 	}
-	return result, nil
+	return mcp.WithNotes(result, strings.Join(notes, "\n"))
 }
 
 func brief(tool *catalog.Tool, detailed bool) rawjson.Object {

@@ -9,16 +9,17 @@ import (
 	"unicode"
 )
 
-// The four tools that stand before all others.
+// The tools that stand before all others.
 const (
 	ListTool         = "toolfunnel_list_tools"
 	InstructionsTool = "toolfunnel_tool_instructions"
 	RunTool          = "toolfunnel_run_tool"
+	CodeTool         = "toolfunnel_run_code"
 	HowtoTool        = "toolfunnel_howto"
 )
 
 // MetaTools lists them in the order of tools/list.
-var MetaTools = []string{ListTool, InstructionsTool, RunTool, HowtoTool}
+var MetaTools = []string{ListTool, InstructionsTool, RunTool, CodeTool, HowtoTool}
 
 // Reserved reports whether only the gateway's own tools may have the name.
 func Reserved(name string) bool { return strings.HasPrefix(name, "toolfunnel_") }

@@ -27,7 +27,8 @@ func (o Ops) SetPaused(ctx context.Context, paused bool) error {
 	}, "pause", "paused", paused)
 }
 
-// Settings are the fields of toolfunnel.json to change. A zero value restores the default.
+// Settings are the fields of toolfunnel.json to change. A zero value restores
+// the default, except that a MaxResultChars of 0 leaves results whole.
 type Settings struct {
 	ServerName      *string  `json:"serverName,omitzero"`
 	ServerVersion   *string  `json:"serverVersion,omitzero"`
@@ -65,7 +66,7 @@ func (o Ops) Configure(ctx context.Context, settings Settings) error {
 	}
 	return o.apply(ctx, func(tx *change) error {
 		for _, setting := range changes {
-			if text := string(setting.Value); text == `""` || text == "0" {
+			if text := string(setting.Value); text == `""` || text == "0" && setting.Name != "maxResultChars" {
 				tx.Delete(home.SettingsFile, setting.Name)
 			} else {
 				tx.Set(home.SettingsFile, setting.Value, setting.Name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/search"
 	"toolfunnel/internal/problem"
@@ -47,8 +48,12 @@ func checkEntry(before, after *tools.Entry, script *Script) error {
 		return problem.InField("inputSchema", "inputSchema has the type %s, but a tool's arguments are an object", kind).
 			WithCure(`write "type": "object", and each argument under "properties"`)
 	case script == nil:
-	case after.Invoke.Type != "script":
-		return problem.InField("invoke.type", `a script's text needs an invoke of type "script"`)
+	case !after.HasFile():
+		return problem.InField("invoke.type", `a script's text needs an invoke of type "script" or "code"`)
+	case after.Invoke.Type == tools.Code:
+		if err := code.Check(script.Text); err != nil {
+			return problem.InField("script", "%w", err)
+		}
 	case after.Builtin() != "":
 		return problem.InField("invoke.path", "the file name %s stands for a built-in", after.ScriptName()).
 			WithCure("choose another")

@@ -7,6 +7,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/proc"
+	"toolfunnel/tools"
 )
 
 // readme tells the recipient how to run the pack, and what it needs from them.
@@ -61,7 +62,8 @@ func (p *packer) programs() []string {
 		}
 	}
 	for _, entry := range p.snapshot.Register {
-		if command, err := entry.Command(p.home.Dir); err == nil && entry.Builtin() == "" {
+		if command, err := entry.Command(p.home.Dir); err == nil && entry.Builtin() == "" &&
+			entry.Invoke.Type != tools.Code {
 			names = append(names, command.Program, proc.Program(entry.Invoke.Command))
 		}
 	}

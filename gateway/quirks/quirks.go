@@ -58,6 +58,9 @@ type Client struct {
 	// structuredContent, and then rejects the result unless that is an object.
 	PromotesJSON bool
 
+	// It shows only PreviewChars of a result longer than SpillChars, and leaves the rest in a file.
+	SpillChars, PreviewChars int
+
 	// CallLimit is how long it waits for a call by default. 0 is without end.
 	CallLimit time.Duration
 	// ProgressResets says that a progress notification starts that wait anew.
@@ -70,14 +73,14 @@ type Client struct {
 }
 
 // other is assumed of a client that is not in the table. Its limit is that of the TypeScript SDK.
-var other = Client{Surface: Auto, MaxName: 64, CallLimit: time.Minute}
+var other = Client{Surface: Auto, MaxName: 64, StructuredOnly: true, CallLimit: time.Minute}
 
 var table = []Client{
 	{
 		ID: "claude-code", Name: "claude-code",
 		Surface: Lean, Deferral: ListsNames, InstructionChars: 4000, MaxName: 64,
-		StructuredOnly: true,
-		LimitField:     "timeout", LimitUnit: time.Millisecond,
+		StructuredOnly: true, SpillChars: 50_000, PreviewChars: 2000,
+		LimitField: "timeout", LimitUnit: time.Millisecond,
 	},
 	{
 		ID: "codex", Name: "codex",
@@ -97,7 +100,7 @@ var table = []Client{
 	{ID: "cursor", Name: "cursor", Surface: Auto, MaxName: 49, CallLimit: time.Minute},
 	{
 		ID: "opencode", Name: "opencode",
-		Surface: Auto, MaxName: 64,
+		Surface: Auto, MaxName: 64 - len("toolfunnel_"), // the others shorten a name themselves, or may send 128
 		CallLimit: time.Minute, ProgressResets: true,
 		LimitField: "timeout", LimitUnit: time.Millisecond,
 	},

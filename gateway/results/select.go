@@ -1,103 +1,129 @@
-// Package results keeps big tool results out of the model's context: it selects
-// part of one, or cuts it and holds the rest.
 package results
 
 import (
 	"errors"
 	"fmt"
+	"math/big"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/mcp"
 )
 
-// Each bracket of a path can copy its input once for every comma in it, so both are limited.
+// A path can copy its input many times over, so its form and the size of its work are limited.
 const (
 	maxBrackets  = 3
 	maxCommas    = 24
 	maxPathBytes = 1000
+	maxWorkBytes = 512 << 20
 )
 
-// CheckPath refuses a path that could build an answer far larger than its input.
+// CheckPath refuses a path that could build an answer far larger than any input.
 func CheckPath(path string) error {
-	if len(path) > maxPathBytes || strings.Count(path, "[")+strings.Count(path, "{") > maxBrackets ||
-		strings.Count(path, ",") > maxCommas ||
+	brackets := strings.Count(path, "[") + strings.Count(path, "{")
+	if len(path) > maxPathBytes || brackets > maxBrackets || strings.Count(path, ",") > maxCommas ||
+		strings.Count(path, "@dig")+strings.Count(path, "@group") > 1 ||
 		strings.Contains(path, "@tostr") || strings.Contains(path, "@pretty") {
-		return fmt.Errorf("select is too complex: use at most %d bytes, %d brackets and %d commas, "+
+		return fmt.Errorf("select is too complex: use at most %d bytes, %d brackets, %d commas and one @dig or @group, "+
 			"and no @tostr or @pretty", maxPathBytes, maxBrackets, maxCommas)
+	}
+	for _, parts := range longComparison().FindAllStringSubmatch(path, -1) {
+		if isBare := parts[1] != ""; isBare && !strings.Contains(parts[0], `"`) {
+			return errors.New("select can compare an integer of 16 or more digits only with a field, as in #(id==N)")
+		}
 	}
 	return nil
 }
 
-// Documents are the texts of a result that a path may apply to, best first.
-// A local tool's are inside its envelope.
-func Documents(result rawjson.Object, local bool) (documents []string) {
-	if result.Has("structuredContent") {
-		documents = append(documents, string(result.Get("structuredContent")))
-	}
-	for _, item := range rawjson.Items(result.Get("content")) {
-		text := rawjson.Members(item).Text("text")
-		if stdout := gjson.Get(text, "stdout"); local && stdout.Type == gjson.String {
-			documents = append(documents, stdout.Str)
+// growth is the most that path could multiply the size of document by.
+func growth(path, document string) float64 {
+	factor := 1.0
+	if brackets := strings.Count(path, "[") + strings.Count(path, "{"); brackets > 0 {
+		for range brackets { // the commas multiply most when they are shared evenly
+			factor *= 1 + float64(strings.Count(path, ","))/float64(brackets)
 		}
-		documents = append(documents, text)
 	}
-	return documents
+	// A literal or a new key is written once for each item, and an item can be two bytes long.
+	if strings.Contains(path, "#") && strings.ContainsAny(path, "!{") {
+		factor += float64(len(path)) / 2
+	}
+	if strings.Contains(path, "@dig") {
+		factor *= float64(1 + rawjson.Depth(rawjson.Value(document)))
+	}
+	if strings.Contains(path, "@group") { // writes each key once for each item
+		longest := 0
+		for text := range rawjson.Strings(rawjson.Value(document)) {
+			longest = max(longest, len(text))
+		}
+		factor *= 1 + float64(longest)/2
+	}
+	return factor
 }
 
-// Pick returns, as JSON, what path names in the first of documents that has it.
-// A list of nothing is an answer, but may also come of a wrong name, so it comes with a note.
-func Pick(documents []string, path string) (part, note string, err error) {
-	path = strings.TrimPrefix(path, "$.") // JSONPath's habit
-	var shape string
-	for _, document := range documents {
-		document = strings.TrimPrefix(document, "\uFEFF")
-		if !rawjson.IsValid(rawjson.Value(document)) {
-			continue
+// longComparison finds a query's comparison with an integer that a double may not hold.
+var longComparison = sync.OnceValue(func() *regexp.Regexp {
+	gjson.AddModifier("compare", compare)
+	return regexp.MustCompile(`(\(?)\s*(==|!=|<=|>=|<|>|=)\s*"?(-?\d{16,})"?\s*\)`)
+})
+
+// exactly makes such comparisons exact, since gjson makes them between doubles.
+func exactly(path string) string {
+	return longComparison().ReplaceAllStringFunc(path, func(match string) string {
+		parts := longComparison().FindStringSubmatch(match)
+		if parts[1] != "" { // gjson applies no path to an item that is a single value
+			return match
 		}
-		found := gjson.Get(document, path)
-		if strings.Trim(found.Raw, "[]{},") != "" {
-			return found.Raw, "", nil
-		}
-		if shape == "" {
-			part = found.Raw
-			shape = outline(gjson.Parse(document))
-		}
+		return ".@compare:" + parts[3] + parts[2] + "0)"
+	})
+}
+
+// compare gives -1, 0 or 1 as a value is below, at or above an integer.
+func compare(json, integer string) string {
+	value := gjson.Parse(json)
+	text := value.Str
+	if value.Type != gjson.String {
+		text = value.Raw
 	}
+	a, isInteger := new(big.Int).SetString(text[:min(len(text), maxPathBytes+1)], 10)
+	b, valid := new(big.Int).SetString(integer, 10)
 	switch {
-	case shape == "":
-		return "", "", errors.New("select needs JSON, and this result is not")
-	case part == "":
-		return "", "", fmt.Errorf("select %q matches nothing. The result is %s", path, shape)
+	case !value.Exists() || !valid:
+		return ""
+	case isInteger:
+		return strconv.Itoa(a.Cmp(b))
+	case value.Type == gjson.Number:
+		return strconv.Itoa(big.NewFloat(value.Num).Cmp(new(big.Float).SetInt(b)))
 	}
-	return part, fmt.Sprintf("select %q found no values. The result is %s.", path, shape), nil
+	return strconv.Itoa(strings.Compare(text, integer))
 }
 
-func outline(document gjson.Result) string {
-	switch {
-	case document.IsArray():
-		return fmt.Sprintf("an array of %d items: try 0, #.FIELD or #(FIELD==VALUE)", document.Get("#").Int())
-	case document.IsObject():
-		return fmt.Sprintf("an object with the keys %.500s", document.Get("@keys").Raw)
-	}
-	return "a single value"
-}
+var errNotJSON = errors.New("select needs JSON, and this result is not")
 
-// Select narrows a result to what path names. The tool has run by now, so if
-// that is nothing the whole result is kept, with a note. If it is an empty list,
-// the whole is held, for another try.
-func (s *Store) Select(result rawjson.Object, local bool, path string) (narrowed rawjson.Object, note string) {
-	documents := Documents(result, local)
-	part, note, err := Pick(documents, path)
-	if err != nil {
-		return result, err.Error() + ". This is the whole result."
+// pick returns, as JSON, what path names in the first of documents that has it. A list
+// of nothing is an answer, but may also come of a wrong name, so it comes with an error too.
+func pick(documents []string, path string) (part string, err error) {
+	if len(documents) == 0 {
+		return "", errNotJSON
 	}
-	if note != "" {
-		h := s.hold(documents[0], documents)
-		note += fmt.Sprintf(` To look again, run the tool %s with {"handle":%q}, and perhaps another "select".`,
-			ToolName, h.handle)
+	exact := exactly(strings.TrimPrefix(path, "$.")) // JSONPath's habit
+	for i, document := range documents {
+		if growth(path, document)*float64(len(document)) > maxWorkBytes {
+			return "", fmt.Errorf("select %q is too complex for a result of this size", path)
+		}
+		found := gjson.Get(document, exact).Raw
+		if strings.Trim(found, "[]{},") != "" {
+			return found, nil
+		}
+		if i == 0 {
+			part = found
+		}
 	}
-	return mcp.TextResult(part, false), note
+	if part == "" {
+		return "", fmt.Errorf("select %q matches nothing", path)
+	}
+	return part, fmt.Errorf("select %q found no values", path)
 }

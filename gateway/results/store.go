@@ -25,10 +25,10 @@ const (
 		`"search":{"type":"string"},"select":{"type":"string","description":"gjson path"}},"required":["handle"]}`
 )
 
-// The oldest results are let go past either limit.
+// The oldest results are let go past either limit. The newest always stays.
 const (
 	maxHeld      = 64
-	maxHeldBytes = 256 << 20
+	maxHeldBytes = 64 << 20
 )
 
 const (
@@ -43,57 +43,26 @@ type Store struct {
 }
 
 type held struct {
-	handle    string
-	text      string
-	chars     int
-	documents []string
-	size      int
+	handle string
+	data   Data
+	text   string // what its pages join to
+	chars  int
+	size   int
 
 	// The last page's end, from which the next is found without counting from the start.
 	mu                 sync.Mutex
 	lastChar, lastByte int
 }
 
-// Cut shortens a result whose text is longer than limit characters, and holds
-// the whole. Images and other blocks stay. The note says how to get the rest.
-func (s *Store) Cut(result rawjson.Object, local bool, limit int) (cut rawjson.Object, note string) {
-	if result.Size() <= limit {
-		return result, ""
-	}
-	var texts []string
-	var kept []rawjson.Value
-	for _, item := range rawjson.Items(result.Get("content")) {
-		switch block := rawjson.Members(item); {
-		case block.Text("type") == "text":
-			texts = append(texts, block.Text("text"))
-		case block.Object("resource").Has("text"):
-			texts = append(texts, block.Object("resource").Text("text"))
-		default:
-			kept = append(kept, item)
-		}
-	}
-	text := strings.Join(texts, "\n")
-	structured := result.Get("structuredContent")
-	if len(structured) > 2*len(text)+limit { // it is more than the text over again
-		text = strings.Join(append(texts, string(structured)), "\n")
-	}
-	if utf8.RuneCountInString(text) <= limit {
-		return result, ""
-	}
-	page, note := s.hold(text, Documents(result, local)).page(0, limit)
-	content := rawjson.Array(append([]rawjson.Value{mcp.TextBlock(page)}, kept...)...)
-	return result.With("content", content).Without("structuredContent"), note
-}
-
-func (s *Store) hold(text string, documents []string) *held {
-	h := &held{handle: strings.ToLower(rand.Text()), text: text, chars: utf8.RuneCountInString(text),
-		documents: documents, size: len(text)}
-	for i, document := range h.documents {
-		if document == h.text {
-			h.documents[i] = h.text // one copy
-		} else {
-			h.size += len(document)
-		}
+func (s *Store) hold(data Data, text string) *held {
+	// The copies let go of the message that the result came in.
+	data.Structured = data.Structured.Clone()
+	data.Content = data.Content.Clone()
+	data.others = nil
+	h := &held{handle: strings.ToLower(rand.Text()), data: data, text: text, chars: utf8.RuneCountInString(text)}
+	h.size = len(text) + len(data.Structured) + len(data.Content)
+	if data.Text != text {
+		h.size += len(data.Text)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -109,7 +78,7 @@ func (s *Store) hold(text string, documents []string) *held {
 	return h
 }
 
-// page ends at a line break or a space, if there is one in its second half. The note is "" for a whole text.
+// page ends at a line break or a space, if there is one in its second half.
 func (h *held) page(offset, limit int) (text, note string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -150,8 +119,27 @@ func bytesOf(text string, chars int) int {
 	return len(text)
 }
 
+func (s *Store) find(handle string) (*held, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := slices.IndexFunc(s.held, func(h *held) bool { return h.handle == handle }); at >= 0 {
+		return s.held[at], nil
+	}
+	return nil, fmt.Errorf("the handle %.40q is unknown or has expired: "+
+		"only this client's last %d cut results are held. Run the tool again", handle, maxHeld)
+}
+
+// Data returns a held result.
+func (s *Store) Data(handle string) (Data, error) {
+	h, err := s.find(handle)
+	if err != nil {
+		return Data{}, err
+	}
+	return h.data, nil
+}
+
 // Read serves a call of ToolName.
-func (s *Store) Read(rawArgs rawjson.Value, limit int) (rawjson.Object, error) {
+func (s *Store) Read(rawArgs rawjson.Value, l Limits) (result rawjson.Object, notes []string, err error) {
 	var args struct {
 		Handle string `json:"handle"`
 		Offset int    `json:"offset"`
@@ -159,44 +147,40 @@ func (s *Store) Read(rawArgs rawjson.Value, limit int) (rawjson.Object, error) {
 		Select string `json:"select"`
 	}
 	if err := rawjson.Unmarshal(rawArgs, &args); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s.mu.Lock()
-	var h *held
-	if at := slices.IndexFunc(s.held, func(h *held) bool { return h.handle == args.Handle }); at >= 0 {
-		h = s.held[at]
+	h, err := s.find(args.Handle)
+	if err != nil {
+		return nil, nil, err
 	}
-	s.mu.Unlock()
+	pageChars := cmp.Or(max(l.page(), 0), h.chars)
 	switch {
-	case h == nil:
-		return nil, fmt.Errorf("the handle %.40q is unknown or has expired: "+
-			"only this client's last %d cut results are held. Run the tool again", args.Handle, maxHeld)
 	case args.Offset < 0 || args.Offset > h.chars:
-		return nil, fmt.Errorf("offset must be between 0 and %d", h.chars)
-	}
-	limit = cmp.Or(max(limit, 0), h.chars)
-	var result rawjson.Object
-	var note string
-	switch {
+		return nil, nil, fmt.Errorf("offset must be between 0 and %d", h.chars)
 	case args.Select != "":
-		if err := CheckPath(args.Select); err != nil {
-			return nil, err
-		}
-		part, empty, err := Pick(h.documents, args.Select)
-		if err != nil {
-			return nil, err
-		}
-		result, note = s.Cut(mcp.TextResult(part, false), false, limit)
-		note += empty
+		return s.readPart(h, args.Select, l)
 	case args.Search != "":
-		result = mcp.TextResult(h.search(args.Search, args.Offset, limit), false)
-	default:
-		var text string
-		text, note = h.page(args.Offset, limit)
-		result = mcp.TextResult(text, false)
+		return mcp.TextResult(h.search(args.Search, args.Offset, pageChars), false), nil, nil
 	}
-	if note != "" {
-		result = mcp.WithNotes(result, note)
+	text, note := h.page(args.Offset, pageChars)
+	return mcp.TextResult(text, false), []string{note}, nil
+}
+
+func (s *Store) readPart(h *held, path string, l Limits) (result rawjson.Object, notes []string, err error) {
+	if err := CheckPath(path); err != nil {
+		return nil, nil, err
 	}
-	return result, nil
+	documents := h.data.documents()
+	part, err := pick(documents, path)
+	if err != nil && documents != nil {
+		err = fmt.Errorf("%w. Its shape: %s", err, shapeOf(documents[0]))
+	}
+	if part == "" {
+		return nil, nil, err
+	}
+	result, notes = s.Cut(mcp.TextResult(part, false), false, l)
+	if err != nil {
+		notes = append(notes, err.Error())
+	}
+	return result, notes, nil
 }

@@ -16,9 +16,11 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 		text := rapid.StringOfN(rapid.SampledFrom([]rune("ab é😀\n\\n,\"")), 30, 400, -1).Draw(t, "text")
 		limit := rapid.IntRange(1, 29).Draw(t, "limit")
 		var store Store
-		page, note := store.Cut(mcp.TextResult(text, false), false, limit)
+		limits := Limits{Chars: limit}
+		page, notes := store.Cut(mcp.TextResult(text, false), false, limits)
 		gathered := ""
-		for page = mcp.WithNotes(page, note); ; {
+		for {
+			page = mcp.WithNotes(page, notes...)
 			blocks := gjson.GetBytes(page.Get("content"), "#.text").Array()
 			gathered += blocks[0].Str
 			if len([]rune(blocks[0].Str)) > limit {
@@ -29,7 +31,7 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 				break
 			}
 			var err error
-			page, err = store.Read(rawjson.Value(next), limit)
+			page, notes, err = store.Read(rawjson.Value(next), limits)
 			if err != nil {
 				t.Fatal(err)
 			}

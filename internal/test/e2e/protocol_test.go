@@ -12,7 +12,7 @@ import (
 	"toolfunnel/internal/test/harness"
 )
 
-const metaToolNames = "toolfunnel_list_tools toolfunnel_tool_instructions toolfunnel_run_tool toolfunnel_howto"
+const metaToolNames = "toolfunnel_list_tools toolfunnel_tool_instructions toolfunnel_run_tool toolfunnel_run_code toolfunnel_howto"
 
 func TestEveryRevisionIsAnsweredInItsOwn(t *testing.T) {
 	t.Parallel()
@@ -68,6 +68,7 @@ func TestMessageSizeLimit(t *testing.T) {
 	h := harness.NewHome(t)
 	h.Plain = true
 	h.Fixture("up")
+	h.Run("config", "set", "maxResultChars", "0")
 	c := h.Connect()
 	harness.Equal(t, len(c.Run("up_big", M{"bytes": 64 << 20}).Text()), 64<<20)
 	harness.Equal(t, c.Run("text-stats", M{"text": strings.Repeat("y", 64<<20)}).Stdout().Get("bytes").Int(), 64<<20)

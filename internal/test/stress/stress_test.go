@@ -24,6 +24,7 @@ type M = harness.M
 // The trials run the program as it ships, since the race detector multiplies its memory.
 func newHome(t *testing.T) *harness.Home {
 	h := harness.NewHome(t)
+	h.Write("toolfunnel.json", M{"maxResultChars": 0}) // the trials move whole results
 	h.Plain = true
 	return h
 }

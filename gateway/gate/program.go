@@ -1,0 +1,132 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/code"
+	"toolfunnel/gateway/results"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+	"toolfunnel/tools"
+)
+
+// ProgramOutcome is what came of a program.
+type ProgramOutcome struct {
+	*code.Report
+	Notes []string // of its calls' hooks, each once
+}
+
+// RunProgram runs JavaScript for the caller of outer, with outer's Args as its args. Each of its
+// calls passes the whole gate. A limit of 0 is the default one.
+func (g *Gate) RunProgram(ctx context.Context, outer Call, source string, limit time.Duration) ProgramOutcome {
+	r := &programRun{gate: g, template: Call{
+		Params: outer.Params.Only("_meta"), Caller: outer.Caller, Confirm: outer.Confirm, Lean: true,
+		Program: NewProgram(source),
+	}}
+	report := code.Run(ctx, code.Program{Source: source, Args: outer.Args, Time: limit, Call: r.call, Held: r.held})
+	return ProgramOutcome{report, r.notes}
+}
+
+type programRun struct {
+	gate     *Gate
+	template Call
+
+	mu    sync.Mutex
+	notes []string
+}
+
+func (r *programRun) call(ctx context.Context, name string, args rawjson.Value) (code.Answer, error) {
+	// A program can forge the text of its arguments, which have then not been through a client's parser.
+	if rawjson.Check(args) != nil || args.Kind() != '{' {
+		return code.Answer{}, code.Refused(errors.New("the arguments must be one object"))
+	}
+	c := r.gate.Tools.Catalog()
+	call := r.template
+	call.Name = spelledOut(c, name)
+	call.Args = args
+	outcome := r.gate.Run(ctx, c, call)
+	r.addNotes(outcome.Notes)
+	if outcome.Status == Ran {
+		return answerOf(results.DataOf(outcome.Result, outcome.Envelope)), nil
+	}
+	err := errors.New(mcp.ResultText(outcome.Result))
+	if !outcome.Status.Reached() {
+		err = code.Refused(err)
+	}
+	return code.Answer{}, err
+}
+
+// spelledOut lets a program write _ for the characters of a tool's name that an identifier cannot hold.
+func spelledOut(c *catalog.Catalog, name string) string {
+	if _, err := c.Find(name); !errors.Is(err, catalog.ErrUnknown) {
+		return name
+	}
+	asIdentifier := strings.NewReplacer("-", "_", ".", "_")
+	var matches []string
+	for _, t := range c.Tools {
+		if asIdentifier.Replace(t.ID) == name {
+			matches = append(matches, t.ID)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	return name
+}
+
+// maxProgramNotes keeps a hook that words each note differently from flooding the model.
+const maxProgramNotes = 20
+
+func (r *programRun) addNotes(notes []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, note := range notes {
+		if len(r.notes) < maxProgramNotes && !slices.Contains(r.notes, note) {
+			r.notes = append(r.notes, note)
+		}
+	}
+}
+
+func (r *programRun) held(handle string) (code.Answer, error) {
+	data, err := r.gate.Held.Data(handle)
+	return answerOf(data), err
+}
+
+func answerOf(data results.Data) code.Answer {
+	return code.Answer{Text: data.Text, Structured: data.Structured, Content: data.Content}
+}
+
+// runSavedProgram gives a program's outcome the form of a script's: what it returns is its stdout.
+func (p *passage) runSavedProgram(ctx context.Context) *response {
+	entry := p.tool.Entry
+	source, err := os.ReadFile(entry.ScriptPath(p.catalog.Dir))
+	if err != nil {
+		return p.failure(fmt.Errorf("%s has no program to run: %w", p.tool.Name, err))
+	}
+	outer := p.Call
+	outer.Args = p.judged.Input
+	outcome := p.gate.RunProgram(ctx, outer, string(source), entry.TimeLimit(code.DefaultTime))
+	p.verdict.Context = append(p.verdict.Context, outcome.Notes...)
+
+	main, aside := outcome.Output()
+	output := tools.Output{Stdout: []byte(main)}
+	remarks := []string{aside, outcome.Calls()}
+	if outcome.Err != nil {
+		output.Code = 1
+		remarks = slices.Insert(remarks, 0, outcome.Err.Error())
+	}
+	output.Stderr = []byte(strings.Join(slices.DeleteFunc(remarks, func(s string) bool { return s == "" }), "\n"))
+	r := p.enveloped(output)
+	if outcome.Media != nil {
+		r.result = r.result.With("content", rawjson.Array(append(rawjson.Items(r.content()), outcome.Media...)...))
+	}
+	return r
+}

@@ -1,0 +1,46 @@
+package metatools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/gate"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
+)
+
+// runCode answers toolfunnel_run_code.
+func (s *Server) runCode(ctx context.Context, c *catalog.Catalog, call gate.Call) (rawjson.Object, error) {
+	source := rawjson.Members(call.Args).Text("code")
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("code is missing: give the body of an async JavaScript function, as a string")
+	}
+	if err := c.Refusal(); err != nil {
+		return nil, err
+	}
+	call.Args = nil
+	outcome := s.Gate.RunProgram(ctx, call, source, 0)
+
+	main, logs := outcome.Output()
+	if outcome.Err != nil {
+		main = outcome.Err.Error()
+	}
+	limits := limitsFor(c, true)
+	result := mcp.TextResult(cmp.Or(main, "The program returned nothing, and logged nothing."), outcome.Err != nil)
+	if outcome.Media != nil {
+		result = result.With("content", rawjson.Array(outcome.Media...))
+	}
+	result, notes := s.Gate.Held.Cut(result, false, limits)
+	if logs != "" {
+		limits.Chars = (limits.Chars + 3) / 4 // they are the lesser part
+		cut, more := s.Gate.Held.Cut(mcp.TextResult("It logged:\n"+logs, false), false, limits)
+		notes = append(append(notes, mcp.ResultText(cut)), more...)
+	}
+	if calls := outcome.Calls(); calls != "" {
+		notes = append(notes, calls)
+	}
+	return mcp.WithNotes(result, append(notes, outcome.Notes...)...), nil
+}

@@ -1,0 +1,84 @@
+package metatools
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/quirks"
+	"toolfunnel/gateway/results"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
+)
+
+// maxNamesBytes bounds a list of upstreams or categories.
+const maxNamesBytes = 160
+
+var topics = []string{"run-code", "create-tool", "add-mcp", "add-hook", "package", "wrap", "configure"}
+
+// The model is sent these definitions on every turn, so each word costs.
+var metaTools = []struct {
+	name, description, schema string
+	readOnly                  bool // clients then need not ask the user
+}{
+	{names.ListTool, "Search the user's tools. Give a query for each step of your task. Categories: ",
+		`"queries":{"type":"array","items":{"type":"string"}},"filter":{"type":"string"},"category":{"type":"string"},` +
+			`"page":{"type":"integer"}}`, true},
+	{names.InstructionsTool, "Get the full usage of a tool or server.",
+		`"name":{"type":"string"}},"required":["name"]`, true},
+	// Some clients close an object that does not say that it is open.
+	{names.RunTool, "Run a tool that you found. select, a gjson path, keeps part of a JSON result.",
+		`"name":{"type":"string"},"args":{"type":"object","additionalProperties":true},"select":{"type":"string"}},` +
+			`"required":["name"]`, false},
+	{names.CodeTool, "Chain tools or reduce big results in JavaScript, an async function body: " +
+		"await tools.NAME(args) gives {text, json}. You get what it returns.",
+		`"code":{"type":"string"}},"required":["code"]`, false},
+	{names.HowtoTool, "Guides to ToolFunnel.",
+		`"topic":{"type":"string","enum":["` + strings.Join(topics, `","`) + `"]}},"required":["topic"]`, true},
+}
+
+// offers reports whether the client has a meta-tool. Code mode goes with the plain runner, whose powers it has.
+func offers(c *catalog.Catalog, name string) bool {
+	return c.IsLean() && slices.Contains(names.MetaTools, name) && c.State.Dials[name].IsHot(true) &&
+		(name != names.CodeTool || offers(c, names.RunTool))
+}
+
+// Definitions is what a client with the given catalogue gets from tools/list.
+func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
+	readOnly := rawjson.Of("readOnlyHint", true)
+	for _, tool := range metaTools {
+		if !offers(c, tool.name) {
+			continue
+		}
+		if tool.name == names.ListTool {
+			tool.description += cmp.Or(nameSome(c.Categories()), "none")
+		}
+		definition := rawjson.Of("name", tool.name, "description", tool.description,
+			"inputSchema", rawjson.Value(`{"type":"object","properties":{`+tool.schema+"}"))
+		if tool.readOnly {
+			definition = definition.With("annotations", readOnly.Value())
+		}
+		definitions = append(definitions, definition.With("_meta", rawjson.Of(quirks.AlwaysLoad, true).Value()).Value())
+	}
+	if !c.IsLean() && c.CutsResults() {
+		definitions = append(definitions, rawjson.Of("name", results.ToolName, "description", results.ToolDescription,
+			"inputSchema", rawjson.Value(results.ToolSchema), "annotations", readOnly).Value())
+	}
+	return append(definitions, c.Definitions()...)
+}
+
+// nameSome lists as many of all as fit, and counts the rest.
+func nameSome(all []string) string {
+	size := 0
+	for i, name := range all {
+		size += len(name) + len(", ")
+		if size > maxNamesBytes {
+			all = append(all[:i:i], fmt.Sprintf("%d more", len(all)-i))
+			break
+		}
+	}
+	return visible.Line(strings.Join(all, ", "))
+}
