@@ -11,9 +11,11 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/auth"
+	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/peeruser"
 	"toolfunnel/internal/problem"
@@ -145,8 +147,16 @@ func (h *Host) peer(r *http.Request, caller auth.Caller) server.Peer {
 	}}
 }
 
+// refusedRequest stands in place of a tool in the record of a request that auth turned away.
+const refusedRequest = "(HTTP request)"
+
 // recordDenial leaves out the query, where a careless client may have put its token.
 func (h *Host) recordDenial(r *http.Request, denial *auth.Denial) {
 	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", cmp.Or(denial.Error, "unauthorized"),
 		"status", denial.Status, "path", clip(r.URL.Path), "reason", clip(denial.Reason))
+	h.counters.countRefusal(denial.Status)
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	h.gateway.Report(gate.Record{
+		Time: time.Now(), Client: host, Tool: refusedRequest, Unknown: true, Status: gate.Denied, Reason: clip(denial.Reason),
+	})
 }

@@ -20,6 +20,7 @@ func TestSwitchingAuthOffClosesAnExposedHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	exposed := &Host{gateway: gateway.New(h), options: Options{Host: "0.0.0.0"}, verifier: auth.NewVerifier()}
+	exposed.counters = watchCalls(exposed.gateway)
 	cfg := authtest.NewIssuer(t).Config()
 	for enabled, want := range map[bool]int{true: http.StatusUnauthorized, false: http.StatusServiceUnavailable} {
 		cfg.Enabled = enabled

@@ -5,75 +5,23 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
-	"toolfunnel/gateway"
 	"toolfunnel/gateway/auth"
-	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
 
-// maxCountedTools bounds the counts by name, since a refused call can name anything.
-const maxCountedTools = 10000
-
-type count struct {
-	Calls  int `json:"calls"`
-	Errors int `json:"errors"`
-}
-
-func (c count) plus(event gate.Record) count {
-	c.Calls++
-	if event.Status != gate.Ran {
-		c.Errors++
-	}
-	return c
-}
-
-type metrics struct {
-	startedAt time.Time
-	stop      func()
-
-	mu     sync.Mutex // guards the fields below
-	total  count
-	byTool map[string]count
-}
-
-func watchCalls(g *gateway.Gateway) *metrics {
-	m := &metrics{startedAt: time.Now().UTC(), byTool: map[string]count{}}
-	m.stop = g.Observe(gateway.Observer{Called: func(event gate.Record) {
-		if event.Unknown && event.Status == gate.Refused {
-			return
-		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.total = m.total.plus(event)
-		if sofar, known := m.byTool[event.Tool]; known || len(m.byTool) < maxCountedTools {
-			m.byTool[event.Tool] = sofar.plus(event)
-		}
-	}})
-	return m
-}
-
-func (m *metrics) report() rawjson.Object {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return rawjson.Of("startedAt", m.startedAt.Format(time.RFC3339), "calls", m.total.Calls, "errors", m.total.Errors,
-		"byTool", m.byTool)
-}
-
-func (h *Host) serveHealth(w http.ResponseWriter, cfg auth.Config) {
+func (h *Host) serveHealth(w http.ResponseWriter, policy auth.Policy) {
 	w.Header().Set("Content-Type", mcp.MediaJSON)
 	w.Header().Set("Cache-Control", "no-store")
-	_, _ = w.Write(append(h.health(cfg).Value(), '\n')) // fails only if the client is gone
+	_, _ = w.Write(append(h.health(policy).Value(), '\n')) // fails only if the client is gone
 }
 
-func (h *Host) health(cfg auth.Config) rawjson.Object {
+func (h *Host) health(policy auth.Policy) rawjson.Object {
 	snapshot := h.gateway.Home.Snapshot()
 	if cmp.Or(h.options.Clients.Wrap, snapshot.State.Wrapped) != "" {
 		return rawjson.Of("ok", len(snapshot.Broken) == 0) // a wrap does not give itself away
@@ -97,7 +45,7 @@ func (h *Host) health(cfg auth.Config) rawjson.Object {
 		"sessions", open.Sessions, "listenStreams", open.Streams,
 		"upstreams", len(connected), "upstreamsConnected", len(connected), "connected", connected, "failed", failed,
 		"toolsExposed", curated, "tools", len(names.MetaTools)+curated,
-		"auth", rawjson.Of("enabled", cfg.Enabled), "metrics", h.metrics.report(),
+		"auth", rawjson.Of("enabled", policy.Required()), "metrics", h.counters.summary(),
 	)
 }
 

@@ -1,5 +1,5 @@
 // Package httphost serves a gateway over HTTP: it listens, decides who may come
-// in, and reports on its health.
+// in, and reports its health and metrics.
 package httphost
 
 import (
@@ -28,6 +28,7 @@ const DefaultHost = "127.0.0.1"
 const (
 	endpointPath = "/mcp"
 	healthPath   = "/health"
+	metricsPath  = "/metrics"
 
 	// drainLimit is how long calls in flight may take once Close is called.
 	drainLimit = 5 * time.Second
@@ -52,7 +53,7 @@ type Host struct {
 	verifier *auth.Verifier
 	endpoint *server.HTTP
 	server   *http.Server
-	metrics  *metrics
+	counters *counters
 
 	closeOnce sync.Once
 	failed    chan error
@@ -81,7 +82,7 @@ func Start(g *gateway.Gateway, options Options) (*Host, error) {
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	h.url = "http://" + net.JoinHostPort(options.Host, port) + endpointPath
-	h.metrics = watchCalls(g)
+	h.counters = watchCalls(g)
 	h.endpoint = server.NewHTTP(server.HTTPOptions{
 		HeaderRejected: func(method string) {
 			audit.Write(g.Home.Snapshot(), "client", "event", "modern-header-reject", "method", clip(method))
@@ -125,7 +126,7 @@ func (h *Host) Close() {
 		defer time.AfterFunc(flushLimit, giveUp).Stop()
 		closing.Wait()
 		_ = h.server.Close()
-		h.metrics.stop()
+		h.counters.stop()
 	})
 }
 
@@ -146,7 +147,9 @@ func (h *Host) route(w http.ResponseWriter, r *http.Request) {
 	case path == endpointPath:
 		h.endpoint.Serve(w, r, h.peer(r, caller))
 	case path == healthPath && reading:
-		h.serveHealth(w, policy.Config)
+		h.serveHealth(w, policy)
+	case path == metricsPath && reading:
+		h.serveMetrics(w)
 	default:
 		server.WriteError(w, http.StatusNotFound, "nothing is here: the MCP endpoint is %s", endpointPath)
 	}
