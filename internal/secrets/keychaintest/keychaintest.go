@@ -16,7 +16,11 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-const addressVar = "DBUS_SESSION_BUS_ADDRESS"
+const (
+	addressVar   = "DBUS_SESSION_BUS_ADDRESS"
+	password     = "test"
+	loginKeyring = dbus.ObjectPath("/org/freedesktop/secrets/collection/login")
+)
 
 // The bus has no service directory, so it can start nothing by itself.
 const busConfig = `<busconfig>
@@ -72,10 +76,35 @@ func Env(t testing.TB) []string {
 
 	keyring := exec.Command("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets")
 	keyring.Env = []string{addressVar + "=" + address, "HOME=" + dir, "XDG_RUNTIME_DIR=" + dir}
-	keyring.Stdin = strings.NewReader("test")
+	keyring.Stdin = strings.NewReader(password)
 	run(t, keyring)
 	awaitKeyring(t, address)
 	return []string{addressVar + "=" + address}
+}
+
+// Lock locks the keychain that Env has started, as a screen saver would.
+func Lock(t testing.TB, env []string) (unlock func()) {
+	t.Helper()
+	conn, err := dbus.Connect(strings.TrimPrefix(env[0], addressVar+"="))
+	must(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	service := conn.Object("org.freedesktop.secrets", "/org/freedesktop/secrets")
+	must(t, service.Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{loginKeyring}).Err)
+	locked, err := conn.Object("org.freedesktop.secrets", loginKeyring).GetProperty("org.freedesktop.Secret.Collection.Locked")
+	if err != nil || locked.Value() != true {
+		t.Fatalf("the private keychain did not lock: %v", err)
+	}
+	return func() {
+		secret := struct {
+			Session           dbus.ObjectPath
+			Parameters, Value []byte
+			ContentType       string
+		}{Value: []byte(password), ContentType: "text/plain"}
+		opened := service.Call("org.freedesktop.Secret.Service.OpenSession", 0, "plain", dbus.MakeVariant(""))
+		must(t, opened.Store(new(dbus.Variant), &secret.Session))
+		const withoutPrompt = "org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface.UnlockWithMasterPassword"
+		must(t, service.Call(withoutPrompt, 0, loginKeyring, secret).Err)
+	}
 }
 
 func adopt(t testing.TB, env []string) []string {
@@ -94,7 +123,7 @@ func awaitKeyring(t testing.TB, address string) {
 	conn, err := dbus.Connect(address)
 	must(t, err)
 	defer conn.Close()
-	login := conn.Object("org.freedesktop.secrets", "/org/freedesktop/secrets/collection/login")
+	login := conn.Object("org.freedesktop.secrets", loginKeyring)
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
 		locked, err := login.GetProperty("org.freedesktop.Secret.Collection.Locked")
 		if err == nil && locked.Value() == false {

@@ -18,6 +18,8 @@ const upstream = {
   id: UPSTREAM,
   transport: 'http',
   url: process.argv.at(-1),
+  // These two judge the very first request, and a remote of unknown era gets the handshake first.
+  modernOnly: ['request-metadata', 'http-standard-headers'].includes(scenario),
   oauth: {
     clientId: context.client_id,
     clientSecret: context.client_secret,

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -109,7 +110,9 @@ func TestRemotesThatBendTheRules(t *testing.T) {
 			return false
 		},
 		"JSON as plain text": onCall(func(w http.ResponseWriter, r remoteRequest) { respondWith(w, "text/plain", r.answer(actDone)) }),
-		"a batch of one":     onCall(func(w http.ResponseWriter, r remoteRequest) { respondWith(w, "application/json", "["+r.answer(actDone)+"]") }),
+		"a batch of one": onCall(func(w http.ResponseWriter, r remoteRequest) {
+			respondWith(w, "application/json", "["+r.answer(actDone)+"]")
+		}),
 		"the answer on the session's stream": func(w http.ResponseWriter, r remoteRequest) bool {
 			switch {
 			case r.is("tools/call"):

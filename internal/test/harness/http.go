@@ -101,11 +101,16 @@ func (s *Server) Do(method, path, body string, headers ...string) *Response {
 	return &Response{Status: resp.StatusCode, Header: resp.Header, Close: cancel, lines: bufio.NewReader(resp.Body)}
 }
 
+// Text reads the whole body.
+func (r *Response) Text() string {
+	body, _ := io.ReadAll(r.lines) // a short body fails the test's own check
+	return string(body)
+}
+
 // Next returns a JSON body or the next event, and nothing at the end.
 func (r *Response) Next() gjson.Result {
 	if r.Header.Get("Content-Type") != "text/event-stream" {
-		body, _ := io.ReadAll(r.lines) // a short body fails the test's own check
-		return gjson.Parse(string(body))
+		return gjson.Parse(r.Text())
 	}
 	for {
 		line, err := r.lines.ReadString('\n')
