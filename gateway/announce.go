@@ -116,5 +116,5 @@ func (e events) Notified(upstream, method string, params rawjson.Object) {
 	default:
 		return
 	}
-	e.s.peer.Notify(method, params)
+	e.s.peer.Notify(method, e.s.gateway.Home.KnownSecrets(c.Snapshot).HideIn(params))
 }

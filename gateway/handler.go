@@ -88,6 +88,9 @@ func (s *Session) Notified(method string, params rawjson.Object) {
 	if b == nil || method == "notifications/initialized" {
 		return
 	}
+	if method == "notifications/roots/list_changed" {
+		b.tools.Gate.RootsChanged()
+	}
 	go func() {
 		scope := s.currentScope()
 		if scope.Refusal() == nil && (scope.Wrapped != "" || method == "notifications/roots/list_changed") &&
@@ -111,9 +114,16 @@ func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Obje
 			return nil, err
 		}
 	}
-	switch {
-	case req.Method == "tools/call":
+	if req.Method == "tools/call" {
 		return s.callTool(ctx, c, req)
+	}
+	result, err := s.handleOther(ctx, c, req)
+	tokens := s.gateway.Home.KnownSecrets(c.Snapshot)
+	return tokens.HideIn(result), gate.HideInError(tokens, err)
+}
+
+func (s *Session) handleOther(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
+	switch {
 	case req.Method == "tools/list":
 		return s.listTools(ctx)
 	case c.Wrapped == "":

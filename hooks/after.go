@@ -18,6 +18,8 @@ type Response interface {
 	Fields(claudeCode bool) rawjson.Object
 	// Replace takes a hook's updatedToolOutput.
 	Replace(output rawjson.Value)
+	// Rewrite passes all that it holds through change, and reports whether that changed anything.
+	Rewrite(change func(rawjson.Value) rawjson.Value) bool
 }
 
 // Review is what the hooks after a call make of its result.
@@ -44,6 +46,10 @@ func (s *Set) After(ctx context.Context, call *Call, response Response, took tim
 	failed := response.Failed()
 	for _, h := range p.after {
 		if h.Event == PostToolUseFailure && !failed {
+			continue
+		}
+		if h.IsRule() {
+			review.Steps = append(review.Steps, s.redact(h, call, response))
 			continue
 		}
 		call.useID = cmp.Or(call.useID, "toolu_"+rand.Text())

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"time"
 
+	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -15,7 +17,13 @@ type Call struct {
 	Input      rawjson.Value                            // Before replaces it with what the tool must get
 	Annotate   func(input rawjson.Value) rawjson.Object // gives the tool's annotations
 	Management bool                                     // the tool is one of the tf_* functions
-	WorkDir    string                                   // from which the tool would resolve a relative path
+	// OpenWorld is set if the tool may reach beyond the user's own data.
+	OpenWorld bool
+	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
+	HadSecret bool
+	Paths     argpaths.Tool
+	Memory    *Memory
+	At        time.Time // when it is judged
 
 	useID string
 }
@@ -38,6 +46,8 @@ type Verdict struct {
 	Steps    []Step // of every hook that concerns the call
 	// TookTime is set if a program ran, during which the home may have changed.
 	TookTime bool
+	// UsedDisk is set if a rule followed a path among the arguments.
+	UsedDisk bool
 	Context  []string // for the model, beside the result
 }
 
@@ -49,6 +59,16 @@ func (v Verdict) Deciding() (steps []Step) {
 		}
 	}
 	return steps
+}
+
+// Revise puts the steps of a later judgement of the same call in place of those of the same hooks.
+func (v *Verdict) Revise(later Verdict) {
+	v.Steps = slices.DeleteFunc(v.Steps, func(step Step) bool {
+		return slices.ContainsFunc(later.Steps, func(other Step) bool { return other.Hook == step.Hook })
+	})
+	for _, step := range later.Steps {
+		v.add(step)
+	}
 }
 
 func (v *Verdict) add(step Step) {
@@ -64,7 +84,9 @@ func (s *Set) Before(ctx context.Context, call *Call) Verdict {
 	if p.broken != nil {
 		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}
-	return s.judge(call, p.commands, s.chain(ctx, p.commands, call), p.rules)
+	verdict := s.judge(call, p.commands, s.chain(ctx, p.commands, call), p.rules)
+	s.refuseMark(call, &verdict)
+	return verdict
 }
 
 // Again judges a call that has waited for approval. Its input is settled, so
@@ -90,10 +112,11 @@ func (s *Set) judge(call *Call, commands []*Hook, replies []reply, rules []*Hook
 		}
 	}
 	if len(rules) > 0 {
-		j := &judge{set: s, call: call, variables: map[string]any{}}
+		e := &evaluator{set: s, call: call, variables: map[string]any{}}
 		for _, h := range rules {
-			verdict.add(j.decide(h))
+			verdict.add(e.decide(h))
 		}
+		verdict.UsedDisk = e.paths != nil && e.paths.UsedDisk()
 	}
 	return verdict
 }

@@ -3,6 +3,7 @@
 package hooks
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"unicode"
 
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -60,7 +62,7 @@ type Spec struct {
 	Env map[string]string `json:"env,omitempty"` // further variables for the command
 
 	When     string `json:"when,omitzero"`
-	Decision string `json:"decision,omitzero"` // "deny" or "ask"
+	Decision string `json:"decision,omitzero"` // "deny" or "ask"; after a call, Redact
 	Reason   string `json:"reason,omitzero"`
 
 	Except      []string `json:"except,omitzero"`
@@ -101,9 +103,10 @@ func IDPrefix(event string) string {
 type Hook struct {
 	Spec
 
-	unreadable error
-	matcher    func() (*matcher, error)
-	rule       func() (*rule, error)
+	unreadable  error
+	lacksSwitch bool // neither the manifest nor the state says whether it is on
+	matcher     func() (*matcher, error)
+	rule        func() (*rule, error)
 }
 
 // New prepares spec.
@@ -125,27 +128,28 @@ func (h *Hook) Problem() error {
 	case h.unreadable != nil:
 		return h.unreadable
 	case !slices.Contains(Events, h.Event):
-		return fmt.Errorf("event %q is unknown: use one of %s", h.Event, strings.Join(Events, ", "))
+		return problem.InField("event", "event %q is unknown", h.Event).WithCure("use one of %s", strings.Join(Events, ", "))
 	case matcherErr != nil && (!IsLifecycle(h.Event) || h.UsesClaudeNames()):
 		return matcherErr
 	case h.Names != "" && h.Names != ClaudeCode && h.Names != Original:
-		return fmt.Errorf("names %q is unknown: use %q, or leave it out", h.Names, ClaudeCode)
+		return problem.InField("names", "names %q is unknown", h.Names).WithCure("use %q, or leave it out", ClaudeCode)
 	case h.OnFailure != "" && h.OnFailure != "allow" && h.OnFailure != "block":
-		return fmt.Errorf(`onFailure %q is unknown: use "allow" or "block"`, h.OnFailure)
+		return problem.InField("onFailure", "onFailure %q is unknown", h.OnFailure).WithCure(`use "allow" or "block"`)
 	case h.IsRule():
 		return h.ruleProblem()
 	case strings.TrimSpace(h.Command) == "":
-		return errors.New(`command is missing: give one, or make this "type": "rule"`)
+		return problem.InField("command", "command is missing").WithCure(`give one, or make this "type": "rule"`)
 	}
 	return nil
 }
 
 func (h *Hook) ruleProblem() error {
 	switch {
+	case h.Event == PostToolUse && h.Decision == Redact:
 	case h.Event != PreToolUse:
-		return fmt.Errorf("event must be %s for a rule", PreToolUse)
+		return problem.InField("event", "event must be %s for a rule, unless its decision is %q", PreToolUse, Redact)
 	case h.Decision != string(Deny) && h.Decision != string(Ask):
-		return fmt.Errorf(`decision %q is unknown: use "deny" or "ask"`, h.Decision)
+		return problem.InField("decision", "decision %q is unknown", h.Decision).WithCure(`use "deny" or "ask"`)
 	}
 	_, err := h.rule()
 	return err
@@ -157,6 +161,7 @@ type Manifest struct {
 	Specs []Spec
 
 	unreadable map[int]error
+	entries    []rawjson.Object
 }
 
 // ParseManifest reads plain JSON. An entry with a field of the wrong type
@@ -176,8 +181,10 @@ func ParseManifest(data []byte) (Manifest, error) {
 	taken := map[string]int{}
 	for i, raw := range *file.Hooks {
 		spec := &manifest.Specs[i]
-		if err := rawjson.Unmarshal(raw, spec); err != nil {
-			*spec = salvageSpec(rawjson.Members(raw))
+		entry := rawjson.Members(raw)
+		manifest.entries = append(manifest.entries, entry)
+		if err := readSpec(raw, spec); err != nil {
+			*spec = salvageSpec(entry)
 			manifest.unreadable[i] = err
 		}
 		if spec.ID == "" {
@@ -191,26 +198,41 @@ func ParseManifest(data []byte) (Manifest, error) {
 	return manifest, nil
 }
 
+func readSpec(raw rawjson.Value, spec *Spec) error {
+	if raw.Kind() != '{' {
+		return &rawjson.TypeError{Path: "a hook", Want: "an object"}
+	}
+	return cmp.Or(rawjson.Unmarshal(raw, spec), rawjson.RefuseNull(rawjson.Members(raw), "enabled", "names", "args"))
+}
+
 // salvageSpec keeps enough of an unreadable entry to tell which calls it might guard.
 func salvageSpec(entry rawjson.Object) Spec {
-	return Spec{
+	spec := Spec{
 		ID: entry.Text("id"), Event: entry.Text("event"), Matcher: entry.Text("matcher"), Names: entry.Text("names"),
-		Enabled: entry == nil || entry.Has("enabled") && entry.Get("enabled").Kind() != 'f',
+		Enabled: entry == nil || entry.Get("enabled") != nil && entry.Get("enabled").Kind() != 'f',
 	}
+	if names := entry.Get("names"); names != nil && names.Kind() != '"' {
+		spec.Matcher = "" // there is no telling how to read it
+	}
+	// Without its id there is no telling what the state file says of it.
+	if id := entry.Get("id"); id != nil && id.Kind() != '"' {
+		spec.Enabled = true
+	}
+	return spec
 }
 
 // State is hooks.state.json: switches by id, which beat the manifest's.
-type State map[string]bool
+type State map[string]rawjson.Value
 
 // ParseState reads plain JSON, flat or wrapped in "enabled".
 func ParseState(data []byte) (State, error) {
 	switches := rawjson.Members(data)
-	if switches == nil {
-		return nil, &rawjson.TypeError{Want: "an object"}
+	if wrapped := switches.Get("enabled"); wrapped != nil && wrapped.Kind() != '{' {
+		return nil, &rawjson.TypeError{Path: "enabled", Want: "an object"}
 	}
 	state := State{}
 	for _, m := range append(switches.Object("enabled"), switches...) {
-		state[m.Name] = m.Value.Kind() == 't'
+		state[m.Name] = m.Value
 	}
 	return state, nil
 }
@@ -221,21 +243,27 @@ type Set struct {
 	Home  string
 	Dir   string // what ${HOOKS_DIR} stands for
 
-	plans         sync.Map // Tool to *plan
-	homeSpellings func() []string
+	redactor *Hook    // an enabled rule that redacts, if there is one
+	plans    sync.Map // Tool to *plan
 }
 
-// NewSet lays state over the manifest.
+// NewSet lays state over the manifest. A switch that is neither true nor false breaks its hook.
 func NewSet(manifest Manifest, state State, home, dir string) *Set {
-	set := &Set{Home: home, Dir: dir, homeSpellings: sync.OnceValue(func() []string { return spellingsOf(home, dir) })}
+	set := &Set{Home: home, Dir: dir}
 	for i, spec := range manifest.Specs {
-		if enabled, ok := state[spec.ID]; ok {
-			spec.Enabled = enabled
+		position, isSwitched := state[spec.ID]
+		if isSwitched {
+			spec.Enabled = position.Kind() != 'f'
 		}
 		hook := New(spec)
 		hook.unreadable = manifest.unreadable[i]
+		hook.lacksSwitch = !isSwitched && i < len(manifest.entries) && manifest.entries[i].Get("enabled") == nil
+		if spec.Enabled && isSwitched && position.Kind() != 't' {
+			hook.unreadable = problem.InField("enabled", "its switch in hooks.state.json must be true or false")
+		}
 		set.Hooks = append(set.Hooks, hook)
 	}
+	set.redactor = firstRedactor(set.Hooks)
 	return set
 }
 

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -37,6 +36,16 @@ func (t Tool) ClaudeName() string {
 	return "mcp__" + plain(cmp.Or(t.Upstream, "toolfunnel")) + "__" + plain(cmp.Or(t.Original, t.ID))
 }
 
+// Fits reports whether a glob fits one of the tool's names. A * stands for any text.
+func (t Tool) Fits(glob string) bool {
+	// path.Match would stop at the slash in resources/read.
+	unslash := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
+	return slices.ContainsFunc([]string{t.Name, t.Default, t.ID}, func(name string) bool {
+		fits, _ := path.Match(unslash(glob), unslash(name)) // a bad glob fits nothing
+		return fits && name != ""
+	})
+}
+
 func isNameChar(char rune) bool {
 	return char == '_' || char == '-' || '0' <= char && char <= '9' || 'a' <= char && char <= 'z' ||
 		'A' <= char && char <= 'Z'
@@ -48,9 +57,13 @@ type matcher struct {
 	pattern *regexp2.Regexp
 }
 
+func matchesAll(text string) bool { return text == "" || text == "*" || text == ".*" }
+
+var spacedBar = lazy(`([^\\ ]) *\| *`)
+
 func compileMatcher(text string, unanchored bool) (*matcher, error) {
 	text = strings.TrimSpace(text)
-	if text == "" || text == "*" || text == ".*" {
+	if matchesAll(text) {
 		return &matcher{}, nil
 	}
 	if !strings.ContainsFunc(text, func(char rune) bool {
@@ -61,6 +74,9 @@ func compileMatcher(text string, unanchored bool) (*matcher, error) {
 			names = append(names, strings.TrimSpace(name))
 		}
 		return &matcher{names: names}, nil
+	}
+	if strings.Contains(text, " ") {
+		text = spacedBar().ReplaceAllString(text, "$1|")
 	}
 	pattern, err := regexp2.Compile(text, regexp2.ECMAScript)
 	if err == nil && !unanchored {
@@ -124,51 +140,12 @@ func (h *Hook) skips(tool Tool) bool {
 			return true
 		}
 	}
+	if h.ID == ProtectHome {
+		return false
+	}
 	// An upstream tool's own name never excepts it: two upstreams may share one.
 	return slices.ContainsFunc(h.Except, func(name string) bool {
 		return name != "" &&
 			(name == tool.Name || name == tool.Default || name == tool.ClaudeName() || name == tool.ID && tool.Upstream == "")
 	})
 }
-
-// plan is the enabled hooks that concern one tool.
-type plan struct {
-	broken   *Step // a hook that might guard the tool, but cannot work
-	commands []*Hook
-	rules    []*Hook
-	after    []*Hook
-}
-
-func (s *Set) planFor(tool Tool) *plan {
-	if known, ok := s.plans.Load(tool); ok {
-		return known.(*plan)
-	}
-	p := new(plan)
-	for _, h := range s.Hooks {
-		if !h.Enabled || IsLifecycle(h.Event) {
-			continue
-		}
-		matched, problem := h.Matches(tool)
-		if matched {
-			problem = h.Problem()
-		}
-		switch {
-		case problem != nil:
-			p.broken = cmp.Or(p.broken, &Step{Hook: h.ID, Decision: Deny, Failed: true,
-				Reason: fmt.Sprintf("the hook is broken, so it denies the calls that it might guard: %v. "+
-					"Fix or disable it in hooks/hooks.manifest.json", problem)})
-		case !matched:
-		case h.Event != PreToolUse:
-			p.after = append(p.after, h)
-		case h.IsRule():
-			p.rules = append(p.rules, h)
-		default:
-			p.commands = append(p.commands, h)
-		}
-	}
-	s.plans.Store(tool, p)
-	return p
-}
-
-// ReadsResults reports whether a hook sees, and so may rewrite, what tool returns.
-func (s *Set) ReadsResults(tool Tool) bool { return len(s.planFor(tool).after) > 0 }

@@ -2,8 +2,6 @@ package hooks
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,18 +13,37 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/rawjson"
+)
+
+// The types of the functions that a rule can call.
+type (
+	testOfText  = func(string) (bool, error)
+	countOfTime = func(glob, window string) (int, error)
 )
 
 // variableTypes is what a rule's expression can read.
 var variableTypes = types.Map{
 	"tool_name": types.String, "tool_input": types.Any, "upstream": types.String, "annotations": types.Any,
-	"client": types.String, "management": types.Bool, "input_text": types.String, "names_home": types.Bool,
+	"client": types.String, "project_dir": types.String, "profile": types.String, "subject": types.String,
+	"management": types.Bool, "input_text": types.String, "has_secret": types.Bool, "open_world": types.Bool,
+
+	"names_home": types.Bool, "touches": types.TypeOf(testOfText(nil)), "outside": types.TypeOf(testOfText(nil)),
+
+	"untrusted": types.Bool, "called": types.TypeOf(testOfText(nil)), "calls": types.TypeOf(countOfTime(nil)),
+
+	tickName: types.TypeOf(func() (bool, error) { return true, nil }),
 }
 
 type rule struct {
 	program *vm.Program // nil if the rule always applies
 	reads   []string    // the variables that are worked out for it, each once in a call
+}
+
+func (r *rule) readsAny(names ...string) bool {
+	return slices.ContainsFunc(r.reads, func(read string) bool {
+		variable, _, _ := strings.Cut(read, ".")
+		return slices.Contains(names, variable)
+	})
 }
 
 // fieldLifter makes a variable of each field that is read, like tool_input.path.
@@ -62,19 +79,37 @@ func compileRule(when string) (*rule, error) {
 		return r, nil
 	}
 	tree, err := parser.Parse(when)
-	if err == nil {
-		ast.Walk(&tree.Node, fieldLifter{})
-		ast.Walk(&tree.Node, r)
-		known := maps.Clone(variableTypes)
-		for _, name := range r.reads {
-			known[name] = cmp.Or[types.Type](known[name], types.Any)
-		}
-		r.program, err = expr.Compile(when, expr.Env(known), expr.Patch(fieldLifter{}))
-	}
 	if err != nil {
-		return nil, problem.InField("when", "when is not a valid expression: %s", firstLine(err))
+		return nil, invalidExpression(when, err)
+	}
+	lines := lineAnchors{}
+	lines.find(tree.Node)
+	options := slices.Clone(checkedFunctions)
+	for _, patch := range []ast.Visitor{lines, fieldLifter{}, checker{}} {
+		ast.Walk(&tree.Node, patch)
+		options = append(options, expr.Patch(patch))
+	}
+	ast.Walk(&tree.Node, r)
+	known := maps.Clone(variableTypes)
+	for _, name := range r.reads {
+		known[name] = cmp.Or[types.Type](known[name], types.Any)
+	}
+	r.program, err = expr.Compile(when, append([]expr.Option{expr.Env(known)}, options...)...)
+	if err != nil {
+		return nil, invalidExpression(when, err)
 	}
 	return r, nil
+}
+
+func invalidExpression(when string, err error) error {
+	invalid := problem.InField("when", "when is not a valid expression: %s", firstLine(err))
+	if variable := entryVariable().FindString(when); variable != "" {
+		return invalid.WithCure("%s", spellingOf(variable))
+	}
+	if strings.Contains(when, `\`) {
+		return invalid.WithCure("%s", useBackticks)
+	}
+	return invalid
 }
 
 // expr's errors go on to quote the source.
@@ -83,87 +118,27 @@ func firstLine(err error) string {
 	return line
 }
 
-// judge evaluates the rules of one call.
-type judge struct {
-	set                *Set
-	call               *Call
-	machine            vm.VM
-	variables          map[string]any
-	input, annotations rawjson.Object
-}
+// lineAnchors makes ^ and $ mean a line's ends in a pattern for input_text, which
+// has each argument on a line. It leaves a negated test alone, which that would loosen.
+// It holds the tests' places in the source.
+type lineAnchors map[int]bool
 
-func (j *judge) decide(h *Hook) Step {
-	applies, err := j.evaluate(h)
+func (l lineAnchors) find(node ast.Node) {
+	test, isBinary := node.(*ast.BinaryNode)
 	switch {
-	case err != nil:
-		return Step{
-			Hook: h.ID, Decision: Deny, Failed: true, Reason: "the rule could not be evaluated", Stderr: clip(firstLine(err)),
-		}
-	case applies:
-		return Step{Hook: h.ID, Decision: Decision(h.Decision), Reason: cmp.Or(h.Reason, h.Description), Rule: true}
-	}
-	return Step{Hook: h.ID, Decision: Allow, Rule: true}
-}
-
-func (j *judge) evaluate(h *Hook) (bool, error) {
-	r, err := h.rule()
-	if err != nil || r.program == nil {
-		return true, err
-	}
-	for _, name := range r.reads {
-		if name == "tool_name" { // it depends on the hook
-			j.variables[name] = h.nameFor(j.call.Tool)
-		} else if _, known := j.variables[name]; !known {
-			j.variables[name], err = j.workOut(name)
-			if err != nil {
-				return true, err
-			}
-		}
-	}
-	result, err := j.machine.Run(r.program, j.variables)
-	applies, isBool := result.(bool)
-	if err == nil && !isBool {
-		err = fmt.Errorf("when gave a value of type %T, not true or false: compare it with ==", result)
-	}
-	return applies, err
-}
-
-func (j *judge) workOut(name string) (any, error) {
-	switch variable, field, isField := strings.Cut(name, "."); {
-	case variable == "upstream":
-		return j.call.Tool.Upstream, nil
-	case variable == "client":
-		return j.call.Session.Client, nil
-	case variable == "management":
-		return j.call.Management, nil
-	case variable == "names_home":
-		return j.set.namesHome(j.call), nil
-	case variable == "input_text":
-		return strings.Join(slices.Collect(rawjson.Strings(j.call.Input)), "\n"), nil
-	case variable == "annotations":
-		if j.annotations == nil {
-			j.annotations = j.call.Annotate(j.call.Input)
-		}
-		if !isField {
-			return rawjson.Decode(j.annotations.Value())
-		}
-		return decodeField(j.annotations, field)
-	case !isField:
-		return rawjson.Decode(j.call.Input)
-	default:
-		if j.input == nil {
-			j.input = rawjson.Members(j.call.Input)
-		}
-		if j.input == nil {
-			return nil, errors.New("the arguments are not an object")
-		}
-		return decodeField(j.input, field)
+	case !isBinary:
+	case slices.Contains([]string{"&&", "||", "and", "or"}, test.Operator):
+		l.find(test.Left)
+		l.find(test.Right)
+	case test.Operator == "matches" && test.Left.String() == "input_text":
+		l[test.Location().From] = true
 	}
 }
 
-func decodeField(object rawjson.Object, name string) (any, error) {
-	if !object.Has(name) {
-		return nil, nil
+func (l lineAnchors) Visit(node *ast.Node) {
+	if test, isBinary := (*node).(*ast.BinaryNode); isBinary && test.Operator == "matches" && l[test.Location().From] {
+		if pattern, isFixed := test.Right.(*ast.StringNode); isFixed {
+			pattern.Value = "(?m)" + pattern.Value
+		}
 	}
-	return rawjson.Decode(object.Get(name))
 }

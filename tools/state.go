@@ -1,6 +1,10 @@
 package tools
 
-import "toolfunnel/internal/rawjson"
+import (
+	"cmp"
+
+	"toolfunnel/internal/rawjson"
+)
 
 // WrapKey is the one key of the state file that names no tool.
 const WrapKey = "passthrough"
@@ -10,6 +14,8 @@ type Dials struct {
 	Enabled *bool `json:"enabled,omitzero"`
 	Hot     *bool `json:"hot,omitzero"`    // listed to the client, and callable directly
 	Hidden  *bool `json:"hidden,omitzero"` // left out of the lists that people see
+	// ReadOnly corrects the tool's own readOnlyHint.
+	ReadOnly *bool `json:"readOnly,omitzero"`
 }
 
 // State is tools.state.json.
@@ -25,6 +31,11 @@ func ParseState(data []byte) (State, error) {
 		Dials   map[string]Dials `json:",embed"`
 	}
 	err := rawjson.Unmarshal(data, &file)
+	for _, tool := range rawjson.Members(data).Without(WrapKey) {
+		dials := rawjson.Members(tool.Value)
+		err = cmp.Or(err, rawjson.RefuseNull(rawjson.Object{tool}, tool.Name),
+			rawjson.RefuseNull(dials, "enabled", "readOnly"))
+	}
 	return State{Dials: file.Dials, Wrapped: file.Wrapped}, err
 }
 

@@ -56,6 +56,7 @@ func (c *Catalog) add(t *Tool, dials tools.Dials) {
 	t.Enabled = dials.IsEnabled()
 	t.Hot = dials.IsHot(false)
 	t.Hidden = dials.IsHidden()
+	t.readOnly = dials.ReadOnly
 	c.Tools = append(c.Tools, t)
 	c.byID[t.ID] = t
 }

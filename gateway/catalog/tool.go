@@ -3,11 +3,11 @@ package catalog
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"toolfunnel/gateway/builtin"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/schema"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -36,8 +36,8 @@ type Tool struct {
 	Definition rawjson.Object
 	Review     *pins.Change
 
-	validator     *validator
-	validatorOnce sync.Once
+	readOnly *bool // as the user has corrected it
+	compiled compiled
 }
 
 func localTool(entry *tools.Entry) *Tool {
@@ -78,6 +78,25 @@ var readOnly = rawjson.Of("readOnlyHint", true)
 
 // Annotations are the hints that rules see for a call. With nil args, they are those that hold for any call.
 func (t *Tool) Annotations(args rawjson.Value) rawjson.Object {
+	hints := t.ownAnnotations(args)
+	if t.readOnly == nil || t.IsManagement() {
+		return hints
+	}
+	return hints.With("readOnlyHint", rawjson.Marshal(*t.readOnly))
+}
+
+// IsOpenWorld reports whether the tool may reach, or bring in, what is not the user's own.
+func (t *Tool) IsOpenWorld() bool {
+	switch {
+	case t.Entry != nil && (t.Builtin != nil || t.Entry.Mode == tools.Reference || t.Entry.Invoke.Type == tools.Code):
+		return false // a program reaches only what its calls do
+	case t.Member != nil && t.Member.Config().Untrusted != nil:
+		return *t.Member.Config().Untrusted
+	}
+	return t.Annotations(nil).Get("openWorldHint").Kind() != 'f'
+}
+
+func (t *Tool) ownAnnotations(args rawjson.Value) rawjson.Object {
 	switch {
 	case t.Entry == nil:
 		return t.Definition.Object("annotations")
@@ -122,19 +141,16 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 	if t.Entry != nil {
 		definition = rawjson.Of("name", name, "description", cmp.Or(t.Entry.Summary, t.Name),
 			"inputSchema", rawjson.EmptyObject)
-		if hints := t.Annotations(nil); hints != nil {
-			definition = definition.With("annotations", hints.Value())
-		}
+	}
+	if hints := t.Annotations(nil); hints != nil && (t.Entry != nil || t.readOnly != nil) {
+		definition = definition.With("annotations", hints.Value())
 	}
 	prefix := t.ReviewNote()
 	if !wrapped {
-		// Clients refuse the whole list for one schema without a type. Tasks are relayed only under a wrap.
-		schema := rawjson.Members(t.InputSchema())
-		if !schema.Has("type") {
-			schema = append(rawjson.Of("type", "object"), schema.Without("type")...)
-		}
-		definition = definition.With("name", rawjson.Quote(name)).With("inputSchema", schema.Value()).Without("execution")
-		if t.NeedsPerson() { // the gate asks, so the client need not
+		repaired, _ := schema.Repair(t.InputSchema()) // one that cannot be is not listed
+		definition = definition.With("name", rawjson.Quote(name)).With("inputSchema", repaired)
+		definition = definition.Without("execution") // tasks are relayed only under a wrap
+		if t.NeedsPerson() {                         // the gate asks, so the client need not
 			definition = mcp.WithMeta(definition, definition.Object("_meta").Without(demandsApproval))
 		}
 		if t.Curated {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -102,6 +103,10 @@ func (c *Catalog) ListedUpstreams() []*pool.Member {
 // Definitions are the top-level tools as tools/list gives them.
 func (c *Catalog) Definitions() (definitions []rawjson.Value) {
 	for _, t := range c.topLevel().tools {
+		if err := t.ListingProblem(); err != nil && c.Wrapped == "" {
+			slog.Warn("a tool cannot be listed", "tool", t.ID, "cause", err)
+			continue
+		}
 		definitions = append(definitions, c.Definition(t).Value())
 	}
 	return definitions

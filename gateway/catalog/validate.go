@@ -1,91 +1,72 @@
 package catalog
 
 import (
-	"bytes"
-	"encoding/json"
-	"regexp"
+	"cmp"
 	"slices"
-	"strings"
+	"sync"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
+	"toolfunnel/gateway/schema"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
-type validator struct {
-	schema  *jsonschema.Resolved // nil if there is nothing to check
-	problem error
-	keys    *keys
+// compiled is what is worked out from a tool's input schema, each part when it is first needed.
+type compiled struct {
+	once      sync.Once
+	shape     *schema.Shape
+	validator *schema.Validator
 }
 
-func (t *Tool) compiled() *validator {
-	t.validatorOnce.Do(func() {
-		t.validator = new(validator)
-		members := rawjson.Members(t.InputSchema())
-		t.validator.keys = keysOf(members, 0)
-		if t.Entry == nil || len(members.Without("type", "$schema")) == 0 {
-			return // an upstream checks its own
-		}
-		if dialect := members.Text("$schema"); strings.Contains(dialect, "/draft-0") {
-			members = members.With("$schema", rawjson.Quote("http://json-schema.org/draft-07/schema#"))
-		} else {
-			members = members.Without("$schema")
-		}
-		var schema jsonschema.Schema
-		t.validator.problem = json.Unmarshal(withoutFractionalSteps(members.Value()), &schema)
-		if t.validator.problem == nil {
-			t.validator.schema, t.validator.problem = schema.Resolve(nil) // with no loader, it fetches nothing
+func (t *Tool) compile() *compiled {
+	t.compiled.once.Do(func() {
+		t.compiled.shape = schema.ShapeOf(t.InputSchema())
+		t.compiled.validator = new(schema.Validator)
+		if t.Entry != nil { // an upstream checks its own
+			t.compiled.validator = schema.Compile(t.InputSchema())
 		}
 	})
-	return t.validator
+	return &t.compiled
 }
 
-// The library divides in binary, where 19.99 is no multiple of 0.01.
-func withoutFractionalSteps(schema []byte) []byte {
-	if !bytes.Contains(schema, []byte("multipleOf")) {
-		return schema
+// ListingProblem says why the tool is left out of tools/list, or is nil. It can still be searched for and run.
+func (t *Tool) ListingProblem() error {
+	if _, err := schema.Repair(t.InputSchema()); err != nil {
+		return problem.InField("inputSchema", "it is left out of tools/list, since %w", err)
 	}
-	return regexp.MustCompile(`"multipleOf"(\s*:\s*\d+[.eE])`).ReplaceAll(schema, []byte(`"x-multipleOf"$1`))
+	return nil
 }
 
-// SchemaProblem says why a local tool's inputSchema cannot be enforced, or is
-// nil. Such a tool still runs, as it did in the Node version.
-func (t *Tool) SchemaProblem() error { return t.compiled().problem }
+// SchemaProblem says what is wrong with the tool's inputSchema, or is nil. Such a tool still runs.
+func (t *Tool) SchemaProblem() error {
+	return cmp.Or(t.compile().validator.Problem, t.ListingProblem())
+}
 
-// CheckArguments says how args misspell a key of any tool, or fail a local tool's inputSchema.
+// Conform gives args the types that the tool's schema wants, so that the gate and the tool read
+// the same. If a guard reads them, one that cannot be given its type is an error.
+func (t *Tool) Conform(args rawjson.Value, isGuarded bool) (rawjson.Value, error) {
+	conformed := t.compile().shape.Conform(args)
+	switch {
+	case conformed.Misspelt != nil:
+		return args, problem.InField("args", "wrong arguments for %s: %w", t.Name, conformed.Misspelt)
+	case conformed.Mistyped != nil && isGuarded:
+		return args, t.wrongArguments(conformed.Mistyped)
+	}
+	return conformed.Args, nil
+}
+
+// CheckArguments says how args fail a local tool's inputSchema, or returns nil.
 func (t *Tool) CheckArguments(args rawjson.Value) error {
-	if err := t.compiled().keys.check(args); err != nil {
-		return problem.InField("args", "wrong arguments for %s: %w", t.Name, err)
+	if t.Builtin != nil && args.Kind() == '{' { // models write null for "not given"
+		args = slices.DeleteFunc(rawjson.Members(args), func(m rawjson.Member) bool {
+			return rawjson.IsNull(m.Value)
+		}).Value()
 	}
-	schema := t.compiled().schema
-	if schema == nil {
-		return nil
+	if err := t.compile().validator.Check(args); err != nil {
+		return t.wrongArguments(err)
 	}
-	if members := rawjson.Members(args); t.Builtin != nil && members != nil { // models write null for "not given"
-		args = slices.DeleteFunc(members, func(m rawjson.Member) bool { return rawjson.IsNull(m.Value) }).Value()
-	}
-	decoded, err := rawjson.Decode(args)
-	if err == nil {
-		err = schema.Validate(decoded)
-	}
-	if err == nil {
-		return nil
-	}
-	return problem.InField("args", "wrong arguments for %s: %s. It takes %s", t.Name, plainReason(err), t.Signature())
+	return nil
 }
 
-// plainReason keeps the innermost of the library's "validating /properties/x: " prefixes.
-func plainReason(err error) string {
-	reason, where := err.Error(), ""
-	for strings.HasPrefix(reason, "validating ") {
-		where, reason, _ = strings.Cut(strings.TrimPrefix(reason, "validating "), ": ")
-	}
-	if len(reason) > 400 { // it quotes the value
-		reason = strings.ToValidUTF8(reason[:200]+" … "+reason[len(reason)-200:], "")
-	}
-	if name := strings.TrimPrefix(strings.ReplaceAll(where, "/properties/", "."), "."); name != "root" {
-		return name + ": " + reason
-	}
-	return reason
+func (t *Tool) wrongArguments(reason error) error {
+	return problem.InField("args", "wrong arguments for %s: %w. It takes %s", t.Name, reason, t.Signature())
 }

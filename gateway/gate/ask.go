@@ -63,7 +63,7 @@ func (p *passage) getApproval(ctx context.Context, questions []Question) error {
 		return err
 	}
 	if again := p.catalog.Hooks.Again(ctx, &p.judged, p.verdict); denialIn(again) != nil {
-		p.verdict.Steps = again.Steps
+		p.verdict.Revise(again)
 		return denialIn(again)
 	}
 	if slices.Contains(approval.Allowances(), answer) {

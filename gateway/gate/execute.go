@@ -53,8 +53,8 @@ func (p *passage) builtinEnv() builtin.Env {
 
 func (p *passage) forward(ctx context.Context) *response {
 	result, err := p.tool.Member.Call(ctx, upstream.Call{
-		Method: cmp.Or(p.Method, "tools/call"), Params: p.upstreamParams(), Caller: p.Caller,
-		InputSchema: p.tool.InputSchema(),
+		Method: cmp.Or(p.Method, "tools/call"), Params: p.upstreamParams(),
+		Caller: discreetCaller{p.Caller, p.tokens()}, InputSchema: p.tool.InputSchema(),
 		// The client's retry would be a new call, and the person would be asked again.
 		RelayInput: p.Relay && !p.approved && !p.asked,
 	})

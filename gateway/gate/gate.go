@@ -42,7 +42,10 @@ type Gate struct {
 	// Held has the results that were too long to show, for programs and toolfunnel_result.
 	Held results.Store
 
-	grants grants
+	grants       grants
+	memory       hooks.Memory
+	roots        roots
+	rootsChanged atomic.Bool
 }
 
 // Call is one use of a tool, a resource or a prompt.
@@ -94,6 +97,7 @@ func (g *Gate) Run(ctx context.Context, c *catalog.Catalog, call Call) Outcome {
 	outcome.Tool = p.tool
 	outcome.Input = p.judged.Input
 	outcome.Steps = append(p.verdict.Steps, outcome.Steps...)
+	outcome = p.hideTokens(outcome)
 	if p.DryRun == nil && outcome.Status != NeedsInput {
 		p.record(outcome)
 	}
@@ -115,7 +119,11 @@ func (p *passage) run(ctx context.Context) Outcome {
 	started := time.Now()
 	response := p.execute(ctx)
 	// The tool has run, so its hooks hear of it even if the client has given up.
-	return p.review(context.WithoutCancel(ctx), response, time.Since(started))
+	outcome := p.review(context.WithoutCancel(ctx), response, time.Since(started))
+	if p.judged.OpenWorld && outcome.Status != Withheld {
+		p.gate.memory.Distrust()
+	}
+	return outcome
 }
 
 // admit returns nil if a resolved call may run now.
@@ -134,7 +142,10 @@ func (p *passage) admit(ctx context.Context) error {
 			return err
 		}
 	}
-	return context.Cause(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return p.enter(ctx, questions)
 }
 
 // rehearse is the rest of a dry run. It judges even a call that cannot run

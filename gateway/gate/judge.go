@@ -3,6 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
@@ -14,7 +16,8 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	tool := p.tool
 	p.judged = hooks.Call{
 		Tool: tool.Names, Session: p.gate.Session, Input: p.Args,
-		Annotate: tool.Annotations, Management: tool.IsManagement(), WorkDir: p.workDir(),
+		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld(),
+		Paths: p.pathsOf(ctx), Memory: &p.gate.memory, At: time.Now(),
 	}
 	if err := p.checkAdmin(); err != nil {
 		return nil, err
@@ -24,6 +27,9 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	}
 	if p.DryRun != nil {
 		p.judged.Session.Client = cmp.Or(p.DryRun.Client, p.gate.Session.Client)
+	}
+	if err := p.conform(); err != nil {
+		return nil, err
 	}
 	p.verdict = p.catalog.Hooks.Before(ctx, &p.judged)
 	if err := denialIn(p.verdict); err != nil {
@@ -40,6 +46,35 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	return questions, nil
 }
 
+func (p *passage) conform() (err error) {
+	p.judged.Input, err = p.tool.Conform(p.judged.Input, p.catalog.Hooks.ReadsInput(p.tool.Names))
+	return err
+}
+
+// enter is the last step before the tool, for the rules that look back on the
+// session: other calls may have been admitted while this one was judged or waited.
+func (p *passage) enter(ctx context.Context, answered []Question) error {
+	for {
+		var settled []string
+		for _, question := range answered {
+			settled = append(settled, question.Hook)
+		}
+		late := p.catalog.Hooks.Admit(&p.judged, settled)
+		if late.Decision == hooks.Allow {
+			return nil
+		}
+		p.verdict.Revise(late)
+		if err := denialIn(late); err != nil {
+			return err
+		}
+		questions := slices.DeleteFunc(p.questionsIn(late), func(q Question) bool { return slices.Contains(settled, q.Hook) })
+		if err := p.getApproval(ctx, questions); err != nil {
+			return err
+		}
+		answered = append(answered, questions...)
+	}
+}
+
 // denialIn turns a verdict that denies into its error. The first such hook gives the reason.
 func denialIn(verdict hooks.Verdict) error {
 	if verdict.Decision != hooks.Deny {
@@ -49,14 +84,20 @@ func denialIn(verdict hooks.Verdict) error {
 	return &Denial{Hook: first.Hook, Reason: first.Reason, Stderr: first.Stderr}
 }
 
-// questions are those of the hooks, and then the gateway's own, which no policy can switch off.
-func (p *passage) questions() (questions []Question) {
-	if p.verdict.Decision == hooks.Ask {
-		for _, step := range p.verdict.Deciding() {
-			liftable := step.Rule && step.Hook != hooks.ProtectHome && !p.judged.Management
-			questions = append(questions, Question{Hook: step.Hook, Reason: step.Reason, liftable: liftable})
-		}
+func (p *passage) questionsIn(verdict hooks.Verdict) (questions []Question) {
+	if verdict.Decision != hooks.Ask {
+		return nil
 	}
+	for _, step := range verdict.Deciding() {
+		liftable := step.Rule && step.Hook != hooks.ProtectHome && !p.judged.Management
+		questions = append(questions, Question{Hook: step.Hook, Reason: step.Reason, liftable: liftable})
+	}
+	return questions
+}
+
+// questions are those of the hooks, and then the gateway's own, which no policy can switch off.
+func (p *passage) questions() []Question {
+	questions := append(p.questionsIn(p.verdict), p.secretQuestions()...)
 	if function := p.tool.Builtin; function != nil && function.NeedsPerson != nil {
 		if reason := function.NeedsPerson(p.builtinEnv(), rawjson.Members(p.judged.Input)); reason != "" {
 			questions = append(questions, Question{Reason: reason})
@@ -66,14 +107,4 @@ func (p *passage) questions() (questions []Question) {
 		questions = append(questions, Question{Reason: "Its server wants a person to approve each call of this tool."})
 	}
 	return questions
-}
-
-func (p *passage) workDir() string {
-	switch {
-	case p.tool.Member != nil && p.tool.Member.Launch() != nil:
-		return p.tool.Member.Launch().Upstream.Cwd
-	case p.tool.Entry != nil && p.tool.Entry.Invoke.Type == "shell":
-		return p.catalog.Dir
-	}
-	return p.gate.Session.ProjectDir
 }

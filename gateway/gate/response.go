@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"bytes"
+	"errors"
 	"slices"
 
 	"toolfunnel/internal/rawjson"
@@ -131,4 +133,22 @@ func restructure(was, oldText, newText rawjson.Value) rawjson.Value {
 		return rawjson.Compact(text)
 	}
 	return nil
+}
+
+// Rewrite keeps the result's form, and so also an upstream's own error.
+func (r *response) Rewrite(change func(rawjson.Value) rawjson.Value) bool {
+	before := r.result.Value()
+	after := change(before)
+	if bytes.Equal(before, after) {
+		return false
+	}
+	r.result = rawjson.Members(after)
+	if r.envelope != nil {
+		r.envelope = envelopeIn(r.result.Get("content"))
+	}
+	if answer, answered := errors.AsType[*mcp.Error](r.err); answered {
+		message := rawjson.Text(change(rawjson.Quote(answer.Message)))
+		r.err = &mcp.Error{Code: answer.Code, Message: message, Data: change(answer.Data)}
+	}
+	return true
 }

@@ -27,6 +27,7 @@ const ignored = ignoreHeading + `
 /history/
 /run/
 /.lock
+/.seen/
 *.bak
 .*.tmp
 *.log.jsonl*

@@ -45,6 +45,8 @@ type Home struct {
 	tokens    watched[auth.Tokens]
 	secrets   watched[secrets.Index]
 	current   *Snapshot
+
+	known knownSecrets
 }
 
 // Snapshot is the home at one moment. Nothing in it may be modified.
@@ -73,7 +75,7 @@ func Locate(flag string) (string, error) {
 	return filepath.Join(base, "toolfunnel"), nil
 }
 
-// Open creates the home at dir if need be, and seeds the files that it lacks.
+// Open creates the home at dir if need be, and seeds it if it is new.
 func Open(dir string) (*Home, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -83,13 +85,13 @@ func Open(dir string) (*Home, error) {
 		return nil, fmt.Errorf("cannot use %s as the config home: %w", dir, err)
 	}
 	h := &Home{Dir: dir}
-	h.settings.bind(h.Path(SettingsFile), parseSettings)
-	h.register.bind(h.Path(RegisterFile), tools.ParseRegister)
-	h.toolState.bind(h.Path(ToolStateFile), tools.ParseState)
-	h.servers.bind(h.Path(ServersFile), parseServers)
-	h.manifest.bind(h.Path(ManifestFile), hooks.ParseManifest)
-	h.log.bind(h.Path(LogFile), parseLogConfig)
-	h.auth.bind(h.Path(AuthFile), auth.ParseConfig)
+	h.settings.bindPolicy(h, SettingsFile, parseSettings)
+	h.register.bindPolicy(h, RegisterFile, tools.ParseRegister)
+	h.toolState.bindPolicy(h, ToolStateFile, tools.ParseState)
+	h.servers.bindPolicy(h, ServersFile, parseServers)
+	h.manifest.bindPolicy(h, ManifestFile, hooks.ParseManifest)
+	h.log.bindPolicy(h, LogFile, parseLogConfig)
+	h.auth.bindPolicy(h, AuthFile, auth.ParseConfig)
 	h.tokens.bind(h.Path(auth.TokensFile), auth.ParseTokens)
 	h.secrets.bind(h.Path(secrets.IndexFile), secrets.ParseIndex)
 	h.seed()
@@ -116,7 +118,7 @@ func (h *Home) Snapshot() *Snapshot {
 	policyChanged := h.manifest.refresh()
 	if policyChanged {
 		if path := filepath.Join(h.hooksDirLocked(), hookStateName); path != h.hookState.path {
-			h.hookState.bind(path, hooks.ParseState)
+			h.hookState.bindPolicy(h, path, hooks.ParseState)
 		}
 	}
 	policyChanged = h.hookState.refresh() || policyChanged

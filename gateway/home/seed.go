@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -35,15 +34,18 @@ func SeedRule(id string) (hooks.Spec, bool) {
 	return hooks.Spec{}, false
 }
 
-// seed writes the files that people are meant to find and edit. A home that
-// cannot be written works all the same, from the seeds in memory.
+// seed writes into a new home the files that people are meant to find and edit.
+// A home that cannot be written works all the same, from the seeds in memory.
 func (h *Home) seed() {
 	files := []string{RegisterFile, ManifestFile, ServersFile}
-	missing := func(name string) bool {
-		_, err := os.Lstat(h.Path(name))
-		return errors.Is(err, fs.ErrNotExist)
-	}
+	missing := func(name string) bool { return !exists(h.Path(name)) && !exists(h.seenMarker(h.Path(name))) }
 	if !slices.ContainsFunc(files, missing) {
+		return
+	}
+	if exists(h.Path(lockFile)) && exists(h.Path(tools.ScriptsDir)) { // seeded before it had a seenDir
+		for _, name := range files {
+			markSeen(h.seenMarker(h.Path(name)))
+		}
 		return
 	}
 	err := h.Locked(context.Background(), func() (err error) {

@@ -50,8 +50,11 @@ type Upstream struct {
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
 	// HoldChanged keeps changed and new tools from running until they are reviewed.
 	HoldChanged bool `json:"holdChanged,omitzero"`
-	LegacyPin   bool `json:"legacyPin,omitzero"`
-	ModernOnly  bool `json:"modernOnly,omitzero"`
+	// Untrusted, if set, says whether its results come from the open world, whatever its tools' hints say.
+	Untrusted *bool `json:"untrusted,omitzero"`
+
+	LegacyPin  bool `json:"legacyPin,omitzero"`
+	ModernOnly bool `json:"modernOnly,omitzero"`
 
 	// Problem is why an entry found on disk cannot start.
 	Problem error `json:"-"`
@@ -165,6 +168,9 @@ func (s *Servers) IDs() []string {
 	return ids
 }
 
+// guardFields are those of an Upstream that can hold something back.
+var guardFields = []string{"enabled", "project", "holdChanged", "inheritEnv", "untrusted"}
+
 func parseServers(data []byte) (*Servers, error) {
 	var file struct {
 		Upstreams []rawjson.Value `json:"upstreams"`
@@ -173,11 +179,14 @@ func parseServers(data []byte) (*Servers, error) {
 	if err := rawjson.Unmarshal(data, &file); err != nil {
 		return nil, err
 	}
+	if err := rawjson.RefuseNull(rawjson.Members(data), "expose"); err != nil { // rules may name its aliases
+		return nil, err
+	}
 	servers := &Servers{Expose: file.Expose}
 	first := map[string]*Upstream{}
 	for _, raw := range file.Upstreams {
 		u := new(Upstream)
-		u.Problem = rawjson.Unmarshal(raw, u)
+		u.Problem = cmp.Or(rawjson.Unmarshal(raw, u), rawjson.RefuseNull(rawjson.Members(raw), guardFields...))
 		if u.Problem != nil {
 			u.ID = rawjson.Members(raw).Text("id")
 		} else {

@@ -97,23 +97,31 @@ func (s Settings) Profile(name string) (Profile, error) {
 }
 
 func parseSettings(data []byte) (Settings, error) {
-	// These two protect something, so a wrong type is an error and not a default.
+	// These protect something, so a wrong type is an error and not a default.
 	var guards struct {
-		Paused   bool               `json:"paused"`
-		Profiles map[string]Profile `json:"profiles"`
+		Paused      bool               `json:"paused"`
+		Profiles    map[string]Profile `json:"profiles"`
+		ServeLegacy bool               `json:"serveLegacy"`
 	}
-	if err := rawjson.Unmarshal(data, &guards); err != nil {
+	guards.ServeLegacy = true
+	file := rawjson.Members(data)
+	if err := cmp.Or(rawjson.Unmarshal(data, &guards), rawjson.RefuseNull(file, "paused", "serveLegacy")); err != nil {
 		return Settings{}, err
 	}
-	file := rawjson.Members(data)
 	for _, profile := range file.Object("profiles") {
+		fields := append(rawjson.Members(profile.Value), profile)
+		if err := rawjson.RefuseNull(fields, profile.Name, "upstreams", "tools"); err != nil {
+			return Settings{}, fmt.Errorf("profiles.%s: %w", profile.Name, err)
+		}
 		unknown := rawjson.Members(profile.Value).Without("upstreams", "tools", "surface", "description")
 		if len(unknown) > 0 {
 			return Settings{}, fmt.Errorf("profiles.%s has the unknown field %q: use upstreams, tools and surface",
 				profile.Name, unknown[0].Name)
 		}
 	}
-	s := Settings{Paused: guards.Paused, Profiles: guards.Profiles, HTTPPort: DefaultHTTPPort, ServeLegacy: true}
+	s := Settings{
+		Paused: guards.Paused, Profiles: guards.Profiles, HTTPPort: DefaultHTTPPort, ServeLegacy: guards.ServeLegacy,
+	}
 	optional(&s, file, "serverName", &s.ServerName)
 	optional(&s, file, "serverVersion", &s.ServerVersion)
 	optional(&s, file, "clientName", &s.ClientName)
@@ -121,7 +129,6 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "wrapName", &s.WrapName)
 	optional(&s, file, "httpPort", &s.HTTPPort)
 	optional(&s, file, "httpEnabled", &s.HTTPEnabled)
-	optional(&s, file, "serveLegacy", &s.ServeLegacy)
 	s.MaxResultChars = DefaultMaxResultChars
 	optional(&s, file, "maxResultChars", &s.MaxResultChars)
 	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
@@ -153,8 +160,8 @@ type LogConfig struct {
 
 func parseLogConfig(data []byte) (LogConfig, error) {
 	file := rawjson.Members(data)
-	if file == nil {
-		return LogConfig{}, &rawjson.TypeError{Want: "an object"}
+	if enabled := file.Get("enabled"); enabled != nil && enabled.Kind() != 't' && enabled.Kind() != 'f' {
+		return LogConfig{}, &rawjson.TypeError{Path: "enabled", Want: "true or false"}
 	}
 	return LogConfig{
 		Enabled: file.IsTrue("enabled"), Path: cmp.Or(strings.TrimSpace(file.Text("path")), DefaultLogPath),

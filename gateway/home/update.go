@@ -15,13 +15,16 @@ import (
 	"toolfunnel/internal/jsonfile"
 )
 
-const lockPatience = 30 * time.Second
+const (
+	lockFile     = ".lock"
+	lockPatience = 30 * time.Second
+)
 
 // Locked runs change while no other process or goroutine writes to the home.
 func (h *Home) Locked(ctx context.Context, change func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	lock := flock.New(h.Path(".lock"), flock.SetPermissions(0o600))
+	lock := flock.New(h.Path(lockFile), flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
 		return fmt.Errorf("cannot lock the config home for writing: %w", err)
 	}
@@ -173,6 +176,11 @@ func (tx *Tx) commit() error {
 		done = append(done, w)
 		if w.old == nil && bytes.HasPrefix(w.data, []byte("#!")) {
 			_ = os.Chmod(w.path, 0o700) // a hook's command may be just its path; doctor tells if that fails
+		}
+	}
+	for _, w := range done {
+		if w.doc != nil {
+			markSeen(tx.home.seenMarker(w.path))
 		}
 	}
 	return nil

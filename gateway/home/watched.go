@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -25,6 +26,9 @@ type FileError struct {
 }
 
 func (e *FileError) Error() string {
+	if problem.Is(e.Err, Missing) {
+		return fmt.Sprintf("%s: %v", e.Path, e.Err)
+	}
 	return fmt.Sprintf("%s: %v. Correct the file; nothing in it has been changed", e.Path, e.Err)
 }
 
@@ -56,6 +60,9 @@ type watched[T any] struct {
 	value T
 	err   *FileError
 
+	// marker, if set, is the file in seenDir that says that this one has existed.
+	marker        string
+	existed       bool
 	good, settled bool
 	stamp         Stamp
 	data          []byte
@@ -63,6 +70,12 @@ type watched[T any] struct {
 
 func (w *watched[T]) bind(path string, parse func([]byte) (T, error)) {
 	*w = watched[T]{path: path, parse: parse}
+}
+
+// bindPolicy is bind for a file whose loss would loosen something.
+func (w *watched[T]) bindPolicy(h *Home, name string, parse func([]byte) (T, error)) {
+	w.bind(h.Path(name), parse)
+	w.marker = h.seenMarker(w.path)
 }
 
 // refresh reads the file again if it may have changed, and reports whether it has.
@@ -77,7 +90,7 @@ func (w *watched[T]) refresh() bool {
 	}
 	w.stamp = stamp
 	w.settled = stamp.settled()
-	data, err := readConfig(w.path)
+	data, err := w.read()
 	if err != nil {
 		w.settled = false // a passing fault leaves the stamp as it is
 		if w.err != nil && w.err.Err.Error() == err.Error() {
@@ -104,28 +117,43 @@ func (w *watched[T]) refresh() bool {
 	return true
 }
 
-// readConfig gives a missing file's seed in its place. The data is never nil without an error.
-func readConfig(path string) ([]byte, error) {
-	if StampOf(path).size > MaxFileBytes {
+// read gives the seed in place of a file that has never been there. The data is never nil without an error.
+func (w *watched[T]) read() ([]byte, error) {
+	if w.stamp.size > MaxFileBytes {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxFileBytes>>20)
 	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return seedFor(path), nil
+	data, err := os.ReadFile(w.path)
+	isMissing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case isMissing && isDangling(w.path):
+		return nil, missingError(w.path, "behind a link that leads nowhere")
+	case isMissing && w.marker != "" && (w.existed || exists(w.marker)):
+		return nil, missingError(w.path, "gone")
+	case isMissing:
+		return seedFor(w.path), nil
+	case err != nil:
+		return nil, err
 	}
-	return data, err
+	if w.marker != "" {
+		w.existed = true
+		markSeen(w.marker)
+	}
+	if len(bytes.TrimSpace(data)) == 0 { // a save in progress or a full disk leaves this
+		return nil, missingError(w.path, "empty")
+	}
+	return data, nil
 }
 
 func decode[T any](data []byte, parse func([]byte) (T, error)) (value T, err error) {
-	if len(bytes.TrimSpace(data)) == 0 {
-		// A save in progress or a full disk leaves this, and it must not read as "no policy".
-		return value, errors.New("line 1, column 1: it is empty; delete it to get the defaults")
-	}
 	plain, err := jsonfile.Standard(data)
 	if err != nil {
 		return value, err
 	}
-	value, err = parse(plain)
+	if rawjson.Value(plain).Kind() == '{' {
+		value, err = parse(plain)
+	} else {
+		err = &rawjson.TypeError{Want: "an object"}
+	}
 	if mismatch, ok := errors.AsType[*rawjson.TypeError](err); ok {
 		line, column := jsonfile.Position(data, min(mismatch.Offset, len(data)))
 		err = &jsonfile.SyntaxError{Line: line, Column: column, Reason: mismatch.Error()}

@@ -76,6 +76,9 @@ func (f *fixture) noted(parts ...string) {
 func (f *fixture) everything() string {
 	var all strings.Builder
 	f.must(filepath.WalkDir(f.Home.Dir, func(path string, _ os.DirEntry, err error) error {
+		if filepath.Base(path) == ".seen" { // it follows what has been read
+			return filepath.SkipDir
+		}
 		data, _ := os.ReadFile(path)
 		all.WriteString(path + string(data))
 		return err

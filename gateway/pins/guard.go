@@ -6,6 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"toolfunnel/gateway/schema"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -50,20 +51,12 @@ func stricter(current, pinned rawjson.Object) rawjson.Object {
 }
 
 var (
-	schemaMaps = []string{"properties", "patternProperties", "$defs", "definitions", "dependentSchemas"}
-	subschemas = []string{
-		"items", "prefixItems", "additionalItems", "additionalProperties", "unevaluatedProperties", "contains",
-		"propertyNames", "anyOf", "oneOf", "allOf", "not", "if", "then", "else",
-	}
 	constraints = []string{
 		"$schema", "$ref", "type", "required", "enum", "const", "default", "format", "pattern", "nullable", "x-mcp-header",
 		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
 		"minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
 	}
 )
-
-// Deeper than this, a changed schema is shown as unconstrained.
-const maxSchemaDepth = 32
 
 func reword(current, pinned rawjson.Value) rawjson.Value { return rewordAt(0, current, pinned) }
 
@@ -72,7 +65,7 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 	switch {
 	case current == nil || current.Kind() == 't' || current.Kind() == 'f':
 		return current
-	case depth > maxSchemaDepth:
+	case depth > schema.MaxDepth: // it is shown as unconstrained
 		return rawjson.EmptyObject
 	case current.Kind() == '[':
 		items := rawjson.Items(current)
@@ -84,10 +77,10 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 		return rawjson.Array(items...)
 	}
 	before := rawjson.Members(pinned)
-	schema := before.Only("title", "description", "examples")
+	reworded := before.Only("title", "description", "examples")
 	for _, m := range rawjson.Members(current) {
 		switch old := before.Get(m.Name); {
-		case slices.Contains(schemaMaps, m.Name):
+		case slices.Contains(schema.MapKeywords, m.Name):
 			named, oldNamed := rawjson.Object{}, rawjson.Members(old)
 			for _, entry := range rawjson.Members(m.Value) {
 				if oldNamed.Has(entry.Name) || !isSentence(entry.Name) {
@@ -97,14 +90,14 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 				}
 			}
 			m.Value = named.Value()
-		case slices.Contains(subschemas, m.Name):
+		case slices.Contains(schema.SubKeywords, m.Name):
 			m.Value = rewordAt(depth+1, m.Value, old)
 		case !slices.Contains(constraints, m.Name) || addsSentence(m.Value, old):
 			m.Value = old
 		}
-		schema = schema.With(m.Name, m.Value)
+		reworded = reworded.With(m.Name, m.Value)
 	}
-	return schema.Value()
+	return reworded.Value()
 }
 
 // A name, a default or an enum value can carry instructions as well as a description can.

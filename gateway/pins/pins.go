@@ -3,6 +3,7 @@
 package pins
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,9 @@ func read(path string) (*file, error) {
 		return f, nil
 	}
 	data, err := os.ReadFile(path)
+	if err == nil && len(bytes.TrimSpace(data)) == 0 {
+		err = errors.New("it is empty")
+	}
 	if err == nil {
 		data, err = jsonfile.Standard(data)
 	}

@@ -102,6 +102,7 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.pool.home.NoteHanded(expanded)
 	return &Launch{Upstream: expanded, hidden: append(hidden, redact.Inherited()...)}, nil
 }
 

@@ -99,8 +99,14 @@ func (l *lister) list(ctx context.Context) error {
 	if err != nil && mustHaveTools && !mcp.HasCode(err, mcp.MethodNotFound) {
 		return err
 	}
+	h := l.process.member.pool.home
+	secrets := h.KnownSecrets(h.Snapshot())
+	for i, tool := range tools {
+		tools[i] = secrets.HideIn(tool)
+	}
 	setTools := func(listing *listings.Listing) {
 		listing.Server = conn.Server()
+		listing.Server.Instructions = secrets.HideInText(listing.Server.Instructions)
 		listing.Tools = tools
 	}
 	select {

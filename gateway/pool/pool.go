@@ -113,7 +113,7 @@ func (p *Pool) newMember(u *home.Upstream, client mcp.Client) *Member {
 // serves reports whether the member's process is the one that u would launch for client.
 func (m *Member) serves(u *home.Upstream, client mcp.Client) bool {
 	return string(m.client.Info) == string(client.Info) && m.Config().SecretRevisions == u.SecretRevisions &&
-		(m.Config() == u || m.cacheKey == m.pool.cacheKey(u))
+		(m.Config() == u || u.Problem == nil && m.cacheKey == m.pool.cacheKey(u))
 }
 
 // Refresh brings the members' listings in line with the disk: the cache the

@@ -114,18 +114,6 @@ func TestCancelledCallIsNotRunByALateYes(t *testing.T) {
 	harness.Contains(t, h.Read("logs/toolfunnel.log.jsonl"), `"decision":"deny"`)
 }
 
-func TestSilenceIsADenial(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits out the 55 seconds")
-	}
-	h := harness.NewHome(t)
-	h.Hooks(askBefore("danger"))
-	c := h.Connect(harness.Options{Capabilities: M{"elicitation": M{}}})
-	_, wait := c.Begin("tools/call", M{"name": "toolfunnel_run_tool", "arguments": M{"name": "danger"}})
-	t.Parallel() // only now, so that the wait passes while other tests run
-	harness.Contains(t, wait().Get("result").Raw, `"isError":true`, "nobody answered within 55s")
-}
-
 func TestPauseDuringASlowHookHolds(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)

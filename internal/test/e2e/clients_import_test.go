@@ -42,9 +42,9 @@ func TestImportMergesDuplicatesAndKeepsTokensInTheKeychain(t *testing.T) {
 	harness.Lacks(t, h.Read("mcp/expose.json"), "first-token", "other-token")
 	client := h.Connect()
 	for id, token := range map[string]string{"notes": "first-token", "notes-cursor": "other-token"} {
-		seen := client.Run(id+"_whoami", M{"variable": "NOTES_TOKEN"}).OK().JSON()
-		harness.Equal(t, seen.Get("value").Str, token)
-		harness.Equal(t, seen.Get("dir").Str, h.Project)
+		seen := client.Run(id+"_whoami", M{"variable": "NOTES_TOKEN"}).OK()
+		harness.Equal(t, seen.Variable(), token)
+		harness.Equal(t, seen.JSON().Get("dir").Str, h.Project)
 	}
 }
 

@@ -66,9 +66,8 @@ func TestBrokenFiles(t *testing.T) {
 			harness.Equal(t, h.Read(file), content)
 			harness.Equal(t, h.Try("doctor").Code, 1)
 			h.Try("tools", "enable", "echo")
-			if err := os.Remove(h.Path(file)); err != nil {
-				t.Fatal(err)
-			}
+			h.Write(file, good)
+			h.Try("resume")
 			fresh.Run("uuid", nil).OK()
 			h.Write(file, good)
 			running.Run("danger", nil).Fails()

@@ -37,8 +37,8 @@ func TestATokenInsideAJSONValueGoesToTheKeychain(t *testing.T) {
 	}})
 	h.Run("clients", "import", "cursor")
 	harness.Lacks(t, h.Read("mcp/expose.json"), "first-token", "other-token")
-	seen := h.Connect().Run("s_whoami", M{"variable": "HEADERS"}).OK().JSON()
-	harness.Equal(t, seen.Get("value").Str+seen.Get("name").Str, headers+config)
+	seen := h.Connect().Run("s_whoami", M{"variable": "HEADERS"}).OK()
+	harness.Equal(t, seen.Variable()+seen.ServerName(), headers+config)
 }
 
 func TestAFileBecomesPrivateBeforeATokenIsWrittenToIt(t *testing.T) {

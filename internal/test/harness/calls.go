@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"encoding/hex"
 	"strings"
 	"testing"
 
@@ -62,6 +63,17 @@ func (r Result) JSON() gjson.Result { return gjson.Parse(r.Text()) }
 
 // Stdout parses what a local tool printed.
 func (r Result) Stdout() gjson.Result { return gjson.Parse(r.JSON().Get("stdout").Str) }
+
+// Variable is the value in the fixture's answer to whoami, even if it is a token that the gateway hides.
+func (r Result) Variable() string { return r.unhex("hex") }
+
+// ServerName is the same for the fixture's -name.
+func (r Result) ServerName() string { return r.unhex("nameHex") }
+
+func (r Result) unhex(field string) string {
+	decoded, _ := hex.DecodeString(r.JSON().Get(field).Str) // a failed call has none
+	return string(decoded)
+}
 
 // OK fails the test if the result is an error.
 func (r Result) OK() Result {

@@ -1,0 +1,82 @@
+package home
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"toolfunnel/internal/problem"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, dir string) *Home {
+	h, err := Open(dir)
+	must(t, err)
+	return h
+}
+
+func TestALostFileNeverReadsAsTheDefault(t *testing.T) {
+	for name, lose := range map[string]func(path string) error{
+		"removed": os.Remove,
+		"emptied": func(path string) error { return os.WriteFile(path, []byte(" \n"), 0o600) },
+		"dangling": func(path string) error {
+			must(t, os.Remove(path))
+			return os.Symlink("nowhere", path)
+		},
+	} {
+		running := open(t, t.TempDir())
+		must(t, os.WriteFile(running.Path(SettingsFile), []byte(`{"paused":true}`), 0o600))
+		running.Snapshot()
+		must(t, lose(running.Path(SettingsFile)))
+
+		if s := running.Snapshot(); !s.Settings.Paused || len(s.Broken) != 1 || s.PolicyUnknown() != nil {
+			t.Errorf("%s: a running gateway has %+v, %v", name, s.Settings, s.Broken)
+		}
+		later := open(t, running.Dir)
+		if err := later.Snapshot().PolicyUnknown(); !problem.Is(err, Missing) {
+			t.Errorf("%s: a new gateway has %v", name, err)
+		}
+		must(t, later.Reset(t.Context(), SettingsFile, later.Path("old")))
+		if s := running.Snapshot(); s.Settings.Paused || len(s.Broken) > 0 {
+			t.Errorf("%s: after a reset it has %+v, %v", name, s.Settings, s.Broken)
+		}
+	}
+}
+
+func TestOnlyANewHomeIsSeeded(t *testing.T) {
+	for name, forget := range map[string]string{"this version's": "none", "one without markers": seenDir} {
+		h := open(t, t.TempDir())
+		if s := h.Snapshot(); len(s.Broken) > 0 || len(s.Hooks.Hooks) == 0 {
+			t.Fatalf("a new home has %v", s.Broken)
+		}
+		must(t, os.RemoveAll(h.Path(forget)))
+		must(t, os.RemoveAll(filepath.Dir(h.Path(ManifestFile))))
+		if err := open(t, h.Dir).Snapshot().PolicyUnknown(); !problem.Is(err, Missing) || exists(h.Path(ManifestFile)) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestWrongTypesBreakTheFileOrItsEntry(t *testing.T) {
+	for _, example := range [][2]string{
+		{SettingsFile, `null`}, {SettingsFile, `{"paused":null}`}, {SettingsFile, `{"serveLegacy":"false"}`},
+		{SettingsFile, `{"profiles":{"p":null}}`}, {SettingsFile, `{"profiles":{"p":{"tools":null}}}`},
+		{ToolStateFile, `{"danger":null}`}, {ToolStateFile, `{"danger":{"enabled":null}}`}, {ToolStateFile, `[]`},
+		{"hooks/" + hookStateName, `{"enabled":[]}`}, {LogFile, `{"enabled":"true"}`},
+		{ServersFile, `{"expose":null}`}, {ServersFile, `{"upstreams":[{"id":"a","command":"a","enabled":null}]}`},
+	} {
+		h := open(t, t.TempDir())
+		must(t, os.MkdirAll(filepath.Dir(h.Path(example[0])), 0o700))
+		must(t, os.WriteFile(h.Path(example[0]), []byte(example[1]), 0o600))
+		s := h.Snapshot()
+		if len(s.Broken) == 0 && (len(s.Servers.Upstreams) == 0 || s.Servers.Upstreams[0].Problem == nil) {
+			t.Errorf("%s is taken", example)
+		}
+	}
+}

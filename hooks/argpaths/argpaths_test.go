@@ -1,0 +1,185 @@
+package argpaths
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"toolfunnel/internal/rawjson"
+)
+
+type M = map[string]any
+
+// world is a user's folder with a project, a private folder and a config home in it.
+type world struct{ user, project, private, home string }
+
+func newWorld(t testing.TB) world {
+	user, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := world{user, user + "/proj", user + "/private", user + "/.config/toolfunnel"}
+	for _, dir := range []string{"proj/src", "private/sub", "private-notes", ".config/toolfunnel/hooks", "dotfiles", "caf\u00e9"} {
+		if err := os.MkdirAll(filepath.Join(user, dir), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for link, target := range map[string]string{
+		"proj/link": "../private/sub", "proj/dangling": "../private/new", "proj/loop": "loop", "private/out": "../proj/src",
+		"shortcut": "proj", "caf\u00e9/door": "../private",
+		".config/toolfunnel/hooks/hooks.manifest.json": "../../../dotfiles/manifest.json",
+	} {
+		if err := os.Symlink(target, filepath.Join(user, link)); err != nil {
+			t.Skip("this system makes no links:", err)
+		}
+	}
+	t.Setenv("HOME", user)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	return w
+}
+
+// reader is that of a server that runs in the project and was given the user's folder.
+func (w world) reader(args any) *Reader {
+	encoded, _ := json.Marshal(args)
+	return &Reader{Args: encoded, Home: w.home, Tool: Tool{WorkDir: w.project, Project: w.project, Arguments: []string{"-y", w.user}}}
+}
+
+func check(t *testing.T, what any, want bool) func(bool, error) {
+	return func(got bool, err error) {
+		t.Helper()
+		if err != nil || got != want {
+			t.Errorf("%v: got %v, %v; want %v", what, got, err, want)
+		}
+	}
+}
+
+func TestTouches(t *testing.T) {
+	w := newWorld(t)
+	for want, examples := range map[bool][]M{
+		true: {
+			{"path": w.private}, {"path": w.private + "/new/deep/x"}, {"path": "private/x"}, {"path": "./private"},
+			{"path": "../private/x"}, {"path": "~/private/x"}, {"path": "/" + w.private + "//x"}, {"path": "link/x"},
+			{"path": "link/../x"}, {"path": "missing/../../private"}, {"path": "dangling"}, {"path": w.private + "/out/a.go"},
+			{"path": "$HOME/private"}, {"path": "${HOME}/private"}, {"path": `%USERPROFILE%\private\x`}, {"path": "${NONE:-~}/private"},
+			{"path": " '" + w.private + "' "}, {"path": "~/priv*/sub"}, {"path": "cafe\u0301/door/x"}, {"path": w.private + "\x00.txt"},
+			{"uri": "file://" + w.user + "/%70rivate/x"}, {"uri": "FILE://localhost" + w.private + "?q"}, {"url": "file:" + w.private},
+			{"paths": []string{"a", "private/x"}}, {"source": "a", "destination": "private/b"}, {"what": "private/x"}, {"what": "private"},
+			{"deep": []M{{"er": M{"x": w.private + "/a b"}}}}, {"files": M{"private/x": "text"}}, {"options": `{"path":"private/x"}`},
+			{"command": `cat "$HOME"/private/x`}, {"code": `open("../private/x")`}, {"input": "tar -C" + w.private + " -c ."},
+			{"text": w.private + "/x"}, {"path": "."}, {"path": "~"}, {"path": "/"},
+			{"path": strings.Repeat("a/../", 100_000) + "private"}, {"what": strings.Repeat("./", 10_000) + "private/x"},
+		},
+		false: {
+			{}, {"path": w.user + "/private-notes/x"}, {"path": "src/a.go"}, {"path": "src/private"}, {"path": "loop/x"},
+			{"path": "a.md", "content": "Keys are in ~/private/keys."}, {"path": "a.md", "content": w.private},
+			{"path": "a.go", "edits": []M{{"oldText": "..", "newText": "/"}}},
+			{"text": "~/private/keys is where they are"}, {"names": []string{"See ~/private for more"}}, {"thought": "rm -rf ~/private"},
+			{"url": "https://example.com/private"}, {"separator": "/"}, {"command": "cd ~ && ls / .."},
+			{"path": strings.Repeat("x/", 300_000)}, {"path": strings.Repeat("x", 1<<20)},
+		},
+	} {
+		for _, args := range examples {
+			check(t, fmt.Sprintf("%.200v", fmt.Sprint(args)), want)(w.reader(args).Touches("~/private"))
+		}
+	}
+}
+
+func TestOnlyAToolThatWritesTouchesFromAbove(t *testing.T) {
+	w := newWorld(t)
+	r := w.reader(M{"path": w.user})
+	r.ReadOnly = true
+	check(t, "read-only", false)(r.Touches(w.private))
+	check(t, "a folder that is yet to be made", true)(w.reader(M{"path": "later/on/x"}).Touches("~/later/on"))
+	check(t, "the link that stands for the folder", true)(w.reader(M{"path": "~/shortcut"}).Touches("~/shortcut/src"))
+}
+
+func TestOutside(t *testing.T) {
+	w := newWorld(t)
+	for want, examples := range map[bool][]M{
+		true: {
+			{"path": "../x"}, {"path": "/etc/passwd"}, {"path": "link/x"}, {"path": w.user + "/proj-old"}, {"path": "~/x"},
+			{"paths": []string{"a", "/nowhere/b"}}, {"command": "rm -rf ~"}, {"path": w.private + "/out"},
+		},
+		false: {
+			{"path": "new/file"}, {"path": w.user + "/shortcut/src/a.go"}, {"path": "."}, {"route": "/api/users"}, {"host": "example.com"},
+			{"path": "a.sh", "content": "/etc/passwd"}, {"command": "go test ./... >/dev/null"}, {"text": "/etc"},
+		},
+	} {
+		for _, args := range examples {
+			r := w.reader(args)
+			r.Tool.Arguments = nil
+			check(t, args, want)(r.Outside(w.user + "/shortcut"))
+		}
+	}
+}
+
+func TestARelativePathIsReadFromEveryFolder(t *testing.T) {
+	w := newWorld(t)
+	for name, tool := range map[string]Tool{
+		"the working folder": {WorkDir: w.user},
+		"the project":        {Project: w.user},
+		"an argument":        {WorkDir: w.project, Arguments: []string{".."}},
+		"a flag's value":     {WorkDir: w.project, Arguments: []string{"--root=~"}},
+		"a variable":         {WorkDir: w.project, Env: map[string]string{"DATA_DIR": w.user}},
+		"a root":             {WorkDir: w.project, Roots: func() []string { return []string{"file://" + w.user} }},
+	} {
+		r := w.reader(M{"path": "private/x"})
+		r.Tool = tool
+		check(t, name, true)(r.Touches(w.private))
+	}
+	r := w.reader(M{"path": "private/x", "folder": "/"})
+	r.Tool.Elsewhere = true
+	check(t, "a tool on another computer", false)(r.Touches(w.private))
+}
+
+func TestTouchesHome(t *testing.T) {
+	w := newWorld(t)
+	for want, paths := range map[bool][]string{
+		true: {
+			".config/toolfunnel/x", "~/.config", "~/dotfiles/manifest.json", "~/dotfiles", "$XDG_CONFIG_HOME/toolfunnel/a",
+			`%APPDATA%\toolfunnel\a`, `$env:APPDATA\toolfunnel`, "$TOOLFUNNEL_HOME",
+		},
+		false: {"~/dotfiles/vimrc", "~/.config/other", "hooks/x", "~/.config/toolfunnel-notes"},
+	} {
+		for _, path := range paths {
+			check(t, path, want)(w.reader(M{"path": path}).TouchesHome())
+		}
+	}
+	for path, want := range map[string]bool{"shot.png": false, "hooks/x": true, "toolfunnel.json": true, "../toolfunnel": true} {
+		r := w.reader(M{"path": path, "kind": "hooks"})
+		r.Tool = Tool{WorkDir: w.home, Project: w.project}
+		check(t, "from the home: "+path, want)(r.TouchesHome())
+	}
+}
+
+func TestWhatCannotBeJudgedIsAnError(t *testing.T) {
+	w := newWorld(t)
+	var paths []string
+	for i := range maxLookups {
+		paths = append(paths, fmt.Sprint("f", i))
+	}
+	if _, err := w.reader(M{"paths": paths}).Touches(w.private); err == nil {
+		t.Error("too many paths were judged")
+	}
+	check(t, "as many words", false)(w.reader(M{"words": paths}).Touches(w.private))
+	if _, err := w.reader(M{"path": "x"}).Touches("$UNSET/x"); err == nil {
+		t.Error("a folder with an unset variable was judged")
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	w := newWorld(f)
+	for _, seed := range []string{"~", "file:", "file://%", "$", "${a:-${b:-", "\\", "'", "[*", "\x00", "../link/.."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r := w.reader(nil)
+		r.Args = rawjson.Of("path", text, "other", text, "command", text, "also", w.private).Value()
+		if touches, err := r.Touches(w.private); !touches && err == nil {
+			t.Errorf("%q hid another argument", text)
+		}
+	})
+}

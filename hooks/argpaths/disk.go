@@ -1,0 +1,273 @@
+package argpaths
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Limits of one call's reading.
+const (
+	maxLookups   = 200_000
+	maxLookTime  = 5 * time.Second
+	maxLinkDepth = 40 // as in Linux
+	maxNameBytes = 1024
+)
+
+// A folder in which this many guesses have missed is listed once, unless it has more entries than maxListed.
+const (
+	missesBeforeListing = 32
+	maxListed           = 20_000
+)
+
+// disk is the file system as one call finds it. Each file is looked up once.
+type disk struct {
+	roots    map[string]*file
+	lookups  int
+	deadline time.Time
+	err      error // the first thing that could not be told
+}
+
+// file is something that exists, at a path without links. It may itself be a link.
+type file struct {
+	parent   *file
+	path     string
+	info     fs.FileInfo      // nil for a network share, which is never looked at
+	children map[string]*file // nil stands for a name that is missing
+	misses   int
+	listing  map[string][]string // its entries, by their folded names
+	unlisted bool                // listing it has been tried, and has failed
+}
+
+// spot is where a path leads: the deepest file that exists, and the missing names below it.
+type spot struct {
+	file    *file
+	missing []string
+}
+
+// route is a spot, and the links that lead there.
+type route struct {
+	spot
+	named   []*file // links that the path's last name stands for: renaming or removing it acts on the first
+	crossed []*file // links among its folders
+}
+
+func (d *disk) root(volume string) *file {
+	key := strings.ToLower(volume)
+	if d.roots[key] == nil {
+		root := &file{path: volume + string(filepath.Separator)}
+		// Looking at a share would send the user's credentials to whichever host a model names.
+		if !strings.HasPrefix(filepath.ToSlash(volume), "//") {
+			root.info, _ = os.Stat(root.path) // a missing drive has nothing below it
+		}
+		if d.roots == nil {
+			d.roots = map[string]*file{}
+		}
+		d.roots[key] = root
+	}
+	return d.roots[key]
+}
+
+func (f *file) isDir() bool { return f.info != nil && f.info.IsDir() && !f.isLink() }
+
+// isLink counts a Windows junction, which is irregular.
+func (f *file) isLink() bool {
+	return f.info != nil && f.info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && f.target() != ""
+}
+
+func (f *file) target() string {
+	target, _ := os.Readlink(f.path) // "" if it is no link
+	return target
+}
+
+// spend counts one system call against the limits, and reports whether it may be made.
+func (d *disk) spend() bool {
+	d.lookups++
+	if d.deadline.IsZero() {
+		d.deadline = time.Now().Add(maxLookTime)
+	}
+	if d.err == nil && (d.lookups > maxLookups || time.Now().After(d.deadline)) {
+		d.err = fmt.Errorf("the arguments name more paths than can be checked (%d look-ups, or %v): split the call",
+			maxLookups, maxLookTime)
+	}
+	return d.err == nil
+}
+
+// child returns the entry of dir, or nil.
+func (d *disk) child(dir *file, name string) *file {
+	if known, looked := dir.children[name]; looked || len(name) > maxNameBytes || !dir.isDir() || !d.spend() {
+		return known
+	}
+	found := d.lookUp(dir, name)
+	if found == nil && !isASCII(name) {
+		// Some servers take an accent in any of its Unicode spellings, whatever the file system does.
+		for _, entry := range d.list(dir)[fold(name)] {
+			if found == nil && norm.NFC.String(entry) == norm.NFC.String(name) {
+				found = d.lookUp(dir, entry)
+			}
+		}
+	}
+	if dir.children == nil {
+		dir.children = map[string]*file{}
+	}
+	dir.children[name] = found
+	return found
+}
+
+func (d *disk) lookUp(dir *file, name string) *file {
+	path := strings.TrimSuffix(dir.path, string(filepath.Separator)) + string(filepath.Separator) + name
+	info, err := os.Lstat(path)
+	if err == nil {
+		return &file{parent: dir, path: path, info: info}
+	}
+	if errors.Is(err, syscall.ENAMETOOLONG) && len(name) <= 255 && d.err == nil {
+		d.err = errors.New("a path leads deeper than the system can look up")
+	}
+	return nil
+}
+
+// has is child for a text that is probably no file at all. A call may hold very many of those.
+func (d *disk) has(dir *file, name string) bool {
+	if dir.misses >= missesBeforeListing && d.list(dir) != nil && dir.listing[fold(name)] == nil {
+		return false
+	}
+	found := d.child(dir, name) != nil
+	if !found {
+		dir.misses++
+	}
+	return found
+}
+
+// list is nil for a folder that cannot be read, or is too large.
+func (d *disk) list(dir *file) map[string][]string {
+	if dir.listing != nil || dir.unlisted || !dir.isDir() || !d.spend() {
+		return dir.listing
+	}
+	dir.unlisted = true
+	folder, err := os.Open(dir.path)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(maxListed) // an empty folder gives io.EOF
+	d.lookups += len(names) / 16
+	if len(names) < maxListed {
+		dir.listing = map[string][]string{}
+		for _, name := range names {
+			dir.listing[fold(name)] = append(dir.listing[fold(name)], name)
+		}
+	}
+	return dir.listing
+}
+
+func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
+
+func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+// start gives the spot at which a path begins, and the rest of it.
+func (d *disk) start(from spot, path string) (spot, string) {
+	volume := filepath.VolumeName(path)
+	rest := path[len(volume):]
+	switch {
+	case volume != "":
+		return spot{file: d.root(volume)}, rest
+	case rest == "" || !os.IsPathSeparator(rest[0]):
+		return from, rest
+	case from.file != nil:
+		volume = filepath.VolumeName(from.file.path)
+	}
+	return spot{file: d.root(volume)}, rest
+}
+
+func isSeparator(char rune) bool { return char < utf8.RuneSelf && os.IsPathSeparator(uint8(char)) }
+
+// walk follows a path as the system does: name by name, through every link, dangling or not.
+func (d *disk) walk(from spot, path string) route {
+	w := walker{disk: d}
+	w.follow(from, path, true)
+	return w.route
+}
+
+type walker struct {
+	*disk
+	route
+}
+
+func (w *walker) follow(from spot, path string, endsWalk bool) {
+	from, path = w.start(from, path)
+	w.spot = spot{from.file, append([]string(nil), from.missing...)}
+	names := strings.FieldsFunc(path, isSeparator)
+	for i, name := range names {
+		switch {
+		case name == ".":
+		case name == ".." && len(w.missing) > 0:
+			w.missing = w.missing[:len(w.missing)-1]
+		case name == ".." && w.file.parent != nil:
+			w.file = w.file.parent
+		case name != "..":
+			w.enter(name, endsWalk && i == len(names)-1)
+		}
+	}
+}
+
+func (w *walker) enter(name string, isLast bool) {
+	var next *file
+	if len(w.missing) == 0 {
+		next = w.child(w.file, name)
+	}
+	switch {
+	case next == nil:
+		w.missing = append(w.missing, name)
+	case !next.isLink() || len(w.named)+len(w.crossed) == maxLinkDepth || !w.spend():
+		w.file = next // a tool would get no further either
+	case isLast:
+		w.named = append(w.named, next)
+		w.follow(w.spot, next.target(), true)
+	default:
+		w.crossed = append(w.crossed, next)
+		w.follow(w.spot, next.target(), false)
+	}
+}
+
+// isSame goes by identity, so that case, short names and bind mounts make no difference.
+func (f *file) isSame(other *file) bool {
+	return f == other || f.info != nil && other.info != nil && os.SameFile(f.info, other.info)
+}
+
+// within reports whether s is folder or lies below it.
+func (s spot) within(folder spot) bool {
+	if len(folder.missing) == 0 {
+		for f := s.file; f != nil; f = f.parent {
+			if f.isSame(folder.file) {
+				return true
+			}
+		}
+		return false
+	}
+	if len(s.missing) < len(folder.missing) || !s.file.isSame(folder.file) {
+		return false
+	}
+	for i, name := range folder.missing {
+		if !sameName(name, s.missing[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// sameName compares names that do not exist yet, by the habit of the system's usual file system.
+func sameName(a, b string) bool {
+	if runtime.GOOS == "linux" {
+		return norm.NFC.String(a) == norm.NFC.String(b)
+	}
+	return fold(strings.TrimRight(a, ". ")) == fold(strings.TrimRight(b, ". "))
+}

@@ -1,0 +1,69 @@
+package argpaths
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// configEntries are what ToolFunnel itself keeps at the top of its home.
+var configEntries = []string{
+	"hooks", "tools", "mcp", "auth", "logs", "cache", "clients", "history", "secrets", "toolfunnel.json", ".seen", ".lock",
+}
+
+// Links are looked for this many folders down, and not in these, which hold no policy and may be huge.
+const linkDepth = 3
+
+var unsearched = []string{
+	"cache", "clients", "dist", "servers", "node_modules", ".git", ".seen", ".venv", "__pycache__",
+}
+
+// TouchesHome is Touches for the config home, for the further folders given, and for whatever their files link to.
+func (r *Reader) TouchesHome(further ...string) (bool, error) {
+	readings, err := r.all()
+	if err != nil || len(readings) == 0 {
+		return false, err
+	}
+	home := r.disk.walk(spot{}, r.Home)
+	var linked []route
+	for _, folder := range further {
+		linked = r.appendLinks(append(linked, r.disk.walk(spot{}, folder)), folder, linkDepth)
+	}
+	linked = r.appendLinks(linked, r.Home, linkDepth)
+
+	// An upstream without a cwd runs in the home, and may well keep files of its own there.
+	var config []route
+	if r.Tool.WorkDir != "" && r.disk.walk(spot{}, r.Tool.WorkDir).within(home.spot) {
+		for _, entry := range configEntries {
+			config = append(config, r.disk.walk(home.spot, entry))
+		}
+	}
+	return slices.ContainsFunc(readings, func(found reading) bool {
+		touches := func(folder route) bool { return r.touches(found, folder) }
+		if found.inWorkDir && config != nil {
+			return !found.isBare && (slices.ContainsFunc(config, touches) || slices.ContainsFunc(linked, touches))
+		}
+		return touches(home) || slices.ContainsFunc(linked, touches)
+	}), r.disk.err
+}
+
+// appendLinks adds where each link in dir leads.
+func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
+	if depth == 0 || !r.disk.spend() {
+		return routes
+	}
+	entries, _ := os.ReadDir(dir) // what we cannot read holds no policy
+	for _, entry := range entries {
+		isLink := entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0
+		if !isLink && !entry.IsDir() || slices.Contains(unsearched, entry.Name()) {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		if isLink {
+			routes = append(routes, r.disk.walk(spot{}, path))
+		}
+		routes = r.appendLinks(routes, path, depth-1)
+	}
+	return routes
+}
