@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,7 +83,7 @@ func TestSecretsMoveBetweenTheStores(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	without := slices.Clone(home.Env)
-	with := append(home.Env, keychaintest.Env(t)...)
+	with := slices.Concat(home.Env, keychaintest.Env(t))
 	home.Upstream(fixtureWithEnv(home, M{"V": "${secret:key}"}))
 	home.Env = with
 	home.Feed("one", "secrets", "set", "key")

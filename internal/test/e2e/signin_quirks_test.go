@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -22,11 +24,11 @@ type quirkyProvider struct {
 	onAuthorize, onUse func(form url.Values) string
 	answer             url.Values // what else the browser is sent back with
 
-	mu                   sync.Mutex
-	registered           gjson.Result
-	authorized           []url.Values
-	revoked string
-	issued               int
+	mu         sync.Mutex
+	registered gjson.Result
+	authorized []url.Values
+	revoked    string
+	issued     int
 }
 
 func (p *quirkyProvider) serve(w http.ResponseWriter, r remoteRequest) (answered bool) {
@@ -144,7 +146,9 @@ func TestSignInAsksForWhatGivesARefreshToken(t *testing.T) {
 
 func TestSignInAtAServerThatRegistersNoScopes(t *testing.T) {
 	newQuirkScene(t, func(p *quirkyProvider) {
-		p.onRegister = func(client gjson.Result) string { return refuseIf(client.Get("scope").Exists(), "invalid_client_metadata") }
+		p.onRegister = func(client gjson.Result) string {
+			return refuseIf(client.Get("scope").Exists(), "invalid_client_metadata")
+		}
 	}).signsIn(nil)
 }
 
@@ -154,7 +158,9 @@ func TestSignInAtAServerThatPublishesNothing(t *testing.T) {
 
 func TestSignInWithAClientRegisteredByHand(t *testing.T) {
 	s := newQuirkScene(t, func(p *quirkyProvider) {
-		p.onUse = func(form url.Values) string { return refuseIf(!form.Has("basic") || !form.Has("client_id"), "unauthorized_client") }
+		p.onUse = func(form url.Values) string {
+			return refuseIf(!form.Has("basic") || !form.Has("client_id"), "unauthorized_client")
+		}
 	})
 	settings := M{"clientId": "mine", "clientSecret": "s", "redirectUri": "https://elsewhere.example/back"}
 	harness.Contains(t, s.login(settings).Stderr, "must lead to this computer")
@@ -165,7 +171,9 @@ func TestSignInWithAClientRegisteredByHand(t *testing.T) {
 
 func TestSigningInAgainAtAServerThatRevokesTheWholeGrant(t *testing.T) {
 	s := newQuirkScene(t, func(p *quirkyProvider) {
-		p.onUse = func(form url.Values) string { return refuseIf(form.Has("refresh_token") && len(p.authorized) == 2, "invalid_grant") }
+		p.onUse = func(form url.Values) string {
+			return refuseIf(form.Has("refresh_token") && len(p.authorized) == 2, "invalid_grant")
+		}
 	})
 	s.signsIn(nil)
 	s.signsIn(nil)

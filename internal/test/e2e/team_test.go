@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,7 +86,7 @@ func TestOnlyAnAdminManages(t *testing.T) {
 	config.AdminScope = "manage"
 	home.Write(auth.File, config)
 	home.Fixture("up")
-	home.Run("hooks", "add", "--id", "check", "--matcher", "up_echo", "--when", "true", "--decision", "ask")
+	home.Run("hooks", "add", "check", "--matcher", "up_echo", "--when", "true", "--ask")
 	server := home.Serve()
 	disable := M{"id": "pre-tool-use/protect-home", "action": "disable"}
 
@@ -118,7 +119,7 @@ func TestATokenHasItsSubjectAndProfile(t *testing.T) {
 		home.Fixture("other")
 		home.Write("toolfunnel.json", M{"profiles": M{"small": M{"upstreams": []string{"up"}}, "rest": M{}}})
 		home.Write("logs/log.config.json", M{"enabled": true})
-		home.Hooks(M{"id": "not-bob", "matcher": "up_echo", "when": `subject == "bob"`, "decision": "deny"})
+		home.Hooks(M{"id": "not-bob", "type": "rule", "matcher": "up_echo", "when": `subject == "bob"`, "decision": "deny"})
 		annToken := addToken(home, "ann", "--profile", "small")
 		server := home.Serve()
 		ann := server.Connect(harness.Options{Version: version}, annToken)
@@ -136,8 +137,8 @@ func TestMetricsFollowCalls(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Fixture("up")
-	home.Hooks(M{"id": "no", "matcher": "up_crash", "when": "true", "decision": "deny"},
-		M{"id": "maybe", "matcher": "up_big", "when": "true", "decision": "ask"})
+	home.Hooks(M{"id": "no", "type": "rule", "matcher": "up_crash", "when": "true", "decision": "deny"},
+		M{"id": "maybe", "type": "rule", "matcher": "up_big", "when": "true", "decision": "ask"})
 	token := addToken(home, "ann")
 	server := home.Serve()
 	harness.Equal(t, server.Do("GET", "/metrics", "").Status, http.StatusUnauthorized)
