@@ -116,7 +116,9 @@ func media(value rawjson.Value) []rawjson.Value {
 // exception words what the program threw, with the line that threw it.
 func (r *Report) exception(text, stack string) error {
 	switch text {
-	case "InternalError: out of memory", "null": // the engine throws null when it has no room for an error
+	case "null": // the engine throws it when it has no room for an error
+		text = fmt.Sprintf("the program passed its limit of %d MiB of memory, or threw null", MaxMemoryBytes>>20)
+	case "InternalError: out of memory":
 		text = fmt.Sprintf("the program passed its limit of %d MiB of memory", MaxMemoryBytes>>20)
 	case "InternalError: stack overflow":
 		text = "the program passed its limit of nested calls: look for a recursion without end"

@@ -12,6 +12,8 @@ import (
 	"toolfunnel/mcp"
 )
 
+const noOutput = "The program ended with no output. It is the body of a function: to see a value, return it."
+
 // runCode answers toolfunnel_run_code.
 func (s *Server) runCode(ctx context.Context, c *catalog.Catalog, call gate.Call) (rawjson.Object, error) {
 	source := rawjson.Members(call.Args).Text("code")
@@ -29,7 +31,7 @@ func (s *Server) runCode(ctx context.Context, c *catalog.Catalog, call gate.Call
 		main = outcome.Err.Error()
 	}
 	limits := limitsFor(c, true)
-	result := mcp.TextResult(cmp.Or(main, "The program returned nothing, and logged nothing."), outcome.Err != nil)
+	result := mcp.TextResult(cmp.Or(main, noOutput), outcome.Err != nil)
 	if outcome.Media != nil {
 		result = result.With("content", rawjson.Array(outcome.Media...))
 	}

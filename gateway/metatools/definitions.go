@@ -54,7 +54,7 @@ func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
 			continue
 		}
 		if tool.name == names.ListTool {
-			tool.description += cmp.Or(nameSome(c.Categories()), "none")
+			tool.description += nameCategories(c)
 		}
 		definition := rawjson.Of("name", tool.name, "description", tool.description,
 			"inputSchema", rawjson.Value(`{"type":"object","properties":{`+tool.schema+"}"))
@@ -68,6 +68,15 @@ func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
 			"inputSchema", rawjson.Value(results.ToolSchema), "annotations", readOnly).Value())
 	}
 	return append(definitions, c.Definitions()...)
+}
+
+// nameCategories does not repeat the upstreams to a model that reads them in the instructions.
+func nameCategories(c *catalog.Catalog) string {
+	categories := c.Categories()
+	if count := len(c.Upstreams); count > 0 && c.Client.ShowsInstructions {
+		categories = append([]string{"each server"}, categories[count:]...)
+	}
+	return cmp.Or(nameSome(categories), "none")
 }
 
 // nameSome lists as many of all as fit, and counts the rest.

@@ -45,6 +45,8 @@ type Client struct {
 
 	Surface  string // the cheapest one, which `connect` writes
 	Deferral Deferral
+	// ShowsInstructions says that its model is known to read a server's instructions on every turn.
+	ShowsInstructions bool
 	// InstructionChars is where it cuts a server's instructions. 0 is nowhere.
 	InstructionChars int
 	// RepeatsInstructions says that it copies a server's instructions into every tool that its model looks up.
@@ -78,7 +80,7 @@ var other = Client{Surface: Auto, MaxName: 64, StructuredOnly: true, CallLimit: 
 var table = []Client{
 	{
 		ID: "claude-code", Name: "claude-code",
-		Surface: Lean, Deferral: ListsNames, InstructionChars: 4000, MaxName: 64,
+		Surface: Lean, Deferral: ListsNames, ShowsInstructions: true, InstructionChars: 4000, MaxName: 64,
 		StructuredOnly: true, SpillChars: 50_000, PreviewChars: 2000,
 		LimitField: "timeout", LimitUnit: time.Millisecond,
 	},
@@ -91,7 +93,7 @@ var table = []Client{
 	},
 	{
 		ID: "gemini-cli", Name: "gemini-cli",
-		Surface: Auto, MaxName: 64,
+		Surface: Auto, ShowsInstructions: true, MaxName: 64,
 		PromotesJSON: true,
 		CallLimit:    600 * time.Second,
 		LimitField:   "timeout", LimitUnit: time.Millisecond,
@@ -100,7 +102,8 @@ var table = []Client{
 	{ID: "cursor", Name: "cursor", Surface: Auto, MaxName: 49, CallLimit: time.Minute},
 	{
 		ID: "opencode", Name: "opencode",
-		Surface: Auto, MaxName: 64 - len("toolfunnel_"), // the others shorten a name themselves, or may send 128
+		Surface: Auto, ShowsInstructions: true,
+		MaxName: 64 - len("toolfunnel_"), // the others shorten a name themselves, or may send 128
 		CallLimit: time.Minute, ProgressResets: true,
 		LimitField: "timeout", LimitUnit: time.Millisecond,
 	},

@@ -23,6 +23,8 @@ type Actor struct {
 	*Client
 	// Attached says that the servers are the client's own, with no gateway between.
 	Attached bool
+	// Surface is the gateway's, if it is not the one that `connect` chooses.
+	Surface string
 }
 
 // place is the server and the name under which the client knows the tool, if it is listed.
@@ -37,7 +39,7 @@ func (a Actor) place(t Tool) (server, name string) {
 func (a Actor) Lean(r Request, t Tool) bool {
 	_, shown := r.Tools[a.ToolName(a.place(t))]
 	_, hasRunner := r.Tools[a.ToolName(Gateway, "toolfunnel_run_tool")]
-	return hasRunner && !shown
+	return hasRunner && !shown || a.Client == Codex && a.Surface == "lean" // Codex defers the meta-tools too
 }
 
 // Name is what the model calls a listed tool.

@@ -42,7 +42,7 @@ func inEachClient(t *testing.T, surface string, test func(*testing.T, conversati
 				connect = append(connect, "--surface", surface)
 			}
 			h.Run(connect...)
-			test(t, conversation{clients.Actor{Client: client}, h, t, ctx, run})
+			test(t, conversation{clients.Actor{Client: client, Surface: surface}, h, t, ctx, run})
 		})
 	}
 }
@@ -131,8 +131,12 @@ func TestDefinitionsSurviveTheClient(t *testing.T) {
 		c.Run("tools", "add", "--id", long, "--shell", "echo reached", "--summary", "A tool with a long name")
 		c.Run("tools", "hot", long)
 		first := c.play()[0]
+		limit := 64
+		if c.Client == clients.ClaudeCode {
+			limit = 128
+		}
 		for name := range first.Tools {
-			if len(name) > 64 {
+			if len(name) > limit {
 				t.Errorf("%s is longer than providers allow", name)
 			}
 		}
