@@ -74,7 +74,8 @@ func (s *signer) typeName(schema rawjson.Object, depth int) string {
 		return s.typeName(s.follow(schema.Text("$ref")), depth)
 	case kind == "array":
 		item := s.typeName(schema.Object("items"), depth)
-		if strings.Contains(item, "|") && !(strings.HasPrefix(item, "{") && strings.Count(item, "{") == 1) {
+		isOneObject := strings.HasPrefix(item, "{") && strings.Index(item, "}") == len(item)-1
+		if strings.Contains(item, "|") && !isOneObject {
 			item = "(" + item + ")"
 		}
 		return item + "[]"

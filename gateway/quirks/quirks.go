@@ -103,7 +103,7 @@ var table = []Client{
 	{
 		ID: "opencode", Name: "opencode",
 		Surface: Auto, ShowsInstructions: true,
-		MaxName: 64 - len("toolfunnel_"), // the others shorten a name themselves, or may send 128
+		MaxName:   64 - len("toolfunnel_"), // the others shorten a name themselves, or may send 128
 		CallLimit: time.Minute, ProgressResets: true,
 		LimitField: "timeout", LimitUnit: time.Millisecond,
 	},

@@ -13,8 +13,12 @@ func (t *trial) program(source, want string, limit time.Duration) ([]line, error
 		return nil, err
 	}
 	call := newCall("toolfunnel_run_code", object{"code": source})
-	if got, err := texts(c, call); !slices.Equal(got, []string{want}) {
-		return nil, fmt.Errorf("the program gave %.300q, %v", got, err)
+	got, err := texts(c, call)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(got, []string{want}) {
+		return nil, fmt.Errorf("the program gave %.300q", got)
 	}
 	measured := interleave(t.rounds, spaced(load(c, nil, call, 1)))
 	return []line{{results: results{ours: measured[0]}, goal: atMost(limit.Seconds())}}, nil

@@ -162,7 +162,8 @@ func (t *trial) newPair(c *clients.Client, servers []clients.Server) (*pair, err
 	if err != nil {
 		return nil, err
 	}
-	idle := p.measure(bare, task{prompt: "Hello.", script: func(clients.Actor, string) []clients.Turn { return nil }}, true)
+	greeting := task{prompt: "Hello.", script: func(clients.Actor, string) []clients.Turn { return nil }}
+	idle := p.measure(bare, greeting, true)
 	p.fixed = idle.input
 	p.attached = bare
 	if err := errors.Join(idle.err, c.Attach(bare, servers)); err != nil {

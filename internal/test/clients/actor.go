@@ -55,7 +55,7 @@ func (a Actor) Find(tools ...Tool) []Turn {
 	search := func(r Request) ([]Call, error) {
 		switch {
 		case a.Lean(r, tools[0]):
-			return []Call{a.Client.Call(Gateway, "toolfunnel_list_tools", M{"queries": queries})}, nil
+			return []Call{a.Call(Gateway, "toolfunnel_list_tools", M{"queries": queries})}, nil
 		case a.Client == ClaudeCode:
 			return []Call{{Tool: "ToolSearch", Args: M{"query": "select:" + strings.Join(names, ",")}}}, nil
 		case a.Client == Codex:
@@ -73,7 +73,7 @@ func (a Actor) Find(tools ...Tool) []Turn {
 			case !hit.Exists():
 				return nil, fmt.Errorf("the model did not find %s with %q in:\n%.3000s", t.Name, t.Query, r.Result())
 			case !hit.Get("args").Exists():
-				calls = append(calls, a.Client.Call(Gateway, "toolfunnel_tool_instructions", M{"name": t.Surfaced()}))
+				calls = append(calls, a.Call(Gateway, "toolfunnel_tool_instructions", M{"name": t.Surfaced()}))
 			}
 		}
 		return calls, nil
@@ -84,10 +84,10 @@ func (a Actor) Find(tools ...Tool) []Turn {
 // Use is the model's call of a tool that it has found.
 func (a Actor) Use(r Request, t Tool, args M) Call {
 	if a.Lean(r, t) {
-		return a.Client.Call(Gateway, "toolfunnel_run_tool", M{"name": t.Surfaced(), "args": args})
+		return a.Call(Gateway, "toolfunnel_run_tool", M{"name": t.Surfaced(), "args": args})
 	}
 	server, name := a.place(t)
-	return a.Client.Call(server, name, args)
+	return a.Call(server, name, args)
 }
 
 // Using is a Turn that makes one call.
@@ -97,7 +97,7 @@ func (a Actor) Using(t Tool, args M) Turn {
 
 // Program is the model's use of the gateway's code mode.
 func (a Actor) Program(format string, values ...any) Call {
-	return a.Client.Call(Gateway, "toolfunnel_run_code", M{"code": fmt.Sprintf(format, values...)})
+	return a.Call(Gateway, "toolfunnel_run_code", M{"code": fmt.Sprintf(format, values...)})
 }
 
 // Expect is a step that takes no turn, and fails unless the last results hold every one of parts.
