@@ -96,7 +96,11 @@ func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Obj
 	for _, query := range queries {
 		a.add(query)
 	}
-	return mcp.WithNotes(a.result(), s.untold(c, a.shown...)...), nil
+	// A hit without a signature is a long shot, which the model looks up before it calls it.
+	likely := slices.DeleteFunc(slices.Clone(a.shown), func(t *catalog.Tool) bool {
+		return len(a.detailed) > 0 && !a.detailed[t]
+	})
+	return mcp.WithNotes(a.result(), s.untold(c, likely...)...), nil
 }
 
 func (a *answer) add(query string) {
