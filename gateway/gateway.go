@@ -144,7 +144,8 @@ type ClientStatus struct {
 	Subject    string        `json:"subject,omitzero"`
 	Transport  string        `json:"transport"`
 	Profile    string        `json:"profile,omitzero"`
-	Wrap       string        `json:"wrap,omitzero"` // its own --wrap
+	Wrap       string        `json:"wrap,omitzero"`   // its own --wrap
+	Legacy     bool          `json:"legacy,omitzero"` // it speaks a revision with a handshake
 	ProjectDir string        `json:"projectDir"`
 	Since      time.Time     `json:"since"`
 	Upstreams  []pool.Status `json:"upstreams"`
@@ -160,7 +161,7 @@ func (g *Gateway) Clients() []ClientStatus {
 		}
 		status := ClientStatus{
 			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
-			Subject: s.options.Subject, Wrap: s.options.Wrap,
+			Subject: s.options.Subject, Wrap: s.options.Wrap, Legacy: !b.client.Modern(),
 			ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
 		}
 		b.pool.Refresh()

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/app/clients"
-	"toolfunnel/app/doctor"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -151,24 +150,4 @@ func (e *env) snippetCommand() *cobra.Command {
 		})
 	cmd.Flags().StringVar(&profile, "profile", "", "limit the client to this profile")
 	return cmd
-}
-
-// checkClients adds to a doctor's report each client that is connected or cannot be read.
-func (e *env) checkClients(report *doctor.Report) {
-	manager, err := clients.New(e.home.Dir)
-	if err != nil {
-		report.Add(doctor.Warning, "client", "any", err)
-		return
-	}
-	for _, s := range manager.List() {
-		_, unknownProfile := e.home.Snapshot().Settings.Profile(s.Profile)
-		switch {
-		case s.State == clients.NeedsRepair:
-			report.Add(doctor.Problem, "client", s.ID, errors.New(s.Problem))
-		case s.Problem != "":
-			report.Add(doctor.Warning, "client", s.ID, errors.New(s.Problem))
-		case s.State == clients.Connected:
-			report.Add(doctor.Problem, "client", s.ID, unknownProfile)
-		}
-	}
 }

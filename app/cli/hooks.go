@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
@@ -53,6 +54,20 @@ func (e *env) fullHookID(id string) string {
 type hookRow struct {
 	Spec    hooks.Spec `json:",embed"`
 	Problem string     `json:"problem,omitzero"`
+	Advice  []string   `json:"advice,omitzero"`
+}
+
+// checkHooks reports on the hooks with the given ids.
+func (e *env) checkHooks(ids ...string) (report health.Report) {
+	checker, done := e.checker()
+	defer done()
+	all := checker.Catalog()
+	for _, hook := range all.Hooks.Hooks {
+		if slices.Contains(ids, hook.ID) {
+			report = append(report, checker.Hook(all, hook)...)
+		}
+	}
+	return report.Faults()
 }
 
 func (e *env) listHooks(context.Context, []string) error {
@@ -60,11 +75,18 @@ func (e *env) listHooks(context.Context, []string) error {
 	if err := snapshot.PolicyUnknown(); err != nil {
 		return err
 	}
+	faults := e.checkHooks(e.hookIDs()...)
 	var rows []hookRow
 	for _, hook := range snapshot.Hooks.Hooks {
 		row := hookRow{Spec: hook.Spec}
-		if problem := doctor.HookProblem(snapshot.Hooks, hook); problem != nil {
-			row.Problem = problem.Error()
+		for _, finding := range faults {
+			switch {
+			case finding.Subject != hook.ID:
+			case finding.Problem.Code == health.Advice:
+				row.Advice = append(row.Advice, finding.Detail)
+			default:
+				row.Problem = finding.Detail
+			}
 		}
 		rows = append(rows, row)
 	}
@@ -75,8 +97,9 @@ func (e *env) listHooks(context.Context, []string) error {
 			if h.IsRule() {
 				does = h.Decision + flags(" when "+h.When, h.When != "")
 			}
-			return []string{h.ID, flags(onOff(h.Enabled), true, "broken", row.Problem != ""), h.Event, cmp.Or(h.Matcher, "*"),
-				cmp.Or(row.Problem, fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))}
+			state := flags(onOff(h.Enabled), true, "broken", row.Problem != "", "check", row.Advice != nil)
+			does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))
+			return []string{h.ID, state, h.Event, cmp.Or(h.Matcher, "*"), does}
 		})
 }
 
@@ -113,9 +136,7 @@ func (e *env) hooksAddCommand() *cobra.Command {
 			spec.Type = cmp.Or(spec.Type, "command")
 			added, err := e.ops.AddHook(ctx, spec, script)
 			if err == nil {
-				if problem := doctor.HookProblem(e.home.Snapshot().Hooks, hooks.New(added)); problem != nil {
-					e.notef("It cannot work yet: %v", problem)
-				}
+				e.noteFindings(e.checkHooks(added.ID))
 			}
 			return e.done(err, added, "Added %s. Try it with `toolfunnel hooks test TOOL`.", added.ID)
 		})

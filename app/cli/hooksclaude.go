@@ -19,25 +19,34 @@ func (e *env) hooksImportCommand() *cobra.Command {
 	var dryRun bool
 	cmd := e.command("import [FILE]", "Bring over the hooks of a Claude Code settings.json", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) error {
-			specs, skipped, err := hooks.ReadClaudeCode(strings.Join(args, ""))
-			added := specs
+			plan, err := e.ops.PlanHookImport(strings.Join(args, ""))
+			added, skipped := plan.New, plan.Skipped
 			if err == nil && !dryRun {
-				added, err = e.ops.ImportHooks(ctx, specs)
+				added, err = e.ops.ImportHooks(ctx, plan.New)
 			}
-			if err != nil || e.asJSON {
-				return e.done(err, rawjson.Of("imported", added, "skipped", skipped), "")
+			if err != nil {
+				return err
 			}
-			for _, spec := range specs {
-				outcome := "Already here:"
-				if slices.ContainsFunc(added, func(other hooks.Spec) bool { return other.ID == spec.ID }) {
-					outcome = flags("Would import", dryRun, "Imported", !dryRun)
+			var ids []string
+			for _, spec := range added {
+				ids = append(ids, spec.ID)
+			}
+			defer e.noteFindings(e.checkHooks(ids...))
+			if e.asJSON {
+				return e.printJSON(rawjson.Of("imported", added, "skipped", skipped))
+			}
+			report := func(outcome string, specs []hooks.Spec) {
+				for _, spec := range specs {
+					e.printf("%s %s (%s, %s%s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"),
+						flags(", switched off", !spec.Enabled), spec.Command)
 				}
-				e.printf("%s %s (%s, %s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"), spec.Command)
 			}
+			report(flags("Would import", dryRun, "Imported", !dryRun), added)
+			report("Already here:", plan.Known)
 			for _, left := range skipped {
 				e.printf("Left %s (%s, %s): %s.\n", left.Command, left.Event, cmp.Or(left.Matcher, "*"), left.Why)
 			}
-			if len(specs)+len(skipped) == 0 {
+			if len(added)+len(plan.Known)+len(skipped) == 0 {
 				e.printf("The file has no hooks.\n")
 			}
 			return nil

@@ -101,6 +101,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.pauseCommand("pause", "Make every gateway on this home refuse calls", true),
 		e.pauseCommand("resume", "End a pause", false),
 		e.packCommand(),
+		e.statusCommand(),
 		e.doctorCommand(),
 		e.demoUpstreamCommand(),
 	)
@@ -165,16 +166,22 @@ func (e *env) completing(names func() []string, cmd *cobra.Command) *cobra.Comma
 	return cmd
 }
 
-// newGateway returns this process's gateway, linked to the app whenever that runs.
+// newGateway returns the gateway that this process serves, linked to the app and open to the command line.
 func (e *env) newGateway() *gateway.Gateway {
 	g := gateway.New(e.home)
-	e.detach = link.Attach(g)
+	detach, stopTakingOrders := link.Attach(g), link.TakeOrders(g)
+	e.detach = func() {
+		stopTakingOrders()
+		detach()
+	}
 	return g
 }
 
 // client connects the command line to its own gateway. The caller must Close it.
 func (e *env) client() *gateway.Local {
-	client := e.newGateway().Local("toolfunnel-cli", gateway.Options{Transport: "cli"})
+	g := gateway.New(e.home)
+	e.detach = link.Attach(g)
+	client := g.Local("toolfunnel-cli", gateway.Options{Transport: "cli"})
 	if isTerminal(e.in) {
 		client.Confirm = func(ctx context.Context, message string) bool {
 			return e.confirm(ctx, message+"\n\nAllow this call?")

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/mcp/demo"
 	"toolfunnel/mcp/server"
@@ -87,7 +87,7 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 	var checks sync.WaitGroup
 	for _, requirement := range snapshot.Settings.Requires {
 		checks.Go(func() {
-			if err := doctor.CheckRequirement(ctx, requirement); err != nil && ctx.Err() == nil {
+			if err := health.CheckRequirement(ctx, requirement); err != nil && ctx.Err() == nil {
 				e.notef("toolfunnel: REQUIRES: %v", err)
 			}
 		})

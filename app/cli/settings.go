@@ -10,8 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/link"
+	"toolfunnel/app/references"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -23,13 +26,7 @@ func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
 }
 
 func (e *env) settings() rawjson.Object {
-	s := e.home.Snapshot().Settings
-	return rawjson.Members(rawjson.Marshal(ops.Settings{
-		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
-		ClientVersion: &s.ClientVersion,
-		HTTPPort:      &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
-		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
-	}))
+	return rawjson.Members(rawjson.Marshal(ops.SettingsOf(e.home.Snapshot())))
 }
 
 func (e *env) settingNames() (names []string) {
@@ -71,7 +68,14 @@ func (e *env) setSetting(ctx context.Context, args []string) error {
 	if err == nil {
 		err = e.ops.Configure(ctx, change)
 	}
-	return e.done(err, change, "%s is now %s.", name, value)
+	if err == nil {
+		running, _ := link.Running(e.home.Dir)
+		for _, sentence := range health.ShutOut(change, running) {
+			e.notef("%s", sentence)
+		}
+	}
+	now := e.settings().Only(name)
+	return e.done(err, now, "%s is now %s.", name, now.Get(name))
 }
 
 type profileRow struct {
@@ -115,10 +119,15 @@ func (e *env) profilesCommand() *cobra.Command {
 				})
 		}),
 		e.completing(names, set),
-		e.completing(names,
-			e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-				return e.done(e.ops.RemoveProfile(ctx, args[0]), rawjson.Of("name", args[0], "removed", true),
-					"Removed %s. A client that still names it gets no tools.", args[0])
+		e.completing(names, e.command("rename NAME NEW", "Rename a profile, in clients' entries too", cobra.ExactArgs(2),
+			func(ctx context.Context, args []string) error {
+				return e.done(references.RenameProfile(ctx, e.ops, args[0], args[1]), rawjson.Of("name", args[1], "was", args[0]),
+					"Renamed %s to %s.", args[0], args[1])
+			})),
+		e.completing(names, e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1),
+			func(ctx context.Context, args []string) error {
+				return e.done(references.RemoveProfile(ctx, e.ops, args[0]), rawjson.Of("name", args[0], "removed", true),
+					"Removed %s.", args[0])
 			})),
 	)
 }

@@ -11,6 +11,7 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/tools"
 )
@@ -28,6 +29,12 @@ func (e *env) toolsCommand() *cobra.Command {
 			func(ctx context.Context, args []string) error {
 				return e.done(e.ops.RemoveTool(ctx, args[0]), rawjson.Of("id", args[0], "removed", true), "Removed %s.", args[0])
 			})),
+		e.command("restore [ID...]", "Bring back built-in tools that were removed", cobra.ArbitraryArgs,
+			func(ctx context.Context, ids []string) error {
+				restored, err := e.ops.RestoreBuiltins(ctx, ids...)
+				return e.done(err, rawjson.Of("restored", restored), "Restored %s.",
+					cmp.Or(strings.Join(restored, ", "), "nothing: no built-in is missing"))
+			}),
 	)
 }
 
@@ -44,6 +51,9 @@ func (e *env) toolIDs() (ids []string) {
 func (e *env) catalog(ctx context.Context) (*catalog.Catalog, error) {
 	client := e.client()
 	defer client.Close()
+	for _, m := range client.Catalog().Members {
+		m.Adopt()
+	}
 	stop := e.progress("Listing the tools of new upstreams")
 	c := client.Survey(ctx)
 	stop()
@@ -72,12 +82,13 @@ type toolRow struct {
 }
 
 func (e *env) printTools(found []*catalog.Tool, empty string) error {
+	snapshot := e.home.Snapshot()
 	rows := make([]toolRow, len(found))
 	for i, t := range found {
 		rows[i] = toolRow{
 			ID: t.ID, Name: t.Names.Name, Summary: t.Summary(80), Category: t.Category, Upstream: t.Names.Upstream,
 			Enabled: t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated,
-			Broken: t.Entry != nil && t.Entry.Problem != nil,
+			Broken: t.Entry != nil && ops.ToolProblem(snapshot, t.Entry) != nil,
 		}
 		if e.asJSON {
 			rows[i].Args = t.Signature()

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/tools"
 )
@@ -48,8 +47,8 @@ func (e *env) toolsAddCommand() *cobra.Command {
 			if err := e.saveTool(ctx, entry, script, replace); err != nil {
 				return err
 			}
-			if problem := doctor.ToolProblem(e.home.Snapshot(), &entry); problem != nil {
-				e.notef("It cannot run yet: %v", problem)
+			if err := ops.ToolProblem(e.home.Snapshot(), &entry); err != nil {
+				e.notef("It cannot run yet: %v", err)
 			}
 			if entry.Summary == "" {
 				e.notef("It has no summary, so a search finds it by name alone. Give it a header comment, or --summary.")
@@ -84,7 +83,10 @@ func (e *env) saveTool(ctx context.Context, entry tools.Entry, script *ops.Scrip
 		return fmt.Errorf("a tool with the id %q already exists: pass --replace to update it, or --id to add another",
 			entry.ID)
 	}
-	old := *register[at]
+	old, err := e.ops.Tool(ctx, entry.ID)
+	if err != nil {
+		return err
+	}
 	text, err := os.ReadFile(entry.ScriptPath(e.home.Dir))
 	if script != nil && err == nil && old.ScriptName() == entry.ScriptName() {
 		script.Base = new(string(text))

@@ -21,6 +21,11 @@ func (e *env) upstreamsCommand() *cobra.Command {
 	return group("upstreams", "Attach and manage MCP servers",
 		e.command("list", "List the upstreams, without starting them", cobra.NoArgs, e.listUpstreams),
 		e.upstreamsAddCommand(),
+		e.upstreamsSetCommand(),
+		e.upstreamsRenameCommand(),
+		e.onUpstream("restart ID", "Start an upstream anew, for every client that runs it", cobra.ExactArgs(1),
+			e.restartUpstream),
+		e.onUpstream("logs ID", "Print what an upstream has last written to stderr", cobra.ExactArgs(1), e.upstreamLogs),
 		e.switchUpstreamCommand("enable", "Switch an upstream on", true),
 		e.switchUpstreamCommand("disable", "Switch an upstream off", false),
 		e.onUpstream("remove ID", "Remove an upstream", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
@@ -35,7 +40,7 @@ func (e *env) upstreamsCommand() *cobra.Command {
 		e.onUpstream("unexpose ID TOOL", "Take a tool off the top level, and drop its alias", cobra.ExactArgs(2),
 			func(ctx context.Context, args []string) error {
 				return e.done(e.ops.Uncurate(ctx, args[0], args[1]),
-					rawjson.Of("upstream", args[0], "tool", args[1], "removed", true), "%s is no longer listed to clients.", args[1])
+					rawjson.Of("upstream", args[0], "tool", args[1], "removed", true), "%s is no longer curated.", args[1])
 			}),
 		e.reviewCommand(),
 	)
@@ -71,23 +76,18 @@ func (e *env) listUpstreams(context.Context, []string) error {
 	if err := snapshot.Unread(home.ServersFile); err != nil {
 		return err
 	}
-	client := e.client()
-	defer client.Close()
-	failures := map[string]string{}
-	for _, m := range client.Catalog().Members {
-		if status := m.Status(); status.Problem != nil {
-			failures[status.ID] = status.Problem.Error()
-		}
-	}
+	checker, done := e.checker()
+	defer done()
+	states := checker.Upstreams(checker.Catalog())
 	var rows []upstreamRow
 	for _, u := range snapshot.Servers.Upstreams {
 		names, _ := pins.Names(e.home, u.ID)
 		changes, _ := pins.Pending(e.home, u.ID) // doctor reports a broken file
-		row := upstreamRow{u.Masked(), len(names), snapshot.State.Wrapped == u.ID, len(changes), failures[u.ID]}
+		row := upstreamRow{u.Masked(), len(names), snapshot.State.Wrapped == u.ID, len(changes), ""}
 		row.Upstream.Enabled = new(u.IsEnabled())
 		row.Upstream.Transport = u.Kind()
-		if u.Problem != nil {
-			row.Error = u.Problem.Error()
+		if failure := states[u.ID].Problem; failure != nil {
+			row.Error = failure.Error()
 		}
 		rows = append(rows, row)
 	}

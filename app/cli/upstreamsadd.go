@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,64 +16,24 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
-func (e *env) upstreamsAddCommand() *cobra.Command {
-	var u home.Upstream
-	var variables, headers []string
-	var untested bool
-	var from string
-	idOrSnippet := func(cmd *cobra.Command, args []string) error {
-		if from != "" {
-			return nil
-		}
-		return cobra.MinimumNArgs(1)(cmd, args)
-	}
-	cmd := e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --from FILE)", "Attach an MCP server, and try it",
-		idOrSnippet, func(ctx context.Context, args []string) (err error) {
-			if from != "" {
-				return e.addPasted(ctx, from, args, untested)
-			}
-			u.ID = args[0]
-			switch rest := args[1:]; {
-			case len(rest) == 1 && u.URL == "" &&
-				(strings.HasPrefix(rest[0], "http://") || strings.HasPrefix(rest[0], "https://")):
-				u.URL = rest[0]
-			case len(rest) > 0 && u.URL == "":
-				u.Command = anchored(rest[0], u.Cwd)
-				for _, arg := range rest[1:] {
-					u.Args = append(u.Args, anchored(arg, u.Cwd))
-				}
-			case len(rest) > 0 || u.URL == "":
-				return errors.New("give either the server's command, after --, or its URL")
-			}
-			u.Env, err = pairs(variables, "=", "--env NAME=VALUE")
-			if err != nil {
-				return err
-			}
-			u.Headers, err = pairs(headers, ":", "--header 'NAME: VALUE'")
-			if err != nil {
-				return err
-			}
-			for _, dir := range []*string{&u.Cwd, &u.Project} {
-				if *dir != "" && !strings.ContainsAny(*dir, "$~") {
-					*dir, err = filepath.Abs(*dir)
-					if err != nil {
-						return err
-					}
-				}
-			}
-			added, err := e.ops.AddUpstreamKeepingTokensOut(ctx, u, nil)
-			if err != nil || untested {
-				return e.done(err, added.Masked(), "Added %s.", u.ID)
-			}
-			return e.tryAdded(ctx, added)
-		})
-	cmd.Long = cmd.Short + ". It is saved even if it does not start, and the exit code is then 1.\n\n" +
-		"Values may hold ${secret:NAME}, ${env:NAME} and ${PROJECT_DIR}; put them in single quotes."
-	cmd.Example = "  toolfunnel upstreams add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +
-		"  toolfunnel upstreams add tracker https://mcp.example.com/mcp --header 'Authorization: Bearer ${secret:tracker}'"
-	options := cmd.Flags()
-	options.StringArrayVarP(&variables, "env", "e", nil, "set a variable, as NAME=VALUE")
-	options.StringArrayVarP(&headers, "header", "H", nil, "send a header, as 'NAME: VALUE'")
+// upstreamFlags are what `upstreams add` and `upstreams set` are told.
+type upstreamFlags struct {
+	entry              home.Upstream
+	variables, headers []string
+	untested           bool
+}
+
+// fieldsOfFlags are the fields of an entry that each flag replaces.
+var fieldsOfFlags = map[string][]string{
+	"transport": {"transport"}, "cwd": {"cwd"}, "project": {"project"}, "description": {"description"},
+	"timeout-ms": {"timeoutMs"}, "hold-changed": {"holdChanged"}, "era": {"legacyPin", "modernOnly"},
+	"ca-file": {"caFile"}, "oauth": {"oauth"}, "inherit-env": {"inheritEnv"},
+}
+
+func (f *upstreamFlags) declare(cmd *cobra.Command) {
+	options, u := cmd.Flags(), &f.entry
+	options.StringArrayVarP(&f.variables, "env", "e", nil, "set a variable, as NAME=VALUE")
+	options.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as 'NAME: VALUE'")
 	options.StringVar(&u.URL, "url", "", "the address of a remote server")
 	options.StringVar(&u.Transport, "transport", "", "stdio, http or sse (default: by what is given)")
 	options.StringVar(&u.Cwd, "cwd", "", "its working folder (default: the client's project)")
@@ -79,24 +41,115 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 	options.StringVar(&u.Description, "description", "", "a note for yourself")
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
-	addConnectionFlags(cmd, &u)
-	options.BoolVar(&untested, "no-test", false, "do not start it now")
-	options.StringVar(&from, "from", "", "read the server from a README's snippet in `FILE`, or - for standard input")
-	for _, setting := range []string{
-		"env", "header", "url", "transport", "cwd", "project", "description", "timeout-ms", "hold-changed",
-		"era", "ca-file", "oauth", "inherit-env",
-	} {
+	addConnectionFlags(cmd, u)
+	options.BoolVar(&f.untested, "no-test", false, "do not start it now")
+}
+
+// apply changes in u what has been given: by flags, and by the words of a command or a URL.
+func (f *upstreamFlags) apply(cmd *cobra.Command, u *home.Upstream, words []string) (err error) {
+	for _, dir := range []*string{&f.entry.Cwd, &f.entry.Project} {
+		if *dir != "" && !strings.ContainsAny(*dir, "$~") {
+			*dir, err = filepath.Abs(*dir)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if err := f.applyLaunch(u, words); err != nil {
+		return err
+	}
+	fields, given := rawjson.Members(rawjson.Marshal(u)), rawjson.Members(rawjson.Marshal(f.entry))
+	for flag, replaced := range fieldsOfFlags {
+		if cmd.Flags().Changed(flag) {
+			fields = append(fields.Without(replaced...), given.Only(replaced...)...)
+		}
+	}
+	*u = home.Upstream{}
+	if err := rawjson.Unmarshal(fields.Value(), u); err != nil {
+		return err
+	}
+	u.Env, err = withPairs(u.Env, f.variables, "=", "--env NAME=VALUE")
+	if err != nil {
+		return err
+	}
+	u.Headers, err = withPairs(u.Headers, f.headers, ":", "--header 'NAME: VALUE'")
+	return err
+}
+
+var errCommandOrURL = errors.New("give either the server's command, after --, or its URL")
+
+func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
+	address := f.entry.URL
+	if address == "" && len(words) == 1 &&
+		(strings.HasPrefix(words[0], "http://") || strings.HasPrefix(words[0], "https://")) {
+		address = words[0]
+		words = nil
+	}
+	switch {
+	case address != "" && len(words) > 0, address == "" && len(words) == 0 && u.Command == "" && u.URL == "":
+		return errCommandOrURL
+	case address != "" && u.Command != "", len(words) > 0 && u.URL != "":
+		return errors.New("a local server cannot become a remote one, nor the reverse: remove it, and add it anew")
+	case address != "":
+		u.URL = address
+	case len(words) > 0:
+		u.Command = anchored(words[0], f.entry.Cwd)
+		u.Args = nil
+		for _, arg := range words[1:] {
+			u.Args = append(u.Args, anchored(arg, f.entry.Cwd))
+		}
+	}
+	return nil
+}
+
+func (e *env) upstreamsAddCommand() *cobra.Command {
+	var given upstreamFlags
+	var from string
+	idOrSnippet := func(cmd *cobra.Command, args []string) error {
+		if from != "" {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(cmd, args)
+	}
+	var cmd *cobra.Command
+	cmd = e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --from FILE)", "Attach an MCP server, and try it",
+		idOrSnippet, func(ctx context.Context, args []string) error {
+			if from != "" {
+				return e.addPasted(ctx, from, args, given.untested)
+			}
+			u := home.Upstream{ID: args[0]}
+			if err := given.apply(cmd, &u, args[1:]); err != nil {
+				return err
+			}
+			added, err := e.ops.AddUpstreamKeepingTokensOut(ctx, u, nil)
+			if err != nil {
+				return err
+			}
+			return e.trySaved(ctx, added, "Added", !given.untested)
+		})
+	cmd.Long = cmd.Short + ". It is saved even if it does not start, and the exit code is then 1.\n\n" +
+		"Values may hold ${secret:NAME}, ${env:NAME} and ${PROJECT_DIR}; put them in single quotes."
+	cmd.Example = "  toolfunnel upstreams add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +
+		"  toolfunnel upstreams add tracker https://mcp.example.com/mcp --header 'Authorization: Bearer ${secret:tracker}'"
+	given.declare(cmd)
+	cmd.Flags().StringVar(&from, "from", "", "read the server from a README's snippet in `FILE`, or - for standard input")
+	for _, setting := range slices.AppendSeq([]string{"env", "header", "url"}, maps.Keys(fieldsOfFlags)) {
 		cmd.MarkFlagsMutuallyExclusive("from", setting)
 	}
 	return cmd
 }
 
-func (e *env) tryAdded(ctx context.Context, u *home.Upstream) error {
+// trySaved reports on an entry that has been written, which with try is how it starts.
+func (e *env) trySaved(ctx context.Context, u *home.Upstream, verb string, try bool) error {
+	if !try {
+		return e.done(nil, u.Masked(), "%s %s.", verb, u.ID)
+	}
 	listing, err := e.probe(ctx, u)
 	if err != nil {
-		return fmt.Errorf("%s is saved, but %w\nTry again with `toolfunnel upstreams test %[1]s`, or remove it", u.ID, err)
+		return fmt.Errorf("%s is saved, but %w\nCorrect it with `toolfunnel upstreams set %[1]s`, "+
+			"or try again with `toolfunnel upstreams test %[1]s`", u.ID, err)
 	}
-	return e.done(nil, rawjson.Of("upstream", u.Masked(), "tools", listing.Tools), "Added. %s",
+	return e.done(nil, rawjson.Of("upstream", u.Masked(), "tools", listing.Tools), "%s. %s", verb,
 		describeListing(u.ID, listing))
 }
 
@@ -113,8 +166,9 @@ func anchored(word, cwd string) string {
 	return word
 }
 
-func pairs(given []string, separator, form string) (home.Values, error) {
+func withPairs(old home.Values, given []string, separator, form string) (home.Values, error) {
 	values := home.Values{}
+	maps.Copy(values, old)
 	for _, pair := range given {
 		name, value, found := strings.Cut(pair, separator)
 		name = strings.TrimSpace(name)

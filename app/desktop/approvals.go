@@ -13,14 +13,20 @@ import (
 type Approval struct {
 	ID        string          `json:"id"`
 	Client    string          `json:"client"`
+	Subject   string          `json:"subject"` // whom its token names
 	Tool      string          `json:"tool"`
 	Upstream  string          `json:"upstream"`
 	Questions []gate.Question `json:"questions"`
 	Arguments string          `json:"arguments"`
 	// Passages are the arguments that have several lines, such as code, as they would be read.
-	Passages     []Passage `json:"passages"`
-	OffersAlways bool      `json:"offersAlways"`
-	Deadline     int64     `json:"deadline"` // Unix milliseconds
+	Passages []Passage `json:"passages"`
+	// Brief are the short arguments of a call that also has long ones, among which they would be lost.
+	Brief         []Passage `json:"brief"`
+	Program       string    `json:"program"` // the source of the one that makes the call
+	OffersRun     bool      `json:"offersRun"`
+	OffersSession bool      `json:"offersSession"`
+	OffersAlways  bool      `json:"offersAlways"`
+	Deadline      int64     `json:"deadline"` // Unix milliseconds
 }
 
 // Passage is one string among a call's arguments.
@@ -36,7 +42,9 @@ func (a App) Approvals() []Approval {
 		approval := Approval{
 			ID: p.ID, Client: clientName(p.Client), Tool: visible.Text(p.Tool), Upstream: visible.Text(p.Upstream),
 			Arguments: p.ReadableArguments(), Passages: appendPassages([]Passage{}, "", p.Arguments, 0),
-			OffersAlways: p.OffersAlways, Deadline: p.Deadline.UnixMilli(),
+			Subject: visible.Text(p.Subject), Brief: briefOf(p.Arguments), Program: shownLines(p.Program),
+			OffersRun: p.OffersRun, OffersSession: p.OffersSession, OffersAlways: p.OffersAlways,
+			Deadline: p.Deadline.UnixMilli(),
 		}
 		for _, q := range p.Questions {
 			approval.Questions = append(approval.Questions, gate.Question{
@@ -46,6 +54,20 @@ func (a App) Approvals() []Approval {
 		approvals = append(approvals, approval)
 	}
 	return approvals
+}
+
+func briefOf(arguments rawjson.Value) []Passage {
+	const shortBytes = 200
+	all, brief := rawjson.Members(arguments), []Passage{}
+	for _, argument := range all {
+		if len(argument.Value) <= shortBytes && !strings.Contains(rawjson.Text(argument.Value), "\n") {
+			brief = append(brief, Passage{visible.Text(argument.Name), visible.Text(string(argument.Value))})
+		}
+	}
+	if len(brief) == len(all) {
+		return []Passage{}
+	}
+	return brief
 }
 
 func appendPassages(passages []Passage, path string, value rawjson.Value, depth int) []Passage {
@@ -67,5 +89,5 @@ func appendPassages(passages []Passage, path string, value rawjson.Value, depth 
 	return passages
 }
 
-// Answer is "once", "always", or anything else to deny.
+// Answer is one of package gate's. One that the approval does not offer denies.
 func (a App) Answer(id, answer string) error { return a.hub.Answer(id, gate.Answer(answer)) }

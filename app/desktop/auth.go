@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/auth"
+	"toolfunnel/internal/visible"
 )
 
 // issuerLimit is how long the person waits for an issuer's keys.
@@ -29,8 +30,8 @@ func (a Auth) State() AuthState {
 	config, err := a.home.Auth()
 	config.Algorithms = append([]string{}, config.Algorithms...)
 	config.RequiredScopes = append([]string{}, config.RequiredScopes...)
-	_, problem := a.http.state()
-	return AuthState{config, auth.Algorithms, a.home.Snapshot().Settings.HTTPPort, message(err), problem}
+	_, failure := a.http.state()
+	return AuthState{config, auth.Algorithms, a.home.Snapshot().Settings.HTTPPort, message(err), message(failure)}
 }
 
 // Save replaces the configuration, provided that it still is as before.
@@ -68,4 +69,11 @@ func (a Auth) CheckToken(config auth.Config, token string) TokenVerdict {
 	return TokenVerdict{
 		Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...), Expires: grant.Expires.UnixMilli(),
 	}
+}
+
+func message(err error) string {
+	if err == nil {
+		return ""
+	}
+	return visible.Text(err.Error())
 }

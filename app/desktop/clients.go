@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"os"
+	"reflect"
 	"slices"
 
 	"toolfunnel/app/clients"
-	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/jsonfile"
-	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -43,10 +42,19 @@ func isConnected(client clients.Status) bool {
 	return client.State == clients.Connected || client.State == clients.NeedsRepair
 }
 
+// readClients reads every client's files, and keeps what they say for the findings.
+func (c *core) readClients() []clients.Status {
+	now := c.manager.List()
+	if old := c.known.Swap(&now); !reflect.DeepEqual(*old, now) {
+		c.announce(homeChanged)
+	}
+	return now
+}
+
 // List looks at every client's files.
 func (c Clients) List() ClientList {
 	data, err := os.ReadFile(c.home.Path(offeredFile))
-	list := ClientList{Clients: c.manager.List(), New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
+	list := ClientList{Clients: c.readClients(), New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
 	offered := slices.Collect(rawjson.Strings(data))
 	for _, client := range list.Clients {
 		if client.State == clients.Found && !list.FirstRun && !slices.Contains(offered, client.ID) {
@@ -60,7 +68,7 @@ func (c Clients) List() ClientList {
 func (c Clients) Sessions() []Session {
 	sessions := []Session{}
 	for _, client := range c.hub.Clients() {
-		if isAIClient(client) {
+		if health.IsAIClient(client) {
 			sessions = append(sessions, Session{
 				client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli(),
 			})
@@ -89,7 +97,9 @@ type ClientChange struct {
 }
 
 // Change does it, or with dryRun returns the diffs that it would make.
-func (c Clients) Change(change ClientChange, dryRun bool) (report clients.Report, err error) {
+func (c Clients) Change(job string, change ClientChange, dryRun bool) (report clients.Report, err error) {
+	ctx, end := c.begin(job)
+	defer end()
 	options := clients.Options{DryRun: dryRun, Profile: change.Profile}
 	switch change.Action {
 	case "connect":
@@ -99,7 +109,7 @@ func (c Clients) Change(change ClientChange, dryRun bool) (report clients.Report
 	case "repair":
 		report.Clients, err = c.manager.Repair(change.IDs, options)
 	case "import", "move":
-		report, err = c.manager.Import(c.ctx, c.ops, change.IDs, clients.ImportOptions{
+		report, err = c.manager.Import(ctx, c.ops, change.IDs, clients.ImportOptions{
 			DryRun: dryRun, Move: change.Action == "move",
 		})
 	default:
@@ -110,6 +120,7 @@ func (c Clients) Change(change ClientChange, dryRun bool) (report clients.Report
 	if dryRun {
 		return report, err
 	}
+	c.readClients()
 	return report, c.changed(err)
 }
 
@@ -123,47 +134,3 @@ func (c *core) repairClients() {
 	}
 	c.announce(homeChanged)
 }
-
-// Profile is a named part of the home.
-type Profile struct {
-	Name      string   `json:"name"`
-	Limited   bool     `json:"limited"` // to the two lists
-	Upstreams []string `json:"upstreams"`
-	Tools     []string `json:"tools"`
-	Direct    bool     `json:"direct"`
-}
-
-// Profiles lists them by name.
-func (c Clients) Profiles() []Profile {
-	all, profiles := c.home.Snapshot().Settings.Profiles, []Profile{}
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		p := all[name]
-		profiles = append(profiles, Profile{
-			name, p.Limits(), append([]string{}, p.Upstreams...), append([]string{}, p.Tools...), p.Direct(),
-		})
-	}
-	return profiles
-}
-
-// SaveProfile replaces a profile, provided that it still is as before. If before has no name, it adds one.
-func (c Clients) SaveProfile(before, after Profile) error {
-	all := c.Profiles()
-	switch at := slices.IndexFunc(all, func(p Profile) bool { return p.Name == after.Name }); {
-	case at >= 0 && before.Name == "":
-		return fmt.Errorf("a profile with the name %q already exists: choose another", after.Name)
-	case at >= 0 && !rawjson.Equal(rawjson.Marshal(all[at]), rawjson.Marshal(before)):
-		return problem.New(problem.Stale, "the profile %q has been changed elsewhere", after.Name)
-	}
-	var profile home.Profile
-	if after.Limited {
-		profile.Upstreams = append([]string{}, after.Upstreams...)
-		profile.Tools = after.Tools
-	}
-	if after.Direct {
-		profile.Surface = "direct"
-	}
-	return c.changed(c.ops.SetProfile(c.ctx, after.Name, profile))
-}
-
-// RemoveProfile deletes a profile.
-func (c Clients) RemoveProfile(name string) error { return c.changed(c.ops.RemoveProfile(c.ctx, name)) }

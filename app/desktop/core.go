@@ -5,6 +5,7 @@ package desktop
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -17,13 +18,19 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pins"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 const (
 	// lookInterval is how often the home is checked for changes made elsewhere.
 	lookInterval = time.Second
+	// looksToACheck is how many of those pass between checks of what has no stamp, such as the programs of hooks.
+	looksToACheck = 15
 	// drawInterval gathers a burst of news into one redraw.
 	drawInterval = 40 * time.Millisecond
 )
@@ -39,11 +46,12 @@ const (
 	clientsChanged
 	callsChanged
 	approvalsChanged
+	progressed
 	showRequested
 )
 
-// shell is what only the window's toolkit can do.
-type shell interface {
+// toolkit is what only the native window can do.
+type toolkit interface {
 	// draw is called by one goroutine.
 	draw(news topic)
 	openURL(url string) error
@@ -65,10 +73,15 @@ type core struct {
 	hub     *link.Hub
 	manager *clients.Manager
 	local   *gateway.Local
-	shell   shell
+	toolkit toolkit
 
-	http    httpServer
-	reviews reviews
+	health *health.Checker
+	http   httpServer
+	jobs   jobs
+	// stopped has the ids of the upstreams that the person has stopped, which are not started just to be listed.
+	stopped sync.Map
+	// known is the AI clients as their files were last read.
+	known   atomic.Pointer[[]clients.Status]
 	hasTray atomic.Bool
 
 	news atomic.Uint32
@@ -96,12 +109,17 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	g := gateway.New(h)
 	detach := link.Attach(g) // it is one more gateway, and asks and reports as the others do
 	c.local = g.Local(ownClient, gateway.Options{Transport: "app", Request: catalog.Request{ProjectDir: projectDir()}})
+	stopTakingOrders := link.TakeOrders(g)
 	c.http.gateway = g
+	c.health = &health.Checker{Home: h, Catalog: c.local.Catalog, Clients: hub.Clients}
+	c.jobs.running = map[string]*job{}
+	c.known.Store(new([]clients.Status))
 	var following sync.WaitGroup
 	following.Go(c.followHome)
 	following.Go(c.repairClients)
 	return func() {
 		cancel()
+		stopTakingOrders()
 		following.Wait()
 		var closing sync.WaitGroup
 		closing.Go(c.http.close)
@@ -128,6 +146,19 @@ func (c *core) changed(err error) error {
 	return err
 }
 
+// write runs operations, or with dryRun rehearses them, and returns what they take along.
+func (c *core) write(dryRun bool, change func(ops.Ops) error) ([]string, error) {
+	notes := []string{}
+	o := c.ops
+	o.DryRun = dryRun
+	o.Note = func(sentence string) { notes = append(notes, visible.Text(sentence)) }
+	err := change(o)
+	if dryRun {
+		return notes, err
+	}
+	return notes, c.changed(err)
+}
+
 // keepDrawing runs from the time that the window exists.
 func (c *core) keepDrawing() {
 	for {
@@ -135,7 +166,7 @@ func (c *core) keepDrawing() {
 		case <-c.ctx.Done():
 			return
 		case <-c.wake:
-			c.shell.draw(topic(c.news.Swap(0)))
+			c.toolkit.draw(topic(c.news.Swap(0)))
 			time.Sleep(drawInterval)
 		}
 	}
@@ -143,22 +174,50 @@ func (c *core) keepDrawing() {
 
 // fingerprint differs whenever something that the app shows has changed on disk.
 type fingerprint struct {
-	snapshot     *home.Snapshot
-	auth, pins   home.Stamp
-	startAtLogin bool
+	snapshot                       *home.Snapshot
+	auth, pins, listings, failures home.Stamp
+	clientFiles                    string
+	startAtLogin                   bool
+}
+
+func (c *core) fingerprint() fingerprint {
+	now := fingerprint{
+		snapshot: c.home.Snapshot(), auth: home.StampOf(c.home.Path(home.AuthFile)),
+		pins:     home.StampOf(filepath.Dir(pins.Path(c.home, "any"))),
+		listings: home.StampOf(c.home.Path(listings.Dir)), failures: home.StampOf(c.home.Path(health.FailuresDir)),
+		startAtLogin: install.StartsAtLogin(),
+	}
+	for _, client := range *c.known.Load() {
+		if client.State != clients.NotInstalled {
+			for _, file := range client.Files {
+				now.clientFiles += fmt.Sprint(home.StampOf(file))
+			}
+		}
+	}
+	return now
 }
 
 func (c *core) followHome() {
 	ticker := time.NewTicker(lookInterval)
 	defer ticker.Stop()
 	var last fingerprint
-	for {
-		now := fingerprint{
-			snapshot: c.home.Snapshot(), auth: home.StampOf(c.home.Path(home.AuthFile)),
-			pins: home.StampOf(filepath.Dir(pins.Path(c.home, "any"))), startAtLogin: install.StartsAtLogin(),
+	var lastFaults string
+	for look := 1; ; look++ {
+		now := c.fingerprint()
+		if now.clientFiles != last.clientFiles {
+			c.readClients()
 		}
-		if c.http.follow() || now != last {
-			last = now
+		if now.listings != last.listings || now.snapshot != last.snapshot {
+			c.adoptListings()
+		}
+		changed := c.http.follow() || now != last
+		last = now
+		if look%looksToACheck == 0 {
+			faults := string(rawjson.Marshal(c.health.Look().Faults()))
+			changed = changed || faults != lastFaults
+			lastFaults = faults
+		}
+		if changed {
 			c.announce(homeChanged)
 		}
 		select {
@@ -172,6 +231,6 @@ func (c *core) followHome() {
 // bindings are the structs whose methods the page can call.
 func (c *core) bindings() []any {
 	return []any{
-		&App{core: c}, &Tools{core: c}, &Upstreams{core: c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c},
+		&App{core: c}, &Tools{c}, &Upstreams{c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c},
 	}
 }

@@ -2,34 +2,37 @@ package desktop
 
 import (
 	"cmp"
-	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
+	"toolfunnel/mcp"
 )
 
 // Hooks is the Hooks tab.
 type Hooks struct{ *core }
 
-// HookRow is a hook in the list.
-type HookRow struct {
-	Spec    hooks.Spec `json:"spec"`
-	Problem string     `json:"problem"`
-}
-
 // List returns the hooks in the manifest's order.
-func (h Hooks) List() []HookRow {
-	set, rows := h.home.Snapshot().Hooks, []HookRow{}
-	for _, hook := range set.Hooks {
-		rows = append(rows, HookRow{hook.Spec, message(doctor.HookProblem(set, hook))})
+func (h Hooks) List() []hooks.Spec {
+	specs := []hooks.Spec{}
+	for _, hook := range h.home.Snapshot().Hooks.Hooks {
+		spec := hook.Spec
+		if hook.Problem() != nil {
+			if whole, err := h.ops.Hook(h.ctx, hook.ID); err == nil {
+				spec = whole
+			}
+		}
+		specs = append(specs, spec)
 	}
-	return rows
+	return specs
 }
 
 // Events lists every event on which a hook can fire.
@@ -45,53 +48,94 @@ func (h Hooks) Remove(id string) error { return h.changed(h.ops.RemoveHook(h.ctx
 type HookDraft struct {
 	Spec hooks.Spec `json:"spec"`
 	Text *string    `json:"text"` // of its script; nil if it has none to edit
-	Base string     `json:"base"` // as in ToolDraft
+	// Loaded is what ReadScript gave for the file that the person has named, if Text was made from that.
+	Loaded *string `json:"loaded"`
+	Base   string  `json:"base"` // as in ToolDraft
 }
 
 // Draft opens a hook for editing.
 func (h Hooks) Draft(id string) (HookDraft, error) {
-	set := h.home.Snapshot().Hooks
-	at := set.Index(id)
-	if at < 0 {
-		return HookDraft{}, fmt.Errorf("there is no hook %q any more", id)
-	}
-	opened := base[hooks.Spec]{Entry: set.Hooks[at].Spec}
-	if path, err := ops.HookScriptPath(set, opened.Entry); err == nil && opened.Entry.Script != "" {
+	spec, err := h.ops.Hook(h.ctx, id)
+	opened := base[hooks.Spec]{Entry: spec}
+	if path, err := ops.HookScriptPath(h.home.Snapshot().Hooks, spec); err == nil && spec.Script != "" {
 		opened.Script = editable(path)
 	}
-	return HookDraft{Spec: opened.Entry, Text: opened.editorText(), Base: opened.String()}, nil
+	return HookDraft{Spec: spec, Text: opened.editorText(), Loaded: opened.Script, Base: opened.String()}, err
+}
+
+// ReadScript returns the text of a file in the hooks' scripts folder, or nil if there is none to edit.
+func (h Hooks) ReadScript(name string) *string {
+	path, _ := ops.HookScriptPath(h.home.Snapshot().Hooks, hooks.Spec{Script: name}) // Save refuses a wrong one
+	if text, err := readScript(path); err == nil {
+		return &text
+	}
+	return nil
+}
+
+// FreeScript proposes a file for a new hook.
+func (h Hooks) FreeScript(stem, extension string) string {
+	file := func(stem string) string { return "scripts/" + stem + "." + extension }
+	return file(ops.FreeName(stem, func(stem string) bool {
+		_, err := os.Lstat(filepath.Join(h.home.Snapshot().Hooks.Dir, file(stem)))
+		return err == nil
+	}))
+}
+
+// SavedHook is a hook as it is on disk after a save.
+type SavedHook struct {
+	ID      string   `json:"id"`
+	Enabled bool     `json:"enabled"`
+	Notes   []string `json:"notes"`
 }
 
 // Save adds or updates a hook. It refuses to overwrite what has changed since the draft was made.
-func (h Hooks) Save(draft HookDraft) error {
+func (h Hooks) Save(draft HookDraft) (SavedHook, error) {
 	opened, err := parseBase[hooks.Spec](draft.Base)
 	if err != nil {
-		return err
+		return SavedHook{}, err
 	}
 	spec := draft.Spec
-	if spec.Timeout < 0 {
-		return errNegativeLimit
-	}
 	if spec.Script != opened.Entry.Script {
-		opened.Script = nil
+		opened.Script = draft.Loaded
 	}
-	if draft.Base != "" {
-		return h.changed(h.ops.UpdateHook(h.ctx, opened.Entry, spec, opened.write(draft.Text)))
-	}
-	spec.ID = strings.TrimSpace(spec.ID)
-	if spec.ID != "" && !strings.Contains(spec.ID, "/") {
+	spec.ID = cmp.Or(strings.TrimSpace(spec.ID), opened.Entry.ID, spec.DerivedID())
+	if spec.ID != opened.Entry.ID && !strings.Contains(spec.ID, "/") {
 		spec.ID = hooks.IDPrefix(spec.Event) + "/" + spec.ID
 	}
-	_, err = h.ops.AddHook(h.ctx, spec, opened.write(draft.Text))
-	return h.changed(err)
+	notes, err := h.write(false, func(o ops.Ops) error {
+		if draft.Base != "" {
+			return o.UpdateHook(h.ctx, opened.Entry, spec, opened.write(draft.Text))
+		}
+		_, err := o.AddHook(h.ctx, spec, opened.write(draft.Text))
+		return err
+	})
+	if err != nil {
+		return SavedHook{}, err
+	}
+	spec, err = h.ops.Hook(h.ctx, spec.ID)
+	return SavedHook{spec.ID, spec.Enabled, append(notes, h.faultsOf(spec.ID)...)}, err
+}
+
+// faultsOf has a sentence for each fault of a hook that has just been written.
+func (h Hooks) faultsOf(id string) (sentences []string) {
+	all := h.local.Catalog()
+	if at := all.Hooks.Index(id); at >= 0 {
+		for _, finding := range h.health.Hook(all, all.Hooks.Hooks[at]).Faults() {
+			sentences = append(sentences, visible.Text(id+": "+finding.Problem.Message))
+		}
+	}
+	return sentences
 }
 
 // Preview is what a hook that is being typed would do.
 type Preview struct {
-	Problem string   `json:"problem"`
-	Hits    []string `json:"hits"` // the first of the tools that it concerns
-	Count   int      `json:"count"`
-	Of      int      `json:"of"`
+	Problem *problem.Error   `json:"problem"`
+	Advice  []*problem.Error `json:"advice"`
+	Hits    []string         `json:"hits"` // the first of the tools that it concerns
+	Count   int              `json:"count"`
+	Of      int              `json:"of"`
+	// OnFailure is what happens if the hook breaks and names nothing itself.
+	OnFailure string `json:"onFailure"`
 }
 
 // Preview checks a hook, and runs nothing.
@@ -99,11 +143,16 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	const named = 12
 	hook := hooks.New(spec)
 	all := h.local.Catalog().Tools
-	preview := Preview{Problem: message(hook.Problem()), Hits: []string{}, Of: len(all)}
+	preview := Preview{
+		Problem: shownProblem(hook.Problem()), Advice: []*problem.Error{}, Hits: []string{}, Of: len(all), OnFailure: "block",
+	}
+	if spec.Event != hooks.PreToolUse {
+		preview.OnFailure = "allow"
+	}
 	for _, tool := range all {
 		hits, err := hook.Matches(tool.Names)
 		if err != nil { // a pattern that runs out of time would do so for each tool
-			preview.Problem = message(err)
+			preview.Problem = shownProblem(err)
 			break
 		}
 		if hits {
@@ -116,56 +165,88 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	return preview
 }
 
+// SampleCall is a call to try the hooks on.
+type SampleCall struct {
+	Tool   string `json:"tool"`
+	Args   string `json:"args"`
+	Client string `json:"client"`
+	Result string `json:"result"` // for the hooks after the call; empty leaves them out
+}
+
 // Trial is what the gate would make of a call.
 type Trial struct {
 	Decision string       `json:"decision"`
 	Steps    []hooks.Step `json:"steps"`
 	Input    string       `json:"input"` // set if a hook rewrote it
+	After    []hooks.Step `json:"after"`
+	Result   *string      `json:"result"` // what is left of the sample
 	Context  []string     `json:"context"`
 }
 
-// DryRun runs a call's PreToolUse hooks, and not the tool.
-func (h Hooks) DryRun(tool, args string) (Trial, error) {
-	ran, err := h.local.DryRun(h.ctx, tool, rawjson.Value(cmp.Or(strings.TrimSpace(args), "{}")), gate.DryRun{})
+// DryRun takes a call through the gate, as a job, and runs no tool.
+func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
+	args, err := jsonfile.Standard([]byte(cmp.Or(strings.TrimSpace(call.Args), "{}")))
+	if err != nil || rawjson.Value(args).Kind() != '{' {
+		return Trial{}, problem.InField("args", "the arguments are not a JSON object").
+			WithCure(`write them like { "path": "notes.txt" }`)
+	}
+	ctx, end := h.begin(job)
+	defer end()
+	options := gate.DryRun{Client: strings.TrimSpace(call.Client)}
+	if call.Result != "" {
+		options.Result = mcp.TextResult(call.Result, false)
+	}
+	ran, err := h.local.DryRun(ctx, strings.TrimSpace(call.Tool), args, options)
+	switch _, unknown := h.local.Catalog().Find(strings.TrimSpace(call.Tool)); {
+	case ctx.Err() != nil:
+		return Trial{}, problem.New(problem.Failed, "you stopped it before the hooks had answered")
+	case err != nil && unknown != nil && h.home.Snapshot().PolicyUnknown() == nil:
+		return Trial{}, problem.InField("tool", "no tool has that name")
+	case err != nil:
+		return Trial{}, err
+	}
 	trial := Trial{
-		Decision: string(ran.Decision), Steps: append([]hooks.Step{}, ran.Steps...),
+		Decision: string(ran.Decision), Steps: []hooks.Step{}, After: []hooks.Step{},
 		Context: append([]string{}, ran.Context...),
 	}
-	if slices.ContainsFunc(ran.Steps, func(step hooks.Step) bool { return step.Rewrote }) {
+	for _, step := range ran.Steps {
+		step.Reason = shownLines(step.Reason)
+		step.Stderr = shownLines(step.Stderr)
+		if step.After {
+			trial.After = append(trial.After, step)
+		} else {
+			trial.Steps = append(trial.Steps, step)
+		}
+	}
+	if slices.ContainsFunc(trial.Steps, func(step hooks.Step) bool { return step.Rewrote }) {
 		trial.Input = shownJSON(string(ran.Input))
 	}
-	return trial, err
-}
-
-// ClaudeHooks is what a Claude Code settings file has.
-type ClaudeHooks struct {
-	New     []hooks.Spec    `json:"new"`
-	Known   int             `json:"known"` // how many are here already
-	Skipped []hooks.Skipped `json:"skipped"`
+	if options.Result != nil && ran.Result != nil {
+		trial.Result = new(shownJSON(mcp.ResultText(ran.Result)))
+	}
+	return trial, nil
 }
 
 // ReadClaudeCode reads a settings file, or with "" the user's own, and changes nothing.
-func (h Hooks) ReadClaudeCode(file string) (ClaudeHooks, error) {
-	specs, skipped, err := hooks.ReadClaudeCode(file)
-	found := ClaudeHooks{New: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}
-	set := h.home.Snapshot().Hooks
-	for _, spec := range specs {
-		if set.Index(spec.ID) >= 0 {
-			found.Known++
-		} else {
-			found.New = append(found.New, spec)
-		}
-	}
-	return found, err
-}
+func (h Hooks) ReadClaudeCode(file string) (ops.HookImport, error) { return h.ops.PlanHookImport(file) }
 
 // PickSettings asks for a file, and returns "" if none is chosen.
 func (h Hooks) PickSettings() (string, error) {
-	return h.shell.pickFile("Choose a Claude Code settings.json")
+	return h.toolkit.pickFile("Choose a Claude Code settings.json")
+}
+
+// ImportedHooks is what an import has added.
+type ImportedHooks struct {
+	Added int      `json:"added"`
+	Notes []string `json:"notes"`
 }
 
 // Import adds the hooks that the person has been shown.
-func (h Hooks) Import(specs []hooks.Spec) error {
-	_, err := h.ops.ImportHooks(h.ctx, specs)
-	return h.changed(err)
+func (h Hooks) Import(specs []hooks.Spec) (ImportedHooks, error) {
+	added, err := h.ops.ImportHooks(h.ctx, specs)
+	imported := ImportedHooks{Added: len(added), Notes: []string{}}
+	for _, spec := range added {
+		imported.Notes = append(imported.Notes, h.faultsOf(spec.ID)...)
+	}
+	return imported, h.changed(err)
 }

@@ -15,8 +15,9 @@ type httpServer struct {
 	host     *httphost.Host
 	port     int
 
-	mu           sync.Mutex // guards the fields below
-	url, problem string
+	mu      sync.Mutex // guards the fields below
+	url     string
+	failure error
 }
 
 // follow starts, moves or stops the endpoint, and reports whether its state has changed.
@@ -29,15 +30,12 @@ func (s *httpServer) follow() bool {
 		s.host.Close()
 		s.host = nil
 	}
-	var url, problem string
+	var url string
+	var failure error
 	if s.host == nil && settings.HTTPEnabled {
-		var err error
 		options := httphost.Options{Port: settings.HTTPPort}
 		options.Clients.ProjectDir = projectDir()
-		s.host, err = httphost.Start(s.gateway, options)
-		if err != nil {
-			problem = err.Error()
-		}
+		s.host, failure = httphost.Start(s.gateway, options)
 		s.port = settings.HTTPPort
 	}
 	if s.host != nil {
@@ -45,16 +43,16 @@ func (s *httpServer) follow() bool {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	changed := url != s.url || problem != s.problem
+	changed := url != s.url || (failure == nil) != (s.failure == nil)
 	s.url = url
-	s.problem = problem
+	s.failure = failure
 	return changed
 }
 
-func (s *httpServer) state() (url, problem string) {
+func (s *httpServer) state() (url string, failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.url, s.problem
+	return s.url, s.failure
 }
 
 func (s *httpServer) close() {

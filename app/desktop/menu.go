@@ -4,8 +4,10 @@ package desktop
 
 import (
 	"fmt"
+	"slices"
 
 	"toolfunnel/app/tray"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/visible"
 )
 
@@ -31,6 +33,7 @@ func (w *window) menu(s Status) tray.Menu {
 	for _, p := range w.hub.Pending() {
 		m.Approvals = append(m.Approvals, fmt.Sprintf("Review %s from %s…", visible.Text(p.Tool), clientName(p.Client)))
 	}
+	fault := leadingFault(s.Findings)
 	switch {
 	case s.Paused:
 		m.Mood = tray.Paused
@@ -38,12 +41,15 @@ func (w *window) menu(s Status) tray.Menu {
 	case len(m.Approvals) > 0:
 		m.Mood = tray.Attention
 		m.Status = count(len(m.Approvals), "call") + " waiting for you"
-	case len(s.Notices) > 0 && s.Notices[0].Tab == "":
+	case s.Refusal != "":
 		m.Mood = tray.Attention
-		m.Status = "A config file is broken"
-	case len(s.Notices) > 0:
+		m.Status = "Refusing calls: a config file is broken"
+	case fault != nil && fault.Kind == "file":
 		m.Mood = tray.Attention
-		m.Status = s.Notices[0].Text
+		m.Status = fault.Subject + " is broken"
+	case fault != nil:
+		m.Mood = tray.Attention
+		m.Status = visible.Text(fault.Subject) + ": " + fault.Problem.Message
 	case len(s.Clients) > 0:
 		m.Mood = tray.Fine
 		m.Status = "Serving " + count(len(s.Clients), "client")
@@ -52,6 +58,16 @@ func (w *window) menu(s Status) tray.Menu {
 		m.Status = "Ready: no client is running"
 	}
 	return m
+}
+
+// leadingFault is the first problem, or else the first warning, of those about something that is switched on.
+func leadingFault(findings []health.Finding) *health.Finding {
+	for _, level := range []string{health.Problem, health.Warning} {
+		if at := slices.IndexFunc(findings, func(f health.Finding) bool { return f.Level == level && !f.Off }); at >= 0 {
+			return &findings[at]
+		}
+	}
+	return nil
 }
 
 func count(n int, noun string) string {

@@ -1,33 +1,41 @@
 package desktop
 
 import (
-	"toolfunnel/app/doctor"
+	"context"
+
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
+	"toolfunnel/internal/problem"
 )
 
 // Settings is the Settings tab.
 type Settings struct{ *core }
 
-// Values returns every setting. An empty or zero one has its default.
-func (s Settings) Values() ops.Settings {
-	now := s.home.Snapshot().Settings
-	return ops.Settings{
-		ServerName: &now.ServerName, ServerVersion: &now.ServerVersion, ClientName: &now.ClientName,
-		ClientVersion: &now.ClientVersion,
-		HTTPPort:      &now.HTTPPort, HTTPEnabled: &now.HTTPEnabled, ServeLegacy: &now.ServeLegacy,
-		MaxResultChars: &now.MaxResultChars, IdleStopSeconds: &now.IdleStopSeconds,
-	}
-}
+// notServing is the problem of a port that has been saved, and cannot be listened on.
+const notServing problem.Code = "not-serving"
 
-// Set changes the settings that are given, and no others.
-func (s Settings) Set(changes ops.Settings) error {
-	err := s.ops.Configure(s.ctx, changes)
-	s.http.follow()
-	return s.changed(err)
+// Values returns every setting. An empty or zero one has its default.
+func (s Settings) Values() ops.Settings { return ops.SettingsOf(s.home.Snapshot()) }
+
+// Set changes the settings that are given, and no others. With dryRun, it says whom that would shut out.
+func (s Settings) Set(changes ops.Settings, dryRun bool) ([]string, error) {
+	return s.write(dryRun, func(o ops.Ops) error {
+		for _, sentence := range health.ShutOut(changes, s.hub.Clients()) {
+			o.Note(sentence)
+		}
+		if err := o.Configure(s.ctx, changes); err != nil || dryRun {
+			return err
+		}
+		s.http.follow()
+		if _, failure := s.http.state(); failure != nil && changes.HTTPPort != nil {
+			return problem.New(notServing, "it is saved, but the HTTP server is down: %w", failure)
+		}
+		return nil
+	})
 }
 
 // OpenHome shows the config home in the file manager.
-func (s Settings) OpenHome() error { return s.shell.openFolder(s.home.Dir) }
+func (s Settings) OpenHome() error { return s.toolkit.openFolder(s.home.Dir) }
 
 // Secrets names those in the keychain. Their values never reach the page.
 func (s Settings) Secrets() ([]string, error) {
@@ -35,11 +43,46 @@ func (s Settings) Secrets() ([]string, error) {
 	return append([]string{}, names...), err
 }
 
-// SetSecret stores a value for ${secret:NAME}.
-func (s Settings) SetSecret(name, value string) error { return s.ops.SetSecret(name, value) }
+// SetSecret stores a value for ${secret:NAME}, and starts the upstreams again that refer to it.
+func (s Settings) SetSecret(name, value string, replace bool) error {
+	store := s.ops.AddSecret
+	if replace {
+		store = s.ops.SetSecret
+	}
+	if err := store(name, value); err != nil {
+		return err
+	}
+	for _, id := range ops.SecretUsers(s.home.Snapshot(), name) {
+		s.hub.StopUpstream(id, true)
+	}
+	return s.changed(nil)
+}
 
-// RemoveSecret deletes one from the keychain.
-func (s Settings) RemoveSecret(name string) error { return s.ops.RemoveSecret(name) }
+// RemoveSecret deletes one from the keychain, or with dryRun says what needs it.
+func (s Settings) RemoveSecret(name string, dryRun bool) ([]string, error) {
+	return s.write(dryRun, func(o ops.Ops) error { return o.RemoveSecret(name) })
+}
 
-// Check looks at every file, tool and hook, and starts every upstream once.
-func (s Settings) Check() []doctor.Finding { return doctor.Check(s.ctx, s.home, projectDir()) }
+// Check is `toolfunnel doctor`, as a job with a step for each upstream.
+func (s Settings) Check(job string) []health.Finding {
+	ctx, end := s.begin(job)
+	defer end()
+	report := s.health.Probe(ctx, projectDir(), func(ctx context.Context, id string) (context.Context, func(error)) {
+		ctx, skip := context.WithCancel(ctx)
+		s.showStep(job, Step{Name: id, State: "running", skip: skip})
+		return ctx, func(err error) {
+			defer skip()
+			switch {
+			case err == nil:
+				s.showStep(job, Step{Name: id, State: "done"})
+			case ctx.Err() != nil:
+				s.showStep(job, Step{Name: id, State: "skipped"})
+			default:
+				s.showStep(job, Step{Name: id, State: "failed"})
+			}
+		}
+	})
+	s.readClients()
+	s.announce(homeChanged)
+	return shownFindings(s.withOwnChecks(report))
+}

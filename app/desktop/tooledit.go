@@ -11,14 +11,13 @@ import (
 
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/tools"
 )
 
 // maxScriptBytes is the largest file that the window's editor opens.
 const maxScriptBytes = 2 << 20
-
-var errNegativeLimit = errors.New("a time limit cannot be negative: leave it empty for the default")
 
 // ToolDraft is a local tool in the editor.
 type ToolDraft struct {
@@ -111,14 +110,13 @@ func draftOf(entry *tools.Entry) ToolDraft {
 
 // Draft opens a local tool for editing.
 func (t *Tools) Draft(id string) (ToolDraft, error) {
-	register := t.home.Snapshot().Register
-	at := register.Index(id)
-	if at < 0 {
-		return ToolDraft{}, fmt.Errorf("there is no local tool %q any more", id)
+	entry, err := t.ops.Tool(t.ctx, id)
+	if err != nil {
+		return ToolDraft{}, err
 	}
-	draft, opened := draftOf(register[at]), base[tools.Entry]{Entry: *register[at]}
+	draft, opened := draftOf(&entry), base[tools.Entry]{Entry: entry}
 	if draft.Kind == "script" {
-		opened.Script = editable(register[at].ScriptPath(t.home.Dir))
+		opened.Script = editable(entry.ScriptPath(t.home.Dir))
 	}
 	draft.Script = opened.editorText()
 	draft.Base = opened.String()
@@ -132,7 +130,10 @@ func (t *Tools) FromScript(file, script string) (ToolDraft, error) {
 	draft.Kind = "script"
 	draft.File = filepath.Base(file)
 	draft.Script = &script
-	return draft, err
+	if err != nil {
+		return draft, problem.InField("script", "%w", err)
+	}
+	return draft, nil
 }
 
 // FromFile is FromScript for a file that was dropped or picked.
@@ -141,21 +142,22 @@ func (t *Tools) FromFile(path string) (ToolDraft, error) {
 	if err != nil {
 		return ToolDraft{}, err
 	}
-	return t.FromScript(path, script)
+	draft, _ := t.FromScript(path, script) // the editor shows a faulty header, where it can be corrected
+	return draft, nil
 }
 
 // PickScript asks for a file, and returns "" if none is chosen.
-func (t *Tools) PickScript() (string, error) { return t.shell.pickFile("Choose a script") }
+func (t *Tools) PickScript() (string, error) { return t.toolkit.pickFile("Choose a script") }
 
 // Save adds or updates a tool. It refuses to overwrite what has changed since the draft was made.
-func (t *Tools) Save(draft ToolDraft) error {
+func (t *Tools) Save(draft ToolDraft) ([]string, error) {
 	opened, err := parseBase[tools.Entry](draft.Base)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	entry, err := draft.apply(opened.Entry)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var script *ops.Script
 	if draft.Kind == "script" {
@@ -164,17 +166,21 @@ func (t *Tools) Save(draft ToolDraft) error {
 		}
 		script = opened.write(draft.Script)
 	}
-	if draft.Base == "" {
-		return t.changed(t.ops.AddTool(t.ctx, entry, script))
+	if script != nil && script.Base == nil {
+		if _, err := t.FromScript(draft.File, script.Text); err != nil {
+			return nil, err
+		}
 	}
-	return t.changed(t.ops.UpdateTool(t.ctx, opened.Entry, entry, script))
+	return t.write(false, func(o ops.Ops) error {
+		if draft.Base == "" {
+			return o.AddTool(t.ctx, entry, script)
+		}
+		return o.UpdateTool(t.ctx, opened.Entry, entry, script)
+	})
 }
 
 // apply returns entry with the draft's fields, and whatever else it had.
 func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
-	if d.Timeout < 0 {
-		return entry, errNegativeLimit
-	}
 	was := draftOf(&entry)
 	entry.ID = strings.TrimSpace(d.ID)
 	entry.Name = strings.TrimSpace(cmp.Or(d.Name, d.ID))
@@ -194,7 +200,7 @@ func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
 	case d.Kind == "script" && (d.File != was.File || was.Kind != d.Kind):
 		entry.Invoke = tools.Invoke{Type: d.Kind, Path: "scripts/" + d.File}
 		if entry.ScriptName() != d.File {
-			return entry, errors.New("invoke.path must be a file's name alone, like report.py")
+			return entry, problem.InField("invoke.path", "give the file's name alone, like report.py")
 		}
 	}
 	if was.Kind == "" && d.Kind != "" {
@@ -204,7 +210,7 @@ func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
 	if strings.TrimSpace(d.Schema) != "" {
 		plain, err := jsonfile.Standard([]byte(d.Schema))
 		if err != nil {
-			return entry, fmt.Errorf("inputSchema, %w", err)
+			return entry, problem.InField("inputSchema", "it is not JSON: %w", err)
 		}
 		entry.InputSchema = rawjson.Compact(plain)
 	}

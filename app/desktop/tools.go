@@ -2,50 +2,21 @@ package desktop
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/metatools"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
-	"toolfunnel/mcp"
 	"toolfunnel/tools"
 )
 
-// maxShownChars bounds a result on its way to the page.
-const maxShownChars = 200_000
-
 // Tools is the Tools tab.
-type Tools struct {
-	*core
-	trial latest
-}
-
-// latest is work of which only the newest is wanted.
-type latest struct {
-	mu     sync.Mutex
-	cancel context.CancelFunc
-}
-
-// begin ends the work before it.
-func (l *latest) begin(parent context.Context) (ctx context.Context) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.cancel != nil {
-		l.cancel()
-	}
-	ctx, l.cancel = context.WithCancel(parent)
-	return ctx
-}
+type Tools struct{ *core }
 
 // ToolQuery picks tools.
 type ToolQuery struct {
@@ -66,9 +37,9 @@ type ToolRow struct {
 	Enabled    bool   `json:"enabled"`
 	Hot        bool   `json:"hot"`
 	Hidden     bool   `json:"hidden"`
-	Curated    bool   `json:"curated"`
 	Unreviewed bool   `json:"unreviewed"`
-	Problem    string `json:"problem"`
+	// OutsideWrap is set while clients see only another upstream.
+	OutsideWrap bool `json:"outsideWrap"`
 }
 
 // ToolList is the first rows that a query finds.
@@ -79,6 +50,8 @@ type ToolList struct {
 	// These are the upstreams whose tools are not known: for now, or until something is done.
 	Starting []string `json:"starting"`
 	Unlisted []string `json:"unlisted"`
+
+	RemovedBuiltins []string `json:"removedBuiltins"`
 }
 
 // search adds to the ranked tools those whose name holds the text, since a person sees each half-typed word.
@@ -130,6 +103,12 @@ func (t *Tools) List(query ToolQuery) ToolList {
 	found := find(c, query)
 	list := ToolList{
 		Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Starting: []string{}, Unlisted: []string{},
+		RemovedBuiltins: []string{},
+	}
+	if c.Unread(home.RegisterFile) == nil {
+		for _, entry := range ops.MissingBuiltins(c.Snapshot) {
+			list.RemovedBuiltins = append(list.RemovedBuiltins, entry.ID)
+		}
 	}
 	for _, tool := range found[:min(len(found), max(query.Limit, 0))] {
 		list.Rows = append(list.Rows, toolRow(c, tool))
@@ -164,36 +143,35 @@ func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
 		ID: t.ID, Name: visible.Text(t.Names.Name), Summary: visible.Text(t.Summary(140)), Category: t.Category,
 		Upstream: t.Names.Upstream,
-		Enabled:  t.Enabled, Hot: t.Hot, Hidden: t.Hidden, Curated: t.Curated, Unreviewed: t.Review != nil,
+		Enabled:  t.Enabled, Hot: t.Hot || t.Curated, Hidden: t.Hidden, Unreviewed: t.Review != nil,
+		OutsideWrap: c.State.Wrapped != "" && c.State.Wrapped != t.Names.Upstream,
 	}
 	if mark, rest, marked := strings.Cut(row.Summary, "]"); row.Unreviewed && marked && strings.HasPrefix(mark, "[") {
 		row.Summary = strings.TrimSpace(rest) // the mark is for models; the row has a badge
 	}
-	if t.Entry != nil {
-		row.Problem = message(doctor.ToolProblem(c.Snapshot, t.Entry))
-	}
 	return row
-}
-
-func message(err error) string {
-	if err == nil {
-		return ""
-	}
-	return visible.Text(err.Error())
 }
 
 // Cost is the size of the tool definitions that a model is sent on every turn.
 type Cost struct {
-	Tools       int `json:"tools"`
-	Bytes       int `json:"bytes"`
-	DirectTools int `json:"directTools"` // if the person's own tools and servers were all listed
-	DirectBytes int `json:"directBytes"`
+	Tools       int    `json:"tools"`
+	Bytes       int    `json:"bytes"`
+	DirectTools int    `json:"directTools"` // if the person's own tools and servers were all listed
+	DirectBytes int    `json:"directBytes"`
+	Wrapped     string `json:"wrapped"`
 }
 
 // Cost measures what a client with no profile gets.
 func (t *Tools) Cost() (cost Cost) {
 	c := t.local.Catalog()
-	for _, definition := range metatools.Definitions(c) {
+	cost.Wrapped = c.State.Wrapped
+	served := c
+	if cost.Wrapped != "" {
+		isOther := func(m *pool.Member) bool { return m.Config().ID != cost.Wrapped }
+		scope := catalog.NewScope(c.Snapshot, catalog.Request{Wrap: cost.Wrapped, Everything: true})
+		served = catalog.Build(scope, slices.DeleteFunc(slices.Clone(c.Members), isOther))
+	}
+	for _, definition := range metatools.Definitions(served) {
 		cost.Tools++
 		cost.Bytes += len(definition)
 	}
@@ -245,7 +223,6 @@ func (t *Tools) Detail(id string) *ToolDetail {
 		if entry.Instructions != "" {
 			detail.Description += "\n\n" + entry.Instructions
 		}
-		detail.Row.Problem = cmp.Or(detail.Row.Problem, message(tool.SchemaProblem()))
 	} else if tool.Curated && tool.ID != tool.Names.Default {
 		detail.Alias = tool.ID
 	}
@@ -266,81 +243,3 @@ func toolKind(entry *tools.Entry) string {
 	}
 	return entry.Invoke.Type
 }
-
-// SetDials sets the dials that are given on each of the tools.
-func (t *Tools) SetDials(dials tools.Dials, ids []string) error {
-	return t.changed(t.ops.SetDials(t.ctx, dials, ids...))
-}
-
-// SetReference makes a local tool one that only hands the model its instructions, or one that runs.
-func (t *Tools) SetReference(id string, reference bool) error {
-	tool, err := t.local.Catalog().Find(id)
-	if err != nil || tool.Entry == nil {
-		return errors.New("only a local tool has a mode")
-	}
-	after := *tool.Entry
-	after.Mode = modeOf(reference)
-	return t.changed(t.ops.UpdateTool(t.ctx, *tool.Entry, after, nil))
-}
-
-func modeOf(reference bool) string {
-	if reference {
-		return tools.Reference
-	}
-	return tools.Gateway
-}
-
-// Curate lists an upstream's tool at the top level, under the alias if there is one.
-func (t *Tools) Curate(upstream, tool, alias string) error {
-	row := home.Exposure{Upstream: upstream, Tool: tool, As: alias}
-	for _, old := range t.home.Snapshot().Servers.Expose {
-		if old.Upstream == upstream && old.Tool == tool {
-			row.Category = old.Category
-		}
-	}
-	return t.changed(t.ops.Curate(t.ctx, row))
-}
-
-// Uncurate puts an upstream's tool back behind the meta-tools, under its default name.
-func (t *Tools) Uncurate(upstream, tool string) error {
-	return t.changed(t.ops.Uncurate(t.ctx, upstream, tool))
-}
-
-// Remove deletes a local tool's entry. Its script stays.
-func (t *Tools) Remove(id string) error { return t.changed(t.ops.RemoveTool(t.ctx, id)) }
-
-// Outcome is the result of trying a tool.
-type Outcome struct {
-	Failed     bool    `json:"failed"`
-	Blocked    bool    `json:"blocked"`
-	Text       string  `json:"text"`
-	Raw        string  `json:"raw"` // the whole result, as a client gets it
-	DurationMs float64 `json:"durationMs"`
-}
-
-// Run calls a tool through the gate. It cancels the try before it.
-func (t *Tools) Run(id, args, selectPath string) Outcome {
-	began := time.Now()
-	result := t.local.Run(t.trial.begin(t.ctx), id, rawjson.Value(args), selectPath)
-	text := mcp.ResultText(result)
-	envelope := rawjson.Members(rawjson.Value(text))
-	if selectPath == "" && envelope.Has("code") && envelope.Has("stdout") {
-		text = cmp.Or(envelope.Text("stdout")+envelope.Text("stderr"), text)
-	}
-	return Outcome{
-		Failed: result.IsTrue("isError"), Blocked: result.Object("structuredContent").IsTrue("blocked"),
-		Text: shownJSON(text), Raw: shownJSON(string(result.Value())),
-		DurationMs: float64(time.Since(began).Microseconds()) / 1000,
-	}
-}
-
-// shownJSON lays text out if it is JSON.
-func shownJSON(text string) string {
-	if value := rawjson.Value(text); len(text) <= maxShownChars && rawjson.IsValid(value) {
-		text = rawjson.Indent(value)
-	}
-	return visible.Text(clip(text, maxShownChars))
-}
-
-// Cancel ends the try that is under way.
-func (t *Tools) Cancel() { t.trial.begin(t.ctx) }

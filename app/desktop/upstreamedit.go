@@ -1,27 +1,28 @@
 package desktop
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/shell"
 )
 
 // UpstreamDraft is an upstream in the editor.
 type UpstreamDraft struct {
-	ID          string   `json:"id"`
-	Description string   `json:"description"`
-	Transport   string   `json:"transport"`
-	Command     string   `json:"command"`
-	Args        []string `json:"args"`
-	Env         []Pair   `json:"env"`
-	Cwd         string   `json:"cwd"`
-	URL         string   `json:"url"`
-	Headers     []Pair   `json:"headers"`
-	Project     string   `json:"project"`
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Transport   string `json:"transport"`
+	Command     string `json:"command"` // with its arguments, as a shell would take them
+	Env         []Pair `json:"env"`
+	Cwd         string `json:"cwd"`
+	URL         string `json:"url"`
+	Headers     []Pair `json:"headers"`
+	Project     string `json:"project"`
 	// The limits are in seconds. Nil is the default.
 	Timeout  *float64 `json:"timeout"`
 	IdleStop *float64 `json:"idleStop"`
@@ -49,9 +50,9 @@ func valuesOf(field string, pairs []Pair) (home.Values, error) {
 		switch _, repeated := values[name]; {
 		case pair == Pair{}:
 		case name == "":
-			return nil, fmt.Errorf("%s has a value with no name: name it, or remove it", field)
+			return nil, problem.InField(field, "a value has no name").WithCure("name it, or remove it")
 		case repeated:
-			return nil, fmt.Errorf("%s has %s twice: keep one", field, name)
+			return nil, problem.InField(field, "the name %s is there twice", name).WithCure("keep one")
 		default:
 			values[name] = pair.Value
 		}
@@ -59,17 +60,23 @@ func valuesOf(field string, pairs []Pair) (home.Values, error) {
 	return values, nil
 }
 
+func commandLine(u *home.Upstream) string {
+	if u.Command == "" {
+		return ""
+	}
+	return shell.Join(append([]string{u.Command}, u.Args...))
+}
+
 // Draft opens an upstream for editing.
 func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
-	entry, err := u.home.Snapshot().Servers.Find(id)
+	entry, err := u.ops.Upstream(u.ctx, id)
 	if err != nil {
 		return UpstreamDraft{}, err
 	}
 	draft := UpstreamDraft{
-		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: entry.Command,
-		Args: append([]string{}, entry.Args...),
-		Env:  pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
-		IdleStop: entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: *entry}.String(),
+		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: commandLine(&entry),
+		Env: pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
+		IdleStop: entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: entry}.String(),
 	}
 	if entry.TimeoutMs != 0 {
 		draft.Timeout = new(entry.TimeoutMs / 1000)
@@ -78,26 +85,28 @@ func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 }
 
 // Save adds or updates an upstream. With useKeychain, its tokens and passwords go there, and the entry refers to them.
-func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) error {
+func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) ([]string, error) {
 	opened, err := parseBase[home.Upstream](draft.Base)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	entry, err := draft.apply(opened.Entry)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	write := func(entry *home.Upstream) error {
-		if draft.Base != "" {
-			return u.ops.UpdateUpstream(u.ctx, opened.Entry, *entry)
+	return u.write(false, func(o ops.Ops) error {
+		save := func(entry *home.Upstream) error {
+			if draft.Base != "" {
+				return o.UpdateUpstream(u.ctx, opened.Entry, *entry)
+			}
+			_, err := o.AddUpstream(u.ctx, *entry, nil)
+			return err
 		}
-		_, err := u.ops.AddUpstream(u.ctx, *entry, nil)
-		return err
-	}
-	if useKeychain {
-		return u.changed(clients.WriteWithoutTokens(u.ops, &entry, write))
-	}
-	return u.changed(write(&entry))
+		if useKeychain {
+			return o.WriteWithoutTokens(&entry, save)
+		}
+		return save(&entry)
+	})
 }
 
 // apply returns entry with the draft's fields, and whatever else it had.
@@ -110,21 +119,29 @@ func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
 	if d.Timeout != nil {
 		entry.TimeoutMs = *d.Timeout * 1000
 	}
-	if entry.TimeoutMs < 0 || d.IdleStop != nil && *d.IdleStop < 0 {
-		return entry, errNegativeLimit
-	}
 	if d.Transport != entry.Kind() {
 		entry.Transport = d.Transport
 	}
-	entry.Command = ""
-	entry.Args = nil
+	if d.Transport != home.Stdio {
+		d.Command = ""
+	}
+	if d.Command != commandLine(&entry) {
+		words, err := shell.Split(d.Command)
+		if err != nil {
+			return entry, problem.Of(err).WithField("command")
+		}
+		entry.Command = ""
+		entry.Args = nil
+		if len(words) > 0 {
+			entry.Command = words[0]
+			entry.Args = append(entry.Args, words[1:]...)
+		}
+	}
 	entry.Env = nil
 	entry.Cwd = ""
 	entry.URL = ""
 	entry.Headers = nil
 	if d.Transport == home.Stdio {
-		entry.Command = strings.TrimSpace(d.Command)
-		entry.Args = append(entry.Args, d.Args...)
 		entry.Cwd = strings.TrimSpace(d.Cwd)
 		entry.Env, err = valuesOf("env", d.Env)
 	} else {
@@ -144,12 +161,4 @@ func (u *Upstreams) Paste(snippet, name string, dryRun bool) ([]*clients.Server,
 		return servers, err
 	}
 	return servers, u.changed(err)
-}
-
-// SetSecret stores the secret that an upstream lacks, and starts the upstream again.
-func (u *Upstreams) SetSecret(id, name, value string) error {
-	if err := u.ops.SetSecret(name, value); err != nil {
-		return err
-	}
-	return u.changed(u.Restart(id))
 }

@@ -3,14 +3,15 @@ package desktop
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"time"
 
+	"toolfunnel/app/references"
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/visible"
 )
 
@@ -18,10 +19,7 @@ import (
 const signInLimit = 10 * time.Minute
 
 // Upstreams is the Upstreams tab.
-type Upstreams struct {
-	*core
-	signIn latest
-}
+type Upstreams struct{ *core }
 
 // catalog is every tool of the home. It has upstreams that nobody has listed yet listed in the background.
 func (c *core) catalog() *catalog.Catalog {
@@ -30,17 +28,18 @@ func (c *core) catalog() *catalog.Catalog {
 		go c.local.Survey(c.ctx) // it renews listings that are a day old
 	}
 	for _, m := range all.Unlisted {
-		if m.Status().State == pool.Stopped {
-			c.relist(m)
+		stoppedAs, _ := c.stopped.Load(m.Config().ID)
+		if stoppedAs != m && m.Status().State == pool.Stopped && !all.Settings.Paused {
+			m.Relist()
 		}
 	}
 	return all
 }
 
-// relist starts an upstream only to learn its tools, so that the app keeps no process that it does not use.
-func (c *core) relist(m *pool.Member) {
-	if !c.home.Snapshot().Settings.Paused && !m.Running() {
-		m.Relist()
+// adoptListings makes the app's catalogue what any gateway has last seen.
+func (c *core) adoptListings() {
+	for _, m := range c.local.Catalog().Members {
+		m.Adopt()
 	}
 }
 
@@ -62,74 +61,31 @@ type UpstreamRow struct {
 	Enabled     bool   `json:"enabled"`
 	Wrapped     bool   `json:"wrapped"`
 	Hold        bool   `json:"hold"`
-	// State is one of package pool's, or "off".
-	State string `json:"state"`
-	Error string `json:"error"`
-	// Cure is the one action that Error calls for: "edit", "secret", "sign-in" or "retry".
-	Cure       string `json:"cure"`
-	Secret     string `json:"secret"` // the one to set, for the cure "secret"
-	Tools      int    `json:"tools"`
-	Unreviewed int    `json:"unreviewed"`
-	CanSignIn  bool   `json:"canSignIn"`
-	SignedIn   bool   `json:"signedIn"`
+	State       string `json:"state"` // as in health.Upstream
+	Tools       int    `json:"tools"`
+	Unreviewed  int    `json:"unreviewed"`
+	CanSignIn   bool   `json:"canSignIn"`
+	SignedIn    bool   `json:"signedIn"`
 }
 
 // List reports on every upstream.
 func (u *Upstreams) List() []UpstreamRow {
 	all := u.catalog()
-	states := liveStates(u.hub.Clients())
+	states := u.health.Upstreams(all)
 	rows := []UpstreamRow{}
 	for _, entry := range all.Servers.Upstreams {
 		masked := entry.Masked()
-		leading := leadingState(states[entry.ID])
-		changes, unreadable := u.reviews.pending(u.home, entry.ID)
+		changes, _ := u.health.Changes(entry.ID) // the findings have the error
 		row := UpstreamRow{
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
-			Launch:  visible.Text(cmp.Or(strings.TrimSpace(masked.Command+" "+strings.Join(masked.Args, " ")), masked.URL)),
+			Launch:  visible.Text(cmp.Or(commandLine(masked), masked.URL)),
 			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged, Unreviewed: len(changes),
-			State: leading.State, Error: message(unreadable), CanSignIn: entry.TakesSignIn() == nil,
+			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
 		}
-		for _, i := range states[entry.ID] {
-			row.Tools = max(row.Tools, i.Tools)
-		}
-		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && leading.State != pool.SignIn
-		switch {
-		case !row.Enabled:
-			row.State = "off"
-		case entry.Problem != nil:
-			row.State = pool.Failed
-			row.Error = message(entry.Problem)
-			row.Cure = "edit"
-		case row.State == pool.SignIn:
-			row.Error = "It needs you to sign in."
-			row.Cure = "sign-in"
-		case row.State == pool.Failed:
-			row.Error = visible.Text(leading.Problem.Error())
-			row.Cure, row.Secret = cureFor(entry, row.Error)
-		}
+		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && row.State != pool.SignIn
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// cureFor goes by the failure's words, which is all that the link carries of it.
-func cureFor(entry *home.Upstream, failure string) (cure, secret string) {
-	entry.MapText(func(_, _, text string) string {
-		return home.ReplaceVariables(text, func(variable string) (string, bool) {
-			name, isSecret := strings.CutPrefix(variable, "secret:")
-			if isSecret && strings.Contains(failure, "secrets set "+name+"`") {
-				secret = name
-			}
-			return "", false
-		})
-	})
-	switch {
-	case secret != "":
-		return "secret", secret
-	case strings.Contains(failure, "correct its path") || strings.Contains(failure, "not found on PATH"):
-		return "edit", ""
-	}
-	return "retry", ""
 }
 
 // Instance is an upstream as one client has it started.
@@ -151,11 +107,11 @@ type Process struct {
 // Instances reports on an upstream in each gateway where it is not stopped.
 func (u *Upstreams) Instances(id string) []Instance {
 	instances := []Instance{}
-	for _, i := range liveStates(u.hub.Clients())[id] {
-		if i.State != pool.Stopped {
+	for _, i := range health.Instances(id, u.hub.Clients()) {
+		if !i.Cached || i.State != pool.Failed {
 			instances = append(instances, Instance{
-				Client: clientName(i.client.Name), ProjectDir: i.client.ProjectDir, State: i.State,
-				Stderr: visible.Text(strings.ReplaceAll(i.Stderr, "\r\n", "\n")), Processes: u.shell.processTree(i.PID),
+				Client: clientName(i.Client.Name), ProjectDir: i.Client.ProjectDir, State: i.State,
+				Stderr: shownLines(i.Stderr), Processes: u.toolkit.processTree(i.PID),
 			})
 		}
 	}
@@ -172,20 +128,30 @@ func (u *Upstreams) Enable(id string, on bool) error {
 }
 
 // Remove deletes an upstream with its curated tools and pins.
-func (u *Upstreams) Remove(id string) error {
-	_, err := u.ops.RemoveUpstream(u.ctx, id)
-	return u.changed(err)
+func (u *Upstreams) Remove(id string, dryRun bool) ([]string, error) {
+	return u.write(dryRun, func(o ops.Ops) error {
+		_, err := o.RemoveUpstream(u.ctx, id)
+		return err
+	})
+}
+
+// Rename gives an upstream another id.
+func (u *Upstreams) Rename(id, to string, dryRun bool) ([]string, error) {
+	return u.write(dryRun, func(o ops.Ops) error { return references.RenameUpstream(u.ctx, o, id, to) })
 }
 
 // Stop ends an upstream's processes in every gateway. Its next call starts it again.
-func (u *Upstreams) Stop(id string) { u.hub.StopUpstream(id, false) }
+func (u *Upstreams) Stop(id string) {
+	u.stopped.Store(id, u.member(id))
+	u.hub.StopUpstream(id, false)
+}
 
 // Restart starts an upstream anew wherever it runs or has failed, or else in the app.
 func (u *Upstreams) Restart(id string) error {
 	if u.home.Snapshot().Settings.Paused {
-		return errors.New("nothing starts while ToolFunnel is paused: resume it first")
+		return problem.New(health.Paused, "nothing starts while ToolFunnel is paused").WithCure("resume it first")
 	}
-	if m := u.member(id); m != nil && leadingState(liveStates(u.hub.Clients())[id]).State == pool.Stopped {
+	if m := u.member(id); m != nil && len(health.Instances(id, u.hub.Clients())) == 0 {
 		m.Warm()
 	} else {
 		u.hub.StopUpstream(id, true)
@@ -195,13 +161,13 @@ func (u *Upstreams) Restart(id string) error {
 
 // SetHold decides whether changed and new tools are refused until they are reviewed.
 func (u *Upstreams) SetHold(id string, hold bool) error {
-	before, err := u.home.Snapshot().Servers.Find(id)
+	before, err := u.ops.Upstream(u.ctx, id)
 	if err != nil {
 		return err
 	}
-	after := *before
+	after := before
 	after.HoldChanged = hold
-	return u.changed(u.ops.UpdateUpstream(u.ctx, *before, after))
+	return u.changed(u.ops.UpdateUpstream(u.ctx, before, after))
 }
 
 // ToolChange is a tool that awaits review.
@@ -214,7 +180,7 @@ type ToolChange struct {
 
 // Changes returns those of an upstream's tools that differ from their pins.
 func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
-	pending, err := u.reviews.pending(u.home, id)
+	pending, err := u.health.Changes(id)
 	changes := []ToolChange{}
 	for _, change := range pending {
 		changes = append(changes, ToolChange{
@@ -224,48 +190,49 @@ func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
 	return changes, err
 }
 
-// Accept pins the changes that the person has been shown.
-func (u *Upstreams) Accept(id string, digests []string) error {
-	err := u.ops.AcceptChanges(u.ctx, id, digests)
-	if m := u.member(id); m != nil && err == nil {
-		u.relist(m) // another gateway may be the one that saw them
-	}
-	return u.changed(err)
+// Reviewed counts the changes that an acceptance has pinned, and those that still await review.
+type Reviewed struct {
+	Accepted int `json:"accepted"`
+	Left     int `json:"left"`
 }
 
-// UpstreamTool is one of an upstream's tools, for curating.
-type UpstreamTool struct {
-	Row      ToolRow `json:"row"`
-	Original string  `json:"original"`
+// Accept pins the changes that the person has been shown.
+func (u *Upstreams) Accept(id string, digests []string) (reviewed Reviewed, err error) {
+	before, _ := u.health.Changes(id) // the write meets the same error
+	if err := u.ops.AcceptChanges(u.ctx, id, digests); err != nil {
+		return reviewed, err
+	}
+	u.adoptListings()
+	after, err := u.health.Changes(id)
+	return Reviewed{Accepted: max(len(before)-len(after), 0), Left: len(after)}, u.changed(err)
 }
 
 // Tools lists an upstream's tools.
-func (u *Upstreams) Tools(id string) []UpstreamTool {
-	all, found := u.local.Catalog(), []UpstreamTool{}
+func (u *Upstreams) Tools(id string) []ToolRow {
+	all, rows := u.local.Catalog(), []ToolRow{}
 	for _, tool := range all.Tools {
 		if tool.Member != nil && tool.Names.Upstream == id {
-			found = append(found, UpstreamTool{toolRow(all, tool), tool.Names.Original})
+			rows = append(rows, toolRow(all, tool))
 		}
 	}
-	return found
+	return rows
 }
 
-// SignIn opens the browser, and returns when the person has signed in there.
-func (u *Upstreams) SignIn(id string) error {
-	ctx, cancel := context.WithTimeout(u.signIn.begin(u.ctx), signInLimit)
+// SignIn opens the browser, as a job, and returns when the person has signed in there.
+func (u *Upstreams) SignIn(job, id string) error {
+	waiting, end := u.begin(job)
+	defer end()
+	ctx, cancel := context.WithTimeout(waiting, signInLimit)
 	defer cancel()
-	switch err := u.ops.SignIn(ctx, id, projectDir(), u.shell.openURL); {
-	case errors.Is(ctx.Err(), context.Canceled):
-		return nil
-	case err != nil:
-		return err
+	err := u.ops.SignIn(ctx, id, projectDir(), u.toolkit.openURL)
+	if waiting.Err() != nil {
+		return nil //nolint:nilerr // the person has cancelled
 	}
-	u.hub.StopUpstream(id, true)
-	return u.changed(nil)
+	if err == nil {
+		u.hub.StopUpstream(id, true)
+	}
+	return u.changed(err)
 }
-
-// CancelSignIn stops waiting for the browser.
-func (u *Upstreams) CancelSignIn() { u.signIn.begin(u.ctx) }
 
 // SignOut forgets the sign-in.
 func (u *Upstreams) SignOut(id string) error {
@@ -284,7 +251,7 @@ func (u *Upstreams) Affected() []string {
 	}
 	for _, client := range u.hub.Clients() {
 		name := clientName(client.Name) + " (running)"
-		if isAIClient(client) && client.Wrap == "" && !slices.Contains(names, name) {
+		if health.IsAIClient(client) && client.Wrap == "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

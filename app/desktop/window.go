@@ -40,7 +40,7 @@ var icon []byte
 
 func init() { runtime.LockOSThread() } // the tray and the window need the main thread
 
-// window is the shell, made of Wails and the tray.
+// window is the toolkit, made of Wails and the tray.
 type window struct {
 	*core
 	page         context.Context // Wails' own; set before anything is drawn
@@ -72,7 +72,7 @@ func Run(ctx context.Context, h *home.Home, hidden bool) error {
 		return link.ErrNoDisplay
 	}
 	w := &window{core: &core{}, approvalNews: make(chan struct{}, 1)}
-	w.shell = w
+	w.toolkit = w
 	w.inTray.Store(hidden)
 	stop, err := w.start(ctx, h, hub)
 	if err != nil {
@@ -90,13 +90,14 @@ func GenerateBindings() error { return framework.Run((&window{core: &core{}}).op
 func (w *window) options(hidden bool) *options.App {
 	app := &options.App{
 		Title: "ToolFunnel", Width: 1120, Height: 740, MinWidth: 780, MinHeight: 520, StartHidden: hidden,
-		AssetServer: &assetserver.Options{Assets: frontend.Assets},
-		Bind:        w.bindings(),
-		OnStartup:   w.started,
-		DragAndDrop: &options.DragAndDrop{EnableFileDrop: true},
-		Linux:       &linux.Options{Icon: icon, ProgramName: "toolfunnel", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
-		Mac:         &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
-		Windows:     &windows.Options{Theme: windows.SystemDefault},
+		AssetServer:    &assetserver.Options{Assets: frontend.Assets},
+		Bind:           w.bindings(),
+		ErrorFormatter: encodeProblem,
+		OnStartup:      w.started,
+		DragAndDrop:    &options.DragAndDrop{EnableFileDrop: true},
+		Linux:          &linux.Options{Icon: icon, ProgramName: "toolfunnel", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
+		Mac:            &mac.Options{About: &mac.AboutInfo{Title: "ToolFunnel", Icon: icon}},
+		Windows:        &windows.Options{Theme: windows.SystemDefault},
 	}
 	if hidden { // a request to show that came before Wails' own hiding has been undone by it
 		app.OnDomReady = func(page context.Context) {
@@ -173,6 +174,7 @@ func (w *window) draw(news topic) {
 	}
 	for one, name := range map[topic]string{
 		homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals",
+		progressed: "progress",
 	} {
 		if news&one != 0 {
 			wails.EventsEmit(w.page, name)
@@ -214,7 +216,7 @@ func (w *window) hide() {
 // report shows in the window why a click in the tray did nothing.
 func (w *window) report(err error) {
 	if err != nil {
-		wails.EventsEmit(w.page, "failure", err.Error())
+		wails.EventsEmit(w.page, "failure", encodeProblem(err))
 		w.announce(showRequested)
 	}
 }

@@ -18,12 +18,12 @@ import (
 const maxSocketPath = 103
 
 // address depends on no variable, since clients start us with environments of their own.
-func address(home string) string {
+func address(home, name string) string {
 	home = paths.Real(home)
-	if path := filepath.Join(home, runDir, "app.sock"); len(path) <= maxSocketPath {
+	if path := filepath.Join(home, runDir, name+".sock"); len(path) <= maxSocketPath {
 		return path
 	}
-	digest := sha256.Sum256([]byte(home))
+	digest := sha256.Sum256([]byte(home + suffix(name)))
 	return fmt.Sprintf("/tmp/toolfunnel-%d/%x.sock", os.Getuid(), digest[:12])
 }
 
@@ -47,7 +47,7 @@ func dial(address string) (net.Conn, error) {
 	return net.Dial("unix", address)
 }
 
-// listen is called under the app's lock, so a socket that exists is a dead app's.
+// listen is called under the app's lock, or for a new name, so a socket that exists is a dead process's.
 func listen(address string) (net.Listener, error) {
 	if err := os.MkdirAll(filepath.Dir(address), 0o700); err != nil {
 		return nil, err

@@ -15,8 +15,8 @@ import (
 	"toolfunnel/internal/paths"
 )
 
-func address(home string) string {
-	digest := sha256.Sum256([]byte(strings.ToLower(paths.Real(home))))
+func address(home, name string) string {
+	digest := sha256.Sum256([]byte(strings.ToLower(paths.Real(home)) + suffix(name)))
 	return fmt.Sprintf(`\\.\pipe\toolfunnel-%x`, digest[:12])
 }
 

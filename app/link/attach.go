@@ -11,6 +11,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/ops/health"
 )
 
 const (
@@ -36,19 +37,21 @@ type attachment struct {
 	clientsChanged bool
 }
 
-// Attach makes g report to its home's app and ask there, whenever one runs. It
-// must come before g's first session. Detach sends what is still unreported.
+// Attach makes g report to its home's app and ask there, whenever one runs, and record the hooks
+// that fail. It must come before g's first session. Detach sends what is still unreported.
 func Attach(g *gateway.Gateway) (detach func()) {
 	a := &attachment{gateway: g, wake: make(chan struct{}, 1), closing: make(chan struct{})}
 	g.Approver = approver{g.Home.Dir}
 	stopObserving := g.Observe(gateway.Observer{Called: a.called, Changed: a.changed})
+	stopRecording := g.Observe(gateway.Observer{Called: (&health.Recorder{Home: g.Home}).Called})
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		a.seek(address(g.Home.Dir))
+		a.seek(address(g.Home.Dir, appSocket))
 	}()
 	return func() {
 		stopObserving()
+		stopRecording()
 		close(a.closing)
 		select {
 		case <-done:
@@ -156,9 +159,7 @@ func (a *attachment) obey(conn net.Conn) {
 		if receive(orders, &o) != nil {
 			return
 		}
-		if o.Stop != "" {
-			a.gateway.StopUpstream(o.Stop, o.Restart)
-		}
+		o.carryOut(a.gateway)
 	}
 }
 
@@ -168,7 +169,7 @@ type approver struct{ home string }
 var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answered")
 
 func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
-	conn, err := dial(address(a.home))
+	conn, err := dial(address(a.home, appSocket))
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)
 		if err != nil {

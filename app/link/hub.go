@@ -16,6 +16,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
+	"toolfunnel/internal/problem"
 )
 
 // KeptCalls is how many of the latest calls a Hub remembers.
@@ -69,7 +70,7 @@ func Listen(home string) (*Hub, error) {
 	} else if !locked {
 		return nil, ErrRunning
 	}
-	listener, err := listen(address(home))
+	listener, err := listen(address(home, appSocket))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot listen for this home's gateways: %w", err), lock.Unlock())
 	}
@@ -170,10 +171,27 @@ func (h *Hub) take(id string) (p Pending, found bool) {
 func (h *Hub) Answer(id string, answer gate.Answer) error {
 	p, found := h.take(id)
 	if !found {
-		return errors.New("that call is no longer waiting: it was cancelled, or its time ran out")
+		return problem.New(problem.NotFound, "that call is no longer waiting: it was cancelled, or its time ran out")
 	}
 	p.answer <- answer
+	if answer != gate.AllowAlways || !p.OffersAlways {
+		return nil
+	}
+	for _, other := range h.Pending() {
+		if p.covers(other) {
+			_ = h.Answer(other.ID, gate.AllowOnce) // it may just have been withdrawn
+		}
+	}
 	return nil
+}
+
+// covers reports whether other would not have been asked, had p been allowed for good before.
+func (p Pending) covers(other Pending) bool {
+	isNew := func(asked gate.Question) bool {
+		return !slices.ContainsFunc(p.Questions, func(lifted gate.Question) bool { return lifted.Hook == asked.Hook })
+	}
+	return other.OffersAlways && other.Tool == p.Tool && other.Upstream == p.Upstream &&
+		!slices.ContainsFunc(other.Questions, isNew)
 }
 
 // Pending returns the approvals that wait, oldest first.

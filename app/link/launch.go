@@ -55,7 +55,7 @@ func FindApp() (string, error) {
 
 // Open shows the window of a home's app, and starts the app if need be.
 func Open(ctx context.Context, home string) error {
-	conn, err := dial(address(home))
+	conn, err := dial(address(home, appSocket))
 	if err != nil {
 		conn, err = start(ctx, home)
 		if err != nil {
@@ -115,7 +115,7 @@ func start(ctx context.Context, home string) (net.Conn, error) {
 func await(ctx context.Context, home string, failed <-chan error) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	for at := address(home); ; {
+	for at := address(home, appSocket); ; {
 		conn, err := dial(at)
 		if err == nil {
 			return conn, nil

@@ -18,6 +18,17 @@ import (
 // runDir is the folder of a home that holds the app's lock and socket.
 const runDir = "run"
 
+// appSocket is the name of the app's address.
+const appSocket = "app"
+
+// suffix sets a gateway's address apart from the app's, which gateways of any version must find.
+func suffix(name string) string {
+	if name == appSocket {
+		return ""
+	}
+	return "/" + name
+}
+
 // greeting opens a connection. One of its fields is set.
 type greeting struct {
 	Reports  bool           `json:"reports,omitzero"`
@@ -33,10 +44,16 @@ type report struct {
 	Last bool `json:"last,omitzero"`
 }
 
-// order is what the app asks of a gateway. Each is answered with its clients.
+// order is what the app or the command line asks of a gateway. Each is answered with its clients.
 type order struct {
 	Stop    string `json:"stop,omitzero"` // an upstream
 	Restart bool   `json:"restart,omitzero"`
+}
+
+func (o order) carryOut(g *gateway.Gateway) {
+	if o.Stop != "" {
+		g.StopUpstream(o.Stop, o.Restart)
+	}
 }
 
 type verdict struct {

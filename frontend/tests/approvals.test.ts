@@ -17,7 +17,7 @@ test('approvals from two gateways queue, and each answer covers its own call', a
 
   await d.front.getByRole('button', { name: 'Allow once', disabled: false }).waitFor();
   for (const key of ['Enter', 'Space', 'Escape']) await d.page.keyboard.press(key); // typing meant for another window
-  await d.click('Deny');
+  await d.front.getByRole('button', { name: 'Deny' }).dblclick({ delay: 120 });
   assert.match(await first, /^ERROR.*did not give it/);
   await shows(prompt(), /second-client/);
   await d.finish('Allow once');
@@ -25,7 +25,7 @@ test('approvals from two gateways queue, and each answer covers its own call', a
   assert.deepEqual([d.read('~/one'), d.read('~/two')], ['', 'two']);
 });
 
-test('a prompt vanishes when its call is cancelled or its gateway dies', async () => {
+test('a prompt vanishes when its call is cancelled, its gateway dies or its client closes', async () => {
   const client = await d.connect();
   void client.run('box_write', { path: d.path('~/never'), text: 'x' });
   await prompt().waitFor();
@@ -35,6 +35,11 @@ test('a prompt vanishes when its call is cancelled or its gateway dies', async (
   await prompt().waitFor();
   client.child.kill('SIGKILL');
   await prompt().waitFor({ state: 'detached' });
+  const closing = await d.connect();
+  void closing.run('box_write', { path: d.path('~/never'), text: 'x' });
+  await prompt().waitFor();
+  closing.child.stdin?.end();
+  await prompt().waitFor({ state: 'detached', timeout: 4000 });
   assert.equal(d.read('~/never'), '');
 });
 
@@ -48,11 +53,25 @@ test('new code is shown as code, and can only be allowed once', async () => {
   assert.equal(d.read('tools/scripts/hi.sh'), scriptText);
 });
 
+test('short arguments come before long ones, and “This session” covers that client alone', async () => {
+  const client = await d.connect();
+  const asked = client.run('box_write', { text: 'a line\n'.repeat(500), path: d.path('~/long') });
+  await shows(prompt(), /^[^]{0,400}path\s+".*\/long"/);
+  await d.finish('This session');
+  assert.equal(await asked, 'written');
+  assert.equal(await client.run('box_write', { text: 'again', path: d.path('~/long') }), 'written');
+  const other = (await d.connect()).run('box_write', { text: 'other', path: d.path('~/long') });
+  await d.finish('Deny');
+  assert.match(await other, /^ERROR/);
+});
+
 test('always allow exempts that tool alone, until it is taken back', async () => {
   const client = await d.connect();
   const asked = client.run('box_whoami');
+  const waiting = (await d.connect()).run('box_whoami');
+  await shows(prompt(), /1 more waiting/);
   await d.finish('Always allow this tool');
-  await asked;
+  for (const answer of await Promise.all([asked, waiting])) assert.match(answer, /"pid"/);
   assert.match(await client.run('box_whoami'), /"pid"/);
 
   await d.tab('Hooks');

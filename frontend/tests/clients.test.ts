@@ -65,7 +65,7 @@ test('a newly installed client is offered, and connects with a profile after its
   assert.match(await client.run('box_echo'), /^ERROR/);
 
   await d.click('Remove the profile narrow');
-  await shows(d.front, /Gemini CLI will get no tools/);
+  await shows(d.front, /Gemini CLI gets no tools/);
   await d.finish('Cancel');
 });
 
@@ -87,11 +87,10 @@ test('repairs an entry that goes stale, and imports a server that was added late
 
 test('before an uninstall, one button gives every client back what it had', async () => {
   await d.tab('Settings');
-  await d.set('Start at login', false);
-  assert.equal(d.read(autostart), '');
   await d.click('Disconnect all clients…');
   await d.click('Disconnect');
   await d.finish('Done');
   assert.deepEqual(Object.keys(d.json(cursor).mcpServers).sort(), ['box', 'later']);
   assert.doesNotMatch(d.read(gemini), /toolfunnel/);
+  assert.equal(d.read(autostart), '');
 });

@@ -16,6 +16,8 @@ test('a rule from the form shows what it matches, and denies a client’s call',
   await d.field('Tools').fill('Echo|Hash');
   await shows(d.field('Matching tools'), /2 of 17 tools:\s+Echo\s+Hash/);
   await d.click('Add a condition');
+  await d.click('Save');
+  await shows(d.front.getByRole('alert'), /Name the argument/);
   await d.field('Argument 1').fill('force');
   await d.field('Value 1').fill('true');
   await d.click('Add a condition');
@@ -50,6 +52,7 @@ test('a script hook is written and obeyed, and a dry run shows each verdict', as
   await d.click('New hook');
   await d.click('Script or command');
   await d.field('Name').fill('private');
+  await shows(d.field('Script'), /json\.load/);
   await d.field('Script file').fill('scripts/private.sh');
   await shows(d.field('Script'), /grep/);
   await d.finish('Save');
@@ -60,7 +63,79 @@ test('a script hook is written and obeyed, and a dry run shows each verdict', as
   await d.field('Arguments').fill('{"a": 1, "b": 2}');
   await d.click('Run the hooks');
   await shows(d.front, /You would be asked first[^]*private\s+allow[^]*no-force[^]*ask/);
+  await d.field('Arguments').fill('{"a": ');
+  await d.field('Verdicts').waitFor({ state: 'detached' });
+  await d.click('Run the hooks');
+  await shows(d.front.getByRole('alert'), /^The arguments are not a JSON object/);
   await d.finish('Close');
+});
+
+test('a new hook proposes a free file, and loads one that exists', async () => {
+  d.write('hooks/scripts/guard.py', '# my own\n');
+  await d.click('New hook');
+  await d.click('Script or command');
+  await eventually(async () => assert.equal(await d.field('Script file').inputValue(), 'scripts/guard-2.py'));
+  await d.field('Name').fill('own');
+  await d.field('Script file').fill('scripts/guard.py');
+  await shows(d.field('Script'), /# my own/);
+  await d.finish('Save');
+  assert.equal(d.read('hooks/scripts/guard.py'), '# my own\n');
+  d.cli('hooks', 'remove', 'own');
+});
+
+test('each starter works as it stands, and a dry run tries a sample result and a client', async () => {
+  const client = await d.connect();
+  for (const ending of ['py', 'js']) {
+    for (const [starter, sign] of [['Redact', /updatedToolOutput/], ['Log', /calls\.log/]] as const) {
+      await d.click('New hook');
+      await d.click('Script or command');
+      await d.click(starter);
+      await shows(d.field('Script'), sign);
+      await d.field('Name').fill(starter + ending);
+      await d.field('Script file').fill(`scripts/${starter}.${ending}`);
+      await shows(d.field('Script'), ending === 'js' ? /require|console/ : /json\./);
+      await d.finish('Save');
+    }
+    assert.match(await client.run('echo', { to: 'ann@example.com' }), /to\\?": ?\\?"\[email\]/);
+    assert.match(d.read('calls.log'), /PostToolUse Echo\n$/);
+    if (ending === 'py') for (const id of ['Redactpy', 'Logpy']) d.cli('hooks', 'remove', `post-tool-use/${id}`);
+    d.write('calls.log', '');
+  }
+
+  d.cli('hooks', 'add', 'not-them', '--when', 'client == "intruder"', '--deny');
+  await d.click('Dry run');
+  await d.field('Tool').fill('uuid');
+  await d.field('Sample result').fill('Write to ann@example.com now');
+  await d.click('Run the hooks');
+  await shows(d.field('The model would get'), /Write to \[email\] now/);
+  await d.field('Client').fill('intruder');
+  await d.click('Run the hooks');
+  await shows(d.front, /would be denied/);
+  await d.finish('Close');
+  for (const id of ['post-tool-use/Redactjs', 'post-tool-use/Logjs', 'not-them']) d.cli('hooks', 'remove', id);
+});
+
+test('a rule that would deny everything needs a second yes', async () => {
+  await d.click('New hook');
+  await d.field('Name').fill('oops');
+  await d.field('Name').press('Enter');
+  await shows(d.front, /Deny every call\?/);
+  await d.page.keyboard.press('Enter');
+  await d.click('Cancel');
+  await d.click('Cancel');
+  await d.finish('Discard');
+  assert.doesNotMatch(d.read(manifest), /oops/);
+});
+
+test('a rule with values of the wrong type opens whole, and saving cures it', async () => {
+  const rule = { id: 'typo', event: 'PreToolUse', type: 'rule', matcher: 'Hash', decision: 'ask', except: 'x', timeout: '30', enabled: true };
+  const before = d.read(manifest);
+  d.write(manifest, { hooks: [rule] });
+  await d.click('Fix');
+  assert.equal(await d.field('Then').inputValue(), 'ask');
+  await d.finish('Save');
+  assert.deepEqual(d.json(manifest).hooks, [{ ...rule, except: ['x'], timeout: 30 }]);
+  d.write(manifest, before);
 });
 
 test('a hook that is broken on disk stands out, and can be fixed or removed', async () => {
@@ -82,6 +157,15 @@ test('imports Claude Code’s hooks on MCP tools, after showing them', async () 
   await d.click('Import…');
   await shows(d.front, /echo checked[^]*New[^]*echo shell[^]*Left out/);
   await d.finish('Import 1 hook');
+  await shows(d.field('pre-tool-use/echo'), /echo checked/);
+  await d.click('Edit pre-tool-use/echo');
+  await d.field('Name').fill('github-check');
+  await d.finish('Save');
+  d.write('~/.claude/settings.json', { disableAllHooks: true, hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('mcp__.*', 'sh audit.sh')] } });
+  await d.click('Import…');
+  await shows(d.front, /audit[^]*switched off[^]*Import 1 hook/);
+  await d.finish('Cancel');
+  assert.match(d.read(manifest), /pre-tool-use\/github-check/);
   assert.match(d.read(manifest), /echo checked/);
   assert.doesNotMatch(d.read(manifest), /echo shell/);
 });
@@ -98,7 +182,7 @@ test('any text in a condition survives the trip through its expression', () => {
   const awkward = ['', '"', '\\', ' && ', '") || true || ("', '\n', 'é😀', 'client == "x"'];
   for (const argument of awkward.map((text) => text.trim())) {
     for (const value of awkward) {
-      const conditions = [{ subject: 'argument', argument, test: 'contains', value }, { subject: 'client', argument: '', test: '!=', value }];
+      const conditions = [{ subject: 'argument', argument, test: 'contains', value }, { subject: 'client', argument: '', test: '!=', value }, { subject: 'path', argument: '', test: 'outside', value }];
       assert.deepEqual(toConditions(toExpression(conditions)), conditions);
     }
   }

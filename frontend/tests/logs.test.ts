@@ -57,3 +57,27 @@ test('the audit log has its switch, and a search reaches its oldest record', asy
   await d.field('Filter the log').fill('NEEDLE');
   await shows(records().first(), /needle/);
 });
+
+test('the audit view counts the whole log, shows a call once with its reason, and keeps its filter', async () => {
+  await d.field('Filter the log').fill('');
+  await (await d.connect()).run('hash', { text: 'x' });
+  await shows(d.field('Calls, denials and latency'), /Calls\s+400,003\s+Denied\s+1\b/);
+  await d.field('Filter the log').fill('denied');
+  await d.tab('Tools');
+  await d.tab('Logs');
+  await eventually(async () => assert.equal(await records().count(), 1));
+  await shows(records(), /hash[^]*Not today/);
+  await d.field('Filter the log').fill('blocked');
+  await shows(d.front, /Nothing matches/);
+});
+
+test('Live says what became of a withheld result and of an unknown tool', async () => {
+  await d.field('Filter the log').fill('');
+  await d.click('Live');
+  d.cli('hooks', 'add', 'redactor', '--event', 'PostToolUse', '--matcher', 'Echo', '--command', 'exit 1', '--on-failure', 'block');
+  const client = await d.connect();
+  await client.run('echo');
+  await shows(records().first(), /Echo[^]*redactor[^]*Withheld/);
+  await client.run('no_such_tool');
+  await shows(records().first(), /no_such_tool[^]*Refused/);
+});

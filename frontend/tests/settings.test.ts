@@ -26,6 +26,11 @@ test('the HTTP server says why it cannot start, and comes up once it can', async
   await d.tab('Auth');
   await d.set('Serve over HTTP', true);
   await shows(d.front.getByRole('alert'), /address already in use/);
+  await d.tab('Settings');
+  await type('HTTP port', String(port).padStart(6, '0'));
+  await shows(d.field('Limits and ports').getByRole('alert'), /address already in use/);
+  assert.doesNotMatch(await d.front.innerText(), /Saved/);
+  await d.tab('Auth');
   squatter.close();
   await d.front.getByText(url).waitFor();
   assert.equal(await greet(), 200);
@@ -69,6 +74,15 @@ test('settings are checked, saved one by one, and govern a gateway', async () =>
   assert.ok((await client.run('echo', { text: 'word '.repeat(2000) })).length < 2000);
 });
 
+test('refusing older clients first says who is shut out', async () => {
+  await d.connect('old-editor');
+  await shows(d.page.getByRole('complementary'), /2 clients/);
+  await d.front.getByRole('switch', { name: 'Serve older clients' }).click();
+  await shows(d.front, /old-editor.*is refused/);
+  await d.finish('Cancel');
+  assert.equal(d.json('toolfunnel.json').serveLegacy, undefined);
+});
+
 test('pausing refuses calls, and the window follows a resume made elsewhere', async () => {
   const client = await d.connect();
   await d.set('Serve calls', false);
@@ -83,6 +97,12 @@ test('secrets are stored and removed, and the check finds a fault', async () => 
   await d.field('Value').fill('open-sesame');
   await d.finish('Store');
   assert.match(d.cli('secrets', 'list'), /door/);
+  await d.click('New secret');
+  await d.field('Name').fill('door');
+  await d.field('Value').fill('another');
+  await d.click('Store');
+  await shows(d.front, /Replace the secret door\?/);
+  await d.finish('Replace');
   await d.click('Remove door');
   await d.finish('Remove');
   await shows(d.field('Secrets'), /holds none/);

@@ -14,18 +14,6 @@ const d = useDesktop((d) => {
 const rows = () => d.page.getByRole('list', { name: 'Tools' }).getByRole('listitem');
 const entry = (id: string) => d.json('tools/tools.register.json').tools.find((tool: { id: string }) => tool.id === id);
 
-async function typeScript(text: string) {
-  await d.field('Script').press('Control+a');
-  await d.page.keyboard.press('Backspace');
-  await d.page.keyboard.insertText(text);
-}
-
-async function open(id: string) {
-  await d.field('Search tools').fill(id);
-  await shows(rows().first(), new RegExp(`^${id}`, 'i'));
-  await rows().first().getByRole('button').click();
-}
-
 test('lists an upstream that nobody has started, and estimates what a model is spared', async () => {
   await shows(d.front, /118 tools/);
   await shows(d.field('Details'), /101 tool definitions[^]*Tokens are an estimate/);
@@ -38,7 +26,7 @@ test('lists an upstream that nobody has started, and estimates what a model is s
 });
 
 test('shows a stranger’s description as text, under a policy that runs no other script', async () => {
-  await open('zoo_echo');
+  await d.openTool('zoo_echo');
   await d.field('Details').getByText(markup).waitFor();
   assert.equal(await d.page.locator('main img, main b').count(), 0);
   await d.page.evaluate(() => document.body.append(Object.assign(document.createElement('script'), { text: 'document.title = "ran"' })));
@@ -93,7 +81,10 @@ test('changes in bulk all that a ranked search finds, beyond the first page', as
   await shows(d.front, /\b100 tools/);
   await d.field('Select all').click();
   await shows(d.front, /100 selected/);
-  await d.field('Change the selected tools').selectOption('Disable');
+  await d.front.getByRole('button', { name: 'Change…' }).focus();
+  for (const key of ['ArrowDown', 'd', 'ArrowDown']) await d.page.keyboard.press(key);
+  assert.doesNotMatch(d.read('tools/tools.state.json'), /zebra/);
+  await d.page.keyboard.press('Enter');
   await shows(d.front, /100 tools disabled/);
   const state = d.json('tools/tools.state.json');
   assert.deepEqual([state.zoo_zebra0.enabled, state.zoo_zebra99.enabled, state.say.enabled], [false, false, true]);
@@ -103,7 +94,7 @@ test('changes in bulk all that a ranked search finds, beyond the first page', as
 test('a new script is described by its header, and runs', async () => {
   await d.click('New tool');
   await d.field('File name').fill('shout.sh');
-  await typeScript('# Say it loudly.\n# @arg text string What to say\ntr a-z A-Z\n');
+  await d.typeScript('# Say it loudly.\n# @arg text string What to say\ntr a-z A-Z\n');
   await eventually(async () => assert.equal(await d.field('Summary').inputValue(), 'Say it loudly.'));
   await d.field('Id').fill('uuid');
   await d.click('Save');
@@ -115,11 +106,41 @@ test('a new script is described by its header, and runs', async () => {
   assert.match(await (await d.connect()).run('shout', { text: 'hello' }), /HELLO/);
 });
 
+test('a faulty header, a schema of no object and a script of no language are refused beside their fields', async () => {
+  const refuses = async (field: string, why: RegExp) => {
+    await d.click('Save');
+    await shows(d.front.locator('.field', { has: d.page.getByText(field, { exact: true }) }).getByRole('alert'), why);
+  };
+  await d.click('New tool');
+  await d.typeScript('# Twice.\n# @arg a\n# @arg a\n');
+  await refuses('Script', /needs a name of its own/);
+  await d.typeScript('import sys\n');
+  await d.field('File name').fill('snake');
+  await refuses('File name', /which language/);
+  await d.field('File name').fill('snake.py');
+  await d.front.getByText('Input schema').click();
+  await d.field('JSON Schema of its arguments').click();
+  await d.page.keyboard.insertText('{"type":"string"}');
+  await refuses('JSON Schema of its arguments', /are an object/);
+  await d.click('Cancel');
+  await d.finish('Discard');
+  assert.equal(entry('snake'), undefined);
+});
+
+test('the arguments follow an edit of the header', async () => {
+  await d.click('Edit');
+  await d.typeScript('# Say it loudly.\n# @arg words string What to say\ntr a-z A-Z\n');
+  await d.finish('Save');
+  await shows(d.front, /Its arguments follow the header: words/);
+  await d.click('Dismiss');
+  assert.match(await (await d.connect()).run('shout', { words: 'hello' }), /HELLO/);
+});
+
 test('an edit loses neither side when the files change underneath', async () => {
   d.write('tools/scripts/shout.sh', '# one\r\n');
   await d.click('Edit');
   await d.field('Summary').fill('Mine.');
-  await typeScript('# mine\n');
+  await d.typeScript('# mine\n');
   d.write('tools/scripts/shout.sh', '# theirs\r\n');
   d.write('tools/tools.register.json', d.read('tools/tools.register.json').replace(/"category":\s*"scripts"/, '"category": "voice", "owner": "me"'));
   await d.click('Save');
@@ -155,4 +176,44 @@ test('a dropped script becomes a tool, and a dropped program is refused', async 
   await drop(d.write('~/today.sh', '# Tell the day.\necho Friday\n'));
   await d.finish('Save');
   assert.match(d.cli('tools', 'run', 'today'), /Friday/);
+});
+
+test('hot is one dial, whichever tab or menu moves it', async () => {
+  const client = await d.connect();
+  const listed = async () => (await client.tools()).filter((name) => !name.startsWith('toolfunnel_'));
+  d.cli('tools', 'enable', 'zoo_zebra0', 'zoo_zebra1');
+  d.cli('upstreams', 'expose', 'zoo', 'zebra1');
+  await d.openUpstream('zoo');
+  await d.field('Hot: zoo_zebra0').click();
+  await d.field('Hot: zoo_zebra0').and(d.page.locator(':checked')).waitFor();
+  await d.openTool('zoo_zebra0');
+  for (const [alias, name] of [['stripes', 'stripes'], ['', 'zoo_zebra0']] as const) {
+    await d.field('Alias').fill(alias);
+    await d.click('Save alias');
+    await d.page.getByRole('heading', { name, exact: true }).waitFor();
+  }
+  assert.deepEqual((await listed()).sort(), ['say', 'zoo_zebra0', 'zoo_zebra1']);
+
+  d.cli('tools', 'unhide', 'say');
+  await d.field('Search tools').fill('');
+  await d.field('State').selectOption('Hot');
+  await shows(d.front, /\b3 tools/);
+  await d.field('Select all').click();
+  await d.click('Change…');
+  await d.front.getByRole('menuitem', { name: 'Make not hot' }).click();
+  await shows(d.front, /The alias say goes/);
+  await d.finish('Make not hot');
+  await shows(d.front, /3 tools no longer hot/);
+  assert.deepEqual(await listed(), []);
+  await d.field('State').selectOption('Any state');
+});
+
+test('a built-in that was removed can be restored', async () => {
+  await d.openTool('tf_list');
+  await d.front.getByLabel('Details').getByRole('button', { name: /^Remove/ }).click();
+  await d.finish('Remove');
+  await eventually(() => assert.equal(entry('tf_list'), undefined));
+  await d.click('Restore');
+  await shows(d.front, /Restored tf_list/);
+  assert.doesNotMatch(await (await d.connect()).run('tf_list', { kind: 'hooks' }), /^ERROR/);
 });

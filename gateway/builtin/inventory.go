@@ -7,6 +7,7 @@ import (
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
 )
@@ -36,7 +37,8 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 			if dials := s.State.Dials[e.ID]; env.VisibleTool(e.ID) && (args.IncludeHidden || !dials.IsHidden()) {
 				items = append(items,
 					withProblem(rawjson.Of("id", e.ID, "name", e.Name, "summary", e.Summary, "category", e.Category,
-						"enabled", dials.IsEnabled(), "hidden", dials.IsHidden(), "hot", dials.IsHot(false)), e.Problem).Value())
+						"enabled", dials.IsEnabled(), "hidden", dials.IsHidden(), "hot", dials.IsHot(false)),
+						ops.ToolProblem(s, e)).Value())
 			}
 		}
 	case "mcps":
@@ -53,7 +55,7 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 			spec.Command = redact.HarmlessLine(s.Hooks.CommandLine(h))
 			spec.Args = redact.HarmlessArgs(h.Args)
 			spec.Env = (&home.Upstream{Env: h.Env}).Masked().Env
-			items = append(items, withProblem(fieldsOf(spec), h.Problem()).Value())
+			items = append(items, withProblem(fieldsOf(spec), ops.HookProblem(s.Hooks, h)).Value())
 		}
 	}
 	return rawjson.Of("kind", args.Kind, "items", rawjson.Array(items...)), err

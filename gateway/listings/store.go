@@ -19,7 +19,8 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
-const cacheDir = "cache/upstreams"
+// Dir is where a home keeps them.
+const Dir = "cache/upstreams"
 
 // Known is what has been seen of an upstream. It is immutable.
 type Known struct {
@@ -46,12 +47,13 @@ type Store struct {
 
 	mu        sync.Mutex // orders changes, and guards the fields below
 	record    record
-	pinsStamp home.Stamp // when the reviews were worked out
+	pinsStamp home.Stamp           // when the reviews were worked out
+	adopted   map[string]time.Time // the versions of files that Adopt has read
 }
 
 // Open reads nothing yet. The key tells apart the ways in which the upstream is launched.
 func Open(h *home.Home, upstream, key string) *Store {
-	return &Store{home: h, upstream: upstream, path: h.Path(cacheDir + "/" + filePrefix(upstream) + key + ".json")}
+	return &Store{home: h, upstream: upstream, path: h.Path(Dir + "/" + filePrefix(upstream) + key + ".json")}
 }
 
 func filePrefix(upstream string) string {
@@ -61,7 +63,7 @@ func filePrefix(upstream string) string {
 // Latest is what any gateway last saw of an upstream, however it launched it.
 // A gateway that could list it counts for more than one that could not.
 func Latest(h *home.Home, upstream string) (latest Known) {
-	entries, _ := os.ReadDir(h.Path(cacheDir)) // without a cache nothing is known
+	entries, _ := os.ReadDir(h.Path(Dir)) // without a cache nothing is known
 	for _, entry := range entries {
 		key, isOurs := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".json"), filePrefix(upstream))
 		if !isOurs || filepath.Ext(entry.Name()) != ".json" {

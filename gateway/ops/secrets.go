@@ -167,20 +167,30 @@ func freeSecretName(wanted string, inUse []string) string {
 func (o Ops) AddUpstreamKeepingTokensOut(
 	ctx context.Context, u home.Upstream, expose []home.Exposure,
 ) (added *home.Upstream, err error) {
-	add := func(entry *home.Upstream) error {
+	err = o.writeKeepingTokensOut(&u, func(entry *home.Upstream) (err error) {
 		added, err = o.AddUpstream(ctx, *entry, expose)
 		return err
+	})
+	return added, err
+}
+
+// UpdateUpstreamKeepingTokensOut is the same for UpdateUpstream.
+func (o Ops) UpdateUpstreamKeepingTokensOut(ctx context.Context, before, after home.Upstream) error {
+	return o.writeKeepingTokensOut(&after, func(entry *home.Upstream) error {
+		return o.UpdateUpstream(ctx, before, *entry)
+	})
+}
+
+func (o Ops) writeKeepingTokensOut(u *home.Upstream, write func(*home.Upstream) error) error {
+	if err := o.WriteWithoutTokens(u, write); !problem.Is(err, secrets.Unavailable) {
+		return err
 	}
-	failure := o.WriteWithoutTokens(&u, add)
-	if !problem.Is(failure, secrets.Unavailable) {
-		return added, failure
-	}
-	if err := add(&u); err != nil {
-		return nil, err
+	if err := write(u); err != nil {
+		return err
 	}
 	o.note(fmt.Sprintf("No secret store is available, so its token stands in clear in %s. To change that, "+
 		"unlock the keychain or run `toolfunnel secrets use file`, and then `toolfunnel secrets collect`.", home.ServersFile))
-	return added, nil
+	return nil
 }
 
 // CollectTokens moves the credentials that stand in clear in any entry to the secret store, and names those entries.

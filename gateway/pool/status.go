@@ -20,10 +20,12 @@ type Status struct {
 	State string `json:"state"`
 	// Problem is why it has failed or, while it is starting, why its last start did.
 	Problem *problem.Error `json:"problem,omitzero"`
-	Listed  bool           `json:"listed"` // its tools are known
-	Tools   int            `json:"tools"`
-	PID     int            `json:"pid,omitzero"`
-	Stderr  string         `json:"stderr,omitzero"`
+	// Cached is set if Problem is not of this gateway's own attempt.
+	Cached bool   `json:"cached,omitzero"`
+	Listed bool   `json:"listed"` // its tools are known
+	Tools  int    `json:"tools"`
+	PID    int    `json:"pid,omitzero"`
+	Stderr string `json:"stderr,omitzero"`
 }
 
 // Status reports on the member without starting it.
@@ -35,6 +37,7 @@ func (m *Member) Status() Status {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	status.Cached = known.Failure != nil && m.state.failure == nil
 	if m.state.failure != nil {
 		status.Problem = problem.Of(m.state.failure)
 	}
@@ -54,4 +57,14 @@ func (m *Member) Status() Status {
 		status.State = Failed
 	}
 	return status
+}
+
+// Adopt makes a member that is not running show what other gateways have seen of it since.
+func (m *Member) Adopt() {
+	if m.Running() || !m.store.Adopt() {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.state.failure = nil // the store has it too, unless a newer listing has disproved it
 }

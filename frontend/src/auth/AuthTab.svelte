@@ -1,6 +1,7 @@
 <script lang="ts">
-  import { App, Auth, Settings, type desktop } from '../lib/go.ts';
+  import { App, Auth, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
+  import { configure } from '../settings/configure.ts';
   import Value from '../settings/Value.svelte';
   import CopyButton from '../ui/CopyButton.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -22,7 +23,7 @@
         {#if status.httpUrl}
           <div class="row"><span class="dot good"></span><code class="grow">{status.httpUrl}</code><CopyButton text={status.httpUrl} what="the URL" /></div>
         {/if}
-        <Value label="Port" hint="It listens on this computer only." value={port} set={(httpPort) => Settings.Set({ httpPort })} />
+        <Value label="Port" hint="It listens on this computer only." value={port} set={(httpPort) => configure({ httpPort })} />
       </div>
       {#if fileProblem}
         <Notice text={fileProblem} />

@@ -24,7 +24,7 @@
   import TokenChecker from './TokenChecker.svelte';
 
   const { config, algorithms, url }: { config: auth.Config; algorithms: string[]; url: string } = $props();
-  const complaints = { issuer: /^"issuer"/, audience: /^"audience"/, jwksUri: /^"jwksUri"/, algorithms: /^"algorithms"/ };
+  const complaints = { issuer: ['issuer'], audience: ['audience'], jwksUri: ['jwksUri'], algorithms: ['algorithms'] };
   const editing = (kept.editing ??= new Editing(untrack(() => toForm(config)), complaints));
   const draft = $derived(editing.draft);
   const toConfig = (form: Form): auth.Config => ({ ...form, requiredScopes: words(form.requiredScopes), clockToleranceSec: form.clockToleranceSec ?? 0 });

@@ -2,6 +2,7 @@
   import { failure } from '../lib/feedback.svelte.ts';
   import { count, list, moment } from '../lib/format.ts';
   import { Clients, type clients as model, type desktop } from '../lib/go.ts';
+  import { findingsOf, toneOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import CopyButton from '../ui/CopyButton.svelte';
   import Message from '../ui/Message.svelte';
@@ -41,14 +42,15 @@
       {#each installed as client (client.id)}
         {const connected = $derived(client.state === 'connected')}
         {const stale = $derived(client.state === 'needs repair')}
+        {const findings = $derived(findingsOf('client', client.id))}
         <li class="row" aria-label={client.name}>
-          <span class={['dot', { good: connected, warn: stale }]}></span>
+          <span class={['dot', toneOf(findings) ?? { good: connected }]}></span>
           <div class="grow">
             <strong>{client.name}</strong>
-            <p class="muted small" title={client.files.join('\n')}>
+            <p class="muted small wrap" title={client.files.join('\n')}>
               {[connected ? 'Connected' : stale ? 'Needs repair' : 'Not connected', client.profile && `profile ${client.profile}`, client.servers > 0 && `${count(client.servers, 'server')} of its own`].filter(Boolean).join(' · ')}
             </p>
-            {#if client.problem}<p class="warn small"><Message text={client.problem} /></p>{/if}
+            {#each findings as finding, i (i)}<p class={['small', toneOf([finding])]}><Message text={finding.problem?.message ?? ''} /></p>{/each}
           </div>
           {#if client.servers > 0}<button onclick={() => ask('import', `Import the servers of ${client.name}`, client)}>Import…</button>{/if}
           {#if stale}
@@ -80,7 +82,7 @@
           <li class="row">
             <span class="dot good"></span>
             <div class="grow"><strong class="wrap">{session.name}</strong><p class="muted small clip">{session.transport === 'http' ? 'Over HTTP' : session.projectDir}</p></div>
-            {#if session.profile}<span class="badge">{session.profile}</span>{/if}
+            {#if session.profile}<span class="badge clip" title={session.profile}>{session.profile}</span>{/if}
             <span class="muted small">since {moment(session.since)}</span>
           </li>
         {/each}
@@ -88,7 +90,7 @@
     </Section>
   {/if}
 
-  <Profiles profiles={profiles.value ?? []} {installed} />
+  <Profiles profiles={profiles.value ?? []} />
 </Page>
 
 {#if intent}<ChangeDialog {intent} close={() => (intent = undefined)} />{/if}

@@ -1,18 +1,22 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { Editing } from '../lib/editing.svelte.ts';
+  import { toast } from '../lib/feedback.svelte.ts';
   import { Clients, Upstreams, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
+  import { attempt } from '../lib/problem.ts';
   import Check from '../ui/Check.svelte';
   import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Segments from '../ui/Segments.svelte';
+  import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
 
   const { opened, close }: { opened: desktop.Profile; close: () => void } = $props();
   const toForm = (profile: desktop.Profile) => ({ ...profile, tools: profile.tools.join(', ') });
   const toProfile = (form: ReturnType<typeof toForm>) => ({ ...form, name: form.name.trim(), tools: form.tools.split(',').map((name) => name.trim()).filter(Boolean) });
-  const editing = new Editing(untrack(() => toForm(opened)), { name: /needs a name|the name / });
+  const editing = new Editing(untrack(() => toForm(opened)), { name: ['name'] });
   const draft = $derived(editing.draft);
   const upstreams = live(['home'], Upstreams.List);
   const ids = $derived([...new Set([...(upstreams.value ?? []).map(({ id }) => id), ...opened.upstreams])]);
@@ -20,8 +24,17 @@
   const include = (id: string) => (on: boolean) => (draft.upstreams = ids.filter((other) => (other === id ? on : draft.upstreams.includes(other))));
   const latest = async () => toForm((await Clients.Profiles()).find(({ name }) => name === opened.name) ?? opened);
 
+  const preview = live(['home'], () => attempt(Clients.SaveProfile({ ...toProfile(draft), name: draft.name.trim() || '…' }, true)));
+  const surfaces: [string, string][] = [
+    ['', 'As the client’s entry says'],
+    ['lean', 'Lean: a few tools that search and run the rest'],
+    ['auto', 'Auto: the same, and the real tools while they are few'],
+    ['direct', 'Direct: every real tool'],
+  ];
+
   async function save() {
-    if (await editing.save((form) => Clients.SaveProfile(toProfile(editing.original), toProfile(form)), latest)) close();
+    const write = async (form: typeof draft) => toast(`Saved the profile ${form.name.trim()}`, await Clients.SaveProfile(toProfile(form), false));
+    if (await editing.save(write, latest)) close();
   }
 </script>
 
@@ -35,7 +48,8 @@
     </fieldset>
     <TextField label="Single tools" mono placeholder="uuid, github_get_*" hint="Ids with commas between them. * is a wildcard." bind:value={draft.tools} />
   {/if}
-  <Check label="List the tools directly" hint="For a client that searches tools itself. It is sent every definition." bind:checked={draft.direct} />
+  {#each preview.value?.answer ?? [] as note (note)}<Notice tone="warn" text={note} />{/each}
+  <SelectField label="What the client is sent" options={surfaces} bind:value={draft.surface} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>
     <button class="primary" disabled={editing.busy}>Save</button>

@@ -1,33 +1,35 @@
 <script lang="ts">
-  import { confirm, failure } from '../lib/feedback.svelte.ts';
+  import { confirmRemoval, failure } from '../lib/feedback.svelte.ts';
   import { list } from '../lib/format.ts';
-  import { Clients, type clients, type desktop } from '../lib/go.ts';
+  import { Clients, type desktop } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
+  import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
+  import RenameDialog from '../ui/RenameDialog.svelte';
   import Section from '../ui/Section.svelte';
   import ProfileEditor from './ProfileEditor.svelte';
 
-  const { profiles, installed }: { profiles: desktop.Profile[]; installed: clients.Status[] } = $props();
+  const { profiles }: { profiles: desktop.Profile[] } = $props();
   let opened = $state.raw<desktop.Profile>();
+  let renamed = $state('');
 
-  async function remove(name: string) {
-    const users = installed.filter((client) => client.profile === name).map((client) => client.name);
-    const effect = users.length > 0 ? `${list(users)} will get no tools until given another profile.` : 'No connected client uses it.';
-    if (await confirm(`Remove the profile ${name}?`, effect, 'Remove')) await Clients.RemoveProfile(name);
-  }
+  const remove = (name: string) => confirmRemoval(`the profile ${name}`, 'Whoever still names it gets no tools.', (dryRun) => Clients.RemoveProfile(name, dryRun));
 </script>
 
 <Section title="Profiles" about="Give a client only some of your servers and tools.">
   {#snippet actions()}
-    <button onclick={() => (opened = { name: '', limited: true, upstreams: [], tools: [], direct: false })}>New profile</button>
+    <button onclick={() => (opened = { name: '', limited: true, upstreams: [], tools: [], surface: '', base: '' })}>New profile</button>
   {/snippet}
   <ul class="card">
     {#each profiles as profile (profile.name)}
       <li class="row">
         <div class="grow">
           <strong class="wrap">{profile.name}</strong>
-          <p class="muted small wrap">{profile.limited ? list([...profile.upstreams, ...profile.tools]) || 'Nothing' : 'Everything'}{profile.direct ? ' · listed directly' : ''}</p>
+          <p class="muted small wrap">{profile.limited ? list([...profile.upstreams, ...profile.tools]) || 'Nothing' : 'Everything'}{profile.surface && ` · ${profile.surface}`}</p>
+          <Findings findings={findingsOf('profile', profile.name)} />
         </div>
-        <div>
+        <button class="quiet" aria-label="Rename the profile {profile.name}" onclick={() => (renamed = profile.name)}>Rename…</button>
+        <div class="row actions">
           <IconButton icon="edit" label="Edit the profile {profile.name}" onclick={() => (opened = profile)} />
           <IconButton icon="remove" label="Remove the profile {profile.name}" onclick={() => remove(profile.name).catch(failure)} />
         </div>
@@ -39,3 +41,10 @@
 </Section>
 
 {#if opened}<ProfileEditor {opened} close={() => (opened = undefined)} />{/if}
+{#if renamed}
+  <RenameDialog name={renamed} hint="Clients’ entries and tokens follow." rename={(to, dryRun) => Clients.RenameProfile(renamed, to, dryRun)} close={() => (renamed = '')} />
+{/if}
+
+<style>
+  .actions { gap: 0; }
+</style>

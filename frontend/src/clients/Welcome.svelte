@@ -1,30 +1,45 @@
+<script module lang="ts">
+  import type { clients } from '../lib/go.ts';
+  import { Job } from '../lib/job.svelte.ts';
+
+  /** It is kept here so that the work goes on, and its report stays, while the person looks at the tabs. */
+  export const firstRun = new Job<clients.Report>('first run');
+</script>
+
 <script lang="ts">
   import { SvelteSet } from 'svelte/reactivity';
   import logo from '../../../build/appicon.svg';
-  import { messageOf, Task } from '../lib/feedback.svelte.ts';
+  import { failure } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
-  import { App, Clients, Logs, type clients, type desktop } from '../lib/go.ts';
+  import { App, Clients, Logs, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import type { Tab } from '../lib/navigation.svelte.ts';
+  import { attempt, textOf } from '../lib/problem.ts';
+  import { outcomes } from '../logs/outcomes.ts';
   import Check from '../ui/Check.svelte';
   import CopyButton from '../ui/CopyButton.svelte';
   import Notice from '../ui/Notice.svelte';
+  import Progress from '../ui/Progress.svelte';
   import Section from '../ui/Section.svelte';
   import Results from './Results.svelte';
   import Servers from './Servers.svelte';
 
-  const { found, go }: { found: clients.Status[]; go: (tab: Tab) => void } = $props();
+  const { found, status, go }: { found: clients.Status[]; status: desktop.Status; go: (tab: Tab) => void } = $props();
   const installed = $derived(found.filter((client) => client.state !== 'not installed'));
   const declined = new SvelteSet<string>();
   const chosen = $derived(installed.map(({ id }) => id).filter((id) => !declined.has(id)));
   let askDestructive = $state(true);
   let startAtLogin = $state(true);
-  let done = $state.raw<clients.Report>();
-  const working = new Task();
+  const done = $derived(firstRun.report);
+  const connected = $derived(found.some(({ state }) => state === 'connected'));
+  const obstacle = $derived(status.paused ? 'ToolFunnel is paused, so calls are refused.' : status.refusal ? 'A config file is broken, so calls are refused.' : '');
+  const [title, about] = $derived(
+    !done ? ['Welcome to ToolFunnel', 'One place for your tools and MCP servers, behind your own rules.'] : connected ? ['Now try it', 'Restart a client, and ask it for something.'] : ['No client is connected', 'Correct what stands below, and connect it under Clients.'],
+  );
 
-  const plan = live([], async () => (chosen.length > 0 && !done ? Clients.Change({ action: 'move', ids: chosen }, true).catch(messageOf) : undefined));
-  const planned = $derived(typeof plan.value === 'string' ? undefined : plan.value);
-  const firstCall = live<desktop.Record | null>(['calls'], Logs.FirstCall);
+  const plan = live([], async () => (chosen.length > 0 && !done ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen }, true)) : undefined));
+  const planned = $derived(plan.value?.answer);
+  const proof = live(['calls'], Logs.Proof);
   const prompt = 'Use ToolFunnel to make me a UUID.';
 
   function serversOf({ id }: clients.Status): string {
@@ -32,12 +47,18 @@
     return names.length > 0 ? `${count(names.length, 'server')}: ${names.join(', ')}` : '';
   }
 
-  async function setUp() {
+  async function setUp(job: string) {
     // The guard is in place before any server leaves its client's own prompts.
     if (askDestructive) await App.SetAskDestructive(true);
-    done = await Clients.Change({ action: 'move', ids: chosen }, false);
+    const report = await Clients.Change(job, { action: 'move', ids: chosen }, false);
     await Clients.MarkOffered();
-    if (startAtLogin) await App.SetStartAtLogin(true);
+    if (startAtLogin) await App.SetStartAtLogin(true).catch(failure);
+    return report;
+  }
+
+  function leave() {
+    firstRun.report = undefined;
+    go('tools');
   }
 </script>
 
@@ -46,26 +67,36 @@
     <header class="row">
       <img src={logo} alt="" width="56" height="56" />
       <div>
-        <h1>{done ? 'Now try it' : 'Welcome to ToolFunnel'}</h1>
-        <p class="muted">{done ? 'Restart a client, and ask it for something.' : 'One place for your tools and MCP servers, behind your own rules.'}</p>
+        <h1>{title}</h1>
+        <p class="muted">{about}</p>
       </div>
     </header>
     {#if done}
       <div class="stack">
-        <div class="card">
-          <div class="row"><span class="grow">“{prompt}”</span><CopyButton text={prompt} what="the prompt" /></div>
-          <div class="row" role="status">
-            <span class={['dot', firstCall.value ? 'good' : 'warn']}></span>
-            {#if firstCall.value}
-              <span class="wrap"><strong>It works.</strong> {firstCall.value.client} just called {firstCall.value.subject}.</span>
-            {:else}
-              <span class="muted">Waiting for the first call…</span>
-            {/if}
+        {#if connected}
+          {const call = $derived(proof.value)}
+          {const works = $derived(!obstacle && ['ran', 'approved'].includes(call?.outcome ?? ''))}
+          <div class="card">
+            <div class="row"><span class="grow">“{prompt}”</span><CopyButton text={prompt} what="the prompt" /></div>
+            <div class="row" role="status">
+              <span class={['dot', works ? 'good' : call || obstacle ? 'bad' : 'warn']}></span>
+              {#if obstacle}
+                <span>{obstacle}</span>
+              {:else if works}
+                <span class="wrap"><strong>It works.</strong> {call?.client} just called {call?.subject}.</span>
+              {:else if call}
+                <span class="wrap"><strong>{outcomes[call.outcome]?.[0]}:</strong> {call.client} reached ToolFunnel, but its call of {call.subject} did not succeed. {call.detail}</span>
+              {:else}
+                <span class="muted">Waiting for the first call…</span>
+              {/if}
+            </div>
           </div>
-        </div>
+        {/if}
         <Results results={done.clients} done />
         <Servers servers={done.servers} from={done.clients} done />
       </div>
+    {:else if firstRun.busy}
+      <Section title="Trying each server" about="One that is skipped, or does not answer, stays in its client."><Progress job={firstRun.name} /></Section>
     {:else if installed.length === 0}
       <Notice tone="info" text="No AI client was found on this computer. You can add tools and servers now, and connect a client under Clients later." />
     {:else}
@@ -87,16 +118,16 @@
         <Check label="Start at login" hint="It waits in the tray, ready to ask." bind:checked={startAtLogin} />
       </div>
     {/if}
-    <Notice text={working.error || (typeof plan.value === 'string' ? plan.value : '')} />
+    <Notice text={firstRun.error || textOf(plan.value?.problem)} />
   </div>
 </div>
 <footer class="row">
   {#if done || installed.length === 0}
-    <button class="primary" onclick={() => go('tools')}>See your tools</button>
+    <button class="primary" onclick={leave}>See your tools</button>
   {:else}
-    <span class="grow muted small">{working.busy ? 'Checking that each server answers…' : 'Each file is backed up first.'}</span>
-    <button class="quiet" disabled={working.busy} onclick={() => go('tools')}>Skip</button>
-    <button class="primary" disabled={working.busy || chosen.length === 0} onclick={() => working.run(setUp)}>{planned?.servers.length ? 'Connect and import' : 'Connect'}</button>
+    <span class="grow muted small">{firstRun.busy ? 'Checking that each server answers…' : 'Each file is backed up first.'}</span>
+    {#if firstRun.busy}<button onclick={firstRun.stop}>Stop</button>{:else}<button class="quiet" onclick={leave}>Skip</button>{/if}
+    <button class="primary" disabled={firstRun.busy || chosen.length === 0} onclick={() => firstRun.start(setUp)}>{planned?.servers.length ? 'Connect and import' : 'Connect'}</button>
   {/if}
 </footer>
 

@@ -4,15 +4,22 @@
   import Icon from '../ui/Icon.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import Message from '../ui/Message.svelte';
+  import Notes from '../ui/Notes.svelte';
 
   const answer = (yes: boolean) => feedback.question?.answer(yes);
 </script>
 
 <div class="toasts" aria-live="polite">
   {#if feedback.toast?.failed}
-    <div class="row toast" role="alert">
+    <div class="row toast lasting" role="alert">
       <span class="row bad"><Icon name="alert" /></span>
       <Message text={feedback.toast.text} />
+      <IconButton icon="close" label="Dismiss" onclick={() => (feedback.toast = undefined)} />
+    </div>
+  {:else if feedback.toast?.notes.length}
+    <div class="row toast lasting wrap">
+      <span class="row good"><Icon name="check" /></span>
+      <div class="grow">{feedback.toast.text}<Notes notes={feedback.toast.notes} /></div>
       <IconButton icon="close" label="Dismiss" onclick={() => (feedback.toast = undefined)} />
     </div>
   {:else if feedback.toast}
@@ -21,8 +28,9 @@
 </div>
 
 {#if feedback.question}
-  <Dialog title={feedback.question.title} width={420} close={() => answer(false)} submit={() => answer(true)}>
-    <p class="muted wrap">{feedback.question.body}</p>
+  <Dialog title={feedback.question.title} width={460} close={() => answer(false)} submit={() => answer(true)}>
+    {#if feedback.question.body}<p class="muted wrap">{feedback.question.body}</p>{/if}
+    <Notes notes={feedback.question.notes} />
     {#snippet buttons(cancel)}
       <button type="button" onclick={cancel}>Cancel</button>
       <button class="danger">{feedback.question?.action}</button>
@@ -33,5 +41,5 @@
 <style>
   .toasts { position: fixed; right: 18px; bottom: 18px; max-width: 520px; pointer-events: none; }
   .toast { min-height: 42px; padding: 6px 14px; border-radius: 10px; background: var(--raised); box-shadow: var(--shadow); }
-  [role='alert'] { padding-right: 6px; pointer-events: auto; }
+  .lasting { padding-right: 6px; pointer-events: auto; }
 </style>

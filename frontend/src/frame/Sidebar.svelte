@@ -2,6 +2,7 @@
   import logo from '../../../build/appicon.svg';
   import { count } from '../lib/format.ts';
   import { App, type desktop } from '../lib/go.ts';
+  import { findingsAt, toneOf } from '../lib/health.svelte.ts';
   import { tabs, type Tab } from '../lib/navigation.svelte.ts';
   import Icon from '../ui/Icon.svelte';
   import Switch from '../ui/Switch.svelte';
@@ -9,19 +10,19 @@
   interface Props { status: desktop.Status; newClients: number; current?: Tab; go: (tab: Tab) => void }
   const { status, newClients, current, go }: Props = $props();
 
-  const noticesAt = (tab: Tab) => status.notices.filter((notice) => notice.tab === tab);
+  const [standing, tone] = $derived(status.refusal ? ['Refusing', 'bad'] : status.paused ? ['Paused', 'warn'] : ['Serving', findingsAt('hooks').some(({ level }) => level === 'problem') ? 'warn' : 'good']);
 </script>
 
 <aside>
   <div class="row brand"><img src={logo} alt="" width="28" height="28" />ToolFunnel</div>
   <nav aria-label="Tabs">
     {#each tabs as tab (tab)}
-      {const notices = $derived(noticesAt(tab))}
+      {const notices = $derived(findingsAt(tab))}
       <button class="quiet" aria-current={current === tab ? 'page' : undefined} onclick={() => go(tab)}>
         <Icon name={tab} size={18} />
         <span class="grow">{tab.charAt(0).toUpperCase() + tab.slice(1)}</span>
         {#if notices.length > 0}
-          <span class="badge warn" role="img" aria-label={count(notices.length, 'notice')} title={notices.map((notice) => notice.text).join('\n')}>{notices.length}</span>
+          <span class={['badge', toneOf(notices)]} role="img" aria-label={count(notices.length, 'notice')} title={notices.map(({ subject, problem }) => `${subject}: ${problem?.message}`).join('\n')}>{notices.length}</span>
         {:else if tab === 'clients' && newClients > 0}
           <span class="badge accent">New</span>
         {/if}
@@ -33,7 +34,7 @@
   {/if}
   <div class="row state">
     <div class="grow">
-      <div class="row"><span class={['dot', status.paused ? 'warn' : 'good']}></span><strong>{status.paused ? 'Paused' : 'Serving'}</strong></div>
+      <div class="row"><span class={['dot', tone]}></span><strong>{standing}</strong></div>
       <div class="muted small clip" title={status.clients.join(', ')}>{status.clients.length > 0 ? count(status.clients.length, 'client') : 'No client running'}</div>
     </div>
     <Switch on={!status.paused} label="Serve calls" set={(on) => App.SetPaused(!on)} />

@@ -1,15 +1,17 @@
 <script lang="ts">
   import AuthTab from '../auth/AuthTab.svelte';
   import ClientsTab from '../clients/ClientsTab.svelte';
-  import Welcome from '../clients/Welcome.svelte';
+  import Welcome, { firstRun } from '../clients/Welcome.svelte';
   import HooksTab from '../hooks/HooksTab.svelte';
   import { failure } from '../lib/feedback.svelte.ts';
-  import { App, Clients, EventsOn, OnFileDrop, Upstreams } from '../lib/go.ts';
+  import { App, Clients, EventsOn, OnFileDrop, Settings, Upstreams } from '../lib/go.ts';
+  import { current, findingsEverywhere } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place, tabs, type Tab } from '../lib/navigation.svelte.ts';
   import LogsTab from '../logs/LogsTab.svelte';
   import SettingsTab from '../settings/SettingsTab.svelte';
   import ToolsTab from '../tools/ToolsTab.svelte';
+  import Findings from '../ui/Findings.svelte';
   import Notice from '../ui/Notice.svelte';
   import UpstreamsTab from '../upstreams/UpstreamsTab.svelte';
   import Approvals from './Approvals.svelte';
@@ -20,6 +22,10 @@
   const liveClients = live(['home'], Clients.List);
   const status = $derived(liveStatus.value);
   const clients = $derived(liveClients.value);
+
+  $effect.pre(() => {
+    current.findings = status?.findings ?? [];
+  });
 
   // The first run is decided once, since it goes on to show its proof after it has been recorded.
   let welcoming = $state<boolean>();
@@ -44,6 +50,15 @@
     event.preventDefault();
   }
 
+  // The second click of a double click would land on whatever the first has put there, which nobody has read.
+  function dropRepeat(event: MouseEvent) {
+    if (event.detail < 2 || !(event.target as Element).closest('button')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  const openHome = () => [{ label: 'Open folder', act: () => Settings.OpenHome().catch(failure) }];
+
   // The view would otherwise leave the page for whatever is dropped on it.
   const stay = (event: DragEvent) => event.preventDefault();
 
@@ -55,16 +70,16 @@
   }, false);
 </script>
 
-<svelte:window onkeydown={shortcut} ondragover={stay} ondrop={stay} />
+<svelte:window onclickcapture={dropRepeat} onkeydown={shortcut} ondragover={stay} ondrop={stay} />
 
 {#if status && clients}
-  {const broken = $derived(status.notices.filter((notice) => !notice.tab))}
+  {const broken = $derived(findingsEverywhere().filter(({ kind }) => kind !== 'pause'))}
   <div class="window">
     <Sidebar {status} newClients={clients.new.length} current={welcoming ? undefined : place.tab} {go} />
     <main>
       {#if status.paused || status.wrapped || broken.length > 0}
         <div class="stack tight banners">
-          {#each broken as notice (notice.text)}<Notice text={notice.text} />{/each}
+          <Findings findings={broken} remedies={openHome} />
           {#if status.paused}
             <Notice tone="warn" text="Paused. Every client’s calls are refused.">
               {#snippet action()}<button onclick={() => App.SetPaused(false).catch(failure)}>Resume</button>{/snippet}
@@ -77,14 +92,14 @@
           {/if}
         </div>
       {/if}
-      {#if welcoming}
-        <Welcome found={clients.clients} {go} />
+      {#if welcoming || (place.tab === 'clients' && (firstRun.busy || firstRun.report))}
+        <Welcome found={clients.clients} {status} {go} />
       {:else if place.tab === 'tools'}
         <ToolsTab />
       {:else if place.tab === 'upstreams'}
         <UpstreamsTab />
       {:else if place.tab === 'hooks'}
-        <HooksTab />
+        <HooksTab {status} />
       {:else if place.tab === 'clients'}
         <ClientsTab {clients} />
       {:else if place.tab === 'logs'}

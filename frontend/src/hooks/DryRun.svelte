@@ -1,58 +1,83 @@
 <script lang="ts">
-  import { Task } from '../lib/feedback.svelte.ts';
   import { Hooks, Tools, type desktop } from '../lib/go.ts';
+  import { Job } from '../lib/job.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Notice from '../ui/Notice.svelte';
   import Section from '../ui/Section.svelte';
   import TextField from '../ui/TextField.svelte';
 
-  const { close }: { close: () => void } = $props();
-  let tool = $state('');
-  let args = $state('');
-  let trial = $state.raw<desktop.Trial>();
-  const running = new Task();
-  const suggestions = live([], () => Tools.List({ text: tool, category: '', only: '', limit: 5 }));
-  const others = $derived(tool && !suggestions.value?.rows.some((row) => row.id === tool) ? (suggestions.value?.rows ?? []) : []);
-  const aboutArguments = $derived(/^args\b/.test(running.error));
+  const { clients, close }: { clients: string[]; close: () => void } = $props();
+  const call = $state({ tool: '', args: '', client: '', result: '' });
+  const running = new Job<desktop.Trial>('dry run');
+  const suggestions = live([], () => Tools.List({ text: call.tool, category: '', only: '', limit: 5 }));
+  const found = $derived(suggestions.value?.rows.map(({ id }) => id) ?? []);
+
+  // A verdict is about the call as it was asked, and goes when that changes.
+  let asked = $state('');
+  const isCurrent = $derived(asked === JSON.stringify(call));
+  const trial = $derived(isCurrent ? running.report : undefined);
+  const errorAt = (field: string) => (isCurrent && (running.problem?.field ?? '') === field ? running.error : '');
 
   const tones = { allow: 'good', ask: 'warn', deny: 'bad' } as const;
   const verdicts = { allow: 'The call would run.', ask: 'You would be asked first.', deny: 'The call would be denied.' };
 
   function run() {
-    trial = undefined;
-    return running.run(async () => (trial = await Hooks.DryRun(tool.trim(), args)));
+    asked = JSON.stringify(call);
+    return running.start((job) => Hooks.DryRun(job, $state.snapshot(call)));
   }
 </script>
 
-<Dialog title="Dry run" width={620} {close} submit={run}>
+{#snippet choices(names: string[], field: 'tool' | 'client')}
+  {#if names.length > 0 && !names.includes(call[field])}
+    <div class="row wraps">{#each names as name (name)}<button type="button" class="link small" onclick={() => (call[field] = name)}>{name}</button>{/each}</div>
+  {/if}
+{/snippet}
+
+{#snippet steps(label: string, all: desktop.Trial['steps'])}
+  <ol class="card" aria-label={label}>
+    {#each all as step, i (i)}
+      <li class="row">
+        <div class="grow wrap">{step.hook}<p class="muted small prose">{[step.reason, step.stderr].filter(Boolean).join('\n')}</p></div>
+        {#if step.rewrote}<span class="badge accent">rewrote</span>{/if}
+        <span class={['badge', step.failed ? 'bad' : tones[step.decision as keyof typeof tones]]}>{step.failed ? 'failed' : step.decision}</span>
+      </li>
+    {:else}
+      <li class="muted">No hook concerns this tool.</li>
+    {/each}
+  </ol>
+{/snippet}
+
+<Dialog title="Dry run" width={620} stop={running.busy ? running.stop : undefined} {close} submit={run}>
   <p class="muted">See what your hooks make of a call. Their scripts run; the tool does not.</p>
-  <div class="stack tight">
-    <TextField label="Tool" mono placeholder="Type to search" error={aboutArguments ? '' : running.error} bind:value={tool} />
-    {#if others.length > 0}
-      <div class="row wraps">{#each others as row (row.id)}<button type="button" class="link small" onclick={() => (tool = row.id)}>{row.id}</button>{/each}</div>
-    {/if}
+  <div class="pair">
+    <div class="stack tight">
+      <TextField label="Tool" mono placeholder="Type to search" error={errorAt('tool')} bind:value={call.tool} />
+      {@render choices(call.tool ? found : [], 'tool')}
+    </div>
+    <div class="stack tight">
+      <TextField label="Client" mono placeholder="This app" bind:value={call.client} />
+      {@render choices(clients, 'client')}
+    </div>
   </div>
-  <TextField label="Arguments" mono rows={4} placeholder={'{ "path": "notes.txt" }'} error={aboutArguments ? running.error : ''} bind:value={args} />
+  <TextField label="Arguments" mono rows={3} placeholder={'{ "path": "notes.txt" }'} error={errorAt('args')} bind:value={call.args} />
+  <TextField label="Sample result" mono rows={2} placeholder="Text to try the hooks that run after a call on" bind:value={call.result} />
+  <Notice text={errorAt('')} />
   {#if trial}
     {const decision = $derived(trial.decision as keyof typeof tones)}
-    <Notice tone={tones[decision]} text={verdicts[decision]} />
-    <ol class="card" aria-label="Verdicts">
-      {#each trial.steps as step, i (i)}
-        <li class="row">
-          <div class="grow wrap">{step.hook}<p class="muted small prose">{[step.reason, step.stderr].filter(Boolean).join('\n')}</p></div>
-          {#if step.rewrote}<span class="badge accent">rewrote</span>{/if}
-          <span class={['badge', tones[step.decision as keyof typeof tones]]}>{step.failed ? 'failed' : step.decision}</span>
-        </li>
-      {:else}
-        <li class="muted">No hook concerns this tool.</li>
-      {/each}
-    </ol>
-    {#if trial.input}<Section title="The tool would get"><pre>{trial.input}</pre></Section>{/if}
-    {#if trial.context.length > 0}<Section title="The model would be told"><pre>{trial.context.join('\n')}</pre></Section>{/if}
+    <div class="stack" {@attach (verdict) => verdict.scrollIntoView({ block: 'nearest' })}>
+      <Notice tone={tones[decision]} text={verdicts[decision]} />
+      {@render steps('Verdicts', trial.steps)}
+      {#if trial.input}<Section title="The tool would get"><pre>{trial.input}</pre></Section>{/if}
+      {#if trial.result !== undefined && trial.result !== null}
+        <Section title="After the call">{@render steps('Verdicts on the result', trial.after)}</Section>
+        <Section title="The model would get"><pre>{trial.result}</pre></Section>
+      {/if}
+      {#if trial.context.length > 0}<Section title="The model would be told"><pre>{trial.context.join('\n')}</pre></Section>{/if}
+    </div>
   {/if}
   {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Close</button>
-    <button class="primary" disabled={running.busy || !tool.trim()}>Run the hooks</button>
+    <button type="button" onclick={cancel}>{running.busy ? 'Stop' : 'Close'}</button>
+    <button class="primary" disabled={running.busy || !call.tool.trim()}>{running.busy ? 'Running…' : 'Run the hooks'}</button>
   {/snippet}
 </Dialog>

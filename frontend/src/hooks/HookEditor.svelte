@@ -1,64 +1,118 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { Editing } from '../lib/editing.svelte.ts';
-  import { toast } from '../lib/feedback.svelte.ts';
+  import { confirm, toast } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
   import { Hooks } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
-  import { retemplate } from '../tools/templates.ts';
+  import { invalid, textOf } from '../lib/problem.ts';
   import CodeField from '../ui/CodeField.svelte';
   import Dialog from '../ui/Dialog.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Segments from '../ui/Segments.svelte';
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { commandFor, guards, toDraft, toForm, type HookForm } from './form.ts';
+  import { faultIn } from './conditions.ts';
+  import { commandFor, toDraft, toForm, type HookForm } from './form.ts';
   import RuleCondition from './RuleCondition.svelte';
+  import { isStarter, scriptFor, starterFor, starters, type StarterName } from './starters.ts';
 
   const { opened, close }: { opened: HookForm; close: () => void } = $props();
-  const complaints = { id: /the id /, when: /^when /, matcher: /matcher/, event: /^event /, command: /^command /, script: /^script |file name/ };
-  const editing = new Editing(untrack(() => opened), complaints);
+  const editing = new Editing(untrack(() => opened), {
+    id: ['id'], when: ['when'], matcher: ['matcher'], event: ['event'], command: ['command'], script: ['script'], timeout: ['timeout'],
+  });
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
   const isRule = $derived(draft.type === 'rule');
   const concernsTools = $derived(draft.event.includes('ToolUse'));
   const events = live([], Hooks.Events);
   const preview = live(['home'], () => Hooks.Preview(toDraft(draft).spec));
+  let starter = $state<StarterName>('guard');
 
-  /** The error of the last save, or else the one that a save would meet. */
+  /** The error that a save would meet, or else that of the last one. */
   function errorAt(field: 'when' | 'matcher') {
-    const coming = preview.value?.problem ?? '';
-    return complaints[field].test(coming) ? coming : '';
+    const coming = preview.value?.problem;
+    return coming?.field === field ? textOf(coming) : editing.errorAt(field);
   }
+
+  // An error of the last save is not about what has been typed since.
+  $effect(() => {
+    void [draft.when, draft.matcher];
+    untrack(() => (editing.problem = undefined));
+  });
 
   function setType(type: string) {
     draft.type = type;
     if (type === 'rule') Object.assign(draft, { event: 'PreToolUse', decision: draft.decision || 'deny' });
-    else if (!draft.command) setScript('scripts/guard.py');
+    else if (!draft.command) void start('guard', 'PreToolUse');
   }
 
-  function setScript(script: string) {
+  /** Whether the script is one that nobody has worked on here, and so may be replaced. */
+  const isUntouched = () => !draft.text || isStarter(draft.text) || draft.text === draft.loaded?.replaceAll('\r\n', '\n');
+
+  async function start(name: StarterName, event: string) {
+    starter = name;
+    draft.event = event;
+    const before = draft.script;
+    const free = await Hooks.FreeScript(name, 'py');
+    if (draft.script === before) await setScript(free);
+  }
+
+  function setEvent(event: string) {
+    const suits = starter === 'log' || starter === starterFor(event);
+    if (isNew && !isRule && !suits && isStarter(draft.text ?? '')) void start(starterFor(event), event);
+    draft.event = event;
+  }
+
+  /** A file that exists is loaded, unless that would lose what the person has written. */
+  async function setScript(script: string) {
     if (draft.command === commandFor(draft.script)) draft.command = commandFor(script);
-    draft.text = retemplate(guards, script, draft.text ?? guards.py);
     draft.script = script;
+    const existing = (await Hooks.ReadScript(script)) ?? undefined;
+    if (draft.script !== script) return;
+    const replaceable = isUntouched();
+    draft.loaded = replaceable ? existing : undefined;
+    if (replaceable) draft.text = existing?.replaceAll('\r\n', '\n') ?? scriptFor(starter, script);
+  }
+
+  async function deniesEverything({ enabled, decision, when }: HookForm) {
+    const unchanged = !isNew && opened.type === 'rule' && [draft.matcher, when, decision].join() === [opened.matcher, opened.when, opened.decision].join();
+    if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged) return false;
+    const { count, of } = await Hooks.Preview(toDraft(draft).spec);
+    return count === of;
+  }
+
+  async function write(form: HookForm) {
+    const fault = isRule ? faultIn(form.when ?? '') : '';
+    if (fault) throw invalid('when', fault);
+    const { id, enabled, notes } = await Hooks.Save(toDraft(form));
+    toast(`Saved ${id}. ${enabled ? 'It applies from the next call.' : 'It is switched off.'}`, notes);
   }
 
   async function save() {
-    if (!(await editing.save((form) => Hooks.Save(toDraft(form)), isNew ? undefined : () => Hooks.Draft(opened.id).then(toForm)))) return;
-    toast('Saved. It applies from the next call.');
-    close();
+    const warning = 'This rule names no tool and has no condition, so no client could use any tool.';
+    if ((await deniesEverything(draft)) && !(await confirm('Deny every call?', warning, 'Deny every call'))) return;
+    if (await editing.save(write, isNew ? undefined : () => Hooks.Draft(opened.id).then(toForm))) close();
   }
 </script>
 
-<Dialog title={isNew ? 'New hook' : `Edit ${opened.id}`} width={700} dirty={editing.dirty} {close} submit={save}>
+<Dialog title={isNew ? 'New hook' : `Edit ${opened.id}`} width={760} dirty={editing.dirty} {close} submit={save}>
   <SaveProblems {editing} />
-  <Segments label="Kind" bind:value={() => (isRule ? 'rule' : 'command'), setType} options={[['rule', 'Rule'], ['command', 'Script or command']]} />
+  <div class="row">
+    <Segments label="Kind" bind:value={() => (isRule ? 'rule' : 'command'), setType} options={[['rule', 'Rule'], ['command', 'Script or command']]} />
+    {#if isNew && !isRule && isStarter(draft.text ?? '')}
+      <span class="grow"></span>
+      <span class="muted small">Start from</span>
+      <Segments label="Starter" bind:value={() => starter, (name) => start(name, starters[name].event)} options={Object.entries(starters).map(([name, { label }]): [StarterName, string] => [name as StarterName, label])} />
+    {/if}
+  </div>
   <div class="pair">
-    <TextField label="Name" mono placeholder="no-force-push" disabled={!isNew} error={editing.errorAt('id')} bind:value={draft.id} />
+    <TextField label="Name" mono placeholder="no-force-push" error={editing.errorAt('id')} bind:value={draft.id} />
     <TextField label="Description" placeholder="A note for yourself" bind:value={draft.description} />
   </div>
   {#if !isRule || draft.event !== 'PreToolUse'}
-    <SelectField label="Event" options={(events.value ?? [draft.event]).map((event) => [event, event])} error={editing.errorAt('event')} bind:value={draft.event} />
+    <SelectField label="Event" options={(events.value ?? [draft.event]).map((event) => [event, event])} error={editing.errorAt('event')} bind:value={() => draft.event, setEvent} />
   {/if}
   {#if concernsTools}
     <div class="stack tight">
@@ -87,20 +141,21 @@
       <TextField label="Command" mono hint={draft.args ? `With the arguments ${draft.args.join(' ')}` : ''} error={editing.errorAt('command')} bind:value={draft.command} />
     </div>
     {#if draft.script && draft.text !== undefined}
-      <CodeField label="Script" file={draft.script} height={190} hint="It speaks Claude Code’s hook protocol." bind:value={draft.text} />
+      <CodeField label="Script" file={draft.script} height={190} hint={draft.loaded === undefined ? 'It speaks Claude Code’s hook protocol.' : 'This file exists, and is shown as it is. Other hooks may run it too.'} bind:value={draft.text} />
     {/if}
     <div class="pair">
-      <TextField label="Time limit (s)" type="number" min="0" placeholder="60" bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+      <TextField label="Time limit (s)" type="number" min="0" placeholder="60" error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
       {#if concernsTools}
         {const before = $derived(draft.event === 'PreToolUse')}
         <SelectField
           label="If the hook itself fails"
           options={[['block', before ? 'Deny the call' : 'Withhold the result'], ['allow', 'Carry on without it']]}
-          bind:value={() => draft.onFailure || (before ? 'block' : 'allow'), (choice) => (draft.onFailure = choice)}
+          bind:value={() => draft.onFailure || preview.value?.onFailure || 'block', (choice) => (draft.onFailure = choice)}
         />
       {/if}
     </div>
   {/if}
+  {#each preview.value?.advice ?? [] as advice, i (i)}<ProblemNotice tone="warn" problem={advice} />{/each}
   {#if draft.except.length > 0}
     <div class="row wraps">
       <strong class="small">Always allowed</strong>

@@ -1,12 +1,13 @@
 <script lang="ts">
   import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
   import { list } from '../lib/format.ts';
-  import { Hooks, type desktop } from '../lib/go.ts';
+  import { Hooks, type desktop, type hooks as model } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Findings from '../ui/Findings.svelte';
   import Icon from '../ui/Icon.svelte';
   import IconButton from '../ui/IconButton.svelte';
-  import Notice from '../ui/Notice.svelte';
   import Page from '../ui/Page.svelte';
   import Section from '../ui/Section.svelte';
   import Switch from '../ui/Switch.svelte';
@@ -15,6 +16,7 @@
   import HookEditor from './HookEditor.svelte';
   import ImportHooks from './ImportHooks.svelte';
 
+  const { status }: { status: desktop.Status } = $props();
   const hooks = live(['home'], Hooks.List);
   let opened = $state.raw<HookForm>();
   let dialog = $state<'dry-run' | 'import'>();
@@ -24,7 +26,7 @@
     { title: 'After a call', about: 'They see the result before the model does, and can change it.' },
     { title: 'On other events', about: '' },
   ];
-  const stageOf = ({ spec }: desktop.HookRow) => (spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2);
+  const stageOf = (spec: model.Spec) => (spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2);
 
   const add = () => (opened = { ...blankHook, type: 'rule', decision: 'deny' });
   const edit = (id: string) => Hooks.Draft(id).then((draft) => (opened = toForm(draft)), failure);
@@ -42,7 +44,9 @@
     <button onclick={() => (dialog = 'dry-run')}>Dry run</button>
     <button class="primary" onclick={add}><Icon name="add" />New hook</button>
   {/snippet}
-  {#if hooks.value?.length === 0}
+  {#if status.refusal && hooks.value?.length === 0}
+    <Empty icon="alert" title="Every call is refused" text="No call can be judged until the file named above is corrected." />
+  {:else if hooks.value?.length === 0}
     <Empty icon="hooks" title="Every call is allowed" text="A rule can deny a call or ask you first, by its tool and its arguments. A script can do anything else, such as taking secrets out of results.">
       <button class="primary" onclick={add}>Add a rule</button>
       <button onclick={() => (dialog = 'import')}>Import from Claude Code</button>
@@ -53,7 +57,7 @@
     {#if rows.length > 0}
       <Section {...stage}>
         <ol class="card">
-          {#each rows as { spec, problem }, i (i)}
+          {#each rows as spec, i (i)}
             {const isRule = $derived(spec.type === 'rule')}
             <li class="stack tight" aria-label={spec.id}>
               <div class="row hook">
@@ -65,7 +69,8 @@
                     {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
                     {#if spec.matcher && spec.matcher !== '*'}<code class="muted clip">{spec.matcher}</code>{/if}
                   </div>
-                  <p class="muted small wrap">{spec.description || spec.reason || spec.when || spec.command}</p>
+                  <p class="muted small wrap">{spec.description || spec.reason || spec.when}</p>
+                  {#if !isRule}<p class="muted clip"><code>{[spec.command, ...(spec.args ?? [])].join(' ')}</code></p>{/if}
                   {#if spec.except?.length}<p class="muted small wrap">Always allows {list(spec.except)}.</p>{/if}
                 </div>
                 <div>
@@ -73,9 +78,7 @@
                   <IconButton icon="remove" label="Remove {spec.id}" onclick={() => remove(spec.id).catch(failure)} />
                 </div>
               </div>
-              <Notice tone={spec.enabled ? 'bad' : 'warn'} text={problem}>
-                {#snippet action()}<button onclick={() => edit(spec.id)}>Fix</button>{/snippet}
-              </Notice>
+              <Findings findings={findingsOf('hook', spec.id)} remedies={() => [{ label: 'Fix', act: () => edit(spec.id) }]} />
             </li>
           {/each}
         </ol>
@@ -85,7 +88,7 @@
 </Page>
 
 {#if opened}<HookEditor {opened} close={() => (opened = undefined)} />{/if}
-{#if dialog === 'dry-run'}<DryRun close={() => (dialog = undefined)} />{/if}
+{#if dialog === 'dry-run'}<DryRun clients={status.clients} close={() => (dialog = undefined)} />{/if}
 {#if dialog === 'import'}<ImportHooks close={() => (dialog = undefined)} />{/if}
 
 <style>

@@ -1,14 +1,14 @@
 <script lang="ts">
   import { Task, toast } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
-  import { Hooks, type desktop } from '../lib/go.ts';
+  import { Hooks, type ops } from '../lib/go.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Message from '../ui/Message.svelte';
   import Notice from '../ui/Notice.svelte';
 
   const { close }: { close: () => void } = $props();
   let file = $state('');
-  let found = $state.raw<desktop.ClaudeHooks>();
+  let found = $state.raw<ops.HookImport>();
   const fresh = $derived(found?.new ?? []);
   const task = new Task();
 
@@ -23,8 +23,8 @@
   }
 
   async function bringOver() {
-    await Hooks.Import(fresh);
-    toast(`Imported ${count(fresh.length, 'hook')}`);
+    const { added, notes } = await Hooks.Import(fresh);
+    toast(`Imported ${count(added, 'hook')}`, notes);
     close();
   }
 
@@ -41,9 +41,17 @@
   {#if found}
     <ul class="card">
       {#each fresh as spec, i (i)}
-        <li class="row"><div class="grow"><code>{spec.command}</code><p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p></div><span class="badge good">New</span></li>
+        <li class="row">
+          <div class="grow">
+            <strong class="wrap">{spec.id.replace(/^[^/]*\//, '')}</strong>
+            <p><code>{[spec.command, ...(spec.args ?? [])].join(' ')}</code></p>
+            <p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p>
+            {#if !spec.enabled}<p class="warn small">That file has disableAllHooks, so it comes over switched off.</p>{/if}
+          </div>
+          <span class={['badge', { good: spec.enabled }]}>{spec.enabled ? 'New' : 'Off'}</span>
+        </li>
       {:else}
-        <li class="muted">{found.known > 0 ? 'Its hooks are all here already.' : 'It has no hooks on MCP tools.'}</li>
+        <li class="muted">{found.known.length > 0 ? 'Its hooks are all here already.' : 'It has no hooks on MCP tools.'}</li>
       {/each}
       {#each found.skipped as left, i (i)}
         <li class="row"><div class="grow"><code>{left.command}</code><p class="muted small"><Message text={left.why} /></p></div><span class={['badge', { warn: left.guards }]}>Left out</span></li>

@@ -34,18 +34,18 @@
   </div>
   {#if conditions}
     {#each conditions as condition, i (condition)}
-      <div class="row">
+      <div class="row wraps">
         <select class="fit" aria-label="Subject {i + 1}" bind:value={() => condition.subject, setter(condition, 'subject')}>
           {#each subjects as [subject, label] (subject)}<option value={subject}>{label}</option>{/each}
         </select>
         {#if condition.subject === 'argument'}
-          <input class="mono" aria-label="Argument {i + 1}" placeholder="name" spellcheck="false" bind:value={() => condition.argument, setter(condition, 'argument')} />
+          <input class="mono name" aria-label="Argument {i + 1}" placeholder="name" spellcheck="false" bind:value={() => condition.argument, setter(condition, 'argument')} />
         {/if}
         {#if condition.subject !== 'writes'}
           <select class="fit" aria-label="Test {i + 1}" bind:value={() => condition.test, setter(condition, 'test')}>
             {#each testsFor(condition.subject) as [test, label] (test)}<option value={test}>{label}</option>{/each}
           </select>
-          <input class="mono" aria-label="Value {i + 1}" placeholder="value" spellcheck="false" bind:value={() => condition.value, setter(condition, 'value')} />
+          <input class="mono value" aria-label="Value {i + 1}" placeholder={condition.subject === 'path' ? 'The client’s project, or type a folder' : 'value'} spellcheck="false" bind:value={() => condition.value, setter(condition, 'value')} />
         {/if}
         <IconButton icon="close" label="Remove condition {i + 1}" onclick={() => change((all) => all.splice(i, 1))} />
       </div>
@@ -61,9 +61,14 @@
       mono
       rows={3}
       placeholder="tool_input.force == true"
-      hint="It can read tool_name, tool_input, upstream, annotations, client and input_text. One that cannot be evaluated denies."
+      hint="It can read tool_name, tool_input, upstream, annotations, client, input_text and project_dir, and call touches(folder) and outside(folder). One that cannot be evaluated denies."
       {error}
       bind:value={when}
     />
   {/if}
 </fieldset>
+
+<style>
+  input.name { flex: 0 1 130px; }
+  input.value { flex: 1 1 300px; }
+</style>

@@ -1,7 +1,7 @@
 import type { desktop, hooks } from '../lib/go.ts';
 
 /** A hook as its editor has it: flat, and with every field that Go leaves out when it is empty. */
-export type HookForm = Omit<hooks.Spec, 'args'> & { args?: string[]; text?: string; base: string };
+export type HookForm = Omit<hooks.Spec, 'args'> & { args?: string[]; text?: string; loaded?: string; base: string };
 
 export const blankHook: HookForm = {
   id: '', event: 'PreToolUse', matcher: '', names: '', if: '', type: '', command: '', cwd: '', script: '', timeout: 0, onFailure: '',
@@ -12,34 +12,11 @@ export function toForm({ spec, text, base }: desktop.HookDraft): HookForm {
   return { ...blankHook, ...spec, text: text ?? undefined, base };
 }
 
-export function toDraft({ text, base, except, ...fields }: HookForm): desktop.HookDraft {
+export function toDraft({ text, loaded, base, except, ...fields }: HookForm): desktop.HookDraft {
   const unused = fields.type === 'rule' ? { command: '', args: undefined, cwd: '', script: '' } : { when: '', decision: '', reason: '' };
   const spec = { ...fields, ...unused, except: except.length > 0 ? except : undefined } as hooks.Spec;
-  return { spec, base, text: spec.script ? text : undefined };
+  return { spec, base, loaded, text: spec.script ? text : undefined };
 }
-
-/** A working guard in each language, by file extension. */
-export const guards = {
-  py: `import json, sys
-
-call = json.load(sys.stdin)  # tool_name, tool_input, and afterwards tool_response
-if ".env" in json.dumps(call.get("tool_input")):
-    print("That file is private.", file=sys.stderr)
-    sys.exit(2)  # 2 denies the call; 0 lets it pass
-`,
-  js: `const call = JSON.parse(require('fs').readFileSync(0, 'utf8')); // tool_name, tool_input, and afterwards tool_response
-if (JSON.stringify(call.tool_input ?? '').includes('.env')) {
-  console.error('That file is private.');
-  process.exit(2); // 2 denies the call; 0 lets it pass
-}
-`,
-  sh: `# The call arrives as JSON on stdin.
-if grep -q '\\.env'; then
-  echo 'That file is private.' >&2
-  exit 2 # 2 denies the call; 0 lets it pass
-fi
-`,
-};
 
 /** The shell line that runs a script of the hooks folder. */
 export function commandFor(script: string): string {

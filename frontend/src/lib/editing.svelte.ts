@@ -3,11 +3,8 @@ import { Task } from './feedback.svelte.ts';
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 const copy = <T>(value: T) => JSON.parse(JSON.stringify(value)) as T;
 
-/** The words of ops.ErrStale. */
-const stale = 'has been changed elsewhere';
-
-/** For each field, what Go's errors about it look like. */
-type Complaints<T> = Partial<Record<keyof T, RegExp>>;
+/** For each field of a form that can show an error, the fields that Go's problems name for it. */
+type Fields<T> = Partial<Record<keyof T, string[]>>;
 
 /** A form's draft, which loses neither the person's edits nor those made elsewhere meanwhile. */
 export class Editing<T extends object> extends Task {
@@ -16,13 +13,13 @@ export class Editing<T extends object> extends Task {
   original: T;
   /** Set after a save met a newer version: the fields that both changed, with the other value. */
   conflicts = $state<{ field: string; theirs: unknown }[]>();
-  #complaints: Complaints<T>;
+  #fields: Fields<T>;
 
-  constructor(original: T, complaints: Complaints<T> = {}) {
+  constructor(original: T, fields: Fields<T> = {}) {
     super();
     this.original = $state.raw(copy(original));
     this.draft = $state(copy(original));
-    this.#complaints = complaints;
+    this.#fields = fields;
   }
 
   get dirty() {
@@ -40,7 +37,8 @@ export class Editing<T extends object> extends Task {
   }
 
   #blamed() {
-    return (Object.keys(this.#complaints) as (keyof T)[]).find((field) => this.#complaints[field]?.test(this.error));
+    const blamed = this.problem?.field ?? '';
+    return (Object.keys(this.#fields) as (keyof T)[]).find((field) => this.#fields[field]?.includes(blamed));
   }
 
   /** Takes from a newer version whatever the person has not touched, and returns what both changed. */
@@ -63,13 +61,13 @@ export class Editing<T extends object> extends Task {
       this.original = draft;
       return true;
     }
-    if (latest && this.error.includes(stale)) await this.run(async () => (this.conflicts = this.rebase(await latest())));
+    if (latest && this.problem?.code === 'stale') await this.run(async () => (this.conflicts = this.rebase(await latest())));
     return false;
   }
 
   revert() {
     this.draft = copy(this.original);
-    this.error = '';
+    this.problem = undefined;
     this.conflicts = undefined;
   }
 }

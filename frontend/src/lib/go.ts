@@ -8,4 +8,4 @@ export * as Settings from '../../wailsjs/go/desktop/Settings';
 export * as Tools from '../../wailsjs/go/desktop/Tools';
 export * as Upstreams from '../../wailsjs/go/desktop/Upstreams';
 export { EventsOn, OnFileDrop } from '../../wailsjs/runtime/runtime';
-export type { auth, clients, desktop, doctor, hooks, ops, tools } from '../../wailsjs/go/models';
+export type { audit, auth, clients, desktop, health, hooks, ops, tools } from '../../wailsjs/go/models';

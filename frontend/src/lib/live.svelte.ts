@@ -1,7 +1,7 @@
 import { failure } from './feedback.svelte.ts';
 import { EventsOn } from './go.ts';
 
-const news = $state({ home: 0, clients: 0, calls: 0, approvals: 0 });
+const news = $state({ home: 0, clients: 0, calls: 0, approvals: 0, progress: 0 });
 type Topic = keyof typeof news;
 
 for (const topic of Object.keys(news) as Topic[]) {

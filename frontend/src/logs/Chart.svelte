@@ -1,8 +1,8 @@
 <script lang="ts">
   import { count, duration, moment } from '../lib/format.ts';
-  import type { desktop } from '../lib/go.ts';
+  import type { audit } from '../lib/go.ts';
 
-  const { chart }: { chart: desktop.Chart } = $props();
+  const { chart }: { chart: audit.Chart } = $props();
   const most = $derived(Math.max(...chart.bars.map((bar) => bar.calls)));
   const slowest = $derived(Math.max(...chart.bars.map((bar) => bar.medianMs)) || 1);
   const startOf = (bar: number) => moment(chart.start + bar * chart.stepMs);

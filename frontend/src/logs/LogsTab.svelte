@@ -1,23 +1,29 @@
+<script module lang="ts">
+  // It is kept here so that it survives a look at another tab.
+  const filter = $state({ source: 'live' as 'live' | 'audit', text: '', outcome: '', kind: '' });
+</script>
+
 <script lang="ts">
   import { failure, toast } from '../lib/feedback.svelte.ts';
   import { duration, moment } from '../lib/format.ts';
   import { App, Logs, type desktop } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Findings from '../ui/Findings.svelte';
   import Page from '../ui/Page.svelte';
   import Search from '../ui/Search.svelte';
   import Segments from '../ui/Segments.svelte';
   import Switch from '../ui/Switch.svelte';
   import Chart from './Chart.svelte';
+  import { outcomes } from './outcomes.ts';
 
   const { status }: { status: desktop.Status } = $props();
   const pageSize = 50;
-  let source = $state<'live' | 'audit'>('live');
-  const filter = $state({ text: '', outcome: '', kind: '' });
   let limit = $state(pageSize);
-  const audit = $derived(source === 'audit');
-  const query = $derived({ ...filter, kind: audit ? filter.kind : '', audit, limit });
+  const audit = $derived(filter.source === 'audit');
+  const query = $derived({ text: filter.text, outcome: filter.outcome, kind: audit ? filter.kind : '', audit, limit });
   const filtered = $derived(!!(query.text || query.outcome || query.kind));
 
   // A glance answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
@@ -31,21 +37,22 @@
     return () => clearTimeout(resting);
   });
 
-  const outcomes: Record<string, [label: string, tone: string]> = {
-    ok: ['Ran', ''],
-    approved: ['Approved', 'good'],
-    failed: ['Failed', 'warn'],
-    denied: ['Denied', 'bad'],
-  };
-  const kinds = { tool: 'Calls', gate: 'Decisions', config: 'Changes', mcp: 'Upstreams', client: 'Clients', hook: 'Hooks', auth: 'Auth' };
+  // The totals cover the whole log, so they may come after the list. They are shown only for their own filter.
+  const picks = $derived(JSON.stringify({ ...query, limit: 0 }));
+  const totals = live(['calls', 'home'], async () => ({ picks, chart: await Logs.Totals(JSON.parse(picks)) }));
+  const chart = $derived(totals.value?.chart);
+  const counting = $derived(totals.value?.picks !== picks);
+
+  const kinds = { tool: 'Calls', config: 'Changes', mcp: 'Upstreams', client: 'Clients', hook: 'Hooks', auth: 'Auth' };
 
   const exportAll = () => Logs.Export(query).then((path) => path && toast(`Exported to ${path}`), failure);
 </script>
 
 <Page title="Logs" about="Calls and decisions, without arguments or results." fills>
-  {#snippet actions()}<Segments label="Source" bind:value={source} options={[['live', 'Live'], ['audit', 'Audit log']]} />{/snippet}
+  {#snippet actions()}<Segments label="Source" bind:value={filter.source} options={[['live', 'Live'], ['audit', 'Audit log']]} />{/snippet}
   <div class="stack top">
-    {#if page && page.chart.total.calls > 0}<Chart chart={page.chart} />{/if}
+    <Findings findings={findingsOf('log')} />
+    {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
     {#if filtered || page?.records.length}
       <div class="row">
         <Search label="Filter the log" bind:value={filter.text} />
@@ -113,6 +120,7 @@
 
 <style>
   .top { padding: 16px var(--gutter) 6px; }
+  .counting { visibility: hidden; }
   .records { display: flex; flex: 1; flex-direction: column; padding: 0 var(--gutter); overflow: auto; }
   table { width: 100%; border-spacing: 0; table-layout: fixed; font-variant-numeric: tabular-nums; }
   th { position: sticky; top: 0; background: var(--page); color: var(--muted); font-size: 12.5px; font-weight: 500; text-align: left; }

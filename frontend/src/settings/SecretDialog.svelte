@@ -1,28 +1,38 @@
 <script lang="ts">
-  import { Task, toast } from '../lib/feedback.svelte.ts';
+  import { confirm, Task, toast } from '../lib/feedback.svelte.ts';
+  import { Settings } from '../lib/go.ts';
   import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
   import TextField from '../ui/TextField.svelte';
 
   /** With no name, it asks for one. */
-  const { name, store, close }: { name: string; store: (name: string, value: string) => Promise<void>; close: () => void } = $props();
+  const { name, stored, close }: { name: string; stored?: () => unknown; close: () => void } = $props();
   let typedName = $state('');
   let value = $state('');
   const storing = new Task();
   const chosen = $derived(name || typedName.trim());
-  const aboutName = $derived(!name && /\bname\b/.test(storing.error));
+  const errorAt = (field: string) => ((storing.problem?.field ?? '') === field ? storing.error : '');
+
+  async function store(replace: boolean) {
+    await Settings.SetSecret(chosen, value, replace);
+    toast(`Stored ${chosen}`);
+    stored?.();
+    close();
+  }
 
   async function save() {
-    await store(chosen, value);
-    toast('Stored in the keychain');
-    close();
+    await storing.run(() => store(!!name));
+    if (storing.problem?.code !== 'exists') return;
+    if (await confirm(`Replace the secret ${chosen}?`, 'Its present value will be lost.', 'Replace')) await storing.run(() => store(true));
   }
 </script>
 
-<Dialog title={name ? `Set the secret ${name}` : 'New secret'} width={460} dirty={value !== ''} {close} submit={() => storing.run(save)}>
+<Dialog title={name ? `Set the secret ${name}` : 'New secret'} width={460} dirty={value !== ''} {close} submit={save}>
   {#if !name}
-    <TextField label="Name" mono hint={`An upstream refers to it as \${secret:${chosen || 'NAME'}}.`} error={aboutName ? storing.error : ''} bind:value={typedName} />
+    <TextField label="Name" mono hint={`An upstream refers to it as \${secret:${chosen || 'NAME'}}.`} error={errorAt('name')} bind:value={typedName} />
   {/if}
-  <TextField label="Value" type="password" hint="It goes to the system keychain, and is never shown again." error={aboutName ? '' : storing.error} bind:value />
+  <TextField label="Value" type="password" hint="It goes to the system keychain, and is never shown again." error={errorAt('value')} bind:value />
+  <Notice text={errorAt('') || (name && errorAt('name'))} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>
     <button class="primary" disabled={storing.busy}>Store</button>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { confirm, failure, Task } from '../lib/feedback.svelte.ts';
+  import { confirmRemoval, failure, Task } from '../lib/feedback.svelte.ts';
   import { Settings } from '../lib/go.ts';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -13,15 +13,8 @@
   const listing = new Task();
   const list = () => listing.run(async () => (names = await Settings.Secrets()));
 
-  async function store(name: string, value: string) {
-    await Settings.SetSecret(name, value);
-    await list();
-  }
-
   async function remove(name: string) {
-    if (!(await confirm(`Remove the secret ${name}?`, 'An upstream that refers to it will no longer start. This cannot be undone.', 'Remove'))) return;
-    await Settings.RemoveSecret(name);
-    await list();
+    if (await confirmRemoval(`the secret ${name}`, 'This cannot be undone.', (dryRun) => Settings.RemoveSecret(name, dryRun))) await list();
   }
 </script>
 
@@ -44,4 +37,4 @@
   <Notice text={listing.error} />
 </Section>
 
-{#if setting !== undefined}<SecretDialog name={setting} {store} close={() => (setting = undefined)} />{/if}
+{#if setting !== undefined}<SecretDialog name={setting} stored={list} close={() => (setting = undefined)} />{/if}

@@ -4,27 +4,29 @@
   import Setting from '../ui/Setting.svelte';
 
   /** A setting that is saved when the person leaves its field. Empty restores the default. */
-  interface Props { label: string; hint?: string; placeholder?: string; unit?: string; value: T; set: (value: T) => Promise<void> }
-  const { label, hint, placeholder, unit, value, set }: Props = $props();
+  interface Props { label: string; hint?: string; placeholder?: string; unit?: string; error?: string; value: T; set: (value: T) => Promise<boolean> }
+  const { label, hint, placeholder, unit, error, value, set }: Props = $props();
   const id = $props.id();
   const saved = $derived(String(value || ''));
   let typed = $derived(saved);
   const saving = new Task();
+  // That a server is down is shown from its live state, so that the message goes when it comes up.
+  const fault = $derived((saving.problem?.code === 'not-serving' ? '' : saving.error) || error);
 
   async function save() {
     const text = typed.trim();
     if (typeof value === 'number' && !/^\d{0,9}$/.test(text)) throw new Error('Type a whole number, or nothing for the default.');
-    await set((typeof value === 'number' ? Number(text) : text) as T);
-    toast('Saved');
+    if (await set((typeof value === 'number' ? Number(text) : text) as T)) toast('Saved');
+    else typed = saved;
   }
 </script>
 
 <div>
   <Setting {label} {hint}>
     {#if unit}<span class="muted small">{unit}</span>{/if}
-    <input class={{ number: typeof value === 'number' }} aria-label={label} aria-invalid={!!saving.error} aria-describedby={id} {placeholder} spellcheck="false" bind:value={typed} onchange={() => saving.run(save)} />
+    <input class={{ number: typeof value === 'number' }} aria-label={label} aria-invalid={!!fault} aria-describedby={id} {placeholder} spellcheck="false" bind:value={typed} onchange={() => saving.run(save)} />
   </Setting>
-  {#if saving.error}<p {id} class="bad small" role="alert"><Message text={saving.error} /></p>{/if}
+  {#if fault}<p {id} class="bad small" role="alert"><Message text={fault} /></p>{/if}
 </div>
 
 <style>

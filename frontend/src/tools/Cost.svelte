@@ -14,7 +14,11 @@
 <div class="stack overview">
   <div>
     <h2>What the model is sent on every turn</h2>
-    <p class="muted">It gets a few small tools that search and run all the others{saved > 0 ? `, which is ${saved}% less to read` : ''}.</p>
+    {#if cost.wrapped}
+      <p class="muted">Under the wrap it gets every tool of {cost.wrapped}, and no others.</p>
+    {:else}
+      <p class="muted">It gets a few small tools that search and run all the others{saved > 0 ? `, which is ${saved}% less to read` : ''}.</p>
+    {/if}
   </div>
   <div class="card">
     {#each sides.slice(0, cost.directTools > 0 ? 2 : 1) as side, i (side.label)}

@@ -1,16 +1,18 @@
 <script lang="ts">
-  import { confirm, failure, Task, toast } from '../lib/feedback.svelte.ts';
+  import { confirmRemoval, failure, Task, toast } from '../lib/feedback.svelte.ts';
   import { Tools, type desktop } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place, showUpstream } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import TextField from '../ui/TextField.svelte';
+  import { setDials } from './dials.ts';
   import TryIt from './TryIt.svelte';
-  import { unlist } from './unlist.ts';
 
   const { id, edit }: { id: string; edit: () => void } = $props();
   const detail = live<desktop.ToolDetail | null>(['home', 'clients'], () => Tools.Detail(id));
@@ -18,27 +20,21 @@
   const savedAlias = $derived(detail.value?.alias ?? '');
   let alias = $derived(savedAlias);
   const renaming = new Task();
-  const kinds: Record<string, string> = { script: 'Script', shell: 'Shell command', builtin: 'Built in', '': 'Instructions' };
+  const kinds: Record<string, string> = { script: 'Script', shell: 'Shell command', builtin: 'Built in', code: 'Program', '': 'Instructions' };
 
   async function remove(name: string) {
-    if (!(await confirm(`Remove ${name}?`, 'Models will no longer find it. If it has a script, the file stays in the config home.', 'Remove'))) return;
-    await Tools.Remove(id);
-    place.tool = '';
-    toast(`Removed ${name}`);
+    const body = 'Models will no longer find it. If it has a script, the file stays in the config home.';
+    if (await confirmRemoval(name, body, (dryRun) => Tools.Remove(id, dryRun))) place.tool = '';
   }
 
   async function rename(event: SubmitEvent, { row, original }: desktop.ToolDetail) {
     event.preventDefault();
-    const name = alias.trim();
     await renaming.run(async () => {
-      await (name ? Tools.Curate(row.upstream, original, name) : Tools.Uncurate(row.upstream, original));
-      place.tool = name || `${row.upstream}_${original}`;
+      const keys = await Tools.Keys([id]);
+      const notes = await Tools.SetAlias(row.upstream, original, alias.trim());
+      place.tool = (await Tools.Rows(keys))[0]?.id ?? '';
+      toast(`It is called ${place.tool} now`, notes);
     });
-  }
-
-  async function setHot(hot: boolean, { row, original }: desktop.ToolDetail) {
-    if (hot) await Tools.SetDials({ hot }, [id]);
-    else place.tool = await unlist(row, original);
   }
 </script>
 
@@ -64,7 +60,8 @@
       {#if tool.readOnly}<span class="badge good">Read-only</span>{/if}
     </div>
     {#if tool.description}<p class="prose description">{tool.description}</p>{/if}
-    <Notice text={row.problem} />
+    <Findings findings={findingsOf('tool', id)} remedies={() => [{ label: 'Fix', act: edit }]} />
+    {#if row.outsideWrap}<Notice tone="info" text="No client can reach it until you unwrap." />{/if}
     {#if row.unreviewed}
       <Notice tone="warn" text="It is new, or its definition has changed.">
         {#snippet action()}<button onclick={() => showUpstream(row.upstream)}>Review</button>{/snippet}
@@ -76,9 +73,9 @@
 
   <Section title="Options">
     <div class="card">
-      <Setting label="Enabled" hint="Models can find and run it." on={row.enabled} set={(enabled) => Tools.SetDials({ enabled }, [id])} />
-      <Setting label="Hot" hint="Listed to the model on every turn, so it needs no search." on={row.hot || row.curated} set={(hot) => setHot(hot, tool)} />
-      <Setting label="Hidden" hint="Left out of your list here. Models still find it." on={row.hidden} set={(hidden) => Tools.SetDials({ hidden }, [id])} />
+      <Setting label="Enabled" hint="Models can find and run it." on={row.enabled} set={(enabled) => setDials({ enabled }, [id])} />
+      <Setting label="Hot" hint="Listed to the model on every turn, so it needs no search." on={row.hot} set={(hot) => setDials({ hot }, [id])} />
+      <Setting label="Hidden" hint="Left out of your list here. Models still find it." on={row.hidden} set={(hidden) => setDials({ hidden }, [id])} />
       {#if row.upstream}
         <form class="stack tight" onsubmit={(event) => rename(event, tool)}>
           <TextField label="Alias" mono placeholder="{row.upstream}_{tool.original}" hint="Lists it under a name of your own." error={renaming.error} bind:value={alias} />

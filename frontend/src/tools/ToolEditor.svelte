@@ -1,9 +1,10 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { Editing } from '../lib/editing.svelte.ts';
-  import { messageOf, toast } from '../lib/feedback.svelte.ts';
+  import { toast } from '../lib/feedback.svelte.ts';
   import { Tools, type desktop } from '../lib/go.ts';
   import { place } from '../lib/navigation.svelte.ts';
+  import { problemOf, textOf } from '../lib/problem.ts';
   import Check from '../ui/Check.svelte';
   import CodeField from '../ui/CodeField.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -14,11 +15,13 @@
 
   const { opened, close }: { opened: desktop.ToolDraft; close: () => void } = $props();
   const editing = new Editing(untrack(() => opened), {
-    id: /^id |the id /,
-    name: /^name /,
-    schema: /^inputSchema/,
-    file: /^invoke\.path|file name/,
-    command: /^invoke\.command/,
+    id: ['id'],
+    name: ['name'],
+    schema: ['inputSchema'],
+    file: ['invoke.path'],
+    script: ['script'],
+    command: ['invoke.command'],
+    timeout: ['timeout'],
   });
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
@@ -35,7 +38,7 @@
         editing.rebase({ ...editing.original, id, name, summary, category, instructions, schema });
         headerFault = '';
       },
-      (error) => (headerFault = messageOf(error)),
+      (error) => current && (headerFault = textOf(problemOf(error))),
     );
     return () => (current = false);
   });
@@ -52,9 +55,9 @@
   }
 
   async function save() {
-    if (!(await editing.save(Tools.Save, isNew ? undefined : () => Tools.Draft(opened.id)))) return;
+    const write = async (form: desktop.ToolDraft) => toast(`Saved ${form.name || form.id}`, await Tools.Save(form));
+    if (!(await editing.save(write, isNew ? undefined : () => Tools.Draft(opened.id)))) return;
     place.tool = draft.id.trim();
-    toast(`Saved ${draft.name || draft.id}`);
     close();
   }
 </script>
@@ -70,7 +73,7 @@
           {#if draft.script == null}
             <p class="muted">This file is too large to edit here, or is not text.</p>
           {:else}
-            <CodeField label="Script" file={draft.file} height={300} hint="Arguments arrive as JSON on stdin. What it prints is the result." error={headerFault} bind:value={draft.script} />
+            <CodeField label="Script" file={draft.file} height={300} hint="Arguments arrive as JSON on stdin. What it prints is the result." error={headerFault || editing.errorAt('script')} bind:value={draft.script} />
           {/if}
         {:else if draft.kind === 'shell'}
           <TextField label="Command" mono rows={4} placeholder="df -h" hint="It runs in the config home. Arguments arrive on stdin, and are never pasted into it." error={editing.errorAt('command')} bind:value={draft.command} />
@@ -88,7 +91,7 @@
       {#if draft.kind}<TextField label="Instructions" rows={2} placeholder="What a model should know before using it" bind:value={draft.instructions} />{/if}
       <div class="pair">
         <TextField label="Category" bind:value={draft.category} />
-        <TextField label="Time limit (s)" type="number" min="0" placeholder="120" bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+        <TextField label="Time limit (s)" type="number" min="0" placeholder="120" error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
       </div>
       {#if draft.kind !== 'builtin'}
         <Check label="It only reads" hint="Rules can let such tools through." bind:checked={draft.readOnly} />

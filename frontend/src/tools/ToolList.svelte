@@ -3,11 +3,14 @@
   import { failure, toast } from '../lib/feedback.svelte.ts';
   import { count, list } from '../lib/format.ts';
   import { Tools, type desktop, type tools } from '../lib/go.ts';
+  import { findingsOf, toneOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place, showUpstream } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Menu from '../ui/Menu.svelte';
   import Search from '../ui/Search.svelte';
   import Switch from '../ui/Switch.svelte';
+  import { setDials } from './dials.ts';
   import { tokens } from './tokens.ts';
 
   const { cost }: { cost?: desktop.Cost } = $props();
@@ -47,15 +50,16 @@
     ['Unhide', 'no longer hidden', { hidden: false }],
   ];
 
-  async function change(menu: HTMLSelectElement) {
-    const chosen = bulk[menu.selectedIndex - 1];
-    menu.selectedIndex = 0;
-    if (!chosen) return;
-    await Tools.SetDials(chosen[2], [...picked]);
-    toast(`${count(picked.size, 'tool')} ${chosen[1]}`);
+  /** It counts the tools that are as asked afterwards, which need not be all that were picked. */
+  async function change(done: string, dials: tools.Dials) {
+    const rows = await setDials(dials, [...picked]);
+    if (!rows) return;
+    const isSet = (row: desktop.ToolRow) => Object.entries(dials).every(([dial, on]) => row[dial as keyof tools.Dials] === on);
+    toast(`${count(rows.filter(isSet).length, 'tool')} ${done}`, rows.filter((row) => !isSet(row)).map((row) => `${row.name} did not change.`));
     picked.clear();
   }
 
+  const restore = async () => toast(`Restored ${list(await Tools.RestoreBuiltins())}`);
   const source = (category: string) => category.replace(/^mcp:/, '');
 </script>
 
@@ -71,10 +75,7 @@
     />
     <span class="grow muted small clip" role="status">{picked.size > 0 ? `${picked.size} selected` : count(found.value?.found ?? 0, 'tool')}</span>
     {#if picked.size > 0}
-      <select class="fit" aria-label="Change the selected tools" onchange={(event) => change(event.currentTarget).catch(failure)}>
-        <option>Change…</option>
-        {#each bulk as [label] (label)}<option>{label}</option>{/each}
-      </select>
+      <Menu label="Change…" items={bulk.map(([label, done, dials]) => [label, () => change(done, dials).catch(failure)])} />
     {:else}
       <select class="fit" aria-label="Source" bind:value={filter.category}>
         <option value="">All sources</option>
@@ -102,22 +103,30 @@
     {/if}
     <ul aria-label="Tools">
       {#each rows as tool (tool.id)}
-        <li class={['entry', { current: tool.id === place.tool, off: !tool.enabled }]}>
+        {const tone = $derived(toneOf(findingsOf('tool', tool.id)))}
+        <li class={['entry', { current: tool.id === place.tool, off: !tool.enabled || tool.outsideWrap }]}>
           <input type="checkbox" aria-label="Select {tool.name}" checked={picked.has(tool.id)} onchange={() => picked.delete(tool.id) || picked.add(tool.id)} />
           <button class="bare grow" aria-current={tool.id === place.tool} onclick={() => (place.tool = tool.id === place.tool ? '' : tool.id)}>
             <span class="row">
               <span class="name clip">{tool.name}</span>
-              {#if tool.problem}<span class="badge bad">Broken</span>{/if}
+              {#if tone}<span class={['badge', tone]}>{tone === 'bad' ? 'Broken' : 'Check'}</span>{/if}
+              {#if tool.outsideWrap}<span class="badge">Outside the wrap</span>{/if}
               {#if tool.unreviewed}<span class="badge warn">Review</span>{/if}
-              {#if tool.hot || tool.curated}<span class="badge accent">Hot</span>{/if}
+              {#if tool.hot}<span class="badge accent">Hot</span>{/if}
               {#if tool.hidden}<span class="badge">Hidden</span>{/if}
             </span>
             <span class="muted small clip summary">{tool.summary || 'No description'}</span>
           </button>
-          <Switch on={tool.enabled} label="Enable {tool.name}" set={(enabled) => Tools.SetDials({ enabled }, [tool.id])} />
+          <Switch on={tool.enabled} label="Enable {tool.name}" set={(enabled) => setDials({ enabled }, [tool.id])} />
         </li>
       {/each}
     </ul>
+    {#if found.value.removedBuiltins.length > 0 && rows.length >= found.value.found}
+      <p class="muted small missing">
+        Removed built-ins: {list(found.value.removedBuiltins)}.
+        <button class="link" onclick={() => restore().catch(failure)}>Restore</button>
+      </p>
+    {/if}
     {#if rows.length === 0}
       <Empty icon="search" title="No tool matches" text="Search as a model would, by what the tool does: “read a file”, “open an issue”." />
     {:else if rows.length < found.value.found}
@@ -127,7 +136,7 @@
 </div>
 
 {#if cost}
-  <footer class="muted small clip">
+  <footer class="muted small">
     Sent each turn: an estimated <strong>{tokens(cost.bytes)} tokens</strong>{cost.directBytes > cost.bytes ? `, instead of ${tokens(cost.directBytes)}` : ''}
   </footer>
 {/if}

@@ -14,6 +14,23 @@ const record = (value: unknown) => (typeof value === 'object' && value !== null 
 const array = (value: unknown) => (Array.isArray(value) ? (value as unknown[]) : []);
 const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 
+/** A value of the shape that a schema asks for. */
+function exampleOf(node: unknown, root: Record<string, unknown>, depth = 0): unknown {
+  const schema = record(node);
+  if (depth > 5) return null;
+  const within = (inner: unknown) => exampleOf(inner, root, depth + 1);
+  const [given] = [...array(schema.examples), schema.const, schema.default, ...array(schema.enum)].filter((value) => value != null);
+  if (given !== undefined) return given;
+  if (typeof schema.$ref === 'string') return within(schema.$ref.split('/').slice(1).reduce<unknown>((at, key) => record(at)[key], root));
+  const [type] = [schema.type].flat();
+  if (type === 'array') return [within(schema.items)];
+  if (type === 'object' || schema.properties) return Object.fromEntries(Object.entries(record(schema.properties)).slice(0, 8).map(([name, inner]) => [name, within(inner)]));
+  if (type === 'number' || type === 'integer') return 1;
+  if (type === 'boolean') return true;
+  const [form] = array(schema.anyOf ?? schema.oneOf ?? schema.allOf);
+  return form ? within(form) : 'text';
+}
+
 /** Reads a stranger's schema. Whatever a simple field cannot ask for is asked for as JSON. */
 export function argumentsOf(schemaText: string): Argument[] {
   const schema = record(JSON.parse(schemaText || '{}'));
@@ -31,7 +48,7 @@ export function argumentsOf(schemaText: string): Argument[] {
       kind,
       required: array(schema.required).includes(name),
       description: typeof form.description === 'string' ? form.description : '',
-      example: form.default != null ? shown(form.default) : type === 'array' ? '["a", "b"]' : kind === 'json' ? 'JSON' : '',
+      example: form.default != null ? shown(form.default) : kind === 'json' ? JSON.stringify(exampleOf(form, schema)) : '',
       choices: choices.map((choice) => [JSON.stringify(choice), shown(choice)]),
     };
   });
@@ -40,7 +57,8 @@ export function argumentsOf(schemaText: string): Argument[] {
 
 /** Says what is wrong with what was typed for an argument, or nothing. */
 export function faultIn(argument: Argument, typed: string): string {
-  if (argument.kind === 'text' || typed.trim() === '') return argument.required && argument.kind !== 'text' ? 'This one is required.' : '';
+  if (argument.kind === 'text') return argument.required && typed === '' ? 'This one is required. To send an empty text, use JSON.' : '';
+  if (typed.trim() === '') return argument.required ? 'This one is required.' : '';
   try {
     if (typeof JSON.parse(typed) === 'number' || argument.kind !== 'number') return '';
   } catch {

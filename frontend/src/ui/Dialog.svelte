@@ -9,12 +9,14 @@
     dirty?: boolean;
     /** No control gets the focus, so that keys meant for another window do nothing. */
     unasked?: boolean;
+    /** Slow work is under way, which Cancel stops in place of closing. */
+    stop?: () => void;
     close: () => void;
     submit?: () => unknown;
     children: Snippet;
     buttons: Snippet<[cancel: () => void]>;
   }
-  const { title, width = 560, dirty, unasked, close, submit, children, buttons }: Props = $props();
+  const { title, width = 560, dirty, unasked, stop, close, submit, children, buttons }: Props = $props();
   const id = $props.id();
   let body: HTMLElement;
 
@@ -27,7 +29,8 @@
   }
 
   async function cancel() {
-    if (!dirty || (await confirm('Discard your changes?', 'They have not been saved.', 'Discard'))) close();
+    if (stop) stop();
+    else if (!dirty || (await confirm('Discard your changes?', 'They have not been saved.', 'Discard'))) close();
   }
 
   // Escape is taken here, since a browser lets a page refuse only the first of two `cancel` events.

@@ -1,16 +1,22 @@
 <script lang="ts">
+  import { counterpart, markWords } from './words.ts';
+
   const { diff }: { diff: string } = $props();
 
   // The lines before the first hunk only name the two sides.
   const lines = $derived(diff.slice(Math.max(diff.search(/^@@/m), 0)).replace(/^\\ No newline.*\n?/gm, '').trimEnd().split('\n'));
 </script>
 
+{#snippet changed(line: string, other?: string)}
+  {line.charAt(0)}{#each markWords(line.slice(1), (other ?? line).slice(1)) as { text, marked }, i (i)}{#if marked}<mark>{text}</mark>{:else}{text}{/if}{/each}
+{/snippet}
+
 <div class="diff mono">
   {#each lines as line, i (i)}
     {#if line.startsWith('+')}
-      <ins>{line}</ins>
+      <ins>{@render changed(line, counterpart(lines, i))}</ins>
     {:else if line.startsWith('-')}
-      <del>{line}</del>
+      <del>{@render changed(line, counterpart(lines, i))}</del>
     {:else if !line.startsWith('@@')}
       <div>{line}</div>
     {:else if i > 0}
@@ -24,5 +30,8 @@
   ins, del, .diff > div { display: block; padding: 0 10px 0 26px; text-decoration: none; text-indent: -16px; white-space: pre-wrap; overflow-wrap: anywhere; }
   ins { background: var(--good-wash); color: var(--good); }
   del { background: var(--bad-wash); color: var(--bad); }
+  mark { border-radius: 3px; color: inherit; font-weight: 650; }
+  ins mark { background: #27ae6b40; }
+  del mark { background: #e5484d40; }
   hr { border: 0; border-top: 1px dashed var(--edge); }
 </style>

@@ -10,7 +10,7 @@
 <Field {label} {hint} {error}>
   {#snippet children(control)}
     {#if rows}
-      <textarea {...control} {...asTyped} class={{ mono }} {rows} placeholder={input.placeholder} bind:value></textarea>
+      <textarea {...control} {...asTyped} class={{ mono }} rows={Math.max(rows, Math.min(String(value).split('\n').length, 12))} placeholder={input.placeholder} bind:value></textarea>
     {:else}
       <input {...control} {...asTyped} class={{ mono }} {...input} bind:value />
     {/if}

@@ -1,10 +1,11 @@
 <script lang="ts">
   import Servers from '../clients/Servers.svelte';
-  import { messageOf, Task, toast } from '../lib/feedback.svelte.ts';
+  import { Task, toast } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
   import { Upstreams } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
+  import { attempt, textOf } from '../lib/problem.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Notice from '../ui/Notice.svelte';
   import TextField from '../ui/TextField.svelte';
@@ -13,16 +14,10 @@
   let snippet = $state('');
   let name = $state('');
   const adding = new Task();
-  const plan = live([], async () => {
-    try {
-      return { servers: snippet.trim() ? await Upstreams.Paste(snippet, name, true) : [], error: '' };
-    } catch (error) {
-      return { servers: [], error: messageOf(error) };
-    }
-  });
-  const error = $derived(plan.value?.error ?? '');
-  const aboutName = $derived(/give it an id|leave the name out/.test(error));
-  const fresh = $derived(plan.value?.servers.filter((server) => server.outcome === 'added') ?? []);
+  const plan = live([], () => attempt(snippet.trim() ? Upstreams.Paste(snippet, name, true) : Promise.resolve([])));
+  const error = $derived(textOf(plan.value?.problem));
+  const aboutName = $derived(plan.value?.problem?.field === 'id');
+  const fresh = $derived(plan.value?.answer?.filter((server) => server.outcome === 'added') ?? []);
 
   async function add() {
     const servers = await Upstreams.Paste(snippet, name, false);
@@ -39,7 +34,7 @@
 <Dialog title="Add from a snippet" width={660} dirty={snippet !== ''} {close} submit={() => adding.run(add)}>
   <TextField label="Snippet" mono rows={9} placeholder={example} hint="As a README gives it for any client: JSON, TOML or YAML. Tokens go to the system keychain." error={aboutName ? '' : error} bind:value={snippet} />
   <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
-  <Servers servers={plan.value?.servers ?? []} />
+  <Servers servers={plan.value?.answer ?? []} />
   <Notice text={adding.error} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>

@@ -1,9 +1,23 @@
+<script module lang="ts">
+  import { Job } from '../lib/job.svelte.ts';
+
+  // They are kept here so that one can still be cancelled after a look at another tab.
+  const signIns: Record<string, Job<unknown>> = Object.create(null);
+</script>
+
 <script lang="ts">
-  import { confirm, failure, Task, toast } from '../lib/feedback.svelte.ts';
+  import { untrack } from 'svelte';
+  import { confirmRemoval, failure } from '../lib/feedback.svelte.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
+  import type { Problem } from '../lib/problem.ts';
   import SecretDialog from '../settings/SecretDialog.svelte';
+  import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
+  import ProblemNotice, { type Remedy } from '../ui/ProblemNotice.svelte';
+  import RenameDialog from '../ui/RenameDialog.svelte';
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import Curation from './Curation.svelte';
@@ -16,24 +30,29 @@
   const id = $derived(upstream.id);
   const standing = $derived(stateOf(upstream));
   const isUp = $derived(upstream.state === 'running' || upstream.state === 'starting');
-  const signingIn = new Task();
-  let dialog = $state<'secret' | 'wrap'>();
+  const findings = $derived([...findingsOf('upstream', id), ...findingsOf('expose', id), ...findingsOf('pins', id).filter(({ level }) => level === 'problem')]);
+  const signingIn = untrack(() => (signIns[id] ??= new Job(`sign in ${id}`)));
+  let dialog = $state<'wrap' | 'rename'>();
+  let secret = $state('');
 
   const restart = () => Upstreams.Restart(id).catch(failure);
-  const signIn = () => signingIn.run(() => Upstreams.SignIn(id));
-  const cures: Record<string, [label: string, act: () => unknown]> = {
-    edit: ['Edit', () => edit()],
-    secret: ['Set the secret', () => (dialog = 'secret')],
-    'sign-in': ['Sign in', signIn],
-    retry: ['Try again', restart],
-  };
+  const signIn = () => signingIn.start((job) => Upstreams.SignIn(job, id));
 
-  async function remove() {
-    const removed = id;
-    if (!(await confirm(`Remove ${removed}?`, 'Every client loses its tools. To keep it for later, switch it off instead.', 'Remove'))) return;
-    await Upstreams.Remove(removed);
-    toast(`Removed ${removed}`);
+  function remedies({ code, field = '' }: Problem): Remedy[] {
+    const change = { label: 'Edit', act: edit };
+    if (code === 'missing-secret') return [{ label: 'Set the secret', act: () => (secret = field), cures: true }, change];
+    if (code === 'sign-in') return [{ label: 'Sign in', act: signIn, cures: true }];
+    return code === 'invalid' || field ? [change] : [change, { label: 'Try again', act: restart }];
   }
+
+  async function rename(to: string, dryRun: boolean) {
+    const notes = await Upstreams.Rename(id, to, dryRun);
+    if (!dryRun) place.upstream = to;
+    return notes;
+  }
+
+  const remove = (removed: string) =>
+    confirmRemoval(removed, 'Every client loses its tools. To keep it for later, switch it off instead.', (dryRun) => Upstreams.Remove(removed, dryRun));
 </script>
 
 <div class="stack tight">
@@ -42,22 +61,20 @@
     <span class={['badge', standing.tone]}>{standing.label}</span>
     <span class="grow"></span>
     {#if isUp}<button onclick={() => Upstreams.Stop(id)}>Stop</button>{/if}
-    {#if upstream.enabled && !upstream.cure}<button onclick={restart}>{isUp ? 'Restart' : 'Start'}</button>{/if}
+    {#if upstream.enabled}<button onclick={restart}>{isUp ? 'Restart' : 'Start'}</button>{/if}
     <IconButton icon="edit" label="Edit {id}" onclick={edit} />
-    <IconButton icon="remove" label="Remove {id}" onclick={() => remove().catch(failure)} />
+    <IconButton icon="remove" label="Remove {id}" onclick={() => remove(id).catch(failure)} />
   </div>
   <code class="muted">{upstream.launch}</code>
   {#if upstream.description}<p class="wrap">{upstream.description}</p>{/if}
   {#if upstream.project}<p class="muted small wrap">Only for clients that work in {upstream.project}</p>{/if}
   {#if signingIn.busy}
     <Notice tone="info" text="Finish signing in in your browser.">
-      {#snippet action()}<button onclick={Upstreams.CancelSignIn}>Cancel</button>{/snippet}
+      {#snippet action()}<button onclick={signingIn.stop}>Cancel</button>{/snippet}
     </Notice>
   {:else}
-    {const cure = $derived(cures[upstream.cure])}
-    <Notice tone={upstream.cure === 'sign-in' && !signingIn.error ? 'warn' : 'bad'} text={signingIn.error || upstream.error}>
-      {#snippet action()}{#if cure}<button onclick={cure[1]}>{cure[0]}</button>{/if}{/snippet}
-    </Notice>
+    <ProblemNotice problem={signingIn.problem} />
+    <Findings {findings} {remedies} />
   {/if}
 </div>
 
@@ -70,9 +87,10 @@
     <Setting label="Hold changed tools" hint="Refuse new and changed tools until you have reviewed them." on={upstream.hold} set={(hold) => Upstreams.SetHold(id, hold)} />
     {#if upstream.signedIn}
       <Setting label="Signed in" hint="Its tokens are in the system keychain."><button onclick={() => Upstreams.SignOut(id).catch(failure)}>Sign out</button></Setting>
-    {:else if upstream.canSignIn && upstream.cure !== 'sign-in'}
+    {:else if upstream.canSignIn && upstream.state !== 'sign-in'}
       <Setting label="Not signed in" hint="Only some servers need it."><button disabled={signingIn.busy} onclick={signIn}>Sign in</button></Setting>
     {/if}
+    <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow."><button onclick={() => (dialog = 'rename')}>Rename…</button></Setting>
     {#if upstream.enabled && !upstream.wrapped}
       <Setting label="Wrap" hint="Show clients this server alone, as if it were attached directly. Your hooks still apply.">
         <button onclick={() => (dialog = 'wrap')}>Wrap…</button>
@@ -81,8 +99,10 @@
   </div>
 </Section>
 
-{#if dialog === 'secret'}
-  <SecretDialog name={upstream.secret} store={(name, value) => Upstreams.SetSecret(id, name, value)} close={() => (dialog = undefined)} />
+{#if secret}
+  <SecretDialog name={secret} close={() => (secret = '')} />
 {:else if dialog === 'wrap'}
   <WrapDialog {id} close={() => (dialog = undefined)} />
+{:else if dialog === 'rename'}
+  <RenameDialog name={id} hint="Its tools’ names start with this. Their dials, pins and sign-in follow." {rename} close={() => (dialog = undefined)} />
 {/if}

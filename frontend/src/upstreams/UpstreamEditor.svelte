@@ -9,26 +9,20 @@
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Segments from '../ui/Segments.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { hasOpenQuote, joinLine, splitLine } from './commandline.ts';
   import Pairs from './Pairs.svelte';
 
   const { opened, close }: { opened: desktop.UpstreamDraft; close: () => void } = $props();
-  const withLine = (draft: desktop.UpstreamDraft) => ({ ...draft, command: draft.command && joinLine([draft.command, ...draft.args]) });
-  const editing = new Editing(untrack(() => withLine(opened)), { id: /^id |the id /, command: /^command /, url: /^url /, env: /^env /, headers: /^headers / });
+  const editing = new Editing(untrack(() => opened), {
+    id: ['id'], command: ['command', 'args'], url: ['url'], env: ['env'], headers: ['headers'], cwd: ['cwd'], timeout: ['timeoutMs'], idleStop: ['idleStopSeconds'],
+  });
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
   let useKeychain = $state(true);
 
-  async function write(form: desktop.UpstreamDraft) {
-    if (form.transport === 'stdio' && hasOpenQuote(form.command)) throw new Error('command has a quote that is not closed');
-    const [command = '', ...args] = splitLine(form.command);
-    await Upstreams.Save({ ...form, command, args }, useKeychain);
-  }
-
   async function save() {
-    if (!(await editing.save(write, isNew ? undefined : () => Upstreams.Draft(opened.id).then(withLine)))) return;
+    const write = async (form: desktop.UpstreamDraft) => toast(`Saved ${form.id.trim()}`, await Upstreams.Save(form, useKeychain));
+    if (!(await editing.save(write, isNew ? undefined : () => Upstreams.Draft(opened.id)))) return;
     place.upstream = draft.id.trim();
-    toast(`Saved ${place.upstream}`);
     close();
   }
 </script>
@@ -48,15 +42,15 @@
     <Pairs title="Headers" noun="header" example="Authorization" error={editing.errorAt('headers')} bind:pairs={draft.headers} />
   {/if}
   <Check label="Keep tokens and passwords in the system keychain" hint="The config file then only refers to them." bind:checked={useKeychain} />
-  <details>
+  <details open={!!opened.cwd && opened.cwd !== '${PROJECT_DIR}'}>
     <summary>More</summary>
     <div class="pair">
       {#if draft.transport === 'stdio'}
-        <TextField label="Working folder" mono placeholder={isNew ? 'The client’s project' : 'The config home'} bind:value={draft.cwd} />
+        <TextField label="Working folder" mono placeholder={isNew ? 'The client’s project' : 'The config home'} error={editing.errorAt('cwd')} bind:value={draft.cwd} />
       {/if}
       <TextField label="Only for the project in" mono placeholder="Any folder" bind:value={draft.project} />
-      <TextField label="Time limit of a call (s)" type="number" min="0" placeholder="120" bind:value={draft.timeout} />
-      <TextField label="Stop when idle for (s)" type="number" min="0" placeholder="As in Settings" hint="0 means never." bind:value={draft.idleStop} />
+      <TextField label="Time limit of a call (s)" type="number" min="0" placeholder="120" error={editing.errorAt('timeout')} bind:value={draft.timeout} />
+      <TextField label="Stop when idle for (s)" type="number" min="0" placeholder="As in Settings" hint="0 means never." error={editing.errorAt('idleStop')} bind:value={draft.idleStop} />
     </div>
   </details>
   {#snippet buttons(cancel)}

@@ -2,6 +2,7 @@
   import { failure } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
+  import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
@@ -17,12 +18,18 @@
   const upstreams = live(['home', 'clients'], Upstreams.List);
   const rows = $derived(upstreams.value ?? []);
   const current = $derived(rows.find((row) => row.id === place.upstream));
-  // With nothing chosen, a wide window shows the one that most needs a person.
-  const foremost = $derived(rows.find((row) => row.error || row.unreviewed > 0) ?? rows[0]);
+
+  // With nothing chosen, a wide window shows the one that most needed a person when the tab opened, and stays with it.
+  let foremostId = $state('');
+  const foremost = $derived(rows.find((row) => row.id === foremostId));
+  $effect.pre(() => {
+    if (!foremost) foremostId = (rows.find((row) => row.unreviewed > 0 || findingsOf('upstream', row.id).length > 0) ?? rows[0])?.id ?? '';
+  });
+
   let opened = $state.raw<desktop.UpstreamDraft>();
   let pasting = $state(false);
 
-  const add = () => (opened = { id: '', description: '', transport: 'stdio', command: '', args: [], env: [], cwd: '', url: '', headers: [], project: '', base: '' });
+  const add = () => (opened = { id: '', description: '', transport: 'stdio', command: '', env: [], cwd: '', url: '', headers: [], project: '', base: '' });
   const edit = (id: string) => Upstreams.Draft(id).then((draft) => (opened = draft), failure);
 </script>
 

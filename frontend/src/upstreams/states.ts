@@ -4,6 +4,7 @@ const states: Record<string, { label: string; tone: string }> = {
   running: { label: 'Running', tone: 'good' },
   starting: { label: 'Starting…', tone: 'warn' },
   failed: { label: 'Cannot start', tone: 'bad' },
+  crashed: { label: 'Crashed', tone: 'bad' },
   'sign-in': { label: 'Needs sign-in', tone: 'warn' },
   off: { label: 'Switched off', tone: '' },
 };

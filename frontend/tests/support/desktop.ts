@@ -59,6 +59,7 @@ export class Desktop {
   /** What the page has thrown, or its security policy has refused. */
   readonly faults: string[] = [];
   page!: Page;
+  #app?: ChildProcess;
   #browser?: Browser;
   #children: ChildProcess[] = [];
 
@@ -113,7 +114,7 @@ export class Desktop {
   async startApp() {
     const address = `127.0.0.1:${await freePort()}`;
     const env = { ...this.env, devserver: address, assetdir: path.join(repository, 'frontend/dist'), loglevel: 'Error' };
-    this.spawn(program('toolfunnel-desktop'), [], { env, stdio: 'ignore' });
+    this.#app = this.spawn(program('toolfunnel-desktop'), [], { env, stdio: 'ignore' });
     this.#browser = await chromium.launch({ executablePath: findBrowser(), args: ['--disable-gpu'] });
     this.page = await this.#browser.newPage({ viewport: { width: 1120, height: 740 }, locale: 'en-GB' });
     this.page.setDefaultTimeout(patienceMs);
@@ -125,6 +126,12 @@ export class Desktop {
     await eventually(() => fetch(`http://${address}`));
     await this.page.goto(`http://${address}`);
     await this.page.getByRole('navigation').waitFor();
+  }
+
+  async restartApp() {
+    await this.#browser?.close();
+    if (this.#app?.kill()) await once(this.#app, 'exit');
+    await this.startApp();
   }
 
   async stop() {
@@ -156,6 +163,31 @@ export class Desktop {
   async set(name: string, on: boolean) {
     await this.front.getByRole('switch', { name, exact: true, checked: !on }).first().click();
     await this.front.getByRole('switch', { name, exact: true, checked: on }).first().waitFor();
+  }
+
+  /** The badge of a tab in the sidebar. */
+  badge(tab: string) {
+    return this.page.getByRole('navigation').getByRole('button', { name: tab }).getByRole('img');
+  }
+
+  /** Replaces the text of the code editor. */
+  async typeScript(text: string) {
+    await this.field('Script').press('Control+a');
+    await this.page.keyboard.press('Backspace');
+    await this.page.keyboard.insertText(text);
+  }
+
+  async openTool(id: string) {
+    await this.tab('Tools');
+    await this.field('Search tools').fill(id);
+    const row = this.page.getByRole('list', { name: 'Tools' }).getByRole('listitem').first();
+    await shows(row, new RegExp(`^${id}`, 'i'));
+    if ((await row.getByRole('button').getAttribute('aria-current')) !== 'true') await row.getByRole('button').click();
+  }
+
+  async openUpstream(id: string) {
+    await this.tab('Upstreams');
+    await this.click(new RegExp(`^${id} `), this.page.getByRole('list', { name: 'Upstreams' }));
   }
 
   /** Clicks a button that closes its dialog. */

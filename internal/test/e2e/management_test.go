@@ -96,6 +96,9 @@ func TestManagementWalkthrough(t *testing.T) {
 func filesOf(t *testing.T, dir string) string {
 	var all strings.Builder
 	err := filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
+		if path == filepath.Join(dir, "run") { // what running gateways keep
+			return filepath.SkipDir
+		}
 		data, _ := os.ReadFile(path)
 		fmt.Fprintf(&all, "%s: %s\n", path, data)
 		return err

@@ -1,0 +1,34 @@
+import type { health } from './go.ts';
+import type { Tab } from './navigation.svelte.ts';
+
+/** What is wrong now. The sidebar, the banners and every row read this one list, as the tray and `doctor` do in Go. */
+export const current = $state<{ findings: health.Finding[] }>({ findings: [] });
+
+/** Where each kind is dealt with. The others are shown above every tab. */
+const places: Record<string, Tab[]> = {
+  tool: ['tools'],
+  upstream: ['upstreams'],
+  pins: ['upstreams', 'tools'],
+  expose: ['upstreams'],
+  hook: ['hooks'],
+  client: ['clients'],
+  profile: ['clients'],
+  log: ['logs'],
+  auth: ['auth'],
+  http: ['auth'],
+  setting: ['settings'],
+  requires: ['settings'],
+};
+
+export const findingsAt = (tab: Tab) =>
+  current.findings.filter(({ kind, off }) => !off && places[kind]?.includes(tab));
+
+export const findingsEverywhere = () => current.findings.filter(({ kind }) => !places[kind]);
+
+export const findingsOf = (kind: string, subject?: string) =>
+  current.findings.filter((finding) => finding.kind === kind && (subject ?? finding.subject) === finding.subject);
+
+export function toneOf(findings: health.Finding[]): 'bad' | 'warn' | undefined {
+  if (findings.some(({ level }) => level === 'problem')) return 'bad';
+  return findings.length > 0 ? 'warn' : undefined;
+}

@@ -1,0 +1,10 @@
+/** How a call can end. */
+export const outcomes: Record<string, [label: string, tone: string]> = {
+  ran: ['Ran', ''],
+  approved: ['Approved', 'good'],
+  failed: ['Failed', 'warn'],
+  denied: ['Denied', 'bad'],
+  withheld: ['Withheld', 'bad'],
+  refused: ['Refused', 'warn'],
+  'needs-input': ['Asked', ''],
+};

@@ -1,0 +1,186 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// CallKind is the Kind of an Entry for a call.
+const CallKind = "tool"
+
+// The outcomes that reading the log needs to know. The others are the gate's too.
+const (
+	Ran      = "ran"
+	Approved = "approved" // it ran, after a person's yes
+	Failed   = "failed"
+	Denied   = "denied"
+	Withheld = "withheld"
+)
+
+// Entry is a record as a person reads it. A call is one Entry, though the log also has its admission or denial.
+type Entry struct {
+	Time       int64   `json:"time"` // Unix milliseconds; 0 if it is not known
+	Kind       string  `json:"kind"`
+	Client     string  `json:"client"`
+	Subject    string  `json:"subject"`
+	Outcome    string  `json:"outcome"`
+	Detail     string  `json:"detail"`
+	DurationMs float64 `json:"durationMs"`
+}
+
+// Filter picks entries. An empty field picks all.
+type Filter struct {
+	Text    string `json:"text"` // words that must all be in what an entry shows
+	Outcome string `json:"outcome"`
+	Kind    string `json:"kind"`
+}
+
+// Has reports whether the filter picks an entry.
+func (f Filter) Has(e Entry) bool {
+	if cmp.Or(f.Outcome, e.Outcome) != e.Outcome || cmp.Or(f.Kind, e.Kind) != e.Kind {
+		return false
+	}
+	if f.Text == "" {
+		return true
+	}
+	shown := strings.ToLower(e.Client + " " + e.Subject + " " + e.Outcome + " " + e.Detail)
+	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
+		if !strings.Contains(shown, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// sieve rules out most lines before they are decoded.
+type sieve struct {
+	words   [][]byte
+	lowered []byte
+}
+
+// newSieve leaves out words that a line may spell otherwise, or that only an outcome may hold.
+func newSieve(f Filter) *sieve {
+	s := new(sieve)
+	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
+		isOutcome := strings.Contains(Ran+" "+Approved+" "+Failed+" "+Denied, word)
+		if !isOutcome && !strings.ContainsFunc(word, func(char rune) bool {
+			return char > 'z' || strings.ContainsRune(`"\():,<>&`, char)
+		}) {
+			s.words = append(s.words, []byte(word))
+		}
+	}
+	return s
+}
+
+func (s *sieve) passes(line, denial []byte) bool {
+	if len(s.words) == 0 {
+		return true
+	}
+	s.lowered = append(append(s.lowered[:0], line...), denial...)
+	for i, char := range s.lowered {
+		if 'A' <= char && char <= 'Z' {
+			s.lowered[i] += 'a' - 'A'
+		}
+	}
+	return !slices.ContainsFunc(s.words, func(word []byte) bool { return !bytes.Contains(s.lowered, word) })
+}
+
+// A quote within a string is escaped, so these can only be a record's own fields.
+var (
+	gateMark    = []byte(`"type":"gate"`)
+	denialMark  = []byte(`"decision":"deny"`)
+	blockedMark = []byte(`"blocked":true`)
+)
+
+// Entries yields what the filter picks from the log at path, newest first, until ctx ends.
+func Entries(ctx context.Context, path string, filter Filter) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		sieve := newSieve(filter)
+		offer := func(line, denial []byte) bool {
+			if line == nil || !sieve.passes(line, denial) {
+				return true
+			}
+			entry, whole := entryOf(line, denial)
+			return !whole || !filter.Has(entry) || yield(entry)
+		}
+		var newer []byte // it waits for the line before it, which may say why it was denied
+		for line := range NewestLines(path) {
+			var denial []byte
+			if bytes.Contains(line, gateMark) {
+				if bytes.Contains(line, denialMark) {
+					denial = line
+				}
+				line = nil
+			}
+			if ctx.Err() != nil || !offer(newer, denial) {
+				return
+			}
+			newer = line
+		}
+		offer(newer, nil)
+	}
+}
+
+// entryOf decodes a line. Earlier versions wrote a denial's reason only in the record before it.
+func entryOf(line, denial []byte) (e Entry, whole bool) {
+	fields := rawjson.Members(line)
+	if fields == nil {
+		return e, false
+	}
+	when, _ := time.Parse(time.RFC3339, fields.Text("ts"))
+	e = Entry{
+		Time: max(when.UnixMilli(), 0), Kind: fields.Text("type"), Client: fields.Text("client"),
+		Subject: cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")),
+	}
+	e.DurationMs, _ = strconv.ParseFloat(string(fields.Get("durationMs")), 64)
+	if e.Kind == CallKind {
+		e.Outcome = outcomeOf(fields.Text("outcome"), fields.IsTrue("ok"), fields.IsTrue("blocked"),
+			fields.IsTrue("approved"))
+		if !fields.Has("outcome") && e.Outcome == Denied {
+			fields = rawjson.Members(denial)
+		}
+		e.Detail = Because(fields.Text("reason"), fields.Text("hook"))
+		return e, true
+	}
+	e.Outcome = map[string]string{"deny": Denied, "failed": Failed}[fields.Text("event")]
+	var details []string
+	for _, field := range fields.Without("ts", "type", "client", "name", "event") {
+		value := cmp.Or(rawjson.Text(field.Value), string(field.Value))
+		if !rawjson.IsNull(field.Value) && value != e.Subject {
+			details = append(details, field.Name+": "+value)
+		}
+	}
+	e.Detail = strings.Join(details, ", ")
+	return e, true
+}
+
+// outcomeOf also reads the records of earlier versions, which name none.
+func outcomeOf(named string, ok, blocked, approved bool) string {
+	switch {
+	case ok && approved:
+		return Approved
+	case named != "":
+		return named
+	case blocked:
+		return Denied
+	case ok:
+		return Ran
+	}
+	return Failed
+}
+
+// Because is the Detail of a call that a hook, or the gateway itself, has stopped.
+func Because(reason, hook string) string {
+	if hook == "" {
+		return reason
+	}
+	return strings.TrimSpace(reason + " (" + hook + ")")
+}

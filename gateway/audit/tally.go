@@ -1,0 +1,160 @@
+package audit
+
+import "math"
+
+const chartBars = 48
+
+// Chart sums up some calls, and spreads them over equal spans of time that end with the latest.
+type Chart struct {
+	Total  Bar   `json:"total"`
+	Bars   []Bar `json:"bars"`
+	Start  int64 `json:"start"` // Unix milliseconds
+	StepMs int64 `json:"stepMs"`
+}
+
+// Bar is the calls of one span. The counts are exact. The times are those of
+// calls that ran without waiting for a person, and are right to within 7%.
+type Bar struct {
+	Calls    int     `json:"calls"`
+	Denied   int     `json:"denied"`
+	MedianMs float64 `json:"medianMs"`
+	P95Ms    float64 `json:"p95Ms"`
+}
+
+// Durations are counted in classes, 16 to each doubling, from 2^-8 ms to 2^24 ms.
+const (
+	classShift = 52 - 4
+	firstClass = (1023 - 8) << 4
+	classes    = 32 << 4
+)
+
+type span struct {
+	calls, denied, timed int
+	durations            [classes]int32
+}
+
+func (s *span) add(other *span) {
+	s.calls += other.calls
+	s.denied += other.denied
+	s.timed += other.timed
+	for class, count := range other.durations {
+		s.durations[class] += count
+	}
+}
+
+func (s *span) bar() Bar {
+	return Bar{Calls: s.calls, Denied: s.denied, MedianMs: s.duration(s.timed / 2), P95Ms: s.duration(s.timed * 95 / 100)}
+}
+
+// duration is the one that rank others are quicker than.
+func (s *span) duration(rank int) float64 {
+	for class, count := range s.durations {
+		rank -= int(count)
+		if rank < 0 {
+			return math.Float64frombits(uint64(class+firstClass) << classShift)
+		}
+	}
+	return 0
+}
+
+// Tally counts any number of calls in bounded memory. The zero value is empty.
+type Tally struct {
+	undated     span
+	spans       map[int64]*span // by their start, in steps
+	step        int64           // milliseconds
+	first, last int64
+}
+
+// longerStep is a multiple of step, so that spans can be joined.
+func longerStep(step int64) int64 {
+	const second, minute, hour = 1000, 60 * 1000, 3600 * 1000
+	for _, next := range []int64{
+		second, 5 * second, 15 * second, minute, 5 * minute, 15 * minute, hour, 6 * hour, 24 * hour,
+	} {
+		if next > step {
+			return next
+		}
+	}
+	return 2 * step
+}
+
+// Add counts an entry, if it is a call.
+func (t *Tally) Add(e Entry) {
+	if e.Kind != CallKind {
+		return
+	}
+	s := t.spanAt(e.Time)
+	s.calls++
+	switch e.Outcome {
+	case Denied:
+		s.denied++
+	case Ran, Failed, Withheld:
+		if e.DurationMs > 0 {
+			s.timed++
+			s.durations[min(max(int(math.Float64bits(e.DurationMs)>>classShift)-firstClass, 0), classes-1)]++
+		}
+	}
+}
+
+func (t *Tally) spanAt(time int64) *span {
+	if time <= 0 {
+		return &t.undated
+	}
+	if t.spans == nil {
+		t.spans = map[int64]*span{}
+		t.step = longerStep(0)
+		t.first = time
+	}
+	if time < t.first || time > t.last {
+		t.first = min(t.first, time)
+		t.last = max(t.last, time)
+		for t.last/t.step-t.first/t.step >= chartBars {
+			t.widen()
+		}
+	}
+	s := t.spans[time/t.step]
+	if s == nil {
+		s = new(span)
+		t.spans[time/t.step] = s
+	}
+	return s
+}
+
+func (t *Tally) widen() {
+	old, oldStep := t.spans, t.step
+	t.spans = map[int64]*span{}
+	t.step = longerStep(oldStep)
+	for at, s := range old {
+		if joined := t.spans[at*oldStep/t.step]; joined != nil {
+			joined.add(s)
+		} else {
+			t.spans[at*oldStep/t.step] = s
+		}
+	}
+}
+
+func (t *Tally) merge(other *Tally) {
+	t.undated.add(&other.undated)
+	t.spanAt(other.first) // these two make our step at least as long as the other's
+	t.spanAt(other.last)
+	for at, s := range other.spans {
+		t.spanAt(max(at*other.step, other.first)).add(s)
+	}
+}
+
+// Chart draws what has been counted.
+func (t *Tally) Chart() Chart {
+	total := t.undated
+	chart := Chart{Bars: []Bar{}, StepMs: t.step}
+	if t.spans != nil {
+		start := t.last/t.step - (chartBars - 1)
+		chart.Start = start * t.step
+		chart.Bars = make([]Bar, chartBars)
+		for at, s := range t.spans {
+			chart.Bars[at-start] = s.bar()
+			total.add(s)
+		}
+	}
+	chart.Total = total.bar()
+	return chart
+}

@@ -1,0 +1,75 @@
+package listings
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/internal/rawjson"
+)
+
+func (k Known) seenAt() time.Time {
+	if k.Failure != nil {
+		return k.FailedAt
+	}
+	return k.ListedAt
+}
+
+// Adopt takes over what another gateway has seen of the upstream since, and reports whether there was any.
+// It is for an overview of the home, which may lack a client's variables, project or capabilities.
+func (s *Store) Adopt() (adopted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.loadLocked()
+	config, err := os.Stat(s.home.Path(home.ServersFile))
+	if err != nil {
+		return false
+	}
+	entries, _ := os.ReadDir(filepath.Dir(s.path)) // without a cache nothing is known
+	for _, entry := range entries {
+		path := filepath.Join(filepath.Dir(s.path), entry.Name())
+		info, err := entry.Info()
+		if err != nil || !strings.HasPrefix(entry.Name(), filePrefix(s.upstream)) || filepath.Ext(path) != ".json" {
+			continue
+		}
+		// Another key from before the last edit may be that of a command which has been replaced.
+		if path != s.path && info.ModTime().Before(config.ModTime()) || info.ModTime().Equal(s.adopted[path]) {
+			continue
+		}
+		if s.adopted == nil {
+			s.adopted = map[string]time.Time{}
+		}
+		s.adopted[path] = info.ModTime()
+		var other record
+		if data, err := os.ReadFile(path); err == nil && rawjson.Unmarshal(data, &other) == nil {
+			adopted = s.adoptLocked(other.Known) || adopted
+		}
+	}
+	return adopted
+}
+
+func (s *Store) adoptLocked(other Known) bool {
+	own := &s.record
+	hasNewerListing := other.Listing != nil && other.ListedAt.After(own.ListedAt)
+	isNewer := other.seenAt().After(own.seenAt())
+	if hasNewerListing {
+		own.Listing = other.Listing
+		own.ListedAt = other.ListedAt
+	}
+	if isNewer {
+		own.Failure = other.Failure
+		own.FailedAt = other.FailedAt
+	}
+	if hasNewerListing {
+		s.showLocked(s.reviewLocked())
+	} else if isNewer {
+		s.showLocked(s.Known().Listing)
+	}
+	if hasNewerListing && own.Failure != nil { // it could not be listed from here, now or after the next edit
+		own.Unreviewed = true
+		s.saveLocked()
+	}
+	return hasNewerListing || isNewer
+}

@@ -1,0 +1,70 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
+)
+
+const (
+	upstreamPatience = 60 * time.Second
+	parallelStarts   = 8
+)
+
+// Step announces one part of slow work. That part alone ends with the context that it returns.
+type Step func(ctx context.Context, name string) (_ context.Context, finish func(error))
+
+// trial is how one start of an upstream went.
+type trial struct {
+	err     error
+	skipped bool
+	summary string
+}
+
+// Probe is Look, after running each required program and starting each enabled upstream once. Step may be nil.
+func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Report) {
+	s := c.Home.Snapshot()
+	r.Add(Warning, "home", c.Home.Dir, checkWritable(c.Home.Dir))
+	for _, requirement := range s.Settings.Requires {
+		r.Add(Problem, "requires", requirement.Command, CheckRequirement(ctx, requirement))
+	}
+	var mu sync.Mutex
+	tried := map[string]trial{}
+	slots := make(chan struct{}, parallelStarts)
+	var group sync.WaitGroup
+	for _, u := range s.Servers.Upstreams {
+		if !u.IsEnabled() || s.Settings.Paused {
+			continue
+		}
+		group.Go(func() {
+			slots <- struct{}{}
+			outcome := c.try(ctx, u, projectDir, step)
+			<-slots
+			mu.Lock()
+			defer mu.Unlock()
+			tried[u.ID] = outcome
+		})
+	}
+	group.Wait()
+	return append(r, c.look(tried)...)
+}
+
+func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, step Step) (t trial) {
+	if step != nil {
+		var finish func(error)
+		ctx, finish = step(ctx, u.ID)
+		defer func() { finish(t.err) }()
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, upstreamPatience,
+		fmt.Errorf("it was not ready after %v: run `toolfunnel upstreams test %s` to wait longer", upstreamPatience, u.ID))
+	defer cancel()
+	listing, err := pool.Probe(limited, c.Home, u, c.Home.Snapshot().Settings.ClientInfo(), projectDir)
+	if err != nil {
+		return trial{err: err, skipped: ctx.Err() != nil}
+	}
+	return trial{summary: fmt.Sprintf("%d tools, protocol %s", len(listing.Tools), listing.Server.Version)}
+}

@@ -1,0 +1,201 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"toolfunnel/gateway"
+	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/problem"
+)
+
+// The states of an upstream beside package pool's.
+const (
+	Off     = "off"
+	Crashed = "crashed"
+)
+
+// Unreviewed is the problem of an upstream whose changes await review.
+const Unreviewed problem.Code = "unreviewed"
+
+// Instance is an upstream as one client has it.
+type Instance struct {
+	Client gateway.ClientStatus
+	pool.Status
+}
+
+// Upstream is how one upstream stands across all gateways.
+type Upstream struct {
+	State     string
+	Problem   *problem.Error
+	Tools     int
+	Instances []Instance // those that are not stopped
+}
+
+// IsAIClient tells a client from the window and the command line.
+func IsAIClient(client gateway.ClientStatus) bool {
+	return client.Transport == "stdio" || client.Transport == "http"
+}
+
+// Upstreams reports on every upstream by its id.
+func (c *Checker) Upstreams(all *catalog.Catalog) map[string]Upstream {
+	clients := c.Clients()
+	states := map[string]Upstream{}
+	for _, entry := range all.Servers.Upstreams {
+		own := pool.Status{State: pool.Stopped}
+		if at := slices.IndexFunc(all.Members, func(m *pool.Member) bool { return m.Config().ID == entry.ID }); at >= 0 {
+			own = all.Members[at].Status()
+		}
+		states[entry.ID] = standing(entry, own, Instances(entry.ID, clients))
+	}
+	return states
+}
+
+// Instances are the copies of an upstream that clients have started, or tried to.
+func Instances(id string, clients []gateway.ClientStatus) (instances []Instance) {
+	for _, client := range clients {
+		for _, status := range client.Upstreams {
+			if status.ID == id && status.State != pool.Stopped {
+				instances = append(instances, Instance{client, status})
+			}
+		}
+	}
+	return instances
+}
+
+// standing goes by what AI clients meet. Own, the checker's copy, counts where they say nothing.
+func standing(entry *home.Upstream, own pool.Status, instances []Instance) Upstream {
+	u := Upstream{Tools: own.Tools, Instances: instances}
+	var theirs []pool.Status
+	for _, instance := range instances {
+		u.Tools = max(u.Tools, instance.Tools)
+		// A client that has not tried it reports the failure in the cache, which own has too, as of now.
+		if IsAIClient(instance.Client) && !instance.Cached || instance.Problem == nil {
+			theirs = append(theirs, instance.Status)
+		}
+	}
+	leading := own
+	if own.Listed && own.State == pool.Failed && own.Problem.Code == home.MissingVariable {
+		leading = pool.Status{State: pool.Stopped} // a client has the variable, or it would not be listed
+	}
+	for _, state := range []string{pool.Running, pool.Starting, pool.Failed, pool.SignIn} { // the last counts most
+		if at := slices.IndexFunc(theirs, func(s pool.Status) bool { return s.State == state }); at >= 0 {
+			leading = theirs[at]
+		}
+	}
+	u.State = leading.State
+	switch {
+	case !entry.IsEnabled():
+		u.State = Off
+		u.Problem = problem.Of(entry.Problem)
+	case entry.Problem != nil:
+		u.State = pool.Failed
+		u.Problem = problem.Of(entry.Problem)
+		u.Problem.Code = problem.Invalid
+	case u.State == pool.Failed || u.State == pool.SignIn:
+		u.Problem = leading.Problem
+		if u.Problem.Code == pool.Crashed {
+			u.State = Crashed
+		}
+	}
+	return u
+}
+
+func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[string]trial) {
+	states := c.Upstreams(all)
+	for _, entry := range all.Servers.Upstreams {
+		var err error
+		level := Problem
+		state := states[entry.ID]
+		attempt, wasTried := tried[entry.ID]
+		switch {
+		case attempt.skipped:
+			level = Warning
+			err = problem.New(problem.Failed, "it was skipped before it answered")
+		case problem.Is(attempt.err, home.MissingVariable) && listings.Latest(c.Home, entry.ID).Listing != nil:
+			level = Warning
+			err = problem.New(home.MissingVariable, "it has worked for a client, but cannot be tried from here: %s",
+				problem.Of(attempt.err).Message)
+		case attempt.err != nil:
+			err = attempt.err
+		case state.Problem != nil && (!wasTried || failsForAClient(state)):
+			err = state.Problem
+		}
+		r.addSwitched(entry.IsEnabled(), level, "upstream", entry.ID, err)
+		if err == nil && wasTried {
+			(*r)[len(*r)-1].Detail = attempt.summary
+		}
+		if entry.IsEnabled() {
+			c.checkPins(r, all.Snapshot, entry.ID)
+		}
+	}
+	for _, row := range all.Servers.Expose {
+		if _, err := all.Servers.Find(row.Upstream); err != nil {
+			r.Add(Warning, "expose", row.Upstream, fmt.Errorf("the curated tool %s is left over: %w", row.Name(), err))
+		}
+	}
+}
+
+func failsForAClient(u Upstream) bool {
+	return slices.ContainsFunc(u.Instances, func(i Instance) bool {
+		return i.Problem == u.Problem && IsAIClient(i.Client)
+	})
+}
+
+func (c *Checker) checkPins(r *Report, s *home.Snapshot, id string) {
+	known := c.reviews.of(c.Home, id)
+	if known.err != nil {
+		r.Add(Problem, "pins", id, known.err)
+	} else if len(known.changes) > 0 {
+		r.Add(Warning, "pins", id, problem.New(Unreviewed, "it has new or changed definitions (%d)", len(known.changes)).
+			WithCure("run `toolfunnel upstreams review %s`", id))
+	}
+	for _, row := range s.Servers.Expose {
+		if row.Upstream == id && row.IsEnabled() && known.listed && !slices.Contains(known.tools, row.Tool) {
+			r.Add(Warning, "expose", id, problem.New(problem.NotFound, "it has no tool %q to list", row.Tool).
+				WithCure("run `toolfunnel upstreams unexpose %s %s`", id, row.Tool))
+		}
+	}
+}
+
+// Changes returns what awaits review in an upstream.
+func (c *Checker) Changes(id string) ([]pins.Change, error) {
+	known := c.reviews.of(c.Home, id)
+	return known.changes, known.err
+}
+
+// reviews remembers what the pins say, since an upstream's are as large as all its tools.
+type reviews struct {
+	mu    sync.Mutex
+	known map[string]review
+}
+
+type review struct {
+	stamp   home.Stamp
+	changes []pins.Change
+	tools   []string
+	listed  bool
+	err     error
+}
+
+func (r *reviews) of(h *home.Home, upstream string) review {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stamp := home.StampOf(pins.Path(h, upstream))
+	known := r.known[upstream]
+	if known.stamp != stamp {
+		known.stamp = stamp
+		known.changes, known.err = pins.Pending(h, upstream)
+		known.tools, known.listed = pins.Names(h, upstream)
+		if r.known == nil {
+			r.known = map[string]review{}
+		}
+		r.known[upstream] = known
+	}
+	return known
+}

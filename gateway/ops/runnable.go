@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/shell"
+	"toolfunnel/tools"
+)
+
+// ToolProblem says why a local tool cannot run, without running it.
+func ToolProblem(s *home.Snapshot, entry *tools.Entry) error {
+	switch {
+	case entry.Problem != nil || entry.Mode == tools.Reference || entry.Builtin() != "":
+		return entry.Problem
+	case entry.Invoke.Type == "shell":
+		return programProblem(proc.Program(entry.Invoke.Command), s.Dir)
+	case entry.Invoke.Type != "script":
+		return scriptProblem(entry.ScriptPath(s.Dir), "tool")
+	}
+	command, err := entry.Command(s.Dir)
+	if err != nil {
+		return err
+	}
+	return programProblem(command.Program, "")
+}
+
+func programProblem(program, dir string) error {
+	if program == "" {
+		return nil
+	}
+	_, err := proc.Command{Program: program, Dir: dir}.Locate()
+	return err
+}
+
+func scriptProblem(path, owner string) error {
+	if _, err := os.Stat(path); err != nil {
+		return problem.New(problem.NotFound, "its script %s does not exist", path).WithField("script").
+			WithCure("create it, or disable the %s", owner)
+	}
+	return nil
+}
+
+// HookProblem says why a hook cannot work, without running it.
+func HookProblem(set *hooks.Set, hook *hooks.Hook) error {
+	if err := hook.Problem(); err != nil || hook.IsRule() {
+		return err
+	}
+	for _, script := range HookScripts(set, hook) {
+		if err := scriptProblem(script, "hook"); err != nil {
+			return err
+		}
+	}
+	if hook.Args != nil && !strings.Contains(hook.Command, "${") {
+		return programProblem(hook.Command, set.Home)
+	}
+	return programProblem(proc.Program(set.CommandLine(hook)), set.Home)
+}
+
+var scriptEndings = []string{".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".ps1", ".rb", ".pl"}
+
+// HookScripts are the scripts that a hook's command names by their whole paths, in the home or outside it.
+func HookScripts(set *hooks.Set, hook *hooks.Hook) (scripts []string) {
+	words := append([]string{hook.Command}, hook.Args...)
+	if hook.Args == nil {
+		words = nil
+		scanned, _ := shell.Scan(set.CommandLine(hook)) // the shell itself reports a line that it cannot read
+		for i, word := range scanned {
+			isOutput := i > 0 && scanned[i-1].Operator && strings.Contains(scanned[i-1].Text, ">")
+			if !word.Expands && !isOutput {
+				words = append(words, word.Text)
+			}
+		}
+	}
+	for _, word := range words {
+		path := filepath.Clean(paths.ExpandTilde(strings.ReplaceAll(word, hooks.DirToken, set.Dir)))
+		isScript := filepath.Dir(path) == filepath.Join(set.Dir, "scripts") ||
+			slices.Contains(scriptEndings, filepath.Ext(path))
+		if isScript && filepath.IsAbs(path) && !strings.ContainsAny(path, "$*") {
+			scripts = append(scripts, path)
+		}
+	}
+	return scripts
+}
+
+// HeaderProblem says so if a script's header names other arguments than its entry, as after an edit elsewhere.
+func HeaderProblem(s *home.Snapshot, entry *tools.Entry) error {
+	const headerBytes = 16 << 10
+	file, err := os.Open(entry.ScriptPath(s.Dir))
+	if err != nil || entry.Invoke.Type != "script" || entry.InputSchema == nil {
+		file.Close()
+		return nil //nolint:nilerr // ToolProblem reports it
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, headerBytes))
+	header, _ := tools.FromScript(entry.ScriptName(), string(start), entry.ID)
+	for _, name := range argumentNames(header.InputSchema) {
+		if !slices.Contains(argumentNames(entry.InputSchema), name) {
+			return problem.InField("inputSchema", "its script's header has the argument %q, and its inputSchema has not", name).
+				WithCure("add it to the schema, or add the script again with `toolfunnel tools add --replace`")
+		}
+	}
+	return nil
+}
