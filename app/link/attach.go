@@ -2,6 +2,7 @@ package link
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops/health"
+	"toolfunnel/mcp"
 )
 
 const (
@@ -169,6 +171,8 @@ type approver struct{ home string }
 var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answered")
 
 func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
+	ctx, stop := mcp.WhilePresent(ctx) // a prompt must not outlast its client
+	defer stop()
 	conn, err := dial(address(a.home, appSocket))
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)
@@ -183,7 +187,7 @@ func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bo
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	var v verdict
 	if send(conn, greeting{Approval: &approval}) != nil || receive(bufio.NewReader(conn), &v) != nil {
-		return gate.Deny, errAppClosed
+		return gate.Deny, cmp.Or(context.Cause(ctx), errAppClosed)
 	}
 	return v.Answer, nil
 }

@@ -195,7 +195,7 @@ func (s *desktopSession) trayProperty(name string) (item dbus.BusObject, value a
 
 func (s *desktopSession) awaitIcon(mood string) {
 	s.t.Helper()
-	want, err := os.ReadFile("app/tray/icons/" + mood + ".png")
+	want, err := os.ReadFile(harness.Source("app/tray/icons/" + mood + ".png"))
 	s.check(err)
 	harness.Eventually(s.t, "the icon is "+mood, func() bool {
 		_, name := s.trayProperty("IconName")

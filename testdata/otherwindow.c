@@ -1,0 +1,19 @@
+// A window that stands for the rest of the desktop in the app's tests. Dragging from it drags the file named by its argument.
+#include <gtk/gtk.h>
+
+static void give(GtkWidget *window, GdkDragContext *drag, GtkSelectionData *data, guint info, guint time, gpointer file) {
+  gchar *uris[] = {g_filename_to_uri(file, NULL, NULL), NULL};
+  gtk_selection_data_set_uris(data, uris);
+}
+
+int main(int argc, char **argv) {
+  gtk_init(&argc, &argv);
+  GtkWidget *window = gtk_window_new(GTK_WINDOW_TOPLEVEL);
+  gtk_window_set_title(GTK_WINDOW(window), "Files");
+  gtk_window_set_default_size(GTK_WINDOW(window), 120, 120);
+  gtk_drag_source_set(window, GDK_BUTTON1_MASK, NULL, 0, GDK_ACTION_COPY);
+  gtk_drag_source_add_uri_targets(window);
+  g_signal_connect(window, "drag-data-get", G_CALLBACK(give), argv[1]);
+  gtk_widget_show_all(window);
+  gtk_main();
+}
