@@ -45,6 +45,7 @@ async function fill() {
   d.cli('tools', 'hot', 'files_read_text_file');
   d.cli('hooks', 'add', 'private-files', '--matcher', 'files_.*', '--when', 'input_text contains ".env"', '--deny', '--reason', 'Files named .env are private.');
   d.cli('hooks', 'add', 'redact', '--event', 'PostToolUse', '--matcher', 'database_.*', '--command', 'redact-results');
+  d.cli('hooks', 'add', 'audit', '--matcher', 'memory_.*', '--on-failure', 'allow', '--command', 'echo "KeyError: user" >&2; exit 1');
   d.cli('profiles', 'set', 'work', '--upstreams', 'files,tracker');
   d.cli('clients', 'connect', 'cursor');
   d.cli('logs', 'on');
@@ -86,11 +87,27 @@ try {
   await d.tab('Logs');
   await d.click('Audit log');
   await shoot('detail-audit');
+  await d.tab('Settings');
+  await d.click('Check');
+  await shows(d.field('Maintenance'), /postgres-mcp/);
+  await d.field('Maintenance').scrollIntoViewIfNeeded();
+  await shoot('detail-check');
+  await d.tab('Tools');
+  await d.field('Select all').click();
+  await d.click('Change…');
+  await shoot('detail-menu');
+  await d.tab('Hooks');
+  await d.click('Dry run');
+  await d.field('Tool').fill('uuid');
+  await d.field('Sample result').fill('A sample');
+  await d.click('Run the hooks');
+  await d.field('Verdicts').waitFor();
+  await shootDialog('hooks-dry-run');
 
-  for (const [tab, ...buttons] of [['Tools', 'New tool'], ['Hooks', 'Edit private-files'], ['Hooks', 'New hook', 'Script or command'], ['Upstreams', 'Add server', 'Add a variable'], ['Clients', 'Import…']]) {
+  for (const [tab, ...buttons] of [['Tools', 'New tool'], ['Hooks', 'Edit private-files'], ['Hooks', 'New hook', 'Script or command'], ['Hooks', 'New hook', 'Add a condition', 'Add a condition'], ['Clients', 'New profile'], ['Upstreams', 'Rename…'], ['Upstreams', 'Add server', 'Add a variable'], ['Clients', 'Import…']]) {
     await d.tab(tab ?? '');
     for (const button of buttons) await d.click(button);
-    await shootDialog(`${tab}-${buttons.length}`.toLowerCase());
+    await shootDialog(`${tab}-${buttons.at(-1)}`.toLowerCase().replace(/\W+/g, '-').replace(/-$/, ''));
   }
   const scriptText = 'import shutil\n\nshutil.rmtree("build")\nprint("Removed the build folder.")\n';
   void client?.run('tf_tool_add', { id: 'clean', name: 'Clean', invoke: { type: 'script', path: 'scripts/clean.py' }, scriptText });
@@ -98,7 +115,7 @@ try {
   await shootDialog('approval');
 
   // The README's picture is of a home with nothing to attend to.
-  d.cli('hooks', 'remove', 'redact');
+  for (const id of ['redact', 'audit']) d.cli('hooks', 'remove', id);
   for (const id of ['database', 'tracker']) d.cli('upstreams', 'remove', id);
   await d.click('Deny');
   await shows(d.front, /54 tools/);
