@@ -34,7 +34,7 @@
   </div>
   {#if conditions}
     {#each conditions as condition, i (condition)}
-      <div class="row wraps">
+      <div class="row wraps condition">
         <select class="fit" aria-label="Subject {i + 1}" bind:value={() => condition.subject, setter(condition, 'subject')}>
           {#each subjects as [subject, label] (subject)}<option value={subject}>{label}</option>{/each}
         </select>
@@ -69,6 +69,7 @@
 </fieldset>
 
 <style>
+  .condition { padding: 8px; border-radius: 9px; background: var(--sunken); }
   input.name { flex: 0 1 130px; }
-  input.value { flex: 1 1 300px; }
+  input.value { flex: 1 1 260px; }
 </style>

@@ -1,5 +1,5 @@
 import type { health } from './go.ts';
-import type { Tab } from './navigation.svelte.ts';
+import { place, showTool, showUpstream, type Tab } from './navigation.svelte.ts';
 
 /** What is wrong now. The sidebar, the banners and every row read this one list, as the tray and `doctor` do in Go. */
 export const current = $state<{ findings: health.Finding[] }>({ findings: [] });
@@ -22,6 +22,14 @@ const places: Record<string, Tab[]> = {
 
 export const findingsAt = (tab: Tab) =>
   current.findings.filter(({ kind, off }) => !off && places[kind]?.includes(tab));
+
+/** Goes to where a finding is dealt with, if that is on another tab. */
+export function wayTo({ kind, subject }: health.Finding) {
+  const [tab] = places[kind] ?? [];
+  if (!tab || tab === place.tab) return;
+  if (tab === 'tools') return () => showTool(subject);
+  return tab === 'upstreams' ? () => showUpstream(subject) : () => (place.tab = tab);
+}
 
 export const findingsEverywhere = () => current.findings.filter(({ kind }) => !places[kind]);
 

@@ -8,12 +8,22 @@
 <script lang="ts">
   import { count } from '../lib/format.ts';
   import { Settings } from '../lib/go.ts';
+  import { wayTo } from '../lib/health.svelte.ts';
+  import type { Problem } from '../lib/problem.ts';
   import Findings from '../ui/Findings.svelte';
   import Notice from '../ui/Notice.svelte';
   import Progress from '../ui/Progress.svelte';
   import Setting from '../ui/Setting.svelte';
 
   const faults = $derived(checking.report?.filter(({ level }) => level !== 'ok') ?? []);
+
+  /** These have a button of their own where they are shown. */
+  const cured = ['unreviewed', 'sign-in', 'missing-secret', 'no-profile', 'entry-gone', 'program-gone'];
+
+  function remedies({ code }: Problem, finding: health.Finding) {
+    const act = wayTo(finding);
+    return act ? [{ label: 'Show', act, cures: cured.includes(code) }] : [];
+  }
 </script>
 
 <Setting label="Check the setup" hint="Looks at every file, tool, hook and client, and starts each upstream once." error={checking.error}>
@@ -27,7 +37,7 @@
   <div><Progress job={checking.name} /></div>
 {:else if checking.report}
   <div class="stack tight">
-    <Findings findings={faults} named />
+    <Findings findings={faults} named {remedies} />
     {#if faults.length === 0}<Notice tone="good" text="All {count(checking.report.length, 'check')} passed." />{/if}
   </div>
 {/if}

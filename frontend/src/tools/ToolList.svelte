@@ -101,6 +101,9 @@
         <button class="link" onclick={() => showUpstream(unlisted[0] ?? '')}>See why</button>
       </p>
     {/if}
+    {#each findingsOf('pins') as { subject } (subject)}
+      <p class="muted small missing">The tools of {subject} await review. <button class="link" onclick={() => showUpstream(subject)}>Review</button></p>
+    {/each}
     <ul aria-label="Tools">
       {#each rows as tool (tool.id)}
         {const tone = $derived(toneOf(findingsOf('tool', tool.id)))}

@@ -8,7 +8,7 @@
     findings: health.Finding[];
     /** Each says what it is about, where no row does. */
     named?: boolean;
-    remedies?: (problem: Problem) => Remedy[];
+    remedies?: (problem: Problem, finding: health.Finding) => Remedy[];
   }
   const { findings, named, remedies }: Props = $props();
 </script>
@@ -16,6 +16,6 @@
 {#each findings as finding, i (i)}
   {#if finding.problem}
     {const message = $derived(named ? `${finding.subject}: ${finding.problem.message}` : finding.problem.message)}
-    <ProblemNotice problem={{ ...finding.problem, message }} tone={toneOf([finding])} remedies={remedies?.(finding.problem)} />
+    <ProblemNotice problem={{ ...finding.problem, message }} tone={toneOf([finding])} remedies={remedies?.(finding.problem, finding)} />
   {/if}
 {/each}

@@ -105,7 +105,7 @@ func (r *Recorder) keep(record gate.Record, step hooks.Step) {
 	if last, stands := lastFailure(r.Home, set, hook); stands && time.Since(last.Time) < rewriteInterval {
 		return
 	}
-	stderr := redact.Hide(step.Stderr, redact.Suspects("", step.Stderr))
+	stderr := redact.Hide(step.Stderr, redact.Shapes(step.Stderr))
 	now := failure{Version: versionOf(set, hook), Time: time.Now(), Tool: record.Tool, Reason: step.Reason, Stderr: stderr}
 	// Probe reports a home that takes no writes.
 	_ = jsonfile.WriteAtomic(failurePath(r.Home, hook.ID), rawjson.Marshal(now))
