@@ -19,6 +19,8 @@ type Layout struct {
 	Syntax Syntax
 	Key    string // the top-level key that holds them
 	List   bool   // a list of entries that each have a name, not a map from names
+	// Group is a key within Key under which a newer form of a JSON file keeps its servers.
+	Group string
 }
 
 // Syntax is a file format: JSON, TOML or YAML. Its edits return attempts, best
@@ -27,6 +29,8 @@ type Syntax interface {
 	toJSON(data []byte) ([]byte, error)
 	add(f *File, name string, entry gjson.Result) [][]byte
 	remove(f *File, name string) [][]byte
+	// restore adds a server as it once was written, with its comments.
+	restore(f *File, name string, text []byte) [][]byte
 }
 
 // Entry is one server, as JSON whatever the file's syntax.
@@ -85,6 +89,12 @@ func (f *File) Entries() []Entry {
 	var entries []Entry
 	for key, value := range f.servers.ForEach {
 		name := key.Str
+		if name == f.layout.Group && f.Grouped() {
+			for key, value := range value.ForEach {
+				entries = append(entries, Entry{key.Str, value})
+			}
+			continue
+		}
 		if f.layout.List {
 			name = value.Get("name").String()
 			if name == "" {
@@ -94,6 +104,20 @@ func (f *File) Entries() []Entry {
 		entries = append(entries, Entry{name, value})
 	}
 	return entries
+}
+
+// Grouped reports whether the file has the layout's group, and not a server of that name.
+func (f *File) Grouped() bool {
+	group := f.servers.Get(f.layout.Group)
+	return f.layout.Group != "" && group.IsObject() && group.Get("type").Type != gjson.String
+}
+
+// pathOf is where a server stands in a JSON file, or would be added.
+func (f *File) pathOf(name string, fields ...any) []any {
+	if f.Grouped() && !f.servers.Get(gjson.Escape(name)).Exists() {
+		return append([]any{f.layout.Key, f.layout.Group, name}, fields...)
+	}
+	return append([]any{f.layout.Key, name}, fields...)
 }
 
 // Get returns the server called name, which may not exist.

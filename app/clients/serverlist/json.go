@@ -1,6 +1,8 @@
 package serverlist
 
 import (
+	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 
@@ -18,23 +20,23 @@ func (jsonSyntax) toJSON(data []byte) ([]byte, error) { return jsonfile.Standard
 
 func (jsonSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 	return editJSON(f, func(doc *jsonfile.Doc) error {
-		return doc.Set(json.RawMessage(entry.Raw), f.layout.Key, name)
+		return doc.Set(json.RawMessage(entry.Raw), f.pathOf(name)...)
 	})
 }
 
 func (jsonSyntax) remove(f *File, name string) [][]byte {
-	return editJSON(f, func(doc *jsonfile.Doc) error { return doc.Delete(f.layout.Key, name) })
+	return editJSON(f, func(doc *jsonfile.Doc) error { return doc.Delete(f.pathOf(name)...) })
 }
 
 // updateJSON goes field by field, so that comments inside the entry stay.
 func updateJSON(f *File, name string, entry gjson.Result) [][]byte {
 	return editJSON(f, func(doc *jsonfile.Doc) (err error) {
 		for key, value := range entry.ForEach {
-			err = errors.Join(err, doc.Set(json.RawMessage(value.Raw), f.layout.Key, name, key.Str))
+			err = errors.Join(err, doc.Set(json.RawMessage(value.Raw), f.pathOf(name, key.Str)...))
 		}
 		for key := range f.Get(name).ForEach {
 			if !entry.Get(gjson.Escape(key.Str)).Exists() {
-				err = errors.Join(err, doc.Delete(f.layout.Key, name, key.Str))
+				err = errors.Join(err, doc.Delete(f.pathOf(name, key.Str)...))
 			}
 		}
 		return err
@@ -47,4 +49,29 @@ func editJSON(f *File, edit func(*jsonfile.Doc) error) [][]byte {
 		return nil
 	}
 	return [][]byte{doc.Bytes()}
+}
+
+func (j jsonSyntax) restore(f *File, name string, text []byte) (attempts [][]byte) {
+	value, found := bytes.CutPrefix(bytes.TrimLeft(text, ", \t\r\n"), []byte(quote(name)))
+	value = bytes.Trim(value, ":, \t\r\n")
+	if !found {
+		return nil
+	}
+	marker := quote(rand.Text())
+	for _, attempt := range j.add(f, name, gjson.Parse(marker)) {
+		attempts = append(attempts, bytes.Replace(attempt, []byte(marker), value, 1))
+	}
+	return attempts
+}
+
+// WithSetting returns a JSON file after an edit outside its servers.
+func (f *File) WithSetting(edit func(*jsonfile.Doc) error) (*File, error) {
+	doc, err := jsonfile.Parse(f.data)
+	if err == nil {
+		err = edit(doc)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Parse(f.layout, doc.Bytes())
 }

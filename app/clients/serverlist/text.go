@@ -105,3 +105,8 @@ func removeItem(data []byte, start, end int) []byte {
 	}
 	return splice(data, start, end, "")
 }
+
+// linesOf splits text, less the empty lines round it.
+func linesOf(text []byte) []string {
+	return strings.Split(strings.Trim(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), "\n")
+}

@@ -112,6 +112,9 @@ func statements(data []byte) []statement {
 }
 
 func (tomlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
+	if f.layout.List {
+		return addToList(f, entry)
+	}
 	// An inline table cannot be extended from outside its braces.
 	at := -1
 	text := bareKey(name) + " = " + inline(entry, " = ")
@@ -130,17 +133,75 @@ func (tomlSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 		return [][]byte{splice(f.data, at, at, separator+text)}
 	}
 	lines := append([]string{"[" + bareKey(f.layout.Key) + "." + bareKey(name) + "]"}, fields(entry, " = ")...)
-	if len(f.data) > textStart(f.data) {
+	return [][]byte{appendTable(f.data, lines)}
+}
+
+// addToList adds a [[table]], or an item if the list is written in brackets.
+func addToList(f *File, entry gjson.Result) [][]byte {
+	if list, found := bracketedList(f); found {
+		at := list.start + bytes.IndexByte(f.data[list.start:], '[') + 1
+		item := inline(entry, " = ")
+		if len(f.Entries()) > 0 {
+			item += ", "
+		}
+		return [][]byte{splice(f.data, at, at, item)}
+	}
+	return [][]byte{appendTable(f.data, append([]string{"[[" + bareKey(f.layout.Key) + "]]"}, fields(entry, " = ")...))}
+}
+
+func bracketedList(f *File) (statement, bool) {
+	for _, s := range statements(f.data) {
+		if s.kind == keyLine && slices.Equal(s.path, []string{f.layout.Key}) {
+			return s, true
+		}
+	}
+	return statement{}, false
+}
+
+func appendTable(data []byte, lines []string) []byte {
+	if len(data) > textStart(data) {
 		lines = slices.Insert(lines, 0, "")
 	}
-	return [][]byte{insertLines(f.data, len(f.data), lines)}
+	return insertLines(data, len(data), lines)
+}
+
+func (tomlSyntax) restore(f *File, _ string, text []byte) [][]byte {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
+		return nil
+	}
+	return [][]byte{appendTable(f.data, linesOf(text))}
+}
+
+// removeFromBrackets tries each stretch from a { to a later } as the item.
+func removeFromBrackets(data []byte, list statement) (attempts [][]byte) {
+	const maxInner = 4 // tables inside an entry
+	for start := list.start; start < list.end; start++ {
+		for end, tried := start, 0; data[start] == '{' && end < list.end && tried <= maxInner; end++ {
+			if data[end] == '}' {
+				attempts = append(attempts, removeItem(data, start, end+1))
+				tried++
+			}
+		}
+	}
+	return attempts
 }
 
 func (tomlSyntax) remove(f *File, name string) [][]byte {
+	if list, found := bracketedList(f); found && f.layout.List {
+		return removeFromBrackets(f.data, list)
+	}
+	item, wanted := -1, f.index(name)
 	var own []statement
 	for _, s := range statements(f.data) {
 		inLast := len(own) > 0 && s.start < own[len(own)-1].end
-		if len(s.path) >= 2 && s.path[0] == f.layout.Key && s.path[1] == name && !inLast {
+		if s.kind == table && slices.Equal(s.path, []string{f.layout.Key}) {
+			item++
+		}
+		isOwn := len(s.path) >= 2 && s.path[1] == name
+		if f.layout.List {
+			isOwn = item == wanted
+		}
+		if s.path[0] == f.layout.Key && isOwn && !inLast {
 			own = append(own, s)
 		}
 	}

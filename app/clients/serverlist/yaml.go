@@ -3,9 +3,13 @@ package serverlist
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -39,12 +43,31 @@ func (yamlSyntax) toJSON(data []byte) ([]byte, error) {
 	return nil, &jsonfile.SyntaxError{Line: line, Column: column, Reason: reason}
 }
 
-func yamlToJSON(data []byte) ([]byte, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
+func parseYAML(data []byte) (*yaml.Node, error) {
+	// The library reads all that settings use of YAML 1.2, but refuses to be told so.
+	decoder := yaml.NewDecoder(bytes.NewReader(versionLine().ReplaceAll(data, []byte("${1}1.1"))))
+	var first, next yaml.Node
+	err := decoder.Decode(&first)
+	for err == nil {
+		err = decoder.Decode(&next)
+		if err == nil && len(next.Content) > 0 && next.Content[0].Tag != "!!null" {
+			return nil, errors.New("a second YAML document starts here; keep only one")
+		}
+	}
+	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	keepSpelling(&document, false)
+	return &first, nil
+}
+
+var versionLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(\x{FEFF}?%YAML +)1\.2`) })
+
+func yamlToJSON(data []byte) ([]byte, error) {
+	document, err := parseYAML(data)
+	if err != nil {
+		return nil, err
+	}
+	keepSpelling(document, false)
 	var value any
 	if err := document.Decode(&value); err != nil {
 		return nil, err
@@ -70,8 +93,8 @@ func keepSpelling(node *yaml.Node, isKey bool) {
 
 // yamlNodes finds the top-level mapping, and in it the servers' key and value.
 func yamlNodes(f *File) (root, key, servers *yaml.Node) {
-	var document yaml.Node
-	if yaml.Unmarshal(f.data, &document) != nil || len(document.Content) == 0 {
+	document, err := parseYAML(f.data)
+	if err != nil || len(document.Content) == 0 {
 		return &yaml.Node{}, nil, nil
 	}
 	root = document.Content[0]
@@ -200,7 +223,7 @@ func (yamlSyntax) remove(f *File, name string) (attempts [][]byte) {
 	end := nextLine(f.data, start)
 	for at := end; at < len(f.data); at = nextLine(f.data, at) {
 		line := f.data[at:nextLine(f.data, at)]
-		if text := bytes.TrimSpace(line); len(text) == 0 || text[0] == '#' {
+		if text := bytes.TrimSpace(line); len(text) == 0 || text[0] == '#' && indentation(line) <= indent {
 			continue
 		}
 		if indentation(line) <= indent {
@@ -209,4 +232,29 @@ func (yamlSyntax) remove(f *File, name string) (attempts [][]byte) {
 		end = at + len(line)
 	}
 	return [][]byte{removeLines(f.data, start, end)}
+}
+
+func (yamlSyntax) restore(f *File, _ string, text []byte) [][]byte {
+	_, key, _ := yamlNodes(f)
+	if key == nil {
+		return nil
+	}
+	return [][]byte{insertLines(f.data, nextLine(f.data, offsetOf(f.data, key)), indentedLikeServers(f, text))}
+}
+
+// indentedLikeServers moves the lines of one server to where the file's others stand now.
+func indentedLikeServers(f *File, text []byte) []string {
+	lines := linesOf(text)
+	_, _, servers := yamlNodes(f)
+	if servers == nil || len(servers.Content) == 0 {
+		return lines
+	}
+	was := indentation([]byte(lines[0]))
+	_, indent := entryLine(f, servers.Content[0])
+	for i, line := range lines {
+		if line != "" && indentation([]byte(line)) >= was {
+			lines[i] = strings.Repeat(" ", indent) + line[was:]
+		}
+	}
+	return lines
 }
