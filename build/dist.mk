@@ -9,7 +9,7 @@ NUMERIC_VERSION = $(firstword $(subst -, ,$(subst +, ,$(VERSION))))
 HOST_ARCH = $(shell go env GOHOSTARCH)
 WAILS_SOURCE = $(shell go list -m -f '{{.Dir}}' github.com/wailsapp/wails/v2)
 
-.PHONY: dist dist-archives dist-linux dist-windows dist-darwin dist-checksums dist-packages test-dist lint-dist always
+.PHONY: dist dist-archives dist-linux dist-windows dist-darwin dist-checksums dist-packages test-dist lint-dist lint-objc always
 
 dist: ## Write the archives and this system's installers to build/dist
 	rm -rf $(DIST) $(STAGE)
@@ -56,13 +56,19 @@ dist-windows: dist-packages $(NOTICES) $(STAGE)/windows-amd64/built
 dist-darwin: desktop-packages $(NOTICES) $(STAGE)/darwin-amd64/built $(STAGE)/darwin-arm64/built
 	VERSION=$(NUMERIC_VERSION) TAGS=$(DESKTOP_TAGS) GO_LDFLAGS="$(LDFLAGS)" sh build/darwin/dmg.sh $(STAGE) $(DIST)/$(RELEASE)-darwin-universal.dmg
 
-test-dist: dist lint-dist $(CACHE)/npm/installed ## Install and remove the .deb (as root), and the Windows installer under wine
+test-dist: dist lint-dist lint-objc $(CACHE)/npm/installed ## Install and remove the .deb (as root), and the Windows installer under wine
 	@sh build/packages.sh test && sh build/packages.sh test-dist
 	export TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules TOOLFUNNEL_TEST_RELEASE=$(abspath $(DIST))/$(RELEASE) && \
 		go test -count=1 -v -timeout 20m ./internal/test/dist && go test -count=1 -v -tags window -run '^TestDebianPackage$$' ./internal/test/e2e
 
 lint-dist: $(CACHE)/bin/actionlint
 	actionlint .github/workflows/*.yml
+
+# GNUstep's headers stand in for Apple's. This checks names and types, and runs nothing.
+lint-objc:
+	@sh build/packages.sh test-dist
+	clang -fsyntax-only -fobjc-runtime=gcc -Wall -Wundeclared-selector -Werror \
+		-isystem /usr/include/GNUstep -idirafter "$$(gcc -print-file-name=include)" app/desktop/*.m
 
 $(CACHE)/bin/nfpm:
 	GOBIN=$(CACHE)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0

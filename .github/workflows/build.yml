@@ -30,18 +30,25 @@ jobs:
         with: { node-version: 22 }
       - run: ${{ matrix.command }}
 
-  # The oldest image, since its glibc is the least that the packages will need.
+  # In an old system, since its glibc is the least that the packages will need.
   linux-and-windows-files:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
+    container: ubuntu:22.04
+    env:
+      DEBIAN_FRONTEND: noninteractive
     steps:
+      - run: |
+          apt-get update -qq && apt-get install -y -qq ca-certificates curl git make xz-utils
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v5
         with: { fetch-depth: 0 }
       - uses: actions/setup-go@v6
         with: { go-version-file: go.mod }
       - uses: actions/setup-node@v5
         with: { node-version: 22 }
-      - name: Build, and sign a release if there is a certificate
+      - name: Build, and sign a release if there is a command or a certificate for it
         env:
+          WINDOWS_SIGN_COMMAND: ${{ github.ref_type == 'tag' && secrets.WINDOWS_SIGN_COMMAND || '' }}
           CERTIFICATE: ${{ github.ref_type == 'tag' && secrets.WINDOWS_CERTIFICATE || '' }}
           WINDOWS_CERTIFICATE_PASSWORD: ${{ github.ref_type == 'tag' && secrets.WINDOWS_CERTIFICATE_PASSWORD || '' }}
           WINDOWS_TIMESTAMP_URL: ${{ vars.WINDOWS_TIMESTAMP_URL }}
@@ -53,9 +60,9 @@ jobs:
           make dist lint-dist
       - name: Install and remove the .deb
         run: |
-          sudo apt-get install -y ./build/dist/*.deb
+          apt-get install -y ./build/dist/*.deb
           toolfunnel doctor --config-dir "$RUNNER_TEMP/home"
-          sudo apt-get purge -y toolfunnel
+          apt-get purge -y toolfunnel
       - uses: actions/upload-artifact@v4
         with: { name: linux-and-windows, path: build/dist/toolfunnel-* }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,12 +19,13 @@ const noClients = "No AI client was found. Name one anyway, or see `toolfunnel c
 
 func (e *env) clientsCommand() *cobra.Command {
 	return group("clients", "Connect AI clients, and bring their servers behind the gateway",
-		e.withClients("list", "Show which clients are installed and connected", cobra.NoArgs, e.listClients),
+		e.listClientsCommand(),
 		e.editClientsCommand("connect", "Add ToolFunnel to clients", (*clients.Manager).Connect, "connected",
 			"already connected"),
 		e.editClientsCommand("disconnect", "Remove ToolFunnel from clients, and put moved servers back",
 			(*clients.Manager).Disconnect, "disconnected", "not connected"),
-		e.editClientsCommand("repair", "Point entries whose program is gone at this one", (*clients.Manager).Repair,
+		e.editClientsCommand("repair", "Give entries this program, and the variables and time that upstreams need",
+			(*clients.Manager).Repair,
 			"repaired", "needs no repair"),
 		e.importCommand(),
 		e.snippetCommand(),
@@ -39,6 +41,7 @@ func (e *env) withClients(
 		if err != nil {
 			return err
 		}
+		manager.Waiting = func(why string) { e.notef("Waiting: %s.", why) }
 		return run(ctx, manager, ids)
 	})
 	cmd.ValidArgsFunction = cobra.FixedCompletions(clients.IDs(), cobra.ShellCompDirectiveNoFileComp)
@@ -58,33 +61,51 @@ func addChoiceFlags(cmd *cobra.Command, dryRun *bool) {
 	cmd.Flags().BoolVar(dryRun, "dry-run", false, "show what would change, and change nothing")
 }
 
-func (e *env) listClients(_ context.Context, manager *clients.Manager, _ []string) error {
-	statuses := manager.List()
-	err := table(e, statuses, "", "NAME STATE SERVERS FILE", func(s clients.Status) []string {
-		if s.State == clients.NotInstalled {
-			return []string{s.ID, string(s.State), "-", "-"}
-		}
-		return []string{
-			s.ID, string(s.State) + flags(" (profile "+s.Profile+")", s.Profile != ""), fmt.Sprint(s.Servers),
-			strings.Join(s.Files, ", "),
-		}
-	})
-	for _, s := range statuses {
-		if s.Problem != "" && !e.asJSON {
-			e.printf("\n%s: %s\n", s.ID, s.Problem)
-		}
-	}
-	return err
+func (e *env) listClientsCommand() *cobra.Command {
+	var all bool
+	cmd := e.withClients("list", "Show which clients are installed and connected", cobra.NoArgs,
+		func(_ context.Context, manager *clients.Manager, _ []string) error {
+			statuses := manager.List()
+			known := len(statuses)
+			if !all && !e.asJSON {
+				statuses = slices.DeleteFunc(statuses, func(s clients.Status) bool { return s.State == clients.NotInstalled })
+			}
+			err := table(e, statuses, "No AI client was found.", "NAME STATE SURFACE SERVERS FILE", clientRow)
+			if e.asJSON {
+				return err
+			}
+			for _, s := range statuses {
+				if s.Problem != "" {
+					e.printf("\n%s: %s\n", s.ID, s.Problem)
+				}
+			}
+			if len(statuses) < known {
+				e.printf("\n%d more are known, and not installed: see --all.\n", known-len(statuses))
+			}
+			return err
+		})
+	cmd.Flags().BoolVar(&all, "all", false, "also those that are not installed")
+	return cmd
 }
 
-func (e *env) editClientsCommand(
-	verb, short string, edit func(*clients.Manager, []string, clients.Options) ([]clients.Result, error),
-	changed, unchanged string,
-) *cobra.Command {
+func clientRow(s clients.Status) []string {
+	if s.State == clients.NotInstalled {
+		return []string{s.ID, string(s.State), "-", "-", "-"}
+	}
+	return []string{
+		s.ID, string(s.State) + flags(" (profile "+s.Profile+")", s.Profile != ""), cmp.Or(s.Surface, "-"),
+		fmt.Sprint(s.Servers), strings.Join(s.Files, ", "),
+	}
+}
+
+// clientsEdit is Connect, Disconnect or Repair.
+type clientsEdit func(*clients.Manager, context.Context, []string, clients.Options) ([]clients.Result, error)
+
+func (e *env) editClientsCommand(verb, short string, edit clientsEdit, changed, unchanged string) *cobra.Command {
 	var options clients.Options
 	cmd := e.withClients(verb+" (NAME... | --all)", short, namesOrAll,
-		func(_ context.Context, manager *clients.Manager, ids []string) error {
-			results, err := edit(manager, ids, options)
+		func(ctx context.Context, manager *clients.Manager, ids []string) error {
+			results, err := edit(manager, ctx, ids, options)
 			if err != nil {
 				return err
 			}
@@ -105,8 +126,20 @@ func (e *env) editClientsCommand(
 			options.Profile = &name
 			return nil
 		})
+		cmd.Flags().StringVar(&options.Surface, "surface", "",
+			"what the clients are shown: lean, auto, direct or best (default: best for a new entry, else as it is)")
+		addApproveFlag(cmd, &options.Approve)
 	}
 	return cmd
+}
+
+func addApproveFlag(cmd *cobra.Command, approve **bool) {
+	cmd.Flags().BoolFunc("approve", "have the clients leave the asking to the gate; =false takes that back",
+		func(text string) error {
+			value, err := strconv.ParseBool(text)
+			*approve = &value
+			return err
+		})
 }
 
 func failureIn(results []clients.Result) error {

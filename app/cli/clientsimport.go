@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ func (e *env) importCommand() *cobra.Command {
 	var options clients.ImportOptions
 	cmd := e.withClients("import (NAME... | --all)", "Copy clients' servers into the upstreams", namesOrAll,
 		func(ctx context.Context, manager *clients.Manager, ids []string) error {
+			options.Progress = e.reportTrials()
 			stop := e.progress("Importing")
 			report, err := manager.Import(ctx, e.ops, ids, options)
 			stop()
@@ -49,8 +51,30 @@ func (e *env) importCommand() *cobra.Command {
 		"also connect the client, and take out each server that answers through the gateway")
 	cmd.Flags().StringVar(&options.Project, "project", "",
 		"also copy the servers of the project in `DIR`, bound to that folder")
+	cmd.Flags().BoolVar(&options.NoAsk, "no-ask", false,
+		"with --move: add no rules that go on asking what the client asked about")
+	cmd.Flags().BoolVar(&options.Anyway, "anyway", false,
+		"with --move: also move servers with fields or guards that ToolFunnel may not have understood")
+	addApproveFlag(cmd, &options.Approve)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !options.Move && (options.NoAsk || options.Anyway || options.Approve != nil) {
+			return errors.New("--no-ask, --anyway and --approve go with --move: add it, or leave them out")
+		}
+		return nil
+	}
 	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "just the servers with these `NAMES`")
 	return cmd
+}
+
+// reportTrials names each server as its trial ends, once the move has taken long enough to be watched.
+func (e *env) reportTrials() func(clients.Progress) {
+	began := time.Now()
+	return func(p clients.Progress) {
+		if p.Stage != clients.TrialWaiting && p.Stage != clients.TrialRunning && time.Since(began) > progressDelay {
+			fmt.Fprint(e.err, flags("\r", isTerminal(e.err))) // over the spinner
+			e.notef("%-24s", p.Client+" "+p.Name+": "+string(p.Stage))
+		}
+	}
 }
 
 func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
@@ -68,7 +92,7 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 	e.printf("%s: %s%s %s%s%s.\n", label, flags("would be ", dryRun), verb, s.ID,
 		flags(" for "+s.Project, s.Project != ""), flags(", switched off", !s.Enabled))
 	if len(s.Secrets) > 0 {
-		e.printf("  In the keychain: %s\n", strings.Join(s.Secrets, ", "))
+		e.printf("  In the secret store: %s\n", strings.Join(s.Secrets, ", "))
 	}
 	if len(s.Guards) > 0 {
 		e.printf("  Guarded by: %s\n", strings.Join(s.Guards, ", "))
@@ -88,8 +112,11 @@ func (e *env) addPasted(ctx context.Context, file string, args []string, unteste
 		return errors.New("with --from, give at most an id")
 	}
 	snippet, err := e.readInput(file)
-	if err != nil {
+	if err != nil && !strings.Contains(file, " ") && strings.IndexByte(file, ':') < 2 {
 		return err
+	}
+	if err != nil { // it is no file's name, but the command or link itself
+		snippet = []byte(file)
 	}
 	manager, err := clients.New(e.home.Dir)
 	if err != nil {

@@ -41,13 +41,18 @@ func (e *env) answering(running []gateway.ClientStatus, silent int) []gateway.Cl
 	return running
 }
 
-func (e *env) checkClients() (report health.Report) {
+func (e *env) checkClients(withOffers bool) (report health.Report) {
 	manager, err := clients.New(e.home.Dir)
 	if err != nil {
 		report.Add(health.Warning, "client", "any", err)
 		return report
 	}
-	return doctor.Clients(e.home.Snapshot(), manager.List())
+	statuses := manager.List()
+	report = doctor.Clients(e.home.Snapshot(), statuses)
+	if withOffers {
+		report = append(report, doctor.Offers(e.home, statuses)...)
+	}
+	return report
 }
 
 // printFindings ends a command with those that have something to say, and with 1 if one is a problem.
@@ -80,7 +85,7 @@ func (e *env) doctorCommand() *cobra.Command {
 			checker, done := e.checker()
 			defer done()
 			stop := e.progress("Checking, and starting each upstream once")
-			report := append(checker.Probe(ctx, gateway.ProjectDir(), nil), e.checkClients()...)
+			report := append(checker.Probe(ctx, gateway.ProjectDir(), nil), e.checkClients(true)...)
 			stop()
 			return e.printFindings(report, report)
 		})
@@ -107,7 +112,7 @@ func (e *env) statusCommand() *cobra.Command {
 		func(context.Context, []string) error {
 			checker, done := e.checker()
 			defer done()
-			report := append(checker.Look(), e.checkClients()...)
+			report := append(checker.Look(), e.checkClients(false)...)
 			status := statusOf(checker)
 			status.Findings = report.Faults()
 			if !e.asJSON {

@@ -38,7 +38,7 @@ func (e *env) hooksImportCommand() *cobra.Command {
 			report := func(outcome string, specs []hooks.Spec) {
 				for _, spec := range specs {
 					e.printf("%s %s (%s, %s%s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"),
-						flags(", switched off", !spec.Enabled), spec.Command)
+						flags(", switched off", !spec.Enabled), cmp.Or(spec.Command, spec.Reason))
 				}
 			}
 			report(flags("Would import", dryRun, "Imported", !dryRun), added)

@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
-	"toolfunnel/gateway/home"
 )
 
 // appWasRunning tells build/windows/installer.nsi to start the new app.
@@ -41,7 +41,7 @@ func (e *env) installerCommands() []*cobra.Command {
 
 // disconnectEveryClient prints only failures, which the uninstaller shows.
 func (e *env) disconnectEveryClient() error {
-	dir, err := home.Locate(e.configDir)
+	dir, err := install.LocateHome(context.Background(), e.configDir, false)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (e *env) disconnectEveryClient() error {
 	if err != nil {
 		return err
 	}
-	results, err := manager.Disconnect(nil, clients.Options{})
+	results, err := manager.Disconnect(context.Background(), nil, clients.Options{})
 	for _, result := range results {
 		if result.Error != "" {
 			e.notef("%s: %s", result.Name, result.Error)

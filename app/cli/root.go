@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
+	"toolfunnel/app/install"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/code"
@@ -24,11 +26,12 @@ import (
 
 // env is what every command works with. Its home is open by the time one runs.
 type env struct {
-	configDir string
-	asJSON    bool
-	home      *home.Home
-	ops       ops.Ops
-	detach    func() // from the link, if there is a gateway
+	servesClient bool // a client has started us
+	configDir    string
+	asJSON       bool
+	home         *home.Home
+	ops          ops.Ops
+	detach       func() // from the link, if there is a gateway
 
 	in       *os.File
 	out, err io.Writer
@@ -110,8 +113,9 @@ func (e *env) rootCommand() *cobra.Command {
 }
 
 func (e *env) open() error {
-	dir, err := home.Locate(e.configDir)
+	dir, err := install.LocateHome(context.Background(), e.configDir, !e.servesClient)
 	if err == nil {
+		clients.JoinSession(dir)
 		e.home, err = home.Open(dir)
 	}
 	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI, Note: func(sentence string) { e.notef("%s", sentence) }}

@@ -49,6 +49,7 @@ func (e *env) addServing(root *cobra.Command) {
 		if !stdio && !http.on && isTerminal(e.in) {
 			return cmd.Help()
 		}
+		e.servesClient = !http.on
 		if err := e.open(); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,6 +66,10 @@ func (f *config) put(name string, entry []byte) error {
 	return nil
 }
 
+func (f *config) note(format string, args ...any) {
+	f.notes = append(f.notes, fmt.Sprintf(format, args...))
+}
+
 func (f *config) changed() bool { return f.remove || !bytes.Equal(f.Bytes(), f.original.Bytes()) }
 
 // diff hides tokens, since it ends up on screens.
@@ -82,10 +87,12 @@ func (f *config) diff() string {
 
 // rewrite applies edit to a file of c, and adds the outcome to result. If the
 // client writes in the meantime, the edit is made again on top of that.
-func (m *Manager) rewrite(c *client, path string, dryRun bool, result *Result, edit func(*config) error) {
+func (m *Manager) rewrite(
+	ctx context.Context, c *client, path string, dryRun bool, result *Result, edit func(*config) error,
+) {
 	var err error
 	for range writeAttempts {
-		err = m.rewriteOnce(c, path, dryRun, result, edit)
+		err = m.rewriteOnce(ctx, c, path, dryRun, result, edit)
 		if !errors.Is(err, errChanged) {
 			break
 		}
@@ -95,8 +102,13 @@ func (m *Manager) rewrite(c *client, path string, dryRun bool, result *Result, e
 	}
 }
 
-func (m *Manager) rewriteOnce(c *client, path string, dryRun bool, result *Result, edit func(*config) error) error {
-	book, err := m.openLedger(!dryRun)
+func (m *Manager) rewriteOnce(
+	ctx context.Context, c *client, path string, dryRun bool, result *Result, edit func(*config) error,
+) error {
+	book, err := m.readLedger()
+	if !dryRun {
+		book, err = m.lockLedger(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -113,17 +125,22 @@ func (m *Manager) rewriteOnce(c *client, path string, dryRun bool, result *Resul
 	change := Change{Path: path}
 	if !dryRun {
 		// Whatever interrupts this, the ledger never holds less than the file needs.
-		if len(file.record.Edits) > 0 {
+		if !file.record.isEmpty() {
 			err = book.save(path, file.record)
 		}
 		if err == nil && file.changed() {
-			change.Backup, err = m.write(c, file)
+			change.Backup, err = m.write(ctx, c, file)
 		}
 		if err != nil {
 			return errors.Join(err, book.save(path, previous))
 		}
 		if err := book.save(path, file.record); err != nil {
 			return err
+		}
+		for _, folder := range file.record.Folders {
+			if file.remove {
+				_ = os.Remove(folder) // fails, rightly, if the client has put something there
+			}
 		}
 	}
 	result.Notes = append(result.Notes, file.notes...)
@@ -137,7 +154,7 @@ func (m *Manager) rewriteOnce(c *client, path string, dryRun bool, result *Resul
 	return nil
 }
 
-func (m *Manager) write(c *client, file *config) (backup string, err error) {
+func (m *Manager) write(ctx context.Context, c *client, file *config) (backup string, err error) {
 	if file.existed {
 		if info, err := os.Stat(file.path); err == nil && info.Mode().Perm()&0o200 == 0 {
 			return "", fmt.Errorf("%s is read-only; make it writable, "+
@@ -147,8 +164,13 @@ func (m *Manager) write(c *client, file *config) (backup string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if c.locks {
-			defer holdClientLock(file.path + ".lock")()
+		if c.lock != noLock {
+			defer holdClientLock(ctx, file.path+".lock", c.lock)()
+		}
+	}
+	for _, folder := range []string{m.folder(), filepath.Dir(file.path)} {
+		for _, left := range glob(folder, "."+filepath.Base(file.path)+".[0-9]*.tmp") {
+			_ = os.Remove(left) // by one of our writes that was killed
 		}
 	}
 	unchanged := func() error {
@@ -156,7 +178,7 @@ func (m *Manager) write(c *client, file *config) (backup string, err error) {
 		if file.existed != (err == nil) || file.existed && !bytes.Equal(now, file.original.Bytes()) {
 			return errChanged
 		}
-		return nil
+		return context.Cause(ctx)
 	}
 	if !file.remove {
 		return backup, jsonfile.Replacement{Check: unchanged, Staging: m.folder()}.Write(file.path, file.Bytes())
@@ -164,27 +186,29 @@ func (m *Manager) write(c *client, file *config) (backup string, err error) {
 	if err := unchanged(); err != nil {
 		return "", err
 	}
-	if err := os.Remove(file.path); err != nil {
-		return "", err
-	}
-	for _, folder := range file.record.Folders {
-		_ = os.Remove(folder) // fails, rightly, if the client has put something there
-	}
-	return backup, nil
+	return backup, os.Remove(file.path)
 }
 
 // holdClientLock waits for a client's own lock, a folder, and takes it. One that
 // is stale or cannot be made is gone without, as the write is checked anyway.
-func holdClientLock(lock string) (release func()) {
-	for deadline := time.Now().Add(staleLock); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+func holdClientLock(ctx context.Context, lock string, kind lockKind) (release func()) {
+	for deadline := time.Now().Add(staleLock); time.Now().Before(deadline) && ctx.Err() == nil; {
 		err := os.Mkdir(lock, 0o700)
 		if err == nil {
-			return func() { _ = os.Remove(lock) }
+			owner := filepath.Join(lock, "owner."+entryName)
+			if kind == renamesLock {
+				_ = os.WriteFile(owner, nil, 0o600)
+			}
+			return func() {
+				_ = os.Remove(owner)
+				_ = os.Remove(lock)
+			}
 		}
 		info, statErr := os.Stat(lock)
 		if !errors.Is(err, fs.ErrExist) || statErr == nil && time.Since(info.ModTime()) > staleLock {
 			break
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	return func() {}
 }

@@ -2,14 +2,17 @@ package clients
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/problem"
 )
 
 // Options adjust Connect, Disconnect and Repair.
@@ -19,7 +22,16 @@ type Options struct {
 	// Profile is for Connect. Nil keeps the profile that an entry has, so that
 	// connecting again never widens what a client can reach; "" removes it.
 	Profile *string `json:"profile,omitempty"`
+	// Surface is for Connect: one of quirks.Surfaces, or BestSurface. "" keeps
+	// that of an entry, and gives a new entry the best.
+	Surface string `json:"surface,omitempty"`
+	// Approve is for Connect. True has the client stop asking about the gateway's
+	// tools, provided that the gate asks before writes; false takes that back.
+	Approve *bool `json:"approve,omitempty"`
 }
+
+// BestSurface stands for the surface that costs each client the least.
+const BestSurface = "best"
 
 // Result is what happened to one client. No changes and no error mean that it
 // already was as asked.
@@ -45,23 +57,29 @@ func (r *Result) fail(err error) {
 
 // Connect adds our entry to the clients named, or with no ids to all that are
 // installed. A client that fails has that in its Result, and stops no other.
-func (m *Manager) Connect(ids []string, options Options) ([]Result, error) {
+func (m *Manager) Connect(ctx context.Context, ids []string, options Options) ([]Result, error) {
 	chosen, err := m.choose(ids)
-	if err == nil {
-		err = m.prepare(options)
+	if err != nil {
+		return nil, err
 	}
+	snapshot, err := m.prepare(options)
 	if err != nil {
 		return nil, err
 	}
 	return forEach(chosen, func(c *client, result *Result) {
-		if _, installed := m.userFiles(c); !installed {
+		files, installed := m.userFiles(c)
+		if len(files) == 0 {
+			result.fail(fmt.Errorf("%s does not run on this system", c.name))
+			return
+		}
+		if !installed {
 			result.Notes = append(result.Notes, "It does not seem to be installed, and will find the entry once it is.")
 		}
+		r := m.newRegistration(c, snapshot, options)
 		for _, path := range m.entryFiles(c) {
-			m.rewrite(c, path, options.DryRun, result, func(file *config) error {
-				return m.register(c, file, options.Profile, nil)
-			})
+			m.rewrite(ctx, c, path, options.DryRun, result, r.apply)
 		}
+		r.finish(ctx, result)
 	}), nil
 }
 
@@ -74,28 +92,30 @@ func forEach(chosen []*client, act func(*client, *Result)) []Result {
 	return results
 }
 
-// prepare makes sure that an entry with these options would start.
-func (m *Manager) prepare(options Options) error {
-	if options.Profile != nil && *options.Profile != "" {
-		h, err := home.Open(m.Home)
-		if err != nil {
-			return err
-		}
-		snapshot := h.Snapshot()
+// prepare makes sure that an entry with these options would start, and returns the home as it is.
+func (m *Manager) prepare(options Options) (*home.Snapshot, error) {
+	snapshot, err := m.snapshot()
+	if err == nil && options.Surface != BestSurface {
+		err = quirks.CheckSurface(options.Surface)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if options.Profile != nil {
 		if _, err := snapshot.Settings.Profile(*options.Profile); err != nil {
-			return cmp.Or(snapshot.Unread(home.SettingsFile), err)
+			return nil, cmp.Or(snapshot.Unread(home.SettingsFile), err)
 		}
 	}
 	if options.DryRun {
-		return nil
+		return snapshot, nil
 	}
-	return m.settleExecutable()
+	return snapshot, errors.Join(m.settleExecutable(), m.rememberSession())
 }
 
 // entryFiles returns the files that should hold our entry.
 func (m *Manager) entryFiles(c *client) []string {
 	files, _ := m.userFiles(c)
-	if !c.merges {
+	if !c.merges || len(files) == 0 {
 		return files
 	}
 	for _, path := range files {
@@ -106,66 +126,128 @@ func (m *Manager) entryFiles(c *client) []string {
 	return files[:1]
 }
 
-// register puts our entry in file, or brings it up to date.
-func (m *Manager) register(c *client, file *config, profile *string, pass []string) error {
+// A registration puts our entry in one client's files, or brings it up to date.
+type registration struct {
+	*Manager
+	client   *client
+	snapshot *home.Snapshot
+	options  Options
+	before   launch // what the client had, in any of its files or before its entry went
+
+	// These come with a move.
+	coming        []*home.Upstream
+	asked         []string // the ids of those about which the gate will ask
+	approvedTools []string // that a client which sees them must not ask about
+}
+
+func (m *Manager) newRegistration(c *client, snapshot *home.Snapshot, options Options) *registration {
+	r := &registration{Manager: m, client: c, snapshot: snapshot, options: options}
+	if book, err := m.readLedger(); err == nil {
+		for _, path := range book.filesOf(c) {
+			if args := book.records[path].Args; args != nil {
+				r.before.args = args
+			}
+		}
+	}
+	for _, path := range slices.Backward(m.entryFiles(c)) {
+		if file, err := readConfig(c, path); err == nil {
+			if l, ours := ourLaunch(file.File); ours {
+				r.before = l
+			}
+		}
+	}
+	return r
+}
+
+// launch is what the client will start, unless one of its files has flags of its own.
+func (r *registration) launch() launch {
+	return r.newLaunch(r.client, r.before, r.options, r.snapshot.Settings)
+}
+
+func (r *registration) whyNotApprove() *problem.Error {
+	return r.Manager.whyNotApprove(r.client, r.snapshot, r.launch(), r.asked)
+}
+
+func (r *registration) draft(file *serverlist.File) (*draft, launch, error) {
+	l := r.launch()
+	if own, ours := ourLaunch(file); ours {
+		l = r.newLaunch(r.client, own, r.options, r.snapshot.Settings)
+	}
+	d, err := r.draftFor(r.client, file, l, needsOf(r.snapshot, l, r.coming...))
+	return d, l, err
+}
+
+func (r *registration) apply(file *config) error {
+	c := r.client
 	older := filepath.Join(filepath.Dir(file.path), c.supersedes)
 	if c.supersedes != "" && !file.existed && exists(older) {
-		return fmt.Errorf("%s would stop reading %s if %s were created; let it convert its settings first", c.name,
-			older, file.path)
+		return fmt.Errorf("%s would stop reading %s if %s were created; let it convert its settings first",
+			c.name, older, file.path)
 	}
-	current := file.Get(entryName)
-	old, ours := ourLaunch(file.File)
-	if current.Exists() && !ours {
-		file.notes = append(file.notes, fmt.Sprintf("Another entry was called %q. Disconnecting puts it back.", entryName))
-		current = gjson.Result{}
-		old = launch{}
+	if _, ours := ourLaunch(file.File); file.Get(entryName).Exists() && !ours {
+		file.note("Another entry was called %q. Disconnecting puts it back.", entryName)
 	}
-	if other := m.otherEditor(c, file); other != nil {
-		file.notes = append(file.notes,
-			"It used the config home "+other.Home+". Servers that were moved there come back when you disconnect.")
+	if other := r.otherEditor(c, file); other != nil {
+		file.note("It used the config home %s. Servers that were moved there come back when you disconnect.", other.Home)
 	}
-	if old.off {
-		file.notes = append(file.notes, "ToolFunnel is switched off in "+c.name+"; switch it on there.")
-	}
-	l := m.newLaunch(old, profile)
-	l.pass = pass
-	entry, err := m.entryFor(c, l, current)
+	d, l, err := r.draft(file.File)
 	if err != nil {
 		return err
 	}
-	return file.put(entryName, entry)
+	r.approveIn(d)
+	if err := cmp.Or(d.err, file.put(entryName, d.doc.JSON())); err != nil {
+		return err
+	}
+	file.record.Args = l.args
+	if c.allowList != "" && len(file.Root().Get(c.allowList).Array()) > 0 {
+		err = file.add(item{Path: strings.Split(c.allowList, "."), Value: entryName})
+	}
+	if isOff(c, file.File) {
+		file.note("ToolFunnel is switched off in %s; switch it on there.", c.name)
+	}
+	return err
 }
 
-// Repair points entries whose program is gone at this one, and changes nothing
-// else in them. The app calls it at start, which also renews the copy of the
-// executable that entries name when the app's own place is not stable.
-func (m *Manager) Repair(ids []string, options Options) ([]Result, error) {
-	chosen, err := m.choose(ids)
-	if err == nil && (exists(m.stablePath()) || slices.ContainsFunc(chosen, m.needsRepair)) {
-		err = m.prepare(options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return forEach(chosen, func(c *client, result *Result) {
-		if !m.needsRepair(c) {
-			return
-		}
-		for _, path := range m.entryFiles(c) {
-			m.rewrite(c, path, options.DryRun, result, func(file *config) error {
-				l, ours := ourLaunch(file.File)
-				if !ours || !l.gone() {
-					return nil
-				}
-				l.command = m.stablePath()
-				entry, err := m.entryFor(c, l, file.Get(entryName))
-				if err != nil {
-					return err
-				}
-				return file.put(entryName, entry)
-			})
-		}
-	}), nil
+// isOff reports whether the client would not start our entry in file.
+func isOff(c *client, file *serverlist.File) bool {
+	return switchedOff(file.Get(entryName)) || c.leftOut(file.Root(), entryName)
 }
 
-func (m *Manager) needsRepair(c *client) bool { return m.status(c).State == NeedsRepair }
+func (r *registration) approveIn(d *draft) {
+	for _, tool := range r.approvedTools {
+		d.set("approve", "tools", tool, "approval_mode")
+	}
+	switch a := r.client.approval; {
+	case r.options.Approve == nil || a.field == "":
+	case !*r.options.Approve:
+		d.err = cmp.Or(d.err, d.doc.Delete(a.field))
+	case r.whyNotApprove() == nil:
+		d.set(a.value, a.field)
+	}
+}
+
+// finish settles the approval, which some clients keep in another file, or offers it.
+func (r *registration) finish(ctx context.Context, result *Result) {
+	c := r.client
+	if result.Error != "" {
+		return
+	}
+	refusal := r.whyNotApprove()
+	switch approve := r.options.Approve; {
+	case approve == nil:
+		if refusal == nil && !r.status(c, r.snapshot).Approved {
+			result.Notes = append(result.Notes, fmt.Sprintf("The gate asks before writes, so %s need not ask too: "+
+				"`toolfunnel clients connect %s --approve`.", c.name, c.id))
+		}
+	case *approve && refusal != nil:
+		result.fail(fmt.Errorf("it is connected, but goes on asking, since %w", refusal))
+	case c.approval.settings != nil:
+		r.rewrite(ctx, c, r.locate(c.approval.settings)[0].file, r.options.DryRun, result, func(file *config) error {
+			if *approve {
+				return file.add(approvingRule)
+			}
+			defer removeIfEmpty(c, file)
+			return file.drop(approvingRule)
+		})
+	}
+}

@@ -14,7 +14,7 @@ import (
 
 func newManager(t *testing.T, system string, files map[string]string) *Manager {
 	t.Helper()
-	m := &Manager{Home: t.TempDir(), OS: system, UserHome: filepath.Join(t.TempDir(), "Zoë [work]")}
+	m := &Manager{Home: t.TempDir(), OS: system, SystemRoot: t.TempDir(), UserHome: filepath.Join(t.TempDir(), "Zoë [work]")}
 	m.Executable = filepath.Join(t.TempDir(), "toolfunnel.exe")
 	writeFile(t, m.Executable, "")
 	for name, content := range files {
@@ -58,7 +58,7 @@ func TestEachSystemsFolders(t *testing.T) {
 			files[name] = "{}"
 		}
 		m := newManager(t, c.system, files)
-		results, err := m.Connect(nil, Options{})
+		results, err := m.Connect(t.Context(), nil, Options{})
 		if err != nil || len(results) != 1 || results[0].ID != c.id {
 			t.Fatalf("%s with %s: got %+v, %v", c.system, c.present, results, err)
 		}
@@ -76,15 +76,15 @@ func TestEachSystemsFolders(t *testing.T) {
 func TestEveryClientConnectsOnEverySystemAndLeavesNothing(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		m := newManager(t, system, map[string]string{"mine": ""})
-		if _, err := m.Connect(IDs(), Options{}); err != nil {
+		if _, err := m.Connect(t.Context(), IDs(), Options{}); err != nil {
 			t.Fatal(err)
 		}
 		for _, status := range m.List() {
-			if status.State != Connected || status.Problem != "" {
+			if len(status.Files) > 0 && (status.State != Connected || status.Problem != "") {
 				t.Errorf("%s: %+v", system, status)
 			}
 		}
-		if _, err := m.Disconnect(nil, Options{}); err != nil {
+		if _, err := m.Disconnect(t.Context(), nil, Options{}); err != nil {
 			t.Fatal(err)
 		}
 		for _, status := range m.List() {
@@ -101,17 +101,18 @@ func TestAWriteByTheClientInBetweenIsKept(t *testing.T) {
 		path, writes := filepath.Join(m.UserHome, ".claude.json"), 0
 		c, _ := lookUp("claude-code")
 		var result Result
-		m.rewrite(c, path, false, &result, func(file *config) error {
+		m.rewrite(t.Context(), c, path, false, &result, func(file *config) error {
 			if writes < clientWrites {
 				writes++
 				writeFile(t, path, fmt.Sprintf(`{"starts":%d}`, writes))
 			}
-			return m.register(c, file, nil, nil)
+			snapshot, _ := m.snapshot()
+			return m.newRegistration(c, snapshot, Options{}).apply(file)
 		})
-		if connected := m.status(c).State == Connected; connected != wantConnected || connected != (result.Error == "") {
+		if connected := m.status(c, nil).State == Connected; connected != wantConnected || connected != (result.Error == "") {
 			t.Errorf("after %d writes: connected is %v, with %+v", writes, connected, result)
 		}
-		if _, err := m.Disconnect(nil, Options{}); err != nil {
+		if _, err := m.Disconnect(t.Context(), nil, Options{}); err != nil {
 			t.Fatal(err)
 		}
 		if got, _ := os.ReadFile(path); string(got) != fmt.Sprintf(`{"starts":%d}`, writes) {
@@ -124,29 +125,29 @@ func TestAnEntryOutlivesTheAppBundle(t *testing.T) {
 	m := newManager(t, "darwin", map[string]string{".cursor/mcp.json": "", "ToolFunnel.app/Contents/MacOS/toolfunnel.exe": "one"})
 	bundle := filepath.Join(m.UserHome, "ToolFunnel.app")
 	m.Executable = filepath.Join(bundle, "Contents/MacOS/toolfunnel.exe")
-	if _, err := m.Connect(nil, Options{}); err != nil {
+	if _, err := m.Connect(t.Context(), nil, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	writeFile(t, m.Executable, "upgraded")
-	if _, err := m.Repair(nil, Options{}); err != nil {
+	if _, err := m.Repair(t.Context(), nil, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.RemoveAll(bundle); err != nil {
 		t.Fatal(err)
 	}
 	c, _ := lookUp("cursor")
-	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c).State != Connected {
-		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c))
+	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c, nil).State != Connected {
+		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c, nil))
 	}
 }
 
 func TestClaudeCodesLockIsWaitedFor(t *testing.T) {
 	m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
 	path := filepath.Join(m.UserHome, ".claude.json")
-	release := holdClientLock(path + ".lock")
+	release := holdClientLock(t.Context(), path+".lock", makesLock)
 	done := make(chan []Result)
 	go func() {
-		results, _ := m.Connect(nil, Options{})
+		results, _ := m.Connect(t.Context(), nil, Options{})
 		done <- results
 	}()
 	for !exists(filepath.Join(m.Home, "clients/backups")) { // the last step before the lock

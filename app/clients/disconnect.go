@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,8 @@ import (
 
 // Disconnect removes our entry from the clients named, or with no ids from all,
 // and gives them back the servers that were moved out of them.
-func (m *Manager) Disconnect(ids []string, options Options) ([]Result, error) {
-	book, err := m.openLedger(false)
+func (m *Manager) Disconnect(ctx context.Context, ids []string, options Options) ([]Result, error) {
+	book, err := m.readLedger()
 	if err != nil {
 		return nil, err
 	}
@@ -29,18 +30,18 @@ func (m *Manager) Disconnect(ids []string, options Options) ([]Result, error) {
 	}
 	return forEach(chosen, func(c *client, result *Result) {
 		files, _ := m.userFiles(c)
-		for _, path := range slices.Compact(slices.Sorted(slices.Values(append(files, book.filesOf(c)...)))) {
-			m.disconnectFile(c, path, options.DryRun, result)
+		for _, path := range sorted(files, book.filesOf(c)) {
+			m.disconnectFile(ctx, c, path, options.DryRun, result)
 		}
 	}), nil
 }
 
 // disconnectFile undoes this home's edits. If what is left is the entry of
 // another home, that one's edits follow, since it may hold moved servers.
-func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Result) {
+func (m *Manager) disconnectFile(ctx context.Context, c *client, path string, dryRun bool, result *Result) {
 	var next *Manager
-	m.rewrite(c, path, dryRun, result, func(file *config) error {
-		if err := undoEdits(c, file); err != nil {
+	m.rewrite(ctx, c, path, dryRun, result, func(file *config) error {
+		if err := m.undoEdits(c, file); err != nil {
 			return err
 		}
 		next = m.otherEditor(c, file)
@@ -51,7 +52,12 @@ func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Re
 	})
 	// In a dry run the file is unchanged, and could lead back here for ever.
 	if next != nil && result.Error == "" && (!dryRun || len(result.Changes) == 0) {
-		next.disconnectFile(c, path, dryRun, result)
+		book, _ := next.readLedger() // it has just been read
+		for _, other := range book.filesOf(c) {
+			if other == path || len(book.records[other].Edits) == 0 { // or holds only its approval
+				next.disconnectFile(ctx, c, other, dryRun, result)
+			}
+		}
 	}
 }
 
@@ -60,17 +66,22 @@ func (m *Manager) disconnectFile(c *client, path string, dryRun bool, result *Re
 func (m *Manager) otherEditor(c *client, file *config) *Manager {
 	l, ours := ourLaunch(file.File)
 	other := *m
-	other.Home = l.flag("--config-dir")
+	other.Home = l.flag(homeFlag)
 	if !ours || !filepath.IsAbs(other.Home) || sameFile(other.Home, m.Home) {
 		return nil
 	}
-	if book, err := other.openLedger(false); err != nil || !slices.Contains(book.filesOf(c), file.path) {
+	if book, err := other.readLedger(); err != nil || !slices.Contains(book.filesOf(c), file.path) {
 		return nil
 	}
 	return &other
 }
 
-func undoEdits(c *client, file *config) error {
+func (m *Manager) undoEdits(c *client, file *config) error {
+	for _, added := range slices.Backward(file.record.Items) {
+		if err := file.drop(added); err != nil {
+			return err
+		}
+	}
 	for _, edit := range slices.Backward(file.record.Edits) {
 		_, ours := ourLaunch(file.File)
 		switch present := file.Get(edit.Name).Exists(); {
@@ -79,7 +90,8 @@ func undoEdits(c *client, file *config) error {
 		case edit.Name != entryName && present:
 			continue // the user has added it again, and theirs is newer
 		case edit.Name != entryName:
-			file.notes = append(file.notes, fmt.Sprintf("%q is back in %s.", edit.Name, c.name))
+			file.note("%q is back in %s.", edit.Name, c.name)
+			edit = m.withCurrentTokens(c, file, edit)
 		}
 		undone, err := file.Undo(edit)
 		if err != nil {
@@ -99,9 +111,12 @@ func removeEntry(c *client, file *config) error {
 			return err
 		}
 	}
-	rest := bytes.TrimSpace(file.Bytes())
-	file.remove = file.existed && file.record.Created &&
-		(string(rest) == strings.TrimSpace(c.newFile) || string(rest) == "{}")
 	file.record.Edits = nil
+	removeIfEmpty(c, file)
 	return nil
+}
+
+func removeIfEmpty(c *client, file *config) {
+	rest := string(bytes.TrimSpace(file.Bytes()))
+	file.remove = file.existed && file.record.Created && (rest == strings.TrimSpace(c.newFile) || rest == "{}")
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"net/url"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -18,6 +16,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/shell"
+	"toolfunnel/mcp/oauth"
 )
 
 // One reader serves every client and pasted snippets: their names for a field
@@ -49,11 +48,6 @@ func isToolFunnel(entry serverlist.Entry) bool {
 	}
 	return false
 }
-
-var (
-	urlKeys = []string{"httpUrl", "url", "serverUrl", "uri"}
-	envKeys = []string{"env", "environment", "envs", "command.env"}
-)
 
 // first returns the first of these fields that has a value, in the entry or in
 // the "transport" object that Cline may nest them in.
@@ -96,7 +90,10 @@ func commandLine(entry gjson.Result) (command string, args []string) {
 }
 
 func switchedOff(entry gjson.Result) bool {
-	return entry.Get("disabled").Type == gjson.True || entry.Get("enabled").Type == gjson.False
+	says := func(kind gjson.Type, paths ...string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return entry.Get(path).Type == kind })
+	}
+	return says(gjson.True, "disabled", "disable") || says(gjson.False, "enabled", "active", "anythingllm.autoStart")
 }
 
 // splitCommand takes apart a whole command line given as the command, which
@@ -111,21 +108,8 @@ func splitCommand(command string) (string, []string) {
 	return words[0], words[1:]
 }
 
-// unsupported names the fields that a server cannot work without, and that
-// ToolFunnel cannot take over.
-var unsupported = []struct{ field, reason string }{
-	{"envFile", "it loads an envFile; put those variables in its env first"},
-	{"env_keys.0", "the values of its env_keys are in Goose's own secret store"},
-	{"headersHelper", "its headers come from a headersHelper program"},
-	{"uses", "it is a block that Continue fetches from its hub"},
-	{"sandboxEnabled", "the client runs it in a sandbox"},
-	{"[auth.CLIENT_ID,oauth.clientId,oauth.client_id].0",
-		"it signs in with an OAuth client that is registered for this AI client"},
-	{"targetAudience", "it signs in with the client's Google credentials"},
-}
-
 // readEntry turns a client's entry into an upstream, or says why it cannot.
-func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.Duration) (*home.Upstream, error) {
+func (t *translator) readEntry(c *client, id string, entry gjson.Result) (*home.Upstream, error) {
 	for _, feature := range unsupported {
 		if value := entry.Get(feature.field); value.String() != "" && value.Type != gjson.False {
 			return nil, errors.New(feature.reason)
@@ -135,31 +119,25 @@ func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.D
 	if t.project != home.ProjectDir {
 		u.Project = t.project
 	}
-	u.TimeoutMs = cmp.Or(milliseconds(entry.Get("tool_timeout_sec"), time.Second),
-		milliseconds(entry.Get("timeout"), timeoutUnit))
-	u.StartTimeoutMs = cmp.Or(milliseconds(entry.Get("startup_timeout_sec"), time.Second),
-		milliseconds(entry.Get("startup_timeout_ms"), time.Millisecond))
-	t.ownEnv = t.translateMap(first(entry, envKeys...))
+	readLimits(u, entry, c)
+	t.ownEnv = t.translateMap("env", first(entry, envKeys...))
+	for _, listed := range entry.Get(passByList).Array() {
+		if name := cmp.Or(listed.Get("name").Str, listed.Str); t.ownEnv[name] == "" {
+			t.ownEnv[name] = home.PassOn(name)
+		}
+	}
 
 	command, args := commandLine(entry)
 	switch address := first(entry, urlKeys...).Str; {
 	case command != "":
-		if len(args) == 0 {
-			command, args = splitCommand(command)
-		}
-		u.Transport = home.Stdio
-		u.Command = t.translate(command)
-		u.Env = t.ownEnv
-		for _, arg := range args {
-			u.Args = append(u.Args, t.translate(arg))
-		}
-		u.Cwd = t.workingFolder(t.translate(first(entry, "cwd").Str))
+		t.readCommand(u, command, args)
+		u.Cwd = t.workingFolder(t.translate("cwd", first(entry, "cwd", "working_directory").Str))
 	case address != "":
-		u.URL = t.translate(address)
+		u.URL = t.translate("url", address)
 		u.Headers = t.headers(entry)
+		u.OAuth = t.signIn(entry)
 		var err error
-		u.Transport, err = remoteTransport(entry, address)
-		if err != nil {
+		if u.Transport, err = remoteTransport(entry, address, c.bareURL); err != nil {
 			return nil, err
 		}
 	case entry.Get("settings").Exists():
@@ -170,15 +148,25 @@ func (t *translator) readEntry(id string, entry gjson.Result, timeoutUnit time.D
 	return u, cmp.Or(t.problem, u.Validate())
 }
 
-func milliseconds(value gjson.Result, unit time.Duration) float64 {
-	return min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32)
+func (t *translator) readCommand(u *home.Upstream, command string, args []string) {
+	if len(args) == 0 || !strings.ContainsAny(command, `/\`) {
+		var inner []string
+		command, inner = splitCommand(command)
+		args = append(inner, args...)
+	}
+	u.Transport = home.Stdio
+	u.Command = t.translate("command", command)
+	u.Env = t.ownEnv
+	for _, arg := range args {
+		u.Args = append(u.Args, t.translate("args", arg))
+	}
 }
 
-func (t *translator) translateMap(object gjson.Result) map[string]string {
+func (t *translator) translateMap(field string, object gjson.Result) map[string]string {
 	values := map[string]string{}
 	for key, value := range object.Map() {
 		if value.Type != gjson.Null {
-			values[key] = t.translate(text(value))
+			values[key] = t.translate(field, text(value))
 		}
 	}
 	return values
@@ -187,9 +175,8 @@ func (t *translator) translateMap(object gjson.Result) map[string]string {
 // workingFolder is the project's unless the entry names another, because that
 // is where clients start their servers.
 func (t *translator) workingFolder(cwd string) string {
-	windowsPath := len(cwd) > 1 && (cwd[1] == ':' || cwd[0] == '\\')
 	switch {
-	case path.IsAbs(cwd) || windowsPath || strings.HasPrefix(cwd, "${") || strings.HasPrefix(cwd, "~"):
+	case isAbsolute(cwd) || strings.HasPrefix(cwd, "${"):
 		return cwd
 	case path.Clean(cwd) == ".":
 		return t.project
@@ -198,29 +185,52 @@ func (t *translator) workingFolder(cwd string) string {
 }
 
 func (t *translator) headers(entry gjson.Result) map[string]string {
-	headers := t.translateMap(first(entry, "headers", "http_headers", "requestOptions.headers", "requestInit.headers"))
+	headers := t.translateMap("headers", first(entry, headerKeys...))
 	for name, variable := range entry.Get("env_http_headers").Map() {
-		headers[name] = "${env:" + variable.Str + "}"
+		headers[name] = home.PassOn(variable.Str)
 	}
-	if variable := entry.Get("bearer_token_env_var").Str; variable != "" {
-		headers["Authorization"] = "Bearer ${env:" + variable + "}"
+	if variable := first(entry, bearerVariableKeys...).Str; variable != "" {
+		format := cmp.Or(entry.Get("api_key_format").Str, "Bearer {token}")
+		name := cmp.Or(entry.Get("api_key_header").Str, "Authorization")
+		headers[name] = strings.ReplaceAll(t.translate("headers", format), "{token}", "${env:"+variable+"}")
 	}
-	if key := entry.Get("apiKey").Str; key != "" {
-		headers["Authorization"] = "Bearer " + t.translate(key)
+	if key := first(entry, "apiKey", "bearerToken").Str; key != "" {
+		headers["Authorization"] = "Bearer " + t.translate("headers", key)
 	}
 	return headers
 }
 
-func remoteTransport(entry gjson.Result, address string) (string, error) {
+// signIn keeps the scopes, without which a sign-in would ask for more, and a client that was registered by hand.
+func (t *translator) signIn(entry gjson.Result) *oauth.Settings {
+	settings := oauth.Settings{
+		Scopes:       strings.Fields(strings.Join(texts(first(entry, scopeKeys...)), " ")),
+		ClientID:     t.translate("oauth", first(entry, clientIDKeys...).Str),
+		ClientSecret: t.translate("oauth", first(entry, clientSecretKeys...).Str),
+	}
+	if settings.ClientID == "" {
+		if len(settings.Scopes) == 0 {
+			return nil
+		}
+		return &oauth.Settings{Scopes: settings.Scopes}
+	}
+	if !t.dialect.isPasted {
+		t.refuse("it signs in with an OAuth client that is registered for this AI client")
+	}
+	settings.CallbackPort = int(entry.Get("oauth.callbackPort").Int())
+	settings.RedirectURI = entry.Get("oauth.redirectUri").Str
+	return &settings
+}
+
+func remoteTransport(entry gjson.Result, address, bare string) (string, error) {
 	kind := strings.ToLower(cmp.Or(first(entry, "type", "transportType").Str, entry.Get("transport").Str))
 	address, _, _ = strings.Cut(address, "?")
 	switch {
-	case strings.Contains(kind, "http") || entry.Get("httpUrl").Exists():
+	case strings.Contains(kind, "http") || kind == "streamable" || entry.Get("httpUrl").Exists():
 		return home.HTTP, nil
 	case kind != "" && kind != "sse" && kind != "remote":
 		return "", fmt.Errorf("ToolFunnel has no %q transport", kind)
 	case kind == "sse" || strings.HasSuffix(strings.TrimSuffix(address, "/"), "/sse"):
 		return home.SSE, nil
 	}
-	return home.HTTP, nil
+	return cmp.Or(bare, home.HTTP), nil
 }

@@ -1,18 +1,12 @@
 package clients
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/hooks"
 )
 
@@ -22,54 +16,97 @@ type guards struct {
 	off   bool         // switched off outside its entry
 	rules []toolRule   // these become rules of ours
 	hooks []hooks.Spec // Claude Code's, which run here as they are
-	lost  []string     // guards that we cannot rebuild; the server arrives switched off
-	stays []string     // reasons for which the client must keep its own entry
+
+	asks    habit    // the client's, or what its settings make of it
+	allowed []string // patterns for the tools that it does not ask about
+
+	lost    []string // guards that we cannot rebuild; the server arrives switched off
+	stays   []string // reasons for which the client must keep its own entry
+	unknown []string // what we do not understand; a person may have it moved anyway
 }
 
-// toolRule decides on the tools that match one of these patterns, in which *
-// stands for any text, or with except on those that match none.
+// toolRule decides on the tools that match one of its patterns and none of the
+// exceptions. In a pattern, * stands for any text.
 type toolRule struct {
-	decision hooks.Decision
-	tools    []string
-	except   bool
+	decision   hooks.Decision
+	tools, but []string
+	when       string
+	// flattened patterns are over names in which all but letters, digits and - have become _.
+	flattened bool
 }
 
+var everyTool = []string{"*"}
+
+// allBut is a rule on every other tool of a server. Clients' lists of tools do not concern its resources and prompts.
+func allBut(decision hooks.Decision, tools []string) toolRule {
+	return toolRule{
+		decision: decision, tools: everyTool, but: slices.Concat(tools, []string{"resources/read", "prompts/get"}),
+	}
+}
+
+// restrict adds a rule on the tools as their server names them.
 func (g *guards) restrict(decision hooks.Decision, tools ...string) {
 	if len(tools) == 0 {
 		return
 	}
-	if i := slices.IndexFunc(g.rules, func(r toolRule) bool { return r.decision == decision && !r.except }); i >= 0 {
-		g.rules[i].tools = append(g.rules[i].tools, tools...)
-		return
+	// Flattening then only widens the rule, to tools that some clients would confuse with these.
+	isPlain := strings.ReplaceAll(strings.Join(tools, ""), "*", "")
+	rule := toolRule{decision: decision, tools: tools, flattened: plainName(isPlain) == isPlain}
+	for i, other := range g.rules {
+		if other.decision == decision && other.flattened == rule.flattened && other.but == nil && other.when == "" {
+			g.rules[i].tools = slices.Concat(other.tools, tools)
+			return
+		}
 	}
-	g.rules = append(g.rules, toolRule{decision: decision, tools: tools})
+	g.rules = append(g.rules, rule)
 }
 
-// spec spells r for an upstream, by Claude Code's names, which no alias changes.
+// spec spells r for an upstream, by names that no alias changes.
 func (r toolRule) spec(upstream, clientName string) hooks.Spec {
-	var patterns []string
-	for _, tool := range slices.Compact(slices.Sorted(slices.Values(r.tools))) {
-		parts := strings.Split(tool, "*")
-		for i := range parts {
-			parts[i] = plainName(parts[i])
-		}
-		patterns = append(patterns, strings.Join(parts, ".*"))
-	}
-	tools := "(?:" + strings.Join(patterns, "|") + ")$"
-	if r.except {
-		tools = "(?!" + tools + ")"
-	}
-	reason := "This tool was switched off in " + clientName + "."
-	if r.decision == hooks.Ask {
-		reason = clientName + " was set to ask before this tool runs."
-	}
 	spec := hooks.Spec{
-		Event: hooks.PreToolUse, Type: "rule", Names: hooks.ClaudeCode,
-		Matcher:  "^mcp__" + plainName(upstream) + "__" + tools,
-		Decision: string(r.decision), Reason: reason, Enabled: true,
+		Event: hooks.PreToolUse, Type: "rule", Names: hooks.Original, Matcher: matcherPrefix(upstream), When: r.when,
+		Decision: string(r.decision), Reason: "This tool was switched off in " + clientName + ".", Enabled: true,
 	}
+	if r.decision == hooks.Ask {
+		spec.Reason = clientName + " was set to ask before this tool runs."
+	}
+	spell := regexp.QuoteMeta
+	if r.flattened {
+		spec.Names = hooks.ClaudeCode
+		spell = plainName
+	}
+	if len(r.but) > 0 {
+		spec.Matcher += "(?!" + anyOf(r.but, spell) + ")"
+	}
+	spec.Matcher += anyOf(r.tools, spell)
 	spec.ID = strings.Replace(spec.DerivedID(), "/", "/"+upstream+"-"+spec.Decision+"-", 1)
 	return spec
+}
+
+func matcherPrefix(upstream string) string { return "^mcp__" + plainName(upstream) + "__" }
+
+func anyOf(patterns []string, spell func(string) string) string {
+	var alternatives []string
+	for _, pattern := range sorted(patterns) {
+		parts := strings.Split(pattern, "*")
+		for i := range parts {
+			parts[i] = spell(parts[i])
+		}
+		alternatives = append(alternatives, strings.Join(parts, ".*"))
+	}
+	return "(?:" + strings.Join(alternatives, "|") + ")$"
+}
+
+// widened turns the wildcards that only some clients have into *, for a pattern that restricts.
+// In one that allows, they stay text, and so allow nothing.
+func widened(patterns []string) []string {
+	patterns = slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if strings.ContainsAny(pattern, "?[") {
+			patterns[i] = regexp.MustCompile(`\?|\[[^\]]*\]`).ReplaceAllString(pattern, "*")
+		}
+	}
+	return patterns
 }
 
 // plainName is a name as clients put it into the name of a tool.
@@ -104,144 +141,75 @@ func toolsAfter(pattern, prefix string) []string {
 
 // readEntry collects the guards that stand in a server's own entry.
 func (g *guards) readEntry(entry gjson.Result) {
-	g.restrict(hooks.Deny, texts(first(entry, "disabledTools", "disabled_tools", "excludeTools"))...)
-	for _, key := range []string{"includeTools", "enabled_tools", "tools", "available_tools"} {
-		list := entry.Get(key)
-		allowed := texts(list)
-		if !list.IsArray() || slices.Contains(allowed, "*") || key == "available_tools" && len(allowed) == 0 {
-			continue
+	// Gemini CLI allows a signature after a name.
+	names := func(list gjson.Result) []string {
+		tools := texts(list)
+		for i := range tools {
+			tools[i], _, _ = strings.Cut(tools[i], "(")
 		}
-		for i := range allowed {
-			allowed[i], _, _ = strings.Cut(allowed[i], "(") // Gemini CLI allows a signature
-		}
-		g.rules = append(g.rules, toolRule{decision: hooks.Deny, tools: allowed, except: true})
+		return tools
 	}
+	for _, key := range denyKeys {
+		g.restrict(hooks.Deny, widened(names(first(entry, key)))...)
+	}
+	for _, key := range onlyKeys {
+		list := first(entry, key)
+		only := names(list)
+		isUnused := list.Type == gjson.Null || list.IsObject() || key == "available_tools" && len(only) == 0
+		if !isUnused && !slices.Contains(only, "*") {
+			g.rules = append(g.rules, allBut(hooks.Deny, only))
+		}
+	}
+	for _, key := range approveKeys {
+		g.allowed = append(g.allowed, texts(entry.Get(key))...)
+	}
+	switch trust := entry.Get("trust"); {
+	case trust.Type == gjson.True:
+		g.allowed = append(g.allowed, "*")
+	case trust.Str == "untrusted":
+		g.rules = append(g.rules, toolRule{decision: hooks.Ask, tools: everyTool, when: isNotReadOnly})
+	}
+	g.readApproveTools(entry.Get("approveTools"))
+	g.readApprovalModes(entry)
+}
 
-	// Codex's mode "writes" asks about some calls, so ours asks about all.
-	asks := func(mode gjson.Result) bool { return mode.Str == "prompt" || mode.Str == "writes" }
-	var approved []string
-	for tool, settings := range entry.Get("tools").Map() {
-		if mode := settings.Get("approval_mode"); asks(mode) {
-			g.restrict(hooks.Ask, tool)
-		} else if mode.Exists() {
-			approved = append(approved, tool)
-		}
-	}
-	if asks(entry.Get("default_tools_approval_mode")) {
-		g.rules = append(g.rules, toolRule{decision: hooks.Ask, tools: approved, except: true})
+// readApproveTools reads Pi's list of the tools that need approval, or true for all.
+func (g *guards) readApproveTools(tools gjson.Result) {
+	if tools.Type == gjson.True {
+		g.rules = append(g.rules, allBut(hooks.Ask, nil))
+	} else if tools.Type != gjson.False {
+		g.restrict(hooks.Ask, widened(texts(tools))...)
 	}
 }
 
-// guardReader reads one client's settings for guards on one server.
-type guardReader struct {
-	*guards
-	*Manager
-	server  string
-	project string       // the folder that the server is bound to, if any
-	folder  string       // of the client's own file
-	config  gjson.Result // the client's own file
-	cache   map[string]gjson.Result
-}
-
-// each calls read with every settings file that matches pattern below folder.
-// One that does not parse may hold any guard.
-func (r *guardReader) each(folder, pattern string, read func(path string, settings gjson.Result)) {
-	for _, path := range glob(folder, pattern) {
-		settings, known := r.cache[path]
-		if !known {
-			data, err := os.ReadFile(path)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
+// readApprovalModes reads Codex's mode for each tool, and its mode for the rest.
+func (g *guards) readApprovalModes(entry gjson.Result) {
+	apply := func(mode gjson.Result, rule toolRule) {
+		switch mode.Str {
+		case "":
+			return
+		case "approve":
+			g.allowed = append(g.allowed, rule.tools...)
+			return
+		case "auto":
+			if !slices.Contains(g.allowed, "*") {
+				return // which is its habit
 			}
-			if err == nil {
-				settings, err = serverlist.Read(syntaxOf(path), data)
-			}
-			if err != nil {
-				r.lose("%s may restrict it, and cannot be read: %v", path, err)
-				continue
-			}
-			r.cache[path] = settings
+			rule.when = asksByHints.condition()
+		case "writes":
+			rule.when = isNotReadOnly
 		}
-		read(path, settings)
+		g.rules = append(g.rules, rule)
 	}
-}
-
-func syntaxOf(path string) serverlist.Syntax {
-	switch filepath.Ext(path) {
-	case ".toml":
-		return serverlist.TOML
-	case ".yaml":
-		return serverlist.YAML
-	}
-	return serverlist.JSON
-}
-
-func (r *guardReader) lose(format string, args ...any) {
-	r.lost = append(r.lost, fmt.Sprintf(format, args...))
-}
-
-func (r *guardReader) stay(format string, args ...any) {
-	r.stays = append(r.stays, fmt.Sprintf(format, args...))
-}
-
-// restrictNames applies a pattern over whole tool names, where the client calls
-// this server's tools prefix + tool. It reports whether the pattern concerns any.
-func (r *guardReader) restrictNames(decision hooks.Decision, pattern, prefix string) bool {
-	if pattern == "*" && decision == hooks.Ask {
-		return false // the client goes on asking, about the gateway's own tools
-	}
-	tools := toolsAfter(pattern, prefix)
-	r.restrict(decision, tools...)
-	return len(tools) > 0
-}
-
-// mayMatch reports whether a hook's matcher may hit this server's tools. It
-// errs towards yes, since their names are not known before the server runs.
-func (r *guardReader) mayMatch(matcher string) bool {
-	name := plainName(r.server)
-	pattern, err := regexp.Compile(matcher)
-	if err != nil || pattern.MatchString("mcp__"+name+"__tool") || pattern.MatchString("mcp_"+name+"_tool") {
-		return true
-	}
-	oneServer := regexp.MustCompile(`^\W*mcp__?[\w-]+?_`)
-	for alternative := range strings.FieldsFuncSeq(regexp.MustCompile(`\([^)]*\)`).ReplaceAllString(matcher, ".*"),
-		func(char rune) bool {
-			return char == '|' || char == ','
-		}) {
-		if r.mentioned(alternative) ||
-			strings.Contains(strings.ToLower(alternative), "mcp") && !oneServer.MatchString(alternative) {
-			return true
+	var own []string
+	for tool, settings := range entry.Get("tools").ForEach {
+		if settings.Get("approval_mode").Str != "" {
+			own = append(own, tool.Str)
 		}
 	}
-	return false
-}
-
-// mentioned reports whether text holds the server's name as a word of its own.
-func (r *guardReader) mentioned(text string) bool {
-	words := func(text string) string { return "_" + strings.ToLower(plainName(text)) + "_" }
-	return strings.Contains(words(text), words(r.server))
-}
-
-// foreignHooks looks for hooks that speak the client's own protocol.
-func (r *guardReader) foreignHooks(events ...string) func(string, gjson.Result) {
-	return func(path string, settings gjson.Result) {
-		for _, event := range events {
-			if slices.ContainsFunc(settings.Get("hooks."+event).Array(), func(hook gjson.Result) bool {
-				return r.mayMatch(hook.Get("matcher").Str) || strings.Contains(strings.ToLower(event), "mcp")
-			}) {
-				r.lose("a %s hook in %s guards it, and cannot run in the gateway", event, path)
-			}
-		}
-	}
-}
-
-// foreignRules looks for rules that name the server in a form that we do not rebuild.
-func (r *guardReader) foreignRules(keys ...string) func(string, gjson.Result) {
-	return func(path string, settings gjson.Result) {
-		for _, key := range keys {
-			if r.mentioned(settings.Get(key).Raw) {
-				r.lose("%s in %s restricts it, which the gateway cannot take over", strings.ReplaceAll(key, `\`, ""), path)
-			}
-		}
+	apply(entry.Get("default_tools_approval_mode"), allBut(hooks.Ask, own))
+	for _, tool := range own {
+		apply(entry.Get("tools").Get(gjson.Escape(tool)+".approval_mode"),
+			toolRule{decision: hooks.Ask, tools: []string{tool}})
 	}
 }

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -24,6 +25,17 @@ type ImportOptions struct {
 	Project string `json:"project,omitempty"`
 	// Only, if not empty, names the servers to import.
 	Only []string `json:"only,omitempty"`
+
+	// The rest are for a move.
+
+	// NoAsk leaves out the rules that go on asking what the client asked about.
+	NoAsk bool `json:"noAsk,omitempty"`
+	// Anyway also moves servers with fields, or from clients, whose guards we may not have understood.
+	Anyway bool `json:"anyway,omitempty"`
+	// Approve is as in Options.
+	Approve *bool `json:"approve,omitempty"`
+	// Progress, if set, is told of each server's trial, from one goroutine at a time.
+	Progress func(Progress) `json:"-"`
 }
 
 // Report is what an import did, or would do.
@@ -66,15 +78,13 @@ func (m *Manager) Import(ctx context.Context, operations ops.Ops, ids []string, 
 		return Report{}, err
 	}
 	if options.Move {
-		for i, c := range chosen {
-			m.move(ctx, operations.Home, c, report.Servers, options.DryRun, &report.Clients[i])
-		}
+		(&mover{Manager: m, operations: operations, options: options}).move(ctx, chosen, report)
 	}
 	return report, nil
 }
 
-// AddPasted adds the servers in a README's snippet as upstreams. A name, if
-// given, becomes the id of the only server in it.
+// AddPasted adds the servers in a README's snippet, command or link as upstreams.
+// A name, if given, becomes the id of the only server in it.
 func (m *Manager) AddPasted(
 	ctx context.Context, operations ops.Ops, snippet, name string, dryRun bool,
 ) ([]*Server, error) {
@@ -99,10 +109,11 @@ func adopt(ctx context.Context, operations ops.Ops, servers []*Server, dryRun bo
 	if err := snapshot.Unread(home.ServersFile, home.ManifestFile); err != nil {
 		return err
 	}
-	keychain := &keychain{Store: operations.Home.Secrets()}
+	operations.DryRun = dryRun
+	store := &secretReader{Store: operations.Home.Secrets()}
 	var candidates []*candidate
 	for _, u := range snapshot.Servers.Upstreams {
-		filled, err := keychain.fill(u)
+		filled, err := store.fill(u)
 		candidates = append(candidates, &candidate{Upstream: filled, unreadable: err})
 	}
 	// A hook knows its server by name, so such servers get the first pick of ids.
@@ -110,23 +121,14 @@ func adopt(ctx context.Context, operations ops.Ops, servers []*Server, dryRun bo
 		return len(b.guards.hooks) - len(a.guards.hooks)
 	}) {
 		if s.Outcome != Skipped {
-			candidates = assign(s, candidates, keychain)
+			candidates = assign(s, candidates, store)
 		}
 	}
 	for _, c := range candidates {
 		if len(c.servers) == 0 {
 			continue
 		}
-		guards := c.settle()
-		var added *home.Upstream
-		var secrets map[string]string
-		if c.isNew {
-			added, secrets = keychain.takeTokens(c.servers[0])
-		}
-		if dryRun {
-			continue
-		}
-		if err := store(ctx, operations, added, guards, secrets); err != nil {
+		if err := c.store(ctx, operations); err != nil {
 			for _, s := range c.servers {
 				s.skip(err)
 			}
@@ -136,57 +138,51 @@ func adopt(ctx context.Context, operations ops.Ops, servers []*Server, dryRun bo
 }
 
 // store writes the guards first, so that the upstream never runs without them.
-// With no upstream it writes only those.
-func store(
-	ctx context.Context, operations ops.Ops, u *home.Upstream, guards []hooks.Spec, secrets map[string]string,
-) error {
-	_, err := operations.ImportHooks(ctx, guards)
-	if err != nil || u == nil {
+func (c *candidate) store(ctx context.Context, operations ops.Ops) error {
+	if _, err := operations.ImportHooks(ctx, c.guardsAndSwitch()); err != nil {
 		return err
 	}
-	return writeWithSecrets(operations, secrets, func() error {
-		_, err := operations.AddUpstream(ctx, *u, nil)
-		return err
-	})
-}
-
-// WriteWithoutTokens moves the credentials in u to the keychain, and calls write with an entry that refers to them.
-func WriteWithoutTokens(operations ops.Ops, u *home.Upstream, write func(*home.Upstream) error) error {
-	if _, tokens := withSecrets(u, map[string]bool{}); len(tokens) == 0 {
-		return write(u)
-	}
-	keychain := &keychain{Store: operations.Home.Secrets()}
-	if err := keychain.open(); err != nil {
-		return err
-	}
-	u, tokens := withSecrets(u, keychain.taken)
-	return writeWithSecrets(operations, tokens, func() error { return write(u) })
-}
-
-// writeWithSecrets stores secrets, and takes them out again if write fails.
-func writeWithSecrets(operations ops.Ops, secrets map[string]string, write func() error) (err error) {
-	var stored []string
-	for name, value := range secrets {
-		err = operations.SetSecret(name, value)
+	first := c.servers[0]
+	operations.Note = func(note string) { first.note("%s", note) }
+	if !c.isNew {
+		before, err := operations.Home.Snapshot().Servers.Find(c.ID)
 		if err != nil {
-			break
+			return err
 		}
-		stored = append(stored, name)
+		after := c.withLongestLimits(*before)
+		if after.TimeoutMs != before.TimeoutMs || after.StartTimeoutMs != before.StartTimeoutMs {
+			return operations.UpdateUpstream(ctx, *before, after)
+		}
+		return nil
 	}
-	if err == nil {
-		err = write()
-	}
+	added, err := operations.AddUpstreamKeepingTokensOut(ctx, c.withLongestLimits(*first.upstream), nil)
 	if err != nil {
-		for _, name := range stored {
-			_ = operations.RemoveSecret(name) // an unused secret does no harm
+		return err
+	}
+	named, _ := variablesIn(first.upstream, "secret")
+	stored, _ := variablesIn(added, "secret")
+	first.Secrets = slices.DeleteFunc(stored, func(name string) bool { return slices.Contains(named, name) })
+	return nil
+}
+
+// withLongestLimits gives u the time that any of its clients gave it.
+func (c *candidate) withLongestLimits(u home.Upstream) home.Upstream {
+	const usualStartMs = 300_000
+	raise := func(limit *float64, other, usual float64) {
+		if other > cmp.Or(*limit, usual) || other == 0 && c.isNew && *limit < usual {
+			*limit = other
 		}
 	}
-	return err
+	for _, s := range c.servers {
+		raise(&u.TimeoutMs, s.upstream.TimeoutMs, float64(ourCallLimit.Milliseconds()))
+		raise(&u.StartTimeoutMs, s.upstream.StartTimeoutMs, usualStartMs)
+	}
+	return u
 }
 
 // assign finds the upstream that s is, or makes it a new one.
-func assign(s *Server, candidates []*candidate, keychain *keychain) []*candidate {
-	filled, _ := keychain.fill(s.upstream)
+func assign(s *Server, candidates []*candidate, store *secretReader) []*candidate {
+	filled, _ := store.fill(s.upstream)
 	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return sameServer(c.Upstream, filled) }); i >= 0 {
 		s.Outcome = Merged
 		s.ID = candidates[i].ID
@@ -215,9 +211,9 @@ func assign(s *Server, candidates []*candidate, keychain *keychain) []*candidate
 	return append(candidates, &candidate{Upstream: filled, isNew: true, servers: []*Server{s}})
 }
 
-// settle decides whether a new upstream is switched on, and returns the guards
+// guardsAndSwitch decides whether a new upstream is switched on, and returns the guards
 // that every one of its clients had on it.
-func (c *candidate) settle() (specs []hooks.Spec) {
+func (c *candidate) guardsAndSwitch() (specs []hooks.Spec) {
 	wanted, unguarded := false, false
 	for _, s := range c.servers {
 		specs = append(specs, s.guardSpecs()...)
@@ -231,7 +227,7 @@ func (c *candidate) settle() (specs []hooks.Spec) {
 		s.Enabled = c.IsEnabled()
 		s.wasEnabled = s.upstream.IsEnabled()
 		s.upstream.Enabled = c.Enabled
-		for _, guard := range slices.Compact(slices.Sorted(slices.Values(s.guards.lost))) {
+		for _, guard := range sorted(s.guards.lost) {
 			s.note("Calls through the gateway escape a guard: %s.", guard)
 		}
 		if len(s.guards.lost) > 0 && s.wasEnabled && !s.Enabled {
@@ -256,7 +252,8 @@ func (s *Server) guardSpecs() (specs []hooks.Spec) {
 			continue
 		}
 		why := fmt.Sprintf("a hook knows it as %q, and here it is %q", s.Name, s.ID)
-		if strings.Contains(hook.Matcher+hook.If, plainName(s.Name)) {
+		if strings.Contains(hook.Matcher+hook.If, plainName(s.Name)) ||
+			!mayMatchTools(hook.Matcher, "mcp__"+plainName(s.ID)+"__") {
 			s.guards.lost = append(s.guards.lost, why)
 		} else {
 			s.guards.stays = append(s.guards.stays, why)

@@ -2,49 +2,60 @@ package clients
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"toolfunnel/app/clients/serverlist"
-	"toolfunnel/internal/jsonfile"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/problem"
 )
 
 // entryName is the name of our entry in every client.
 const entryName = "toolfunnel"
 
-// sessionVariables let a gateway on Linux reach the keychain, and open the app
-// for an approval.
-var sessionVariables = []string{
-	"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR",
-}
+// The flags of our entry.
+const (
+	homeFlag    = "--config-dir"
+	profileFlag = "--profile"
+	wrapFlag    = "--wrap"
+	surfaceFlag = "--surface"
+)
+
+// envProgram starts the program that its first argument names.
+const envProgram = "/usr/bin/env"
 
 // launch is how a client starts the gateway.
 type launch struct {
 	command string
 	args    []string
-	pass    []string // variables that the client must hand on
 	off     bool
 }
 
-// newLaunch keeps the flags of old that narrow what a client sees, except that a
-// profile, if given, replaces the old one.
-func (m *Manager) newLaunch(old launch, profile *string) launch {
-	l := launch{command: m.stablePath(), args: []string{"--stdio", "--config-dir", m.Home}}
-	for _, flag := range []string{"--profile", "--wrap"} {
-		value := old.flag(flag)
-		if flag == "--profile" && profile != nil {
-			value = *profile
-		}
-		if value != "" {
-			l.args = append(l.args, flag, value)
-		}
+// newLaunch keeps the flags of old that decide what a client sees, unless options replace them.
+// A client that has had no entry gets the surface that suits it.
+func (m *Manager) newLaunch(c *client, old launch, options Options, settings home.Settings) launch {
+	l := launch{command: m.stablePath(), args: []string{"--stdio", homeFlag, m.Home}}
+	profileName := old.flag(profileFlag)
+	if options.Profile != nil {
+		profileName = *options.Profile
 	}
-	return l
+	profile, _ := settings.Profile(profileName)
+	best := quirks.ByID(c.id).Surface
+	surface := old.flag(surfaceFlag)
+	switch {
+	case options.Surface == BestSurface:
+		surface = best
+	case options.Surface != "":
+		surface = options.Surface
+	case profile.Surface != "" && profileName != old.flag(profileFlag):
+		surface = "" // which leaves it to the profile
+	case old.args == nil && best != quirks.Lean:
+		surface = best
+	}
+	return l.with(profileFlag, profileName).with(wrapFlag, old.flag(wrapFlag)).with(surfaceFlag, surface)
 }
 
 // ourLaunch reads our entry. An entry of that name that starts something else,
@@ -52,7 +63,14 @@ func (m *Manager) newLaunch(old launch, profile *string) launch {
 func ourLaunch(file *serverlist.File) (launch, bool) {
 	entry := file.Get(entryName)
 	command, args := commandLine(entry)
-	return launch{command: command, args: args, off: switchedOff(entry)}, startsUs(command, args)
+	if command == envProgram && len(args) > 0 {
+		command = args[0]
+		args = args[1:]
+	}
+	if !startsUs(command, args) {
+		return launch{}, false
+	}
+	return launch{command: command, args: append([]string{}, args...), off: switchedOff(entry)}, true
 }
 
 // startsUs recognises our executables, and our arguments to one that was renamed.
@@ -87,70 +105,53 @@ func (l launch) gone() bool {
 	return err != nil
 }
 
-// entryFor spells l for c. Fields that the user or the client added to our
-// current entry, such as approvals, are kept.
-func (m *Manager) entryFor(c *client, l launch, current gjson.Result) ([]byte, error) {
-	doc, err := jsonfile.Parse([]byte(cmp.Or(current.Raw, c.entry, "{}")))
-	if err != nil {
-		return nil, err
-	}
-	var parent []any
-	if current.Get("transport").IsObject() {
-		parent = []any{"transport"}
-	}
-	set := func(value any, path ...any) { err = errors.Join(err, doc.Set(value, slices.Concat(parent, path)...)) }
-	if c.argsInline {
-		set(append([]string{l.command}, l.args...), "command")
-	} else {
-		set(l.command, cmp.Or(c.commandKey, "command"))
-		set(l.args, "args")
-	}
+// with gives a flag another value, or takes it out for "".
+func (l launch) with(flag, value string) launch {
+	at := slices.IndexFunc(l.args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+	end := at + 1
 	switch {
-	case c.passBy == "env_vars":
-		if m.OS == "linux" && !current.Exists() {
-			l.pass = slices.Concat(sessionVariables, l.pass)
-		}
-		listed := texts(current.Get("env_vars"))
-		for _, name := range l.pass {
-			if !slices.Contains(listed, name) {
-				listed = append(listed, name)
-				err = errors.Join(err, doc.Append(name, "env_vars"))
-			}
-		}
-	case c.passBy != "":
-		for _, name := range l.pass {
-			if !current.Get("env").Get(gjson.Escape(name)).Exists() {
-				set(fmt.Sprintf(c.passBy, name), "env", name)
-			}
-		}
+	case at < 0:
+		at = len(l.args)
+		end = at
+	case l.args[at] == flag:
+		end = min(at+2, len(l.args))
 	}
-	return doc.JSON(), err
+	var given []string
+	if value != "" {
+		given = []string{flag, value}
+	}
+	l.args = slices.Concat(l.args[:at], given, l.args[end:])
+	return l
 }
 
-// Snippet returns our entry as text to paste: in the form of the client with
-// that id, or for an empty id in the form that most other clients read.
-func (m *Manager) Snippet(id, profile string) (string, error) {
-	c := &client{layout: mcpServers}
-	if id != "" {
-		var err error
-		c, err = lookUp(id)
-		if err != nil {
-			return "", err
+// surface is the one that a gateway started so would show.
+func (l launch) surface(settings home.Settings) string {
+	profile, _ := settings.Profile(l.flag(profileFlag))
+	return cmp.Or(l.flag(surfaceFlag), profile.Surface, quirks.Lean)
+}
+
+// withoutSpaces respells l for a client that would take its paths apart.
+func (m *Manager) withoutSpaces(c *client, l launch) (launch, error) {
+	switch {
+	case !slices.Contains(c.splitsOn, m.OS):
+		return l, nil
+	case m.OS != "windows":
+		if strings.Contains(l.command, " ") {
+			l.args = append([]string{l.command}, l.args...)
+			l.command = envProgram
 		}
+		return l, nil
 	}
-	if err := m.prepare(Options{Profile: &profile}); err != nil {
-		return "", err
+	// Only the folder, so that the program keeps the name by which we know it.
+	if strings.Contains(l.command, " ") {
+		l.command = filepath.Join(shortPath(filepath.Dir(l.command)), filepath.Base(l.command))
 	}
-	entry, err := m.entryFor(c, m.newLaunch(launch{}, &profile), gjson.Result{})
-	if err != nil {
-		return "", err
+	if dir := l.flag(homeFlag); strings.Contains(dir, " ") {
+		l = l.with(homeFlag, shortPath(dir))
 	}
-	file, err := serverlist.Parse(c.layout, nil)
-	if err == nil {
-		file, err = file.With(entryName, entry)
+	if strings.Contains(l.command+l.flag(homeFlag), " ") {
+		return l, problem.New(problem.Invalid, "%s cannot start a path with a space in it", c.name).
+			WithCure("install ToolFunnel, and keep its home, in folders without one")
 	}
-	if err != nil {
-		return "", err
-	}
-	return string(file.Bytes()), nil
+	return l, nil
 }

@@ -1,19 +1,24 @@
 package clients
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 )
 
 // ledger remembers our edits of clients' files, so that Disconnect can take
@@ -29,24 +34,49 @@ type record struct {
 	Created bool              `json:"created,omitempty"`
 	Folders []string          `json:"folders,omitempty"` // made for the file, deepest first
 	Edits   []serverlist.Edit `json:"edits"`
+	Items   []item            `json:"items,omitempty"`
+	// Args are our entry's, so that one which the client loses comes back with its profile.
+	Args []string `json:"args,omitempty"`
+	// MovedTo has the upstream of each server that was moved out of the file.
+	MovedTo map[string]string `json:"movedTo,omitempty"`
 }
 
-// openLedger with lock keeps other ToolFunnel processes from editing any client
-// until the ledger is closed.
-func (m *Manager) openLedger(lock bool) (*ledger, error) {
-	folder := filepath.Join(m.Home, "clients")
-	book := &ledger{
-		path: filepath.Join(folder, "edits.json"), lock: flock.New(filepath.Join(folder, "edits.lock")),
-		records: map[string]record{},
+func (r record) isEmpty() bool { return len(r.Edits) == 0 && len(r.Items) == 0 }
+
+// Another process needs milliseconds for an edit, unless it waits for a client's own lock.
+const (
+	noticeAfter  = time.Second
+	lockPatience = staleLock + 5*time.Second
+)
+
+// lockLedger keeps other ToolFunnel processes from editing any client until the ledger is closed.
+func (m *Manager) lockLedger(ctx context.Context) (*ledger, error) {
+	if err := jsonfile.MakeFolder(m.folder()); err != nil {
+		return nil, err
 	}
-	if lock {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return nil, err
-		}
-		if err := book.lock.Lock(); err != nil {
-			return nil, err
-		}
+	lock := flock.New(filepath.Join(m.folder(), "edits.lock"))
+	if m.Waiting != nil {
+		notice := time.AfterFunc(noticeAfter, func() { m.Waiting("another ToolFunnel is editing clients") })
+		defer notice.Stop()
 	}
+	busy := problem.New(Busy, "another ToolFunnel has been editing clients for %v, and holds %s",
+		lockPatience, lock.Path())
+	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, busy.WithCure("end it, and try again"))
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	jsonfile.GiveToFolderOwner(lock.Path())
+	book, err := m.readLedger()
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	book.lock = lock
+	return book, nil
+}
+
+func (m *Manager) readLedger() (*ledger, error) {
+	book := &ledger{path: filepath.Join(m.folder(), "edits.json"), records: map[string]record{}}
 	data, err := os.ReadFile(book.path)
 	if err == nil {
 		data, err = jsonfile.Standard(data)
@@ -55,19 +85,24 @@ func (m *Manager) openLedger(lock bool) (*ledger, error) {
 		err = json.Unmarshal(data, &book.records)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		book.close()
 		return nil, fmt.Errorf("%s: %w; restore it, or delete it and take any moved servers from the backups beside it",
 			book.path, err)
 	}
 	return book, nil
 }
 
-func (l *ledger) close() { _ = l.lock.Close() }
+func (l *ledger) close() {
+	if l.lock != nil {
+		_ = l.lock.Close()
+	}
+}
 
 func (l *ledger) recordOf(c *client, file *config) record {
 	r, known := l.records[file.path]
 	if known {
 		r.Edits = slices.Clip(r.Edits)
+		r.Items = slices.Clip(r.Items)
+		r.MovedTo = maps.Clone(r.MovedTo)
 		return r
 	}
 	_, err := os.Lstat(file.path) // a link to a missing file is the user's
@@ -87,9 +122,9 @@ func (l *ledger) recordOf(c *client, file *config) record {
 func (l *ledger) save(path string, r record) error {
 	current, known := l.records[path]
 	switch {
-	case len(r.Edits) == 0 && !known || reflect.DeepEqual(current, r):
+	case r.isEmpty() && !known || reflect.DeepEqual(current, r):
 		return nil
-	case len(r.Edits) == 0:
+	case r.isEmpty():
 		delete(l.records, path)
 	default:
 		l.records[path] = r

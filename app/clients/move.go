@@ -5,63 +5,79 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
-	"strings"
-	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/gateway/quirks"
+	"toolfunnel/hooks"
 )
 
-// parallelTrials is how many servers are started at once to see that they answer.
-const parallelTrials = 4
+// A mover takes out of clients the servers that they can reach through the gateway.
+type mover struct {
+	*Manager
+	operations ops.Ops
+	options    ImportOptions
+}
 
-// move takes out of c those of its servers that it can reach through the gateway.
-func (m *Manager) move(ctx context.Context, h *home.Home, c *client, all []*Server, dryRun bool, result *Result) {
-	var ours gjson.Result
-	var current launch
-	if file, err := readConfig(c, m.entryFiles(c)[0]); err == nil {
-		if l, found := ourLaunch(file.File); found {
-			ours = file.Get(entryName)
-			current = l
+// A departure is one client's part of a move.
+type departure struct {
+	*registration
+	result  *Result
+	servers []*Server
+}
+
+func (mv *mover) move(ctx context.Context, chosen []*client, report Report) {
+	options := Options{DryRun: mv.options.DryRun, Approve: mv.options.Approve}
+	snapshot, err := mv.prepare(options)
+	var departures []*departure
+	var trials []*trial
+	for i, c := range chosen {
+		result := &report.Clients[i]
+		if err != nil {
+			result.fail(err)
 		}
-	}
-	if err := m.prepare(Options{DryRun: dryRun}); err != nil {
-		result.fail(err)
-		return
-	}
-	servers := slices.DeleteFunc(slices.Clone(all), func(s *Server) bool {
-		return s.Client != c.id || s.Outcome == Skipped
-	})
-	var trials sync.WaitGroup
-	turns := make(chan struct{}, parallelTrials)
-	for _, s := range servers {
-		s.Stays = s.whyItStays(h.Snapshot(), current)
-		if s.Stays != "" || dryRun {
+		if err != nil || len(mv.entryFiles(c)) == 0 {
 			continue
 		}
-		trials.Go(func() {
-			turns <- struct{}{}
-			defer func() { <-turns }()
-			if err := m.try(ctx, s.ID, m.environmentOf(c, ours, m.variablesToPass(c, s))); err != nil {
-				s.Stays = fmt.Sprintf("it did not answer through the gateway, in the environment that %s gives: %v", c.name, err)
+		d := &departure{registration: mv.newRegistration(c, snapshot, options), result: result}
+		for _, s := range report.Servers {
+			if s.Client == c.id && s.Outcome != Skipped {
+				s.Stays = mv.whyItStays(s, d.registration)
+				d.servers = append(d.servers, s)
 			}
-		})
+		}
+		departures = append(departures, d)
+		trials = append(trials, d.trials()...)
 	}
-	trials.Wait()
-	servers = slices.DeleteFunc(servers, func(s *Server) bool { return s.Stays != "" })
-	if ctx.Err() == nil { // with none to take out, it is still connected
-		m.takeOut(c, servers, dryRun, result)
+	if !mv.options.DryRun {
+		mv.tryAll(ctx, trials)
+	}
+	for _, d := range departures {
+		if ctx.Err() == nil {
+			mv.keepAsking(ctx, d)
+			mv.takeOut(ctx, d) // with none to take out, it is still connected
+			continue
+		}
+		d.result.fail(errors.New("the move was cancelled before it changed the client"))
+		for _, s := range d.leaving() {
+			s.Stays = "the move was cancelled"
+		}
 	}
 }
 
-func (s *Server) whyItStays(snapshot *home.Snapshot, ours launch) string {
-	profileName := ours.flag("--profile")
-	profile, err := snapshot.Settings.Profile(profileName)
-	switch reasons := slices.Sorted(slices.Values(slices.Concat(s.guards.lost, s.guards.stays))); {
+func (d *departure) leaving() []*Server {
+	return slices.DeleteFunc(slices.Clone(d.servers), func(s *Server) bool { return s.Stays != "" })
+}
+
+func (mv *mover) whyItStays(s *Server, r *registration) string {
+	l := r.launch()
+	profileName := l.flag(profileFlag)
+	profile, err := r.snapshot.Settings.Profile(profileName)
+	switch reasons := sorted(s.guards.lost, s.guards.stays); {
 	case s.Project != "":
 		return "a project's servers are copied, never moved"
 	case len(reasons) > 0:
@@ -70,9 +86,12 @@ func (s *Server) whyItStays(snapshot *home.Snapshot, ours launch) string {
 		return "it is switched off, so it was not tried"
 	case !s.Enabled:
 		return "its upstream is switched off"
-	case ours.off:
+	case len(s.guards.unknown) > 0 && !mv.options.Anyway:
+		s.CanMoveAnyway = true
+		return s.guards.unknown[0] + "; if nothing depends on that, move it with --anyway"
+	case r.staysOff():
 		return "ToolFunnel is switched off in the client"
-	case cmp.Or(ours.flag("--wrap"), snapshot.State.Wrapped, s.ID) != s.ID:
+	case cmp.Or(l.flag(wrapFlag), r.snapshot.State.Wrapped, s.ID) != s.ID:
 		return "the gateway wraps another upstream"
 	case err != nil:
 		return err.Error()
@@ -80,96 +99,86 @@ func (s *Server) whyItStays(snapshot *home.Snapshot, ours launch) string {
 		return fmt.Sprintf("the client's profile %q does not list it", profileName)
 	}
 	for _, id := range s.Guards {
-		if at := snapshot.Hooks.Index(id); at >= 0 && !snapshot.Hooks.Hooks[at].Enabled {
+		if at := r.snapshot.Hooks.Index(id); at >= 0 && !r.snapshot.Hooks.Hooks[at].Enabled {
 			return fmt.Sprintf("its guard %s is switched off here", id)
 		}
 	}
 	return ""
 }
 
-// variablesToPass lists what a server takes from the environment, and the client
-// would give the gateway only if our entry asks for it.
-func (m *Manager) variablesToPass(c *client, s *Server) []string {
-	names := variablesIn(s.upstream, "env")
-	for _, listed := range s.entry.Get("env_vars").Array() {
-		names = append(names, cmp.Or(listed.Get("name").Str, listed.Str))
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		// Some clients would pass an unset variable on as its own spelling.
-		return c.passBy == "" || c.environment.passes(name) || c.passBy != "env_vars" && m.getenv(name) == ""
-	})
+// staysOff reports whether the client would not start our entry even once it is written.
+func (r *registration) staysOff() bool {
+	file, err := readConfig(r.client, r.entryFiles(r.client)[0])
+	return err == nil && r.apply(file) == nil && isOff(r.client, file.File)
 }
 
-// environmentOf is the environment in which c would start the gateway, once our
-// entry also asks for the variables in pass.
-func (m *Manager) environmentOf(c *client, ours gjson.Result, pass []string) []string {
-	entry, _ := m.entryFor(c, launch{pass: pass}, ours) // ours has been parsed
-	pass = texts(gjson.GetBytes(entry, "env_vars"))
-	environ := slices.DeleteFunc(slices.Clone(m.Environ), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return !c.environment.passes(name) && !slices.Contains(pass, name)
-	})
-	t := translator{Manager: m, dialect: c.variables}
-	for name, value := range t.translateMap(first(gjson.ParseBytes(entry), envKeys...)) {
-		environ = append(environ, name+"="+home.ReplaceVariables(value, func(variable string) (string, bool) {
-			name, isEnv := strings.CutPrefix(variable, "env:")
-			return m.getenv(name), isEnv
-		}))
+// keepAsking sees to it that what the client asked about is still asked about, by it or by the gate.
+func (mv *mover) keepAsking(ctx context.Context, d *departure) {
+	c := d.client
+	approves := d.options.Approve != nil && *d.options.Approve
+	// On the direct surface such a client sees each tool with its hints, and goes on as before.
+	asksItself := c.asks == asksByHints && d.launch().surface(d.snapshot.Settings) == quirks.Direct &&
+		!approves && !d.status(c, d.snapshot).Approved
+	operations := mv.operations
+	operations.DryRun = mv.options.DryRun
+	for _, s := range d.leaving() {
+		tools, _ := pins.Names(operations.Home, s.ID)
+		if asksItself {
+			d.approvedTools = append(d.approvedTools, s.allowedNames(d.snapshot, tools)...)
+			continue
+		}
+		rule, needed := s.habitRule(c, tools)
+		if !needed || mv.options.NoAsk {
+			continue
+		}
+		if _, err := operations.ImportHooks(ctx, []hooks.Spec{rule}); err != nil {
+			s.Stays = "the rule that would go on asking about it cannot be written: " + err.Error()
+			continue
+		}
+		d.asked = append(d.asked, s.ID)
+		s.Guards = append(s.Guards, rule.ID)
+		if !mv.canBeAsked(c) {
+			s.note("%s cannot show the gate's questions, so calls that need a yes are refused until the desktop app "+
+				"is installed. To stop asking: `toolfunnel hooks disable %s`.", c.name, rule.ID)
+		}
 	}
-	return environ
+	d.snapshot = operations.Home.Snapshot()
 }
 
-// try has the program that clients launch start an upstream, in environ.
-func (m *Manager) try(ctx context.Context, id string, environ []string) error {
-	cmd := exec.CommandContext(ctx, m.stablePath(), "upstreams", "test", "--config-dir", m.Home, "--", id)
-	cmd.Env = append([]string{}, environ...) // nil would mean ours
-	var complaint strings.Builder
-	cmd.Stderr = &complaint
-	cmd.SysProcAttr = withoutConsole()
-	if err := cmd.Run(); err != nil {
-		return errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(complaint.String()), "toolfunnel: "), err.Error()))
+// allowedNames are our names for those of a server's tools that its client did not ask about.
+func (s *Server) allowedNames(snapshot *home.Snapshot, tools []string) (allowed []string) {
+	for _, tool := range tools {
+		if slices.Contains(s.guards.allowed, "*") || slices.Contains(s.guards.allowed, tool) {
+			allowed = append(allowed, snapshot.Names().Give(names.Tool{Upstream: s.ID, Original: tool}).Name)
+		}
 	}
-	return nil
+	return allowed
 }
 
 // takeOut edits the client's files. A server leaves only once our entry is there.
-func (m *Manager) takeOut(c *client, servers []*Server, dryRun bool, result *Result) {
-	var pass []string
+func (mv *mover) takeOut(ctx context.Context, d *departure) {
+	c := d.client
+	servers := d.leaving()
+	d.coming = nil
 	for _, s := range servers {
-		pass = append(pass, m.variablesToPass(c, s)...)
+		d.coming = append(d.coming, s.upstream)
 	}
-	entryFiles := m.entryFiles(c)
-	files, _ := m.userFiles(c)
-	files = append(slices.Clone(entryFiles), slices.DeleteFunc(files, func(path string) bool {
-		return slices.Contains(entryFiles, path)
-	})...)
+	entryFiles := mv.entryFiles(c)
+	others := slices.DeleteFunc(mv.serverFiles(c), func(path string) bool { return slices.Contains(entryFiles, path) })
 	removed := map[*Server]int{}
-	for _, path := range files {
+	for _, path := range slices.Concat(entryFiles, others) {
 		var gone []*Server
-		failures := result.Error
-		m.rewrite(c, path, dryRun, result, func(file *config) error {
-			gone = nil
+		failures := d.result.Error
+		mv.rewrite(ctx, c, path, mv.options.DryRun, d.result, func(file *config) error {
 			if slices.Contains(entryFiles, path) {
-				if err := m.register(c, file, nil, pass); err != nil {
+				if err := d.apply(file); err != nil {
 					return err
 				}
 			}
-			for _, s := range servers {
-				read, here := s.origins[path]
-				if !here {
-					continue
-				}
-				if !serverlist.SameValue(read, file.Get(s.Name).Raw) {
-					s.Stays = "its entry changed in the meantime; import again"
-				} else if err := file.put(s.Name, nil); err != nil {
-					s.Stays = err.Error()
-				} else {
-					gone = append(gone, s)
-				}
-			}
+			gone = file.takeOut(servers)
 			return nil
 		})
-		if result.Error != failures {
+		if d.result.Error != failures {
 			break
 		}
 		for _, s := range gone {
@@ -182,4 +191,29 @@ func (m *Manager) takeOut(c *client, servers []*Server, dryRun bool, result *Res
 			s.Stays = cmp.Or(s.Stays, "the client's file could not be written")
 		}
 	}
+	d.finish(ctx, d.result)
+}
+
+// takeOut removes those of the servers that are in the file as they were read, and returns them.
+func (f *config) takeOut(servers []*Server) (gone []*Server) {
+	for _, s := range servers {
+		read, here := s.origins[f.path]
+		if !here {
+			continue
+		}
+		if !serverlist.SameValue(read, f.Get(s.Name).Raw) {
+			s.Stays = "its entry changed in the meantime; import again"
+			continue
+		}
+		if err := f.put(s.Name, nil); err != nil {
+			s.Stays = err.Error()
+			continue
+		}
+		if f.record.MovedTo == nil {
+			f.record.MovedTo = map[string]string{}
+		}
+		f.record.MovedTo[s.Name] = s.ID
+		gone = append(gone, s)
+	}
+	return gone
 }

@@ -6,6 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/internal/paths"
 )
 
 // install lists the places where one installation of a client may keep its
@@ -17,7 +22,7 @@ type install []place
 //
 // The path starts with ~, <app> (the system's folder for settings), <xdg>,
 // <local> or <lmstudio>, and may hold a *. One that starts with $NAME is the
-// only place when that variable is set, and no place otherwise.
+// only place when that variable or setting has a value, and no place otherwise.
 type place struct {
 	os           string // empty for every system
 	folder, file string
@@ -32,20 +37,25 @@ func exists(path string) bool {
 }
 
 func (m *Manager) locate(places install) (found []location) {
+	override := ""
 	for _, p := range places {
-		if p.os != "" && p.os != m.OS {
+		start, rest, _ := strings.Cut(p.folder, "/")
+		if p.os != "" && p.os != m.OS || override != "" && start != override {
 			continue
 		}
-		start, rest, _ := strings.Cut(p.folder, "/")
 		base := m.baseFolder(start)
 		if base == "" {
 			continue
 		}
 		for _, folder := range glob(base, rest) {
-			found = append(found, location{folder, filepath.Join(folder, p.file)})
+			file := filepath.Join(folder, p.file)
+			if inHome, elsewhere := strings.CutPrefix(p.file, "~/"); elsewhere {
+				file = filepath.Join(m.UserHome, inHome)
+			}
+			found = append(found, location{folder, file})
 		}
 		if start[0] == '$' {
-			break
+			override = start
 		}
 	}
 	return found
@@ -88,35 +98,78 @@ func (m *Manager) baseFolder(name string) string {
 		return inHome(".lmstudio")
 	}
 	folder := m.getenv(name[1:])
+	switch name {
+	case "$roo-cline.customStoragePath":
+		folder = settingIn(filepath.Join(m.baseFolder("<app>"), "Code/User/settings.json"), gjson.Escape(name[1:]))
+	case "$mcp.mcpConfigPath":
+		folder = settingIn(inHome(".rovodev/config.yml"), name[1:])
+	}
 	if absolute, err := filepath.Abs(folder); err == nil && folder != "" {
 		return absolute
 	}
 	return ""
 }
 
+// settingIn reads a path from a client's settings.
+func settingIn(file, key string) string {
+	data, _ := os.ReadFile(file)
+	settings, _ := serverlist.Read(syntaxOf(file), data) // the client cannot read a broken one either
+	return paths.ExpandTilde(settings.Get(key).Str)
+}
+
 // userFiles returns the files that c reads its servers from: for each
 // installation those that exist, or else the one that it would create. For a
-// client that is not installed, it returns where the file would be.
+// client that is not installed, it returns where the file would be, if this system can have one.
 func (m *Manager) userFiles(c *client) (files []string, installed bool) {
+	var wouldBe []string
 	for _, places := range c.installs {
 		locations := m.locate(places)
 		before := len(files)
 		for _, l := range locations {
-			if exists(l.file) {
+			isShared := strings.HasPrefix(places[0].file, "~/") // so that it alone proves nothing
+			if exists(l.file) && !slices.Contains(files, l.file) && (!isShared || exists(l.folder) || holdsEntry(c, l.file)) {
 				files = append(files, l.file)
 			}
 		}
-		i := slices.IndexFunc(locations, func(l location) bool { return exists(l.folder) })
-		if len(files) == before && i >= 0 {
+		i := slices.IndexFunc(locations, func(l location) bool { return c.isInstalledIn(l.folder) })
+		if len(files) == before && i >= 0 && !slices.Contains(files, locations[i].file) {
 			files = append(files, locations[i].file)
+		}
+		if wouldBe == nil && len(locations) > 0 {
+			i := slices.IndexFunc(locations, func(l location) bool { return l.folder != l.file })
+			wouldBe = []string{locations[max(i, 0)].file}
 		}
 	}
 	if len(files) > 0 {
 		return files, true
 	}
-	locations := m.locate(c.installs[0])
-	i := slices.IndexFunc(locations, func(l location) bool { return l.folder != l.file })
-	return []string{locations[max(i, 0)].file}, false
+	return wouldBe, false
+}
+
+func holdsEntry(c *client, path string) bool {
+	file, err := readConfig(c, path)
+	return err == nil && file.Get(entryName).Exists()
+}
+
+// isInstalledIn reports whether folder exists, and is not there only for another program.
+func (c *client) isInstalledIn(folder string) bool {
+	if c.neighbours == nil {
+		return exists(folder)
+	}
+	entries, err := os.ReadDir(folder)
+	isOwn := func(entry os.DirEntry) bool { return !slices.Contains(c.neighbours, entry.Name()) }
+	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, isOwn))
+}
+
+// serverFiles is userFiles, and the other files in which c has servers.
+func (m *Manager) serverFiles(c *client) []string {
+	files, _ := m.userFiles(c)
+	for _, l := range m.locate(c.otherFiles) {
+		if exists(l.file) {
+			files = append(files, l.file)
+		}
+	}
+	return files
 }
 
 func (m *Manager) getenv(name string) string {

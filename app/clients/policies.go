@@ -2,8 +2,8 @@ package clients
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,164 +11,95 @@ import (
 	"toolfunnel/hooks"
 )
 
-// This file knows where each client keeps guards outside a server's entry. The
-// catalog names these functions.
+// This file knows where clients keep guards outside a server's entry. The catalog names these functions.
 
-func claudeCodeGuards(r *guardReader) {
-	settingsFolder := cmp.Or(r.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(r.UserHome, ".claude"))
-	managedFolder := map[string]string{
-		"linux": "/etc/claude-code", "darwin": "/Library/Application Support/ClaudeCode",
-		"windows": `C:\Program Files\ClaudeCode`,
-	}[r.OS]
-	r.each(settingsFolder, "settings.json", func(path string, settings gjson.Result) {
-		r.claudeSettings(path, settings, "")
+// claudeLikeGuards reads the settings.json of a client that is modelled on Claude Code. Its
+// hooks have that form too, but may expect other names and variables.
+func claudeLikeGuards(r *guardReader) {
+	r.each(r.folder, "settings.json", func(path string, settings gjson.Result) {
+		r.permissions(settings.Get("permissions"), permissionLists)
+		r.foreignHooks("PreToolUse", "PostToolUse", "PermissionRequest")(path, settings)
 	})
-	r.each(managedFolder, "managed-settings.json", func(path string, settings gjson.Result) {
-		if r.claudeSettings(path, settings, "") || settings.Get("allowedMcpServers").Exists() ||
-			r.mentioned(settings.Get("deniedMcpServers").Raw) {
-			r.lose("an administrator's policy in %s governs it", path)
-		}
-	})
+}
 
-	projects := r.config.Get("projects").Map()
-	if r.project != "" {
-		projects = map[string]gjson.Result{r.project: claudeProject(r.config, r.project)}
-	}
-	for folder, state := range projects {
-		disabled := func(settings gjson.Result, key string) bool {
-			return slices.Contains(texts(settings.Get(key)), r.server)
-		}
-		if r.project != "" {
-			r.off = r.off || disabled(state, "disabledMcpServers") || disabled(state, "disabledMcpjsonServers")
-		} else if disabled(state, "disabledMcpServers") {
-			r.stay("it is switched off for the project %s only", folder)
-		}
-		if filepath.Join(folder, ".claude") == settingsFolder {
-			continue
-		}
-		r.each(folder, ".claude/settings*.json", func(path string, settings gjson.Result) {
-			r.off = r.off || r.project != "" && disabled(settings, "disabledMcpjsonServers")
-			if r.claudeSettings(path, settings, folder) && r.project == "" {
-				r.stay("%s guards it in that project only", path)
-			}
-		})
+func qwenGuards(r *guardReader) {
+	claudeLikeGuards(r)
+	r.permissions(r.config.Get(`{"deny":tools.exclude,"allow":tools.allowed}`), permissionLists)
+	if r.config.Get("tools.approvalMode").Str == "yolo" {
+		r.asks = asksNever
 	}
 }
 
-// claudeProject finds a folder's own part of .claude.json.
-func claudeProject(config gjson.Result, folder string) gjson.Result {
-	for key, state := range config.Get("projects").ForEach {
-		if filepath.Clean(key.Str) == folder || sameFile(key.Str, folder) {
-			return state
-		}
-	}
-	return gjson.Result{}
+func droidGuards(r *guardReader) {
+	r.each(r.folder, "settings.json", r.foreignHooks("PreToolUse", "PostToolUse"))
+	r.each(r.folder, "hooks.json", r.foreignHooks("PreToolUse", "PostToolUse"))
 }
 
-// claudeSettings reads a settings.json, of the user or of the project in folder,
-// and reports whether anything in it concerns the server.
-func (r *guardReader) claudeSettings(path string, settings gjson.Result, folder string) (concerned bool) {
-	prefix := "mcp__" + plainName(r.server) + "__"
-	for _, decision := range []hooks.Decision{hooks.Deny, hooks.Ask} {
-		for _, rule := range texts(settings.Get("permissions." + string(decision))) {
-			rule, _, _ = strings.Cut(rule, "(") // a rule about some arguments widens to the tool
-			if rule+"__" == prefix {
-				rule = prefix + "*"
-			}
-			concerned = r.restrictNames(decision, rule, prefix) || concerned
-		}
+func grokGuards(r *guardReader) {
+	r.restrict(hooks.Deny, texts(r.config.Get("disabled_mcp_tools").Get(gjson.Escape(r.server)))...)
+	r.permissions(r.config.Get("permission"), permissionLists)
+	namedIn("permission.rules")(r)
+	if r.config.Get("disabled_mcp_tools").IsArray() {
+		namedIn("disabled_mcp_tools")(r)
 	}
-	specs, skipped, err := hooks.FromClaudeCode([]byte(settings.Raw), folder)
-	if err != nil {
-		r.lose("the hooks in %s cannot be read: %v", path, err)
-	}
-	mayMatch := func(matcher string) bool { return !strings.Contains(matcher, "mcp") || r.mayMatch(matcher) }
-	for _, hook := range skipped {
-		if hook.Guards && mayMatch(hook.Matcher) {
-			concerned = true
-			r.lose("a %s hook in %s guards it, but %s", hook.Event, path, hook.Why)
-		}
-	}
-	for _, spec := range specs {
-		if !spec.Enabled || !mayMatch(spec.Matcher) {
-			continue
-		}
-		concerned = true
-		switch {
-		case folder == "":
-			r.hooks = append(r.hooks, spec)
-		case r.project != "":
-			// A project's hook must not reach the servers of other projects.
-			spec.If = cmp.Or(spec.If, prefix+"*")
-			spec.ID = spec.DerivedID()
-			r.hooks = append(r.hooks, spec)
-		case strings.Contains(spec.Matcher, "mcp"):
-			r.lose("a hook in %s guards it in that project only", path)
-		}
-	}
-	return concerned
+	r.each(r.folder, "hooks/*.json", r.foreignHooks("PreToolUse", "PostToolUse"))
+	// It obeys Claude Code's rules too.
+	r.each(r.UserHome, ".claude/settings.json", func(_ string, settings gjson.Result) {
+		r.permissions(settings.Get("permissions"), permissionLists[:2])
+	})
 }
 
 func geminiGuards(r *guardReader) {
-	named := func(key string) bool {
-		return slices.ContainsFunc(texts(r.config.Get(key)), func(name string) bool {
-			return strings.EqualFold(name, r.server)
-		})
-	}
-	r.off = r.off || named("mcp.excluded") || len(r.config.Get("mcp.allowed").Array()) > 0 && !named("mcp.allowed")
-	if allowed := texts(r.config.Get("mcp.allowed")); len(allowed) > 0 && !slices.Contains(allowed, entryName) {
-		r.stay("mcp.allowed does not name %s", entryName)
-	}
 	r.each(r.folder, "mcp-server-enablement.json", func(_ string, states gjson.Result) {
 		r.off = r.off || switchedOff(states.Get(gjson.Escape(strings.ToLower(r.server))))
 	})
 	prefix := "mcp_" + r.server + "_"
 	r.each(r.folder, "settings.json", r.foreignHooks("BeforeTool", "AfterTool"))
 	for _, name := range texts(r.config.Get("tools.exclude")) {
-		r.restrictNames(hooks.Deny, name, prefix)
+		r.applyNames(hooks.Deny, name, prefix)
+	}
+	for _, name := range texts(r.config.Get("tools.allowed")) {
+		r.applyNames(hooks.Allow, name, prefix)
 	}
 	r.each(r.folder, "policies/*.toml", func(path string, policy gjson.Result) {
 		for _, rule := range policy.Get("rule").Array() {
-			decision := map[string]hooks.Decision{"deny": hooks.Deny, "ask_user": hooks.Ask}[rule.Get("decision").Str]
-			tools := texts(rule.Get("toolName"))
-			server := rule.Get("mcpName").Str
-			if decision == "" || server != "" && server != "*" && server != r.server {
-				continue
-			}
-			if len(tools) == 0 {
-				tools = []string{"*"}
-			}
-			concerned := server != ""
-			for _, tool := range tools {
-				if server != "" {
-					tool = prefix + tool
-				}
-				concerned = r.restrictNames(decision, tool, prefix) || concerned
-			}
+			hasConditions := len(rule.Get("[argsPattern,modes,toolAnnotations,subagent,interactive]").Array()) > 0
 			// Our rule covers every call of the tool, so is wider than these.
-			if concerned && (rule.Get("argsPattern").Exists() || rule.Get("modes").Exists() ||
-				rule.Get("toolAnnotations").Exists() || policy.Get(`rule.#(decision=="allow")`).Exists()) {
+			if r.geminiRule(rule, prefix, hasConditions) && (hasConditions || policy.Get(`rule.#(decision=="allow")`).Exists()) {
 				r.stay("its rules in %s have conditions or exceptions", path)
 			}
 		}
 	})
 }
 
+// geminiRule applies one rule of a policy, and reports whether it restricts the server.
+func (r *guardReader) geminiRule(rule gjson.Result, prefix string, hasConditions bool) (concerned bool) {
+	decisions := map[string]hooks.Decision{"allow": hooks.Allow, "ask_user": hooks.Ask}
+	decision := cmp.Or(decisions[rule.Get("decision").Str], hooks.Deny)
+	server := rule.Get("mcpName").Str
+	if server != "" && server != "*" && server != r.server || decision == hooks.Allow && hasConditions {
+		return false
+	}
+	tools := texts(rule.Get("toolName"))
+	if len(tools) == 0 && !rule.Get("commandPrefix").Exists() && !rule.Get("commandRegex").Exists() {
+		tools = everyTool
+	}
+	for _, tool := range tools {
+		if server != "" {
+			tool = prefix + tool
+		}
+		concerned = r.applyNames(decision, tool, prefix) || concerned
+	}
+	return concerned
+}
+
+// opencodeGuards also serves Kilo, which is built on it.
 func opencodeGuards(r *guardReader) {
-	prefix := plainName(r.server) + "_"
 	read := func(path string, settings gjson.Result) {
-		restricted := false
-		for _, section := range []string{"tools", "permission"} {
-			for pattern, action := range settings.Get(section).ForEach {
-				switch {
-				case action.Type == gjson.False || strings.Contains(action.Raw, `"deny"`):
-					restricted = r.restrictNames(hooks.Deny, pattern.Str, prefix) || restricted
-				case strings.Contains(action.Raw, `"ask"`):
-					restricted = r.restrictNames(hooks.Ask, pattern.Str, prefix) || restricted
-				case restricted && len(toolsAfter(pattern.Str, prefix)) > 0:
-					r.stay("its rules in %s have exceptions", path)
-				}
-			}
+		r.opencodeRules(path, settings.Get("tools"))
+		r.opencodeRules(path, settings.Get("permission"))
+		if len(settings.Get("permissions").Array()) > 0 {
+			r.lose("permissions in %s may restrict it, which the gateway cannot take over", path)
 		}
 		for name, agent := range settings.Get("agent").ForEach {
 			if r.mentioned(agent.Get("[permission,tools]").Raw) {
@@ -176,17 +107,62 @@ func opencodeGuards(r *guardReader) {
 			}
 		}
 	}
-	r.each(r.folder, "opencode.json", read)
-	r.each(r.folder, "opencode.jsonc", read)
+	for _, folder := range r.folders {
+		for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc"} {
+			r.each(folder, name, read)
+		}
+	}
+}
+
+// opencodeRules reads patterns and their actions, of which the last that matches decides.
+func (r *guardReader) opencodeRules(path string, section gjson.Result) {
+	if section.Type == gjson.String {
+		section = gjson.Parse(`{"*":` + section.Raw + "}")
+	}
+	prefix := plainName(r.server) + "_"
+	var rules []toolRule
+	for pattern, action := range section.ForEach {
+		decision := hooks.Allow
+		if action.Type == gjson.False || strings.Contains(action.Raw, `"deny"`) {
+			decision = hooks.Deny
+		} else if strings.Contains(action.Raw, `"ask"`) {
+			decision = hooks.Ask
+		}
+		for i := range rules {
+			if rules[i].decision != decision && !action.IsObject() && !strings.Contains(pattern.Str, "?") {
+				rules[i].but = append(rules[i].but, toolsAfter(pattern.Str, prefix)...)
+			}
+		}
+		if decision == hooks.Allow {
+			r.applyNames(decision, pattern.Str, prefix)
+		} else if tools := toolsAfter(widened([]string{pattern.Str})[0], prefix); len(tools) > 0 {
+			rules = append(rules, toolRule{decision: decision, tools: tools, flattened: true})
+		}
+		if decision == hooks.Deny && len(toolsAfter(pattern.Str, entryName+"_")) > 0 &&
+			!strings.Contains(section.Raw, entryName) {
+			r.stay("%q in %s would deny the gateway's own tools", pattern.Str, path)
+		}
+	}
+	r.rules = append(r.rules, rules...)
 }
 
 func zedGuards(r *guardReader) {
-	for name, permission := range r.config.Get("agent.tool_permissions.tools").ForEach {
+	decisions := map[string]hooks.Decision{"deny": hooks.Deny, "confirm": hooks.Ask, "allow": hooks.Allow}
+	permissions := r.config.Get("agent.tool_permissions")
+	var decided []string
+	for name, permission := range permissions.Get("tools").ForEach {
 		tool, concerned := strings.CutPrefix(name.Str, "mcp:"+r.server+":")
-		decision := map[string]hooks.Decision{"deny": hooks.Deny, "confirm": hooks.Ask}[permission.Get("default").Str]
-		if concerned && decision != "" {
-			r.restrict(decision, tool)
+		if decision := decisions[permission.Get("default").Str]; concerned && decision != "" {
+			r.applyNames(decision, tool, "")
+			decided = append(decided, tool)
 		}
+	}
+	switch usual := decisions[permissions.Get("default").Str]; {
+	case usual == hooks.Deny:
+		r.rules = append(r.rules, allBut(hooks.Deny, decided))
+		r.stay("Zed denies the tools that it has no rule for, and so would deny the gateway's")
+	case usual == hooks.Allow, usual == "" && r.config.Get("agent.always_allow_tool_actions").Bool():
+		r.asks = asksNever
 	}
 	for name, profile := range r.config.Get("agent.profiles").ForEach {
 		if profile.Get("context_servers").Get(gjson.Escape(r.server)).Exists() {
@@ -196,26 +172,35 @@ func zedGuards(r *guardReader) {
 }
 
 func gooseGuards(r *guardReader) {
+	switch cmp.Or(r.getenv("GOOSE_MODE"), r.config.Get("GOOSE_MODE").Str, "auto") {
+	case "auto":
+	case "smart_approve":
+		r.asks = asksBeforeWrites
+	default:
+		r.asks = asksAlways
+	}
+	lists := map[hooks.Decision]string{hooks.Deny: "never_allow", hooks.Ask: "ask_before", hooks.Allow: "always_allow"}
 	r.each(r.folder, "permission.yaml", func(_ string, permissions gjson.Result) {
-		for _, name := range texts(permissions.Get("user.never_allow")) {
-			r.restrictNames(hooks.Deny, name, r.server+"__")
-		}
-		for _, name := range texts(permissions.Get("user.ask_before")) {
-			r.restrictNames(hooks.Ask, name, r.server+"__")
+		for _, decision := range permissionLists {
+			for _, name := range texts(permissions.Get("user." + lists[decision])) {
+				r.applyNames(decision, name, r.server+"__")
+				r.applyNames(decision, name, strings.ToLower(plainName(r.server))+"__")
+			}
 		}
 	})
 }
 
 func copilotGuards(r *guardReader) {
 	r.each(r.folder, "settings.json", func(_ string, settings gjson.Result) {
-		r.off = r.off || slices.Contains(texts(settings.Get("disabledMcpServers")), r.server)
+		r.off = r.off || r.listedIn(settings.Get("disabledMcpServers"))
 	})
-	r.each(r.folder, "hooks/*.json", r.foreignHooks("preToolUse", "postToolUse"))
+	r.each(r.folder, "hooks/*.json", r.foreignHooks("preToolUse", "postToolUse", "permissionRequest"))
 }
 
 func codexGuards(r *guardReader) {
-	r.each(r.folder, "hooks.json", r.foreignHooks("PreToolUse", "PostToolUse"))
-	r.each(r.folder, "config.toml", r.foreignHooks("PreToolUse", "PostToolUse"))
+	for _, name := range []string{"hooks.json", "config.toml"} {
+		r.each(r.folder, name, r.foreignHooks("PreToolUse", "PostToolUse", "PermissionRequest"))
+	}
 }
 
 func cursorGuards(r *guardReader) {
@@ -225,6 +210,11 @@ func cursorGuards(r *guardReader) {
 
 func windsurfGuards(r *guardReader) {
 	r.each(r.folder, "hooks.json", r.foreignHooks("pre_mcp_tool_use"))
+	r.each(r.folder, "config.json", func(path string, settings gjson.Result) { // Devin's
+		r.permissions(settings.Get("permissions"), permissionLists)
+		r.foreignHooks("PreToolUse", "PostToolUse", "PermissionRequest")(path, settings)
+		r.asks = asksAlways
+	})
 }
 
 func vscodeGuards(r *guardReader) {
@@ -233,4 +223,44 @@ func vscodeGuards(r *guardReader) {
 
 func continueGuards(r *guardReader) {
 	r.each(r.folder, "permissions.yaml", r.foreignRules("exclude", "ask"))
+}
+
+func kimiGuards(r *guardReader) {
+	r.each(r.folder, "config.toml", r.foreignRules(`permission.rules.#(decision!="allow")#`, "hooks"))
+}
+
+func vibeGuards(r *guardReader) {
+	for _, name := range texts(r.config.Get("disabled_tools")) {
+		r.applyNames(hooks.Deny, name, r.server+"_")
+	}
+	if len(r.config.Get("enabled_tools").Array()) > 0 || strings.Contains(r.config.Get("disabled_tools").Raw, `"re:`) {
+		r.lose("the lists of tools in %s restrict it, which the gateway cannot take over", r.path)
+	}
+	decisions := map[string]hooks.Decision{"never": hooks.Deny, "ask": hooks.Ask, "always": hooks.Allow}
+	for name, tool := range r.config.Get("tools").ForEach {
+		if decision := decisions[tool.Get("permission").Str]; decision != "" {
+			r.applyNames(decision, name.Str, r.server+"_")
+		}
+	}
+}
+
+func hermesGuards(r *guardReader) {
+	namedIn("hooks")(r)
+	data, _ := os.ReadFile(filepath.Join(r.folder, ".env"))
+	for line := range strings.Lines(string(data)) {
+		name, _, found := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		name = strings.TrimSpace(name)
+		if found && strings.Contains(r.entry.Raw, name+"}") && r.getenv(name) == "" {
+			r.stay("the value of %s is in the .env of Hermes", name)
+		}
+	}
+}
+
+func piGuards(r *guardReader) { r.readApproveTools(r.config.Get("settings.approveTools")) }
+
+func rovoGuards(r *guardReader) {
+	r.each(r.UserHome, ".rovodev/config.yml", func(path string, settings gjson.Result) {
+		r.off = r.off || r.listedIn(settings.Get("mcp.disabledMcpServers"))
+		r.foreignRules("toolPermissions")(path, settings)
+	})
 }

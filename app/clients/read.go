@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -39,12 +42,15 @@ type Server struct {
 	Secrets []string `json:"secrets,omitempty"` // the names of its tokens in the keychain
 	Moved   bool     `json:"moved,omitempty"`
 	Stays   string   `json:"stays,omitempty"` // why a move left it in the client
+	// CanMoveAnyway says that ImportOptions.Anyway would overrule that.
+	CanMoveAnyway bool `json:"canMoveAnyway,omitempty"`
 
-	upstream   *home.Upstream
-	wasEnabled bool // in the client
-	guards     guards
-	entry      gjson.Result
-	origins    map[string]string // its entry in each file that has one
+	upstream     *home.Upstream
+	wasEnabled   bool // in the client
+	guards       guards
+	usualLimitMs float64 // of the calls to all its client's servers, if a setting changes that
+	entry        gjson.Result
+	origins      map[string]string // its entry in each file that has one
 }
 
 func (s *Server) skip(reason error) {
@@ -64,6 +70,7 @@ type serverReader struct {
 	client  *client
 	result  *Result // takes the files that cannot be read
 	servers []*Server
+	folders []string
 	cache   map[string]gjson.Result
 }
 
@@ -71,11 +78,14 @@ type serverReader struct {
 // that project.
 func (m *Manager) readServers(c *client, project string, result *Result) []*Server {
 	r := serverReader{Manager: m, client: c, result: result, cache: map[string]gjson.Result{}}
-	userFiles, _ := m.userFiles(c)
+	userFiles := m.serverFiles(c)
+	for _, path := range userFiles {
+		r.folders = append(r.folders, filepath.Dir(path))
+	}
 	for _, path := range userFiles {
 		r.add(r.entries(c.layout, path), "", path)
 	}
-	if project != "" {
+	if project != "" && len(userFiles) > 0 {
 		r.addProject(project, userFiles[0])
 	}
 	for _, s := range r.servers {
@@ -123,37 +133,76 @@ func (r *serverReader) add(entries []serverlist.Entry, project string, files ...
 		case i >= 0 && project != "": // an earlier file's entry hides it from the client too
 		default:
 			s := &Server{
-				Client: r.client.id, Name: entry.Name, Project: project, entry: entry.Value,
-				origins: map[string]string{files[0]: entry.Value.Raw},
+				Client: r.client.id, Name: entry.Name, Project: project,
+				entry: entry.Value, origins: map[string]string{files[0]: entry.Value.Raw},
 			}
+			s.guards.asks = r.client.asks
 			for _, path := range files {
-				if r.client.guards != nil {
-					r.client.guards(&guardReader{
-						guards: &s.guards, Manager: r.Manager, server: s.Name, project: project,
-						folder: filepath.Dir(path), config: r.cache[path], cache: r.cache,
-					})
-				}
+				r.readGuards(s, path)
 			}
 			r.servers = append(r.servers, s)
 		}
 	}
 }
 
+// readGuards collects what the client's file at path, and the files beside it, say about s.
+func (r *serverReader) readGuards(s *Server, path string) {
+	c := r.client
+	config := r.cache[path]
+	s.guards.off = s.guards.off || c.leftOut(config, s.Name)
+	if global := config.Get(c.limit.global); c.limit.global != "" && global.Exists() {
+		s.usualLimitMs = milliseconds(global, time.Second)
+	}
+	folders := []string{filepath.Dir(path)}
+	if c.merges {
+		folders = sorted(folders, r.folders)
+	}
+	if c.guards != nil {
+		c.guards(&guardReader{
+			guards: &s.guards, Manager: r.Manager, server: s.Name, entry: s.entry, project: s.Project,
+			path: path, folder: filepath.Dir(path), folders: folders, config: config, cache: r.cache,
+		})
+	}
+}
+
 // convert fills in the upstream for a server's entry, or marks it as skipped.
 func (m *Manager) convert(c *client, s *Server) {
-	t := translator{Manager: m, dialect: c.variables, project: home.ProjectDir}
-	if s.Project != "" {
-		t.project = s.Project
-	}
-	var err error
-	s.upstream, err = t.readEntry(idFor(s.Name), s.entry, c.timeoutUnit)
+	t := translator{Manager: m, dialect: c.variables, project: cmp.Or(s.Project, home.ProjectDir)}
+	u, err := t.readEntry(c, idFor(s.Name), s.entry)
 	if err != nil {
 		s.skip(err)
 		return
 	}
+	s.upstream = u
+	if strings.ContainsFunc(s.Name, func(char rune) bool { return char > unicode.MaxASCII }) {
+		u.Description = strings.TrimSpace(s.Name + " " + u.Description) // so that a search finds it by its name
+	}
+	usual := cmp.Or(s.usualLimitMs, float64(c.callLimit().usual.Milliseconds()))
+	if u.TimeoutMs == 0 && usual > float64(ourCallLimit.Milliseconds()) {
+		u.TimeoutMs = usual
+	}
 	s.guards.readEntry(s.entry)
 	if s.guards.off {
-		s.upstream.Enabled = new(false)
+		u.Enabled = new(false)
+	}
+	s.noteUnknown(c)
+}
+
+// noteUnknown names what we may have missed, so that nothing is dropped in silence.
+func (s *Server) noteUnknown(c *client) {
+	for _, field := range unknownFields(c, s.entry) {
+		unknown := fmt.Sprintf("ToolFunnel does not understand its field %q", field)
+		s.guards.unknown = append(s.guards.unknown, unknown)
+		if soundsLikeGuard(field) && !c.variables.isPasted {
+			s.guards.lost = append(s.guards.lost, unknown+", which may restrict it")
+		} else {
+			s.note("%s, and has left it out.", unknown)
+		}
+	}
+	if c.unread {
+		unread := "ToolFunnel cannot read every way in which " + c.name + " may restrict it"
+		s.guards.unknown = append(s.guards.unknown, unread)
+		s.note("%s.", unread)
 	}
 }
 
@@ -161,7 +210,10 @@ func (m *Manager) convert(c *client, s *Server) {
 // still know it. Of a name like a registry's path it takes the last part.
 func idFor(name string) string {
 	const maxLength = 40 // leaves room for what a name clash adds
-	id := cmp.Or(strings.Trim(plainName(path.Base(name)), "_-"), "server")
+	id := strings.Trim(plainName(path.Base(name)), "_-")
+	if id == "" { // a name in another script
+		id = fmt.Sprintf("server-%04x", crc32.ChecksumIEEE([]byte(name))&0xffff)
+	}
 	return id[:min(len(id), maxLength)]
 }
 
@@ -185,5 +237,13 @@ func overlay(base, top gjson.Result) gjson.Result {
 // sameServer compares what is launched or dialled, and not names or limits.
 func sameServer(a, b *home.Upstream) bool {
 	return a.Kind() == b.Kind() && a.Command == b.Command && slices.Equal(a.Args, b.Args) && maps.Equal(a.Env, b.Env) &&
-		a.Cwd == b.Cwd && a.URL == b.URL && maps.Equal(a.Headers, b.Headers) && a.Project == b.Project
+		a.Cwd == b.Cwd && a.URL == b.URL && maps.Equal(a.Headers, b.Headers) && a.Project == b.Project &&
+		slices.Equal(scopesOf(a), scopesOf(b))
+}
+
+func scopesOf(u *home.Upstream) []string {
+	if u.OAuth == nil {
+		return nil
+	}
+	return sorted(u.OAuth.Scopes)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"toolfunnel/app/clients"
+	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/rawjson"
@@ -93,24 +94,32 @@ type ClientChange struct {
 	// Action is "connect", "disconnect", "repair", "import" or "move".
 	Action  string   `json:"action"`
 	IDs     []string `json:"ids"`     // none means all
-	Profile *string  `json:"profile"` // as in clients.Options
+	Profile *string  `json:"profile"` // as in clients.Options, as are the next two
+	Surface string   `json:"surface,omitempty"`
+	Approve *bool    `json:"approve,omitempty"`
+	NoAsk   bool     `json:"noAsk,omitempty"` // as in clients.ImportOptions, as is the next
+	Anyway  bool     `json:"anyway,omitempty"`
 }
 
 // Change does it, or with dryRun returns the diffs that it would make.
 func (c Clients) Change(job string, change ClientChange, dryRun bool) (report clients.Report, err error) {
 	ctx, end := c.begin(job)
 	defer end()
-	options := clients.Options{DryRun: dryRun, Profile: change.Profile}
+	options := clients.Options{DryRun: dryRun, Profile: change.Profile, Surface: change.Surface, Approve: change.Approve}
 	switch change.Action {
 	case "connect":
-		report.Clients, err = c.manager.Connect(change.IDs, options)
+		report.Clients, err = c.manager.Connect(ctx, change.IDs, options)
 	case "disconnect":
-		report.Clients, err = c.manager.Disconnect(change.IDs, options)
+		report.Clients, err = c.manager.Disconnect(ctx, change.IDs, options)
 	case "repair":
-		report.Clients, err = c.manager.Repair(change.IDs, options)
+		report.Clients, err = c.manager.Repair(ctx, change.IDs, options)
 	case "import", "move":
 		report, err = c.manager.Import(ctx, c.ops, change.IDs, clients.ImportOptions{
 			DryRun: dryRun, Move: change.Action == "move",
+			NoAsk: change.NoAsk, Anyway: change.Anyway, Approve: change.Approve,
+			Progress: func(p clients.Progress) {
+				c.showStep(job, Step{Name: p.Name + " (" + p.ClientName + ")", State: stepStates[p.Stage], skip: p.Skip})
+			},
 		})
 	default:
 		err = fmt.Errorf("there is no action %q", change.Action)
@@ -124,12 +133,22 @@ func (c Clients) Change(job string, change ClientChange, dryRun bool) (report cl
 	return report, c.changed(err)
 }
 
+var stepStates = map[clients.Stage]string{
+	clients.TrialWaiting: "waiting", clients.TrialRunning: "running", clients.TrialAnswered: "done",
+	clients.TrialFailed: "failed", clients.TrialSkipped: "skipped",
+}
+
+// SurfaceCosts estimates the tokens that each surface would add to every turn in a client with that profile.
+func (c Clients) SurfaceCosts(id, profile string) map[string]int {
+	return doctor.SurfaceCosts(c.home, clients.Status{ID: id, Profile: profile})
+}
+
 // Snippet is our entry as text, for a client that we do not know.
 func (c Clients) Snippet() (string, error) { return c.manager.Snippet("", "") }
 
 // repairClients mends our entries that name a program which has moved. What fails stays visible in the tab.
 func (c *core) repairClients() {
-	if _, err := c.manager.Repair(nil, clients.Options{}); err != nil {
+	if _, err := c.manager.Repair(c.ctx, nil, clients.Options{}); err != nil {
 		slog.Warn("the clients' entries could not be checked", "cause", err)
 	}
 	c.announce(homeChanged)

@@ -81,6 +81,7 @@ func Run(ctx context.Context, h *home.Home, hidden bool) error {
 	w.stop = sync.OnceFunc(stop)
 	defer w.stop()
 	w.tray = tray.Start()
+	w.obeySystem(hidden)
 	return framework.Run(w.options(hidden))
 }
 
@@ -118,7 +119,7 @@ func (w *window) started(page context.Context) {
 	w.page = page
 	context.AfterFunc(w.ctx, w.quit)
 	go w.keepNotifying()
-	tray.WatchHost(func(present bool) {
+	w.tray.Watch(func(present bool) {
 		if had := w.hasTray.Swap(present); had && !present {
 			w.announce(showRequested)
 		}
@@ -205,7 +206,9 @@ func (w *window) show() {
 	w.inTray.Store(false)
 	wails.Show(w.page)
 	wails.WindowShow(w.page)
-	wails.WindowUnminimise(w.page)
+	if runtime.GOOS != "windows" || wails.WindowIsMinimised(w.page) { // there it also undoes a maximising
+		wails.WindowUnminimise(w.page)
+	}
 }
 
 func (w *window) hide() {

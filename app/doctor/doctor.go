@@ -2,24 +2,67 @@
 package doctor
 
 import (
-	"errors"
+	"fmt"
 
 	"toolfunnel/app/clients"
+	"toolfunnel/app/install"
+	"toolfunnel/gateway"
+	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops/health"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/problem"
 )
 
 // Clients reports on each client that has our entry, or has had it.
 func Clients(snapshot *home.Snapshot, statuses []clients.Status) (report health.Report) {
 	for _, s := range statuses {
-		switch {
-		case s.State == clients.NeedsRepair:
-			report.Add(health.Problem, "client", s.ID, errors.New(s.Problem))
-		case s.Problem != "":
-			report.Add(health.Warning, "client", s.ID, errors.New(s.Problem))
-		case s.State == clients.Connected:
-			report.Add(health.Problem, "client", s.ID, profileProblem(snapshot, s.Profile))
+		for _, fault := range s.Problems {
+			switch fault.Code {
+			case clients.ProgramGone:
+				report.Add(health.Problem, "client", s.ID, fault)
+			case clients.UnknownProfile:
+				report.Add(health.Problem, "client", s.ID, profileProblem(snapshot, s.Profile))
+			default:
+				report.Add(health.Warning, "client", s.ID, fault)
+			}
+		}
+		if s.State == clients.Connected && len(s.Problems) == 0 {
+			report.Add(health.OK, "client", s.ID, nil)
+		}
+	}
+	if err := install.CheckHomePlace(snapshot.Dir); err != nil {
+		report.Add(health.Warning, "home", snapshot.Dir, err)
+	}
+	return report
+}
+
+// SurfaceCosts estimates the tokens that each surface adds to every turn in a client, from the tools as last listed.
+func SurfaceCosts(h *home.Home, s clients.Status) map[string]int {
+	local := gateway.New(h).Local("toolfunnel-doctor",
+		gateway.Options{Transport: "cli", Request: catalog.Request{Profile: s.Profile}})
+	defer local.Close()
+	for _, m := range local.Catalog().Members {
+		m.Adopt()
+	}
+	return local.SurfaceCosts(quirks.ByID(s.ID))
+}
+
+// Offers says what would make each connected client cheaper or quieter. None is a fault.
+func Offers(h *home.Home, statuses []clients.Status) (report health.Report) {
+	for _, s := range statuses {
+		offer := func(format string, args ...any) {
+			report = append(report,
+				health.Finding{Level: health.OK, Kind: "client", Subject: s.ID, Detail: fmt.Sprintf(format, args...)})
+		}
+		if s.BetterSurface != "" {
+			costs := SurfaceCosts(h, s)
+			offer("its surface %s adds about %d tokens to every turn, and %s about %d, with no search before "+
+				"a tool that is listed: `toolfunnel clients connect %s --surface %[3]s`",
+				s.Surface, costs[s.Surface], s.BetterSurface, costs[s.BetterSurface], s.ID)
+		}
+		if s.Approvable {
+			offer("the gate asks before writes, so %s need not ask too: `toolfunnel clients connect %s --approve`", s.Name, s.ID)
 		}
 	}
 	return report

@@ -2,6 +2,12 @@
 // what the Windows installer's script cannot do safely.
 package install
 
+import (
+	"strings"
+
+	"toolfunnel/internal/problem"
+)
+
 // HiddenFlag starts the app in the tray, without its window.
 const HiddenFlag = "--hidden"
 
@@ -19,7 +25,18 @@ func (e LoginEntry) command() []string {
 }
 
 // StartAtLogin adds the entry, or replaces the one that there is.
-func StartAtLogin(e LoginEntry) error { return writeLogin(e.command()) }
+func StartAtLogin(e LoginEntry) error {
+	if isInTransit(e.Executable) {
+		return problem.New(problem.Invalid, "the app runs from a place that will be gone at the next login").
+			WithCure("drag it to Applications, and open it from there")
+	}
+	return writeLogin(e.command())
+}
+
+// isInTransit reports whether macOS runs the app from our disk image, or from its copy of a fresh download.
+func isInTransit(executable string) bool {
+	return strings.Contains(executable, "/AppTranslocation/") || strings.HasPrefix(executable, "/Volumes/ToolFunnel")
+}
 
 // StopStartingAtLogin removes the entry, if there is one.
 func StopStartingAtLogin() error { return removeLogin() }

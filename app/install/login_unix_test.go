@@ -22,7 +22,8 @@ func TestEnableAndDisable(t *testing.T) {
 		t.Fatalf("after Enable: %v, enabled %v", err, StartsAtLogin())
 	}
 	path, _ := entryFile()
-	if err := os.WriteFile(path, []byte(desktopEntry(awkward.command())+"Hidden=true\n"), 0o600); err != nil || StartsAtLogin() {
+	err := os.WriteFile(path, []byte(desktopEntry(awkward.command())+"Hidden=true\n"), 0o600)
+	if err != nil || StartsAtLogin() {
 		t.Fatalf("switched off by the desktop: %v, enabled %v", err, StartsAtLogin())
 	}
 	if err := StopStartingAtLogin(); err != nil {
@@ -41,7 +42,19 @@ func TestEntriesKeepTheirArguments(t *testing.T) {
 	var agent struct {
 		Arguments []string `xml:"dict>array>string"`
 	}
-	if err := xml.Unmarshal([]byte(launchAgent(awkward.command())), &agent); err != nil || !slices.Equal(agent.Arguments, awkward.command()) {
+	err := xml.Unmarshal([]byte(launchAgent(awkward.command())), &agent)
+	if err != nil || !slices.Equal(agent.Arguments, awkward.command()) {
 		t.Errorf("the launch agent runs %q: %v", agent.Arguments, err)
+	}
+}
+
+func TestAnAppThatIsNotInstalledYetDoesNotStartAtLogin(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", "")
+	for _, folder := range []string{"/Volumes/ToolFunnel 1", "/private/var/folders/a/T/AppTranslocation/B/d"} {
+		err := StartAtLogin(LoginEntry{Executable: folder + "/ToolFunnel.app/Contents/MacOS/toolfunnel-desktop"})
+		if err == nil || StartsAtLogin() {
+			t.Errorf("%s was taken", folder)
+		}
 	}
 }

@@ -2,6 +2,8 @@ package install
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
@@ -53,4 +55,25 @@ func hasLogin() bool {
 		return err
 	})
 	return err == nil && (len(state) == 0 || state[0]&1 == 0)
+}
+
+// followAtLogin has the entry, if it names the home from, name the home to. Its switch in Task Manager stays.
+func followAtLogin(from, to string) error {
+	err := withKey(runKey, registry.QUERY_VALUE|registry.SET_VALUE, func(key registry.Key) error {
+		line, _, err := key.GetStringValue(valueName)
+		if err != nil {
+			return err
+		}
+		words, err := windows.DecomposeCommandLine(line)
+		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, from) })
+		if at < 0 {
+			return err
+		}
+		words[at] = to
+		return key.SetStringValue(valueName, windows.ComposeCommandLine(words))
+	})
+	if errors.Is(err, registry.ErrNotExist) {
+		return nil
+	}
+	return err
 }

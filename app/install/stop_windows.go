@@ -19,23 +19,37 @@ func Stop(names ...string) (stopped bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	others, err := otherProcesses(names...)
+	for _, pid := range others {
+		ours, failure := stopIfFrom(folder, pid)
+		stopped = stopped || ours
+		err = errors.Join(err, failure)
+	}
+	return stopped, err
+}
+
+// otherProcesses lists those, but for this one, whose file's name starts with one of names.
+func otherProcesses(names ...string) (pids []uint32, err error) {
 	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
 	if err != nil {
-		return false, fmt.Errorf("cannot list the running programs: %w", err)
+		return nil, fmt.Errorf("cannot list the running programs: %w", err)
 	}
 	defer windows.CloseHandle(snapshot) //nolint:errcheck // nothing to do about it
 	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
 	for end := windows.Process32First(snapshot, &entry); end == nil; end = windows.Process32Next(snapshot, &entry) {
 		running := strings.ToLower(windows.UTF16ToString(entry.ExeFile[:]))
-		if int(entry.ProcessID) != os.Getpid() && slices.ContainsFunc(names, func(name string) bool {
-			return strings.HasPrefix(running, name)
-		}) {
-			ours, failure := stopIfFrom(folder, entry.ProcessID)
-			stopped = stopped || ours
-			err = errors.Join(err, failure)
+		isNamed := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(running, name) })
+		if isNamed && int(entry.ProcessID) != os.Getpid() {
+			pids = append(pids, entry.ProcessID)
 		}
 	}
-	return stopped, err
+	return pids, nil
+}
+
+// othersRun errs towards yes.
+func othersRun() bool {
+	others, err := otherProcesses("toolfunnel.exe", "toolfunnel-desktop.exe")
+	return err != nil || len(others) > 0
 }
 
 func stopIfFrom(folder string, pid uint32) (ours bool, err error) {

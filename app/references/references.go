@@ -4,7 +4,9 @@ package references
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/gateway/ops"
@@ -12,12 +14,36 @@ import (
 
 // RenameProfile also changes --profile in clients' entries.
 func RenameProfile(ctx context.Context, o ops.Ops, from, to string) error {
-	return o.RenameProfile(ctx, from, to)
+	if err := o.RenameProfile(ctx, from, to); err != nil {
+		return err
+	}
+	return follow(ctx, o, (*clients.Manager).RenameProfile, from, to)
 }
 
 // RenameUpstream also changes --wrap in clients' entries, and what a disconnect gives back.
 func RenameUpstream(ctx context.Context, o ops.Ops, from, to string) error {
-	return o.RenameUpstream(ctx, from, to)
+	if err := o.RenameUpstream(ctx, from, to); err != nil {
+		return err
+	}
+	return follow(ctx, o, (*clients.Manager).RenameUpstream, from, to)
+}
+
+type renamer func(m *clients.Manager, ctx context.Context, from, to string) ([]clients.Result, error)
+
+func follow(ctx context.Context, o ops.Ops, rename renamer, from, to string) error {
+	manager, err := clients.New(o.Home.Dir)
+	if err != nil || o.DryRun {
+		return err
+	}
+	results, err := rename(manager, ctx, from, to)
+	for _, result := range results {
+		if result.Error != "" {
+			err = errors.Join(err, fmt.Errorf("it is renamed, but %s still names %q: %s", result.Name, from, result.Error))
+		} else if o.Note != nil {
+			o.Note(strings.TrimSpace(fmt.Sprintf("The entry in %s follows. %s", result.Name, result.Advice)))
+		}
+	}
+	return err
 }
 
 // RemoveProfile names the clients that lose their tools. Their entries stay, since with no profile they get all.

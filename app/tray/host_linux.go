@@ -6,8 +6,8 @@ import "github.com/godbus/dbus/v5"
 
 const watcherName = "org.kde.StatusNotifierWatcher"
 
-// WatchHost tells, now and at each change, whether the desktop shows tray icons. Stock GNOME does not.
-func WatchHost(changed func(present bool)) {
+// watchHost tells, now and at each change, whether the desktop shows tray icons. Stock GNOME does not.
+func watchHost(changed func(present bool)) {
 	bus, err := dbus.ConnectSessionBus()
 	if err != nil {
 		changed(false)

@@ -2,5 +2,5 @@
 
 package tray
 
-// WatchHost tells whether the desktop shows tray icons, as this one always does.
-func WatchHost(changed func(present bool)) { changed(true) }
+// watchHost tells whether the desktop shows tray icons, as this one always does.
+func watchHost(changed func(present bool)) { changed(true) }

@@ -79,12 +79,25 @@ func Start() *Tray {
 	return t
 }
 
+// Watch reports whether the icon can be seen, once it has been made and at each change. Until then there is
+// no tray, and nothing is drawn. On Windows that can be for ever, if the taskbar was not there yet at login.
+func (t *Tray) Watch(changed func(present bool)) {
+	go func() {
+		<-t.ready
+		watchHost(changed)
+	}()
+}
+
 // Stop takes the icon away.
 func (t *Tray) Stop() { unregister() }
 
 // Draw brings the icon and its menu in line with m.
 func (t *Tray) Draw(m Menu) {
-	<-t.ready
+	select {
+	case <-t.ready:
+	default:
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.mood != m.Mood {

@@ -29,7 +29,7 @@ plutil -lint "$app/Contents/Info.plist"
 
 sign() {
 	if [ -n "${MACOS_IDENTITY:-}" ]; then
-		codesign --force --options runtime --timestamp --sign "$MACOS_IDENTITY" "$1"
+		codesign --force --options runtime --entitlements build/darwin/entitlements.plist --timestamp --sign "$MACOS_IDENTITY" "$1"
 	else
 		codesign --force --sign - "$1" # Apple silicon runs nothing that is wholly unsigned
 	fi

@@ -85,6 +85,40 @@ test('repairs an entry that goes stale, and imports a server that was added late
   assert.equal(await (await asClient(cursor)).run('later_echo'), '{}');
 });
 
+test('an old entry is offered a better surface with its cost, and the client can leave the asking to us', async () => {
+  const claude = '~/.claude.json';
+  const entry = { command: program('toolfunnel'), args: ['--stdio'] };
+  d.write(claude, { mcpServers: { toolfunnel: entry } });
+  d.write('~/.qwen/settings.json', { mcpServers: { toolfunnel: entry } });
+  await d.page.evaluate(() => dispatchEvent(new Event('focus')));
+  await shows(d.field('Qwen Code'), /The surface auto suits it better than lean/);
+  await d.click('Change…', d.field('Qwen Code'));
+  await shows(d.front, /\(lean\): about \d+ tokens[^]*\(auto\): about \d+ tokens/);
+  await d.click('Connect');
+  await d.finish('Done');
+  assert.deepEqual(d.json('~/.qwen/settings.json').mcpServers.toolfunnel.args.slice(-2), ['--surface', 'auto']);
+
+  await d.click('Change…', d.field('Claude Code'));
+  await d.front.getByText('Leave the asking to ToolFunnel').click();
+  await shows(d.front, /mcp__toolfunnel/);
+  await d.click('Connect');
+  await d.finish('Done');
+  assert.deepEqual(d.json('~/.claude/settings.json').permissions.allow, ['mcp__toolfunnel']);
+});
+
+test('servers of a client whose guards cannot be read move only when told to', async () => {
+  const warp = '~/.warp/.mcp.json';
+  d.write(warp, { mcpServers: { unread: { command: program('fixture'), args: ['-name', 'unread'] } } });
+  await d.page.evaluate(() => dispatchEvent(new Event('focus')));
+  await d.click('Import…', d.field('Warp'));
+  await shows(d.field('Servers'), /It stays in the client/);
+  await d.front.getByText('Move them anyway').click();
+  await shows(d.field('Servers'), /Will move/);
+  await d.click('Import');
+  await d.finish('Done');
+  assert.deepEqual(Object.keys(d.json(warp).mcpServers), ['toolfunnel']);
+});
+
 test('before an uninstall, one button gives every client back what it had', async () => {
   await d.tab('Settings');
   await d.click('Disconnect all clients…');

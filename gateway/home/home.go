@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"toolfunnel/gateway/auth"
@@ -63,10 +64,16 @@ type Snapshot struct {
 	Broken []*FileError
 }
 
+// WindowsDefault is outside AppData, where a packaged client's gateway would write to a private copy.
+const WindowsDefault = "~/.toolfunnel"
+
 // Locate returns the home that a flag, the environment or the system names, in that order.
 func Locate(flag string) (string, error) {
 	if dir := cmp.Or(flag, os.Getenv("TOOLFUNNEL_HOME")); dir != "" {
 		return filepath.Abs(paths.ExpandTilde(dir))
+	}
+	if runtime.GOOS == "windows" {
+		return filepath.Abs(paths.ExpandTilde(WindowsDefault))
 	}
 	base, err := os.UserConfigDir()
 	if err != nil {

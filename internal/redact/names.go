@@ -74,3 +74,15 @@ func isPath(value string) bool {
 	_, err := os.Stat(value)
 	return err == nil
 }
+
+// HoldsPlaceholder is IsPlaceholder for an argument or a header, in which one may follow a name or a scheme.
+func HoldsPlaceholder(text string) bool {
+	parts := strings.FieldsFunc(blanked(text), func(char rune) bool { return strings.ContainsRune("=&", char) })
+	for i, part := range parts {
+		isName := i == 0 && len(parts) > 1 && !strings.Contains(part, "://")
+		if !isName && IsPlaceholder(WithoutScheme(part)) {
+			return true
+		}
+	}
+	return false
+}

@@ -263,9 +263,7 @@ func readBareLine(text string) (Server, bool) {
 		return Server{}, false
 	}
 	e.start(words)
-	server := e.server(guessName(words))
-	server.Guessed = true
-	return server, true
+	return e.server(guessName(words)), true
 }
 
 // guessName takes the first word of a package's or host's name that says something, or "".

@@ -23,10 +23,8 @@ const (
 
 // Server is an entry as some client would hold it.
 type Server struct {
-	Name string // "" if the text gives none
-	// Guessed is set if the name comes from the server's package or address.
-	Guessed bool
-	Entry   gjson.Result
+	Name  string // "" if the text gives none
+	Entry gjson.Result
 }
 
 // Read returns the servers in text. Of several code blocks it takes the first that has any.

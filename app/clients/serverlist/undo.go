@@ -2,6 +2,7 @@ package serverlist
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -169,4 +170,27 @@ func (e Edit) shifts() []Edit {
 		e.Old = slices.Concat(e.Old[old:], e.Old[:old])
 		e.Lead = e.Lead[:lead]
 	}
+}
+
+// Replacing returns the edit as it would be had the removed server held another
+// text in one of its strings. It reports false if that text cannot be found.
+func (e Edit) Replacing(old, with string) (Edit, bool) {
+	inString := func(text string) []byte { return []byte(strings.TrimSuffix(quote(text)[1:], `"`)) }
+	var entry any
+	decoder := json.NewDecoder(bytes.NewReader(e.Entry))
+	decoder.UseNumber()
+	if decoder.Decode(&entry) != nil {
+		return e, false
+	}
+	if !bytes.Contains(e.Entry, inString(old)) { // it is escaped in another way
+		var plain bytes.Buffer
+		encoder := json.NewEncoder(&plain)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(entry)
+		e.Entry = plain.Bytes()
+	}
+	found := bytes.Contains(e.Entry, inString(old))
+	e.Entry = bytes.ReplaceAll(e.Entry, inString(old), inString(with))
+	e.Old = bytes.ReplaceAll(e.Old, inString(old), inString(with)) // if that spoils it, the entry is written anew
+	return e, found
 }

@@ -1,10 +1,13 @@
 <script module lang="ts">
+  import type { clients } from '../lib/go.ts';
+
   export interface Intent {
     title: string;
     action: 'connect' | 'disconnect' | 'repair' | 'import';
     /** None means all. */
     ids: string[];
-    profile?: string;
+    /** The one client that it is about, as it is now. */
+    client?: clients.Status;
     /** The app is about to be uninstalled. */
     leaving?: boolean;
   }
@@ -12,7 +15,7 @@
 
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { App, Clients, type clients } from '../lib/go.ts';
+  import { App, Clients } from '../lib/go.ts';
   import { Job } from '../lib/job.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
@@ -26,24 +29,41 @@
 
   /** Shows what would change in clients' files, and then changes it. */
   const { intent, close }: { intent: Intent; close: () => void } = $props();
-  let profile = $state(untrack(() => intent.profile ?? ''));
+  const client = untrack(() => intent.client);
+  let profile = $state(client?.profile ?? '');
+  let surface = $state(client?.betterSurface ?? '');
+  let approve = $state(client?.approved ?? false);
   let move = $state(true);
-  let askDestructive = $state(true);
+  let keepAsking = $state(true);
+  let anyway = $state(false);
   const applying = new Job<clients.Report>('clients');
   const done = $derived(applying.report);
   const profiles = live([], Clients.Profiles);
   const status = live([], App.Status);
 
   const moves = $derived(intent.action === 'import' && move);
-  const change = $derived({ action: moves ? 'move' : intent.action, ids: intent.ids, profile: intent.action === 'connect' ? profile : undefined });
+  const connects = $derived(intent.action === 'connect');
+  const change = $derived({
+    action: moves ? 'move' : intent.action,
+    ids: intent.ids,
+    profile: connects ? profile : undefined,
+    surface: connects ? surface : '',
+    approve: connects && client && approve !== client.approved ? approve : undefined,
+    noAsk: !keepAsking,
+    anyway,
+  });
+  const costs = live([], async () => (connects && client?.surface ? Clients.SurfaceCosts(client.id, profile) : undefined));
+  const shown: Record<string, string> = { lean: 'Search first', auto: 'Small servers’ tools, and search', direct: 'Every tool' };
+  const surfaces = $derived(
+    Object.entries(shown).map(([name, label]): [string, string] => [name === client?.surface ? '' : name, `${label} (${name}): about ${costs.value?.[name]} tokens a turn`]),
+  );
   const plan = live([], () => attempt(Clients.Change('clients plan', change, true)));
   const report = $derived(done ?? plan.value?.answer);
   const endsLogin = $derived(intent.leaving && status.value?.startAtLogin);
-  const changesSomething = $derived(report?.clients.some((client) => client.changes?.length) || report?.servers.some((server) => server.outcome === 'added') || endsLogin);
+  const changesSomething = $derived(report?.clients.some(({ changes }) => changes?.length) || report?.servers.some((server) => server.outcome === 'added') || endsLogin);
   const verbs = { connect: 'Connect', disconnect: 'Disconnect', repair: 'Repair', import: 'Import' };
 
   async function apply(job: string) {
-    if (moves && askDestructive && !status.value?.askDestructive) await App.SetAskDestructive(true);
     const report = await Clients.Change(job, change, false);
     if (intent.leaving) await App.SetStartAtLogin(false);
     await Clients.MarkOffered();
@@ -53,12 +73,21 @@
 
 <Dialog title={intent.title} width={680} stop={applying.busy ? applying.stop : undefined} {close} submit={() => (done ? close() : applying.start(apply))}>
   {#if !done}
-    {#if intent.action === 'connect' && (profiles.value?.length || profile)}
-      <SelectField label="Profile" options={[['', 'Everything'], ...(profiles.value ?? []).map(({ name }): [string, string] => [name, name])]} bind:value={profile} />
+    {#if connects}
+      {#if profiles.value?.length || profile}
+        <SelectField label="Profile" options={[['', 'Everything'], ...(profiles.value ?? []).map(({ name }): [string, string] => [name, name])]} bind:value={profile} />
+      {/if}
+      {#if costs.value}<SelectField label="What its model is shown" options={surfaces} bind:value={surface} />{/if}
+      {#if client?.approvable || client?.approved}
+        <Check label="Leave the asking to ToolFunnel" hint="{client.name} stops asking about the gateway’s tools, so that you are asked once." bind:checked={approve} />
+      {/if}
     {:else if intent.action === 'import'}
       <Check label="Move them behind ToolFunnel" hint="Each leaves the client once it answers here, and returns if you disconnect." bind:checked={move} />
-      {#if move && status.value && !status.value.askDestructive}
-        <Check label="Ask before destructive tools" hint="Moved tools no longer meet the client’s own prompts, so ToolFunnel asks instead." bind:checked={askDestructive} />
+      {#if move}
+        <Check label="Go on asking" hint="Moved tools no longer meet the client’s own prompts, so ToolFunnel asks where the client did." bind:checked={keepAsking} />
+        {#if anyway || report?.servers.some((server) => server.canMoveAnyway)}
+          <Check label="Move them anyway" hint="Also those with settings that ToolFunnel cannot read. Check in the client that none of those restricts them." bind:checked={anyway} />
+        {/if}
       {/if}
     {:else if intent.action === 'disconnect'}
       <p class="muted">Servers that were moved behind ToolFunnel go back. Your config home stays as it is.</p>

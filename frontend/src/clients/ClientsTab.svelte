@@ -19,10 +19,11 @@
   const snippet = live([], Clients.Snippet);
   const profiles = live(['home'], Clients.Profiles);
   const sessions = live(['clients'], Clients.Sessions);
+  const curedByRepair = ['program-gone', 'variables-withheld', 'limit-too-short'];
   let intent = $state.raw<Intent>();
 
-  function ask(action: Intent['action'], title: string, { id, profile }: model.Status) {
-    intent = { action, title, ids: [id], profile };
+  function ask(action: Intent['action'], title: string, client: model.Status) {
+    intent = { action, title, ids: [client.id], client };
   }
 </script>
 
@@ -42,6 +43,7 @@
       {#each installed as client (client.id)}
         {const connected = $derived(client.state === 'connected')}
         {const stale = $derived(client.state === 'needs repair')}
+        {const codes = $derived((client.problems ?? []).map(({ code }) => code))}
         {const findings = $derived(findingsOf('client', client.id))}
         <li class="row" aria-label={client.name}>
           <span class={['dot', toneOf(findings) ?? { good: connected }]}></span>
@@ -51,14 +53,16 @@
               {[connected ? 'Connected' : stale ? 'Needs repair' : 'Not connected', client.profile && `profile ${client.profile}`, client.servers > 0 && `${count(client.servers, 'server')} of its own`].filter(Boolean).join(' · ')}
             </p>
             {#each findings as finding, i (i)}<p class={['small', toneOf([finding])]}><Message text={finding.problem?.message ?? ''} /></p>{/each}
+            {#if client.betterSurface}<p class="muted small">The surface {client.betterSurface} suits it better than {client.surface}.</p>{/if}
+            {#if client.approvable}<p class="muted small">ToolFunnel asks before writes, so {client.name} need not ask too.</p>{/if}
           </div>
           {#if client.servers > 0}<button onclick={() => ask('import', `Import the servers of ${client.name}`, client)}>Import…</button>{/if}
-          {#if stale}
+          {#if codes.some((code) => curedByRepair.includes(code))}
             <button class="primary" onclick={() => ask('repair', `Repair ${client.name}`, client)}>Repair</button>
-          {:else if !connected || client.problem}
+          {:else if !connected || codes.includes('partly-connected') || codes.includes('other-home')}
             <button class="primary" onclick={() => ask('connect', `Connect ${client.name}`, client)}>Connect</button>
-          {:else if profiles.value?.length || client.profile}
-            <button onclick={() => ask('connect', `What ${client.name} can reach`, client)}>Profile…</button>
+          {:else}
+            <button onclick={() => ask('connect', `How ${client.name} is connected`, client)}>Change…</button>
           {/if}
           {#if connected || stale}<button onclick={() => ask('disconnect', `Disconnect ${client.name}`, client)}>Disconnect</button>{/if}
         </li>

@@ -12,7 +12,7 @@
       reason ?? '',
       stays ? `It stays in the client: ${stays}` : '',
       ...notes,
-      secrets.length > 0 ? `${count(secrets.length, 'secret')} to the keychain` : '',
+      secrets.length > 0 ? `${count(secrets.length, 'secret')} to the secret store` : '',
       guards.length > 0 ? `${count(guards.length, 'guard')} from the client kept as hooks` : '',
     ].filter(Boolean);
   }

@@ -37,7 +37,7 @@
     !done ? ['Welcome to ToolFunnel', 'One place for your tools and MCP servers, behind your own rules.'] : connected ? ['Now try it', 'Restart a client, and ask it for something.'] : ['No client is connected', 'Correct what stands below, and connect it under Clients.'],
   );
 
-  const plan = live([], async () => (chosen.length > 0 && !done ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen }, true)) : undefined));
+  const plan = live([], async () => (chosen.length > 0 && !done ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen, noAsk: !askDestructive }, true)) : undefined));
   const planned = $derived(plan.value?.answer);
   const proof = live(['calls'], Logs.Proof);
   const prompt = 'Use ToolFunnel to make me a UUID.';
@@ -50,7 +50,7 @@
   async function setUp(job: string) {
     // The guard is in place before any server leaves its client's own prompts.
     if (askDestructive) await App.SetAskDestructive(true);
-    const report = await Clients.Change(job, { action: 'move', ids: chosen }, false);
+    const report = await Clients.Change(job, { action: 'move', ids: chosen, noAsk: !askDestructive }, false);
     await Clients.MarkOffered();
     if (startAtLogin) await App.SetStartAtLogin(true).catch(failure);
     return report;

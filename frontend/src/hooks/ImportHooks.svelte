@@ -44,7 +44,7 @@
         <li class="row">
           <div class="grow">
             <strong class="wrap">{spec.id.replace(/^[^/]*\//, '')}</strong>
-            <p><code>{[spec.command, ...(spec.args ?? [])].join(' ')}</code></p>
+            <p><code>{[spec.command ?? spec.reason, ...(spec.args ?? [])].join(' ')}</code></p>
             <p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p>
             {#if !spec.enabled}<p class="warn small">That file has disableAllHooks, so it comes over switched off.</p>{/if}
           </div>

@@ -32,7 +32,7 @@
 </script>
 
 <Dialog title="Add from a snippet" width={660} dirty={snippet !== ''} {close} submit={() => adding.run(add)}>
-  <TextField label="Snippet" mono rows={9} placeholder={example} hint="As a README gives it for any client: JSON, TOML or YAML. Tokens go to the system keychain." error={aboutName ? '' : error} bind:value={snippet} />
+  <TextField label="Snippet" mono rows={9} placeholder={example} hint="As a README gives it for any client: a snippet, an “mcp add” command or an install link. Tokens go to the secret store." error={aboutName ? '' : error} bind:value={snippet} />
   <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
   <Servers servers={plan.value?.answer ?? []} />
   <Notice text={adding.error} />

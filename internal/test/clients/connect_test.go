@@ -81,6 +81,7 @@ func TestListUsAsConnected(t *testing.T) {
 func TestCodexListsOurTools(t *testing.T) {
 	h := harness.NewHome(t)
 	cmd := realClient(t, h, "codex", "codex", "app-server")
+	h.Run("upstreams", "add", "demo", "--", harness.Binary(t), "demo-upstream")
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
@@ -108,5 +109,5 @@ func TestCodexListsOurTools(t *testing.T) {
 	status := ask(2, "mcpServerStatus/list", M{}).Get(`data.#(name=="toolfunnel")`)
 	t.Log(status.Get("tools|@keys"))
 	harness.Equal(t, status.Get("toolsError").Str, "")
-	harness.Contains(t, status.Get("tools|@keys").Raw, "toolfunnel_list_tools", "toolfunnel_run_tool")
+	harness.Contains(t, status.Get("tools|@keys").Raw, "demo_ping", "demo_add")
 }

@@ -51,7 +51,7 @@ func newWindows(t *testing.T) *windows {
 	// With WebView2 on record, the installer downloads nothing.
 	w.setValue(`HKCU\Software\Microsoft\EdgeUpdate\Clients\{F3017226-FE2A-4295-8BDF-00C3A9A7E4C5}`, "pv", "120.0.0.0")
 	w.profile = strings.TrimSpace(w.run("cmd", "/c", "echo %USERPROFILE%"))
-	h.Dir = w.unix(w.profile + `\AppData\Roaming\toolfunnel`)
+	h.Dir = w.unix(w.profile + `\.toolfunnel`)
 	run(t, append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0"), "go", "-C", moduleRoot(t), "build", "-trimpath", "-o", w.drive, "./internal/test/harness/fixture")
 	return w
 }
@@ -162,7 +162,7 @@ func TestWindowsInstaller(t *testing.T) {
 	cursor := w.unix(w.profile + `\.cursor\mcp.json`)
 	const before = `{"mcpServers": {"theirs": {"command": "C:\\fixture.exe", "args": ["-name", "theirs"]}}}`
 	w.Write(cursor, before)
-	w.run(program, "clients", "import", "cursor", "--move")
+	w.run(program, "clients", "import", "cursor", "--move", "--no-ask")
 	harness.Lacks(t, w.Read(cursor), "theirs")
 	entry := cursorEntry(t, w.Home, w.unix(w.profile))
 	harness.Equal(t, entry[0], program)
@@ -205,6 +205,7 @@ func TestPipesOnWindows(t *testing.T) {
 	w := newWindows(t)
 	w.writeSetup()
 	w.Write("tools/scripts/greet.cmd", "@start /b C:\\fixture.exe -boot 1h\r\n@echo left a helper behind\r\n")
+	w.Write("toolfunnel.json", M{"maxResultChars": 0})
 	c := w.serve(unpack(t, "windows-amd64"), "--stdio")
 	unread := strings.Repeat("x", 1<<20)
 	harness.Contains(t, c.Run("greet", M{"text": unread}).OK().Text(), "left a helper behind")

@@ -144,7 +144,7 @@ func TestGuardsComeAlong(t *testing.T) {
 		"codex": {file: "[mcp_servers.s]\ncommand = " + fixture + "\ndisabled_tools = ['write']\ntools.reply.approval_mode = 'prompt'\n", asks: true},
 		"gemini-cli": {`{"mcpServers":` + server(`,"excludeTools":["write"]`) + `}`, "policies/mine.toml",
 			"[[rule]]\nmcpName = 's'\ntoolName = 'reply'\ndecision = 'ask_user'\n", true},
-		"opencode": {file: `{"mcp":{"s":{"type":"local","command":[` + fixture + `]}},"tools":{"s_write":false},"permission":{"*":"ask","s_re*":"ask"}}`, asks: true},
+		"opencode": {file: `{"mcp":{"s":{"type":"local","command":[` + fixture + `]}},"tools":{"s_write":false},"permission":{"*":"ask","s_echo":"allow"}}`, asks: true},
 		"zed": {file: `{"context_servers":` + server("") +
 			`,"agent":{"tool_permissions":{"tools":{"mcp:s:write":{"default":"deny"},"mcp:s:reply":{"default":"confirm"}}}}}`, asks: true},
 		"goose": {"extensions:\n  s:\n    type: stdio\n    cmd: " + fixture + "\n", "permission.yaml",
@@ -158,7 +158,7 @@ func TestGuardsComeAlong(t *testing.T) {
 			if c.beside != "" {
 				h.Write(filepath.Join(filepath.Dir(path), c.beside), c.besideText)
 			}
-			harness.Contains(t, h.Run("clients", "import", id, "--move").Stdout, "moved to s.")
+			harness.Contains(t, h.Run("clients", "import", id, "--move", "--no-ask").Stdout, "moved to s.")
 
 			questions := make(chan string, 3)
 			client := h.Connect(harness.Options{Answer: func(_ string, params gjson.Result) any {
@@ -193,7 +193,7 @@ func TestAServerWhoseGuardCannotComeStaysPut(t *testing.T) {
 		{"matcher": "mcp__judged__.*", "hooks": []M{{"type": "prompt", "prompt": "Is this safe?"}}},
 		{"matcher": "Bash", "hooks": []M{{"type": "prompt", "prompt": "Is this safe?"}}},
 	}}})
-	h.Run("clients", "import", "claude-code", "--move")
+	h.Run("clients", "import", "claude-code", "--move", "--no-ask")
 	harness.Equal(t, serverNames(h, path), "judged partly scoped toolfunnel")
 	harness.Equal(t, upstreamStates(h), "hooked -judged partly plain scoped")
 	client := h.Connect()

@@ -176,7 +176,7 @@ func TestAnEntryIsRepairedAndKeepsWhatWasAddedToIt(t *testing.T) {
 	h.Run("clients", "repair")
 	harness.Contains(t, h.Run("clients", "connect", "cline").Stdout, "already connected")
 	harness.Equal(t, gjson.Get(h.Read(path), "mcpServers.toolfunnel").Raw,
-		harness.JSON(M{"autoApprove": []string{"a"}, "transport": M{"command": harness.Binary(t), "args": args}}))
+		`{"autoApprove":["a"],"transport":`+harness.JSON(M{"command": harness.Binary(t), "args": args})+`,"timeout":420}`)
 
 	h.Run("clients", "disconnect", "cline")
 	harness.Equal(t, h.Read(path), `{"mcpServers":{}}`)

@@ -1,7 +1,0 @@
-//go:build !windows
-
-package clients
-
-import "syscall"
-
-func withoutConsole() *syscall.SysProcAttr { return nil }

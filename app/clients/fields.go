@@ -1,0 +1,168 @@
+package clients
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/gateway/home"
+)
+
+// Each client's spelling of the fields of an entry.
+var (
+	urlKeys            = []string{"httpUrl", "url", "serverUrl", "uri"}
+	envKeys            = []string{"env", "environment", "envs", "command.env"}
+	headerKeys         = []string{"headers", "http_headers", "requestOptions.headers", "requestInit.headers"}
+	bearerVariableKeys = []string{"bearer_token_env_var", "bearerTokenEnvVar", "bearerTokenEnv", "api_key_env"}
+	clientIDKeys       = []string{"auth.CLIENT_ID", "oauth.clientId", "oauth.client_id"}
+	clientSecretKeys   = []string{"auth.CLIENT_SECRET", "oauth.clientSecret", "oauth.client_secret"}
+	scopeKeys          = []string{
+		"oauth.scopes", "oauth.scope", "oauth.oauthScopes", "auth.scopes", "scopes", "oauthScopes", "oauth_scopes",
+	}
+
+	denyKeys = []string{
+		"disabledTools", "disabled_tools", "excludeTools", "tools.exclude", "anythingllm.suppressedTools",
+	}
+	onlyKeys    = []string{"includeTools", "enabledTools", "enabled_tools", "available_tools", "tools.include", "tools"}
+	approveKeys = []string{"autoApprove", "alwaysAllow"}
+
+	otherKeys = []string{
+		"command", "command.path", "command.args", "cmd", "args", "cwd", "working_directory", passByList,
+		"type", "transport", "transportType", "env_http_headers", "apiKey", "bearerToken", "api_key_header", "api_key_format",
+		"disabled", "disable", "enabled", "active", "anythingllm.autoStart",
+		"oauth", "oauth.enabled", "oauth.callbackPort", "oauth.redirectUri", "auth",
+		"trust", "approveTools", "default_tools_approval_mode", "tools.*.approval_mode", "tool_timeouts.*",
+	}
+	// These concern only how the client shows a server, or when it starts it.
+	ignoredKeys = []string{
+		"name", "id", "description", "display_name", "displayName", "icon", "source", "bundled", "official", "gallery",
+		"version", "inputs", "required", "alwaysLoad", "omit_tools_from", "supports_parallel_tool_calls", "lifecycle",
+		"idleTimeout", "directTools", "defer_loading", "watchPaths", "start_on_launch", "comment", "_comment", "$typeName",
+	}
+)
+
+// A limitKey is a time limit whose name tells its unit.
+type limitKey struct {
+	path string
+	unit time.Duration
+}
+
+var (
+	callLimitKeys = []limitKey{
+		{"tool_timeout_sec", time.Second}, {"timeoutMs", time.Millisecond}, {"toolTimeoutMs", time.Millisecond},
+		{"requestTimeoutMs", time.Millisecond}, {"connectionTimeout", time.Millisecond},
+		{"timeout.execution", time.Millisecond}, {"env.RUN_MCP_TIMEOUT_MS", time.Millisecond},
+	}
+	startLimitKeys = []limitKey{
+		{"startup_timeout_sec", time.Second}, {"connect_timeout", time.Second}, {"startup_timeout_ms", time.Millisecond},
+		{"startupTimeoutMs", time.Millisecond}, {"connectTimeout", time.Millisecond}, {"timeout.startup", time.Millisecond},
+		{"timeout.catalog", time.Millisecond}, {"env.START_MCP_TIMEOUT_MS", time.Millisecond},
+	}
+)
+
+// unsupported names the fields that a server cannot work without, and that
+// ToolFunnel cannot take over.
+var unsupported = []struct{ field, reason string }{
+	{"envFile", "it loads an envFile; put those variables in its env first"},
+	{"env_keys.0", "the values of its env_keys are in Goose's own secret store"},
+	{"headersHelper", "its headers come from a headersHelper program"},
+	{"http_headers_helper", "its headers come from an http_headers_helper program"},
+	{"uses", "it is a block that Continue fetches from its hub"},
+	{"sandboxEnabled", "the client runs it in a sandbox"},
+	{"targetAudience", "it signs in with the client's Google credentials"},
+}
+
+// readLimits gives u the longest of the entry's limits for a call, and for its start.
+func readLimits(u *home.Upstream, entry gjson.Result, c *client) {
+	longest := func(keys []limitKey) (found float64) {
+		for _, key := range keys {
+			found = max(found, milliseconds(entry.Get(key.path), key.unit))
+		}
+		return found
+	}
+	u.TimeoutMs = longest(callLimitKeys)
+	u.StartTimeoutMs = longest(startLimitKeys)
+	plain := milliseconds(entry.Get("timeout"), timeoutUnit(c, entry))
+	switch {
+	case c.limit.isForStart:
+		u.StartTimeoutMs = plain
+	case plain >= 1000: // less is a mistake of the unit, which Claude Code ignores too
+		u.TimeoutMs = max(u.TimeoutMs, plain)
+	}
+	for _, seconds := range entry.Get("tool_timeouts").Map() {
+		u.TimeoutMs = max(cmp.Or(u.TimeoutMs, float64(ourCallLimit.Milliseconds())), milliseconds(seconds, time.Second))
+	}
+}
+
+// timeoutUnit is that of the field "timeout", or 0 if it is not known. A snippet's shows in its size.
+func timeoutUnit(c *client, entry gjson.Result) time.Duration {
+	l := c.callLimit()
+	switch {
+	case c.variables.isPasted && entry.Get("timeout").Float() > 3600:
+		return time.Millisecond
+	case c.variables.isPasted:
+		return time.Second
+	case l.field == "" || l.field == "timeout":
+		return l.unit
+	}
+	return 0
+}
+
+func milliseconds(value gjson.Result, unit time.Duration) float64 {
+	return min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32)
+}
+
+// unknownFields lists the paths of the values in an entry that nothing here reads.
+func unknownFields(c *client, entry gjson.Result) []string {
+	known := slices.Concat(urlKeys, bearerVariableKeys, clientIDKeys, clientSecretKeys, scopeKeys,
+		denyKeys, onlyKeys, approveKeys, otherKeys, ignoredKeys)
+	for _, key := range slices.Concat(envKeys, headerKeys, []string{"env_http_headers"}) {
+		known = append(known, key+".*")
+	}
+	for _, key := range slices.Concat(callLimitKeys, startLimitKeys) {
+		known = append(known, key.path)
+	}
+	for _, feature := range unsupported {
+		known = append(known, feature.field)
+	}
+	if timeoutUnit(c, entry) != 0 {
+		known = append(known, "timeout")
+	}
+	return unknownBelow(nil, entry, known)
+}
+
+func unknownBelow(path []string, value gjson.Result, known []string) (unknown []string) {
+	const deepest = 4
+	if value.IsObject() && len(path) < deepest {
+		for key, inner := range value.ForEach {
+			below := append(slices.Clip(path), key.Str)
+			if len(path) == 0 && key.Str == "transport" && inner.IsObject() {
+				below = nil
+			}
+			unknown = append(unknown, unknownBelow(below, inner, known)...)
+		}
+		return unknown
+	}
+	isEmpty := value.String() == "" || value.IsArray() && len(value.Array()) == 0
+	isKnown := slices.ContainsFunc(known, func(pattern string) bool {
+		return slices.EqualFunc(strings.Split(pattern, "."), path, func(want, got string) bool {
+			return want == "*" || want == got
+		})
+	})
+	if isEmpty || isKnown || len(path) == 0 || strings.HasPrefix(path[0], "//") {
+		return nil
+	}
+	return []string{strings.Join(path, ".")}
+}
+
+// soundsLikeGuard reports whether a field that we do not know may restrict its server.
+func soundsLikeGuard(field string) bool {
+	words := []string{
+		"tool", "allow", "deny", "block", "permi", "approv", "sandbox", "polic", "readonly", "read_only", "scope",
+	}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(field), word) })
+}
