@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that are missing. The argument says for what: build, test, dist or test-dist.
+# Installs the system packages that are missing. The argument says for what: build, test, test-remote, dist or test-dist.
 set -eu
 
 has() { command -v "$1" >/dev/null; }
@@ -38,6 +38,13 @@ if [ "$1" = test ]; then
 	want wmctrl wmctrl wmctrl has wmctrl
 	want at-spi2-core at-spi2-core at-spi2-core test -e /usr/share/dbus-1/services/org.a11y.Bus.service
 	want procps procps-ng procps-ng has ps
+fi
+if [ "$1" = test-remote ]; then
+	want dbus dbus-daemon dbus has dbus-daemon
+	want gnome-keyring gnome-keyring gnome-keyring has gnome-keyring-daemon
+	want prometheus prometheus prometheus has promtool
+	want nginx nginx nginx env PATH="$PATH:/usr/sbin" nginx -v
+	want openssl openssl openssl has openssl
 fi
 if [ "$1" = dist ]; then
 	want nsis mingw64-nsis nsis has makensis

@@ -21,7 +21,8 @@ func isOwnByLsof(lsof string, s socket) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lsofLimit)
 	defer cancel()
 	user := strconv.Itoa(os.Geteuid())
-	names, err := exec.CommandContext(ctx, lsof, "-nPw", "-Fn", "-a", "-u", user, fmt.Sprint("-iTCP:", s.local.Port())).Output()
+	port := fmt.Sprint("-iTCP:", s.local.Port())
+	names, err := exec.CommandContext(ctx, lsof, "-nPw", "-Fn", "-a", "-u", user, port).Output()
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran { // it also exits with 1 if it finds nothing
 		return false, err
 	}

@@ -155,11 +155,11 @@ func (c Command) prepare() (*exec.Cmd, error) {
 		}
 	}
 	cmd.Dir = c.Dir
-	inherited := withoutPrivate(cmd.Environ()) // Environ sets PWD from Dir
+	cmd.Env = withoutPrivate(cmd.Environ()) // Environ sets PWD from Dir
 	if c.Isolated {
-		inherited = onlyBasics(inherited)
+		cmd.Env = onlyBasics(cmd.Env)
 	}
-	cmd.Env = append(inherited, c.Env...)
+	cmd.Env = append(cmd.Env, c.Env...)
 	cmd.Env = append(cmd.Env, "PATH="+cmp.Or(widerPath, c.searchPath()))
 	return cmd, nil
 }

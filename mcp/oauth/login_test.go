@@ -90,3 +90,20 @@ func TestAnOldSignInIsRefreshed(t *testing.T) {
 		resp.Body.Close()
 	}
 }
+
+func TestWhichFailuresEndASignIn(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		code   string
+		final  bool
+	}{
+		{400, "invalid_grant", true}, {200, "invalid_grant", true}, {400, "", true}, {401, "", true},
+		{400, "temporarily_unavailable", false}, {403, "", false}, {429, "invalid_grant", false}, {503, "", false},
+	} {
+		resp := &http.Response{StatusCode: c.status, Request: httptest.NewRequest(http.MethodPost, "/token", nil)}
+		refused, ok := errors.AsType[*refusedError](failureOf(resp, refusedError{Code: c.code}))
+		if (ok && refused.final()) != c.final {
+			t.Errorf("%+v", c)
+		}
+	}
+}

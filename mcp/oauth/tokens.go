@@ -96,6 +96,10 @@ func (c *credentials) obtain(
 
 // failureOf never quotes a body, which may echo a token. An overloaded server's refusal is not its last word.
 func failureOf(resp *http.Response, refused refusedError) error {
+	if refused.Code == "" { // some say no with the status alone
+		codes := map[int]string{http.StatusBadRequest: "invalid_request", http.StatusUnauthorized: "invalid_client"}
+		refused = refusedError{codes[resp.StatusCode], resp.Status}
+	}
 	passing := resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError
 	if passing || refused.Code == "" {
 		return fmt.Errorf("%s gave no usable answer (%s)", resp.Request.URL.Redacted(), resp.Status)

@@ -214,7 +214,8 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 		return message.Text("method") == "initialize" ||
 			message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
 	}
-	if mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion)) || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
+	modern := mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion))
+	if modern || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
 	e, refused := h.sessions.enter(peer, namedSession(r))

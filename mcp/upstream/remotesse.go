@@ -3,7 +3,6 @@ package upstream
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -66,7 +65,7 @@ func (t *sse) open() error {
 		for {
 			m, err := events.nextMessage(t.name)
 			if err != nil {
-				t.inbox.Lost(fmt.Errorf("its event stream ended (%v)", err)) //nolint:errorlint // the cause is not the server's error
+				t.inbox.Lost(errors.New("its event stream ended: " + err.Error())) // its code is not the server's
 				return
 			}
 			t.inbox.Deliver(m, nil)

@@ -85,6 +85,7 @@ func (c *Checker) look(tried map[string]trial) (r Report) {
 	all := c.Catalog()
 	c.checkFiles(&r, all.Snapshot)
 	c.checkSettings(&r, all.Snapshot)
+	c.checkTokens(&r, all.Snapshot)
 	checkTools(&r, all.Snapshot)
 	for _, hook := range all.Hooks.Hooks {
 		r = append(r, c.Hook(all, hook)...)

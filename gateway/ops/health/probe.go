@@ -32,6 +32,8 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 	for _, requirement := range s.Settings.Requires {
 		r.Add(Problem, "requires", requirement.Command, CheckRequirement(ctx, requirement))
 	}
+	c.probeSecrets(&r)
+	c.probeIssuer(ctx, &r)
 	var mu sync.Mutex
 	tried := map[string]trial{}
 	slots := make(chan struct{}, parallelStarts)

@@ -90,7 +90,8 @@ func Lock(t testing.TB, env []string) (unlock func()) {
 	t.Cleanup(func() { _ = conn.Close() })
 	service := conn.Object("org.freedesktop.secrets", "/org/freedesktop/secrets")
 	must(t, service.Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{loginKeyring}).Err)
-	locked, err := conn.Object("org.freedesktop.secrets", loginKeyring).GetProperty("org.freedesktop.Secret.Collection.Locked")
+	login := conn.Object("org.freedesktop.secrets", loginKeyring)
+	locked, err := login.GetProperty("org.freedesktop.Secret.Collection.Locked")
 	if err != nil || locked.Value() != true {
 		t.Fatalf("the private keychain did not lock: %v", err)
 	}

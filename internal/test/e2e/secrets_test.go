@@ -27,9 +27,8 @@ func fixtureWithEnv(home *harness.Home, env M) M {
 	return entry
 }
 
-// The values are short, since a gateway hides real tokens in results.
 func variableOf(client *harness.Client, name string) string {
-	return client.Run("up_whoami", M{"variable": name}).OK().JSON().Get("value").Str
+	return client.Run("up_whoami", M{"variable": name}).OK().Variable()
 }
 
 func TestTheFileStoreIsChosenAndKeptWhole(t *testing.T) {
