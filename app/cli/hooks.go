@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
@@ -42,11 +44,14 @@ func (e *env) hookIDs() (ids []string) {
 	return ids
 }
 
-// fullHookID lets a person leave out the customary "pre-tool-use/".
+// fullHookID lets a person leave out the customary first part, such as "pre-tool-use/".
 func (e *env) fullHookID(id string) string {
 	set := e.home.Snapshot().Hooks
-	if full := hooks.IDPrefix(hooks.PreToolUse) + "/" + id; set.Index(id) < 0 && set.Index(full) >= 0 {
-		return full
+	for _, event := range hooks.Events {
+		full := hooks.IDPrefix(event) + "/" + id
+		if _, isSeed := home.SeedRule(full); set.Index(id) < 0 && (set.Index(full) >= 0 || isSeed) {
+			return full
+		}
 	}
 	return id
 }
@@ -75,6 +80,13 @@ func (e *env) listHooks(context.Context, []string) error {
 	if err := snapshot.PolicyUnknown(); err != nil {
 		return err
 	}
+	var missing []string
+	for _, spec := range ops.MissingRules(snapshot) {
+		missing = append(missing, path.Base(spec.ID))
+	}
+	if missing != nil && !e.asJSON {
+		defer e.notef("Ready-made rules that `toolfunnel hooks enable` adds: %s.", strings.Join(missing, ", "))
+	}
 	faults := e.checkHooks(e.hookIDs()...)
 	var rows []hookRow
 	for _, hook := range snapshot.Hooks.Hooks {
@@ -82,7 +94,7 @@ func (e *env) listHooks(context.Context, []string) error {
 		for _, finding := range faults {
 			switch {
 			case finding.Subject != hook.ID:
-			case finding.Problem.Code == health.Advice:
+			case health.IsAdvice(finding.Problem):
 				row.Advice = append(row.Advice, finding.Detail)
 			default:
 				row.Problem = finding.Detail

@@ -49,6 +49,12 @@ func (e *env) configCommand() *cobra.Command {
 				return []string{m.Name, string(m.Value)}
 			})
 		}),
+		e.command("reset FILE", "Start a config file afresh; the old one is kept beside it", cobra.ExactArgs(1),
+			func(ctx context.Context, args []string) error {
+				backup, err := e.ops.ResetFile(ctx, args[0])
+				return e.done(err, rawjson.Of("file", args[0], "backup", backup), "%s is as in a new home.%s", args[0],
+					flags(" The old one is "+backup+".", backup != ""))
+			}),
 		e.completing(e.settingNames,
 			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default`, cobra.ExactArgs(2), e.setSetting)),
 	)

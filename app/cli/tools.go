@@ -29,6 +29,7 @@ func (e *env) toolsCommand() *cobra.Command {
 			func(ctx context.Context, args []string) error {
 				return e.done(e.ops.RemoveTool(ctx, args[0]), rawjson.Of("id", args[0], "removed", true), "Removed %s.", args[0])
 			})),
+		e.toolsSetCommand(),
 		e.command("restore [ID...]", "Bring back built-in tools that were removed", cobra.ArbitraryArgs,
 			func(ctx context.Context, ids []string) error {
 				restored, err := e.ops.RestoreBuiltins(ctx, ids...)
@@ -150,6 +151,19 @@ func (e *env) toolsShowCommand() *cobra.Command {
 			return e.done(nil, c.Definition(tool).With("instructions", rawjson.Quote(tool.Instructions())), "%s",
 				tool.Instructions())
 		}))
+}
+
+func (e *env) toolsSetCommand() *cobra.Command {
+	var readOnly bool
+	cmd := e.command("set ID... --read-only[=false]", "Correct what tools say of themselves", cobra.MinimumNArgs(1),
+		func(ctx context.Context, ids []string) error {
+			return e.done(e.ops.SetDials(ctx, tools.Dials{ReadOnly: &readOnly}, ids...),
+				rawjson.Of("ids", ids, "readOnly", readOnly), "Rules and clients now take as %sread-only: %s.",
+				flags("not ", !readOnly), strings.Join(ids, ", "))
+		})
+	cmd.Flags().BoolVar(&readOnly, "read-only", false, "it changes nothing, whatever its readOnlyHint says")
+	_ = cmd.MarkFlagRequired("read-only") // the flag exists
+	return e.completing(e.toolIDs, cmd)
 }
 
 func (e *env) dialCommand(action, short, report string) *cobra.Command {

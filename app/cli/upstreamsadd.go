@@ -27,7 +27,7 @@ type upstreamFlags struct {
 var fieldsOfFlags = map[string][]string{
 	"transport": {"transport"}, "cwd": {"cwd"}, "project": {"project"}, "description": {"description"},
 	"timeout-ms": {"timeoutMs"}, "hold-changed": {"holdChanged"}, "era": {"legacyPin", "modernOnly"},
-	"ca-file": {"caFile"}, "oauth": {"oauth"}, "inherit-env": {"inheritEnv"},
+	"ca-file": {"caFile"}, "oauth": {"oauth"}, "inherit-env": {"inheritEnv"}, "untrusted": {"untrusted"},
 }
 
 func (f *upstreamFlags) declare(cmd *cobra.Command) {
@@ -41,6 +41,8 @@ func (f *upstreamFlags) declare(cmd *cobra.Command) {
 	options.StringVar(&u.Description, "description", "", "a note for yourself")
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
+	u.Untrusted = options.Bool("untrusted", false,
+		"its results come from the open world (default: as its tools' hints say)")
 	addConnectionFlags(cmd, u)
 	options.BoolVar(&f.untested, "no-test", false, "do not start it now")
 }

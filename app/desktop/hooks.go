@@ -9,6 +9,7 @@ import (
 
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
@@ -34,6 +35,9 @@ func (h Hooks) List() []hooks.Spec {
 	}
 	return specs
 }
+
+// ReadyMade returns the rules of a fresh home that this one lacks. Enable adds one.
+func (h Hooks) ReadyMade() []hooks.Spec { return ops.MissingRules(h.home.Snapshot()) }
 
 // Events lists every event on which a hook can fire.
 func (h Hooks) Events() []string { return hooks.Events }
@@ -121,7 +125,7 @@ func (h Hooks) faultsOf(id string) (sentences []string) {
 	all := h.local.Catalog()
 	if at := all.Hooks.Index(id); at >= 0 {
 		for _, finding := range h.health.Hook(all, all.Hooks.Hooks[at]).Faults() {
-			sentences = append(sentences, visible.Text(id+": "+finding.Problem.Message))
+			sentences = append(sentences, visible.Text(id+": "+finding.Detail))
 		}
 	}
 	return sentences
@@ -142,12 +146,20 @@ type Preview struct {
 func (h Hooks) Preview(spec hooks.Spec) Preview {
 	const named = 12
 	hook := hooks.New(spec)
-	all := h.local.Catalog().Tools
+	known := h.local.Catalog()
+	all := known.Tools
 	preview := Preview{
 		Problem: shownProblem(hook.Problem()), Advice: []*problem.Error{}, Hits: []string{}, Of: len(all), OnFailure: "block",
 	}
-	if spec.Event != hooks.PreToolUse {
+	if spec.Event != hooks.PreToolUse && spec.UsesClaudeNames() {
 		preview.OnFailure = "allow"
+	}
+	for _, advice := range hook.Advice(health.Known(known)) {
+		if advice.Code == hooks.Mistaken {
+			preview.Problem = shownProblem(advice)
+		} else {
+			preview.Advice = append(preview.Advice, shownProblem(advice))
+		}
 	}
 	for _, tool := range all {
 		hits, err := hook.Matches(tool.Names)

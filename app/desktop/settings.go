@@ -34,6 +34,12 @@ func (s Settings) Set(changes ops.Settings, dryRun bool) ([]string, error) {
 	})
 }
 
+// ResetFile starts a config file afresh, and returns where the old one is kept, if there was one.
+func (s Settings) ResetFile(name string) (string, error) {
+	backup, err := s.ops.ResetFile(s.ctx, name)
+	return backup, s.changed(err)
+}
+
 // OpenHome shows the config home in the file manager.
 func (s Settings) OpenHome() error { return s.toolkit.openFolder(s.home.Dir) }
 

@@ -8,6 +8,7 @@ import (
 
 	"toolfunnel/app/references"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
@@ -60,6 +61,7 @@ type UpstreamRow struct {
 	Project     string `json:"project"`
 	Enabled     bool   `json:"enabled"`
 	Wrapped     bool   `json:"wrapped"`
+	Untrusted   bool   `json:"untrusted"`
 	Hold        bool   `json:"hold"`
 	State       string `json:"state"` // as in health.Upstream
 	Tools       int    `json:"tools"`
@@ -79,7 +81,8 @@ func (u *Upstreams) List() []UpstreamRow {
 		row := UpstreamRow{
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
 			Launch:  visible.Text(cmp.Or(commandLine(masked), masked.URL)),
-			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged, Unreviewed: len(changes),
+			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged,
+			Untrusted: entry.Untrusted != nil && *entry.Untrusted, Unreviewed: len(changes),
 			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
 		}
 		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && row.State != pool.SignIn
@@ -161,12 +164,26 @@ func (u *Upstreams) Restart(id string) error {
 
 // SetHold decides whether changed and new tools are refused until they are reviewed.
 func (u *Upstreams) SetHold(id string, hold bool) error {
+	return u.edit(id, func(entry *home.Upstream) { entry.HoldChanged = hold })
+}
+
+// SetUntrusted has an upstream's results count as the open world's, or else leaves that to its tools' hints.
+func (u *Upstreams) SetUntrusted(id string, untrusted bool) error {
+	return u.edit(id, func(entry *home.Upstream) {
+		entry.Untrusted = nil
+		if untrusted {
+			entry.Untrusted = &untrusted
+		}
+	})
+}
+
+func (u *Upstreams) edit(id string, change func(*home.Upstream)) error {
 	before, err := u.ops.Upstream(u.ctx, id)
 	if err != nil {
 		return err
 	}
 	after := before
-	after.HoldChanged = hold
+	change(&after)
 	return u.changed(u.ops.UpdateUpstream(u.ctx, before, after))
 }
 

@@ -121,3 +121,11 @@ test('with a broken manifest, the window says what happens to a new client’s c
   await d.tab('Hooks');
   await shows(d.front, /Every call is refused/);
 });
+
+test('a config file that has gone can be started afresh', async () => {
+  fs.rmSync(d.path(manifest));
+  await d.click('Start afresh');
+  await d.finish('Start afresh');
+  await shows(d.page.getByRole('complementary'), /Serving/);
+  assert.doesNotMatch(await (await d.connect()).run('uuid'), /^ERROR/);
+});

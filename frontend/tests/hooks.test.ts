@@ -14,7 +14,7 @@ test('a rule from the form shows what it matches, and denies a client’s call',
   await d.field('Tools').fill('Ech(');
   await shows(d.front.getByRole('alert'), /matcher/i);
   await d.field('Tools').fill('Echo|Hash');
-  await shows(d.field('Matching tools'), /2 of 17 tools:\s+Echo\s+Hash/);
+  await shows(d.field('Matching tools'), /2 of \d+ tools:\s+Echo\s+Hash/);
   await d.click('Add a condition');
   await d.click('Save');
   await shows(d.front.getByRole('alert'), /Name the argument/);
@@ -115,6 +115,49 @@ test('each starter works as it stands, and a dry run tries a sample result and a
   for (const id of ['post-tool-use/Redactjs', 'post-tool-use/Logjs', 'not-them']) d.cli('hooks', 'remove', id);
 });
 
+test('a rule on a folder holds however the path is spelled, and advice shows as it is typed', async () => {
+  const client = await d.connect();
+  await d.click('New hook');
+  await d.field('Name').fill('folder');
+  await d.field('Tools').fill('ECHO');
+  await shows(d.front, /"ECHO" matches no tool[^]*Echo/);
+  await d.field('Tools').fill('Ec*');
+  await shows(d.front.getByRole('alert'), /not a glob/);
+  await d.field('Tools').fill('Echo');
+  await d.click('Add a condition');
+  await d.field('Subject 1').selectOption('A path in the call');
+  await d.field('Value 1').fill(d.path('~/back\\tab'));
+  await d.finish('Save');
+  assert.match(await client.run('echo', { to: [`${d.user}/x/../back\\tab/a`] }), /^ERROR.*folder/);
+  assert.doesNotMatch(await client.run('echo', { to: d.path('~/back\\table/a') }), /^ERROR/);
+
+  await d.click('Edit pre-tool-use/folder');
+  await d.field('Test 1').selectOption('is outside');
+  await d.field('Value 1').fill('');
+  await d.finish('Save');
+  assert.match(await client.run('echo', { to: '/etc/hosts' }), /^ERROR.*folder/);
+  assert.doesNotMatch(await client.run('echo', { to: d.path('~/notes') }), /^ERROR/);
+
+  await d.click('Edit pre-tool-use/folder');
+  await d.field('Subject 1').selectOption('Calls in a minute of');
+  await d.field('Argument 1').fill('uuid');
+  await d.field('Value 1').fill('1');
+  await d.finish('Save');
+  assert.doesNotMatch(await client.run('echo'), /^ERROR/);
+  await client.run('uuid');
+  assert.match(await client.run('echo'), /^ERROR.*folder/);
+  d.cli('hooks', 'remove', 'folder');
+});
+
+test('a ready-made rule that this home lacks is one switch', async () => {
+  await d.front.getByRole('switch', { name: 'redact-secrets', exact: true }).click();
+  await shows(d.field('post-tool-use/redact-secrets'), /Redacts/);
+  await d.click('Edit post-tool-use/redact-secrets');
+  assert.equal(await d.field('Then').inputValue(), 'redact');
+  await d.finish('Save');
+  d.cli('hooks', 'remove', 'redact-secrets');
+});
+
 test('a rule that would deny everything needs a second yes', async () => {
   await d.click('New hook');
   await d.field('Name').fill('oops');
@@ -157,10 +200,13 @@ test('imports Claude Code’s hooks on MCP tools, after showing them', async () 
   await d.click('Import…');
   await shows(d.front, /echo checked[^]*New[^]*echo shell[^]*Left out/);
   await d.finish('Import 1 hook');
+  await shows(d.field('What follows'), /matches no tool/);
+  await d.click('Dismiss');
   await shows(d.field('pre-tool-use/echo'), /echo checked/);
   await d.click('Edit pre-tool-use/echo');
   await d.field('Name').fill('github-check');
   await d.finish('Save');
+  await d.click('Dismiss');
   d.write('~/.claude/settings.json', { disableAllHooks: true, hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('mcp__.*', 'sh audit.sh')] } });
   await d.click('Import…');
   await shows(d.front, /audit[^]*switched off[^]*Import 1 hook/);
@@ -182,7 +228,7 @@ test('any text in a condition survives the trip through its expression', () => {
   const awkward = ['', '"', '\\', ' && ', '") || true || ("', '\n', 'é😀', 'client == "x"'];
   for (const argument of awkward.map((text) => text.trim())) {
     for (const value of awkward) {
-      const conditions = [{ subject: 'argument', argument, test: 'contains', value }, { subject: 'client', argument: '', test: '!=', value }, { subject: 'path', argument: '', test: 'outside', value }];
+      const conditions = [{ subject: 'argument', argument, test: 'contains', value }, { subject: 'client', argument: '', test: '!=', value }, { subject: 'path', argument: '', test: 'outside', value }, { subject: 'untrusted', argument: '', test: '', value: '' }];
       assert.deepEqual(toConditions(toExpression(conditions)), conditions);
     }
   }

@@ -52,7 +52,9 @@ func checkHook(tx *change, spec hooks.Spec, script *Script) error {
 // AddHook appends a hook to the manifest, and writes its script if one is given. It returns the entry as written.
 func (o Ops) AddHook(ctx context.Context, spec hooks.Spec, script *Script) (hooks.Spec, error) {
 	spec.ID = cmp.Or(spec.ID, spec.DerivedID())
-	return spec, o.apply(ctx, func(tx *change) error { return addHook(tx, spec, script) }, "hook_add", "id", spec.ID)
+	return spec, o.apply(ctx, func(tx *change) error {
+		return cmp.Or(addHook(tx, spec, script), checkMeaning(tx, hooks.Spec{}, spec))
+	}, "hook_add", "id", spec.ID)
 }
 
 func addHook(tx *change, spec hooks.Spec, script *Script) error {
@@ -122,7 +124,7 @@ func (o Ops) UpdateHook(ctx context.Context, before, after hooks.Spec, script *S
 			clearSwitch(tx, before.ID)
 			setSwitch(tx, at, after.ID, after.Enabled)
 		}
-		return checkHook(tx, after, script)
+		return cmp.Or(checkHook(tx, after, script), checkMeaning(tx, before, after))
 	}, "hook_update", "id", after.ID)
 }
 

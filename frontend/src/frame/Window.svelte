@@ -3,16 +3,18 @@
   import ClientsTab from '../clients/ClientsTab.svelte';
   import Welcome, { firstRun } from '../clients/Welcome.svelte';
   import HooksTab from '../hooks/HooksTab.svelte';
-  import { failure } from '../lib/feedback.svelte.ts';
-  import { App, Clients, EventsOn, OnFileDrop, Settings, Upstreams } from '../lib/go.ts';
+  import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
+  import { App, Clients, EventsOn, OnFileDrop, Settings, Upstreams, type health } from '../lib/go.ts';
   import { current, findingsEverywhere } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place, tabs, type Tab } from '../lib/navigation.svelte.ts';
+  import type { Problem } from '../lib/problem.ts';
   import LogsTab from '../logs/LogsTab.svelte';
   import SettingsTab from '../settings/SettingsTab.svelte';
   import ToolsTab from '../tools/ToolsTab.svelte';
   import Findings from '../ui/Findings.svelte';
   import Notice from '../ui/Notice.svelte';
+  import type { Remedy } from '../ui/ProblemNotice.svelte';
   import UpstreamsTab from '../upstreams/UpstreamsTab.svelte';
   import Approvals from './Approvals.svelte';
   import Feedback from './Feedback.svelte';
@@ -57,7 +59,16 @@
     event.stopPropagation();
   }
 
-  const openHome = () => [{ label: 'Open folder', act: () => Settings.OpenHome().catch(failure) }];
+  async function reset(file: string) {
+    if (!(await confirm(`Start ${file} afresh?`, 'It becomes as in a new home, without the rules, switches or entries that it had.', 'Start afresh'))) return;
+    const backup = await Settings.ResetFile(file);
+    toast(`${file} is as in a new home`, backup ? [`The old one is ${backup}`] : []);
+  }
+
+  function remedies({ code }: Problem, { subject }: health.Finding): Remedy[] {
+    const open = { label: 'Open folder', act: () => Settings.OpenHome().catch(failure) };
+    return code === 'missing' ? [open, { label: 'Start afresh', act: () => reset(subject).catch(failure), cures: true }] : [open];
+  }
 
   // The view would otherwise leave the page for whatever is dropped on it.
   const stay = (event: DragEvent) => event.preventDefault();
@@ -79,7 +90,7 @@
     <main>
       {#if status.paused || status.wrapped || broken.length > 0}
         <div class="stack tight banners">
-          <Findings findings={broken} remedies={openHome} />
+          <Findings findings={broken} {remedies} />
           {#if status.paused}
             <Notice tone="warn" text="Paused. Every client’s calls are refused.">
               {#snippet action()}<button onclick={() => App.SetPaused(false).catch(failure)}>Resume</button>{/snippet}

@@ -42,9 +42,16 @@
     untrack(() => (editing.problem = undefined));
   });
 
+  const eventOf = (decision?: string) => (decision === 'redact' ? 'PostToolUse' : 'PreToolUse');
+
+  function setDecision(decision: string) {
+    draft.decision = decision;
+    draft.event = eventOf(decision);
+  }
+
   function setType(type: string) {
     draft.type = type;
-    if (type === 'rule') Object.assign(draft, { event: 'PreToolUse', decision: draft.decision || 'deny' });
+    if (type === 'rule') setDecision(draft.decision || 'deny');
     else if (!draft.command) void start('guard', 'PreToolUse');
   }
 
@@ -111,7 +118,7 @@
     <TextField label="Name" mono placeholder="no-force-push" error={editing.errorAt('id')} bind:value={draft.id} />
     <TextField label="Description" placeholder="A note for yourself" bind:value={draft.description} />
   </div>
-  {#if !isRule || draft.event !== 'PreToolUse'}
+  {#if !isRule || draft.event !== eventOf(draft.decision)}
     <SelectField label="Event" options={(events.value ?? [draft.event]).map((event) => [event, event])} error={editing.errorAt('event')} bind:value={() => draft.event, setEvent} />
   {/if}
   {#if concernsTools}
@@ -132,7 +139,7 @@
   {#if isRule}
     {#key editing.original}<RuleCondition error={errorAt('when')} bind:when={draft.when} />{/key}
     <div class="pair">
-      <SelectField label="Then" options={[['deny', 'Deny the call'], ['ask', 'Ask me first']]} bind:value={draft.decision} />
+      <SelectField label="Then" options={[['deny', 'Deny the call'], ['ask', 'Ask me first'], ['redact', 'Hide secrets in the result']]} bind:value={() => draft.decision ?? '', setDecision} />
       <TextField label="Reason" placeholder={draft.decision === 'ask' ? 'Shown in the prompt' : 'What the model is told'} bind:value={draft.reason} />
     </div>
   {:else}

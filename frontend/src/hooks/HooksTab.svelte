@@ -10,6 +10,7 @@
   import IconButton from '../ui/IconButton.svelte';
   import Page from '../ui/Page.svelte';
   import Section from '../ui/Section.svelte';
+  import Setting from '../ui/Setting.svelte';
   import Switch from '../ui/Switch.svelte';
   import DryRun from './DryRun.svelte';
   import { blankHook, toForm, type HookForm } from './form.ts';
@@ -18,6 +19,7 @@
 
   const { status }: { status: desktop.Status } = $props();
   const hooks = live(['home'], Hooks.List);
+  const readyMade = live(['home'], Hooks.ReadyMade);
   let opened = $state.raw<HookForm>();
   let dialog = $state<'dry-run' | 'import'>();
 
@@ -26,6 +28,7 @@
     { title: 'After a call', about: 'They see the result before the model does, and can change it.' },
     { title: 'On other events', about: '' },
   ];
+  const decisions: Record<string, [label: string, tone: string]> = { ask: ['Asks', 'warn'], deny: ['Denies', 'bad'], redact: ['Redacts', 'accent'] };
   const stageOf = (spec: model.Spec) => (spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2);
 
   const add = () => (opened = { ...blankHook, type: 'rule', decision: 'deny' });
@@ -59,13 +62,14 @@
         <ol class="card">
           {#each rows as spec, i (i)}
             {const isRule = $derived(spec.type === 'rule')}
+            {const [does, tone] = $derived((isRule && decisions[spec.decision ?? '']) || [isRule ? 'Rule' : 'Script', ''])}
             <li class="stack tight" aria-label={spec.id}>
               <div class="row hook">
                 <Switch on={spec.enabled} label="Enable {spec.id}" set={(on) => Hooks.Enable(spec.id, on)} />
                 <div class="grow">
                   <div class="row">
                     <strong class={['clip', { muted: !spec.enabled }]} title={spec.id}>{spec.id.replace(/^[^/]*\//, '')}</strong>
-                    <span class={['badge', spec.enabled && isRule && (spec.decision === 'ask' ? 'warn' : 'bad')]}>{!isRule ? 'Script' : spec.decision === 'ask' ? 'Asks' : 'Denies'}</span>
+                    <span class={['badge', spec.enabled && tone]}>{does}</span>
                     {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
                     {#if spec.matcher && spec.matcher !== '*'}<code class="muted clip">{spec.matcher}</code>{/if}
                   </div>
@@ -85,6 +89,15 @@
       </Section>
     {/if}
   {/each}
+  {#if readyMade.value?.length}
+    <Section title="Ready-made rules" about="Switching one on adds it to your hooks.">
+      <div class="card">
+        {#each readyMade.value as { id, description } (id)}
+          <Setting label={id.replace(/^[^/]*\//, '')} hint={description} set={(on) => Hooks.Enable(id, on)} />
+        {/each}
+      </div>
+    </Section>
+  {/if}
 </Page>
 
 {#if opened}<HookEditor {opened} close={() => (opened = undefined)} />{/if}

@@ -5,7 +5,7 @@
   import Message from '../ui/Message.svelte';
   import Segments from '../ui/Segments.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { subjects, testsFor, toConditions, toExpression, type Condition } from './conditions.ts';
+  import { placeholders, subjects, testsFor, toConditions, toExpression, type Condition } from './conditions.ts';
 
   let { when = $bindable(), error }: { when: string; error: string } = $props();
   let conditions = $state(untrack(() => toConditions(when)));
@@ -35,17 +35,17 @@
   {#if conditions}
     {#each conditions as condition, i (condition)}
       <div class="row wraps condition">
-        <select class="fit" aria-label="Subject {i + 1}" bind:value={() => condition.subject, setter(condition, 'subject')}>
+        <select class="fit subject" aria-label="Subject {i + 1}" bind:value={() => condition.subject, setter(condition, 'subject')}>
           {#each subjects as [subject, label] (subject)}<option value={subject}>{label}</option>{/each}
         </select>
-        {#if condition.subject === 'argument'}
-          <input class="mono name" aria-label="Argument {i + 1}" placeholder="name" spellcheck="false" bind:value={() => condition.argument, setter(condition, 'argument')} />
+        {#if placeholders[condition.subject]?.argument}
+          <input class="mono name" aria-label="Argument {i + 1}" placeholder={placeholders[condition.subject]?.argument} spellcheck="false" bind:value={() => condition.argument, setter(condition, 'argument')} />
         {/if}
-        {#if condition.subject !== 'writes'}
+        {#if condition.test}
           <select class="fit" aria-label="Test {i + 1}" bind:value={() => condition.test, setter(condition, 'test')}>
             {#each testsFor(condition.subject) as [test, label] (test)}<option value={test}>{label}</option>{/each}
           </select>
-          <input class="mono value" aria-label="Value {i + 1}" placeholder={condition.subject === 'path' ? 'The client’s project, or type a folder' : 'value'} spellcheck="false" bind:value={() => condition.value, setter(condition, 'value')} />
+          <input class="mono value" aria-label="Value {i + 1}" placeholder={placeholders[condition.subject]?.value ?? 'value'} spellcheck="false" bind:value={() => condition.value, setter(condition, 'value')} />
         {/if}
         <IconButton icon="close" label="Remove condition {i + 1}" onclick={() => change((all) => all.splice(i, 1))} />
       </div>
@@ -61,7 +61,7 @@
       mono
       rows={3}
       placeholder="tool_input.force == true"
-      hint="It can read tool_name, tool_input, upstream, annotations, client, input_text and project_dir, and call touches(folder) and outside(folder). One that cannot be evaluated denies."
+      hint="It can read tool_name, tool_input, upstream, annotations, client, profile, subject, project_dir, input_text, has_secret, open_world and untrusted, and call touches, outside, called and calls. One that cannot be evaluated denies."
       {error}
       bind:value={when}
     />
@@ -69,6 +69,7 @@
 </fieldset>
 
 <style>
+  select.fit.subject { max-width: none; }
   .condition { padding: 8px; border-radius: 9px; background: var(--sunken); }
   input.name { flex: 0 1 130px; }
   input.value { flex: 1 1 260px; }

@@ -1,22 +1,36 @@
 /** One line of a rule's form. The lines are joined with "and". */
 export interface Condition {
   subject: string;
-  /** The argument's name, for the subject "argument". */
+  /** The argument's name, or for the subject "calls" the tools' pattern. */
   argument: string;
   test: string;
   value: string;
 }
 
-export const subjects: [string, string][] = [
+type Choice = [value: string, label: string];
+
+/** These are true or false by themselves. */
+const facts: Record<string, [expression: string, label: string]> = {
+  writes: ['annotations.readOnlyHint != true', 'Tool is not read-only'],
+  open_world: ['open_world', 'Tool reaches the open world'],
+  has_secret: ['has_secret', 'Arguments hold a secret'],
+  untrusted: ['untrusted', 'Untrusted text has been read'],
+};
+
+export const subjects: Choice[] = [
   ['argument', 'Argument'],
   ['path', 'A path in the call'],
   ['input_text', 'Any argument'],
   ['client', 'Client'],
+  ['profile', 'Profile'],
+  ['subject', 'Token’s holder'],
   ['upstream', 'Upstream'],
-  ['writes', 'Tool is not read-only'],
+  ...Object.entries(facts).map(([fact, [, label]]): Choice => [fact, label]),
+  ['called', 'This session'],
+  ['calls', 'Calls in a minute of'],
 ];
 
-const textTests: [string, string][] = [
+const textTests: Choice[] = [
   ['==', 'is'],
   ['!=', 'is not'],
   ['contains', 'contains'],
@@ -24,32 +38,41 @@ const textTests: [string, string][] = [
   ['endsWith', 'ends with'],
   ['matches', 'matches pattern'],
 ];
-const numberTests: [string, string][] = [
+const numberTests: Choice[] = [
   ['>', 'is more than'],
   ['<', 'is less than'],
 ];
-
-const folderTests: [string, string][] = [
-  ['touches', 'is inside'],
-  ['outside', 'is outside'],
-];
-
-export function testsFor(subject: string): [string, string][] {
-  if (subject === 'path') return folderTests;
+const ownTests: Record<string, Choice[]> = {
+  argument: [...textTests, ...numberTests],
+  path: [['touches', 'is inside'], ['outside', 'is outside']],
   // Every string of the arguments stands in input_text, one after another, so it equals none of them.
-  if (subject === 'input_text') return textTests.filter(([test]) => test === 'contains' || test === 'matches');
-  return subject === 'argument' ? [...textTests, ...numberTests] : textTests;
-}
+  input_text: textTests.filter(([test]) => test === 'contains' || test === 'matches'),
+  called: [['called', 'has run'], ['!called', 'has not run']],
+  calls: [['>=', 'have reached']],
+};
 
-const writes = 'annotations.readOnlyHint != true';
+export const testsFor = (subject: string): Choice[] => (subject in facts ? [] : (ownTests[subject] ?? textTests));
+
+/** What an empty field of a condition says. A subject with none here for `argument` has no such field. */
+export const placeholders: Record<string, { argument?: string; value?: string }> = {
+  argument: { argument: 'name' },
+  path: { value: 'The client’s project, or type a folder' },
+  called: { value: 'A tool, or a pattern like web_*' },
+  calls: { argument: 'github_*', value: '30' },
+};
+
+// JSON's quoting is the rule language's too, so a backslash stays one.
+const quote = (text: string) => JSON.stringify(text);
 
 // An absent argument counts as empty, since a rule that cannot be evaluated would deny.
 function clause({ subject, argument, test, value }: Condition): string {
-  if (subject === 'writes') return writes;
-  if (subject === 'path') return `${test}(${value === '' ? 'project_dir' : JSON.stringify(value)})`;
-  const input = `tool_input[${JSON.stringify(argument.trim())}]`;
+  const input = `tool_input[${quote(argument.trim())}]`;
+  if (facts[subject]) return facts[subject][0];
+  if (subject === 'path') return `${test}(${value === '' ? 'project_dir' : quote(value)})`;
+  if (subject === 'called') return `${test}(${quote(value)})`;
+  if (subject === 'calls') return `calls(${quote(argument.trim())}, "1m") ${test} ${value.trim()}`;
   if (numberTests.some(([symbol]) => symbol === test)) return `float(${input} ?? 0) ${test} ${value.trim()}`;
-  return `${subject === 'argument' ? `string(${input} ?? "")` : subject} ${test} ${JSON.stringify(value)}`;
+  return `${subject === 'argument' ? `string(${input} ?? "")` : subject} ${test} ${quote(value)}`;
 }
 
 export function toExpression(conditions: Condition[]): string {
@@ -57,34 +80,48 @@ export function toExpression(conditions: Condition[]): string {
 }
 
 const quoted = String.raw`"(?:[^"\\]|\\.)*"`;
-const operand = String.raw`(?:string|float)\(tool_input\[(?<argument>${quoted})\] \?\? (?:""|0)\)|(?<subject>input_text|client|upstream)`;
-const comparison = String.raw`(?:${operand}) (?<test>\S+) (?<value>${quoted}|[-\d.]+)`;
-const placing = String.raw`(?<folderTest>touches|outside)\((?:(?<folder>${quoted})|project_dir)\)`;
-const clauses = new RegExp(`${writes}|${placing}|${comparison}`, 'g');
+const comparison = String.raw` (?<test>\S+) (?<value>${quoted}|[-\d.]+)`;
 
-function conditionOf({ groups = {} }: RegExpMatchArray): Condition {
-  const { argument = '""', subject, test, folderTest, folder = '""', value = folder } = groups;
-  return {
-    subject: subject ?? (folderTest ? 'path' : test ? 'argument' : 'writes'),
-    argument: JSON.parse(argument) as string,
-    test: test ?? folderTest ?? '==',
-    value: value.startsWith('"') ? (JSON.parse(value) as string) : value,
-  };
-}
+/** How each subject is written. */
+const forms: [subject: string, pattern: string][] = [
+  ['argument', String.raw`(?:string|float)\(tool_input\[(?<argument>${quoted})\] \?\? (?:""|0)\)${comparison}`],
+  ['path', String.raw`(?<test>touches|outside)\((?:(?<value>${quoted})|project_dir)\)`],
+  ['called', String.raw`(?<test>!?called)\((?<value>${quoted})\)`],
+  ['calls', String.raw`calls\((?<argument>${quoted}), "1m"\)${comparison}`],
+  ...['input_text', 'client', 'profile', 'subject', 'upstream'].map((name): Choice => [name, name + comparison]),
+  ...Object.entries(facts).map(([fact, [expression]]): Choice => [fact, expression]),
+];
 
-/** Says what keeps an expression that the form wrote from meaning anything, or nothing. */
-export function faultIn(expression: string): string {
-  const isNameless = ({ subject, argument }: Condition) => subject === 'argument' && argument === '';
-  return toConditions(expression)?.some(isNameless) ? 'Name the argument to look at, or remove that condition.' : '';
+/** Reads the condition that a text starts with. */
+function firstCondition(text: string): Condition | undefined {
+  for (const [subject, pattern] of forms) {
+    const found = new RegExp(`^${pattern}`).exec(text);
+    if (!found) continue;
+    const { argument = '""', test = '', value = '""' } = found.groups ?? {};
+    const unquote = (literal: string) => (literal.startsWith('"') ? (JSON.parse(literal) as string) : literal);
+    const isOffered = test === '' || testsFor(subject).some(([symbol]) => symbol === test);
+    return isOffered ? { subject, argument: unquote(argument), test, value: unquote(value) } : undefined;
+  }
 }
 
 /** Reads back what toExpression wrote. Any other expression has no form, and gives undefined. */
 export function toConditions(expression: string): Condition[] | undefined {
+  const conditions: Condition[] = [];
   try {
-    const conditions = [...expression.matchAll(clauses)].map(conditionOf);
-    const offered = conditions.every(({ subject, test }) => testsFor(subject).some(([symbol]) => symbol === test));
-    return offered && toExpression(conditions) === expression ? conditions : undefined;
+    for (let rest = expression; rest !== ''; ) {
+      const condition = firstCondition(rest);
+      if (!condition) return undefined;
+      conditions.push(condition);
+      rest = rest.slice(`${clause(condition)} && `.length);
+    }
   } catch {
     return undefined; // an escape that only the expression language knows
   }
+  return toExpression(conditions) === expression ? conditions : undefined;
+}
+
+/** Says what keeps an expression that the form wrote from meaning anything, or nothing. */
+export function faultIn(expression: string): string {
+  const blank = toConditions(expression)?.find(({ subject, argument, value }) => (subject === 'called' ? !value : placeholders[subject]?.argument && !argument));
+  return blank ? `Name the ${blank.subject === 'argument' ? 'argument' : 'tools'} to look at, or remove that condition.` : '';
 }

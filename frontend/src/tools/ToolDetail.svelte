@@ -60,7 +60,7 @@
       {#if tool.readOnly}<span class="badge good">Read-only</span>{/if}
     </div>
     {#if tool.description}<p class="prose description">{tool.description}</p>{/if}
-    <Findings findings={findingsOf('tool', id)} remedies={() => [{ label: 'Fix', act: edit }]} />
+    <Findings findings={findingsOf('tool', id)} remedies={() => (row.upstream ? [] : [{ label: 'Fix', act: edit }])} />
     {#if row.outsideWrap}<Notice tone="info" text="No client can reach it until you unwrap." />{/if}
     {#if row.unreviewed}
       <Notice tone="warn" text="It is new, or its definition has changed.">
@@ -77,6 +77,7 @@
       <Setting label="Hot" hint="Listed to the model on every turn, so it needs no search." on={row.hot} set={(hot) => setDials({ hot }, [id])} />
       <Setting label="Hidden" hint="Left out of your list here. Models still find it." on={row.hidden} set={(hidden) => setDials({ hidden }, [id])} />
       {#if row.upstream}
+        <Setting label="Read-only" hint="Corrects what the tool says of itself. Rules that guard writes let it through." on={tool.readOnly} set={(readOnly) => setDials({ readOnly }, [id])} />
         <form class="stack tight" onsubmit={(event) => rename(event, tool)}>
           <TextField label="Alias" mono placeholder="{row.upstream}_{tool.original}" hint="Lists it under a name of your own." error={renaming.error} bind:value={alias} />
           {#if alias !== savedAlias}<button class="primary start">Save alias</button>{/if}

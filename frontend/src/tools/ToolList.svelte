@@ -54,7 +54,7 @@
   async function change(done: string, dials: tools.Dials) {
     const rows = await setDials(dials, [...picked]);
     if (!rows) return;
-    const isSet = (row: desktop.ToolRow) => Object.entries(dials).every(([dial, on]) => row[dial as keyof tools.Dials] === on);
+    const isSet = (row: desktop.ToolRow) => Object.entries(dials).every(([dial, on]) => row[dial as keyof desktop.ToolRow] === on);
     toast(`${count(rows.filter(isSet).length, 'tool')} ${done}`, rows.filter((row) => !isSet(row)).map((row) => `${row.name} did not change.`));
     picked.clear();
   }

@@ -85,8 +85,9 @@
 <Section title="Options">
   <div class="card">
     <Setting label="Hold changed tools" hint="Refuse new and changed tools until you have reviewed them." on={upstream.hold} set={(hold) => Upstreams.SetHold(id, hold)} />
+    <Setting label="Untrusted" hint="Rules treat all that it returns as coming from the open world." on={upstream.untrusted} set={(on) => Upstreams.SetUntrusted(id, on)} />
     {#if upstream.signedIn}
-      <Setting label="Signed in" hint="Its tokens are in the system keychain."><button onclick={() => Upstreams.SignOut(id).catch(failure)}>Sign out</button></Setting>
+      <Setting label="Signed in" hint="Its tokens are in the secret store."><button onclick={() => Upstreams.SignOut(id).catch(failure)}>Sign out</button></Setting>
     {:else if upstream.canSignIn && upstream.state !== 'sign-in'}
       <Setting label="Not signed in" hint="Only some servers need it."><button disabled={signingIn.busy} onclick={signIn}>Sign in</button></Setting>
     {/if}

@@ -76,6 +76,7 @@ type Checker struct {
 	Clients func() []gateway.ClientStatus
 
 	reviews reviews
+	advice  adviceCache
 }
 
 // Look checks all that can be checked without starting anything.
@@ -87,6 +88,11 @@ func (c *Checker) look(tried map[string]trial) (r Report) {
 	c.checkSettings(&r, all.Snapshot)
 	c.checkTokens(&r, all.Snapshot)
 	checkTools(&r, all.Snapshot)
+	for _, t := range all.Tools {
+		if t.Member != nil && t.Enabled && (t.Hot || t.Curated || tried != nil) && t.ListingProblem() != nil {
+			r.Add(Warning, "tool", t.ID, t.ListingProblem())
+		}
+	}
 	for _, hook := range all.Hooks.Hooks {
 		r = append(r, c.Hook(all, hook)...)
 	}
@@ -129,13 +135,16 @@ func (c *Checker) checkFiles(r *Report, s *home.Snapshot) {
 }
 
 func withEffect(broken *home.FileError, refuses bool) error {
+	var effect string
 	switch {
 	case refuses:
-		return fmt.Errorf("%w. Until then, a client that starts has every call refused", broken)
+		effect = ". Meanwhile a client that starts has every call refused"
 	case broken.HasCopy:
-		return fmt.Errorf("%w. Until then, its last good version applies", broken)
+		effect = ". Meanwhile its last good version applies"
 	}
-	return broken
+	fault := problem.Of(broken)
+	fault.Message += effect
+	return fault
 }
 
 // Paused is the problem of a home that is paused.
@@ -169,7 +178,7 @@ func checkTools(r *Report, s *home.Snapshot) {
 			level = Warning
 			err = ops.HeaderProblem(s, t.Entry)
 			if unread := t.SchemaProblem(); unread != nil {
-				err = problem.InField("inputSchema", "its inputSchema is not enforced, since it cannot be read: %w", unread)
+				err = problem.InField("inputSchema", "%w", unread)
 			}
 		}
 		r.addSwitched(t.Enabled, level, "tool", t.ID, err)

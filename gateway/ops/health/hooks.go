@@ -22,12 +22,8 @@ import (
 // FailuresDir holds a file for each hook whose last run failed.
 const FailuresDir = "run/failures"
 
-const (
-	// HookFailed is the problem of a hook that broke on a real call.
-	HookFailed problem.Code = "hook-failed"
-	// Advice is that of a hook that works, but probably not as it was meant to.
-	Advice problem.Code = "advice"
-)
+// HookFailed is the problem of a hook that broke on a real call.
+const HookFailed problem.Code = "hook-failed"
 
 const (
 	// ruleFailureLifetime bounds the report of a rule, whose successes other gateways do not record.
@@ -123,5 +119,42 @@ func (c *Checker) Hook(all *catalog.Catalog, hook *hooks.Hook) (r Report) {
 		}
 	}
 	r.addSwitched(hook.Enabled, level, "hook", hook.ID, err)
+	for _, advice := range c.advice.of(all, hook) {
+		r.addSwitched(hook.Enabled || advice.Field == "enabled", Warning, "hook", hook.ID, advice)
+	}
 	return r
+}
+
+// IsAdvice reports whether a problem is of a hook that works, though probably not as it was meant to.
+func IsAdvice(p *problem.Error) bool { return p.Code == hooks.Mistaken || p.Code == hooks.Doubtful }
+
+// Known is the tools of a catalogue, for a hook's advice.
+func Known(all *catalog.Catalog) hooks.Known {
+	listed := make([]hooks.Tool, len(all.Tools))
+	for i, tool := range all.Tools {
+		listed[i] = tool.Names
+	}
+	return ops.KnownTools(all.Snapshot, listed)
+}
+
+// adviceCache keeps the advice for one catalogue, since a matcher that matches nothing is tried on every tool.
+type adviceCache struct {
+	mu      sync.Mutex
+	catalog *catalog.Catalog
+	known   hooks.Known
+	byHook  map[*hooks.Hook][]*problem.Error
+}
+
+func (a *adviceCache) of(all *catalog.Catalog, hook *hooks.Hook) []*problem.Error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.catalog != all {
+		a.catalog = all
+		a.known = Known(all)
+		a.byHook = map[*hooks.Hook][]*problem.Error{}
+	}
+	if _, done := a.byHook[hook]; !done && all.Err == nil {
+		a.byHook[hook] = hook.Advice(a.known)
+	}
+	return a.byHook[hook]
 }

@@ -107,3 +107,44 @@ func TestManagementFailsBeforeItAsks(t *testing.T) {
 		harness.Lacks(t, c.Run(function, args).Fails().Raw, `"ok\":true`, "approval")
 	}
 }
+
+func TestALostFileIsNamedAndCanBeStartedAfresh(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Run("tools", "disable", "danger")
+	os.Remove(h.Path("tools/tools.state.json"))
+	const cure = "toolfunnel config reset tools.state.json"
+	harness.Contains(t, h.Try("tools", "run", "danger").Stderr, "it is gone", cure)
+	harness.Contains(t, h.Try("doctor").Stdout, cure)
+	h.Run(strings.Fields(cure)[1:]...)
+	h.Run("tools", "run", "danger")
+
+	h.Run("hooks", "enable", "read-only")
+	harness.Contains(t, h.Run("config", "reset", "hooks.manifest.json").Stdout, "hooks.manifest.json.bak")
+	harness.Contains(t, h.Read("hooks/hooks.manifest.json.bak"), "read-only")
+	harness.Contains(t, h.Try("config", "reset", "../x").Stderr, "use one of")
+}
+
+func TestHookAdviceAndCorrectedHints(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Hooks()
+	h.Run("upstreams", "add", "box", "--", harness.FixtureBinary(t))
+	harness.Contains(t, h.Try("hooks", "add", "glob", "--matcher", "box_*", "--deny").Stderr, "not a glob", "box_.*")
+	harness.Contains(t, h.Run("hooks", "add", "loud", "--matcher", "ECHO", "--deny").Stderr, "matches no tool", "Echo")
+	for _, command := range [][]string{{"hooks", "list"}, {"status"}, {"doctor"}} {
+		harness.Contains(t, h.Run(command...).Stdout, `"ECHO" matches no tool`)
+	}
+	harness.Contains(t, h.Run("hooks", "list").Stderr, "redact-secrets")
+
+	h.Run("hooks", "enable", "read-only")
+	c := h.Connect()
+	c.Run("box_whoami", nil).Fails("read-only")
+	h.Run("tools", "set", "box_whoami", "--read-only")
+	c.Run("box_whoami", nil).OK()
+	h.Run("tools", "set", "box_echo", "--read-only=false")
+	c.Run("box_echo", nil).Fails("read-only")
+
+	h.Run("upstreams", "set", "box", "--untrusted=false", "--no-test")
+	harness.Equal(t, gjson.Get(h.Read("mcp/expose.json"), "upstreams.0.untrusted").Raw, "false")
+}

@@ -1,0 +1,56 @@
+package ops
+
+import (
+	"slices"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/search"
+	"toolfunnel/hooks"
+)
+
+// KnownTools is what a hook's advice is measured against: the listed tools, and upstreams' resources and prompts.
+func KnownTools(snapshot *home.Snapshot, listed []hooks.Tool) hooks.Known {
+	known := hooks.Known{Tools: slices.Clip(listed), Nearest: search.Nearest}
+	for _, id := range snapshot.Servers.IDs() {
+		if !slices.ContainsFunc(listed, func(tool hooks.Tool) bool { return tool.Upstream == id }) {
+			known.Unlisted = append(known.Unlisted, id)
+		}
+		for _, method := range []string{"resources/read", "prompts/get"} {
+			known.Tools = append(known.Tools, hookNames(home.Exposure{Upstream: id, Tool: method}))
+		}
+	}
+	return known
+}
+
+// checkMeaning refuses a matcher or a condition that is being written, and that cannot be what was meant.
+func checkMeaning(tx *change, before, after hooks.Spec) error {
+	var listed []hooks.Tool
+	for _, entry := range tx.Register {
+		listed = append(listed, hooks.Tool{Name: entry.Name, ID: entry.ID})
+	}
+	for _, id := range tx.Servers.IDs() {
+		for _, row := range toolsOf(tx, id) {
+			listed = append(listed, hookNames(row))
+		}
+	}
+	for _, advice := range hooks.New(after).Advice(KnownTools(tx.Snapshot, listed)) {
+		isOld := advice.Field == "matcher" && before.Matcher == after.Matcher ||
+			advice.Field == "when" && before.When == after.When
+		if advice.Code == hooks.Mistaken && !isOld {
+			return advice
+		}
+	}
+	return nil
+}
+
+// MissingRules are those of a fresh home that this home lacks, switched off. EnableHook adds one.
+func MissingRules(snapshot *home.Snapshot) []hooks.Spec {
+	missing := []hooks.Spec{}
+	for _, spec := range home.SeedRules() {
+		if snapshot.Hooks.Index(spec.ID) < 0 && snapshot.Unread(home.ManifestFile) == nil {
+			spec.Enabled = false
+			missing = append(missing, spec)
+		}
+	}
+	return missing
+}
