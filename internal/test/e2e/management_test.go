@@ -96,7 +96,7 @@ func TestManagementWalkthrough(t *testing.T) {
 func filesOf(t *testing.T, dir string) string {
 	var all strings.Builder
 	err := filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
-		if path == filepath.Join(dir, "run") { // what running gateways keep
+		if path == filepath.Join(dir, "run") || path == filepath.Join(dir, ".seen") { // what gateways keep for themselves
 			return filepath.SkipDir
 		}
 		data, _ := os.ReadFile(path)
