@@ -146,3 +146,11 @@ func TestDefinitionsSurviveTheClient(t *testing.T) {
 		}
 	})
 }
+
+// A first launch waits for the upstreams' lists, and must answer before the client gives up on it.
+func TestAServerThatNeverStartsLeavesTheOthersUsable(t *testing.T) {
+	inEachClient(t, "", func(t *testing.T, c conversation) {
+		c.Run("upstreams", "add", "stuck", "--no-test", "--", "sleep", "600")
+		c.play(append(c.Find(sum), c.Using(sum, M{"a": 20, "b": 22}), clients.Expect("is 42"))...)
+	})
+}

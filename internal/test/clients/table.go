@@ -141,8 +141,10 @@ func prepareCodex(r Run) (args, env []string, err error) {
 	}
 	err = toml.Unmarshal(data, &file)
 	for server := range file.Servers {
-		args = append(args, "-c", "mcp_servers."+server+".required=true",
-			"-c", fmt.Sprintf("mcp_servers.%s.startup_timeout_sec=%d", server, startSeconds))
+		args = append(args, "-c", "mcp_servers."+server+".required=true")
+		if server != Gateway { // which must do with what `connect` has written
+			args = append(args, "-c", fmt.Sprintf("mcp_servers.%s.startup_timeout_sec=%d", server, startSeconds))
+		}
 	}
 	return append(args, r.Prompt), nil, err
 }
