@@ -56,7 +56,8 @@ func (e *env) configCommand() *cobra.Command {
 					flags(" The old one is "+backup+".", backup != ""))
 			}),
 		e.completing(e.settingNames,
-			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default`, cobra.ExactArgs(2), e.setSetting)),
+			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default, but maxResultChars 0 cuts nothing`,
+				cobra.ExactArgs(2), e.setSetting)),
 	)
 }
 

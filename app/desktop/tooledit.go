@@ -27,7 +27,7 @@ type ToolDraft struct {
 	Category     string  `json:"category"`
 	Instructions string  `json:"instructions"`
 	Schema       string  `json:"schema"`
-	Kind         string  `json:"kind"` // "script", "shell", "builtin", or "" for instructions alone
+	Kind         string  `json:"kind"` // "script", "code", "shell", "builtin", or "" for instructions alone
 	File         string  `json:"file"`
 	Script       *string `json:"script"` // nil if the file is no text to edit
 	Command      string  `json:"command"`
@@ -36,6 +36,8 @@ type ToolDraft struct {
 	// Base is what the draft was made from, for Save alone to read. It is empty for a new tool.
 	Base string `json:"base"`
 }
+
+func (d ToolDraft) hasFile() bool { return d.Kind == "script" || d.Kind == tools.Code }
 
 // base is an entry and its script as they were when an editor opened them.
 type base[T any] struct {
@@ -102,7 +104,7 @@ func draftOf(entry *tools.Entry) ToolDraft {
 	if !rawjson.IsNull(entry.InputSchema) {
 		draft.Schema = rawjson.Indent(entry.InputSchema)
 	}
-	if draft.Kind == "script" {
+	if draft.hasFile() {
 		draft.File = entry.ScriptName()
 	}
 	return draft
@@ -115,7 +117,7 @@ func (t *Tools) Draft(id string) (ToolDraft, error) {
 		return ToolDraft{}, err
 	}
 	draft, opened := draftOf(&entry), base[tools.Entry]{Entry: entry}
-	if draft.Kind == "script" {
+	if draft.hasFile() {
 		opened.Script = editable(entry.ScriptPath(t.home.Dir))
 	}
 	draft.Script = opened.editorText()
@@ -160,7 +162,7 @@ func (t *Tools) Save(draft ToolDraft) ([]string, error) {
 		return nil, err
 	}
 	var script *ops.Script
-	if draft.Kind == "script" {
+	if draft.hasFile() {
 		if entry.ScriptName() != opened.Entry.ScriptName() {
 			opened.Script = nil // it goes to a new file
 		}
@@ -197,7 +199,7 @@ func (d ToolDraft) apply(entry tools.Entry) (tools.Entry, error) {
 		entry.Mode = tools.Reference
 	case d.Kind == "shell":
 		entry.Invoke = tools.Invoke{Type: d.Kind, Command: d.Command}
-	case d.Kind == "script" && (d.File != was.File || was.Kind != d.Kind):
+	case d.hasFile() && (d.File != was.File || was.Kind != d.Kind):
 		entry.Invoke = tools.Invoke{Type: d.Kind, Path: "scripts/" + d.File}
 		if entry.ScriptName() != d.File {
 			return entry, problem.InField("invoke.path", "give the file's name alone, like report.py")

@@ -208,6 +208,23 @@ test('hot is one dial, whichever tab or menu moves it', async () => {
   await d.field('State').selectOption('Any state');
 });
 
+test('a program starts from a template that works, and a syntax error names its line', async () => {
+  await d.click('New tool');
+  await d.front.getByText('Program', { exact: true }).click();
+  await d.field('File name').fill('measure.js');
+  await eventually(async () => assert.equal(await d.field('Id').inputValue(), 'measure'));
+  await d.finish('Save');
+  assert.deepEqual(entry('measure').invoke, { type: 'code', path: 'scripts/measure.js' });
+  assert.match(await (await d.connect()).run('measure', { text: 'two words' }), /"ok":true.*words\\":2/);
+  await d.openTool('measure');
+  await d.click('Edit');
+  await d.typeScript('// Broken.\nreturn 1 1\n');
+  await d.click('Save');
+  await shows(d.front.getByRole('alert'), /SyntaxError[^]*line 2/);
+  await d.click('Cancel');
+  await d.finish('Discard');
+});
+
 test('a built-in that was removed can be restored', async () => {
   await d.openTool('tf_list');
   await d.front.getByLabel('Details').getByRole('button', { name: /^Remove/ }).click();

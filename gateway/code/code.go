@@ -44,13 +44,6 @@ type Program struct {
 	Call func(ctx context.Context, tool string, args rawjson.Value) (Answer, error)
 	// Held finds a held result.
 	Held func(handle string) (Answer, error)
-
-	mode string // modeCheck, or "" to run it
-}
-
-// Check says what is wrong with the syntax of a program, and runs none of it.
-func Check(source string) error {
-	return Run(context.Background(), Program{Source: source, mode: modeCheck}).Err
 }
 
 // Answer is a tool's result as a program gets it.
@@ -76,6 +69,8 @@ type familyKey struct{}
 
 var running atomic.Int64
 
+var errSource = fmt.Errorf("the program is longer than the limit of %d MiB", MaxSourceBytes>>20)
+
 // Run runs p to its end, or until ctx ends.
 func Run(ctx context.Context, p Program) *Report {
 	report := &Report{source: p.Source}
@@ -88,7 +83,7 @@ func Run(ctx context.Context, p Program) *Report {
 	case own.depth > MaxDepth:
 		report.Err = fmt.Errorf("programs may call programs only %d deep", MaxDepth)
 	case len(p.Source) > MaxSourceBytes:
-		report.Err = fmt.Errorf("the program is longer than the limit of %d MiB", MaxSourceBytes>>20)
+		report.Err = errSource
 	default:
 		r := &run{Program: p, report: report, family: own, timeLeft: cmp.Or(p.Time, DefaultTime)}
 		report.Err = r.start(context.WithValue(ctx, familyKey{}, own))
@@ -163,7 +158,7 @@ func (r *run) listen(ctx context.Context, messages chan<- received) {
 }
 
 func (r *run) serve(ctx context.Context, messages <-chan received) error {
-	r.send(message{r.Source, cmp.Or(string(r.Args), "{}"), r.mode})
+	r.send(message{r.Source, cmp.Or(string(r.Args), "{}")})
 	deadline := time.Now().Add(r.timeLeft)
 	expired, stopClock := startClock(r.timeLeft)
 	defer func() { stopClock() }()

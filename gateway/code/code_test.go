@@ -182,3 +182,19 @@ func TestImagesStayImages(t *testing.T) {
 		}
 	}
 }
+
+func TestCheck(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		"for (;;) {}":                    "",
+		"}); for (;;) {} (function () {": "",
+		"1;\nreturn (;":                  "at line 2",
+		strings.Repeat("(", 200_000):     "SyntaxError",
+		strings.Repeat("[", 200_000):     "SyntaxError",
+	} {
+		err := code.Check(source)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s gave %v, want %q", source, err, want)
+		}
+	}
+}

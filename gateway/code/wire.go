@@ -23,9 +23,6 @@ const (
 	replyTimer  = "timer"
 )
 
-// modeCheck, after the program and its arguments, has the worker only compile it.
-const modeCheck = "check"
-
 const maxParts = 6
 
 var errTooLong = errors.New("the message is too long")

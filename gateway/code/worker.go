@@ -29,7 +29,7 @@ func Work() int {
 	w := &worker{out: bufio.NewWriter(os.Stdout), replies: make(chan message)}
 	go w.listen()
 	start := <-w.replies
-	if err := w.run(start[0], start[1], start[2]); err != nil {
+	if err := w.run(start[0], start[1]); err != nil {
 		w.say(thrown(err))
 	}
 	return 0
@@ -59,19 +59,12 @@ func (w *worker) say(m message) {
 }
 
 // run leaves the VM open, since the process ends with it.
-func (w *worker) run(source, args, mode string) error {
+func (w *worker) run(source, args string) error {
 	vm, err := quickjs.NewVM()
 	if err != nil {
 		return err
 	}
 	vm.SetMemoryLimit(MaxMemoryBytes)
-	if mode == modeCheck {
-		if _, err := vm.Compile(asFunction(source), quickjs.EvalGlobal); err != nil {
-			return err
-		}
-		w.say(message{sayReturn})
-		return nil
-	}
 	for name, function := range w.hostFunctions() {
 		if err := vm.RegisterHostFunc(name, function); err != nil {
 			return err
@@ -100,6 +93,24 @@ func (w *worker) run(source, args, mode string) error {
 		}
 	}
 	return err
+}
+
+// Check says what is wrong with the syntax of a program. It runs none of it, and so needs no worker.
+func Check(source string) error {
+	if len(source) > MaxSourceBytes {
+		return errSource
+	}
+	vm, err := quickjs.NewVM()
+	if err != nil {
+		return err
+	}
+	defer vm.Close()
+	vm.SetMemoryLimit(MaxMemoryBytes)
+	if _, err := vm.Compile(asFunction(source), quickjs.EvalGlobal); err != nil {
+		m := thrown(err)
+		return (&Report{source: source}).exception(m[1], m[2])
+	}
+	return nil
 }
 
 // asFunction keeps the lines of source at their numbers.

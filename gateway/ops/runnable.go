@@ -1,12 +1,14 @@
 package ops
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/paths"
@@ -23,14 +25,25 @@ func ToolProblem(s *home.Snapshot, entry *tools.Entry) error {
 		return entry.Problem
 	case entry.Invoke.Type == "shell":
 		return programProblem(proc.Program(entry.Invoke.Command), s.Dir)
-	case entry.Invoke.Type != "script":
-		return scriptProblem(entry.ScriptPath(s.Dir), "tool")
+	case entry.Invoke.Type == tools.Code:
+		return savedProgramProblem(entry.ScriptPath(s.Dir))
 	}
 	command, err := entry.Command(s.Dir)
 	if err != nil {
 		return err
 	}
 	return programProblem(command.Program, "")
+}
+
+func savedProgramProblem(path string) error {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return cmp.Or(scriptProblem(path, "tool"), err)
+	}
+	if err := code.Check(string(source)); err != nil {
+		return problem.InField("script", "%w", err)
+	}
+	return nil
 }
 
 func programProblem(program, dir string) error {

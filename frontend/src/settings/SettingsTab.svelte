@@ -39,7 +39,7 @@
     <Section title="Limits and ports">
       <div class="card">
         <Value label="Stop idle upstreams after" hint="The next call starts one again." unit="seconds" placeholder="Never" value={now.idleStopSeconds ?? 0} set={(idleStopSeconds) => configure({ idleStopSeconds })} />
-        <Value label="Cut results longer than" hint="The model can page or search the rest." unit="characters" placeholder="Never" value={now.maxResultChars ?? 0} set={(maxResultChars) => configure({ maxResultChars })} />
+        <Value label="Cut results longer than" hint="The model gets a handle to page, search or reduce the rest." unit="characters" placeholder="Never" value={now.maxResultChars ?? 0} set={(maxResultChars) => configure({ maxResultChars })} />
         <Value label="HTTP port" error={textOf(findingsOf('http')[0]?.problem)} value={now.httpPort ?? 0} set={(httpPort) => configure({ httpPort })} />
         <Setting label="Serve older clients" hint="Those that speak an MCP revision from before 2026." on={now.serveLegacy} set={(serveLegacy) => configure({ serveLegacy })} />
       </div>

@@ -11,7 +11,7 @@
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Segments from '../ui/Segments.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { retemplate, templates } from './templates.ts';
+  import { programTemplate, retemplate, templates } from './templates.ts';
 
   const { opened, close }: { opened: desktop.ToolDraft; close: () => void } = $props();
   const editing = new Editing(untrack(() => opened), {
@@ -25,11 +25,13 @@
   });
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
+  const keepsFile = (kind: string) => kind === 'script' || kind === 'code';
+  const isProgram = $derived(draft.kind === 'code');
   let headerFault = $state('');
 
   // A new script's name and opening comment fill in whatever the person has not typed themselves.
   $effect(() => {
-    if (!isNew || draft.kind !== 'script') return;
+    if (!isNew || !keepsFile(draft.kind)) return;
     let current = true;
     const { file, script = '' } = draft;
     Tools.FromScript(file, script).then(
@@ -44,14 +46,18 @@
   });
 
   function setKind(kind: string) {
-    if (isNew && kind !== 'script') editing.rebase({ ...editing.original, id: '', name: '', summary: '', category: '', instructions: '', schema: '' });
+    if (isNew && !keepsFile(kind)) editing.rebase({ ...editing.original, id: '', name: '', summary: '', category: '', instructions: '', schema: '' });
     draft.kind = kind;
-    if (kind === 'script' && !opened.file) draft.script ??= '';
+    if (keepsFile(kind) && !opened.file) draft.script ??= '';
+    if (!isNew) return;
+    if (kind === 'code') draft.file = draft.file.replace(/\.\w+$/, '.js');
+    if (kind === 'code' && Object.values(templates).includes(draft.script ?? '')) draft.script = programTemplate;
+    if (kind === 'script' && draft.script === programTemplate) draft.script = templates.js;
   }
 
   function setFile(file: string) {
     draft.file = file;
-    if (isNew) draft.script = retemplate(templates, file, draft.script ?? '');
+    if (isNew && !isProgram) draft.script = retemplate(templates, file, draft.script ?? '');
   }
 
   async function save() {
@@ -67,13 +73,13 @@
   <div class={['columns', { single: draft.kind === 'builtin' }]}>
     {#if draft.kind !== 'builtin'}
       <div class="stack">
-        <Segments label="Kind" bind:value={() => draft.kind, setKind} options={[['script', 'Script'], ['shell', 'Shell command'], ['', 'Instructions only']]} />
-        {#if draft.kind === 'script'}
-          <TextField label="File name" mono hint="Its ending picks the language: .py, .js, .sh or .ps1." error={editing.errorAt('file')} bind:value={() => draft.file, setFile} />
+        <Segments label="Kind" bind:value={() => draft.kind, setKind} options={[['script', 'Script'], ['code', 'Program'], ['shell', 'Shell command'], ['', 'Instructions only']]} />
+        {#if keepsFile(draft.kind)}
+          <TextField label="File name" mono hint={isProgram ? 'A program is JavaScript, and needs no Node.' : 'Its ending picks the language: .py, .js, .sh or .ps1.'} error={editing.errorAt('file')} bind:value={() => draft.file, setFile} />
           {#if draft.script == null}
             <p class="muted">This file is too large to edit here, or is not text.</p>
           {:else}
-            <CodeField label="Script" file={draft.file} height={300} hint="Arguments arrive as JSON on stdin. What it prints is the result." error={headerFault || editing.errorAt('script')} bind:value={draft.script} />
+            <CodeField label="Script" file={draft.file} height={300} hint={isProgram ? 'It reads args, calls tools.NAME(…) through the gate, and returns the result.' : 'Arguments arrive as JSON on stdin. What it prints is the result.'} error={headerFault || editing.errorAt('script')} bind:value={draft.script} />
           {/if}
         {:else if draft.kind === 'shell'}
           <TextField label="Command" mono rows={4} placeholder="df -h" hint="It runs in the config home. Arguments arrive on stdin, and are never pasted into it." error={editing.errorAt('command')} bind:value={draft.command} />
@@ -91,7 +97,7 @@
       {#if draft.kind}<TextField label="Instructions" rows={2} placeholder="What a model should know before using it" bind:value={draft.instructions} />{/if}
       <div class="pair">
         <TextField label="Category" bind:value={draft.category} />
-        <TextField label="Time limit (s)" type="number" min="0" placeholder="120" error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+        <TextField label="Time limit (s)" type="number" min="0" placeholder={isProgram ? '30' : '120'} error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
       </div>
       {#if draft.kind !== 'builtin'}
         <Check label="It only reads" hint="Rules can let such tools through." bind:checked={draft.readOnly} />

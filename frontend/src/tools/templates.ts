@@ -26,6 +26,14 @@ $arguments = [Console]::In.ReadToEnd() | ConvertFrom-Json
 `,
 };
 
+/** A working program, which calls two of the demo tools. */
+export const programTemplate = `// Give the hash and the word count of a text.
+// @arg text string The text
+
+const [hash, stats] = await Promise.all([tools.hash(args), tools['text-stats'](args)]);
+return { hash: hash.json, stats: stats.json };
+`;
+
 /** The template that suits a file's name, as long as the script still is one of them. */
 export function retemplate(templatesByExtension: Record<string, string>, file: string, script: string): string {
   const suited = Object.entries(templatesByExtension).find(([extension]) => file.endsWith(`.${extension}`));

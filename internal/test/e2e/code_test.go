@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -142,4 +143,22 @@ func TestSavedPrograms(t *testing.T) {
 	harness.Equal(t, c.Run("twice", M{"n": 2}).OK().Stdout().Raw, `{"n":4}`)
 	c.Run("twice", M{}).Fails("n")
 	harness.Equal(t, runCode(c, `return (await tools.twice({n: 4})).json.n`).AllText(), "8")
+
+	file := filepath.Join(h.Project, "again.js")
+	h.Write(file, "\uFEFF// Call twice, twice.\r\n// @arg n integer\r\nreturn (await tools.twice((await tools.twice(args)).json)).json.n\r\n")
+	harness.Lacks(t, h.Run("tools", "add", "--code", file).Stderr, "cannot run")
+	harness.Equal(t, h.Run("tools", "run", "again", "n:=3").Stdout, "12")
+	harness.Contains(t, c.Search("call twice").Text(), "Call twice, twice.", "{n: integer}")
+	harness.Lacks(t, h.Try("doctor").Stdout, "again")
+
+	h.Write(file, "await tools.again()")
+	h.Run("tools", "add", "--replace", file)
+	c.Run("again", M{"n": 1}).Fails("only 4 deep")
+	h.Write(file, "for (;;) {}")
+	h.Run("tools", "add", "--replace", "--timeout", "0.2", file)
+	c.Run("again", M{"n": 1}).Fails("limit of 200ms")
+	h.Write(file, "\nlet = = 1")
+	harness.Contains(t, h.Try("tools", "add", "--code", "--id", "broken", file).Stderr, "SyntaxError", "line 2")
+	h.Write("tools/scripts/twice.js", "return (")
+	harness.Contains(t, h.Try("doctor").Stdout, "twice", "SyntaxError")
 }
