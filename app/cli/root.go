@@ -86,7 +86,7 @@ func (e *env) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().StringVar(&e.configDir, "config-dir", "",
-		"the config home (default: $TOOLFUNNEL_HOME, else toolfunnel in your config folder)")
+		"the config home (default: $TOOLFUNNEL_HOME, else see 'toolfunnel config path')")
 	root.PersistentFlags().BoolVar(&e.asJSON, "json", false, "print JSON for programs")
 	_ = root.MarkPersistentFlagDirname("config-dir") // fails only for a flag that does not exist
 	e.addServing(root)

@@ -90,7 +90,7 @@ func (m *Manager) undoEdits(c *client, file *config) error {
 		case edit.Name != entryName && present:
 			continue // the user has added it again, and theirs is newer
 		case edit.Name != entryName:
-			file.note("%q is back in %s.", edit.Name, c.name)
+			file.note("%q goes back to %s.", edit.Name, c.name)
 			edit = m.withCurrentTokens(c, file, edit)
 		}
 		undone, err := file.Undo(edit)

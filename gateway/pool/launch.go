@@ -106,11 +106,15 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	return &Launch{Upstream: expanded, hidden: append(hidden, redact.Inherited()...)}, nil
 }
 
-func (l *Launch) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := milliseconds(l.Upstream.StartTimeoutMs, defaultStartTimeout)
+func (l *Launch) startLimit() time.Duration {
 	if l.Upstream.Kind() != home.Stdio {
-		limit = milliseconds(l.Upstream.StartTimeoutMs, remoteStartTimeout)
+		return milliseconds(l.Upstream.StartTimeoutMs, remoteStartTimeout)
 	}
+	return milliseconds(l.Upstream.StartTimeoutMs, defaultStartTimeout)
+}
+
+func (l *Launch) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := l.startLimit()
 	late := problem.New(problem.Failed, "it was not ready after %v", limit).WithField("startTimeoutMs").
 		WithCure("raise its startTimeoutMs if it needs longer")
 	return timeout.Context(ctx, limit, late)

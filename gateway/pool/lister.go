@@ -77,7 +77,7 @@ func (l *lister) catchUp() error {
 	if l.listed == p.conn.ListChanges() || !m.Config().HoldChanged && time.Since(l.failedAt) < relistPause {
 		return nil
 	}
-	err := l.list(p.ctx)
+	err := l.list(p.ctx, 0)
 	if err == nil || p.conn.Err() != nil || p.ctx.Err() != nil {
 		return nil
 	}
@@ -88,13 +88,14 @@ func (l *lister) catchUp() error {
 }
 
 // list fetches all that the upstream offers. If the prompts and resources are slow, they follow in the background.
-func (l *lister) list(ctx context.Context) error {
+// A limit other than 0 replaces the usual one for the tools.
+func (l *lister) list(ctx context.Context, limit time.Duration) error {
 	conn := l.process.conn
 	changes := conn.ListChanges()
 	extras := make(chan func(*listings.Listing), 1)
 	go func() { extras <- l.listExtras() }()
 
-	tools, err := l.listOne(ctx, "tools/list", "tools", "name")
+	tools, err := l.listOne(ctx, "tools/list", "tools", "name", limit)
 	mustHaveTools := conn.Server().Capabilities.Has("tools") || conn.Err() != nil
 	if err != nil && mustHaveTools && !mcp.HasCode(err, mcp.MethodNotFound) {
 		return err
@@ -131,7 +132,7 @@ func (l *lister) listExtras() (set func(*listings.Listing)) {
 	var group sync.WaitGroup
 	fetch := func(target *[]rawjson.Object, method, field, key string) {
 		if capability, _, _ := strings.Cut(method, "/"); l.process.conn.Server().Capabilities.Has(capability) {
-			group.Go(func() { *target, _ = l.listOne(l.process.ctx, method, field, key) })
+			group.Go(func() { *target, _ = l.listOne(l.process.ctx, method, field, key, 0) })
 		}
 	}
 	fetch(&prompts, "prompts/list", "prompts", "name")
@@ -145,8 +146,10 @@ func (l *lister) listExtras() (set func(*listings.Listing)) {
 	}
 }
 
-func (l *lister) listOne(ctx context.Context, method, field, key string) ([]rawjson.Object, error) {
-	items, err := l.process.conn.List(ctx, method, field, key)
+func (l *lister) listOne(
+	ctx context.Context, method, field, key string, limit time.Duration,
+) ([]rawjson.Object, error) {
+	items, err := l.process.conn.List(ctx, method, field, key, limit)
 	if errors.Is(err, upstream.ErrCursorLoop) {
 		slog.Warn("stopped reading an upstream's list", "upstream", l.process.member.id, "method", method, "cause", err)
 		return items, nil

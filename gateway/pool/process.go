@@ -118,7 +118,7 @@ func (p *process) start() (err error) {
 		return err
 	}
 	p.lister = &lister{process: p}
-	err = p.lister.list(ctx)
+	err = p.lister.list(ctx, p.launch.startLimit()) // many servers do their loading only now
 	if err != nil {
 		err = fmt.Errorf("listing its tools: %w", err)
 	} else {

@@ -191,12 +191,13 @@ const (
 var ErrCursorLoop = errors.New("its pages repeat a cursor")
 
 // List reads every page of a list. Of items with the same key, the first is kept.
-func (c *Conn) List(ctx context.Context, method, field, key string) ([]rawjson.Object, error) {
+// A limit other than 0 replaces RequestTimeout for each page.
+func (c *Conn) List(ctx context.Context, method, field, key string, limit time.Duration) ([]rawjson.Object, error) {
 	items := []rawjson.Object{}
 	seen, cursors := map[string]bool{}, map[string]bool{}
 	var params rawjson.Object
 	for size := 0; len(cursors) < maxListPages && size < maxListBytes; {
-		page, err := c.request(ctx, method, params)
+		page, err := c.Call(ctx, Call{Method: method, Params: params, Timeout: cmp.Or(limit, c.config.RequestTimeout)})
 		if err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func TestMoveTakesOnlyWhatAnswersAndDisconnectPutsItBack(t *testing.T) {
 	h.Connect().Run("good_echo", M{}).OK()
 
 	h.Write(path, strings.Replace(h.Read(path), `"size": 1`, `"size": 2`, 1))
-	harness.Contains(t, h.Run("clients", "disconnect", "--all").Stdout, `"good" is back`)
+	harness.Contains(t, h.Run("clients", "disconnect", "--all").Stdout, `"good" goes back`)
 	harness.Equal(t, h.Read(path), strings.Replace(original, `"size": 1`, `"size": 2`, 1))
 }
 

@@ -306,3 +306,13 @@ func TestPastingAnInstallCommand(t *testing.T) {
 	harness.Equal(t, upstreams(h).Get("0.[env.TOKEN,args.1]").Raw, `["${env:MY_PAT}","Authorization:${AUTH}"]`)
 	harness.Contains(t, h.Run("upstreams", "add", "--no-test", "--from", "codex mcp add other --url http://127.0.0.1:1/mcp").Stdout, "added as other")
 }
+
+func TestTheStartLimitGovernsTheFirstList(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	const slowList = `while read -r line; do case $line in *tools/list*) sleep $1;; esac; printf '%s\n' "$line"; done | "$0"`
+	h.Upstream(M{"id": "slow", "command": "sh", "args": []string{"-c", slowList, harness.FixtureBinary(t), "1"}, "requestTimeoutMs": 100})
+	h.Run("upstreams", "test", "slow")
+	h.Upstream(M{"id": "stuck", "command": "sh", "args": []string{"-c", slowList, harness.FixtureBinary(t), "600"}, "startTimeoutMs": 1000})
+	harness.Contains(t, h.Try("upstreams", "test", "stuck").Stderr, "startTimeoutMs")
+}
