@@ -2,10 +2,13 @@ package desktop
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"toolfunnel/gateway/auth"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/visible"
 )
 
@@ -20,18 +23,50 @@ type AuthState struct {
 	Config     auth.Config `json:"config"`
 	Algorithms []string    `json:"algorithms"` // to choose from
 	Port       int         `json:"port"`
-	// FileProblem says how the auth file is broken, and ServerProblem why the server is not up.
+	Tokens     []TokenRow  `json:"tokens"`
+	Profiles   []string    `json:"profiles"` // that a token may have
+	// FileProblem says how an auth file is broken, and ServerProblem why the server is not up.
 	FileProblem   string `json:"fileProblem"`
 	ServerProblem string `json:"serverProblem"`
 }
 
+// TokenRow is a token that the home has issued.
+type TokenRow struct {
+	Name    string `json:"name"`
+	Profile string `json:"profile"`
+	Admin   bool   `json:"admin"`
+	Created int64  `json:"created"` // Unix milliseconds, or 0
+}
+
 // State reads the configuration as it is now.
 func (a Auth) State() AuthState {
-	config, err := a.home.Auth()
-	config.Algorithms = append([]string{}, config.Algorithms...)
-	config.RequiredScopes = append([]string{}, config.RequiredScopes...)
+	policy, err := a.home.AuthPolicy()
+	settings := a.home.Snapshot().Settings
 	_, failure := a.http.state()
-	return AuthState{config, auth.Algorithms, a.home.Snapshot().Settings.HTTPPort, message(err), message(failure)}
+	state := AuthState{
+		Config: policy.Config, Algorithms: auth.Algorithms, Port: settings.HTTPPort, Tokens: []TokenRow{},
+		Profiles:    append([]string{}, slices.Sorted(maps.Keys(settings.Profiles))...),
+		FileProblem: message(err), ServerProblem: message(failure),
+	}
+	state.Config.Algorithms = append([]string{}, policy.Algorithms...)
+	state.Config.RequiredScopes = append([]string{}, policy.RequiredScopes...)
+	for _, token := range policy.Tokens {
+		state.Tokens = append(state.Tokens, TokenRow{token.Name, token.Profile, token.Admin, unixMilli(token.Created)})
+	}
+	return state
+}
+
+func unixMilli(moment time.Time) int64 { return max(0, moment.UnixMilli()) }
+
+// AddToken returns a new token, which cannot be had again.
+func (a Auth) AddToken(name, profile string, admin bool) (string, error) {
+	bearer, err := a.ops.AddToken(a.ctx, auth.Token{Name: name, Profile: profile, Admin: admin})
+	return bearer, a.changed(err)
+}
+
+// RemoveToken revokes a token, or with dryRun says what follows from that.
+func (a Auth) RemoveToken(name string, dryRun bool) ([]string, error) {
+	return a.write(dryRun, func(o ops.Ops) error { return o.RemoveToken(a.ctx, name) })
 }
 
 // Save replaces the configuration, provided that it still is as before.
@@ -52,7 +87,8 @@ type TokenVerdict struct {
 	Reason  string   `json:"reason"`
 	Subject string   `json:"subject"`
 	Scopes  []string `json:"scopes"`
-	Expires int64    `json:"expires"` // Unix milliseconds
+	Expires int64    `json:"expires"` // Unix milliseconds, or 0 for never
+	Admin   bool     `json:"admin"`
 }
 
 // CheckToken judges a token as config would. It keeps nothing.
@@ -62,12 +98,14 @@ func (a Auth) CheckToken(config auth.Config, token string) TokenVerdict {
 	if words := strings.Fields(token); len(words) > 0 { // it may come with its header's name and scheme
 		token = words[len(words)-1]
 	}
-	grant, denial := auth.NewVerifier().Check(ctx, config, token)
+	tokens, _ := a.home.Tokens() // the tab shows what is wrong with their file
+	grant, denial := auth.NewVerifier().CheckAny(ctx, auth.Policy{Config: config, Tokens: tokens}, token)
 	if denial != nil {
 		return TokenVerdict{Reason: denial.Reason, Scopes: []string{}}
 	}
 	return TokenVerdict{
-		Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...), Expires: grant.Expires.UnixMilli(),
+		Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...),
+		Admin: grant.Admin, Expires: unixMilli(grant.Expires),
 	}
 }
 

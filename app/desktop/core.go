@@ -174,15 +174,16 @@ func (c *core) keepDrawing() {
 
 // fingerprint differs whenever something that the app shows has changed on disk.
 type fingerprint struct {
-	snapshot                       *home.Snapshot
-	auth, pins, listings, failures home.Stamp
-	clientFiles                    string
-	startAtLogin                   bool
+	snapshot                                *home.Snapshot
+	auth, authDir, pins, listings, failures home.Stamp
+	clientFiles                             string
+	startAtLogin                            bool
 }
 
 func (c *core) fingerprint() fingerprint {
 	now := fingerprint{
 		snapshot: c.home.Snapshot(), auth: home.StampOf(c.home.Path(home.AuthFile)),
+		authDir:  home.StampOf(filepath.Dir(c.home.Path(home.AuthFile))), // tokens, secrets
 		pins:     home.StampOf(filepath.Dir(pins.Path(c.home, "any"))),
 		listings: home.StampOf(c.home.Path(listings.Dir)), failures: home.StampOf(c.home.Path(health.FailuresDir)),
 		startAtLogin: install.StartsAtLogin(),

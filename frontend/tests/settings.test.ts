@@ -38,7 +38,7 @@ test('the HTTP server says why it cannot start, and comes up once it can', async
 
 test('the issuer is tested, a token is explained, and the server then needs one', async () => {
   const provider = await startProvider();
-  await d.set('Require a token', true);
+  await d.front.getByRole('checkbox', { name: /Accept this provider/ }).check();
   await d.field('Issuer').fill(provider.url);
   await d.click('Test this issuer');
   await shows(d.front, /publishes 1 key[^]*only-key/);

@@ -9,6 +9,7 @@
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import ResourceServer from './ResourceServer.svelte';
+  import Tokens from './Tokens.svelte';
 
   const { status }: { status: desktop.Status } = $props();
   const server = live(['home'], Auth.State);
@@ -16,7 +17,9 @@
 
 <Page title="Auth" about="The HTTP server, and who may use it.">
   {#if server.value}
-    {const { config, algorithms, port, fileProblem, serverProblem } = $derived(server.value)}
+    {const { config, algorithms, port, tokens, profiles, fileProblem, serverProblem } = $derived(server.value)}
+    {const url = $derived(status.httpUrl || `http://127.0.0.1:${port}/mcp`)}
+    {const required = $derived(config.enabled || tokens.length > 0)}
     <Section title="HTTP server">
       <div class="card">
         <Setting label="Serve over HTTP" hint="For clients that take a URL. Those under Clients do not need it." on={status.http} set={App.SetHTTP} />
@@ -27,12 +30,13 @@
       </div>
       {#if fileProblem}
         <Notice text={fileProblem} />
-      {:else if status.httpUrl && !config.enabled}
-        <Notice tone="warn" text="Any program on this computer can use it without a token. Your hooks still apply." />
+      {:else if status.httpUrl && !required}
+        <Notice tone="info" text="Only your own programs can use it, and they need no token. Anyone else needs one." />
       {:else}
         <Notice text={serverProblem} />
       {/if}
     </Section>
-    <ResourceServer {config} {algorithms} url={status.httpUrl || `http://127.0.0.1:${port}/mcp`} />
+    <Tokens {tokens} {profiles} {required} {url} />
+    <ResourceServer {config} {algorithms} />
   {/if}
 </Page>

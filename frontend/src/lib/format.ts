@@ -15,9 +15,11 @@ export function duration(ms: number): string {
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 const calendar = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
+const withYear = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** The time of day, or for another day the date as well. */
 export function moment(unixMs: number): string {
+  if (new Date(unixMs).getFullYear() !== new Date().getFullYear()) return withYear.format(unixMs);
   const today = new Date(unixMs).toDateString() === new Date().toDateString();
   return (today ? clock : calendar).format(unixMs);
 }

@@ -31,7 +31,7 @@
   {#if !name}
     <TextField label="Name" mono hint={`An upstream refers to it as \${secret:${chosen || 'NAME'}}.`} error={errorAt('name')} bind:value={typedName} />
   {/if}
-  <TextField label="Value" type="password" hint="It goes to the system keychain, and is never shown again." error={errorAt('value')} bind:value />
+  <TextField label="Value" type="password" hint="It goes to the secret store, and is never shown again." error={errorAt('value')} bind:value />
   <Notice text={errorAt('') || (name && errorAt('name'))} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>

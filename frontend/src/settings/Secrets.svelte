@@ -1,6 +1,8 @@
 <script lang="ts">
-  import { confirmRemoval, failure, Task } from '../lib/feedback.svelte.ts';
+  import { confirm, confirmRemoval, failure, Task, toast } from '../lib/feedback.svelte.ts';
+  import { list as inWords } from '../lib/format.ts';
   import { Settings } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
   import Section from '../ui/Section.svelte';
@@ -13,6 +15,25 @@
   const listing = new Task();
   const list = () => listing.run(async () => (names = await Settings.Secrets()));
 
+  const store = live(['home'], Settings.SecretStore);
+  const isFile = $derived(store.value?.isFile);
+  const inClear = $derived(store.value?.inClear ?? []);
+  const moving = new Task();
+
+  async function move() {
+    const [kind, place, about] = isFile
+      ? ['keychain', 'the system keychain', 'The encrypted file is then deleted.']
+      : ['file', 'an encrypted file', 'It is for a computer without a keychain. Its key is kept in a private file outside the config home.'];
+    if (!(await confirm(`Keep secrets and sign-ins in ${place}?`, about, 'Move them'))) return;
+    toast(`They are kept in ${place}`, await Settings.UseSecretStore(kind));
+    await list();
+  }
+
+  async function collect() {
+    await Settings.CollectTokens();
+    await list();
+  }
+
   async function remove(name: string) {
     if (await confirmRemoval(`the secret ${name}`, 'This cannot be undone.', (dryRun) => Settings.RemoveSecret(name, dryRun))) await list();
   }
@@ -20,7 +41,10 @@
 
 <Section title="Secrets">
   <div class="card">
-    <Setting label="System keychain" hint={names?.length === 0 ? 'It holds none for this home yet.' : 'Tokens and passwords that upstreams refer to.'}>
+    <Setting label={isFile ? 'Encrypted file' : 'System keychain'} hint={isFile ? `Its key is in ${store.value?.key}` : 'Where secrets and sign-ins are kept.'}>
+      <button disabled={moving.busy} onclick={() => moving.run(move)}>{isFile ? 'Use the keychain' : 'Use a file'}</button>
+    </Setting>
+    <Setting label="Stored values" hint={names?.length === 0 ? 'The store holds none for this home yet.' : 'Tokens and passwords that upstreams refer to.'}>
       {#if !names}<button onclick={list}>Show names</button>{/if}
       <button onclick={() => (setting = '')}>New secret</button>
     </Setting>
@@ -34,7 +58,12 @@
       </div>
     {/each}
   </div>
-  <Notice text={listing.error} />
+  <Notice text={moving.error || listing.error} />
+  {#if inClear.length > 0}
+    <Notice tone="warn" text="A token stands in clear in the entry of {inWords(inClear)}.">
+      {#snippet action()}<button disabled={moving.busy} onclick={() => moving.run(collect)}>Store it</button>{/snippet}
+    </Notice>
+  {/if}
 </Section>
 
 {#if setting !== undefined}<SecretDialog name={setting} stored={list} close={() => (setting = undefined)} />{/if}
