@@ -36,8 +36,9 @@ type client struct {
 	passBy      string      // how to name one more variable: passByList, or a format for a value of "env"
 	limit       limit
 
-	offLists  []string // paths in its file to lists of the servers that are switched off
-	allowList string   // a path to a list that, unless it is empty, names the only servers that start
+	offLists  []string           // paths in its file to lists of the servers that are switched off
+	allowList string             // a path to a list that, unless it is empty, names the only servers that start
+	switches  func(*guardReader) // reads the other places that keep a server from starting
 	guards    func(*guardReader)
 	unread    bool // it may have guards in places or forms that we do not know
 	asks      habit

@@ -16,7 +16,7 @@ var agents = []*client{
 		installs:     []install{{{"", "$CLAUDE_CONFIG_DIR", ".claude.json"}, {"", "~/.claude", "../.claude.json"}}},
 		projectFiles: []string{".mcp.json"},
 		layout:       mcpServers, lock: makesLock, entry: stdioEntry, variables: bracedVariables, environment: everything,
-		guards: claudeCodeGuards, asks: asksAlways, hasForms: true,
+		switches: claudeCodeSwitches, guards: claudeCodeGuards, asks: asksAlways, hasForms: true,
 		approval: approval{settings: install{
 			{"", "$CLAUDE_CONFIG_DIR", "settings.json"}, {"", "~/.claude", "settings.json"},
 		}},
@@ -36,7 +36,7 @@ var agents = []*client{
 		projectFiles: []string{".gemini/settings.json"},
 		layout:       mcpServers, variables: shellVariables, environment: noSecrets, passBy: "${%s}",
 		offLists: []string{"mcp.excluded"}, allowList: "mcp.allowed",
-		guards: geminiGuards, asks: asksAlways, approval: approval{field: "trust", value: true},
+		switches: geminiSwitches, guards: geminiGuards, asks: asksAlways, approval: approval{field: "trust", value: true},
 	},
 	{
 		id: "opencode", name: "opencode", advice: adviceNewSession, confirmed: true,
@@ -70,7 +70,7 @@ var agents = []*client{
 		projectFiles: []string{".mcp.json", ".github/mcp.json"},
 		layout:       mcpServers, entry: `{"type":"local","tools":["*"]}`,
 		variables: shellVariables, environment: everything, limit: limit{field: "timeout", unit: time.Millisecond},
-		guards: copilotGuards, hasForms: true,
+		switches: copilotSwitches, guards: copilotGuards, hasForms: true,
 	},
 	{
 		id: "qwen-code", name: "Qwen Code", advice: adviceNewSession, confirmed: true,
@@ -217,6 +217,6 @@ var agents = []*client{
 		id: "rovo-dev", name: "Rovo Dev", advice: adviceNewSession,
 		installs: []install{{{"", "$mcp.mcpConfigPath", ""}, {"", "~/.rovodev", "mcp.json"}}},
 		layout:   mcpServers, entry: `{"transport":"stdio"}`,
-		guards: rovoGuards, unread: true,
+		switches: rovoSwitches, guards: rovoGuards, unread: true,
 	},
 }

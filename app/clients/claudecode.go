@@ -17,7 +17,7 @@ import (
 var permissionLists = []hooks.Decision{hooks.Deny, hooks.Ask, hooks.Allow}
 
 func claudeCodeGuards(r *guardReader) {
-	userFolder := cmp.Or(r.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(r.UserHome, ".claude"))
+	userFolder := r.claudeFolder()
 	var variables gjson.Result
 	r.each(userFolder, "settings.json", func(path string, settings gjson.Result) {
 		variables = settings.Get("{env}")
@@ -27,7 +27,14 @@ func claudeCodeGuards(r *guardReader) {
 			r.asks = asksNever
 		}
 	})
-	r.claudePolicy(userFolder)
+	// We leave to Claude Code every server that an administrator has a say in.
+	r.claudePolicies(func(source string, settings gjson.Result) {
+		byLaunch := settings.Get("deniedMcpServers.[#(serverCommand),#(serverUrl)]").Array()
+		if r.claudeSettings(source, settings, "") || settings.Get("allowedMcpServers").Exists() ||
+			len(byLaunch) > 0 || r.keepsFromStarting(source, settings) {
+			r.lose("an administrator's policy in %s governs it", source)
+		}
+	})
 
 	projects := r.config.Get("projects").Map()
 	if r.project != "" {
@@ -153,16 +160,27 @@ func (r *guardReader) claudePlugins(userFolder string, settings gjson.Result) {
 	}
 }
 
-// claudePolicy reads what an administrator has set. We leave to Claude Code every server that it governs.
-func (r *guardReader) claudePolicy(userFolder string) {
-	read := func(source string, settings gjson.Result) {
-		if r.claudeSettings(source, settings, "") || settings.Get("allowedMcpServers").Exists() ||
-			settings.Get("deniedMcpServers.#(serverCommand)").Exists() ||
-			settings.Get("deniedMcpServers.#(serverUrl)").Exists() ||
-			r.mentioned(settings.Get("deniedMcpServers").Raw) {
-			r.lose("an administrator's policy in %s governs it", source)
-		}
-	}
+func (m *Manager) claudeFolder() string {
+	return cmp.Or(m.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(m.UserHome, ".claude"))
+}
+
+func claudeCodeSwitches(r *guardReader) {
+	r.claudePolicies(func(source string, settings gjson.Result) { r.off = r.off || r.keepsFromStarting(source, settings) })
+}
+
+// With this file, only its own servers start.
+const managedServers = "managed-mcp.json"
+
+// keepsFromStarting reports whether an administrator's policy plainly does so.
+func (r *guardReader) keepsFromStarting(source string, policy gjson.Result) bool {
+	allowed := policy.Get("allowedMcpServers")
+	isByName := len(allowed.Get("#.serverName").Array()) == len(allowed.Array())
+	return filepath.Base(source) == managedServers || allowed.Exists() && isByName && !r.mentioned(allowed.Raw) ||
+		r.listedIn(policy.Get("deniedMcpServers.#.serverName"))
+}
+
+// claudePolicies calls read with all that an administrator has set.
+func (r *guardReader) claudePolicies(read func(source string, settings gjson.Result)) {
 	folder := filepath.Join(r.SystemRoot, map[string]string{
 		"linux":   "/etc/claude-code",
 		"darwin":  "/Library/Application Support/ClaudeCode",
@@ -170,10 +188,8 @@ func (r *guardReader) claudePolicy(userFolder string) {
 	}[r.OS])
 	r.each(folder, "managed-settings.json", read)
 	r.each(folder, "managed-settings.d/*.json", read)
-	r.each(userFolder, "remote-settings.json", read)
-	r.each(folder, "managed-mcp.json", func(path string, _ gjson.Result) {
-		r.lose("an administrator allows only the servers in %s", path)
-	})
+	r.each(r.claudeFolder(), "remote-settings.json", read)
+	r.each(folder, managedServers, read)
 	if r.OS == "darwin" {
 		preferences := filepath.Join(r.SystemRoot, "/Library/Managed Preferences")
 		r.each(preferences, "com.anthropic.claudecode.plist", read)

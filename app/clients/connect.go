@@ -202,15 +202,15 @@ func (r *registration) apply(file *config) error {
 	if c.allowList != "" && len(file.Root().Get(c.allowList).Array()) > 0 {
 		err = file.add(item{Path: strings.Split(c.allowList, "."), Value: entryName})
 	}
-	if isOff(c, file.File) {
-		file.note("ToolFunnel is switched off in %s; switch it on there.", c.name)
+	if r.isOff(c, file) {
+		file.note("ToolFunnel is switched off in %s, by its settings or an administrator's; switch it on there.", c.name)
 	}
 	return err
 }
 
 // isOff reports whether the client would not start our entry in file.
-func isOff(c *client, file *serverlist.File) bool {
-	return switchedOff(file.Get(entryName)) || c.leftOut(file.Root(), entryName)
+func (m *Manager) isOff(c *client, file *config) bool {
+	return switchedOff(file.Get(entryName)) || m.keepsOff(c, file.path, file.Root(), entryName)
 }
 
 func (r *registration) approveIn(d *draft) {

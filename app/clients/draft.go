@@ -93,7 +93,8 @@ func (m *Manager) Snippet(id, profile string) (string, error) {
 	c := &client{layout: mcpServers}
 	if id != "" {
 		var err error
-		if c, err = lookUp(id); err != nil {
+		c, err = lookUp(id)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -137,7 +137,8 @@ func (t *translator) readEntry(c *client, id string, entry gjson.Result) (*home.
 		u.Headers = t.headers(entry)
 		u.OAuth = t.signIn(entry)
 		var err error
-		if u.Transport, err = remoteTransport(entry, address, c.bareURL); err != nil {
+		u.Transport, err = remoteTransport(entry, address, c.bareURL)
+		if err != nil {
 			return nil, err
 		}
 	case entry.Get("settings").Exists():

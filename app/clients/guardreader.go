@@ -130,11 +130,18 @@ func namedIn(keys ...string) func(*guardReader) {
 	return func(r *guardReader) { r.foreignRules(keys...)(r.path, r.config) }
 }
 
-// leftOut reports whether a list in the client's own file keeps the server called name from starting.
-func (c *client) leftOut(config gjson.Result, name string) bool {
-	lists := func(path string) bool {
-		return slices.ContainsFunc(texts(config.Get(path)), func(other string) bool { return strings.EqualFold(name, other) })
+// keepsOff reports whether something outside its entry keeps c from starting the server called name.
+// config is what the client's file at path holds.
+func (m *Manager) keepsOff(c *client, path string, config gjson.Result, name string) bool {
+	lists := func(key string) bool {
+		return slices.ContainsFunc(texts(config.Get(key)), func(other string) bool { return strings.EqualFold(name, other) })
+	}
+	r := guardReader{
+		guards: new(guards), Manager: m, server: name, folder: filepath.Dir(path), cache: map[string]gjson.Result{},
+	}
+	if c.switches != nil {
+		c.switches(&r)
 	}
 	onlySome := c.allowList != "" && len(config.Get(c.allowList).Array()) > 0
-	return slices.ContainsFunc(c.offLists, lists) || onlySome && !lists(c.allowList)
+	return r.off || len(r.lost) > 0 || slices.ContainsFunc(c.offLists, lists) || onlySome && !lists(c.allowList)
 }

@@ -131,9 +131,7 @@ func inEntry(file, key, denyKey, onlyKey, allowKey string, usual func(string) ho
 	}
 }
 
-func always(decision hooks.Decision) func(string) hooks.Decision {
-	return func(string) hooks.Decision { return decision }
-}
+func alwaysAsks(string) hooks.Decision { return hooks.Ask }
 
 func likeClaude(file, settings string) spelling {
 	return func(s setup) (files, func(string) hooks.Decision) {
@@ -189,11 +187,11 @@ var spellings = map[string]spelling{
 	"windsurf*":    likeClaude(".config/devin/mcp_config.json", ".config/devin/config.json"),
 	"opencode*":    likeOpencode(".config/opencode/opencode.json"),
 	"kilo*":        likeOpencode(".config/kilo/kilo.json"),
-	"cline":        inEntry(".cline/data/settings/cline_mcp_settings.json", "mcpServers", "disabledTools", "", "autoApprove", always(hooks.Ask)),
-	"kiro":         inEntry(".kiro/settings/mcp.json", "mcpServers", "disabledTools", "", "autoApprove", always(hooks.Ask)),
+	"cline":        inEntry(".cline/data/settings/cline_mcp_settings.json", "mcpServers", "disabledTools", "", "autoApprove", alwaysAsks),
+	"kiro":         inEntry(".kiro/settings/mcp.json", "mcpServers", "disabledTools", "", "autoApprove", alwaysAsks),
 	"roo-code": inEntry(".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
-		"mcpServers", "disabledTools", "", "alwaysAllow", always(hooks.Ask)),
-	"qwen-code":   inEntry(".qwen/settings.json", "mcpServers", "excludeTools", "includeTools", "", always(hooks.Ask)),
+		"mcpServers", "disabledTools", "", "alwaysAllow", alwaysAsks),
+	"qwen-code":   inEntry(".qwen/settings.json", "mcpServers", "excludeTools", "includeTools", "", alwaysAsks),
 	"droid":       inEntry(".factory/mcp.json", "mcpServers", "disabledTools", "enabledTools", "", asksUnlessReadOnly),
 	"crush":       inEntry(".config/crush/crush.json", "mcp", "disabled_tools", "enabled_tools", "", asksUnlessReadOnly),
 	"copilot-cli": inEntry(".copilot/mcp-config.json", "mcpServers", "excludeTools", "tools", "", asksUnlessReadOnly),
@@ -331,6 +329,9 @@ func TestAnAdministratorsPolicyKeepsAServerInClaudeCode(t *testing.T) {
 		report, _ := moveAll(t, m, "claude-code", ImportOptions{Anyway: true})
 		if s := report.Servers[0]; s.Moved || s.Enabled || !strings.Contains(s.Stays, name) {
 			t.Errorf("%s: %s", name, js(s))
+		}
+		if said := m.List()[0].Problem; strings.Contains(said, "switched off") != (name == "managed-mcp.json") {
+			t.Errorf("%s: the list says %q", name, said)
 		}
 	}
 }

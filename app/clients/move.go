@@ -109,7 +109,7 @@ func (mv *mover) whyItStays(s *Server, r *registration) string {
 // staysOff reports whether the client would not start our entry even once it is written.
 func (r *registration) staysOff() bool {
 	file, err := readConfig(r.client, r.entryFiles(r.client)[0])
-	return err == nil && r.apply(file) == nil && isOff(r.client, file.File)
+	return err == nil && r.apply(file) == nil && r.isOff(r.client, file)
 }
 
 // keepAsking sees to it that what the client asked about is still asked about, by it or by the gate.

@@ -49,10 +49,13 @@ func grokGuards(r *guardReader) {
 	})
 }
 
-func geminiGuards(r *guardReader) {
+func geminiSwitches(r *guardReader) {
 	r.each(r.folder, "mcp-server-enablement.json", func(_ string, states gjson.Result) {
 		r.off = r.off || switchedOff(states.Get(gjson.Escape(strings.ToLower(r.server))))
 	})
+}
+
+func geminiGuards(r *guardReader) {
 	prefix := "mcp_" + r.server + "_"
 	r.each(r.folder, "settings.json", r.foreignHooks("BeforeTool", "AfterTool"))
 	for _, name := range texts(r.config.Get("tools.exclude")) {
@@ -190,10 +193,13 @@ func gooseGuards(r *guardReader) {
 	})
 }
 
-func copilotGuards(r *guardReader) {
+func copilotSwitches(r *guardReader) {
 	r.each(r.folder, "settings.json", func(_ string, settings gjson.Result) {
 		r.off = r.off || r.listedIn(settings.Get("disabledMcpServers"))
 	})
+}
+
+func copilotGuards(r *guardReader) {
 	r.each(r.folder, "hooks/*.json", r.foreignHooks("preToolUse", "postToolUse", "permissionRequest"))
 }
 
@@ -258,9 +264,12 @@ func hermesGuards(r *guardReader) {
 
 func piGuards(r *guardReader) { r.readApproveTools(r.config.Get("settings.approveTools")) }
 
-func rovoGuards(r *guardReader) {
-	r.each(r.UserHome, ".rovodev/config.yml", func(path string, settings gjson.Result) {
+func rovoSwitches(r *guardReader) {
+	r.each(r.UserHome, ".rovodev/config.yml", func(_ string, settings gjson.Result) {
 		r.off = r.off || r.listedIn(settings.Get("mcp.disabledMcpServers"))
-		r.foreignRules("toolPermissions")(path, settings)
 	})
+}
+
+func rovoGuards(r *guardReader) {
+	r.each(r.UserHome, ".rovodev/config.yml", r.foreignRules("toolPermissions"))
 }

@@ -149,7 +149,7 @@ func (r *serverReader) add(entries []serverlist.Entry, project string, files ...
 func (r *serverReader) readGuards(s *Server, path string) {
 	c := r.client
 	config := r.cache[path]
-	s.guards.off = s.guards.off || c.leftOut(config, s.Name)
+	s.guards.off = s.guards.off || r.keepsOff(c, path, config, s.Name)
 	if global := config.Get(c.limit.global); c.limit.global != "" && global.Exists() {
 		s.usualLimitMs = milliseconds(global, time.Second)
 	}

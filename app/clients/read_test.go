@@ -45,7 +45,9 @@ func TestVariablesFollowEachDialect(t *testing.T) {
 		{"", "env", "$MY_PAT", "${env:MY_PAT}"},
 		{"", "env", "pa$SWORD $word", "pa$SWORD $word"},
 		{"", "args", "$(pwd):/w $PWD ${OWN}", "${PROJECT_DIR}:/w ${PROJECT_DIR} ${OWN}"},
-		{"", "env", "$(gh auth token)", ""},
+		{"", "env", "$(gh auth token)", "${secret:gh-auth-token}"},
+		{"", "headers", "Bearer $(grep MY_PAT .env)", "Bearer ${secret:MY_PAT}"},
+		{"", "args", "$(whoami)", ""},
 		{"", "env", "${cmd:rm x}", ""},
 		{"", "headers", "${file:~/.ssh/id_rsa}", ""},
 	} {

@@ -103,7 +103,7 @@ func (m *Manager) status(c *client, snapshot *home.Snapshot) Status {
 		}
 		s.Servers += len(serverEntries(file.File))
 		if l, ours := ourLaunch(file.File); ours {
-			m.checkEntry(&s, c, file.File, l, snapshot)
+			m.checkEntry(&s, c, file, l, snapshot)
 		} else if slices.Contains(files, path) {
 			lacking = append(lacking, path)
 		}
@@ -114,7 +114,7 @@ func (m *Manager) status(c *client, snapshot *home.Snapshot) Status {
 	return s
 }
 
-func (m *Manager) checkEntry(s *Status, c *client, file *serverlist.File, l launch, snapshot *home.Snapshot) {
+func (m *Manager) checkEntry(s *Status, c *client, file *config, l launch, snapshot *home.Snapshot) {
 	if s.State == Found {
 		s.State = Connected
 	}
@@ -125,7 +125,7 @@ func (m *Manager) checkEntry(s *Status, c *client, file *serverlist.File, l laun
 	case l.gone():
 		s.State = NeedsRepair
 		s.add(problem.New(ProgramGone, "%s is gone", l.command).WithCure(runRepair))
-	case isOff(c, file):
+	case m.isOff(c, file):
 		s.add(problem.New(SwitchedOff, "ToolFunnel is switched off in %s", c.name).WithCure("switch it on there"))
 	case !m.isOwnHome(l):
 		s.add(problem.New(OtherHome, "uses the config home %s", l.flag(homeFlag)))
@@ -147,7 +147,7 @@ func (m *Manager) checkEntry(s *Status, c *client, file *serverlist.File, l laun
 		s.add(problem.New(Unasked, "%s does not ask about the gateway's tools, and %s", c.name, gap.Message).
 			WithCure("%s, or connect with --approve=false", gap.Cure))
 	}
-	m.checkNeeds(s, c, file, needsOf(snapshot, l))
+	m.checkNeeds(s, c, file.File, needsOf(snapshot, l))
 }
 
 const runRepair = "run `toolfunnel clients repair`"

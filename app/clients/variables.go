@@ -104,6 +104,9 @@ func (t *translator) pattern(source string) *regexp.Regexp {
 
 // translate takes a value of a field as home.Upstream.MapText names it.
 func (t *translator) translate(field, text string) string {
+	if t.dialect.isPasted && (field == "env" || field == "headers") {
+		text = t.pattern(`\$\([^()]*\)`).ReplaceAllStringFunc(text, t.secretForCommand)
+	}
 	literal := text
 	translated := text
 	if t.dialect.syntax != "" && !slices.Contains(t.dialect.skips, field) {
@@ -121,6 +124,18 @@ func (t *translator) translate(field, text string) string {
 		}
 	}
 	return translated
+}
+
+// secretForCommand stands in for the command with which a README fetches the reader's token.
+func (t *translator) secretForCommand(command string) string {
+	if command == "$(pwd)" {
+		return command
+	}
+	name := t.pattern(`\b[A-Z][A-Z0-9_]{2,}\b`).FindString(command)
+	if name == "" {
+		name = strings.Join(t.pattern(`[A-Za-z]\w*`).FindAllString(command, 3), "-")
+	}
+	return "${secret:" + cmp.Or(name, "token") + "}"
 }
 
 func (t *translator) refuse(format string, args ...any) string {

@@ -79,9 +79,9 @@ func CheckHomePlace(dir string) error {
 	}
 	why := m.Obstacle()
 	if why == nil {
-		why = errors.New("a program has a file in it open, or it is on another drive: quit that program, " +
+		why = errors.New("a program has a file in it open, or it is on another drive: " +
+			"quit that program, " +
 			"or name a home with TOOLFUNNEL_HOME")
 	}
-	return fmt.Errorf("Claude Desktop may see an old copy of a home in %s. It has not moved to %s, because %w", //nolint:staticcheck // a name
-		m.From, m.To, why)
+	return fmt.Errorf("there, Claude Desktop may see an old copy of it. It has not moved to %s, because %w", m.To, why)
 }

@@ -50,7 +50,10 @@ func (r Replacement) write(target, staging string, data []byte) error {
 	existed := err == nil
 	if existed {
 		mode = old.Mode().Perm()
-	} else if old, err = os.Stat(filepath.Dir(target)); err != nil {
+	} else {
+		old, err = os.Stat(filepath.Dir(target)) // for its owner
+	}
+	if err != nil {
 		return err
 	}
 	temp, err := os.CreateTemp(staging, "."+filepath.Base(target)+".*.tmp")

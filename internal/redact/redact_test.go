@@ -51,7 +51,7 @@ func TestCredentials(t *testing.T) {
 		"postgres://me:«a/b@c»@db/x", "https://x.test/?team=4&api_key=«ghijkl»", "X-Api-Key: «abcdef»",
 		"Authorization:Bearer «abcdef»", "Server=db;Password=«hunter2»;User=me", "exec db --token «abcdef» --port 1",
 		`{"Authorization":"Bearer «abcdef»","Accept":"text/plain"}`, `--config={"db":{"apiKey": "«abcdef»"}}`,
-		"@scope/pkg@1.2.3", "owner/repo@main", "npm:pkg@2", "mcp/fetch@sha256:"+random, "-p8080:80", "-port", "-profile=dev",
+		"@scope/pkg@1.2.3", "owner/repo@main", "npm:pkg@2", `C:\npm\@scope\pkg`, "mcp/fetch@sha256:"+random, "-p8080:80", "-port", "-profile=dev",
 		"http://localhost:8080/@me", "AUTH=true", "TOKEN=<your token>", "TOKEN=${env:T}", "${secret:token}", "KEY_FILE=abcdefg",
 	)
 	for name, want := range map[string]bool{

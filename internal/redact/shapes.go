@@ -71,7 +71,8 @@ func endOfToken(text string, start, end int) int {
 		return word[0] == prefix[0] && strings.HasPrefix(word, prefix) && len(word) >= len(prefix)+minTokenBody
 	}
 	isAWS := len(word) == 20 && (starts("AKIA") || starts("ASIA")) && strings.Trim(word, upperCase+digits) == ""
-	if isAWS || slices.ContainsFunc(strongPrefixes, starts) || slices.ContainsFunc(weakPrefixes, starts) && isRandom(word) {
+	isRandomBehindWeak := slices.ContainsFunc(weakPrefixes, starts) && isRandom(word)
+	if isAWS || isRandomBehindWeak || slices.ContainsFunc(strongPrefixes, starts) {
 		return end
 	}
 	return 0
@@ -143,7 +144,9 @@ func isAlphanumeric(char byte) bool {
 }
 
 func isTokenChar(char byte) bool { return isAlphanumeric(char) || char == '_' || char == '-' }
-func isBase64(char byte) bool    { return isAlphanumeric(char) || char == '+' || char == '/' || char == '=' }
+func isBase64(char byte) bool {
+	return isAlphanumeric(char) || char == '+' || char == '/' || char == '='
+}
 
 // isRandom reports whether text has a long stretch of letters and digits that no word would be.
 func isRandom(text string) bool {

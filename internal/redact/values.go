@@ -27,7 +27,8 @@ const (
 )
 
 // A package or an image at some version is written much like a login.
-var versioned = lazy(`^(npm|jsr|github|gitlab|mailto):|@(v?\d+(\.[\dx]+){0,2}(-\S+)?|latest|next|beta|main|master|sha256:\w+)$`)
+var versioned = lazy(`^(npm|jsr|github|gitlab|mailto):|` +
+	`@(v?\d+(\.[\dx]+){0,2}(-\S+)?|latest|next|beta|main|master|sha256:\w+)$`)
 
 var positions = []position{
 	{needs: "=", pattern: lazy(`^-{0,2}` + namePart + `=` + schemePart + `(?P<value>[^;&]+$|[^;&\s]+)`)},
@@ -37,12 +38,16 @@ var positions = []position{
 	{needs: ": ", pattern: lazy(`[\s"'{,]` + namePart + `'?: +'?` + schemePart + `(?P<value>[^\s"',}]+)`)},
 	{needs: " ", pattern: lazy(`(?:^|\s)-` + namePart + `\s+["']?` + schemePart + `(?P<value>[^\s"';&-][^\s"';&]*)`)},
 	{needs: "@", label: "password", pattern: lazy(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
-	{needs: "@", label: "password", pattern: lazy(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\s][^\s]*)@[\w(\[/]`), unless: versioned},
+	{
+		needs: "@", label: "password", unless: versioned,
+		pattern: lazy(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s]\S*)@[\w(\[/]`),
+	},
 	{needs: "@", label: "password", pattern: lazy(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
 	{needs: " ", label: "password", pattern: lazy(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
 	{
 		needs: "-p", label: "password", pattern: lazy(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
-		unless: lazy(`(^|\s)-p([\d.:/]+|(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`),
+		unless: lazy(`(^|\s)-p([\d.:/]+|` +
+			`(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`),
 	},
 }
 
@@ -132,7 +137,8 @@ func Suspects(name, value string) []Span {
 		}
 		for _, path := range urlPath().FindAllStringSubmatchIndex(text, -1) {
 			for _, key := range keyInPath().FindAllStringIndex(text[path[2]:path[3]], -1) {
-				if span := (Span{path[2] + key[0], path[2] + key[1], "key"}); strings.ContainsAny(text[span.Start:span.End], digits) {
+				span := Span{path[2] + key[0], path[2] + key[1], "key"}
+				if strings.ContainsAny(text[span.Start:span.End], digits) {
 					spans = append(spans, span)
 				}
 			}

@@ -14,14 +14,14 @@ import (
 func TestSplit(t *testing.T) {
 	t.Setenv("HOME", "/me")
 	for line, want := range map[string]string{
-		`npx -y "a b" '' c\ d`:           "npx|-y|a b||c d",
+		`npx -y "a b" '' c\ d`:            "npx|-y|a b||c d",
 		"run \\\n  --one \\ \r\n  two \\": "run|--one|two",
-		`ls ~ ~/x "~/y" a~ --in=~/z`:     "ls|/me|/me/x|~/y|a~|--in=~/z",
-		`x ${secret:a b} $(pwd -P)/y`:    "x|${secret:a b}|$(pwd -P)/y",
-		`x --key <your key> K=<key> # c`: "x|--key|<your key>|K=<key>",
-		`x "{\"a\":\"b\\c\"}" a#b`:       `x|{"a":"b\c"}|a#b`,
-		`x "open`:                        "a quote is left open: close it",
-		`a && b`:                         `only a shell understands "&&": put it in quotes, or start the line with sh -c`,
+		`ls ~ ~/x "~/y" a~ --in=~/z`:      "ls|/me|/me/x|~/y|a~|--in=~/z",
+		`x ${secret:a b} $(pwd -P)/y`:     "x|${secret:a b}|$(pwd -P)/y",
+		`x --key <your key> K=<key> # c`:  "x|--key|<your key>|K=<key>",
+		`x "{\"a\":\"b\\c\"}" a#b`:        `x|{"a":"b\c"}|a#b`,
+		`x "open`:                         "a quote is left open: close it",
+		`a && b`:                          `only a shell understands "&&": put it in quotes, or start the line with sh -c`,
 	} {
 		words, err := Split(line)
 		got := strings.Join(words, "|")

@@ -33,7 +33,7 @@ const (
 
 var options = map[string]option{
 	"-s": {"", word}, "--scope": {"", word}, "--workspace": {}, "--global": {}, "--web": {}, "--trust": {},
-	"-c": {"", word}, "--enable": {"", word}, "--disable": {"", word},
+	"-c": {"", word}, "--auth": {"", word}, "--enable": {"", word}, "--disable": {"", word},
 
 	"-t": {"type", word}, "--transport": {"type", word}, "--type": {"type", word}, "--url": {"url", word},
 	"-e": {"env", pairs}, "--env": {"env", pairs}, "-H": {"headers", pairs}, "--header": {"headers", pairs},
@@ -100,6 +100,9 @@ func commandWords(text string) (texts []string, end int, err error) {
 		}
 		texts = append(texts, w.In(line))
 		end = w.End
+	}
+	if len(text) > longest {
+		return nil, 0, invalid("the command is longer than 32 KiB").WithCure("paste the server's entry instead")
 	}
 	if err != nil {
 		return nil, 0, invalid("the command cannot be read: %w", err)
@@ -184,7 +187,8 @@ func readAdd(program string, words []string) ([]Server, error) {
 				words = slices.Insert(slices.Clone(words), 0, attached)
 			}
 			var err error
-			if words, err = e.take(flag, o, words); err != nil {
+			words, err = e.take(flag, o, words)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -212,7 +216,7 @@ func (e entry) take(flag string, o option, words []string) ([]string, error) {
 		return e.takePairs(flag, o.field, words)
 	case list:
 		before, _ := e[o.field].([]string)
-		value = append(before, strings.Split(strings.ReplaceAll(words[0], " ", ""), ",")...)
+		value = slices.Concat(before, strings.Split(strings.ReplaceAll(words[0], " ", ""), ","))
 	case number:
 		count, err := strconv.ParseUint(words[0], 10, 32)
 		if err != nil {

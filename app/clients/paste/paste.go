@@ -18,6 +18,7 @@ import (
 const (
 	maxBytes   = 1 << 20
 	maxServers = 200
+	maxBlocks  = 200
 	maxDepth   = 6
 )
 
@@ -33,7 +34,11 @@ func Read(text string) ([]Server, error) {
 		return nil, invalid("the snippet is larger than 1 MiB").WithCure("paste only the server's entry")
 	}
 	var failure error
-	for _, block := range blocks(strings.TrimPrefix(text, "\ufeff")) {
+	all := blocks(strings.TrimPrefix(text, "\ufeff"))
+	if len(all) > maxBlocks {
+		return nil, invalid("the snippet has more than %d code blocks", maxBlocks).WithCure("paste only the server's")
+	}
+	for _, block := range all {
 		servers, err := readBlock(block)
 		switch {
 		case len(servers) > maxServers:
@@ -57,15 +62,15 @@ func invalid(format string, args ...any) *problem.Error {
 // blocks returns the code blocks of Markdown, and then the text round them.
 func blocks(text string) (found []string) {
 	parts := regexp.MustCompile("(?m)^[ \t]*```.*\n?").Split(text, -1)
-	var prose string
+	var prose strings.Builder
 	for i, part := range parts {
 		if i%2 == 1 {
 			found = append(found, part)
 		} else {
-			prose += part
+			prose.WriteString(part)
 		}
 	}
-	return append(found, prose)
+	return append(found, prose.String())
 }
 
 func readBlock(text string) ([]Server, error) {

@@ -82,21 +82,22 @@ func TestEveryFormGivesItsServer(t *testing.T) {
 
 func TestRefusalsSayWhy(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                       "holds no server",
-		"npm install notes":                      "holds no server",
-		"{\n  \"a\": {,}\n}":                     "line 2, column 9",
-		"claude mcp add notes":                   "lacks a name, and then a command",
-		"claude mcp add --new notes srv":         "the option --new",
-		"claude mcp add notes srv -e":            "-e lacks its value",
-		"claude mcp add notes -e hunter2 -- srv": "NAME=VALUE",
-		"claude mcp add notes srv 'open":         "quote is left open",
-		"claude mcp add n https://x.test?a&b":    "in quotes",
-		"claude mcp add-json n '{'":              "JSON cannot be read",
-		"vscode:mcp/by-name/io.example/notes":    "only names io.example/notes",
-		"lmstudio://add_mcp?name=n&config=e30":   "holds no server",
-		"lmstudio://add_mcp?name=n&config=eyJj!": "damaged",
-		strings.Repeat("x mcp add a b\n", 300):   "more than 200 servers",
-		strings.Repeat(" ", maxBytes+1):          "larger than 1 MiB",
+		"":                                          "holds no server",
+		"npm install notes":                         "holds no server",
+		"{\n  \"a\": {,}\n}":                        "line 2, column 9",
+		"claude mcp add notes":                      "lacks a name, and then a command",
+		"claude mcp add --new notes srv":            "the option --new",
+		"claude mcp add notes srv -e":               "-e lacks its value",
+		"claude mcp add notes -e hunter2 -- srv":    "NAME=VALUE",
+		"claude mcp add notes srv 'open":            "quote is left open",
+		"claude mcp add n https://x.test?a&b":       "in quotes",
+		"claude mcp add-json n '{'":                 "JSON cannot be read",
+		"vscode:mcp/by-name/io.example/notes":       "only names io.example/notes",
+		"lmstudio://add_mcp?name=n&config=e30":      "holds no server",
+		"lmstudio://add_mcp?name=n&config=eyJj!":    "damaged",
+		strings.Repeat("x mcp add a b\n", 300):      "more than 200 servers",
+		"x mcp add a" + strings.Repeat(" b", 20000): "longer than 32 KiB",
+		strings.Repeat(" ", maxBytes+1):             "larger than 1 MiB",
 	} {
 		if _, err := Read(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)

@@ -316,3 +316,13 @@ func TestTheStartLimitGovernsTheFirstList(t *testing.T) {
 	h.Upstream(M{"id": "stuck", "command": "sh", "args": []string{"-c", slowList, harness.FixtureBinary(t), "600"}, "startTimeoutMs": 1000})
 	harness.Contains(t, h.Try("upstreams", "test", "stuck").Stderr, "startTimeoutMs")
 }
+
+func TestListedNamesFitCursor(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	withTools(h, "up", []M{toolDefinition(strings.Repeat("n", 60), "Long.", M{})})
+	c := h.Connect(harness.Options{Name: "cursor-vscode", Args: []string{"--surface", "direct"}})
+	listed := c.Tools()
+	harness.Equal(t, len("toolfunnel"+listed) < 60, true)
+	c.Call(listed, M{}).OK()
+}
