@@ -149,6 +149,7 @@ func (m *Manager) rewriteOnce(
 		result.Changes = append(result.Changes, change)
 		if c.advice != "" {
 			result.Advice = fmt.Sprintf(c.advice, c.name)
+			result.QuitFirst = c.advice == adviceQuit
 		}
 	}
 	return nil

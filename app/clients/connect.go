@@ -41,7 +41,9 @@ type Result struct {
 	Changes []Change `json:"changes,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	Advice  string   `json:"advice,omitempty"` // what to quit or restart
-	Error   string   `json:"error,omitempty"`
+	// QuitFirst says that Advice must be followed before the change, and not after it.
+	QuitFirst bool   `json:"quitFirst,omitempty"`
+	Error     string `json:"error,omitempty"`
 }
 
 // Change is an edit of one file.

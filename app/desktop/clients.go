@@ -7,6 +7,8 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"sync"
+	"time"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/doctor"
@@ -97,12 +99,51 @@ type ClientChange struct {
 	Profile *string  `json:"profile"` // as in clients.Options, as are the next two
 	Surface string   `json:"surface,omitempty"`
 	Approve *bool    `json:"approve,omitempty"`
-	NoAsk   bool     `json:"noAsk,omitempty"` // as in clients.ImportOptions, as is the next
+	NoAsk   bool     `json:"noAsk,omitempty"` // as in clients.ImportOptions, as are the next two
+	Only    []string `json:"only,omitempty"`
 	Anyway  bool     `json:"anyway,omitempty"`
 }
 
 // Change does it, or with dryRun returns the diffs that it would make.
-func (c Clients) Change(job string, change ClientChange, dryRun bool) (report clients.Report, err error) {
+func (c Clients) Change(job string, change ClientChange, dryRun bool) (clients.Report, error) {
+	return c.change(job, change, dryRun, func(clients.Progress) {})
+}
+
+// firstPatience is how long one server may keep the others from being connected.
+const firstPatience = 10 * time.Second
+
+// FirstMove is a move that has not waited for slow servers.
+type FirstMove struct {
+	Report clients.Report `json:"report"`
+	Slow   []string       `json:"slow"` // their names, for another move
+}
+
+// MoveQuickly is Change for a first run, which must not hang on one server.
+func (c Clients) MoveQuickly(job string, change ClientChange) (FirstMove, error) {
+	var mu sync.Mutex
+	slow := []string{}
+	timers := map[string]*time.Timer{}
+	report, err := c.change(job, change, false, func(p clients.Progress) {
+		if timer := timers[p.Client+"/"+p.Name]; timer != nil {
+			timer.Stop()
+		}
+		if p.Stage == clients.TrialRunning {
+			timers[p.Client+"/"+p.Name] = time.AfterFunc(firstPatience, func() {
+				mu.Lock()
+				defer mu.Unlock()
+				slow = append(slow, p.Name)
+				p.Skip()
+			})
+		}
+	})
+	mu.Lock()
+	defer mu.Unlock()
+	return FirstMove{report, slow}, err
+}
+
+func (c Clients) change(
+	job string, change ClientChange, dryRun bool, watch func(clients.Progress),
+) (report clients.Report, err error) {
 	ctx, end := c.begin(job)
 	defer end()
 	options := clients.Options{DryRun: dryRun, Profile: change.Profile, Surface: change.Surface, Approve: change.Approve}
@@ -116,8 +157,9 @@ func (c Clients) Change(job string, change ClientChange, dryRun bool) (report cl
 	case "import", "move":
 		report, err = c.manager.Import(ctx, c.ops, change.IDs, clients.ImportOptions{
 			DryRun: dryRun, Move: change.Action == "move",
-			NoAsk: change.NoAsk, Anyway: change.Anyway, Approve: change.Approve,
+			Only: change.Only, NoAsk: change.NoAsk, Anyway: change.Anyway, Approve: change.Approve,
 			Progress: func(p clients.Progress) {
+				watch(p)
 				c.showStep(job, Step{Name: p.Name + " (" + p.ClientName + ")", State: stepStates[p.Stage], skip: p.Skip})
 			},
 		})

@@ -1,4 +1,5 @@
 // Times the page with 2,000 tools and a 200 MB audit log, for `make bench`. It prints JSON.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Desktop, program, shows } from './support/desktop.ts';
 
@@ -52,17 +53,51 @@ const steps: [title: string, input: Parameters<typeof time>[0], expected: string
   ['another tab opens (the slowest)', { click: 'Logs' }, 'No calls yet'],
   ['the 200 MB audit log opens', { click: 'Audit log' }, 'service\\d+_'],
   ['a keystroke filters that log', { type: 'merge_branch' }, '^(?![^]*_read_)[^]*merge_branch'],
-  ['the Tools tab opens on 2,000 tools', { click: 'Tools' }, '2,017 tools'],
+  ['the Tools tab opens on 2,000 tools', { click: 'Tools' }, '2,0\\d\\d tools'],
   ['a keystroke filters those tools', { type: 'merge invoice' }, 'service\\d+_merge_invoice'],
 ];
+
+/** Another filter first has the whole log counted anew. */
+async function timeTotals(): Promise<number> {
+  await d.tab('Logs');
+  await d.click('Audit log');
+  await d.field('Filter the log').fill('nothing-has-this');
+  await shows(d.front, /Nothing matches/);
+  await d.page.waitForTimeout(1500);
+  const ms = await time({ type: '' }, 'Calls\\s*1,\\d{3},\\d{3}');
+  await d.click('Live');
+  await d.tab('Tools');
+  return ms;
+}
+
+async function timeFirstRun(): Promise<number> {
+  const first = new Desktop();
+  try {
+    await first.startSession();
+    const servers = Array.from({ length: 10 }, (_, i) => [`s${i}`, { command: program('fixture'), args: i ? ['-name', `s${i}`] : ['-wait-for', first.path('~/never')] }]);
+    first.write('~/.cursor/mcp.json', { mcpServers: Object.fromEntries(servers) });
+    await first.startApp();
+    await first.click('Connect and import');
+    const began = performance.now();
+    await shows(first.front, /Now try it/);
+    assert.deepEqual(Object.keys(first.json('~/.cursor/mcp.json').mcpServers), ['s0', 'toolfunnel']);
+    return performance.now() - began;
+  } finally {
+    await first.stop();
+  }
+}
+
+const median = (times: number[] = []) => times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
 
 try {
   await d.startSession();
   fillHome();
   await d.startApp();
-  await shows(d.front, /2,017 tools/);
+  await shows(d.front, /2,0\d\d tools/);
   const taken = steps.map((): number[] => []);
+  const totals = [];
   for (let round = 0; round < rounds; round++) {
+    totals.push(await timeTotals());
     for (const [i, [, input, expected]] of steps.entries()) {
       await d.page.waitForTimeout(200);
       taken[i]?.push(await time(input, expected));
@@ -70,10 +105,13 @@ try {
   }
   const medians = new Map<string, number>();
   for (const [i, [title]] of steps.entries()) {
-    const median = taken[i]?.sort((a, b) => a - b)[rounds >> 1] ?? NaN;
-    medians.set(title, Math.max(median, medians.get(title) ?? 0));
+    medians.set(title, Math.max(median(taken[i]), medians.get(title) ?? 0));
   }
-  console.log(JSON.stringify([...medians].map(([title, ms]) => ({ title: `Window: ${title}`, seconds: ms / 1000 }))));
+  const row = (title: string, ms: number, goal: number) => ({ title: `Window: ${title}`, seconds: ms / 1000, goal });
+  const rows = [...medians].map(([title, ms]) => row(title, ms, 0.1));
+  rows.push(row('the totals and chart of that log', median(totals), 0.3));
+  rows.push(row('a first run connects nine servers while a tenth hangs', await timeFirstRun(), 15));
+  console.log(JSON.stringify(rows));
 } finally {
   await d.stop();
 }

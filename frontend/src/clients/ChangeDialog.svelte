@@ -24,6 +24,7 @@
   import Notice from '../ui/Notice.svelte';
   import Progress from '../ui/Progress.svelte';
   import SelectField from '../ui/SelectField.svelte';
+  import QuitFirst from './QuitFirst.svelte';
   import Results from './Results.svelte';
   import Servers from './Servers.svelte';
 
@@ -97,10 +98,11 @@
   {#if applying.busy}
     <Progress job={applying.name} />
   {:else if report}
+    {#if !done}<QuitFirst results={report.clients} />{/if}
     <Servers servers={report.servers} done={!!done} />
     <Results results={report.clients} done={!!done} />
     {#if endsLogin}<p>{done ? 'ToolFunnel no longer starts' : 'ToolFunnel will no longer start'} at login.</p>{/if}
-    {#if !changesSomething}<p class="muted">There is nothing to change.</p>{/if}
+    {#if !changesSomething}<p class="muted">{done ? 'No client was changed.' : 'There is nothing to change.'}</p>{/if}
   {/if}
   {#snippet buttons(cancel)}
     {#if done}

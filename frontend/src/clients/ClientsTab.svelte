@@ -4,6 +4,7 @@
   import { Clients, type clients as model, type desktop } from '../lib/go.ts';
   import { findingsOf, toneOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
+  import { textOf, type Problem } from '../lib/problem.ts';
   import CopyButton from '../ui/CopyButton.svelte';
   import Message from '../ui/Message.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -20,6 +21,7 @@
   const profiles = live(['home'], Clients.Profiles);
   const sessions = live(['clients'], Clients.Sessions);
   const curedByRepair = ['program-gone', 'variables-withheld', 'limit-too-short'];
+  const hasButton = (problem?: Problem) => [...curedByRepair, 'entry-gone', 'no-profile', 'partly-connected', 'unasked'].includes(problem?.code ?? '');
   let intent = $state.raw<Intent>();
 
   function ask(action: Intent['action'], title: string, client: model.Status) {
@@ -52,7 +54,7 @@
             <p class="muted small wrap" title={client.files.join('\n')}>
               {[connected ? 'Connected' : stale ? 'Needs repair' : 'Not connected', client.profile && `profile ${client.profile}`, client.servers > 0 && `${count(client.servers, 'server')} of its own`].filter(Boolean).join(' · ')}
             </p>
-            {#each findings as finding, i (i)}<p class={['small', toneOf([finding])]}><Message text={finding.problem?.message ?? ''} /></p>{/each}
+            {#each findings as finding, i (i)}<p class={['small', toneOf([finding])]}><Message text={hasButton(finding.problem) ? (finding.problem?.message ?? '') : textOf(finding.problem)} /></p>{/each}
             {#if client.betterSurface}<p class="muted small">The surface {client.betterSurface} suits it better than {client.surface}.</p>{/if}
             {#if client.approvable}<p class="muted small">ToolFunnel asks before writes, so {client.name} need not ask too.</p>{/if}
           </div>
@@ -64,7 +66,7 @@
           {:else}
             <button onclick={() => ask('connect', `How ${client.name} is connected`, client)}>Change…</button>
           {/if}
-          {#if connected || stale}<button onclick={() => ask('disconnect', `Disconnect ${client.name}`, client)}>Disconnect</button>{/if}
+          {#if connected || stale || codes.includes('entry-gone')}<button onclick={() => ask('disconnect', `Disconnect ${client.name}`, client)}>Disconnect</button>{/if}
         </li>
       {:else}
         <li class="muted">No client was found. Install one, and it shows up here.</li>

@@ -2,7 +2,7 @@
   import { confirmRemoval, failure } from '../lib/feedback.svelte.ts';
   import { list } from '../lib/format.ts';
   import { Clients, type desktop } from '../lib/go.ts';
-  import { findingsOf } from '../lib/health.svelte.ts';
+  import { findingsOf, isBroken } from '../lib/health.svelte.ts';
   import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import RenameDialog from '../ui/RenameDialog.svelte';
@@ -35,7 +35,7 @@
         </div>
       </li>
     {:else}
-      <li class="muted">None yet, so every client can reach everything.</li>
+      <li class="muted">{isBroken('toolfunnel.json') ? 'They cannot be read until toolfunnel.json is corrected.' : 'None yet, so every client can reach everything.'}</li>
     {/each}
   </ul>
 </Section>

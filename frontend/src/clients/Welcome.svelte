@@ -4,6 +4,8 @@
 
   /** It is kept here so that the work goes on, and its report stays, while the person looks at the tabs. */
   export const firstRun = new Job<clients.Report>('first run');
+  /** The servers that were slow get their own move, once the others are connected. */
+  const slowRun = new Job<clients.Report>('slow servers');
 </script>
 
 <script lang="ts">
@@ -21,6 +23,7 @@
   import Notice from '../ui/Notice.svelte';
   import Progress from '../ui/Progress.svelte';
   import Section from '../ui/Section.svelte';
+  import QuitFirst from './QuitFirst.svelte';
   import Results from './Results.svelte';
   import Servers from './Servers.svelte';
 
@@ -40,7 +43,13 @@
   const plan = live([], async () => (chosen.length > 0 && !done ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen, noAsk: !askDestructive }, true)) : undefined));
   const planned = $derived(plan.value?.answer);
   const proof = live(['calls'], Logs.Proof);
-  const prompt = 'Use ToolFunnel to make me a UUID.';
+  const servers = $derived.by(() => {
+    const later = (server: clients.Server) => slowRun.report?.servers.find(({ client, name }) => client === server.client && name === server.name);
+    return (done?.servers ?? []).map((server) => (server.moved ? server : (later(server) ?? server)));
+  });
+  // Not every client is shown the demo tools.
+  const moved = $derived(servers.find((server) => server.moved));
+  const prompt = $derived(moved ? `Try a harmless tool of ${moved.id}, through ToolFunnel.` : 'Use ToolFunnel to make me a UUID.');
 
   function serversOf({ id }: clients.Status): string {
     const names = planned?.servers.filter((server) => server.client === id).map((server) => server.name) ?? [];
@@ -50,14 +59,16 @@
   async function setUp(job: string) {
     // The guard is in place before any server leaves its client's own prompts.
     if (askDestructive) await App.SetAskDestructive(true);
-    const report = await Clients.Change(job, { action: 'move', ids: chosen, noAsk: !askDestructive }, false);
+    const change = { action: 'move', ids: chosen, noAsk: !askDestructive };
+    const { report, slow } = await Clients.MoveQuickly(job, change);
+    if (slow.length > 0) void slowRun.start((job) => Clients.Change(job, { ...change, only: slow }, false));
     await Clients.MarkOffered();
     if (startAtLogin) await App.SetStartAtLogin(true).catch(failure);
     return report;
   }
 
   function leave() {
-    firstRun.report = undefined;
+    if (!slowRun.busy) firstRun.report = undefined;
     go('tools');
   }
 </script>
@@ -93,7 +104,13 @@
           </div>
         {/if}
         <Results results={done.clients} done />
-        <Servers servers={done.servers} from={done.clients} done />
+        {#if slowRun.busy}
+          <Section title="Still trying" about="These are slow to start. Each moves once it answers, and works in its client meanwhile.">
+            <Progress job={slowRun.name} />
+          </Section>
+        {/if}
+        <Notice text={slowRun.error} />
+        <Servers servers={slowRun.busy ? servers.filter((server) => server.moved) : servers} from={done.clients} done />
       </div>
     {:else if firstRun.busy}
       <Section title="Trying each server" about="One that is skipped, or does not answer, stays in its client."><Progress job={firstRun.name} /></Section>
@@ -107,6 +124,7 @@
           {/each}
         </div>
         {#if planned}
+          <QuitFirst results={planned.clients} />
           <details>
             <summary class="small">Show what will change</summary>
             <div class="stack"><Servers servers={planned.servers} from={planned.clients} /><Results results={planned.clients} /></div>

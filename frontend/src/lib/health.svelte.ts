@@ -40,3 +40,6 @@ export function toneOf(findings: health.Finding[]): 'bad' | 'warn' | undefined {
   if (findings.some(({ level }) => level === 'problem')) return 'bad';
   return findings.length > 0 ? 'warn' : undefined;
 }
+
+/** Whether a config file cannot be read, so that an empty list says nothing of what it holds. */
+export const isBroken = (...files: string[]) => files.some((file) => findingsOf('file', file).length > 0);

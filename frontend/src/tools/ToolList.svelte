@@ -10,6 +10,7 @@
   import Menu from '../ui/Menu.svelte';
   import Search from '../ui/Search.svelte';
   import Switch from '../ui/Switch.svelte';
+  import Unreadable from '../ui/Unreadable.svelte';
   import { setDials } from './dials.ts';
   import { tokens } from './tokens.ts';
 
@@ -130,7 +131,9 @@
         <button class="link" onclick={() => restore().catch(failure)}>Restore</button>
       </p>
     {/if}
-    {#if rows.length === 0}
+    {#if rows.length === 0 && !filter.text && findingsOf('file').length > 0}
+      <Unreadable what="tools" />
+    {:else if rows.length === 0}
       <Empty icon="search" title="No tool matches" text="Search as a model would, by what the tool does: “read a file”, “open an issue”." />
     {:else if rows.length < found.value.found}
       {#key rows.length}<div {@attach loadMore}></div>{/key}

@@ -68,7 +68,8 @@
     <div class="row">
       <input class="mono grow" aria-label="Select" title="Returns only this part of a JSON result" placeholder="select, like items.#.name" spellcheck="false" bind:value={attempt.select} />
       {#if attempt.busy}<button type="button" onclick={attempt.stop}>Cancel</button>{/if}
-      <button class="primary" disabled={attempt.busy}>{attempt.busy ? 'Running…' : 'Run'}</button>
+      <!-- A disabled button would drop the focus. -->
+      <button class="primary" aria-disabled={attempt.busy}>{attempt.busy ? 'Running…' : 'Run'}</button>
     </div>
     {#if attempt.report}<Result outcome={attempt.report} />{/if}
   </form>

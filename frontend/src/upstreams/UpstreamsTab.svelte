@@ -2,7 +2,7 @@
   import { failure } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
-  import { findingsOf } from '../lib/health.svelte.ts';
+  import { findingsOf, isBroken } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
@@ -10,6 +10,7 @@
   import Page from '../ui/Page.svelte';
   import Split from '../ui/Split.svelte';
   import Switch from '../ui/Switch.svelte';
+  import Unreadable from '../ui/Unreadable.svelte';
   import PasteServer from './PasteServer.svelte';
   import { stateOf } from './states.ts';
   import UpstreamDetail from './UpstreamDetail.svelte';
@@ -42,7 +43,9 @@
     <button onclick={() => (pasting = true)}>Paste a snippet…</button>
     <button class="primary" onclick={add}><Icon name="add" />Add server</button>
   {/snippet}
-  {#if upstreams.value?.length === 0}
+  {#if upstreams.value?.length === 0 && isBroken('expose.json')}
+    <Unreadable what="servers" />
+  {:else if upstreams.value?.length === 0}
     <Empty icon="upstreams" title="No servers yet" text="Add an MCP server once, and every client has it. Most READMEs give a snippet that you can paste as it is.">
       <button class="primary" onclick={() => (pasting = true)}>Paste a snippet</button>
       <button onclick={() => (place.tab = 'clients')}>Import from a client</button>

@@ -80,6 +80,10 @@ export class Desktop {
     return fs.existsSync(this.path(name)) ? fs.readFileSync(this.path(name), 'utf8') : '';
   }
 
+  remove(name: string) {
+    fs.rmSync(this.path(name));
+  }
+
   json(name: string) {
     return JSON.parse(this.read(name));
   }

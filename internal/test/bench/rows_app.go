@@ -81,8 +81,8 @@ func windowSpeed(t *trial) (lines []line, err error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	output, err := cmd.Output()
 	var timings []struct {
-		Title   string
-		Seconds float64
+		Title         string
+		Seconds, Goal float64
 	}
 	if err == nil {
 		err = json.Unmarshal(output, &timings)
@@ -91,7 +91,9 @@ func windowSpeed(t *trial) (lines []line, err error) {
 		return nil, fmt.Errorf("timing the page: %w", err)
 	}
 	for _, timing := range timings {
-		lines = append(lines, line{title: timing.Title, results: results{ours: single(timing.Seconds)}, goal: atMost(0.1)})
+		lines = append(lines, line{
+			title: timing.Title, results: results{ours: single(timing.Seconds)}, goal: atMost(timing.Goal),
+		})
 	}
 	return lines, nil
 }
