@@ -138,6 +138,9 @@ func (c Clients) MoveQuickly(job string, change ClientChange) (FirstMove, error)
 	})
 	mu.Lock()
 	defer mu.Unlock()
+	if !slices.ContainsFunc(report.Clients, func(r clients.Result) bool { return r.Error == "" }) {
+		slow = []string{} // it was stopped, or no client can be changed
+	}
 	return FirstMove{report, slow}, err
 }
 

@@ -137,7 +137,7 @@ func projectDir() string {
 
 func (c *core) announce(news topic) {
 	c.news.Or(uint32(news))
-	link.Nudge(c.wake)
+	link.Wake(c.wake)
 }
 
 // changed passes on the error of a write, after which the window and the tray are redrawn.

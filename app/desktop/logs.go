@@ -17,8 +17,8 @@ import (
 	"toolfunnel/internal/visible"
 )
 
-// glanceLimit is how long a first look through the audit log takes, so that typing never waits for a large one.
-const glanceLimit = 30 * time.Millisecond
+// quickLimit is how long a first look through the audit log takes, so that typing never waits for a large one.
+const quickLimit = 30 * time.Millisecond
 
 // Logs is the Logs tab.
 type Logs struct {
@@ -54,7 +54,7 @@ func (l *Logs) Find(query LogQuery, thorough bool) LogPage {
 	defer end()
 	if !thorough {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, glanceLimit)
+		ctx, cancel = context.WithTimeout(ctx, quickLimit)
 		defer cancel()
 	}
 	page := LogPage{Records: []audit.Entry{}, Path: l.home.Snapshot().LogPath()}

@@ -36,25 +36,25 @@ func (w *window) menu(s Status) tray.Menu {
 	fault := leadingFault(s.Findings)
 	switch {
 	case s.Paused:
-		m.Mood = tray.Paused
+		m.State = tray.Paused
 		m.Status = "Paused: calls are refused"
 	case len(m.Approvals) > 0:
-		m.Mood = tray.Attention
+		m.State = tray.Attention
 		m.Status = count(len(m.Approvals), "call") + " waiting for you"
 	case s.Refusal != "":
-		m.Mood = tray.Attention
+		m.State = tray.Attention
 		m.Status = "Refusing calls: a config file is broken"
 	case fault != nil && fault.Kind == "file":
-		m.Mood = tray.Attention
+		m.State = tray.Attention
 		m.Status = fault.Subject + " is broken"
 	case fault != nil:
-		m.Mood = tray.Attention
+		m.State = tray.Attention
 		m.Status = visible.Text(fault.Subject) + ": " + fault.Problem.Message
 	case len(s.Clients) > 0:
-		m.Mood = tray.Fine
+		m.State = tray.Fine
 		m.Status = "Serving " + count(len(s.Clients), "client")
 	default:
-		m.Mood = tray.Fine
+		m.State = tray.Fine
 		m.Status = "Ready: no client is running"
 	}
 	return m

@@ -188,7 +188,7 @@ func (w *window) draw(news topic) {
 
 // followApprovals brings the window forward for each call that waits, and afterwards returns it to the tray.
 func (w *window) followApprovals() {
-	link.Nudge(w.approvalNews)
+	link.Wake(w.approvalNews)
 	switch pending := w.hub.Pending(); {
 	case len(pending) > 0 && pending[0].ID != w.asking:
 		w.asking = pending[0].ID

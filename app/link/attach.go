@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// seekInterval is how often a gateway looks for an app that has started since.
-	seekInterval = time.Second
+	// dialInterval is how often a gateway looks for an app that has started since.
+	dialInterval = time.Second
 	// reportInterval gathers a burst of calls into one write.
 	reportInterval = 100 * time.Millisecond
 	// maxWaitingCalls bounds what is kept for an app that is not reading. Later calls go unreported.
 	maxWaitingCalls = 2000
-	// farewellLimit is how long a gateway's exit waits for its last report.
-	farewellLimit = 200 * time.Millisecond
+	// exitLimit is how long a gateway's exit waits for its last report.
+	exitLimit = 200 * time.Millisecond
 )
 
 // attachment is a gateway's end of the link. A call only ever appends to it; one goroutine does the rest.
@@ -49,7 +49,7 @@ func Attach(g *gateway.Gateway) (detach func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		a.seek(address(g.Home.Dir, appSocket))
+		a.keepConnected(address(g.Home.Dir, appSocket))
 	}()
 	return func() {
 		stopObserving()
@@ -57,7 +57,7 @@ func Attach(g *gateway.Gateway) (detach func()) {
 		close(a.closing)
 		select {
 		case <-done:
-		case <-time.After(farewellLimit):
+		case <-time.After(exitLimit):
 		}
 	}
 }
@@ -68,7 +68,7 @@ func (a *attachment) called(event gate.Record) {
 	if !a.noApp && len(a.calls) < maxWaitingCalls {
 		a.calls = append(a.calls, event)
 		if len(a.calls) == 1 {
-			Nudge(a.wake)
+			Wake(a.wake)
 		}
 	}
 }
@@ -77,18 +77,18 @@ func (a *attachment) changed() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.clientsChanged = true
-	Nudge(a.wake)
+	Wake(a.wake)
 }
 
-// Nudge wakes whoever reads a channel with room for one, and never waits.
-func Nudge(wake chan<- struct{}) {
+// Wake wakes whoever reads a channel with room for one, and never waits.
+func Wake(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:
 	default:
 	}
 }
 
-func (a *attachment) seek(address string) {
+func (a *attachment) keepConnected(address string) {
 	for {
 		conn, err := dial(address)
 		a.mu.Lock()
@@ -103,7 +103,7 @@ func (a *attachment) seek(address string) {
 		select {
 		case <-a.closing:
 			return
-		case <-time.After(seekInterval):
+		case <-time.After(dialInterval):
 		}
 	}
 }
@@ -117,7 +117,7 @@ func (a *attachment) reportTo(conn net.Conn) {
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		a.obey(conn)
+		a.readOrders(conn)
 	}()
 	for a.changed(); ; {
 		select {
@@ -155,7 +155,7 @@ func (a *attachment) takeReport() (r report) {
 	return r
 }
 
-func (a *attachment) obey(conn net.Conn) {
+func (a *attachment) readOrders(conn net.Conn) {
 	for orders := bufio.NewReaderSize(conn, 256); ; a.changed() {
 		var o order
 		if receive(orders, &o) != nil {

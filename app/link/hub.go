@@ -89,7 +89,7 @@ func (h *Hub) Serve(notify func(Event)) {
 			case errors.Is(err, net.ErrClosed):
 				return
 			default: // such as too many open files, which passes
-				time.Sleep(seekInterval)
+				time.Sleep(dialInterval)
 			}
 		}
 	}()

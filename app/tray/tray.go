@@ -10,14 +10,14 @@ import (
 	"sync"
 )
 
-// Mood is what the icon says. Each is the name of a file in icons.
-type Mood string
+// State is what the icon says. Each is the name of a file in icons.
+type State string
 
-// The moods of the icon.
+// The states of the icon.
 const (
-	Fine      Mood = "fine"
-	Paused    Mood = "paused"
-	Attention Mood = "attention"
+	Fine      State = "fine"
+	Paused    State = "paused"
+	Attention State = "attention"
 )
 
 // Switch is an item with a tick.
@@ -29,7 +29,7 @@ type Switch struct {
 
 // Menu is all that the tray shows. The number of Switches must stay the same.
 type Menu struct {
-	Mood       Mood
+	State      State
 	Status     string
 	Approvals  []string // one line for each call that waits
 	Switches   []Switch
@@ -67,7 +67,7 @@ type Tray struct {
 	ready chan struct{}
 
 	mu                             sync.Mutex // guards the fields below, and the library's items
-	mood                           Mood
+	state                          State
 	status, submenu, open, quit    *entry
 	approvals, switches, upstreams []*entry
 }
@@ -100,10 +100,10 @@ func (t *Tray) Draw(m Menu) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.mood != m.Mood {
-		t.mood = m.Mood
+	if t.state != m.State {
+		t.state = m.State
 		name := map[string]string{"windows": ".ico", "darwin": "-template.png", "linux": ".png"}[runtime.GOOS]
-		icon, _ := icons.ReadFile("icons/" + string(m.Mood) + name)
+		icon, _ := icons.ReadFile("icons/" + string(m.State) + name)
 		setIcon(icon)
 	}
 	if t.status == nil {

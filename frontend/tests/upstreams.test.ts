@@ -27,7 +27,7 @@ test('a server from the form keeps its token in the keychain, and gets it', asyn
   await d.finish('Save');
   assert.doesNotMatch(d.read(servers), /planted/);
   await shows(details(), /box_echo/);
-  assert.match(await (await d.connect()).run('box_whoami', { variable: 'API_TOKEN' }), /"the box".*planted-token-123/);
+  assert.match(await (await d.connect()).run('box_whoami', { variable: 'API_TOKEN' }), new RegExp(`"the box".*${Buffer.from('planted-token-123').toString('hex')}`));
 });
 
 test('shows the processes of another gateway’s copy, and restarts and stops them', async () => {

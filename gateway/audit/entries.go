@@ -60,15 +60,15 @@ func (f Filter) Has(e Entry) bool {
 	return true
 }
 
-// sieve rules out most lines before they are decoded.
-type sieve struct {
+// prefilter rules out most lines before they are decoded.
+type prefilter struct {
 	words   [][]byte
 	lowered []byte
 }
 
-// newSieve leaves out words that a line may spell otherwise, or that only an outcome may hold.
-func newSieve(f Filter) *sieve {
-	s := new(sieve)
+// newPrefilter leaves out words that a line may spell otherwise, or that only an outcome may hold.
+func newPrefilter(f Filter) *prefilter {
+	s := new(prefilter)
 	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
 		isOutcome := strings.Contains(Ran+" "+Approved+" "+Failed+" "+Denied, word)
 		if !isOutcome && !strings.ContainsFunc(word, func(char rune) bool {
@@ -80,7 +80,7 @@ func newSieve(f Filter) *sieve {
 	return s
 }
 
-func (s *sieve) passes(line, denial []byte) bool {
+func (s *prefilter) passes(line, denial []byte) bool {
 	if len(s.words) == 0 {
 		return true
 	}
@@ -103,9 +103,9 @@ var (
 // Entries yields what the filter picks from the log at path, newest first, until ctx ends.
 func Entries(ctx context.Context, path string, filter Filter) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		sieve := newSieve(filter)
+		prefilter := newPrefilter(filter)
 		offer := func(line, denial []byte) bool {
-			if line == nil || !sieve.passes(line, denial) {
+			if line == nil || !prefilter.passes(line, denial) {
 				return true
 			}
 			entry, whole := entryOf(line, denial)

@@ -88,7 +88,7 @@ func (t *Totals) count(ctx context.Context, file io.ReaderAt, start, end int64) 
 	for i := range parts {
 		group.Go(func() {
 			c := &counters[i]
-			*c = counter{filter: t.filter, sieve: newSieve(t.filter)}
+			*c = counter{filter: t.filter, prefilter: newPrefilter(t.filter)}
 			c.run(ctx, file, start+(end-start)*i/parts, start+(end-start)*(i+1)/parts, start, end)
 		})
 	}
@@ -102,10 +102,10 @@ func (t *Totals) count(ctx context.Context, file io.ReaderAt, start, end int64) 
 
 // counter tallies one part of a file.
 type counter struct {
-	filter  Filter
-	sieve   *sieve
-	tally   Tally
-	reached int64
+	filter    Filter
+	prefilter *prefilter
+	tally     Tally
+	reached   int64
 
 	denial []byte // the line before, if it was one
 	second []byte // the latest time stamp, to the second
@@ -150,7 +150,7 @@ func (c *counter) take(line []byte, counts bool) {
 		}
 		return
 	}
-	if !counts || !c.sieve.passes(line, denial) {
+	if !counts || !c.prefilter.passes(line, denial) {
 		return
 	}
 	entry, whole := Entry{}, false

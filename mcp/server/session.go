@@ -50,6 +50,7 @@ type Session struct {
 	shared      bool
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
+	left        func() // ends the waits for a person
 	statePrefix string // marks the requestState values that are ours
 	running     sync.WaitGroup
 	closeOnce   sync.Once
@@ -89,7 +90,8 @@ func NewSession(options Options) *Session {
 		inputEnded:  make(chan struct{}),
 		handOver:    make(chan *Request),
 	}
-	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	s.ctx, s.left = mcp.WithPresence(context.Background())
+	s.ctx, s.cancel = context.WithCancelCause(s.ctx)
 	s.handler = options.NewHandler(s)
 	return s
 }
@@ -231,6 +233,7 @@ func (s *Session) Notify(method string, params rawjson.Object) {
 // Drain tells the session that its client will send nothing more, and waits
 // until the requests in flight are answered or ctx ends.
 func (s *Session) Drain(ctx context.Context) {
+	s.left()
 	s.mu.Lock()
 	s.draining = true
 	s.mu.Unlock()

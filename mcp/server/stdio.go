@@ -46,8 +46,6 @@ func ServeLines(ctx context.Context, in io.Reader, out io.Writer, newHandler fun
 func (s *Session) readLines(in io.Reader, sender lineSender) error {
 	lines := mcp.NewLineReader(in, mcp.MaxMessageBytes)
 	var out mcp.Sender = sender
-	ctx, left := mcp.WithPresence(context.Background())
-	defer left()
 	for {
 		line, err := lines.Next()
 		switch {
@@ -60,9 +58,9 @@ func (s *Session) readLines(in io.Reader, sender lineSender) error {
 			return err
 		}
 		if items := SplitBatch(line); items != nil {
-			s.ReceiveBatch(ctx, items, out, sender.sendBatch)
+			s.ReceiveBatch(context.Background(), items, out, sender.sendBatch)
 		} else {
-			s.receiveData(ctx, line, out, func() {})
+			s.receiveData(context.Background(), line, out, func() {})
 		}
 	}
 }

@@ -26,12 +26,12 @@
   const query = $derived({ text: filter.text, outcome: filter.outcome, kind: audit ? filter.kind : '', audit, limit });
   const filtered = $derived(!!(query.text || query.outcome || query.kind));
 
-  // A glance answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
-  const glance = live(['calls', 'home'], () => Logs.Find(query, false));
+  // A quick search answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
+  const quick = live(['calls', 'home'], () => Logs.Find(query, false));
   let thorough = $state.raw<{ query: object; page: desktop.LogPage }>();
-  const page = $derived(glance.value?.partial && thorough?.query === query ? thorough.page : glance.value);
+  const page = $derived(quick.value?.partial && thorough?.query === query ? thorough.page : quick.value);
   $effect(() => {
-    if (!glance.value?.partial) return;
+    if (!quick.value?.partial) return;
     const asked = query;
     const resting = setTimeout(() => Logs.Find(asked, true).then((page) => page.partial || (thorough = { query: asked, page }), failure), 250);
     return () => clearTimeout(resting);

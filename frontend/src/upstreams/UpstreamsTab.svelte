@@ -21,10 +21,10 @@
   const current = $derived(rows.find((row) => row.id === place.upstream));
 
   // With nothing chosen, a wide window shows the one that most needed a person when the tab opened, and stays with it.
-  let foremostId = $state('');
-  const foremost = $derived(rows.find((row) => row.id === foremostId));
+  let defaultId = $state('');
+  const byDefault = $derived(rows.find((row) => row.id === defaultId));
   $effect.pre(() => {
-    if (!foremost) foremostId = (rows.find((row) => row.unreviewed > 0 || findingsOf('upstream', row.id).length > 0) ?? rows[0])?.id ?? '';
+    if (!byDefault) defaultId = (rows.find((row) => row.unreviewed > 0 || findingsOf('upstream', row.id).length > 0) ?? rows[0])?.id ?? '';
   });
 
   let opened = $state.raw<desktop.UpstreamDraft>();
@@ -56,7 +56,7 @@
         <ul aria-label="Upstreams">
           {#each rows as row, i (i)}
             {const state = $derived(stateOf(row))}
-            <li class={['entry', { current: row === current, implied: !current && row === foremost, off: !row.enabled }]}>
+            <li class={['entry', { current: row === current, implied: !current && row === byDefault, off: !row.enabled }]}>
               <span class={['dot', state.tone]}></span>
               <button class="bare grow" aria-current={row === current} onclick={() => (place.upstream = row.id)}>
                 <span class="row"><span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">Review</span>{/if}</span>
@@ -68,7 +68,7 @@
         </ul>
       {/snippet}
       {#snippet detail()}{@render shown(current)}{/snippet}
-      {#snippet overview()}<div class="stack loose foremost">{@render shown(foremost)}</div>{/snippet}
+      {#snippet overview()}<div class="stack loose by-default">{@render shown(byDefault)}</div>{/snippet}
     </Split>
   {/if}
 </Page>
@@ -79,7 +79,7 @@
 <style>
   ul { padding: 10px 0; overflow: auto; }
   .state { display: block; }
-  .foremost { flex: none; width: 100%; max-width: 820px; margin: 0 auto; }
+  .by-default { flex: none; width: 100%; max-width: 820px; margin: 0 auto; }
 
   @media (min-width: 961px) {
     .implied { background: var(--accent-wash); }
