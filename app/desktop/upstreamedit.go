@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type UpstreamDraft struct {
 	URL         string `json:"url"`
 	Headers     []Pair `json:"headers"`
 	Project     string `json:"project"`
+	Connection
 	// The limits are in seconds. Nil is the default.
 	Timeout  *float64 `json:"timeout"`
 	IdleStop *float64 `json:"idleStop"`
@@ -76,7 +78,8 @@ func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 	draft := UpstreamDraft{
 		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: commandLine(&entry),
 		Env: pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
-		IdleStop: entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: entry}.String(),
+		Connection: connectionOf(&entry),
+		IdleStop:   entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: entry}.String(),
 	}
 	if entry.TimeoutMs != 0 {
 		draft.Timeout = new(entry.TimeoutMs / 1000)
@@ -148,7 +151,7 @@ func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
 		entry.URL = strings.TrimSpace(d.URL)
 		entry.Headers, err = valuesOf("headers", d.Headers)
 	}
-	if err != nil {
+	if err := cmp.Or(err, d.applyTo(&entry)); err != nil {
 		return entry, err
 	}
 	return entry, entry.Validate()

@@ -67,3 +67,20 @@ test('a token in an entry is stored, and the secrets move to the file and back',
   assert.equal(d.read('auth/secrets.encrypted.json'), '');
   assert.match(d.cli('secrets', 'list'), /old\.TOKEN/);
 });
+
+test('the editor takes what a refused sign-in asks for', async () => {
+  await d.tab('Upstreams');
+  await d.click(/^Add/);
+  await d.front.getByText('Remote', { exact: true }).click();
+  await d.field('Id').fill('far');
+  await d.field('URL').fill(`http://127.0.0.1:${port}/mcp`);
+  await d.front.getByText('More').click();
+  await d.field('Protocol').selectOption('modern');
+  await d.field('Sign-in settings').fill('{"asumePkce": true}');
+  await d.click('Save');
+  await shows(d.front.getByRole('alert'), /unknown field "asumePkce"/);
+  await d.field('Sign-in settings').fill('{"assumePkce": true,}');
+  await d.finish('Save');
+  const { oauth, modernOnly } = d.json('mcp/expose.json').upstreams[1];
+  assert.deepEqual([oauth, modernOnly], [{ assumePkce: true }, true]);
+});

@@ -19,7 +19,7 @@ var (
 	strongPrefixes = []string{
 		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-",
 		"xoxs-", "xapp-", "sk_live_", "rk_live_", "sk_test_", "sk-ant-", "sk-proj-", "lin_api_", "shpat_", "AIza",
-		"GOCSPX-", "dckr_pat_", "dop_v1_", "whsec_",
+		"GOCSPX-", "dckr_pat_", "dop_v1_", "whsec_", "tfk_",
 	}
 	weakPrefixes = []string{
 		"sk-", "sk_", "rk_", "ntn_", "secret_", "hf_", "npm_", "pypi-", "sbp_", "gsk_", "xai-", "tvly-", "pplx-",

@@ -1,9 +1,13 @@
 package oauth
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/url"
 	"strconv"
+	"strings"
 
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
 )
@@ -18,7 +22,7 @@ type Settings struct {
 	// ClientMetadataURL is the https address of a client metadata document.
 	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
 	// CallbackPort fixes the port in http://127.0.0.1:PORT/callback.
-	CallbackPort int `json:"callbackPort,omitempty"`
+	CallbackPort int `json:"callbackPort,omitzero"`
 	// RedirectURI replaces that whole address.
 	RedirectURI string `json:"redirectUri,omitempty"`
 
@@ -64,4 +68,23 @@ func (s Settings) callback() (*url.URL, error) {
 func liftedBy(refusal *problem.Error, condition, setting, value string) *problem.Error {
 	return refusal.WithField("oauth."+setting).
 		WithCure(`if %s, give the upstream "oauth": {%q: %s}`, condition, setting, value)
+}
+
+// ParseSettings reads them as a person types them, and refuses a field that it does not know. No text is no settings.
+func ParseSettings(text string) (*Settings, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	settings := new(Settings)
+	plain, err := jsonfile.Standard([]byte(text))
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(plain))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(settings)
+	}
+	if err != nil {
+		return nil, problem.InField("oauth", "the sign-in settings cannot be read: %w", err).
+			WithCure(`write one JSON object, such as {"clientId": "…", "scopes": ["read"]}`)
+	}
+	return settings, settings.Validate()
 }

@@ -8,12 +8,14 @@
   import Dialog from '../ui/Dialog.svelte';
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Segments from '../ui/Segments.svelte';
+  import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
   import Pairs from './Pairs.svelte';
 
   const { opened, close }: { opened: desktop.UpstreamDraft; close: () => void } = $props();
   const editing = new Editing(untrack(() => opened), {
     id: ['id'], command: ['command', 'args'], url: ['url'], env: ['env'], headers: ['headers'], cwd: ['cwd'], timeout: ['timeoutMs'], idleStop: ['idleStopSeconds'],
+    oauth: ['oauth', 'oauth.redirectUri', 'oauth.callbackPort'],
   });
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
@@ -41,8 +43,8 @@
     <TextField label="URL" mono placeholder="https://mcp.example.com/mcp" hint="If it asks you to sign in, you can once it is saved." error={editing.errorAt('url')} bind:value={draft.url} />
     <Pairs title="Headers" noun="header" example="Authorization" error={editing.errorAt('headers')} bind:pairs={draft.headers} />
   {/if}
-  <Check label="Keep tokens and passwords in the system keychain" hint="The config file then only refers to them." bind:checked={useKeychain} />
-  <details open={!!opened.cwd && opened.cwd !== '${PROJECT_DIR}'}>
+  <Check label="Keep tokens and passwords in the secret store" hint="The config file then only refers to them." bind:checked={useKeychain} />
+  <details open={(!!opened.cwd && opened.cwd !== '${PROJECT_DIR}') || !!opened.oauth || !!opened.caFile}>
     <summary>More</summary>
     <div class="pair">
       {#if draft.transport === 'stdio'}
@@ -51,6 +53,17 @@
       <TextField label="Only for the project in" mono placeholder="Any folder" bind:value={draft.project} />
       <TextField label="Time limit of a call (s)" type="number" min="0" placeholder="120" error={editing.errorAt('timeout')} bind:value={draft.timeout} />
       <TextField label="Stop when idle for (s)" type="number" min="0" placeholder="As in Settings" hint="0 means never." error={editing.errorAt('idleStop')} bind:value={draft.idleStop} />
+      <SelectField label="Protocol" options={[['', 'Find out'], ['legacy', 'Up to 2025-11-25'], ['modern', '2026-07-28']]} bind:value={() => draft.era ?? '', (era) => (draft.era = era)} />
+      {#if draft.transport !== 'stdio'}
+        <TextField label="Private CA" mono placeholder="A PEM file" bind:value={draft.caFile} />
+      {/if}
+    </div>
+    <div class="stack connection">
+      {#if draft.transport === 'stdio'}
+        <Check label="Hide the rest of the environment" hint="It gets only the basics, such as PATH, and the variables above." bind:checked={() => !!draft.isolated, (on) => (draft.isolated = on)} />
+      {:else}
+        <TextField label="Sign-in settings" mono rows={2} placeholder={'{"clientId": "…"}'} hint="Most servers need none. A refused sign-in says which to give." error={editing.errorAt('oauth')} bind:value={() => draft.oauth ?? '', (text: string) => (draft.oauth = text)} />
+      {/if}
     </div>
   </details>
   {#snippet buttons(cancel)}
@@ -58,3 +71,7 @@
     <button class="primary" disabled={editing.busy}>Save</button>
   {/snippet}
 </Dialog>
+
+<style>
+  .connection { margin-top: 12px; }
+</style>
