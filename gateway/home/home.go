@@ -99,7 +99,7 @@ func Open(dir string) (*Home, error) {
 	h.manifest.bindPolicy(h, ManifestFile, hooks.ParseManifest)
 	h.log.bindPolicy(h, LogFile, parseLogConfig)
 	h.auth.bindPolicy(h, AuthFile, auth.ParseConfig)
-	h.tokens.bind(h.Path(auth.TokensFile), auth.ParseTokens)
+	h.tokens.bindPolicy(h, auth.TokensFile, auth.ParseTokens)
 	h.secrets.bind(h.Path(secrets.IndexFile), secrets.ParseIndex)
 	h.seed()
 	h.seedIgnoreFile()

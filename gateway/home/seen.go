@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"toolfunnel/gateway/auth"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
@@ -56,7 +57,7 @@ func markSeen(marker string) {
 // ConfigFiles lists the files that a snapshot is read from, and the HTTP server's.
 func (s *Snapshot) ConfigFiles() []string {
 	return []string{
-		SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile, AuthFile,
+		SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile, AuthFile, auth.TokensFile,
 	}
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +72,8 @@ func TestTokensAreIssuedAndRevoked(t *testing.T) {
 		harness.Equal(t, home.Try("tokens", "add", "dee").Code, 1)
 		harness.Equal(t, home.Read(auth.TokensFile), broken)
 	}
+	harness.Equal(t, os.Remove(home.Path(auth.TokensFile)), nil)
+	harness.Equal(t, missing(), http.StatusServiceUnavailable)
 	home.Write(auth.TokensFile, good)
 	home.Run("tokens", "remove", "ann")
 	harness.Contains(t, home.Run("tokens", "remove", "bob").Stderr, "only your own OS user")
