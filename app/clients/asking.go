@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/paths"
@@ -66,6 +69,61 @@ func (s *Server) habitRule(c *client, tools []string) (spec hooks.Spec, needed b
 	return spec, true
 }
 
+func restRuleID(c *client) string { return "pre-tool-use/ask-for-" + c.id }
+
+// restRule has the gate ask, in place of c, about all that has not been moved out of it. With
+// that, the client can stop asking about the gateway, and so about the tools that it allowed.
+func restRule(c *client) hooks.Spec {
+	return hooks.Spec{
+		ID: restRuleID(c), Event: hooks.PreToolUse, Type: "rule", Decision: string(hooks.Ask), Enabled: true,
+		When: fmt.Sprintf("client startsWith %q && !management && (upstream != '' || %s)", quirks.ByID(c.id).Name,
+			isNotReadOnly),
+		Reason:      c.name + " leaves the asking to ToolFunnel.",
+		Description: "Ask for " + c.name + " about the tools that were not moved out of it.",
+	}
+}
+
+// carryApprovals keeps the tools that the client allowed from being asked about behind the gateway's own.
+func (d *departure) carryApprovals(ctx context.Context, operations ops.Ops) error {
+	c := d.client
+	before := restRule(c)
+	at := d.snapshot.Hooks.Index(before.ID)
+	if at >= 0 {
+		before = d.snapshot.Hooks.Hooks[at].Spec
+	}
+	after := before
+	allowedSome := false
+	for _, s := range d.leaving() {
+		allowedSome = allowedSome || len(s.guards.allowed) > 0
+		if exception := fmt.Sprintf(" && upstream != %q", s.ID); !strings.Contains(after.When, exception) {
+			after.When += exception
+		}
+	}
+	// The rule must be able to tell the client, and its questions must reach someone.
+	canCarry := quirks.ByID(c.id).Name != "" && c.approval.exists() && d.canBeAsked(c) && after.Enabled &&
+		isOn(d.snapshot, confirmManagement)
+	approves := allowedSome && canCarry && d.options.Approve == nil && !d.status(c, d.snapshot).Approved
+	var err error
+	switch {
+	case at >= 0 && after.When != before.When:
+		err = operations.UpdateHook(ctx, before, after, nil)
+	case at < 0 && approves:
+		_, err = operations.ImportHooks(ctx, []hooks.Spec{after})
+	}
+	if err == nil && approves {
+		d.options.Approve = new(true)
+		d.asksForRest = true
+		d.result.Notes = append(d.result.Notes, fmt.Sprintf("So that the tools which it allowed still run unasked, %s now "+
+			"leaves the asking to the gate, whose rule %s covers the rest.", c.name, after.ID))
+	}
+	return err
+}
+
+func isOn(snapshot *home.Snapshot, hook string) bool {
+	at := snapshot.Hooks.Index(hook)
+	return at >= 0 && snapshot.Hooks.Hooks[at].Enabled
+}
+
 // canBeAsked reports whether the gate's questions reach someone who works in c.
 func (m *Manager) canBeAsked(c *client) bool {
 	app := "toolfunnel-desktop" + filepath.Ext(m.Executable)
@@ -108,18 +166,15 @@ const (
 
 // unasked says why the gate would let a write through without a question, or returns nil. planned
 // are the upstreams whose rules a dry run has not written.
-func unasked(snapshot *home.Snapshot, l launch, planned []string) *problem.Error {
-	isOn := func(matches func(*hooks.Hook) bool) bool {
-		return slices.ContainsFunc(snapshot.Hooks.Hooks, func(h *hooks.Hook) bool { return h.Enabled && matches(h) })
-	}
+func unasked(c *client, snapshot *home.Snapshot, l launch, planned []string) *problem.Error {
 	refusal := func(what, rule string) *problem.Error {
 		return problem.New(Unasked, "the gate does not ask before %s", what).
 			WithCure("run `toolfunnel hooks enable %s`", rule)
 	}
-	if !isOn(func(h *hooks.Hook) bool { return h.ID == confirmManagement }) {
+	if !isOn(snapshot, confirmManagement) {
 		return refusal("a model changes ToolFunnel", confirmManagement)
 	}
-	if isOn(func(h *hooks.Hook) bool { return h.ID == confirmDestructive }) {
+	if isOn(snapshot, confirmDestructive) || isOn(snapshot, restRuleID(c)) {
 		return nil
 	}
 	upstreams := reachable(snapshot, l)
@@ -128,9 +183,9 @@ func unasked(snapshot *home.Snapshot, l launch, planned []string) *problem.Error
 	}
 	for _, u := range upstreams {
 		asksAsClient := func(h *hooks.Hook) bool {
-			return strings.Contains(h.ID, habitMark) && strings.HasPrefix(h.Matcher, matcherPrefix(u.ID))
+			return h.Enabled && strings.Contains(h.ID, habitMark) && strings.HasPrefix(h.Matcher, matcherPrefix(u.ID))
 		}
-		if !slices.Contains(planned, u.ID) && !isOn(asksAsClient) {
+		if !slices.Contains(planned, u.ID) && !slices.ContainsFunc(snapshot.Hooks.Hooks, asksAsClient) {
 			return refusal("the writes of "+u.ID, confirmDestructive)
 		}
 	}
@@ -146,5 +201,5 @@ func (m *Manager) whyNotApprove(c *client, snapshot *home.Snapshot, l launch, pl
 	case !m.canBeAsked(c):
 		return problem.New(problem.Invalid, "%s cannot show the gate's questions", c.name).WithCure("install the desktop app")
 	}
-	return unasked(snapshot, l, planned)
+	return unasked(c, snapshot, l, planned)
 }

@@ -139,6 +139,7 @@ type registration struct {
 	// These come with a move.
 	coming        []*home.Upstream
 	asked         []string // the ids of those about which the gate will ask
+	asksForRest   bool     // the gate will ask about all else
 	approvedTools []string // that a client which sees them must not ask about
 }
 
@@ -167,6 +168,9 @@ func (r *registration) launch() launch {
 }
 
 func (r *registration) whyNotApprove() *problem.Error {
+	if r.asksForRest {
+		return nil
+	}
 	return r.Manager.whyNotApprove(r.client, r.snapshot, r.launch(), r.asked)
 }
 

@@ -142,6 +142,12 @@ func (mv *mover) keepAsking(ctx context.Context, d *departure) {
 				"is installed. To stop asking: `toolfunnel hooks disable %s`.", c.name, rule.ID)
 		}
 	}
+	if !asksItself && !mv.options.NoAsk {
+		d.snapshot = operations.Home.Snapshot()
+		if err := d.carryApprovals(ctx, operations); err != nil {
+			d.result.Notes = append(d.result.Notes, "The tools that it allowed may be asked about: "+err.Error())
+		}
+	}
 	d.snapshot = operations.Home.Snapshot()
 }
 

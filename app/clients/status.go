@@ -143,7 +143,7 @@ func (m *Manager) checkEntry(s *Status, c *client, file *config, l launch, snaps
 		s.BetterSurface = best
 	}
 	s.Approvable = !s.Approved && m.whyNotApprove(c, snapshot, l, nil) == nil
-	if gap := unasked(snapshot, l, nil); s.Approved && gap != nil && len(reachable(snapshot, l)) > 0 {
+	if gap := unasked(c, snapshot, l, nil); s.Approved && gap != nil && len(reachable(snapshot, l)) > 0 {
 		s.add(problem.New(Unasked, "%s does not ask about the gateway's tools, and %s", c.name, gap.Message).
 			WithCure("%s, or connect with --approve=false", gap.Cure))
 	}

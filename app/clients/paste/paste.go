@@ -34,7 +34,7 @@ func Read(text string) ([]Server, error) {
 		return nil, invalid("the snippet is larger than 1 MiB").WithCure("paste only the server's entry")
 	}
 	var failure error
-	all := blocks(strings.TrimPrefix(text, "\ufeff"))
+	all := blocks(strings.NewReplacer("\ufeff", "", "\u00a0", " ").Replace(text)) // as copied from a web page
 	if len(all) > maxBlocks {
 		return nil, invalid("the snippet has more than %d code blocks", maxBlocks).WithCure("paste only the server's")
 	}

@@ -32,6 +32,7 @@ func TestEveryFormGivesItsServer(t *testing.T) {
 			"\ufeffInstall:\r\n```sh\r\nnpm i -g x\r\n```\r\nAdd:\r\n  ```json\r\n{\"servers\": {\"notes\": " + local + "}}\r\n  ```\r\n",
 			`"notes": ` + local + ",",
 			"# config.toml\n[mcp_servers.notes]\ncommand = 'npx'\nargs = ['-y', 'a b>>>']",
+			"claude\u00a0mcp add notes\u00a0-- npx -y 'a b>>>'",
 			`claude mcp add notes -- npx -y "a b>>>"`,
 			"$ claude mcp add --scope=user \\\n  notes npx -y 'a b>>>' && echo it's done",
 			"Run `codex mcp add notes npx -y \"a b>>>\"` and restart.",

@@ -20,7 +20,7 @@ import (
 // declining connects a client that says no to every question, and counts them.
 func declining(h *harness.Home) (*harness.Client, chan string) {
 	questions := make(chan string, 20)
-	return h.Connect(harness.Options{Answer: func(_ string, params gjson.Result) any {
+	return h.Connect(harness.Options{Name: "claude-code", Answer: func(_ string, params gjson.Result) any {
 		questions <- params.Get("message").Str
 		return M{"action": "decline"}
 	}}), questions
@@ -50,23 +50,44 @@ func TestAfterAMoveWhatTheClientAskedAboutIsStillAskedAbout(t *testing.T) {
 	h := claudeCodeWith(t, M{"permissions": M{"allow": []string{"mcp__files__whoami"}}}, "files")
 	settings := filepath.Join(h.User, ".claude/settings.json")
 	original := h.Read(settings)
-	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "files-asks-as-claude-code", "connect claude-code --approve")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move", "--dry-run").Stdout, "mcp__toolfunnel")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "files-asks-as-claude-code", "ask-for-claude-code")
+	harness.Equal(t, harness.Join(gjson.Get(h.Read(settings), "permissions.allow")), "mcp__files__whoami mcp__toolfunnel")
+	h.Run("upstreams", "add", "later", "--", harness.FixtureBinary(t))
+	harness.Equal(t, clientStatus(h, "claude-code").Get("[approved,problem]").Raw, "[true]")
 	c, questions := declining(h)
 	c.Run("files_whoami", M{}).OK()
+	c.Run("uuid", M{}).OK()
 	harness.Equal(t, len(questions), 0)
-	c.Run("files_write", M{"path": h.Path("written")}).Fails()
-	c.Run("files_echo", M{}).Fails()
-	harness.Equal(t, len(questions), 2)
-
-	h.Run("clients", "connect", "claude-code", "--approve")
-	harness.Equal(t, harness.Join(gjson.Get(h.Read(settings), "permissions.allow")), "mcp__files__whoami mcp__toolfunnel")
-	harness.Equal(t, clientStatus(h, "claude-code").Get("[approved,problem]").Raw, "[true]")
-	h.Run("upstreams", "add", "later", "--", harness.FixtureBinary(t))
-	harness.Contains(t, h.Try("doctor").Stdout, "does not ask before the writes of later")
+	for _, tool := range []string{"files_write", "files_echo", "later_echo"} {
+		c.Run(tool, M{}).Fails()
+	}
+	harness.Equal(t, len(questions), 3)
+	h.Connect().Run("later_echo", M{}).OK()
 	h.Run("clients", "disconnect", "claude-code")
 	harness.Equal(t, h.Read(settings), original)
+
+	// A second move joins the first.
+	h.Write(settings, M{"permissions": M{"allow": []string{"mcp__files__whoami", "mcp__more"}}})
+	h.Write(clientFile(h, "claude-code"), M{"mcpServers": M{"more": clientServer(t, "more", nil)}})
+	h.Run("clients", "import", "claude-code", "--move")
+	c.Run("more_echo", M{}).OK()
+	c.Run("files_whoami", M{}).OK()
+}
+
+func TestAClientIsApprovedOnlyWhileTheGateAsksBeforeWrites(t *testing.T) {
+	t.Parallel()
+	h := claudeCodeWith(t, M{}, "files")
+	settings := filepath.Join(h.User, ".claude/settings.json")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "connect claude-code --approve")
+	harness.Equal(t, h.Read(settings), "{}")
+	h.Run("clients", "connect", "claude-code", "--approve")
+	harness.Contains(t, h.Read(settings), "mcp__toolfunnel")
+	h.Run("upstreams", "add", "later", "--", harness.FixtureBinary(t))
+	harness.Contains(t, h.Try("doctor").Stdout, "does not ask before the writes of later")
+	h.Run("clients", "connect", "claude-code", "--approve=false")
 	harness.Contains(t, h.Try("clients", "connect", "claude-code", "--approve").Stderr, "goes on asking", "confirm-destructive")
-	harness.Equal(t, h.Read(settings), original)
+	harness.Equal(t, h.Read(settings), "{}")
 
 	h = claudeCodeWith(t, M{}, "files")
 	h.Run("clients", "import", "claude-code", "--move", "--no-ask")
