@@ -55,6 +55,8 @@ fi
 if [ "$1" = test-dist ]; then
 	want 'wine wine64' wine wine has wine
 	want binutils-mingw-w64-x86-64 mingw64-binutils mingw-w64-binutils has x86_64-w64-mingw32-ld
+	want clang clang clang has clang
+	want 'libgnustep-gui-dev gobjc' 'gnustep-gui-devel gcc-objc' 'gnustep-gui gcc-objc' test -e /usr/include/GNUstep/AppKit -o -e /usr/include/AppKit
 	want rpm rpm rpm-tools has rpm
 	want unzip unzip unzip has unzip
 	want desktop-file-utils desktop-file-utils desktop-file-utils has desktop-file-validate
