@@ -38,14 +38,12 @@ type taskGoal struct {
 	each func(attached, ours cost) bool
 	// How many times less input over all tasks, as geometric means.
 	timesLess, timesLessOwn float64
-	// alsoSmall adds a task with one small server, which must take no extra turn.
-	alsoSmall bool
 }
 
 func noExtraTurn(attached, ours cost) bool { return ours.turns <= attached.turns }
 
 func taskRows() (all []row) {
-	loadsSchemas := taskGoal{"works", func(_, _ cost) bool { return true }, 3, 20, true}
+	loadsSchemas := taskGoal{"works", func(_, _ cost) bool { return true }, 3, 20}
 	goals := map[*clients.Client]taskGoal{
 		clients.ClaudeCode: {text: "no extra turn, less input", timesLessOwn: 3,
 			each: func(attached, ours cost) bool { return noExtraTurn(attached, ours) && ours.input < attached.input }},
@@ -87,9 +85,6 @@ func (t *trial) compareTasks(c *clients.Client, goal taskGoal) (lines []line, er
 		}
 	}
 	lines = append(lines, meanLine(c, math.Exp(logAll/compared), math.Exp(logOwn/compared), goal))
-	if !goal.alsoSmall {
-		return lines, nil
-	}
 	pair, err = t.newPair(c, slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" }))
 	if err != nil {
 		return nil, err
