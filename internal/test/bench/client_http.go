@@ -21,6 +21,7 @@ type httpSession struct {
 	client  http.Client
 	id      string
 	version string
+	token   string
 	lastID  int
 	reply   bytes.Buffer
 }
@@ -102,6 +103,9 @@ func (s *httpSession) post(header http.Header, message []byte) ([]byte, error) {
 	req.Header.Set("Accept", "application/json, text/event-stream")
 	if s.version != "" {
 		req.Header.Set("Mcp-Protocol-Version", s.version)
+	}
+	if s.token != "" {
+		req.Header.Set("Authorization", "Bearer "+s.token)
 	}
 	if s.id != "" {
 		req.Header.Set("Mcp-Session-Id", s.id)

@@ -38,6 +38,7 @@ func rows() []row {
 			forwarding{route: served, size: large, inFlight: 1, added: true, goal: lessThanOriginal(2)}.run},
 		{"http-team", "Serving HTTP: time added, 100 B, 64 clients of 2026-07-28",
 			forwarding{route: served, size: small, inFlight: 64, added: true, stateless: true}.run},
+		{"http-token", "Serving HTTP: time added by a token", tokenCheck},
 		{"remote-100b", "HTTP upstream: time added, 100 B",
 			forwarding{route: remote, size: small, inFlight: 1, added: true}.run},
 		{"remote-1mib", "HTTP upstream: time added, 1 MiB",
