@@ -14,7 +14,8 @@ import (
 // addConnectionFlags gives `upstreams add` and `set` the flags that say how a server is reached.
 func addConnectionFlags(cmd *cobra.Command, u *home.Upstream) {
 	flags := cmd.Flags()
-	flags.Func("era", "speak only the `ERA` legacy (a handshake) or modern; any, the default, finds out", func(era string) error {
+	const eraUsage = "speak only the `ERA` legacy (a handshake) or modern; any, the default, finds out"
+	flags.Func("era", eraUsage, func(era string) error {
 		u.LegacyPin = era == "legacy"
 		u.ModernOnly = era == "modern"
 		if !u.LegacyPin && !u.ModernOnly && era != "any" {

@@ -51,7 +51,8 @@ func (a Auth) State() AuthState {
 	state.Config.Algorithms = append([]string{}, policy.Algorithms...)
 	state.Config.RequiredScopes = append([]string{}, policy.RequiredScopes...)
 	for _, token := range policy.Tokens {
-		state.Tokens = append(state.Tokens, TokenRow{token.Name, token.Profile, token.Admin, unixMilli(token.Created)})
+		created, _ := time.Parse(time.RFC3339, token.Created) // one that cannot be read is not shown
+		state.Tokens = append(state.Tokens, TokenRow{token.Name, token.Profile, token.Admin, unixMilli(created)})
 	}
 	return state
 }

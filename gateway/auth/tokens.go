@@ -24,11 +24,11 @@ const maxNameLen = 64
 
 // Token is the record of a bearer token of our own. The token itself is kept nowhere.
 type Token struct {
-	Name    string    `json:"name"` // its holder's subject
-	Profile string    `json:"profile,omitzero"`
-	Admin   bool      `json:"admin,omitzero"`
-	Created time.Time `json:"created,omitzero"`
-	SHA256  string    `json:"sha256,omitzero"`
+	Name    string `json:"name"` // its holder's subject
+	Profile string `json:"profile,omitzero"`
+	Admin   bool   `json:"admin,omitzero"`
+	Created string `json:"created,omitzero"` // RFC 3339; only shown, so no spelling of it shuts anybody out
+	SHA256  string `json:"sha256,omitzero"`
 }
 
 // Tokens is the content of TokensFile. While it has any, every caller needs a token.
@@ -38,7 +38,7 @@ type Tokens []Token
 func (t *Token) Issue() (bearer string) {
 	bearer = tokenPrefix + rand.Text() + rand.Text()
 	t.SHA256 = hash(bearer)
-	t.Created = time.Now().UTC().Truncate(time.Second)
+	t.Created = time.Now().UTC().Format(time.RFC3339)
 	return bearer
 }
 

@@ -57,7 +57,8 @@ func markSeen(marker string) {
 // ConfigFiles lists the files that a snapshot is read from, and the HTTP server's.
 func (s *Snapshot) ConfigFiles() []string {
 	return []string{
-		SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile, AuthFile, auth.TokensFile,
+		SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile, AuthFile,
+		auth.TokensFile,
 	}
 }
 

@@ -4,23 +4,16 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"os"
-	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 )
 
 // IndexFile is where a home keeps its Index.
 const IndexFile = "auth/secrets.index.json"
 
-const (
-	lockFile = "auth/secrets.lock"
-	lockWait = time.Minute
-)
+const lockFile = "auth/secrets.lock"
 
 // Index is what is no secret about the secrets, by name. Through it gateways
 // see a change without asking the keychain. One that is not in it has not changed.
@@ -68,16 +61,5 @@ func (s Store) writeJSON(name string, value any) error {
 }
 
 func (s Store) locked(change func() error) error {
-	path := s.path(lockFile)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	lock := flock.New(path)
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock the secrets for writing: %w", err)
-	}
-	defer lock.Close()
-	return change()
+	return filelock.With(context.Background(), s.path(lockFile), "the secrets", change)
 }

@@ -12,8 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/secrets"
 )
@@ -22,9 +21,6 @@ import (
 // secret store. Refreshing writes only the state file in the home, encrypted
 // with a key that those credentials give: a keychain can lock at any moment, and
 // a rotated refresh token that could not be kept would end the sign-in.
-
-// lockWait outlasts another process's refresh.
-const lockWait = time.Minute
 
 type credentials struct {
 	Issuer             string   `json:"issuer"`
@@ -170,16 +166,6 @@ func (a Account) replace(ctx context.Context, c credentials) (old credentials, e
 // locked runs change while no other process changes the account. A refresh
 // token is often good for one use, and a second use can end the sign-in.
 func (a Account) locked(ctx context.Context, change func() error) error {
-	folder := filepath.Dir(a.stateFile())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	lock := flock.New(filepath.Join(folder, a.key()+".lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock the sign-in to %q for writing: %w", a.UpstreamID, err)
-	}
-	defer lock.Close()
-	return change()
+	path := filepath.Join(filepath.Dir(a.stateFile()), a.key()+".lock")
+	return filelock.With(ctx, path, fmt.Sprintf("the sign-in to %q", a.UpstreamID), change)
 }
