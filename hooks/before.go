@@ -22,8 +22,10 @@ type Call struct {
 	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
 	HadSecret bool
 	Paths     argpaths.Tool
+	Disk *argpaths.Disk // nil is the disk as it is now
 	Memory    *Memory
-	At        time.Time // when it is judged
+	At        time.Time // when it is judged; zero is now
+	Admitted time.Time // set by Admit
 
 	useID string
 }
@@ -176,7 +178,8 @@ func (h *Hook) step(r reply) Step {
 	return step
 }
 
-func (h *Hook) nameFor(tool Tool) string {
+// NameFor is what the hook has as tool_name.
+func (h *Hook) NameFor(tool Tool) string {
 	if h.UsesClaudeNames() {
 		return tool.ClaudeName()
 	}
@@ -185,7 +188,7 @@ func (h *Hook) nameFor(tool Tool) string {
 
 func (c *Call) fields(h *Hook) rawjson.Object {
 	return rawjson.Object{
-		{Name: "tool_name", Value: rawjson.Quote(h.nameFor(c.Tool))},
+		{Name: "tool_name", Value: rawjson.Quote(h.NameFor(c.Tool))},
 		{Name: "tool_input", Value: c.Input},
 		{Name: "tool_use_id", Value: rawjson.Quote(c.useID)},
 	}

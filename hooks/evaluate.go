@@ -51,7 +51,7 @@ func (e *evaluator) evaluate(h *Hook) (bool, error) {
 	}
 	for _, name := range r.reads {
 		if name == "tool_name" { // it depends on the hook
-			e.variables[name] = h.nameFor(e.call.Tool)
+			e.variables[name] = h.NameFor(e.call.Tool)
 			continue
 		}
 		if _, known := e.variables[name]; known {
@@ -152,6 +152,7 @@ func (e *evaluator) reader() *argpaths.Reader {
 	if e.paths == nil {
 		e.paths = &argpaths.Reader{
 			Args: e.call.Input, Tool: e.call.Paths, ReadOnly: e.hints().IsTrue("readOnlyHint"), Home: e.set.Home,
+			Disk: e.call.Disk,
 		}
 	}
 	return e.paths
@@ -167,7 +168,7 @@ func (e *evaluator) calls(glob, window string) (int, error) {
 	if err != nil || duration <= 0 {
 		return 0, problem.InField("when", "%q is not a length of time", window).WithCure(`write one like "30s" or "24h"`)
 	}
-	return e.call.Memory.count(glob, e.call.At.Add(-duration))
+	return e.call.Memory.count(glob, cmp.Or(e.call.At, time.Now()).Add(-duration))
 }
 
 // tick runs at each turn of each loop.

@@ -70,13 +70,13 @@ func (s *Set) Admit(call *Call, answered []string) (late Verdict) {
 	memory := call.Memory
 	memory.admitting.Lock()
 	defer memory.admitting.Unlock()
-	call.At = time.Now()
 	late = s.judge(call, nil, nil, s.planFor(call.Tool).lookingBack)
 	isOpen := func(step Step) bool {
 		return step.Decision == Deny || step.Decision == Ask && !slices.Contains(answered, step.Hook)
 	}
 	if !slices.ContainsFunc(late.Steps, isOpen) {
-		memory.Add(call.Tool, call.At)
+		call.Admitted = time.Now()
+		memory.Add(call.Tool, call.Admitted)
 		late.Decision = Allow
 	}
 	return late

@@ -55,7 +55,7 @@ func (p *plan) add(h *Hook) {
 		r, _ := h.rule() // it has no Problem
 		p.rules = append(p.rules, h)
 		p.readsInput = p.readsInput || r.readsAny("tool_input")
-		if r.readsAny("untrusted", "called", "calls") {
+		if h.LooksBack() {
 			p.lookingBack = append(p.lookingBack, h)
 		}
 	default:

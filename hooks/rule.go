@@ -46,6 +46,19 @@ func (r *rule) readsAny(names ...string) bool {
 	})
 }
 
+// LooksBack reports whether the hook is a rule that reads its session's memory.
+func (h *Hook) LooksBack() bool { return h.ruleReads("untrusted", "called", "calls") }
+
+// ReadsArguments reports whether the hook is a rule that reads the text of the arguments.
+func (h *Hook) ReadsArguments() bool {
+	return h.ruleReads("tool_input", "input_text", "touches", "outside", "names_home")
+}
+
+func (h *Hook) ruleReads(names ...string) bool {
+	r, err := h.rule()
+	return err == nil && r.readsAny(names...)
+}
+
 // fieldLifter makes a variable of each field that is read, like tool_input.path.
 // Many rules then share one look-up, and large arguments that none reads are never decoded.
 type fieldLifter struct{}

@@ -13,15 +13,26 @@ import (
 
 // Tool is what decides how a tool reads a path.
 type Tool struct {
-	WorkDir string
-	Project string
+	WorkDir string `json:"workDir,omitzero"`
+	Project string `json:"project,omitzero"`
 	// Arguments and Env are those that it was started with. Folders among them may be where it keeps its files.
-	Arguments []string
-	Env       map[string]string
+	Arguments []string          `json:"arguments,omitzero"`
+	Env       map[string]string `json:"-"`
 	// Roots gives the client's roots, as URIs. It may be nil.
-	Roots func() []string
+	Roots func() []string `json:"-"`
 	// Elsewhere is set for a tool on another computer, to which only a whole path could mean a file of this one.
-	Elsewhere bool
+	Elsewhere bool `json:"elsewhere,omitzero"`
+}
+
+// WithoutSecrets is the tool with only those of its arguments and variables that name a folder now, as Arguments.
+func (t Tool) WithoutSecrets() Tool {
+	r := Reader{Tool: t, Disk: new(Disk)}
+	t.Arguments = nil
+	t.Env = nil
+	for _, text := range r.launchWords() {
+		t.Arguments = append(t.Arguments, r.foldersIn(text)...)
+	}
+	return t
 }
 
 // Reader reads the arguments of one call. It looks at the disk only when it is asked something.
@@ -30,8 +41,9 @@ type Reader struct {
 	Tool     Tool
 	ReadOnly bool
 	Home     string // the config home
+	// Disk may be one that other readers have used, if the home is the same and changes since do not matter.
+	Disk *Disk
 
-	disk     disk
 	read     bool
 	readings []reading
 	bases    []base
@@ -63,13 +75,14 @@ func (r *Reader) UsedDisk() bool { return len(r.readings) > 0 }
 func (r *Reader) all() ([]reading, error) {
 	if !r.read {
 		r.read = true
+		r.Disk = cmp.Or(r.Disk, new(Disk))
 		candidates, err := candidatesIn(r.Args)
-		r.disk.err = err
+		r.Disk.begin(err)
 		for _, c := range candidates {
 			r.readCandidate(c)
 		}
 	}
-	return r.readings, r.disk.err
+	return r.readings, r.Disk.err
 }
 
 func (r *Reader) readCandidate(c candidate) {
@@ -108,7 +121,7 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 		if c.role == prose && len(found.missing) > 0 && strings.Contains(found.missing[0], " ") {
 			continue // a sentence that starts with a path
 		}
-		found.shallow = c.role == word && r.disk.walk(spot{}, r.getenv("HOME")+"/").within(found.spot)
+		found.shallow = c.role == word && r.Disk.walk(spot{}, r.getenv("HOME")+"/").within(found.spot)
 		r.readings = append(r.readings, found)
 	}
 }
@@ -116,13 +129,13 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 var fileName = lazy(`^[\w./-]*[\w-]\.[[:alpha:]]\w{0,7}$`)
 
 func (r *Reader) startsOnDisk(from spot, text string) bool {
-	from, rest := r.disk.start(from, text)
+	from, rest := r.Disk.start(from, text)
 	rest = strings.TrimLeftFunc(rest, isSeparator)
 	if end := strings.IndexFunc(rest, isSeparator); end >= 0 {
 		rest = rest[:end]
 	}
 	return rest == "" || rest == "." || strings.Contains(text, "..") && slices.Contains(splitNames(text), "..") ||
-		from.file.info == nil || len(from.missing) == 0 && r.disk.has(from.file, rest)
+		from.file.info == nil || len(from.missing) == 0 && r.Disk.has(from.file, rest)
 }
 
 func splitNames(text string) []string { return strings.FieldsFunc(text, isSeparator) }
@@ -130,13 +143,13 @@ func splitNames(text string) []string { return strings.FieldsFunc(text, isSepara
 // routes has the system's reading of .., which follows links first, and that of
 // Node and Python, which strike out names first. A pattern also leads to what it matches.
 func (r *Reader) routes(from base, text string, mayBePattern bool) []route {
-	routes := []route{r.disk.walk(from.spot, text)}
+	routes := []route{r.Disk.walk(from.spot, text)}
 	if strings.Contains(text, "..") {
 		whole := filepath.Clean(text)
 		if !isAbsolute(text) {
 			whole = filepath.Join(from.path, text)
 		}
-		routes = append(routes, r.disk.walk(from.spot, whole))
+		routes = append(routes, r.Disk.walk(from.spot, whole))
 	}
 	if mayBePattern && strings.ContainsAny(text, "*?[") {
 		routes = append(routes, r.matches(routes[0].spot, 0)...)
@@ -152,11 +165,11 @@ func (r *Reader) matches(from spot, depth int) (routes []route) {
 		return nil
 	}
 	pattern, rest := from.missing[0], strings.Join(from.missing[1:], "/")
-	for _, names := range r.disk.list(from.file) {
+	for _, names := range r.Disk.list(from.file) {
 		for _, name := range names {
 			matched, _ := filepath.Match(pattern, name) // a bad pattern matches nothing
 			if matched && (name[0] != '.' || pattern[0] == '.') {
-				match := r.disk.walk(spot{file: from.file}, "./"+name+"/"+rest)
+				match := r.Disk.walk(spot{file: from.file}, "./"+name+"/"+rest)
 				routes = append(append(routes, match), r.matches(match.spot, depth+1)...)
 			}
 		}
@@ -200,22 +213,29 @@ func (r *Reader) launchWords() (words []string) {
 
 // addFolder adds text as a base, if it names a folder.
 func (r *Reader) addFolder(text string) {
+	for _, folder := range r.foldersIn(text) {
+		r.addBase(folder, false)
+	}
+}
+
+func (r *Reader) foldersIn(text string) (folders []string) {
 	paths, _ := r.spellings(text)
 	for _, folder := range paths {
 		if !isAbsolute(folder) {
 			folder = filepath.Join(r.Tool.WorkDir, folder)
 		}
-		if at := r.disk.walk(spot{}, folder); len(at.missing) == 0 && at.file.isDir() {
-			r.addBase(folder, false)
+		if at := r.Disk.walk(spot{}, folder); len(at.missing) == 0 && at.file.isDir() {
+			folders = append(folders, folder)
 		}
 	}
+	return folders
 }
 
 func (r *Reader) addBase(folder string, isWorkDir bool) {
 	if folder == "" {
 		return
 	}
-	at := r.disk.walk(spot{}, folder).spot
+	at := r.Disk.walk(spot{}, folder).spot
 	// A tool may know a folder as it was written, or by its real path.
 	for _, spelled := range []string{filepath.Clean(folder), filepath.Join(at.file.path, filepath.Join(at.missing...))} {
 		known := slices.IndexFunc(r.bases, func(other base) bool { return other.path == spelled })
@@ -236,7 +256,7 @@ func (r *Reader) folder(text string) (route, error) {
 	if !isAbsolute(expanded) {
 		expanded = filepath.Join(r.Tool.Project, expanded)
 	}
-	return r.disk.walk(spot{}, expanded), r.disk.err
+	return r.Disk.walk(spot{}, expanded), r.Disk.err
 }
 
 // Touches reports whether some reading lies in the folder or, unless the tool is read-only, above it.

@@ -29,8 +29,10 @@ const (
 	maxListed           = 20_000
 )
 
-// disk is the file system as one call finds it. Each file is looked up once.
-type disk struct {
+// Disk is the file system as one call, or one rehearsal, finds it. Each file is looked up once.
+type Disk struct {
+	home *guardedHome
+
 	roots    map[string]*file
 	lookups  int
 	deadline time.Time
@@ -61,7 +63,7 @@ type route struct {
 	crossed []*file // links among its folders
 }
 
-func (d *disk) root(volume string) *file {
+func (d *Disk) root(volume string) *file {
 	key := strings.ToLower(volume)
 	if d.roots[key] == nil {
 		root := &file{path: volume + string(filepath.Separator)}
@@ -89,8 +91,15 @@ func (f *file) target() string {
 	return target
 }
 
+// begin gives one more call its limits.
+func (d *Disk) begin(err error) {
+	d.lookups = 0
+	d.deadline = time.Time{}
+	d.err = err
+}
+
 // spend counts one system call against the limits, and reports whether it may be made.
-func (d *disk) spend() bool {
+func (d *Disk) spend() bool {
 	d.lookups++
 	if d.deadline.IsZero() {
 		d.deadline = time.Now().Add(maxLookTime)
@@ -103,7 +112,7 @@ func (d *disk) spend() bool {
 }
 
 // child returns the entry of dir, or nil.
-func (d *disk) child(dir *file, name string) *file {
+func (d *Disk) child(dir *file, name string) *file {
 	if known, looked := dir.children[name]; looked || len(name) > maxNameBytes || !dir.isDir() || !d.spend() {
 		return known
 	}
@@ -123,7 +132,7 @@ func (d *disk) child(dir *file, name string) *file {
 	return found
 }
 
-func (d *disk) lookUp(dir *file, name string) *file {
+func (d *Disk) lookUp(dir *file, name string) *file {
 	path := strings.TrimSuffix(dir.path, string(filepath.Separator)) + string(filepath.Separator) + name
 	info, err := os.Lstat(path)
 	if err == nil {
@@ -136,7 +145,7 @@ func (d *disk) lookUp(dir *file, name string) *file {
 }
 
 // has is child for a text that is probably no file at all. A call may hold very many of those.
-func (d *disk) has(dir *file, name string) bool {
+func (d *Disk) has(dir *file, name string) bool {
 	if dir.misses >= missesBeforeListing && d.list(dir) != nil && dir.listing[fold(name)] == nil {
 		return false
 	}
@@ -148,7 +157,7 @@ func (d *disk) has(dir *file, name string) bool {
 }
 
 // list is nil for a folder that cannot be read, or is too large.
-func (d *disk) list(dir *file) map[string][]string {
+func (d *Disk) list(dir *file) map[string][]string {
 	if dir.listing != nil || dir.unlisted || !dir.isDir() || !d.spend() {
 		return dir.listing
 	}
@@ -174,7 +183,7 @@ func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text
 func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 // start gives the spot at which a path begins, and the rest of it.
-func (d *disk) start(from spot, path string) (spot, string) {
+func (d *Disk) start(from spot, path string) (spot, string) {
 	volume := filepath.VolumeName(path)
 	rest := path[len(volume):]
 	switch {
@@ -191,14 +200,14 @@ func (d *disk) start(from spot, path string) (spot, string) {
 func isSeparator(char rune) bool { return char < utf8.RuneSelf && os.IsPathSeparator(uint8(char)) }
 
 // walk follows a path as the system does: name by name, through every link, dangling or not.
-func (d *disk) walk(from spot, path string) route {
-	w := walker{disk: d}
+func (d *Disk) walk(from spot, path string) route {
+	w := walker{Disk: d}
 	w.follow(from, path, true)
 	return w.route
 }
 
 type walker struct {
-	*disk
+	*Disk
 	route
 }
 

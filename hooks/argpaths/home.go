@@ -16,7 +16,7 @@ var configEntries = []string{
 const linkDepth = 3
 
 var unsearched = []string{
-	"cache", "clients", "dist", "servers", "node_modules", ".git", ".seen", ".venv", "__pycache__",
+	"cache", "clients", "history", "run", "dist", "servers", "node_modules", ".git", ".seen", ".venv", "__pycache__",
 }
 
 // TouchesHome is Touches for the config home, for the further folders given, and for whatever their files link to.
@@ -25,18 +25,16 @@ func (r *Reader) TouchesHome(further ...string) (bool, error) {
 	if err != nil || len(readings) == 0 {
 		return false, err
 	}
-	home := r.disk.walk(spot{}, r.Home)
-	var linked []route
-	for _, folder := range further {
-		linked = r.appendLinks(append(linked, r.disk.walk(spot{}, folder)), folder, linkDepth)
+	if r.Disk.home == nil {
+		r.Disk.home = r.findHome(further)
 	}
-	linked = r.appendLinks(linked, r.Home, linkDepth)
+	home, linked := r.Disk.home.route, r.Disk.home.linked
 
 	// An upstream without a cwd runs in the home, and may well keep files of its own there.
 	var config []route
-	if r.Tool.WorkDir != "" && r.disk.walk(spot{}, r.Tool.WorkDir).within(home.spot) {
+	if r.Tool.WorkDir != "" && r.Disk.walk(spot{}, r.Tool.WorkDir).within(home.spot) {
 		for _, entry := range configEntries {
-			config = append(config, r.disk.walk(home.spot, entry))
+			config = append(config, r.Disk.walk(home.spot, entry))
 		}
 	}
 	return slices.ContainsFunc(readings, func(found reading) bool {
@@ -45,12 +43,26 @@ func (r *Reader) TouchesHome(further ...string) (bool, error) {
 			return !found.isBare && (slices.ContainsFunc(config, touches) || slices.ContainsFunc(linked, touches))
 		}
 		return touches(home) || slices.ContainsFunc(linked, touches)
-	}), r.disk.err
+	}), r.Disk.err
+}
+
+// guardedHome is the config home, and what belongs to it though it lies elsewhere.
+type guardedHome struct {
+	route
+	linked []route
+}
+
+func (r *Reader) findHome(further []string) *guardedHome {
+	home := &guardedHome{route: r.Disk.walk(spot{}, r.Home), linked: r.appendLinks(nil, r.Home, linkDepth)}
+	for _, folder := range further {
+		home.linked = r.appendLinks(append(home.linked, r.Disk.walk(spot{}, folder)), folder, linkDepth)
+	}
+	return home
 }
 
 // appendLinks adds where each link in dir leads.
 func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
-	if depth == 0 || !r.disk.spend() {
+	if depth == 0 || !r.Disk.spend() {
 		return routes
 	}
 	entries, _ := os.ReadDir(dir) // what we cannot read holds no policy
@@ -61,7 +73,7 @@ func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
 		}
 		path := filepath.Join(dir, entry.Name())
 		if isLink {
-			routes = append(routes, r.disk.walk(spot{}, path))
+			routes = append(routes, r.Disk.walk(spot{}, path))
 		}
 		routes = r.appendLinks(routes, path, depth-1)
 	}

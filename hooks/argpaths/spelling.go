@@ -120,7 +120,7 @@ func (r *Reader) homeOf(name string) string {
 	if name == "" {
 		return r.getenv("HOME")
 	}
-	if len(name) > 32 || strings.ContainsAny(name, " ~") || !r.disk.spend() {
+	if len(name) > 32 || strings.ContainsAny(name, " ~") || !r.Disk.spend() {
 		return ""
 	}
 	if account, err := user.Lookup(name); err == nil {

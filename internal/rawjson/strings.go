@@ -41,13 +41,17 @@ func (s *Scanner) eachString(key string, visit func(Found) error) error {
 	return err
 }
 
-// MapStrings returns v with every name and string passed through change. All else keeps its bytes.
-func MapStrings(v Value, change func(string) string) Value {
+// MapStrings returns v with every name and string passed through change, which is also
+// told the Key of a value. All else keeps its bytes.
+func MapStrings(v Value, change func(key, text string) string) Value {
 	var mapped bytes.Buffer
 	copied := 0
 	_ = EachString(v, func(found Found) error { // v is valid, since it has been parsed before
 		text := Text(found.Raw)
-		if changed := change(text); changed != text {
+		if found.IsName {
+			found.Key = ""
+		}
+		if changed := change(found.Key, text); changed != text {
 			mapped.Write(v[copied : found.end-len(found.Raw)])
 			mapped.Write(Quote(changed))
 			copied = found.end

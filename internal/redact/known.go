@@ -33,9 +33,12 @@ func holds(value rawjson.Value, core string, test func(string) bool) bool {
 
 // MarkShapes returns value with Mark in place of all that is shaped like a token or a private key.
 func MarkShapes(value rawjson.Value) rawjson.Value {
-	return rawjson.MapStrings(value, func(text string) string {
-		return Replace(text, Shapes(text), func(_, _ string) string { return Mark })
-	})
+	return rawjson.MapStrings(value, func(_, text string) string { return MarkSpans(text, Shapes(text)) })
+}
+
+// MarkSpans returns text with Mark in place of each span.
+func MarkSpans(text string, spans []Span) string {
+	return Replace(text, spans, func(_, _ string) string { return Mark })
 }
 
 // Known is secrets that are known by their exact values. It only grows. The zero value has none.
@@ -106,7 +109,7 @@ func (k *Known) Hide(value rawjson.Value) rawjson.Value {
 	if present == nil {
 		return value
 	}
-	return rawjson.MapStrings(value, func(text string) string { return hideAll(present, text) })
+	return rawjson.MapStrings(value, func(_, text string) string { return hideAll(present, text) })
 }
 
 // HideIn is Hide for the members of an object.
