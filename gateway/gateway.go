@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/problem"
 )
 
 // How often a gateway with clients looks for changes to announce and for idle
@@ -30,6 +32,7 @@ type Gateway struct {
 	Approver gate.Approver
 
 	waiting atomic.Int64
+	history history.Writer
 
 	mu        sync.Mutex // guards the fields below
 	sessions  map[*Session]struct{}
@@ -38,7 +41,12 @@ type Gateway struct {
 }
 
 // New returns a gateway that has started nothing.
-func New(h *home.Home) *Gateway { return &Gateway{Home: h, sessions: map[*Session]struct{}{}} }
+func New(h *home.Home) *Gateway {
+	g := &Gateway{Home: h, sessions: map[*Session]struct{}{}}
+	g.history.Home = h
+	g.history.Changed = g.changed
+	return g
+}
 
 // ProjectDir is the folder that our client works in. One that has none starts us in the root.
 func ProjectDir() string {
@@ -66,6 +74,7 @@ func (g *Gateway) leave(s *Session) {
 	g.mu.Lock()
 	delete(g.sessions, s)
 	g.mu.Unlock()
+	g.history.Flush() // the process may be about to end
 	g.changed()
 }
 
@@ -149,6 +158,8 @@ type ClientStatus struct {
 	ProjectDir string        `json:"projectDir"`
 	Since      time.Time     `json:"since"`
 	Upstreams  []pool.Status `json:"upstreams"`
+	// History is why its gateway cannot record calls.
+	History *problem.Error `json:"history,omitzero"`
 }
 
 // Clients reports on every client that has said who it is, oldest first.
@@ -162,7 +173,7 @@ func (g *Gateway) Clients() []ClientStatus {
 		status := ClientStatus{
 			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
 			Subject: s.options.Subject, Wrap: s.options.Wrap, Legacy: !b.client.Modern(),
-			ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{},
+			ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{}, History: g.history.Problem(),
 		}
 		b.pool.Refresh()
 		for _, m := range b.pool.Members() {

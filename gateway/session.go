@@ -110,6 +110,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	b.tools = &metatools.Server{Survey: s.survey, Gate: &gate.Gate{
 		Home: s.gateway.Home, Tools: gateTools{s}, Session: b.hooks, Shared: options.Shared,
 		App: s.gateway.Approver, Emit: s.gateway.Report, NotAdmin: s.options.NotAdmin, Waiting: &s.gateway.waiting,
+		History: &s.gateway.history,
 	}}
 	s.scope = nil
 	if old == nil && s.peer != nil {

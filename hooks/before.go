@@ -22,10 +22,10 @@ type Call struct {
 	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
 	HadSecret bool
 	Paths     argpaths.Tool
-	Disk *argpaths.Disk // nil is the disk as it is now
+	Disk      *argpaths.Disk // nil is the disk as it is now
 	Memory    *Memory
 	At        time.Time // when it is judged; zero is now
-	Admitted time.Time // set by Admit
+	Admitted  time.Time // set by Admit
 
 	useID string
 }

@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +15,6 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -33,7 +29,7 @@ func (e *env) hooksCommand() *cobra.Command {
 				id := e.fullHookID(args[0])
 				return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
 			})),
-		e.hooksTestCommand(), e.hooksImportCommand(), e.hooksFireCommand(),
+		e.hooksTestCommand(), e.hooksRehearseCommand(), e.hooksSuggestCommand(), e.hooksImportCommand(), e.hooksFireCommand(),
 	)
 }
 
@@ -125,27 +121,13 @@ func (e *env) switchHookCommand(use, short string, enabled bool) *cobra.Command 
 }
 
 func (e *env) hooksAddCommand() *cobra.Command {
-	var spec hooks.Spec
-	var deny, ask, disabled bool
-	var file string
+	var described hookFlags
 	cmd := e.command("add [ID]", "Add a rule or a command hook", cobra.MaximumNArgs(1),
-		func(ctx context.Context, args []string) (err error) {
-			var script *ops.Script
-			spec.ID = strings.Join(args, "")
-			spec.Enabled = !disabled
-			switch isCommand := spec.Command != "" || file != ""; {
-			case isCommand && (deny || ask || spec.When != "") || !isCommand && deny == ask:
-				return errors.New("give --deny or --ask for a rule, or --command or --script for a command hook")
-			case !isCommand:
-				spec.Type = "rule"
-				spec.Decision = flags("deny", deny, "ask", ask)
-			case file != "":
-				script, err = hookFromScript(&spec, file)
-				if err != nil {
-					return err
-				}
+		func(ctx context.Context, args []string) error {
+			spec, script, err := described.hook(strings.Join(args, ""))
+			if err != nil {
+				return err
 			}
-			spec.Type = cmp.Or(spec.Type, "command")
 			added, err := e.ops.AddHook(ctx, spec, script)
 			if err == nil {
 				e.noteFindings(e.checkHooks(added.ID))
@@ -154,45 +136,9 @@ func (e *env) hooksAddCommand() *cobra.Command {
 		})
 	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny " +
 		"--reason 'No forced pushes.'\n" +
-		"  toolfunnel hooks add redact --event PostToolUse --script ./redact.py --on-failure block"
-	options := cmd.Flags()
-	options.StringVar(&spec.Event, "event", hooks.PreToolUse, "one of "+strings.Join(hooks.Events, ", "))
-	options.StringVar(&spec.Matcher, "matcher", "",
-		"the tools that it concerns: names with | between them, or a regular expression (default: all)")
-	options.StringVar(&spec.When, "when", "", "a rule's condition (default: always)")
-	options.BoolVar(&deny, "deny", false, "a rule that denies the call")
-	options.BoolVar(&ask, "ask", false, "a rule that asks you first")
-	options.StringVar(&spec.Reason, "reason", "", "why a rule denies or asks")
-	options.StringSliceVar(&spec.Except, "except", nil, "tools that it skips")
-	options.StringVar(&spec.Command, "command", "", "the shell line of a command hook")
-	options.StringVar(&file, "script", "", "a script to copy into the home and run")
-	options.Float64Var(&spec.Timeout, "timeout", 0, "a command's time limit in seconds (default 60)")
-	options.StringVar(&spec.OnFailure, "on-failure", "", "allow or block, if the command breaks")
-	options.StringVar(&spec.Names, "names", "", "claude-code, to match and show tools as mcp__UPSTREAM__TOOL")
-	options.StringVar(&spec.Description, "description", "", "a note for yourself")
-	options.BoolVar(&disabled, "disabled", false, "add it switched off")
-	// The flag exists.
-	_ = cmd.RegisterFlagCompletionFunc("event", cobra.FixedCompletions(hooks.Events, cobra.ShellCompDirectiveNoFileComp))
+		"  toolfunnel hooks add redact --event PostToolUse --script ./redact.py"
+	described.addTo(cmd)
 	return cmd
-}
-
-// hookFromScript makes spec run a copy of file, unless it has a command of its own.
-func hookFromScript(spec *hooks.Spec, file string) (*ops.Script, error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	spec.Script = "scripts/" + filepath.Base(file)
-	if spec.Command == "" {
-		command, err := proc.Script(file)
-		if err != nil || len(command.Args) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("%s is a program: give its path in --command", file))
-		}
-		command.Args[len(command.Args)-1] = hooks.DirToken + "/" + spec.Script
-		spec.Command = command.Program
-		spec.Args = command.Args
-	}
-	return &ops.Script{Text: string(text)}, nil
 }
 
 func (e *env) hooksTestCommand() *cobra.Command {

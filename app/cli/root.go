@@ -99,6 +99,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.secretsCommand(),
 		e.tokensCommand(),
 		e.logsCommand(),
+		e.historyCommand(),
 		e.configCommand(),
 		e.wrapCommand(),
 		e.pauseCommand("pause", "Make every gateway on this home refuse calls", true),

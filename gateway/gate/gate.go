@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/results"
@@ -39,6 +40,8 @@ type Gate struct {
 	App Approver
 	// Emit gets the record of each call that has ended. It must not block.
 	Emit func(Record)
+	// History, if set, keeps each call while the home has it on.
+	History *history.Writer
 	// Held has the results that were too long to show, for programs and toolfunnel_result.
 	Held results.Store
 
@@ -87,6 +90,11 @@ type passage struct {
 	verdict  hooks.Verdict
 	asked    bool // the client has been put a question in the course of this call
 	approved bool
+
+	// These are for the history.
+	judgedAt   time.Time // of the judgement that settled it; zero if the hooks never saw it
+	rootsRead  []string
+	ranProgram string // the id of the saved program that it ran
 }
 
 // Run takes a call through the gate, on the catalogue that its request began with.

@@ -17,7 +17,7 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	p.judged = hooks.Call{
 		Tool: tool.Names, Session: p.gate.Session, Input: p.Args,
 		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld(),
-		Paths: p.pathsOf(ctx), Memory: &p.gate.memory, At: time.Now(),
+		Paths: p.pathsOf(ctx), Memory: &p.gate.memory,
 	}
 	if err := p.checkAdmin(); err != nil {
 		return nil, err
@@ -32,6 +32,7 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 		return nil, err
 	}
 	p.verdict = p.catalog.Hooks.Before(ctx, &p.judged)
+	p.judgedAt = time.Now()
 	if err := denialIn(p.verdict); err != nil {
 		return nil, err
 	}
@@ -61,8 +62,12 @@ func (p *passage) enter(ctx context.Context, answered []Question) error {
 		}
 		late := p.catalog.Hooks.Admit(&p.judged, settled)
 		if late.Decision == hooks.Allow {
+			if len(answered) == 0 {
+				p.judgedAt = p.judged.Admitted
+			}
 			return nil
 		}
+		p.judgedAt = time.Now()
 		p.verdict.Revise(late)
 		if err := denialIn(late); err != nil {
 			return err

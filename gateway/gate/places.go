@@ -86,7 +86,8 @@ func (p *passage) roots(ctx context.Context) []string {
 	for _, response := range p.Params.Object("inputResponses") { // on their way to an upstream that asked
 		known.add(rawjson.Members(response.Value))
 	}
-	return slices.Clone(known.uris)
+	p.rootsRead = slices.Clone(known.uris)
+	return p.rootsRead
 }
 
 const maxRoots = 256

@@ -27,11 +27,19 @@ type ProgramOutcome struct {
 // RunProgram runs JavaScript for the caller of outer, with outer's Args as its args. Each of its
 // calls passes the whole gate. A limit of 0 is the default one.
 func (g *Gate) RunProgram(ctx context.Context, outer Call, source string, limit time.Duration) ProgramOutcome {
+	program := NewProgram(source)
+	outcome := g.runProgram(ctx, outer, program, limit)
+	g.keepProgram(program, outcome.Err)
+	return outcome
+}
+
+func (g *Gate) runProgram(ctx context.Context, outer Call, program *Program, limit time.Duration) ProgramOutcome {
 	r := &programRun{gate: g, template: Call{
-		Params: outer.Params.Only("_meta"), Caller: outer.Caller, Confirm: outer.Confirm, Lean: true,
-		Program: NewProgram(source),
+		Params: outer.Params.Only("_meta"), Caller: outer.Caller, Confirm: outer.Confirm, Lean: true, Program: program,
 	}}
-	report := code.Run(ctx, code.Program{Source: source, Args: outer.Args, Time: limit, Call: r.call, Held: r.held})
+	report := code.Run(ctx, code.Program{
+		Source: program.Source, Args: outer.Args, Time: limit, Call: r.call, Held: r.held,
+	})
 	return ProgramOutcome{report, r.notes}
 }
 
@@ -113,7 +121,9 @@ func (p *passage) runSavedProgram(ctx context.Context) *response {
 	}
 	outer := p.Call
 	outer.Args = p.judged.Input
-	outcome := p.gate.RunProgram(ctx, outer, string(source), entry.TimeLimit(code.DefaultTime))
+	program := NewProgram(string(source))
+	p.ranProgram = program.ID
+	outcome := p.gate.runProgram(ctx, outer, program, entry.TimeLimit(code.DefaultTime))
 	p.verdict.Context = append(p.verdict.Context, outcome.Notes...)
 
 	main, aside := outcome.Output()

@@ -38,7 +38,7 @@ func (p *passage) record(outcome Outcome) {
 	typed := strings.ToValidUTF8(p.Name[:min(len(p.Name), maxNameBytes)], "")
 	r := Record{
 		Time: p.began, Client: p.gate.Session.Client, Subject: p.gate.Session.Subject, Tool: typed, Unknown: p.tool == nil,
-		Status: outcome.Status, Approved: p.approved, DurationMs: float64(time.Since(p.began).Microseconds()) / 1000,
+		Status: outcome.Status, Approved: p.approved, DurationMs: millisecondsSince(p.began),
 	}
 	if p.Program != nil {
 		r.Program = p.Program.ID
@@ -65,6 +65,7 @@ func (p *passage) record(outcome Outcome) {
 	if p.catalog.Log.Enabled {
 		p.log(r, cmp.Or(typed, r.Tool))
 	}
+	p.keep(r, outcome)
 	p.gate.Emit(r)
 }
 

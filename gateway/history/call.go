@@ -137,6 +137,23 @@ const (
 	maxTextBytes     = 4 << 10
 )
 
+// concealAll skips the calls that an earlier try has had.
+func concealAll(calls []*Call, known *redact.Known) {
+	readers := map[[3]string]argpaths.Tool{}
+	for _, call := range calls {
+		if call.concealed {
+			continue
+		}
+		call.concealed = true
+		call.conceal(known)
+		key := [3]string{call.Upstream, call.Facts.Paths.WorkDir, call.Facts.Paths.Project}
+		if _, isKnown := readers[key]; !isKnown {
+			readers[key] = call.Facts.Paths.WithoutSecrets()
+		}
+		call.Facts.Paths = readers[key]
+	}
+}
+
 // conceal takes the secrets out of a call, and cuts what is long.
 func (c *Call) conceal(known *redact.Known) {
 	isLong := len(c.Arguments) > maxArgumentBytes
@@ -166,6 +183,9 @@ func (c *Call) conceal(known *redact.Known) {
 		return redact.MarkSpans(text, redact.InArgument("", text))
 	}
 	c.Reason = inWords(c.Reason)
+	if c.Facts.Names.Name == "" { // it is whatever the model typed
+		c.Name = inWords(c.Name)
+	}
 	for i, step := range c.Verdicts {
 		c.Verdicts[i].Reason = inWords(step.Reason)
 		c.Verdicts[i].Stderr = "" // it may quote a result too

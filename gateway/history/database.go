@@ -38,7 +38,8 @@ const version = 1
 // Many calls share an origin, a tool and a list of verdicts, so each is stored once, as a part.
 // The table words finds calls by the words of their arguments, and by tags that stand for the rest.
 const tables = `
-CREATE TABLE IF NOT EXISTS parts(id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, json TEXT, last INTEGER, UNIQUE(kind, json));
+CREATE TABLE IF NOT EXISTS parts(
+	id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, json TEXT, last INTEGER, UNIQUE(kind, json));
 CREATE TABLE IF NOT EXISTS calls(
 	id INTEGER PRIMARY KEY, origin INTEGER, tool INTEGER, outcome TEXT, flags INTEGER, parent TEXT, resultBytes INTEGER,
 	verdicts INTEGER, session TEXT, admitted INTEGER, ended INTEGER, microseconds INTEGER, argumentBytes INTEGER,
@@ -206,7 +207,8 @@ func Check(ctx context.Context, h *home.Home) error {
 	})
 }
 
-// Clear drops every call. It removes the files and does not edit them, so nothing is left in them, even of a damaged one.
+// Clear drops every call. It removes the files and does not edit them, so nothing is left in them, even of a damaged
+// one.
 func Clear(ctx context.Context, h *home.Home) error {
 	held, err := lock(ctx, h, true)
 	if err != nil {

@@ -11,15 +11,10 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"toolfunnel/gateway/home"
-	"toolfunnel/internal/rawjson"
 )
 
-const (
-	// Only this much of a call's arguments is found by its words.
-	maxIndexedBytes = 16 << 10
-	// One write drops at most this many old calls, so that it never keeps the others waiting for long.
-	pruneStep = 2000
-)
+// One write drops at most this many old calls, so that it never keeps the others waiting for long.
+const pruneStep = 2000
 
 // insert writes calls, all or none.
 func (db *database) insert(calls []*Call, limits home.History) (err error) {
@@ -83,25 +78,12 @@ func (db *database) insertOne(call *Call, rows, words *sqlite3.Stmt, last ID) er
 	if call.Parent != "" {
 		tags = append(tags, call.Parent)
 	}
-	return errors.Join(bind(words, id, strings.Join(tags, " ")+" "+call.text(maxIndexedBytes)), words.Exec())
+	indexed := strings.Join(tags, " ") + " " + splitIdeographs(call.text(maxIndexedBytes))
+	return errors.Join(bind(words, id, indexed), words.Exec())
 }
 
 // tag is a word that stands for a part, or an outcome, in the index.
 func tag(kind string, id int64) string { return "0" + kind + strconv.FormatInt(id, 10) }
-
-// text is what a search by words reads: the tool, the reason, and about limit bytes of the arguments.
-func (c *Call) text(limit int) string {
-	arguments := string(c.Arguments)
-	if strings.Contains(arguments, `\`) { // an escape would join the word behind it
-		var decoded strings.Builder
-		rest := rawjson.MapStrings(c.Arguments, func(_, text string) string {
-			decoded.WriteString(text + "\n")
-			return ""
-		})
-		arguments = string(rest) + decoded.String()
-	}
-	return c.Name + " " + c.Reason + " " + arguments[:min(len(arguments), limit)]
-}
 
 // prune drops the oldest calls while they are past the age limit, or the file is past the size limit.
 func (db *database) prune(limits home.History) error {

@@ -42,8 +42,8 @@ type Offered struct {
 
 type group struct {
 	origin, tool int64
-	outcome string
-	inProgram bool
+	outcome      string
+	inProgram    bool
 }
 
 // Summarize gives the overview of the calls since a moment.
@@ -75,7 +75,9 @@ func Summarize(ctx context.Context, h *home.Home, since time.Time, offered Offer
 		}
 		return err
 	})
-	slices.SortFunc(o.Upstreams, func(a, b Usage) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Upstream, b.Upstream)) })
+	slices.SortFunc(o.Upstreams, func(a, b Usage) int {
+		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Upstream, b.Upstream))
+	})
 	o.Unused = slices.DeleteFunc(append([]string{}, offered.Tools...), func(name string) bool { return used[name] })
 	return o, err
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -23,7 +22,7 @@ const Approved = "approved"
 
 // Query finds the calls that fit all of its fields that are set.
 type Query struct {
-	Text    string // words, or their starts, in the arguments, the tool's name or the reason
+	Text    string // words in the arguments, the tool's name or the reason; "word*" finds those that start so
 	Since   time.Time
 	Before  ID     // for the next page
 	Tool    string // a glob over its names, or an upstream's id
@@ -106,16 +105,18 @@ func (db *database) search(q Query, oldest ID, each func(*Call) bool) error {
 			WHERE words.rowid >= ? AND words.rowid < ? AND words MATCH ? ORDER BY words.rowid DESC`
 		args = append(args, strings.Join(terms, " AND "))
 	}
-	words := strings.Fields(strings.ToLower(q.Text))
+	words := wordsOf(q.Text)
 	return db.each(sql, args, func(call *Call) bool { return !q.fits(call, words) || each(call) })
 }
 
 // termsOf narrows a query down through the index. What that finds is checked again by fits.
 func (db *database) termsOf(q Query) (terms []string, possible bool) {
-	// The index takes a run of Chinese or Japanese for one word, so such text is only looked for in what else it finds.
-	for _, word := range strings.FieldsFunc(q.Text, func(char rune) bool { return !unicode.In(char, unicode.L, unicode.N) }) {
-		if !strings.ContainsFunc(word, func(char rune) bool { return char >= 0x2E80 }) {
-			terms = append(terms, `"`+word+`"*`)
+	for _, word := range wordsOf(splitIdeographs(q.Text)) {
+		start, isPrefix := strings.CutSuffix(word, "*")
+		if isPrefix {
+			terms = append(terms, `"`+start+`"*`)
+		} else {
+			terms = append(terms, `"`+word+`"`)
 		}
 	}
 	if q.Outcome != "" {
@@ -169,7 +170,9 @@ func (q Query) fits(call *Call, words []string) bool {
 		return true
 	}
 	text := strings.ToLower(call.text(math.MaxInt))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !strings.Contains(text, strings.TrimSuffix(word, "*"))
+	})
 }
 
 // each reads the rows of a statement that selects columns.

@@ -111,7 +111,9 @@ func (k *kind) suggest(ctx context.Context, h *home.Home) (*Suggestion, error) {
 		return nil, err
 	}
 
-	s := &Suggestion{Tool: k.tool, Approvals: len(k.calls), Lets: k.likeness(ctx, h), Before: k.rule.Spec, After: k.rule.Spec}
+	s := &Suggestion{
+		Tool: k.tool, Approvals: len(k.calls), Lets: k.likeness(ctx, h), Before: k.rule.Spec, After: k.rule.Spec,
+	}
 	s.After.When = except(s.Before.When, s.Lets)
 	s.ID = strings.TrimPrefix(s.After.DerivedID(), hooks.IDPrefix(s.After.Event)+"/")
 	letsDeclined := false
@@ -149,7 +151,8 @@ func wasDeclined(call *Call) bool {
 		!slices.ContainsFunc(call.Verdicts, isDenial)
 }
 
-// likeness is an expression for all that the calls have in common: the tool, the values that never varied, and a folder.
+// likeness is an expression for all that the calls have in common: the tool, the values that never varied, and a
+// folder.
 func (k *kind) likeness(ctx context.Context, h *home.Home) string {
 	tests := []string{"tool_name == " + strconv.Quote(k.tool)}
 	for _, member := range rawjson.Members(k.calls[0].Arguments) {

@@ -71,13 +71,7 @@ func (w *Writer) Flush() {
 		return
 	}
 	snapshot := w.Home.Snapshot()
-	known := w.Home.KnownSecrets(snapshot)
-	for _, call := range calls {
-		if !call.concealed {
-			call.conceal(known)
-			call.concealed = true
-		}
-	}
+	concealAll(calls, w.Home.KnownSecrets(snapshot))
 	err := use(context.Background(), w.Home, true, func(db *database) error {
 		cleared := clearedUpTo(w.Home)
 		calls = slices.DeleteFunc(calls, func(call *Call) bool { return call.ID <= cleared })

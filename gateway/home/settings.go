@@ -33,6 +33,7 @@ type Settings struct {
 	MaxResultChars            int  // 0 leaves results whole
 	MaxResultCharsSet         bool // the file has it; the default holds only for calls through the meta-tools
 	IdleStopSeconds           float64
+	History                   History
 	Requires                  []Requirement
 	Profiles                  map[string]Profile
 
@@ -133,6 +134,9 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "maxResultChars", &s.MaxResultChars)
 	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
+	optional(&s, file, "history", &s.History.Enabled)
+	optional(&s, file, "historyDays", &s.History.Days)
+	optional(&s, file, "historyMegabytes", &s.History.Megabytes)
 	optional(&s, file, "requires", &s.Requires)
 	if s.HTTPPort < 1 || s.HTTPPort > 65535 {
 		s.HTTPPort = DefaultHTTPPort

@@ -30,15 +30,17 @@ func (o Ops) SetPaused(ctx context.Context, paused bool) error {
 // Settings are the fields of toolfunnel.json to change. A zero value restores
 // the default, except that a MaxResultChars of 0 leaves results whole.
 type Settings struct {
-	ServerName      *string  `json:"serverName,omitzero"`
-	ServerVersion   *string  `json:"serverVersion,omitzero"`
-	ClientName      *string  `json:"clientName,omitzero"`
-	ClientVersion   *string  `json:"clientVersion,omitzero"`
-	HTTPPort        *int     `json:"httpPort,omitzero"`
-	HTTPEnabled     *bool    `json:"httpEnabled,omitzero"`
-	ServeLegacy     *bool    `json:"serveLegacy,omitzero"`
-	MaxResultChars  *int     `json:"maxResultChars,omitzero"`
-	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
+	ServerName       *string  `json:"serverName,omitzero"`
+	ServerVersion    *string  `json:"serverVersion,omitzero"`
+	ClientName       *string  `json:"clientName,omitzero"`
+	ClientVersion    *string  `json:"clientVersion,omitzero"`
+	HTTPPort         *int     `json:"httpPort,omitzero"`
+	HTTPEnabled      *bool    `json:"httpEnabled,omitzero"`
+	ServeLegacy      *bool    `json:"serveLegacy,omitzero"`
+	MaxResultChars   *int     `json:"maxResultChars,omitzero"`
+	IdleStopSeconds  *float64 `json:"idleStopSeconds,omitzero"`
+	HistoryDays      *int     `json:"historyDays,omitzero"`
+	HistoryMegabytes *int     `json:"historyMegabytes,omitzero"`
 }
 
 // SettingsOf gives every setting as it is now. An empty or zero one has its default.
@@ -48,6 +50,8 @@ func SettingsOf(snapshot *home.Snapshot) Settings {
 		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
 		ClientVersion: &s.ClientVersion, HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
 		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
+		HistoryDays:      new(cmp.Or(s.History.Days, home.DefaultHistoryDays)),
+		HistoryMegabytes: new(cmp.Or(s.History.Megabytes, home.DefaultHistoryMegabytes)),
 	}
 }
 

@@ -3,6 +3,7 @@
 package argpaths
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"

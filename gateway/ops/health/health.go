@@ -87,6 +87,7 @@ func (c *Checker) look(tried map[string]trial) (r Report) {
 	c.checkFiles(&r, all.Snapshot)
 	c.checkSettings(&r, all.Snapshot)
 	c.checkTokens(&r, all.Snapshot)
+	c.checkHistory(&r, all.Snapshot)
 	checkTools(&r, all.Snapshot)
 	for _, t := range all.Tools {
 		if t.Member != nil && t.Enabled && (t.Hot || t.Curated || tried != nil) && t.ListingProblem() != nil {

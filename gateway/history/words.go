@@ -1,0 +1,58 @@
+package history
+
+import (
+	"strings"
+	"unicode"
+
+	"toolfunnel/internal/rawjson"
+)
+
+// Only this much of a call's arguments is found by its words.
+const maxIndexedBytes = 16 << 10
+
+// text is what a search by words reads: the tool, the reason, and about limit bytes of the arguments.
+func (c *Call) text(limit int) string {
+	arguments := string(c.Arguments)
+	if strings.Contains(arguments, `\`) { // an escape would join the word behind it
+		var decoded strings.Builder
+		rest := rawjson.MapStrings(c.Arguments, func(_, text string) string {
+			decoded.WriteString(text + "\n")
+			return ""
+		})
+		arguments = string(rest) + decoded.String()
+	}
+	return c.Name + " " + c.Reason + " " + arguments[:min(len(arguments), limit)]
+}
+
+// wordsOf splits a query as the index splits text. A word keeps the star that ends it.
+func wordsOf(query string) (words []string) {
+	query = strings.ReplaceAll(strings.ToLower(query), "*", "* ")
+	for word := range strings.FieldsFuncSeq(query, func(char rune) bool {
+		return char != '*' && !unicode.In(char, unicode.L, unicode.N)
+	}) {
+		if word != "*" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// splitIdeographs makes a word of each character of the scripts that are written without spaces.
+func splitIdeographs(text string) string {
+	if !strings.ContainsFunc(text, isUnspaced) {
+		return text
+	}
+	var spaced strings.Builder
+	for _, char := range text {
+		if isUnspaced(char) {
+			spaced.WriteString(" " + string(char) + " ")
+		} else {
+			spaced.WriteRune(char)
+		}
+	}
+	return spaced.String()
+}
+
+func isUnspaced(char rune) bool {
+	return char > unicode.MaxLatin1 && unicode.In(char, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}
