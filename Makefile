@@ -28,7 +28,7 @@ lint-go: $(CACHE)/bin/golangci-lint
 		GOOS=$$system golangci-lint run --build-tags bindings,stress,conformance ./... && GOOS=$$system go vet ./... || exit 1; done
 	golangci-lint run --build-tags race --disable unused ./app/desktop ./internal/test/harness
 
-test-go: $(CACHE)/npm/installed
+test-go: test-packages $(CACHE)/npm/installed
 	RAPID_SEED=1 TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules go test -race -timeout 12m ./...
 
 help: ## List these targets

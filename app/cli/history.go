@@ -134,10 +134,7 @@ func (e *env) showCall(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	var made []*history.Call
-	if call.Program != "" {
-		made, err = history.Search(ctx, e.home, history.Query{Parent: call.Program})
-	}
+	made, err := history.MadeBy(ctx, e.home, call)
 	if err != nil || e.asJSON {
 		return e.done(err, append(rawjson.Members(rawjson.Marshal(call)), rawjson.Of("calls", made)...), "")
 	}

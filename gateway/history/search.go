@@ -80,6 +80,14 @@ func Find(ctx context.Context, h *home.Home, id ID) (*Call, error) {
 	return calls[0], err
 }
 
+// MadeBy returns the calls that a call's program made, newest first, or none if it ran no program.
+func MadeBy(ctx context.Context, h *home.Home, call *Call) ([]*Call, error) {
+	if call.Program == "" {
+		return nil, nil
+	}
+	return Search(ctx, h, Query{Parent: call.Program})
+}
+
 // read gives work one state of the database, and the least id that is within the age limit.
 func read(ctx context.Context, h *home.Home, work func(db *database, oldest ID) error) error {
 	return use(ctx, h, false, func(db *database) error {

@@ -23,6 +23,7 @@ type setup struct {
 	upstreams []upstream
 	hooks     []object // nil leaves the gateway to seed its own
 	audit     bool
+	history   bool
 	whole     bool // long results are not cut
 }
 
@@ -66,6 +67,9 @@ func (funnelDialect) files(_ string, s setup) map[string]any {
 	}
 	if s.whole {
 		files["toolfunnel.json"] = object{"maxResultChars": 0}
+	}
+	if s.history {
+		files["toolfunnel.json"] = object{"history": true}
 	}
 	if s.audit {
 		files["logs/log.config.json"] = object{"enabled": true, "path": auditLog}

@@ -16,7 +16,7 @@ func gatewayMemory(t *trial) ([]line, error) {
 	var all results
 	for _, who := range t.given(everyone()) {
 		var err error
-		all[who], err = t.memoryAfterCalls(who)
+		all[who], err = t.memoryAfterCalls(who, setup{upstreams: []upstream{t.plainFixture()}})
 		if err != nil {
 			all[who].err = err
 		}
@@ -24,8 +24,8 @@ func gatewayMemory(t *trial) ([]line, error) {
 	return []line{{unit: inBytes, results: all, goal: timesLess(original, 2.3)}}, nil
 }
 
-func (t *trial) memoryAfterCalls(who contender) (result, error) {
-	h, c, err := t.open(who, setup{upstreams: []upstream{t.plainFixture()}})
+func (t *trial) memoryAfterCalls(who contender, s setup) (result, error) {
+	h, c, err := t.open(who, s)
 	if err != nil {
 		return result{}, err
 	}
@@ -36,6 +36,9 @@ func (t *trial) memoryAfterCalls(who contender) (result, error) {
 	}
 	calls := 1
 	err = c.repeat(call, 1, func() bool { calls++; return calls < 500 })
+	if s.history {
+		time.Sleep(time.Second) // for the last of them to be written
+	}
 	return pss(c.cmd.Process.Pid), err
 }
 

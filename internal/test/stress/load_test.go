@@ -105,6 +105,7 @@ func TestMixedLoadUnderFaults(t *testing.T) {
 	shellTools(h, map[string]string{"script": "tee -a script.log"})
 	h.Hooks(guards...)
 	h.Run("logs", "on")
+	h.Run("history", "on")
 	warm := func(c *harness.Client) {
 		for _, id := range []string{"old", "new", "edited"} {
 			harness.Eventually(t, id+" serves", func() bool { return !c.Run(id+"_whoami", M{}).Get("isError").Bool() })
