@@ -13,6 +13,7 @@ import (
 
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // File is the configuration's place in the config home.
@@ -57,6 +58,9 @@ func ParseConfig(plainJSON []byte) (Config, error) {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return Config{}, typeError(wrong)
 		}
+		return Config{}, err
+	}
+	if err := rawjson.RefuseNull(rawjson.Members(plainJSON), "enabled"); err != nil {
 		return Config{}, err
 	}
 	cfg.Issuer = strings.TrimSpace(cfg.Issuer)
