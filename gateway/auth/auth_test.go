@@ -140,7 +140,7 @@ func TestConfig(t *testing.T) {
 		`{` + on + `,"jwksUri":"http://issuer.example/keys"}`: "https",
 		`{"enabled":true}`:                                    `"issuer" is required`,
 		`{"enabled":"true"}`:                                  `"enabled" must be true or false`,
-		`{"enabled":null}`:                                    `true or false`,
+		`{"enabled":null}`:                                    "not null",
 		`[]`:                                                  "one JSON object",
 	} {
 		cfg, err := auth.ParseConfig([]byte(text))
