@@ -137,7 +137,7 @@ func TestGeminiGetsAnObjectBesideJSONThatIsNone(t *testing.T) {
 	h := harness.NewHome(t)
 	h.Fixture("up")
 	gemini := h.Connect(harness.Options{Name: "gemini-cli-mcp-client"})
-	for text, want := range map[string]string{"[1]": "{}", " 42\n": "{}", `"a"`: "{}", "null": "{}", `{"a":1}`: "", "[1": ""} {
+	for text, want := range map[string]string{"[1]": "{}", "\t42\r\n": "{}", `"a"`: "{}", "null": "{}", `{"a":1}`: "", "[1": ""} {
 		harness.Equal(t, gemini.Run("up_reply", textResult(text)).Get("structuredContent").Raw, want)
 	}
 	harness.Equal(t, gemini.Search("echo").Get("structuredContent").Raw, "{}")
