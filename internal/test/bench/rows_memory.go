@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +28,9 @@ func gatewayMemory(t *trial) ([]line, error) {
 }
 
 func (t *trial) memoryAfterCalls(who contender, s setup) (result, error) {
+	if err := t.uncache(who); err != nil {
+		return result{}, err
+	}
 	h, c, err := t.open(who, s)
 	if err != nil {
 		return result{}, err
@@ -41,6 +46,19 @@ func (t *trial) memoryAfterCalls(who contender, s setup) (result, error) {
 		time.Sleep(time.Second) // for the last of them to be written
 	}
 	return pss(c.cmd.Process.Pid), err
+}
+
+// uncache has a contender's executable read from the disk, as after a boot. Linux caches a file that has just been
+// written in larger pieces and maps those whole, which would count against whichever was built last.
+func (t *trial) uncache(who contender) error {
+	executable, err := exec.LookPath(t.commands[who][0])
+	if err != nil || runtime.GOOS != "linux" {
+		return err
+	}
+	return cmp.Or(
+		exec.CommandContext(t.ctx, "sync", executable).Run(),
+		exec.CommandContext(t.ctx, "dd", "if="+executable, "iflag=nocache", "count=0").Run(),
+	)
 }
 
 // npmServer is a real MCP server, pinned. None is given a key or asked to reach the network.
