@@ -108,7 +108,7 @@ func (f *fixture) result(size, issues int) []byte {
 }
 
 func (f *fixture) serveStdio(in io.Reader, out io.Writer) error {
-	requests := bufio.NewReaderSize(in, 64<<10)
+	requests := bufio.NewReaderSize(in, 2*large)
 	replies := bufio.NewWriter(out)
 	for {
 		message, err := requests.ReadSlice('\n')
