@@ -96,7 +96,8 @@ func (e *env) progress(what string) (stop func()) {
 		defer close(finished)
 		began := time.Now()
 		animated := isTerminal(e.err)
-		for frame, wait := 0, progressDelay; ; frame, wait = frame+1, 120*time.Millisecond {
+		wait := progressDelay
+		for frame := 0; ; frame++ {
 			select {
 			case <-ctx.Done():
 				if animated && frame > 0 {
@@ -104,6 +105,7 @@ func (e *env) progress(what string) (stop func()) {
 				}
 				return
 			case <-time.After(wait):
+				wait = 120 * time.Millisecond
 			}
 			if animated {
 				fmt.Fprintf(e.err, "\r%c %s (%ds)", `|/-\`[frame%4], what, int(time.Since(began).Seconds()))

@@ -65,6 +65,15 @@ test('short arguments come before long ones, and “This session” covers that 
   assert.match(await other, /^ERROR/);
 });
 
+test('a program’s source is shown, and “This run” covers its later calls', async () => {
+  const code = `for (const text of ['a', 'b']) await tools.box_write({ path: '${d.path('~/looped')}', text });`;
+  const running = (await d.connect()).request('tools/call', { name: 'toolfunnel_run_code', arguments: { code } });
+  assert.equal(await prompt().getByLabel('The program that makes this call').locator('pre').textContent(), code);
+  await d.finish('This run');
+  assert.ok(!(await running).result?.isError);
+  assert.equal(d.read('~/looped'), 'b');
+});
+
 test('always allow exempts that tool alone, until it is taken back', async () => {
   const client = await d.connect();
   const asked = client.run('box_whoami');

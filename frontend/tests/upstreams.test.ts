@@ -169,6 +169,7 @@ test('what only an edit can cure offers the editor', async () => {
     folder: { command: d.user },
     nowhere: { command: program('fixture'), cwd: d.path('~/absent') },
     refused: { url: `${provider.url}/mcp`, headers: { Authorization: 'Bearer wrong' } },
+    absent: { url: `${provider.url}/absent` },
     header: { url: `${provider.url}/mcp`, headers: { 'Bad Name': '1' } },
   };
   const before = d.read(servers);

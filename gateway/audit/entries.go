@@ -68,9 +68,10 @@ type prefilter struct {
 
 // newPrefilter leaves out words that a line may spell otherwise, or that only an outcome may hold.
 func newPrefilter(f Filter) *prefilter {
+	unwritten := strings.Join([]string{Ran, Approved, Failed, Denied}, " ")
 	s := new(prefilter)
 	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
-		isOutcome := strings.Contains(Ran+" "+Approved+" "+Failed+" "+Denied, word)
+		isOutcome := strings.Contains(unwritten, word)
 		if !isOutcome && !strings.ContainsFunc(word, func(char rune) bool {
 			return char > 'z' || strings.ContainsRune(`"\():,<>&`, char)
 		}) {

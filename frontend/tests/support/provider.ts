@@ -16,6 +16,7 @@ export async function startProvider() {
       const endpoints = { authorization_endpoint: `${url}/authorize`, token_endpoint: `${url}/token`, registration_endpoint: `${url}/register` };
       return reply({ issuer: url, jwks_uri: `${url}/keys`, code_challenge_methods_supported: ['S256'], response_types_supported: ['code'], ...endpoints });
     }
+    if (pathname === '/absent') return response.writeHead(404).end();
     if (pathname === '/keys') return reply({ keys: [{ ...publicKey.export({ format: 'jwk' }), kid: 'only-key', alg: 'RS256' }] });
     if (pathname === '/register') return reply({ client_id: 'window' }, 201);
     if (pathname === '/token') return reply({ access_token: 'granted-token', token_type: 'Bearer' });
