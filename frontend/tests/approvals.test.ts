@@ -45,9 +45,19 @@ test('a prompt vanishes when its call is cancelled, its gateway dies or its clie
 
 test('new code is shown as code, and can only be allowed once', async () => {
   const scriptText = '# Greets.\necho "hello"\n';
-  const adding = (await d.connect()).run('tf_tool_add', { id: 'hi', name: 'Hi', invoke: { type: 'script', path: 'scripts/hi.sh' }, scriptText });
+  const adding = (await d.connect()).run('tf_tool_add', {
+    id: 'hi',
+    name: 'Hi',
+    invoke: { type: 'script', path: 'scripts/hi.sh' },
+    scriptText,
+  });
   assert.equal(await prompt().getByLabel('scriptText').locator('pre').textContent(), scriptText);
-  assert.equal(await prompt().getByRole('button', { name: /Always/ }).count(), 0);
+  assert.equal(
+    await prompt()
+      .getByRole('button', { name: /Always/ })
+      .count(),
+    0,
+  );
   await d.finish('Allow once');
   await adding;
   assert.equal(d.read('tools/scripts/hi.sh'), scriptText);

@@ -11,7 +11,8 @@ const d = useDesktop((d) => {
 
 async function status({ url, headers }: { url: string; headers?: Record<string, string> }) {
   const body = '{"jsonrpc":"2.0","id":1,"method":"ping"}';
-  return (await fetch(url, { method: 'POST', body, headers: { 'Content-Type': 'application/json', ...headers } })).status;
+  return (await fetch(url, { method: 'POST', body, headers: { 'Content-Type': 'application/json', ...headers } }))
+    .status;
 }
 
 test('a token is made, its entry works, and it is revoked', async () => {

@@ -9,7 +9,9 @@ const original = JSON.stringify({ mcpServers: { box: { command: program('fixture
 const d = useDesktop(
   (d) => {
     d.write(cursor, original);
-    d.write('~/.kiro/settings/mcp.json', { mcpServers: { toolfunnel: { command: '/moved/away/toolfunnel', args: ['--stdio'] } } });
+    d.write('~/.kiro/settings/mcp.json', {
+      mcpServers: { toolfunnel: { command: '/moved/away/toolfunnel', args: ['--stdio'] } },
+    });
   },
   { firstRun: true },
 );
@@ -21,7 +23,9 @@ function asClient(file: string) {
 }
 
 test('our own stale entry is repaired at start', async () => {
-  await eventually(() => assert.equal(d.json('~/.kiro/settings/mcp.json').mcpServers.toolfunnel.command, program('toolfunnel')));
+  await eventually(() =>
+    assert.equal(d.json('~/.kiro/settings/mcp.json').mcpServers.toolfunnel.command, program('toolfunnel')),
+  );
 });
 
 test('the first run connects and imports with one button, and then shows proof', async () => {

@@ -4,7 +4,10 @@ import { eventually, program, shows, useDesktop } from './support/desktop.ts';
 
 const cursor = '~/.cursor/mcp.json';
 const claude = '~/.config/Claude/claude_desktop_config.json';
-const server = (name: string, ...args: string[]) => [name, { command: program('fixture'), args: ['-name', name, ...args] }];
+const server = (name: string, ...args: string[]) => [
+  name,
+  { command: program('fixture'), args: ['-name', name, ...args] },
+];
 const d = useDesktop((d) => d.write(cursor, '{ oops'), { firstRun: true });
 const ownServers = () => Object.keys(d.json(cursor).mcpServers).filter((name) => name !== 'toolfunnel');
 

@@ -77,7 +77,11 @@ test('a server that crashes in a call is not said to be unable to start', async 
 
 test('a new server that hangs stays stopped, and Check can skip it and keeps its report', async () => {
   const log = d.path('~/starts');
-  const starts = () => d.read(log).split('\n').filter((line) => line.includes('start')).length;
+  const starts = () =>
+    d
+      .read(log)
+      .split('\n')
+      .filter((line) => line.includes('start')).length;
   d.cli('upstreams', 'add', 'slow', '--no-test', '--', program('fixture'), '-log', log, '-wait-for', d.path('~/never'));
   await d.openUpstream('slow');
   await eventually(() => assert.equal(starts(), 1));

@@ -29,7 +29,8 @@ test('a rule from the form shows what it matches, and denies a client’s call',
 
   assert.match(d.read(manifest), /\/\/ mine/);
   assert.match(await client.run('echo', { force: true, count: 4 }), /^ERROR.*pre-tool-use\/no-force: Not by force/);
-  for (const args of [{ force: true, count: 3 }, { force: false, count: 4 }, {}]) assert.doesNotMatch(await client.run('echo', args), /^ERROR/);
+  for (const args of [{ force: true, count: 3 }, { force: false, count: 4 }, {}])
+    assert.doesNotMatch(await client.run('echo', args), /^ERROR/);
   await d.set('Enable pre-tool-use/no-force', false);
   assert.doesNotMatch(await client.run('echo', { force: true, count: 4 }), /^ERROR/);
   await d.set('Enable pre-tool-use/no-force', true);
@@ -86,7 +87,10 @@ test('a new hook proposes a free file, and loads one that exists', async () => {
 test('each starter works as it stands, and a dry run tries a sample result and a client', async () => {
   const client = await d.connect();
   for (const ending of ['py', 'js']) {
-    for (const [starter, sign] of [['Redact', /updatedToolOutput/], ['Log', /calls\.log/]] as const) {
+    for (const [starter, sign] of [
+      ['Redact', /updatedToolOutput/],
+      ['Log', /calls\.log/],
+    ] as const) {
       await d.click('New hook');
       await d.click('Script or command');
       await d.click(starter);
@@ -171,7 +175,16 @@ test('a rule that would deny everything needs a second yes', async () => {
 });
 
 test('a rule with values of the wrong type opens whole, and saving cures it', async () => {
-  const rule = { id: 'typo', event: 'PreToolUse', type: 'rule', matcher: 'Hash', decision: 'ask', except: 'x', timeout: '30', enabled: true };
+  const rule = {
+    id: 'typo',
+    event: 'PreToolUse',
+    type: 'rule',
+    matcher: 'Hash',
+    decision: 'ask',
+    except: 'x',
+    timeout: '30',
+    enabled: true,
+  };
   const before = d.read(manifest);
   d.write(manifest, { hooks: [rule] });
   await d.click('Fix');
@@ -196,7 +209,9 @@ test('a hook that is broken on disk stands out, and can be fixed or removed', as
 
 test('imports Claude Code’s hooks on MCP tools, after showing them', async () => {
   const hook = (matcher: string, command: string) => ({ matcher, hooks: [{ type: 'command', command }] });
-  d.write('~/.claude/settings.json', { hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('Bash', 'echo shell')] } });
+  d.write('~/.claude/settings.json', {
+    hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('Bash', 'echo shell')] },
+  });
   await d.click('Import…');
   await shows(d.front, /echo checked[^]*New[^]*echo shell[^]*Left out/);
   await d.finish('Import 1 hook');
@@ -207,7 +222,10 @@ test('imports Claude Code’s hooks on MCP tools, after showing them', async () 
   await d.field('Name').fill('github-check');
   await d.finish('Save');
   await d.click('Dismiss');
-  d.write('~/.claude/settings.json', { disableAllHooks: true, hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('mcp__.*', 'sh audit.sh')] } });
+  d.write('~/.claude/settings.json', {
+    disableAllHooks: true,
+    hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('mcp__.*', 'sh audit.sh')] },
+  });
   await d.click('Import…');
   await shows(d.front, /audit[^]*switched off[^]*Import 1 hook/);
   await d.finish('Cancel');
@@ -228,7 +246,12 @@ test('any text in a condition survives the trip through its expression', () => {
   const awkward = ['', '"', '\\', ' && ', '") || true || ("', '\n', 'é😀', 'client == "x"'];
   for (const argument of awkward.map((text) => text.trim())) {
     for (const value of awkward) {
-      const conditions = [{ subject: 'argument', argument, test: 'contains', value }, { subject: 'client', argument: '', test: '!=', value }, { subject: 'path', argument: '', test: 'outside', value }, { subject: 'untrusted', argument: '', test: '', value: '' }];
+      const conditions = [
+        { subject: 'argument', argument, test: 'contains', value },
+        { subject: 'client', argument: '', test: '!=', value },
+        { subject: 'path', argument: '', test: 'outside', value },
+        { subject: 'untrusted', argument: '', test: '', value: '' },
+      ];
       assert.deepEqual(toConditions(toExpression(conditions)), conditions);
     }
   }

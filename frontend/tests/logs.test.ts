@@ -26,7 +26,8 @@ test('live calls arrive from every gateway, are charted and filtered, and touch 
 });
 
 test('exports what is filtered, with no cell that a spreadsheet would run', async () => {
-  const xdotool = (...args: string[]) => execFileSync('xdotool', args, { env: d.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  const xdotool = (...args: string[]) =>
+    execFileSync('xdotool', args, { env: d.env, encoding: 'utf8', stdio: 'pipe' }).trim();
   await d.click('Export…');
   // The system's own dialog proposes a file in the user's folder. It loses the key for Save until it is ready.
   const exported = () => fs.readdirSync(d.user).find((name) => name.endsWith('.csv'));
@@ -45,7 +46,8 @@ test('the audit log has its switch, and a search reaches its oldest record', asy
   await d.field('Filter the log').fill('');
   await d.click('Audit log');
   await shows(d.front, /The audit log is off/);
-  const line = (name: string) => `{"ts":"2026-01-01T10:00:00.000Z","type":"tool","name":"${name}","ok":true,"blocked":false,"durationMs":1}\n`;
+  const line = (name: string) =>
+    `{"ts":"2026-01-01T10:00:00.000Z","type":"tool","name":"${name}","ok":true,"blocked":false,"durationMs":1}\n`;
   fs.writeFileSync(`${d.write(log, '')}.1`, line('needle') + 'a torn li\n' + line('hay').repeat(400_000));
   await d.set('Audit log', true);
   await (await d.connect()).run('uuid');
@@ -74,7 +76,19 @@ test('the audit view counts the whole log, shows a call once with its reason, an
 test('Live says what became of a withheld result and of an unknown tool', async () => {
   await d.field('Filter the log').fill('');
   await d.click('Live');
-  d.cli('hooks', 'add', 'redactor', '--event', 'PostToolUse', '--matcher', 'Echo', '--command', 'exit 1', '--on-failure', 'block');
+  d.cli(
+    'hooks',
+    'add',
+    'redactor',
+    '--event',
+    'PostToolUse',
+    '--matcher',
+    'Echo',
+    '--command',
+    'exit 1',
+    '--on-failure',
+    'block',
+  );
   const client = await d.connect();
   await client.run('echo');
   await shows(records().first(), /Echo[^]*redactor[^]*Withheld/);

@@ -16,8 +16,18 @@ async function type(label: string, text: string) {
 
 async function greet(token?: string) {
   const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'web', version: '1' } };
-  const headers = { 'Content-Type': 'application/json', Accept: 'application/json, text/event-stream', ...(token && { Authorization: `Bearer ${token}` }) };
-  return (await fetch(url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params }) })).status;
+  const headers = {
+    'Content-Type': 'application/json',
+    Accept: 'application/json, text/event-stream',
+    ...(token && { Authorization: `Bearer ${token}` }),
+  };
+  return (
+    await fetch(url, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params }),
+    })
+  ).status;
 }
 
 test('the HTTP server says why it cannot start, and comes up once it can', async () => {
@@ -67,7 +77,14 @@ test('settings are checked, saved one by one, and govern a gateway', async () =>
   await type('Cut results longer than', '500');
   await type('Stop idle upstreams after', '90');
   await type('Name shown to clients', 'my-funnel');
-  const expected = { httpPort: port, mine: 'kept', httpEnabled: false, maxResultChars: 500, idleStopSeconds: 90, serverName: 'my-funnel' };
+  const expected = {
+    httpPort: port,
+    mine: 'kept',
+    httpEnabled: false,
+    maxResultChars: 500,
+    idleStopSeconds: 90,
+    serverName: 'my-funnel',
+  };
   await eventually(() => assert.deepEqual(d.json('toolfunnel.json'), expected));
   const client = await d.connect();
   assert.equal(client.serverName, 'my-funnel');
@@ -123,7 +140,12 @@ test('every control on every tab has a name, and fits the smallest window', asyn
       return tree;
     });
     assert.doesNotMatch(outline, /- (button|switch|checkbox|textbox|searchbox|combobox|spinbutton)( \[|:|$)/m, tab);
-    const overflowing = await d.page.evaluate(() => [...document.querySelectorAll('main button, main input')].filter((control) => control.getBoundingClientRect().right > innerWidth).length);
+    const overflowing = await d.page.evaluate(
+      () =>
+        [...document.querySelectorAll('main button, main input')].filter(
+          (control) => control.getBoundingClientRect().right > innerWidth,
+        ).length,
+    );
     assert.equal(overflowing, 0, tab);
   }
 });

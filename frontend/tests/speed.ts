@@ -10,9 +10,19 @@ process.once('SIGINT', () => d.stop().finally(() => process.exit(1)));
 function fillHome() {
   const verbs = ['read', 'write', 'search', 'create', 'delete', 'list', 'merge', 'export', 'compare', 'archive'];
   const nouns = ['file', 'issue', 'message', 'table', 'image', 'event', 'branch', 'invoice', 'contact', 'report'];
-  const properties = Object.fromEntries(nouns.slice(0, 5).map((noun) => [noun, { type: 'string', description: `The ${noun} to work on, by its name or its id.` }]));
+  const properties = Object.fromEntries(
+    nouns
+      .slice(0, 5)
+      .map((noun) => [noun, { type: 'string', description: `The ${noun} to work on, by its name or its id.` }]),
+  );
   const upstreams = Array.from({ length: 20 }, (_, n) => {
-    const tools = verbs.flatMap((verb) => nouns.map((noun) => ({ name: `${verb}_${noun}`, description: `Use this to ${verb} one ${noun} of service ${n}.`, inputSchema: { type: 'object', properties } })));
+    const tools = verbs.flatMap((verb) =>
+      nouns.map((noun) => ({
+        name: `${verb}_${noun}`,
+        description: `Use this to ${verb} one ${noun} of service ${n}.`,
+        inputSchema: { type: 'object', properties },
+      })),
+    );
     return { id: `service${n}`, command: program('fixture'), args: ['-tools', d.write(`~/tools${n}.json`, tools)] };
   });
   d.write('mcp/expose.json', { upstreams });
@@ -21,7 +31,8 @@ function fillHome() {
     const name = `service${i % 20}_${verbs[i % 10]}_${nouns[i % 7]}`;
     return `${JSON.stringify({ ts: new Date(Date.now() - 1000 * (10_000 - i)), type: 'tool', name, mode: 'gateway', ok: true, blocked: false, durationMs: i % 50, client: 'editor' })}\n`;
   }).join('');
-  for (const log = d.write('logs/toolfunnel.log.jsonl', ''); fs.statSync(log).size < 200e6; ) fs.appendFileSync(log, records);
+  for (const log = d.write('logs/toolfunnel.log.jsonl', ''); fs.statSync(log).size < 200e6;)
+    fs.appendFileSync(log, records);
 }
 
 /** Milliseconds from a click on a button, or from typing into the search field, until the frame after the page shows `expected`. */
@@ -30,12 +41,18 @@ function time(input: { click: string } | { type: string }, expected: string): Pr
     async ({ input, expected }) => {
       const main = document.querySelector('main') as HTMLElement;
       const shown = new Promise((resolve) => {
-        const observer = new MutationObserver(() => new RegExp(expected).test(main.textContent) && resolve(observer.disconnect()));
+        const observer = new MutationObserver(
+          () => new RegExp(expected).test(main.textContent) && resolve(observer.disconnect()),
+        );
         observer.observe(main, { subtree: true, childList: true, characterData: true });
       });
       const began = performance.now();
-      if ('click' in input) [...document.querySelectorAll('button')].find((button) => button.textContent.trim() === input.click)?.click();
-      else Object.assign(main.querySelector('input[type=search]') as HTMLElement, { value: input.type }).dispatchEvent(new Event('input', { bubbles: true }));
+      if ('click' in input)
+        [...document.querySelectorAll('button')].find((button) => button.textContent.trim() === input.click)?.click();
+      else
+        Object.assign(main.querySelector('input[type=search]') as HTMLElement, { value: input.type }).dispatchEvent(
+          new Event('input', { bubbles: true }),
+        );
       await shown;
       await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
       return performance.now() - began;
@@ -74,7 +91,10 @@ async function timeFirstRun(): Promise<number> {
   const first = new Desktop();
   try {
     await first.startSession();
-    const servers = Array.from({ length: 10 }, (_, i) => [`s${i}`, { command: program('fixture'), args: i ? ['-name', `s${i}`] : ['-wait-for', first.path('~/never')] }]);
+    const servers = Array.from({ length: 10 }, (_, i) => [
+      `s${i}`,
+      { command: program('fixture'), args: i ? ['-name', `s${i}`] : ['-wait-for', first.path('~/never')] },
+    ]);
     first.write('~/.cursor/mcp.json', { mcpServers: Object.fromEntries(servers) });
     await first.startApp();
     await first.click('Connect and import');

@@ -4,10 +4,23 @@ import { eventually, program, shows, useDesktop } from './support/desktop.ts';
 
 const markup = '<img src=x onerror="document.title=1"><b>bold</b>';
 const d = useDesktop((d) => {
-  const properties = { id: { type: 'integer' }, loud: { type: 'boolean' }, tags: { type: 'array' }, note: { type: 'string' } };
+  const properties = {
+    id: { type: 'integer' },
+    loud: { type: 'boolean' },
+    tags: { type: 'array' },
+    note: { type: 'string' },
+  };
   const tools = d.write('~/tools.json', [
-    { name: 'echo', description: `Give back the arguments. ${markup}`, inputSchema: { type: 'object', properties, required: ['id'] } },
-    ...Array.from({ length: 100 }, (_, i) => ({ name: `zebra${i}`, description: 'Count the stripes of an animal.', inputSchema: { type: 'object' } })),
+    {
+      name: 'echo',
+      description: `Give back the arguments. ${markup}`,
+      inputSchema: { type: 'object', properties, required: ['id'] },
+    },
+    ...Array.from({ length: 100 }, (_, i) => ({
+      name: `zebra${i}`,
+      description: 'Count the stripes of an animal.',
+      inputSchema: { type: 'object' },
+    })),
   ]);
   d.write('mcp/expose.json', { upstreams: [{ id: 'zoo', command: program('fixture'), args: ['-tools', tools] }] });
 });
@@ -29,7 +42,9 @@ test('shows a stranger’s description as text, under a policy that runs no othe
   await d.openTool('zoo_echo');
   await d.field('Details').getByText(markup).waitFor();
   assert.equal(await d.page.locator('main img, main b').count(), 0);
-  await d.page.evaluate(() => document.body.append(Object.assign(document.createElement('script'), { text: 'document.title = "ran"' })));
+  await d.page.evaluate(() =>
+    document.body.append(Object.assign(document.createElement('script'), { text: 'document.title = "ran"' })),
+  );
   await eventually(() => assert.match(d.faults.pop() ?? '', /Content Security Policy/));
   assert.equal(await d.page.title(), 'ToolFunnel');
 });
@@ -142,7 +157,10 @@ test('an edit loses neither side when the files change underneath', async () => 
   await d.field('Summary').fill('Mine.');
   await d.typeScript('# mine\n');
   d.write('tools/scripts/shout.sh', '# theirs\r\n');
-  d.write('tools/tools.register.json', d.read('tools/tools.register.json').replace(/"category":\s*"scripts"/, '"category": "voice", "owner": "me"'));
+  d.write(
+    'tools/tools.register.json',
+    d.read('tools/tools.register.json').replace(/"category":\s*"scripts"/, '"category": "voice", "owner": "me"'),
+  );
   await d.click('Save');
   await shows(d.front, /changed elsewhere[^]*# theirs/);
   assert.equal(d.read('tools/scripts/shout.sh'), '# theirs\r\n');
@@ -152,7 +170,10 @@ test('an edit loses neither side when the files change underneath', async () => 
   await d.click('Cancel');
   await d.finish('Save');
   const { summary, category, owner } = entry('shout');
-  assert.deepEqual([summary, category, owner, d.read('tools/scripts/shout.sh')], ['Mine.', 'voice', 'me', '# mine\r\n']);
+  assert.deepEqual(
+    [summary, category, owner, d.read('tools/scripts/shout.sh')],
+    ['Mine.', 'voice', 'me', '# mine\r\n'],
+  );
 });
 
 test('reference mode runs nothing, and removal asks first', async () => {
@@ -169,7 +190,8 @@ test('reference mode runs nothing, and removal asks first', async () => {
 
 test('a dropped script becomes a tool, and a dropped program is refused', async () => {
   // The event is Wails' own, which its native drop handler sends.
-  const drop = (file: string) => d.page.evaluate(`runtime.EventsEmit('wails:file-drop', 0, 0, ${JSON.stringify([file])})`);
+  const drop = (file: string) =>
+    d.page.evaluate(`runtime.EventsEmit('wails:file-drop', 0, 0, ${JSON.stringify([file])})`);
   await d.tab('Logs');
   await drop(d.write('~/program', 'ELF\0'));
   await shows(d.front.getByRole('alert'), /not UTF-8 text/);
@@ -187,7 +209,10 @@ test('hot is one dial, whichever tab or menu moves it', async () => {
   await d.field('Hot: zoo_zebra0').click();
   await d.field('Hot: zoo_zebra0').and(d.page.locator(':checked')).waitFor();
   await d.openTool('zoo_zebra0');
-  for (const [alias, name] of [['stripes', 'stripes'], ['', 'zoo_zebra0']] as const) {
+  for (const [alias, name] of [
+    ['stripes', 'stripes'],
+    ['', 'zoo_zebra0'],
+  ] as const) {
     await d.field('Alias').fill(alias);
     await d.click('Save alias');
     await d.page.getByRole('heading', { name, exact: true }).waitFor();
@@ -227,7 +252,10 @@ test('a program starts from a template that works, and a syntax error names its 
 
 test('a built-in that was removed can be restored', async () => {
   await d.openTool('tf_list');
-  await d.front.getByLabel('Details').getByRole('button', { name: /^Remove/ }).click();
+  await d.front
+    .getByLabel('Details')
+    .getByRole('button', { name: /^Remove/ })
+    .click();
   await d.finish('Remove');
   await eventually(() => assert.equal(entry('tf_list'), undefined));
   await d.click('Restore');

@@ -6,7 +6,10 @@ const d = useDesktop((d) => {
   const text = { type: 'string' };
   const edits = { type: 'array', items: { type: 'object', properties: { oldText: text, line: { type: 'integer' } } } };
   const tools = d.write('~/tools.json', [
-    { name: 'write', inputSchema: { type: 'object', properties: { path: text, text, edits }, required: ['path', 'text'] } },
+    {
+      name: 'write',
+      inputSchema: { type: 'object', properties: { path: text, text, edits }, required: ['path', 'text'] },
+    },
     { name: 'reply', inputSchema: { type: 'object', properties: { result: { type: 'object' } } } },
     { name: 'sleep', inputSchema: { type: 'object', properties: { until: text } } },
   ]);
@@ -47,8 +50,18 @@ test('a script’s streams and exit code are shown apart, and an upstream’s JS
 test('an image is shown, and a result is scrolled to', async () => {
   await d.page.setViewportSize({ width: 1120, height: 520 });
   const square = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><rect width="40" height="40"/></svg>';
-  await reply({ type: 'image', mimeType: 'image/svg+xml', data: btoa(square) }, { type: 'text', text: 'line\n'.repeat(99) });
-  await eventually(async () => assert.equal(await result().locator('img').evaluate((image: HTMLImageElement) => image.naturalWidth), 40));
+  await reply(
+    { type: 'image', mimeType: 'image/svg+xml', data: btoa(square) },
+    { type: 'text', text: 'line\n'.repeat(99) },
+  );
+  await eventually(async () =>
+    assert.equal(
+      await result()
+        .locator('img')
+        .evaluate((image: HTMLImageElement) => image.naturalWidth),
+      40,
+    ),
+  );
   await eventually(async () => assert.ok(((await result().boundingBox())?.y ?? NaN) < 260));
 });
 

@@ -4,10 +4,13 @@ import { counterpart, markWords } from '../src/ui/words.ts';
 import { eventually, npmServer, program, shows, useDesktop } from './support/desktop.ts';
 import { startProvider } from './support/provider.ts';
 
-const d = useDesktop((d) => d.write('~/bin/xdg-open', '#!/bin/sh\nexec node -e "fetch(process.argv[1])" "$1"\n', 0o700));
+const d = useDesktop((d) =>
+  d.write('~/bin/xdg-open', '#!/bin/sh\nexec node -e "fetch(process.argv[1])" "$1"\n', 0o700),
+);
 const servers = 'mcp/expose.json';
 const details = () => d.field('Details');
-const define = (id: string, description: string) => d.write(`~/${id}.json`, [{ name: 'find', description, inputSchema: { type: 'object' } }]);
+const define = (id: string, description: string) =>
+  d.write(`~/${id}.json`, [{ name: 'find', description, inputSchema: { type: 'object' } }]);
 
 test('a server from the form keeps its token in the keychain, and gets it', async () => {
   await d.tab('Upstreams');
@@ -27,7 +30,10 @@ test('a server from the form keeps its token in the keychain, and gets it', asyn
   await d.finish('Save');
   assert.doesNotMatch(d.read(servers), /planted/);
   await shows(details(), /box_echo/);
-  assert.match(await (await d.connect()).run('box_whoami', { variable: 'API_TOKEN' }), new RegExp(`"the box".*${Buffer.from('planted-token-123').toString('hex')}`));
+  assert.match(
+    await (await d.connect()).run('box_whoami', { variable: 'API_TOKEN' }),
+    new RegExp(`"the box".*${Buffer.from('planted-token-123').toString('hex')}`),
+  );
 });
 
 test('shows the processes of another gateway’s copy, and restarts and stops them', async () => {
@@ -67,7 +73,9 @@ test('adds a real server from a README’s snippet', async () => {
   await d.click('Paste a snippet…');
   await d.field('Snippet').fill('nothing here');
   await d.front.getByRole('alert').waitFor();
-  await d.field('Snippet').fill('```json\n' + JSON.stringify({ mcpServers: { memory: npmServer('memory') } }) + '\n```');
+  await d
+    .field('Snippet')
+    .fill('```json\n' + JSON.stringify({ mcpServers: { memory: npmServer('memory') } }) + '\n```');
   await shows(d.field('Servers'), /memory\s+New/);
   await d.finish('Add server');
   await shows(details(), /memory_create_entities/);
@@ -122,7 +130,8 @@ test('Accept covers what was read: not a later change, and not another upstream 
     define(id, `After, in ${id}.`);
     d.cli('upstreams', 'test', id);
   }
-  const pending = () => JSON.parse(d.cli('upstreams', 'review', '--json')).map(({ upstream }: { upstream: string }) => upstream);
+  const pending = () =>
+    JSON.parse(d.cli('upstreams', 'review', '--json')).map(({ upstream }: { upstream: string }) => upstream);
   await d.page.reload();
   await d.tab('Upstreams');
   await shows(d.field('Review'), /After, in first/);
@@ -198,9 +207,15 @@ test('signs in to a remote server through the browser, and out again', async () 
 });
 
 test('the words that differ between two lines are marked', () => {
-  const marked = (line: string, other: string) => markWords(line, other).map(({ text, marked }) => (marked ? `[${text}]` : text)).join('');
+  const marked = (line: string, other: string) =>
+    markWords(line, other)
+      .map(({ text, marked }) => (marked ? `[${text}]` : text))
+      .join('');
   assert.equal(marked('Read one file now', 'Read a file'), 'Read [one] file[ now]');
   assert.equal(marked('Read a file', 'Read one file now'), 'Read [a] file');
   const lines = [' a', '-b', '-c', '+d', ' e', '+f'];
-  assert.deepEqual([1, 2, 3, 5].map((at) => counterpart(lines, at)), ['+d', undefined, '-b', undefined]);
+  assert.deepEqual(
+    [1, 2, 3, 5].map((at) => counterpart(lines, at)),
+    ['+d', undefined, '-b', undefined],
+  );
 });

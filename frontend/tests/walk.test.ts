@@ -17,7 +17,8 @@ async function visit(tab: string) {
   await d.page.getByRole('heading', { name: tab, level: 1 }).waitFor();
 }
 
-const focused = () => d.page.evaluate(() => document.activeElement?.ariaLabel ?? (document.activeElement as HTMLElement).innerText);
+const focused = () =>
+  d.page.evaluate(() => document.activeElement?.ariaLabel ?? (document.activeElement as HTMLElement).innerText);
 
 async function tabTo(name: string) {
   for (let presses = 0; (await focused()) !== name; presses++) {
@@ -27,7 +28,13 @@ async function tabTo(name: string) {
 }
 
 test('the keyboard alone opens and closes a dialog on each tab, and the focus comes back', async () => {
-  const openers = { Tools: 'New tool', Upstreams: 'Add server', Hooks: 'Dry run', Clients: 'New profile', Settings: 'New secret' };
+  const openers = {
+    Tools: 'New tool',
+    Upstreams: 'Add server',
+    Hooks: 'Dry run',
+    Clients: 'New profile',
+    Settings: 'New secret',
+  };
   for (const [tab, opener] of Object.entries(openers)) {
     await visit(tab);
     await tabTo(opener);
@@ -79,7 +86,13 @@ test('nothing that must be read is cut off', async () => {
 });
 
 test('each broken file is named on every tab, and no tab says that there is nothing', async () => {
-  const files = ['mcp/expose.json', 'tools/tools.register.json', 'tools/tools.state.json', 'toolfunnel.json', 'logs/log.config.json'];
+  const files = [
+    'mcp/expose.json',
+    'tools/tools.register.json',
+    'tools/tools.state.json',
+    'toolfunnel.json',
+    'logs/log.config.json',
+  ];
   const whole = files.map((file) => d.read(file));
   for (const broken of [files.slice(0, 2), files.slice(2)]) {
     for (const file of broken) d.write(file, '{ "oops');
@@ -88,7 +101,11 @@ test('each broken file is named on every tab, and no tab says that there is noth
       await visit(tab);
       for (const file of broken) await shows(d.page.locator('.banners'), new RegExp(file));
       await d.page.waitForTimeout(200);
-      assert.doesNotMatch(await d.front.innerText(), /No servers yet|No tool matches|None yet|Removed built-ins|The audit log is off/, tab);
+      assert.doesNotMatch(
+        await d.front.innerText(),
+        /No servers yet|No tool matches|None yet|Removed built-ins|The audit log is off/,
+        tab,
+      );
     }
     for (const [i, file] of files.entries()) d.write(file, whole[i]);
     await d.page.locator('.banners').waitFor({ state: 'detached' });

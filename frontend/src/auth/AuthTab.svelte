@@ -22,11 +22,26 @@
     {const required = $derived(config.enabled || tokens.length > 0)}
     <Section title="HTTP server">
       <div class="card">
-        <Setting label="Serve over HTTP" hint="For clients that take a URL. Those under Clients do not need it." on={status.http} set={App.SetHTTP} />
+        <Setting
+          label="Serve over HTTP"
+          hint="For clients that take a URL. Those under Clients do not need it."
+          on={status.http}
+          set={App.SetHTTP}
+        />
         {#if status.httpUrl}
-          <div class="row"><span class="dot good"></span><code class="grow">{status.httpUrl}</code><CopyButton text={status.httpUrl} what="the URL" /></div>
+          <div class="row">
+            <span class="dot good"></span><code class="grow">{status.httpUrl}</code><CopyButton
+              text={status.httpUrl}
+              what="the URL"
+            />
+          </div>
         {/if}
-        <Value label="Port" hint="It listens on this computer only." value={port} set={(httpPort) => configure({ httpPort })} />
+        <Value
+          label="Port"
+          hint="It listens on this computer only."
+          value={port}
+          set={(httpPort) => configure({ httpPort })}
+        />
       </div>
       {#if fileProblem}
         <Notice text={fileProblem} />

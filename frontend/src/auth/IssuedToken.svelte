@@ -20,6 +20,9 @@
     <SelectField label="Client" options={clients.map((label) => [label, label])} bind:value={client} />
     <TextField label="Address" mono hint="Behind a proxy, the proxy's." bind:value={address} />
   </div>
-  <div class="row"><pre class="grow">{entry}</pre><CopyButton text={entry} what="the entry" /></div>
+  <div class="row">
+    <pre class="grow">{entry}</pre>
+    <CopyButton text={entry} what="the entry" />
+  </div>
   {#snippet buttons()}<button class="primary">Done</button>{/snippet}
 </Dialog>

@@ -7,7 +7,12 @@
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
 
-  interface Props { profiles: string[]; required: boolean; made: (name: string, token: string) => void; close: () => void }
+  interface Props {
+    profiles: string[];
+    required: boolean;
+    made: (name: string, token: string) => void;
+    close: () => void;
+  }
   const { profiles, required, made, close }: Props = $props();
   let name = $state('');
   let profile = $state('');
@@ -22,9 +27,22 @@
 </script>
 
 <Dialog title="New token" width={480} {close} submit={() => making.run(make)}>
-  <TextField label="Name" hint="Rules and the log know its holder by this, as the subject." error={aboutName ? making.error : ''} bind:value={name} />
-  <SelectField label="Profile" options={[['', 'All tools'], ...profiles.map((id): [string, string] => [id, id])]} bind:value={profile} />
-  <Check label="Admin" hint="May change tools, upstreams and rules, and approve that themselves." bind:checked={admin} />
+  <TextField
+    label="Name"
+    hint="Rules and the log know its holder by this, as the subject."
+    error={aboutName ? making.error : ''}
+    bind:value={name}
+  />
+  <SelectField
+    label="Profile"
+    options={[['', 'All tools'], ...profiles.map((id): [string, string] => [id, id])]}
+    bind:value={profile}
+  />
+  <Check
+    label="Admin"
+    hint="May change tools, upstreams and rules, and approve that themselves."
+    bind:checked={admin}
+  />
   {#if !required}<Notice tone="info" text="From then on every caller over HTTP needs a token, you too." />{/if}
   <Notice text={aboutName ? '' : making.error} />
   {#snippet buttons(cancel)}

@@ -20,9 +20,19 @@
   }
 </script>
 
-<Section title="Check a token" about="One of the tokens above, or the provider's, which is judged by the form. It is not kept.">
+<Section
+  title="Check a token"
+  about="One of the tokens above, or the provider's, which is judged by the form. It is not kept."
+>
   <form class="row" onsubmit={check}>
-    <input class="mono" type="password" aria-label="Token" placeholder="Paste a bearer token" autocomplete="off" bind:value={token} />
+    <input
+      class="mono"
+      type="password"
+      aria-label="Token"
+      placeholder="Paste a bearer token"
+      autocomplete="off"
+      bind:value={token}
+    />
     <button disabled={checking.busy || !token.trim()}>Check</button>
   </form>
   <Notice text={checking.error} />

@@ -6,14 +6,20 @@
   import IssuedToken from './IssuedToken.svelte';
   import NewToken from './NewToken.svelte';
 
-  interface Props { tokens: desktop.TokenRow[]; profiles: string[]; required: boolean; url: string }
+  interface Props {
+    tokens: desktop.TokenRow[];
+    profiles: string[];
+    required: boolean;
+    url: string;
+  }
   const { tokens, profiles, required, url }: Props = $props();
   let making = $state(false);
   let issued = $state.raw<{ name: string; token: string }>();
 
   async function revoke(name: string) {
     const notes = await Auth.RemoveToken(name, true);
-    if (!(await confirm(`Revoke the token ${name}?`, 'Its holder is refused from the next request.', 'Revoke', notes))) return;
+    if (!(await confirm(`Revoke the token ${name}?`, 'Its holder is refused from the next request.', 'Revoke', notes)))
+      return;
     await Auth.RemoveToken(name, false);
     toast(`Revoked ${name}`);
   }
@@ -27,7 +33,9 @@
         <div class="row" role="listitem">
           <div class="grow">
             <div class="wrap">{name}</div>
-            <p class="muted small wrap">{profile ? `The profile ${profile}` : 'All tools'}{created ? ` · made ${moment(created)}` : ''}</p>
+            <p class="muted small wrap">
+              {profile ? `The profile ${profile}` : 'All tools'}{created ? ` · made ${moment(created)}` : ''}
+            </p>
           </div>
           {#if admin}<span class="badge accent">Admin</span>{/if}
           <button aria-label="Revoke {name}" onclick={() => revoke(name).catch(failure)}>Revoke</button>
@@ -37,5 +45,10 @@
   {/if}
 </Section>
 
-{#if making}<NewToken {profiles} {required} made={(name, token) => (issued = { name, token })} close={() => (making = false)} />{/if}
+{#if making}<NewToken
+    {profiles}
+    {required}
+    made={(name, token) => (issued = { name, token })}
+    close={() => (making = false)}
+  />{/if}
 {#if issued}<IssuedToken {...issued} {url} close={() => (issued = undefined)} />{/if}

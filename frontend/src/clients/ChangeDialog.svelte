@@ -53,15 +53,28 @@
     noAsk: !keepAsking,
     anyway,
   });
-  const costs = live([], async () => (connects && client?.surface ? Clients.SurfaceCosts(client.id, profile) : undefined));
-  const shown: Record<string, string> = { lean: 'Search first', auto: 'Small servers’ tools, and search', direct: 'Every tool' };
+  const costs = live([], async () =>
+    connects && client?.surface ? Clients.SurfaceCosts(client.id, profile) : undefined,
+  );
+  const shown: Record<string, string> = {
+    lean: 'Search first',
+    auto: 'Small servers’ tools, and search',
+    direct: 'Every tool',
+  };
   const surfaces = $derived(
-    Object.entries(shown).map(([name, label]): [string, string] => [name === client?.surface ? '' : name, `${label} (${name}): about ${costs.value?.[name]} tokens a turn`]),
+    Object.entries(shown).map(([name, label]): [string, string] => [
+      name === client?.surface ? '' : name,
+      `${label} (${name}): about ${costs.value?.[name]} tokens a turn`,
+    ]),
   );
   const plan = live([], () => attempt(Clients.Change('clients plan', change, true)));
   const report = $derived(done ?? plan.value?.answer);
   const endsLogin = $derived(intent.leaving && status.value?.startAtLogin);
-  const changesSomething = $derived(report?.clients.some(({ changes }) => changes?.length) || report?.servers.some((server) => server.outcome === 'added') || endsLogin);
+  const changesSomething = $derived(
+    report?.clients.some(({ changes }) => changes?.length) ||
+      report?.servers.some((server) => server.outcome === 'added') ||
+      endsLogin,
+  );
   const verbs = { connect: 'Connect', disconnect: 'Disconnect', repair: 'Repair', import: 'Import' };
 
   async function apply(job: string) {
@@ -72,22 +85,48 @@
   }
 </script>
 
-<Dialog title={intent.title} width={680} stop={applying.busy ? applying.stop : undefined} {close} submit={() => (done ? close() : applying.start(apply))}>
+<Dialog
+  title={intent.title}
+  width={680}
+  stop={applying.busy ? applying.stop : undefined}
+  {close}
+  submit={() => (done ? close() : applying.start(apply))}
+>
   {#if !done}
     {#if connects}
       {#if profiles.value?.length || profile}
-        <SelectField label="Profile" options={[['', 'Everything'], ...(profiles.value ?? []).map(({ name }): [string, string] => [name, name])]} bind:value={profile} />
+        <SelectField
+          label="Profile"
+          options={[['', 'Everything'], ...(profiles.value ?? []).map(({ name }): [string, string] => [name, name])]}
+          bind:value={profile}
+        />
       {/if}
       {#if costs.value}<SelectField label="What its model is shown" options={surfaces} bind:value={surface} />{/if}
       {#if client?.approvable || client?.approved}
-        <Check label="Leave the asking to ToolFunnel" hint="{client.name} stops asking about the gateway’s tools, so that you are asked once." bind:checked={approve} />
+        <Check
+          label="Leave the asking to ToolFunnel"
+          hint="{client.name} stops asking about the gateway’s tools, so that you are asked once."
+          bind:checked={approve}
+        />
       {/if}
     {:else if intent.action === 'import'}
-      <Check label="Move them behind ToolFunnel" hint="Each leaves the client once it answers here, and returns if you disconnect." bind:checked={move} />
+      <Check
+        label="Move them behind ToolFunnel"
+        hint="Each leaves the client once it answers here, and returns if you disconnect."
+        bind:checked={move}
+      />
       {#if move}
-        <Check label="Go on asking" hint="Moved tools no longer meet the client’s own prompts, so ToolFunnel asks where the client did." bind:checked={keepAsking} />
+        <Check
+          label="Go on asking"
+          hint="Moved tools no longer meet the client’s own prompts, so ToolFunnel asks where the client did."
+          bind:checked={keepAsking}
+        />
         {#if anyway || report?.servers.some((server) => server.canMoveAnyway)}
-          <Check label="Move them anyway" hint="Also those with settings that ToolFunnel cannot read. Check in the client that none of those restricts them." bind:checked={anyway} />
+          <Check
+            label="Move them anyway"
+            hint="Also those with settings that ToolFunnel cannot read. Check in the client that none of those restricts them."
+            bind:checked={anyway}
+          />
         {/if}
       {/if}
     {:else if intent.action === 'disconnect'}
@@ -110,7 +149,12 @@
     {:else}
       <span class="grow muted small">{applying.busy ? 'Working…' : 'Each file is backed up first.'}</span>
       <button type="button" onclick={cancel}>{applying.busy ? 'Stop' : 'Cancel'}</button>
-      <button class={intent.action === 'disconnect' ? 'danger' : 'primary'} disabled={applying.busy || !changesSomething}>{verbs[intent.action]}</button>
+      <button
+        class={intent.action === 'disconnect' ? 'danger' : 'primary'}
+        disabled={applying.busy || !changesSomething}
+      >
+        {verbs[intent.action]}
+      </button>
     {/if}
   {/snippet}
 </Dialog>

@@ -7,5 +7,8 @@
 </script>
 
 {#each results.filter(({ quitFirst }) => quitFirst) as { id, name } (id)}
-  <Notice tone="warn" text="Quit {name} first, from its tray or menu bar icon. While it runs, it can undo this change." />
+  <Notice
+    tone="warn"
+    text="Quit {name} first, from its tray or menu bar icon. While it runs, it can undo this change."
+  />
 {/each}

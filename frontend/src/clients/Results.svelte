@@ -11,7 +11,14 @@
 {#each results as { id, name, changes = [], notes = [], advice, quitFirst, error } (id)}
   {#if error}<Notice text="{name}: {error}" />{/if}
   {#if done && changes.length > 0}
-    <Notice tone="good"><strong>{name} is updated.</strong> <Message text={quitFirst ? 'Start it again. If it was still running, check here afterwards that it is connected.' : (advice ?? '')} /></Notice>
+    <Notice tone="good">
+      <strong>{name} is updated.</strong>
+      <Message
+        text={quitFirst
+          ? 'Start it again. If it was still running, check here afterwards that it is connected.'
+          : (advice ?? '')}
+      />
+    </Notice>
   {:else}
     {#each changes as change, i (i)}
       <div class="stack tight">

@@ -28,7 +28,9 @@
           {#if client}<span class="muted small">from {client.name}</span>{/if}
           {#each notes(server) as note, i (i)}<p class="muted small"><Message text={note} /></p>{/each}
         </div>
-        <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>{server.moved ? (done ? 'Moved' : 'Will move') : outcomes[server.outcome]}</span>
+        <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>
+          {server.moved ? (done ? 'Moved' : 'Will move') : outcomes[server.outcome]}
+        </span>
       </li>
     {/each}
   </ul>

@@ -35,21 +35,38 @@
   let startAtLogin = $state(true);
   const done = $derived(firstRun.report);
   const connected = $derived(found.some(({ state }) => state === 'connected'));
-  const obstacle = $derived(status.paused ? 'ToolFunnel is paused, so calls are refused.' : status.refusal ? 'A config file is broken, so calls are refused.' : '');
+  const obstacle = $derived(
+    status.paused
+      ? 'ToolFunnel is paused, so calls are refused.'
+      : status.refusal
+        ? 'A config file is broken, so calls are refused.'
+        : '',
+  );
   const [title, about] = $derived(
-    !done ? ['Welcome to ToolFunnel', 'One place for your tools and MCP servers, behind your own rules.'] : connected ? ['Now try it', 'Restart a client, and ask it for something.'] : ['No client is connected', 'Correct what stands below, and connect it under Clients.'],
+    !done
+      ? ['Welcome to ToolFunnel', 'One place for your tools and MCP servers, behind your own rules.']
+      : connected
+        ? ['Now try it', 'Restart a client, and ask it for something.']
+        : ['No client is connected', 'Correct what stands below, and connect it under Clients.'],
   );
 
-  const plan = live([], async () => (chosen.length > 0 && !done ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen, noAsk: !askDestructive }, true)) : undefined));
+  const plan = live([], async () =>
+    chosen.length > 0 && !done
+      ? attempt(Clients.Change('first run plan', { action: 'move', ids: chosen, noAsk: !askDestructive }, true))
+      : undefined,
+  );
   const planned = $derived(plan.value?.answer);
   const proof = live(['calls'], Logs.Proof);
   const servers = $derived.by(() => {
-    const later = (server: clients.Server) => slowRun.report?.servers.find(({ client, name }) => client === server.client && name === server.name);
+    const later = (server: clients.Server) =>
+      slowRun.report?.servers.find(({ client, name }) => client === server.client && name === server.name);
     return (done?.servers ?? []).map((server) => (server.moved ? server : (later(server) ?? server)));
   });
   // Not every client is shown the demo tools.
   const moved = $derived(servers.find((server) => server.moved));
-  const prompt = $derived(moved ? `Try a harmless tool of ${moved.id}, through ToolFunnel.` : 'Use ToolFunnel to make me a UUID.');
+  const prompt = $derived(
+    moved ? `Try a harmless tool of ${moved.id}, through ToolFunnel.` : 'Use ToolFunnel to make me a UUID.',
+  );
 
   function serversOf({ id }: clients.Status): string {
     const names = planned?.servers.filter((server) => server.client === id).map((server) => server.name) ?? [];
@@ -96,7 +113,10 @@
               {:else if works}
                 <span class="wrap"><strong>It works.</strong> {call?.client} just called {call?.subject}.</span>
               {:else if call}
-                <span class="wrap"><strong>{outcomes[call.outcome]?.[0]}:</strong> {call.client} reached ToolFunnel, but its call of {call.subject} did not succeed. {call.detail}</span>
+                <span class="wrap">
+                  <strong>{outcomes[call.outcome]?.[0]}:</strong>
+                  {call.client} reached ToolFunnel, but its call of {call.subject} did not succeed. {call.detail}
+                </span>
               {:else}
                 <span class="muted">Waiting for the first call…</span>
               {/if}
@@ -105,7 +125,10 @@
         {/if}
         <Results results={done.clients} done />
         {#if slowRun.busy}
-          <Section title="Still trying" about="These are slow to start. Each moves once it answers, and works in its client meanwhile.">
+          <Section
+            title="Still trying"
+            about="These are slow to start. Each moves once it answers, and works in its client meanwhile."
+          >
             <Progress job={slowRun.name} />
           </Section>
         {/if}
@@ -113,26 +136,46 @@
         <Servers servers={slowRun.busy ? servers.filter((server) => server.moved) : servers} from={done.clients} done />
       </div>
     {:else if firstRun.busy}
-      <Section title="Trying each server" about="One that is skipped, or does not answer, stays in its client."><Progress job={firstRun.name} /></Section>
+      <Section title="Trying each server" about="One that is skipped, or does not answer, stays in its client.">
+        <Progress job={firstRun.name} />
+      </Section>
     {:else if installed.length === 0}
-      <Notice tone="info" text="No AI client was found on this computer. You can add tools and servers now, and connect a client under Clients later." />
+      <Notice
+        tone="info"
+        text="No AI client was found on this computer. You can add tools and servers now, and connect a client under Clients later."
+      />
     {:else}
-      <Section title="Found on this computer" about="Their servers move behind ToolFunnel, and go back if you disconnect.">
+      <Section
+        title="Found on this computer"
+        about="Their servers move behind ToolFunnel, and go back if you disconnect."
+      >
         <div class="card">
           {#each installed as client (client.id)}
-            <Check label={client.name} hint={client.problem || serversOf(client)} bind:checked={() => !declined.has(client.id), (on) => (on ? declined.delete(client.id) : declined.add(client.id))} />
+            <Check
+              label={client.name}
+              hint={client.problem || serversOf(client)}
+              bind:checked={
+                () => !declined.has(client.id), (on) => (on ? declined.delete(client.id) : declined.add(client.id))
+              }
+            />
           {/each}
         </div>
         {#if planned}
           <QuitFirst results={planned.clients} />
           <details>
             <summary class="small">Show what will change</summary>
-            <div class="stack"><Servers servers={planned.servers} from={planned.clients} /><Results results={planned.clients} /></div>
+            <div class="stack">
+              <Servers servers={planned.servers} from={planned.clients} /><Results results={planned.clients} />
+            </div>
           </details>
         {/if}
       </Section>
       <div class="stack">
-        <Check label="Ask before destructive tools" hint="Moved tools no longer meet a client’s own prompts, so ToolFunnel asks instead." bind:checked={askDestructive} />
+        <Check
+          label="Ask before destructive tools"
+          hint="Moved tools no longer meet a client’s own prompts, so ToolFunnel asks instead."
+          bind:checked={askDestructive}
+        />
         <Check label="Start at login" hint="It waits in the tray, ready to ask." bind:checked={startAtLogin} />
       </div>
     {/if}
@@ -143,15 +186,36 @@
   {#if done || installed.length === 0}
     <button class="primary" onclick={leave}>See your tools</button>
   {:else}
-    <span class="grow muted small">{firstRun.busy ? 'Checking that each server answers…' : 'Each file is backed up first.'}</span>
-    {#if firstRun.busy}<button onclick={firstRun.stop}>Stop</button>{:else}<button class="quiet" onclick={leave}>Skip</button>{/if}
-    <button class="primary" disabled={firstRun.busy || chosen.length === 0} onclick={() => firstRun.start(setUp)}>{planned?.servers.length ? 'Connect and import' : 'Connect'}</button>
+    <span class="grow muted small">
+      {firstRun.busy ? 'Checking that each server answers…' : 'Each file is backed up first.'}
+    </span>
+    {#if firstRun.busy}<button onclick={firstRun.stop}>Stop</button>{:else}<button class="quiet" onclick={leave}>
+        Skip
+      </button>{/if}
+    <button class="primary" disabled={firstRun.busy || chosen.length === 0} onclick={() => firstRun.start(setUp)}>
+      {planned?.servers.length ? 'Connect and import' : 'Connect'}
+    </button>
   {/if}
 </footer>
 
 <style>
-  .scroller { display: flex; flex: 1; padding: 24px var(--gutter); overflow: auto; }
-  .welcome { width: 100%; max-width: 560px; margin: auto; }
-  header { gap: 14px; }
-  footer { justify-content: flex-end; padding: 12px max(var(--gutter), 50% - 280px); border-top: 1px solid var(--line); }
+  .scroller {
+    display: flex;
+    flex: 1;
+    padding: 24px var(--gutter);
+    overflow: auto;
+  }
+  .welcome {
+    width: 100%;
+    max-width: 560px;
+    margin: auto;
+  }
+  header {
+    gap: 14px;
+  }
+  footer {
+    justify-content: flex-end;
+    padding: 12px max(var(--gutter), 50% - 280px);
+    border-top: 1px solid var(--line);
+  }
 </style>

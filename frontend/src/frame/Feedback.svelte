@@ -39,7 +39,22 @@
 {/if}
 
 <style>
-  .toasts { position: fixed; right: 18px; bottom: 18px; max-width: 520px; pointer-events: none; }
-  .toast { min-height: 42px; padding: 6px 14px; border-radius: 10px; background: var(--raised); box-shadow: var(--shadow); }
-  .lasting { padding-right: 6px; pointer-events: auto; }
+  .toasts {
+    position: fixed;
+    right: 18px;
+    bottom: 18px;
+    max-width: 520px;
+    pointer-events: none;
+  }
+  .toast {
+    min-height: 42px;
+    padding: 6px 14px;
+    border-radius: 10px;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+  }
+  .lasting {
+    padding-right: 6px;
+    pointer-events: auto;
+  }
 </style>

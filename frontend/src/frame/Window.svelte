@@ -60,14 +60,23 @@
   }
 
   async function reset(file: string) {
-    if (!(await confirm(`Start ${file} afresh?`, 'It becomes as in a new home, without the rules, switches or entries that it had.', 'Start afresh'))) return;
+    if (
+      !(await confirm(
+        `Start ${file} afresh?`,
+        'It becomes as in a new home, without the rules, switches or entries that it had.',
+        'Start afresh',
+      ))
+    )
+      return;
     const backup = await Settings.ResetFile(file);
     toast(`${file} is as in a new home`, backup ? [`The old one is ${backup}`] : []);
   }
 
   function remedies({ code }: Problem, { subject }: health.Finding): Remedy[] {
     const open = { label: 'Open folder', act: () => Settings.OpenHome().catch(failure) };
-    return code === 'missing' ? [open, { label: 'Start afresh', act: () => reset(subject).catch(failure), cures: true }] : [open];
+    return code === 'missing'
+      ? [open, { label: 'Start afresh', act: () => reset(subject).catch(failure), cures: true }]
+      : [open];
   }
 
   // The view would otherwise leave the page for whatever is dropped on it.
@@ -127,7 +136,20 @@
 <Approvals />
 
 <style>
-  .window { display: flex; height: 100%; }
-  main { display: flex; flex: 1; flex-direction: column; min-width: 0; }
-  .banners { flex: none; max-height: 35%; padding: 12px var(--gutter) 0; overflow: auto; }
+  .window {
+    display: flex;
+    height: 100%;
+  }
+  main {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+  }
+  .banners {
+    flex: none;
+    max-height: 35%;
+    padding: 12px var(--gutter) 0;
+    overflow: auto;
+  }
 </style>

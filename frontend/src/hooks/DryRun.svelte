@@ -20,7 +20,11 @@
   const errorAt = (field: string) => (isCurrent && (running.problem?.field ?? '') === field ? running.error : '');
 
   const tones = { allow: 'good', ask: 'warn', deny: 'bad' } as const;
-  const verdicts = { allow: 'The call would run.', ask: 'You would be asked first.', deny: 'The call would be denied.' };
+  const verdicts = {
+    allow: 'The call would run.',
+    ask: 'You would be asked first.',
+    deny: 'The call would be denied.',
+  };
 
   function run() {
     asked = JSON.stringify(call);
@@ -30,7 +34,11 @@
 
 {#snippet choices(names: string[], field: 'tool' | 'client')}
   {#if names.length > 0 && !names.includes(call[field])}
-    <div class="row wraps">{#each names as name (name)}<button type="button" class="link small" onclick={() => (call[field] = name)}>{name}</button>{/each}</div>
+    <div class="row wraps">
+      {#each names as name (name)}<button type="button" class="link small" onclick={() => (call[field] = name)}>
+          {name}
+        </button>{/each}
+    </div>
   {/if}
 {/snippet}
 
@@ -38,9 +46,14 @@
   <ol class="card" aria-label={label}>
     {#each all as step, i (i)}
       <li class="row">
-        <div class="grow wrap">{step.hook}<p class="muted small prose">{[step.reason, step.stderr].filter(Boolean).join('\n')}</p></div>
+        <div class="grow wrap">
+          {step.hook}
+          <p class="muted small prose">{[step.reason, step.stderr].filter(Boolean).join('\n')}</p>
+        </div>
         {#if step.rewrote}<span class="badge accent">rewrote</span>{/if}
-        <span class={['badge', step.failed ? 'bad' : tones[step.decision as keyof typeof tones]]}>{step.failed ? 'failed' : step.decision}</span>
+        <span class={['badge', step.failed ? 'bad' : tones[step.decision as keyof typeof tones]]}>
+          {step.failed ? 'failed' : step.decision}
+        </span>
       </li>
     {:else}
       <li class="muted">No hook concerns this tool.</li>
@@ -60,8 +73,21 @@
       {@render choices(clients, 'client')}
     </div>
   </div>
-  <TextField label="Arguments" mono rows={3} placeholder={'{ "path": "notes.txt" }'} error={errorAt('args')} bind:value={call.args} />
-  <TextField label="Sample result" mono rows={2} placeholder="Text to try the hooks that run after a call on" bind:value={call.result} />
+  <TextField
+    label="Arguments"
+    mono
+    rows={3}
+    placeholder={'{ "path": "notes.txt" }'}
+    error={errorAt('args')}
+    bind:value={call.args}
+  />
+  <TextField
+    label="Sample result"
+    mono
+    rows={2}
+    placeholder="Text to try the hooks that run after a call on"
+    bind:value={call.result}
+  />
   <Notice text={errorAt('')} />
   {#if trial}
     {const decision = $derived(trial.decision as keyof typeof tones)}
@@ -73,11 +99,15 @@
         <Section title="After the call">{@render steps('Verdicts on the result', trial.after)}</Section>
         <Section title="The model would get"><pre>{trial.result}</pre></Section>
       {/if}
-      {#if trial.context.length > 0}<Section title="The model would be told"><pre>{trial.context.join('\n')}</pre></Section>{/if}
+      {#if trial.context.length > 0}<Section title="The model would be told">
+          <pre>{trial.context.join('\n')}</pre>
+        </Section>{/if}
     </div>
   {/if}
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>{running.busy ? 'Stop' : 'Close'}</button>
-    <button class="primary" disabled={running.busy || !call.tool.trim()}>{running.busy ? 'Running…' : 'Run the hooks'}</button>
+    <button class="primary" disabled={running.busy || !call.tool.trim()}>
+      {running.busy ? 'Running…' : 'Run the hooks'}
+    </button>
   {/snippet}
 </Dialog>

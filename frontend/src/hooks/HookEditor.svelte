@@ -19,9 +19,18 @@
   import { isStarter, scriptFor, starterFor, starters, type StarterName } from './starters.ts';
 
   const { opened, close }: { opened: HookForm; close: () => void } = $props();
-  const editing = new Editing(untrack(() => opened), {
-    id: ['id'], when: ['when'], matcher: ['matcher'], event: ['event'], command: ['command'], script: ['script'], timeout: ['timeout'],
-  });
+  const editing = new Editing(
+    untrack(() => opened),
+    {
+      id: ['id'],
+      when: ['when'],
+      matcher: ['matcher'],
+      event: ['event'],
+      command: ['command'],
+      script: ['script'],
+      timeout: ['timeout'],
+    },
+  );
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
   const isRule = $derived(draft.type === 'rule');
@@ -56,7 +65,8 @@
   }
 
   /** Whether the script is one that nobody has worked on here, and so may be replaced. */
-  const isUntouched = () => !draft.text || isStarter(draft.text) || draft.text === draft.loaded?.replaceAll('\r\n', '\n');
+  const isUntouched = () =>
+    !draft.text || isStarter(draft.text) || draft.text === draft.loaded?.replaceAll('\r\n', '\n');
 
   async function start(name: StarterName, event: string) {
     starter = name;
@@ -84,7 +94,10 @@
   }
 
   async function deniesEverything({ enabled, decision, when }: HookForm) {
-    const unchanged = !isNew && opened.type === 'rule' && [draft.matcher, when, decision].join() === [opened.matcher, opened.when, opened.decision].join();
+    const unchanged =
+      !isNew &&
+      opened.type === 'rule' &&
+      [draft.matcher, when, decision].join() === [opened.matcher, opened.when, opened.decision].join();
     if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged) return false;
     const { count, of } = await Hooks.Preview(toDraft(draft).spec);
     return count === of;
@@ -107,11 +120,25 @@
 <Dialog title={isNew ? 'New hook' : `Edit ${opened.id}`} width={760} dirty={editing.dirty} {close} submit={save}>
   <SaveProblems {editing} />
   <div class="row">
-    <Segments label="Kind" bind:value={() => (isRule ? 'rule' : 'command'), setType} options={[['rule', 'Rule'], ['command', 'Script or command']]} />
+    <Segments
+      label="Kind"
+      bind:value={() => (isRule ? 'rule' : 'command'), setType}
+      options={[
+        ['rule', 'Rule'],
+        ['command', 'Script or command'],
+      ]}
+    />
     {#if isNew && !isRule && isStarter(draft.text ?? '')}
       <span class="grow"></span>
       <span class="muted small">Start from</span>
-      <Segments label="Starter" bind:value={() => starter, (name) => start(name, starters[name].event)} options={Object.entries(starters).map(([name, { label }]): [StarterName, string] => [name as StarterName, label])} />
+      <Segments
+        label="Starter"
+        bind:value={() => starter, (name) => start(name, starters[name].event)}
+        options={Object.entries(starters).map(([name, { label }]): [StarterName, string] => [
+          name as StarterName,
+          label,
+        ])}
+      />
     {/if}
   </div>
   <div class="pair">
@@ -119,15 +146,32 @@
     <TextField label="Description" placeholder="A note for yourself" bind:value={draft.description} />
   </div>
   {#if !isRule || draft.event !== eventOf(draft.decision)}
-    <SelectField label="Event" options={(events.value ?? [draft.event]).map((event) => [event, event])} error={editing.errorAt('event')} bind:value={() => draft.event, setEvent} />
+    <SelectField
+      label="Event"
+      options={(events.value ?? [draft.event]).map((event) => [event, event])}
+      error={editing.errorAt('event')}
+      bind:value={() => draft.event, setEvent}
+    />
   {/if}
   {#if concernsTools}
     <div class="stack tight">
-      <TextField label="Tools" mono placeholder="All tools, or names with | between them, or a pattern like github_.*" error={errorAt('matcher')} bind:value={draft.matcher} />
+      <TextField
+        label="Tools"
+        mono
+        placeholder="All tools, or names with | between them, or a pattern like github_.*"
+        error={errorAt('matcher')}
+        bind:value={draft.matcher}
+      />
       {#if preview.value && !errorAt('matcher')}
         {const { hits, count: matched, of } = $derived(preview.value)}
         <div class="row wraps hits" role="status" aria-label="Matching tools">
-          <span class={['small', matched > 0 ? 'muted' : 'warn']}>{matched === 0 ? 'It matches no tool that is known now.' : matched === of ? `All ${count(of, 'tool')}` : `${matched} of ${count(of, 'tool')}:`}</span>
+          <span class={['small', matched > 0 ? 'muted' : 'warn']}>
+            {matched === 0
+              ? 'It matches no tool that is known now.'
+              : matched === of
+                ? `All ${count(of, 'tool')}`
+                : `${matched} of ${count(of, 'tool')}:`}
+          </span>
           {#if matched < of}
             {#each hits as hit, i (i)}<span class="badge clip">{hit}</span>{/each}
             {#if matched > hits.length}<span class="muted small">and {matched - hits.length} more</span>{/if}
@@ -139,25 +183,69 @@
   {#if isRule}
     {#key editing.original}<RuleCondition error={errorAt('when')} bind:when={draft.when} />{/key}
     <div class="pair">
-      <SelectField label="Then" options={[['deny', 'Deny the call'], ['ask', 'Ask me first'], ['redact', 'Hide secrets in the result']]} bind:value={() => draft.decision ?? '', setDecision} />
-      <TextField label="Reason" placeholder={draft.decision === 'ask' ? 'Shown in the prompt' : 'What the model is told'} bind:value={draft.reason} />
+      <SelectField
+        label="Then"
+        options={[
+          ['deny', 'Deny the call'],
+          ['ask', 'Ask me first'],
+          ['redact', 'Hide secrets in the result'],
+        ]}
+        bind:value={() => draft.decision ?? '', setDecision}
+      />
+      <TextField
+        label="Reason"
+        placeholder={draft.decision === 'ask' ? 'Shown in the prompt' : 'What the model is told'}
+        bind:value={draft.reason}
+      />
     </div>
   {:else}
     <div class="pair">
-      <TextField label="Script file" mono placeholder="None" error={editing.errorAt('script')} bind:value={() => draft.script, setScript} />
-      <TextField label="Command" mono hint={draft.args ? `With the arguments ${draft.args.join(' ')}` : ''} error={editing.errorAt('command')} bind:value={draft.command} />
+      <TextField
+        label="Script file"
+        mono
+        placeholder="None"
+        error={editing.errorAt('script')}
+        bind:value={() => draft.script, setScript}
+      />
+      <TextField
+        label="Command"
+        mono
+        hint={draft.args ? `With the arguments ${draft.args.join(' ')}` : ''}
+        error={editing.errorAt('command')}
+        bind:value={draft.command}
+      />
     </div>
     {#if draft.script && draft.text !== undefined}
-      <CodeField label="Script" file={draft.script} height={190} hint={draft.loaded === undefined ? 'It speaks Claude Code’s hook protocol.' : 'This file exists, and is shown as it is. Other hooks may run it too.'} bind:value={draft.text} />
+      <CodeField
+        label="Script"
+        file={draft.script}
+        height={190}
+        hint={draft.loaded === undefined
+          ? 'It speaks Claude Code’s hook protocol.'
+          : 'This file exists, and is shown as it is. Other hooks may run it too.'}
+        bind:value={draft.text}
+      />
     {/if}
     <div class="pair">
-      <TextField label="Time limit (s)" type="number" min="0" placeholder="60" error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+      <TextField
+        label="Time limit (s)"
+        type="number"
+        min="0"
+        placeholder="60"
+        error={editing.errorAt('timeout')}
+        bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)}
+      />
       {#if concernsTools}
         {const before = $derived(draft.event === 'PreToolUse')}
         <SelectField
           label="If the hook itself fails"
-          options={[['block', before ? 'Deny the call' : 'Withhold the result'], ['allow', 'Carry on without it']]}
-          bind:value={() => draft.onFailure || preview.value?.onFailure || 'block', (choice) => (draft.onFailure = choice)}
+          options={[
+            ['block', before ? 'Deny the call' : 'Withhold the result'],
+            ['allow', 'Carry on without it'],
+          ]}
+          bind:value={
+            () => draft.onFailure || preview.value?.onFailure || 'block', (choice) => (draft.onFailure = choice)
+          }
         />
       {/if}
     </div>
@@ -167,7 +255,9 @@
     <div class="row wraps">
       <strong class="small">Always allowed</strong>
       {#each draft.except as tool, i (i)}
-        <button type="button" class="small" aria-label="Stop skipping {tool}" onclick={() => draft.except.splice(i, 1)}>{tool} ✕</button>
+        <button type="button" class="small" aria-label="Stop skipping {tool}" onclick={() => draft.except.splice(i, 1)}>
+          {tool} ✕
+        </button>
       {/each}
     </div>
   {/if}
@@ -178,6 +268,10 @@
 </Dialog>
 
 <style>
-  .hits { gap: 4px; }
-  .hits .badge { max-width: 240px; }
+  .hits {
+    gap: 4px;
+  }
+  .hits .badge {
+    max-width: 240px;
+  }
 </style>

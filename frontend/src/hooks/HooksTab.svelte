@@ -24,18 +24,33 @@
   let dialog = $state<'dry-run' | 'import'>();
 
   const stages = [
-    { title: 'Before a call', about: 'Scripts run first, in this order, and then rules. Deny beats ask, which beats allow.' },
+    {
+      title: 'Before a call',
+      about: 'Scripts run first, in this order, and then rules. Deny beats ask, which beats allow.',
+    },
     { title: 'After a call', about: 'They see the result before the model does, and can change it.' },
     { title: 'On other events', about: '' },
   ];
-  const decisions: Record<string, [label: string, tone: string]> = { ask: ['Asks', 'warn'], deny: ['Denies', 'bad'], redact: ['Redacts', 'accent'] };
-  const stageOf = (spec: model.Spec) => (spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2);
+  const decisions: Record<string, [label: string, tone: string]> = {
+    ask: ['Asks', 'warn'],
+    deny: ['Denies', 'bad'],
+    redact: ['Redacts', 'accent'],
+  };
+  const stageOf = (spec: model.Spec) =>
+    spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2;
 
   const add = () => (opened = { ...blankHook, type: 'rule', decision: 'deny' });
   const edit = (id: string) => Hooks.Draft(id).then((draft) => (opened = toForm(draft)), failure);
 
   async function remove(id: string) {
-    if (!(await confirm(`Remove ${id}?`, 'Calls will no longer pass through it. To keep it for later, switch it off instead.', 'Remove'))) return;
+    if (
+      !(await confirm(
+        `Remove ${id}?`,
+        'Calls will no longer pass through it. To keep it for later, switch it off instead.',
+        'Remove',
+      ))
+    )
+      return;
     await Hooks.Remove(id);
     toast(`Removed ${id}`);
   }
@@ -48,9 +63,17 @@
     <button class="primary" onclick={add}><Icon name="add" />New hook</button>
   {/snippet}
   {#if status.refusal && hooks.value?.length === 0}
-    <Empty icon="alert" title="Every call is refused" text="No call can be judged until the file named above is corrected." />
+    <Empty
+      icon="alert"
+      title="Every call is refused"
+      text="No call can be judged until the file named above is corrected."
+    />
   {:else if hooks.value?.length === 0}
-    <Empty icon="hooks" title="Every call is allowed" text="A rule can deny a call or ask you first, by its tool and its arguments. A script can do anything else, such as taking secrets out of results.">
+    <Empty
+      icon="hooks"
+      title="Every call is allowed"
+      text="A rule can deny a call or ask you first, by its tool and its arguments. A script can do anything else, such as taking secrets out of results."
+    >
       <button class="primary" onclick={add}>Add a rule</button>
       <button onclick={() => (dialog = 'import')}>Import from Claude Code</button>
     </Empty>
@@ -62,19 +85,25 @@
         <ol class="card">
           {#each rows as spec, i (i)}
             {const isRule = $derived(spec.type === 'rule')}
-            {const [does, tone] = $derived((isRule && decisions[spec.decision ?? '']) || [isRule ? 'Rule' : 'Script', ''])}
+            {const [does, tone] = $derived(
+              (isRule && decisions[spec.decision ?? '']) || [isRule ? 'Rule' : 'Script', ''],
+            )}
             <li class="stack tight" aria-label={spec.id}>
               <div class="row hook">
                 <Switch on={spec.enabled} label="Enable {spec.id}" set={(on) => Hooks.Enable(spec.id, on)} />
                 <div class="grow">
                   <div class="row">
-                    <strong class={['clip', { muted: !spec.enabled }]} title={spec.id}>{spec.id.replace(/^[^/]*\//, '')}</strong>
+                    <strong class={['clip', { muted: !spec.enabled }]} title={spec.id}>
+                      {spec.id.replace(/^[^/]*\//, '')}
+                    </strong>
                     <span class={['badge', spec.enabled && tone]}>{does}</span>
                     {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
                     {#if spec.matcher && spec.matcher !== '*'}<code class="muted clip">{spec.matcher}</code>{/if}
                   </div>
                   <p class="muted small wrap">{spec.description || spec.reason || spec.when}</p>
-                  {#if !isRule}<p class="muted clip"><code>{[spec.command, ...(spec.args ?? [])].join(' ')}</code></p>{/if}
+                  {#if !isRule}<p class="muted clip">
+                      <code>{[spec.command, ...(spec.args ?? [])].join(' ')}</code>
+                    </p>{/if}
                   {#if spec.except?.length}<p class="muted small wrap">Always allows {list(spec.except)}.</p>{/if}
                 </div>
                 <div>
@@ -82,7 +111,10 @@
                   <IconButton icon="remove" label="Remove {spec.id}" onclick={() => remove(spec.id).catch(failure)} />
                 </div>
               </div>
-              <Findings findings={findingsOf('hook', spec.id)} remedies={() => [{ label: 'Fix', act: () => edit(spec.id) }]} />
+              <Findings
+                findings={findingsOf('hook', spec.id)}
+                remedies={() => [{ label: 'Fix', act: () => edit(spec.id) }]}
+              />
             </li>
           {/each}
         </ol>
@@ -105,5 +137,7 @@
 {#if dialog === 'import'}<ImportHooks close={() => (dialog = undefined)} />{/if}
 
 <style>
-  .hook { gap: 14px; }
+  .hook {
+    gap: 14px;
+  }
 </style>

@@ -46,20 +46,32 @@
             <strong class="wrap">{spec.id.replace(/^[^/]*\//, '')}</strong>
             <p><code>{[spec.command ?? spec.reason, ...(spec.args ?? [])].join(' ')}</code></p>
             <p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p>
-            {#if !spec.enabled}<p class="warn small">That file has disableAllHooks, so it comes over switched off.</p>{/if}
+            {#if !spec.enabled}<p class="warn small">
+                That file has disableAllHooks, so it comes over switched off.
+              </p>{/if}
           </div>
           <span class={['badge', { good: spec.enabled }]}>{spec.enabled ? 'New' : 'Off'}</span>
         </li>
       {:else}
-        <li class="muted">{found.known.length > 0 ? 'Its hooks are all here already.' : 'It has no hooks on MCP tools.'}</li>
+        <li class="muted">
+          {found.known.length > 0 ? 'Its hooks are all here already.' : 'It has no hooks on MCP tools.'}
+        </li>
       {/each}
       {#each found.skipped as left, i (i)}
-        <li class="row"><div class="grow"><code>{left.command}</code><p class="muted small"><Message text={left.why} /></p></div><span class={['badge', { warn: left.guards }]}>Left out</span></li>
+        <li class="row">
+          <div class="grow">
+            <code>{left.command}</code>
+            <p class="muted small"><Message text={left.why} /></p>
+          </div>
+          <span class={['badge', { warn: left.guards }]}>Left out</span>
+        </li>
       {/each}
     </ul>
   {/if}
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={task.busy || fresh.length === 0}>Import {fresh.length > 0 ? count(fresh.length, 'hook') : ''}</button>
+    <button class="primary" disabled={task.busy || fresh.length === 0}>
+      Import {fresh.length > 0 ? count(fresh.length, 'hook') : ''}
+    </button>
   {/snippet}
 </Dialog>

@@ -44,10 +44,16 @@ const numberTests: Choice[] = [
 ];
 const ownTests: Record<string, Choice[]> = {
   argument: [...textTests, ...numberTests],
-  path: [['touches', 'is inside'], ['outside', 'is outside']],
+  path: [
+    ['touches', 'is inside'],
+    ['outside', 'is outside'],
+  ],
   // Every string of the arguments stands in input_text, one after another, so it equals none of them.
   input_text: textTests.filter(([test]) => test === 'contains' || test === 'matches'),
-  called: [['called', 'has run'], ['!called', 'has not run']],
+  called: [
+    ['called', 'has run'],
+    ['!called', 'has not run'],
+  ],
   calls: [['>=', 'have reached']],
 };
 
@@ -108,7 +114,7 @@ function firstCondition(text: string): Condition | undefined {
 export function toConditions(expression: string): Condition[] | undefined {
   const conditions: Condition[] = [];
   try {
-    for (let rest = expression; rest !== ''; ) {
+    for (let rest = expression; rest !== '';) {
       const condition = firstCondition(rest);
       if (!condition) return undefined;
       conditions.push(condition);
@@ -122,6 +128,10 @@ export function toConditions(expression: string): Condition[] | undefined {
 
 /** Says what keeps an expression that the form wrote from meaning anything, or nothing. */
 export function faultIn(expression: string): string {
-  const blank = toConditions(expression)?.find(({ subject, argument, value }) => (subject === 'called' ? !value : placeholders[subject]?.argument && !argument));
-  return blank ? `Name the ${blank.subject === 'argument' ? 'argument' : 'tools'} to look at, or remove that condition.` : '';
+  const blank = toConditions(expression)?.find(({ subject, argument, value }) =>
+    subject === 'called' ? !value : placeholders[subject]?.argument && !argument,
+  );
+  return blank
+    ? `Name the ${blank.subject === 'argument' ? 'argument' : 'tools'} to look at, or remove that condition.`
+    : '';
 }

@@ -4,8 +4,24 @@ import type { desktop, hooks } from '../lib/go.ts';
 export type HookForm = Omit<hooks.Spec, 'args'> & { args?: string[]; text?: string; loaded?: string; base: string };
 
 export const blankHook: HookForm = {
-  id: '', event: 'PreToolUse', matcher: '', names: '', if: '', type: '', command: '', cwd: '', script: '', timeout: 0, onFailure: '',
-  when: '', decision: '', reason: '', except: [], enabled: true, description: '', base: '',
+  id: '',
+  event: 'PreToolUse',
+  matcher: '',
+  names: '',
+  if: '',
+  type: '',
+  command: '',
+  cwd: '',
+  script: '',
+  timeout: 0,
+  onFailure: '',
+  when: '',
+  decision: '',
+  reason: '',
+  except: [],
+  enabled: true,
+  description: '',
+  base: '',
 };
 
 export function toForm({ spec, text, base }: desktop.HookDraft): HookForm {
@@ -13,7 +29,10 @@ export function toForm({ spec, text, base }: desktop.HookDraft): HookForm {
 }
 
 export function toDraft({ text, loaded, base, except, ...fields }: HookForm): desktop.HookDraft {
-  const unused = fields.type === 'rule' ? { command: '', args: undefined, cwd: '', script: '' } : { when: '', decision: '', reason: '' };
+  const unused =
+    fields.type === 'rule'
+      ? { command: '', args: undefined, cwd: '', script: '' }
+      : { when: '', decision: '', reason: '' };
   const spec = { ...fields, ...unused, except: except.length > 0 ? except : undefined } as hooks.Spec;
   return { spec, base, loaded, text: spec.script ? text : undefined };
 }
@@ -21,6 +40,12 @@ export function toDraft({ text, loaded, base, except, ...fields }: HookForm): de
 /** The shell line that runs a script of the hooks folder. */
 export function commandFor(script: string): string {
   const python = navigator.userAgent.includes('Windows') ? 'python' : 'python3';
-  const program = script.endsWith('.py') ? python : /\.[cm]?js$/.test(script) ? 'node' : script.endsWith('.ps1') ? 'pwsh -File' : 'sh';
+  const program = script.endsWith('.py')
+    ? python
+    : /\.[cm]?js$/.test(script)
+      ? 'node'
+      : script.endsWith('.ps1')
+        ? 'pwsh -File'
+        : 'sh';
   return script && `${program} "\${HOOKS_DIR}/${script}"`;
 }

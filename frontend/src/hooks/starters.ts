@@ -88,6 +88,8 @@ export function starterFor(event: string): StarterName {
 }
 
 /** A starter's script for a file, or nothing if it has none in that language. */
-export const scriptFor = (name: StarterName, file: string) => starters[name].scripts[file.split('.').at(-1) ?? ''] ?? '';
+export const scriptFor = (name: StarterName, file: string) =>
+  starters[name].scripts[file.split('.').at(-1) ?? ''] ?? '';
 
-export const isStarter = (text: string) => Object.values(starters).some(({ scripts }) => Object.values(scripts).includes(text));
+export const isStarter = (text: string) =>
+  Object.values(starters).some(({ scripts }) => Object.values(scripts).includes(text));

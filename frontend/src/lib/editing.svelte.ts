@@ -61,7 +61,8 @@ export class Editing<T extends object> extends Task {
       this.original = draft;
       return true;
     }
-    if (latest && this.problem?.code === 'stale') await this.run(async () => (this.conflicts = this.rebase(await latest())));
+    if (latest && this.problem?.code === 'stale')
+      await this.run(async () => (this.conflicts = this.rebase(await latest())));
     return false;
   }
 

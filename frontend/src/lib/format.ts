@@ -14,7 +14,12 @@ export function duration(ms: number): string {
 }
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
-const calendar = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
+const calendar = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+});
 const withYear = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** The time of day, or for another day the date as well. */

@@ -20,8 +20,7 @@ const places: Record<string, Tab[]> = {
   requires: ['settings'],
 };
 
-export const findingsAt = (tab: Tab) =>
-  current.findings.filter(({ kind, off }) => !off && places[kind]?.includes(tab));
+export const findingsAt = (tab: Tab) => current.findings.filter(({ kind, off }) => !off && places[kind]?.includes(tab));
 
 /** Goes to where a finding is dealt with, if that is on another tab. */
 export function wayTo({ kind, subject }: health.Finding) {

@@ -33,7 +33,10 @@
   $effect(() => {
     if (!quick.value?.partial) return;
     const asked = query;
-    const resting = setTimeout(() => Logs.Find(asked, true).then((page) => page.partial || (thorough = { query: asked, page }), failure), 250);
+    const resting = setTimeout(
+      () => Logs.Find(asked, true).then((page) => page.partial || (thorough = { query: asked, page }), failure),
+      250,
+    );
     return () => clearTimeout(resting);
   });
 
@@ -49,7 +52,14 @@
 </script>
 
 <Page title="Logs" about="Calls and decisions, without arguments or results." fills>
-  {#snippet actions()}<Segments label="Source" bind:value={filter.source} options={[['live', 'Live'], ['audit', 'Audit log']]} />{/snippet}
+  {#snippet actions()}<Segments
+      label="Source"
+      bind:value={filter.source}
+      options={[
+        ['live', 'Live'],
+        ['audit', 'Audit log'],
+      ]}
+    />{/snippet}
   <div class="stack top">
     <Findings findings={findingsOf('log')} />
     {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
@@ -64,7 +74,9 @@
         {/if}
         <select class="fit" aria-label="Outcome" bind:value={filter.outcome}>
           <option value="">Any outcome</option>
-          {#each Object.entries(outcomes) as [outcome, [label]] (outcome)}<option value={outcome}>{label}</option>{/each}
+          {#each Object.entries(outcomes) as [outcome, [label]] (outcome)}<option value={outcome}>
+              {label}
+            </option>{/each}
         </select>
         <button onclick={exportAll}>Export…</button>
       </div>
@@ -73,7 +85,13 @@
   <div class="records">
     {#if page?.records.length}
       <table aria-label="Records">
-        <thead><tr><th class="time">Time</th><th class="who">Client</th><th>{audit ? 'What' : 'Tool'}</th><th class="outcome">Outcome</th><th class="took">Took</th></tr></thead>
+        <thead>
+          <tr>
+            <th class="time">Time</th><th class="who">Client</th><th>{audit ? 'What' : 'Tool'}</th><th class="outcome">
+              Outcome
+            </th><th class="took">Took</th>
+          </tr>
+        </thead>
         <tbody>
           {#each page.records as record, i (i)}
             {const outcome = $derived(outcomes[record.outcome])}
@@ -85,7 +103,9 @@
                 {record.subject}
                 {#if record.detail}<p class="muted small">{record.detail}</p>{/if}
               </td>
-              <td>{#if outcome}<span class={['badge', outcome[1]]}>{outcome[0]}</span>{/if}</td>
+              <td>
+                {#if outcome}<span class={['badge', outcome[1]]}>{outcome[0]}</span>{/if}
+              </td>
               <td class="muted took">{record.durationMs ? duration(record.durationMs) : ''}</td>
             </tr>
           {/each}
@@ -100,8 +120,14 @@
           <button onclick={() => (place.tab = 'tools')}>Try a tool</button>
         </Empty>
       {:else}
-        <Empty icon="logs" title={status.auditLog ? 'Nothing is recorded yet' : 'The audit log is off'} text="It keeps calls, decisions and changes in a file, also while this app is closed.">
-          {#if !status.auditLog}<button class="primary" onclick={() => App.SetAuditLog(true).catch(failure)}>Start recording</button>{/if}
+        <Empty
+          icon="logs"
+          title={status.auditLog ? 'Nothing is recorded yet' : 'The audit log is off'}
+          text="It keeps calls, decisions and changes in a file, also while this app is closed."
+        >
+          {#if !status.auditLog}<button class="primary" onclick={() => App.SetAuditLog(true).catch(failure)}>
+              Start recording
+            </button>{/if}
         </Empty>
       {/if}
     {/if}
@@ -119,20 +145,66 @@
 </Page>
 
 <style>
-  .top { padding: 16px var(--gutter) 6px; }
-  .counting { visibility: hidden; }
-  .records { display: flex; flex: 1; flex-direction: column; padding: 0 var(--gutter); overflow: auto; }
-  table { width: 100%; border-spacing: 0; table-layout: fixed; font-variant-numeric: tabular-nums; }
-  th { position: sticky; top: 0; background: var(--page); color: var(--muted); font-size: 12.5px; font-weight: 500; text-align: left; }
-  th, td { padding: 7px 10px 7px 0; border-bottom: 1px solid var(--line); vertical-align: top; }
-  .time { width: 118px; }
-  .who { width: 19%; }
-  .outcome { width: 84px; }
-  .took { width: 66px; padding-right: 0; text-align: right; }
-  .more { margin: 14px auto; }
-  footer { min-height: 36px; padding: 8px var(--gutter); border-top: 1px solid var(--line); }
+  .top {
+    padding: 16px var(--gutter) 6px;
+  }
+  .counting {
+    visibility: hidden;
+  }
+  .records {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    padding: 0 var(--gutter);
+    overflow: auto;
+  }
+  table {
+    width: 100%;
+    border-spacing: 0;
+    table-layout: fixed;
+    font-variant-numeric: tabular-nums;
+  }
+  th {
+    position: sticky;
+    top: 0;
+    background: var(--page);
+    color: var(--muted);
+    font-size: 12.5px;
+    font-weight: 500;
+    text-align: left;
+  }
+  th,
+  td {
+    padding: 7px 10px 7px 0;
+    border-bottom: 1px solid var(--line);
+    vertical-align: top;
+  }
+  .time {
+    width: 118px;
+  }
+  .who {
+    width: 19%;
+  }
+  .outcome {
+    width: 84px;
+  }
+  .took {
+    width: 66px;
+    padding-right: 0;
+    text-align: right;
+  }
+  .more {
+    margin: 14px auto;
+  }
+  footer {
+    min-height: 36px;
+    padding: 8px var(--gutter);
+    border-top: 1px solid var(--line);
+  }
 
   @media (max-width: 900px) {
-    .time { width: 104px; }
+    .time {
+      width: 104px;
+    }
   }
 </style>

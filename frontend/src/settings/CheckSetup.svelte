@@ -26,7 +26,11 @@
   }
 </script>
 
-<Setting label="Check the setup" hint="Looks at every file, tool, hook and client, and starts each upstream once." error={checking.error}>
+<Setting
+  label="Check the setup"
+  hint="Looks at every file, tool, hook and client, and starts each upstream once."
+  error={checking.error}
+>
   {#if checking.busy}
     <button onclick={checking.stop}>Stop</button>
   {:else}

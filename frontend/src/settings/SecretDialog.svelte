@@ -23,15 +23,28 @@
   async function save() {
     await storing.run(() => store(!!name));
     if (storing.problem?.code !== 'exists') return;
-    if (await confirm(`Replace the secret ${chosen}?`, 'Its present value will be lost.', 'Replace')) await storing.run(() => store(true));
+    if (await confirm(`Replace the secret ${chosen}?`, 'Its present value will be lost.', 'Replace'))
+      await storing.run(() => store(true));
   }
 </script>
 
 <Dialog title={name ? `Set the secret ${name}` : 'New secret'} width={460} dirty={value !== ''} {close} submit={save}>
   {#if !name}
-    <TextField label="Name" mono hint={`An upstream refers to it as \${secret:${chosen || 'NAME'}}.`} error={errorAt('name')} bind:value={typedName} />
+    <TextField
+      label="Name"
+      mono
+      hint={`An upstream refers to it as \${secret:${chosen || 'NAME'}}.`}
+      error={errorAt('name')}
+      bind:value={typedName}
+    />
   {/if}
-  <TextField label="Value" type="password" hint="It goes to the secret store, and is never shown again." error={errorAt('value')} bind:value />
+  <TextField
+    label="Value"
+    type="password"
+    hint="It goes to the secret store, and is never shown again."
+    error={errorAt('value')}
+    bind:value
+  />
   <Notice text={errorAt('') || (name && errorAt('name'))} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>

@@ -23,7 +23,11 @@
   async function move() {
     const [kind, place, about] = isFile
       ? ['keychain', 'the system keychain', 'The encrypted file is then deleted.']
-      : ['file', 'an encrypted file', 'It is for a computer without a keychain. Its key is kept in a private file outside the config home.'];
+      : [
+          'file',
+          'an encrypted file',
+          'It is for a computer without a keychain. Its key is kept in a private file outside the config home.',
+        ];
     if (!(await confirm(`Keep secrets and sign-ins in ${place}?`, about, 'Move them'))) return;
     toast(`They are kept in ${place}`, await Settings.UseSecretStore(kind));
     await list();
@@ -35,16 +39,31 @@
   }
 
   async function remove(name: string) {
-    if (await confirmRemoval(`the secret ${name}`, 'This cannot be undone.', (dryRun) => Settings.RemoveSecret(name, dryRun))) await list();
+    if (
+      await confirmRemoval(`the secret ${name}`, 'This cannot be undone.', (dryRun) =>
+        Settings.RemoveSecret(name, dryRun),
+      )
+    )
+      await list();
   }
 </script>
 
 <Section title="Secrets">
   <div class="card">
-    <Setting label={isFile ? 'Encrypted file' : 'System keychain'} hint={isFile ? `Its key is in ${store.value?.key}` : 'Where secrets and sign-ins are kept.'}>
-      <button disabled={moving.busy} onclick={() => moving.run(move)}>{isFile ? 'Use the keychain' : 'Use a file'}</button>
+    <Setting
+      label={isFile ? 'Encrypted file' : 'System keychain'}
+      hint={isFile ? `Its key is in ${store.value?.key}` : 'Where secrets and sign-ins are kept.'}
+    >
+      <button disabled={moving.busy} onclick={() => moving.run(move)}>
+        {isFile ? 'Use the keychain' : 'Use a file'}
+      </button>
     </Setting>
-    <Setting label="Stored values" hint={names?.length === 0 ? 'The store holds none for this home yet.' : 'Tokens and passwords that upstreams refer to.'}>
+    <Setting
+      label="Stored values"
+      hint={names?.length === 0
+        ? 'The store holds none for this home yet.'
+        : 'Tokens and passwords that upstreams refer to.'}
+    >
       {#if !names}<button onclick={list}>Show names</button>{/if}
       <button onclick={() => (setting = '')}>New secret</button>
     </Setting>

@@ -26,9 +26,25 @@
     <Findings findings={[...findingsOf('setting'), ...findingsOf('requires')]} named />
     <Section title="General">
       <div class="card">
-        <Setting label="Start at login" hint="It waits in the tray, ready to ask." on={status.startAtLogin} set={App.SetStartAtLogin} />
-        <Setting label="Ask before destructive tools" hint="Any upstream tool that does not say that it is read-only or harmless." on={status.askDestructive} set={App.SetAskDestructive} />
-        <Setting label="Audit log" hint="Keep calls, decisions and changes in a file." error={textOf(findingsOf('log')[0]?.problem)} on={status.auditLog} set={App.SetAuditLog} />
+        <Setting
+          label="Start at login"
+          hint="It waits in the tray, ready to ask."
+          on={status.startAtLogin}
+          set={App.SetStartAtLogin}
+        />
+        <Setting
+          label="Ask before destructive tools"
+          hint="Any upstream tool that does not say that it is read-only or harmless."
+          on={status.askDestructive}
+          set={App.SetAskDestructive}
+        />
+        <Setting
+          label="Audit log"
+          hint="Keep calls, decisions and changes in a file."
+          error={textOf(findingsOf('log')[0]?.problem)}
+          on={status.auditLog}
+          set={App.SetAuditLog}
+        />
         <Setting label="Config home" hint={status.home}>
           <CopyButton text={status.home} what="the path" />
           <button onclick={() => Settings.OpenHome().catch(failure)}>Open folder</button>
@@ -38,19 +54,63 @@
 
     <Section title="Limits and ports">
       <div class="card">
-        <Value label="Stop idle upstreams after" hint="The next call starts one again." unit="seconds" placeholder="Never" value={now.idleStopSeconds ?? 0} set={(idleStopSeconds) => configure({ idleStopSeconds })} />
-        <Value label="Cut results longer than" hint="The model gets a handle to page, search or reduce the rest." unit="characters" placeholder="Never" value={now.maxResultChars ?? 0} set={(maxResultChars) => configure({ maxResultChars })} />
-        <Value label="HTTP port" error={textOf(findingsOf('http')[0]?.problem)} value={now.httpPort ?? 0} set={(httpPort) => configure({ httpPort })} />
-        <Setting label="Serve older clients" hint="Those that speak an MCP revision from before 2026." on={now.serveLegacy} set={(serveLegacy) => configure({ serveLegacy })} />
+        <Value
+          label="Stop idle upstreams after"
+          hint="The next call starts one again."
+          unit="seconds"
+          placeholder="Never"
+          value={now.idleStopSeconds ?? 0}
+          set={(idleStopSeconds) => configure({ idleStopSeconds })}
+        />
+        <Value
+          label="Cut results longer than"
+          hint="The model gets a handle to page, search or reduce the rest."
+          unit="characters"
+          placeholder="Never"
+          value={now.maxResultChars ?? 0}
+          set={(maxResultChars) => configure({ maxResultChars })}
+        />
+        <Value
+          label="HTTP port"
+          error={textOf(findingsOf('http')[0]?.problem)}
+          value={now.httpPort ?? 0}
+          set={(httpPort) => configure({ httpPort })}
+        />
+        <Setting
+          label="Serve older clients"
+          hint="Those that speak an MCP revision from before 2026."
+          on={now.serveLegacy}
+          set={(serveLegacy) => configure({ serveLegacy })}
+        />
       </div>
     </Section>
 
     <Section title="Identity">
       <div class="card">
-        <Value label="Name shown to clients" placeholder="toolfunnel" value={now.serverName ?? ''} set={(serverName) => configure({ serverName })} />
-        <Value label="Version shown to clients" placeholder={status.version} value={now.serverVersion ?? ''} set={(serverVersion) => configure({ serverVersion })} />
-        <Value label="Name shown to upstreams" placeholder="toolfunnel" value={now.clientName ?? ''} set={(clientName) => configure({ clientName })} />
-        <Value label="Version shown to upstreams" placeholder={now.clientName ? '0.0.0' : status.version} value={now.clientVersion ?? ''} set={(clientVersion) => configure({ clientVersion })} />
+        <Value
+          label="Name shown to clients"
+          placeholder="toolfunnel"
+          value={now.serverName ?? ''}
+          set={(serverName) => configure({ serverName })}
+        />
+        <Value
+          label="Version shown to clients"
+          placeholder={status.version}
+          value={now.serverVersion ?? ''}
+          set={(serverVersion) => configure({ serverVersion })}
+        />
+        <Value
+          label="Name shown to upstreams"
+          placeholder="toolfunnel"
+          value={now.clientName ?? ''}
+          set={(clientName) => configure({ clientName })}
+        />
+        <Value
+          label="Version shown to upstreams"
+          placeholder={now.clientName ? '0.0.0' : status.version}
+          value={now.clientVersion ?? ''}
+          set={(clientVersion) => configure({ clientVersion })}
+        />
       </div>
     </Section>
 
@@ -59,13 +119,21 @@
     <Section title="Maintenance">
       <div class="card">
         <CheckSetup />
-        <Setting label="Before you uninstall" hint="Takes ToolFunnel out of every client, gives them back their servers, and ends start at login.">
+        <Setting
+          label="Before you uninstall"
+          hint="Takes ToolFunnel out of every client, gives them back their servers, and ends start at login."
+        >
           <button onclick={() => (leaving = true)}>Disconnect all clients…</button>
         </Setting>
-        <Setting label="Quit the app" hint="Clients keep working without it, except over HTTP."><button onclick={App.Quit}>Quit</button></Setting>
+        <Setting label="Quit the app" hint="Clients keep working without it, except over HTTP.">
+          <button onclick={App.Quit}>Quit</button>
+        </Setting>
       </div>
     </Section>
   {/if}
 </Page>
 
-{#if leaving}<ChangeDialog intent={{ title: 'Disconnect all clients', action: 'disconnect', ids: [], leaving: true }} close={() => (leaving = false)} />{/if}
+{#if leaving}<ChangeDialog
+    intent={{ title: 'Disconnect all clients', action: 'disconnect', ids: [], leaving: true }}
+    close={() => (leaving = false)}
+  />{/if}

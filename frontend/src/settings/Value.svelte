@@ -4,7 +4,15 @@
   import Setting from '../ui/Setting.svelte';
 
   /** A setting that is saved when the person leaves its field. Empty restores the default. */
-  interface Props { label: string; hint?: string; placeholder?: string; unit?: string; error?: string; value: T; set: (value: T) => Promise<boolean> }
+  interface Props {
+    label: string;
+    hint?: string;
+    placeholder?: string;
+    unit?: string;
+    error?: string;
+    value: T;
+    set: (value: T) => Promise<boolean>;
+  }
   const { label, hint, placeholder, unit, error, value, set }: Props = $props();
   const id = $props.id();
   const saved = $derived(String(value || ''));
@@ -15,7 +23,8 @@
 
   async function save() {
     const text = typed.trim();
-    if (typeof value === 'number' && !/^\d{0,9}$/.test(text)) throw new Error('Type a whole number, or nothing for the default.');
+    if (typeof value === 'number' && !/^\d{0,9}$/.test(text))
+      throw new Error('Type a whole number, or nothing for the default.');
     if (await set((typeof value === 'number' ? Number(text) : text) as T)) toast('Saved');
     else typed = saved;
   }
@@ -24,13 +33,32 @@
 <div>
   <Setting {label} {hint}>
     {#if unit}<span class="muted small">{unit}</span>{/if}
-    <input class={{ number: typeof value === 'number' }} aria-label={label} aria-invalid={!!fault} aria-describedby={id} {placeholder} spellcheck="false" bind:value={typed} onchange={() => saving.run(save)} />
+    <input
+      class={{ number: typeof value === 'number' }}
+      aria-label={label}
+      aria-invalid={!!fault}
+      aria-describedby={id}
+      {placeholder}
+      spellcheck="false"
+      bind:value={typed}
+      onchange={() => saving.run(save)}
+    />
   </Setting>
   {#if fault}<p {id} class="bad small" role="alert"><Message text={fault} /></p>{/if}
 </div>
 
 <style>
-  div input { flex: none; width: 190px; margin-left: 4px; }
-  div .number { width: 96px; text-align: right; }
-  p { margin-top: 4px; text-align: right; }
+  div input {
+    flex: none;
+    width: 190px;
+    margin-left: 4px;
+  }
+  div .number {
+    width: 96px;
+    text-align: right;
+  }
+  p {
+    margin-top: 4px;
+    text-align: right;
+  }
 </style>

@@ -16,7 +16,9 @@
     <span class={['badge', tone]}>{label}</span>
     <span class="grow muted small">{outcome.ending ? `${outcome.ending} · ` : ''}{duration(outcome.durationMs)}</span>
     {#if outcome.raw}
-      <button type="button" class="link small" onclick={() => (whole = !whole)}>{whole ? 'Show the text' : 'Show the whole result'}</button>
+      <button type="button" class="link small" onclick={() => (whole = !whole)}>
+        {whole ? 'Show the text' : 'Show the whole result'}
+      </button>
       <CopyButton text={parts[0]?.text ?? ''} what="the result" />
     {/if}
   </div>
@@ -33,5 +35,11 @@
 </div>
 
 <style>
-  img { align-self: flex-start; max-width: 100%; max-height: 360px; border: 1px solid var(--line); border-radius: 8px; }
+  img {
+    align-self: flex-start;
+    max-width: 100%;
+    max-height: 360px;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+  }
 </style>

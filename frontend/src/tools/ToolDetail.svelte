@@ -20,7 +20,13 @@
   const savedAlias = $derived(detail.value?.alias ?? '');
   let alias = $derived(savedAlias);
   const renaming = new Task();
-  const kinds: Record<string, string> = { script: 'Script', shell: 'Shell command', builtin: 'Built in', code: 'Program', '': 'Instructions' };
+  const kinds: Record<string, string> = {
+    script: 'Script',
+    shell: 'Shell command',
+    builtin: 'Built in',
+    code: 'Program',
+    '': 'Instructions',
+  };
 
   async function remove(name: string) {
     const body = 'Models will no longer find it. If it has a script, the file stays in the config home.';
@@ -73,17 +79,49 @@
 
   <Section title="Options">
     <div class="card">
-      <Setting label="Enabled" hint="Models can find and run it." on={row.enabled} set={(enabled) => setDials({ enabled }, [id])} />
-      <Setting label="Hot" hint="Listed to the model on every turn, so it needs no search." on={row.hot} set={(hot) => setDials({ hot }, [id])} />
-      <Setting label="Hidden" hint="Left out of your list here. Models still find it." on={row.hidden} set={(hidden) => setDials({ hidden }, [id])} />
+      <Setting
+        label="Enabled"
+        hint="Models can find and run it."
+        on={row.enabled}
+        set={(enabled) => setDials({ enabled }, [id])}
+      />
+      <Setting
+        label="Hot"
+        hint="Listed to the model on every turn, so it needs no search."
+        on={row.hot}
+        set={(hot) => setDials({ hot }, [id])}
+      />
+      <Setting
+        label="Hidden"
+        hint="Left out of your list here. Models still find it."
+        on={row.hidden}
+        set={(hidden) => setDials({ hidden }, [id])}
+      />
       {#if row.upstream}
-        <Setting label="Read-only" hint="Corrects what the tool says of itself. Rules that guard writes let it through." on={tool.readOnly} set={(readOnly) => setDials({ readOnly }, [id])} />
+        <Setting
+          label="Read-only"
+          hint="Corrects what the tool says of itself. Rules that guard writes let it through."
+          on={tool.readOnly}
+          set={(readOnly) => setDials({ readOnly }, [id])}
+        />
         <form class="stack tight" onsubmit={(event) => rename(event, tool)}>
-          <TextField label="Alias" mono placeholder="{row.upstream}_{tool.original}" hint="Lists it under a name of your own." error={renaming.error} bind:value={alias} />
+          <TextField
+            label="Alias"
+            mono
+            placeholder="{row.upstream}_{tool.original}"
+            hint="Lists it under a name of your own."
+            error={renaming.error}
+            bind:value={alias}
+          />
           {#if alias !== savedAlias}<button class="primary start">Save alias</button>{/if}
         </form>
       {:else if tool.kind}
-        <Setting label="Reference mode" hint="Runs nothing, and hands the model the instructions." on={tool.reference} set={(on) => Tools.SetReference(id, on)} />
+        <Setting
+          label="Reference mode"
+          hint="Runs nothing, and hands the model the instructions."
+          on={tool.reference}
+          set={(on) => Tools.SetReference(id, on)}
+        />
       {/if}
     </div>
   </Section>
@@ -98,12 +136,17 @@
           <span class="badge">{guard.decision ? `${guard.when ? 'May' : 'Will'} ${guard.decision}` : guard.event}</span>
         </li>
       {:else}
-        <li class="muted">No hook looks at this tool. <button class="link" onclick={() => (place.tab = 'hooks')}>Add one</button></li>
+        <li class="muted">
+          No hook looks at this tool. <button class="link" onclick={() => (place.tab = 'hooks')}>Add one</button>
+        </li>
       {/each}
     </ul>
   </Section>
 {/if}
 
 <style>
-  .description { max-height: 160px; overflow: auto; }
+  .description {
+    max-height: 160px;
+    overflow: auto;
+  }
 </style>

@@ -14,15 +14,18 @@
   import { programTemplate, retemplate, templates } from './templates.ts';
 
   const { opened, close }: { opened: desktop.ToolDraft; close: () => void } = $props();
-  const editing = new Editing(untrack(() => opened), {
-    id: ['id'],
-    name: ['name'],
-    schema: ['inputSchema'],
-    file: ['invoke.path'],
-    script: ['script'],
-    command: ['invoke.command'],
-    timeout: ['timeout'],
-  });
+  const editing = new Editing(
+    untrack(() => opened),
+    {
+      id: ['id'],
+      name: ['name'],
+      schema: ['inputSchema'],
+      file: ['invoke.path'],
+      script: ['script'],
+      command: ['invoke.command'],
+      timeout: ['timeout'],
+    },
+  );
   const draft = $derived(editing.draft);
   const isNew = $derived(!opened.base);
   const keepsFile = (kind: string) => kind === 'script' || kind === 'code';
@@ -46,7 +49,16 @@
   });
 
   function setKind(kind: string) {
-    if (isNew && !keepsFile(kind)) editing.rebase({ ...editing.original, id: '', name: '', summary: '', category: '', instructions: '', schema: '' });
+    if (isNew && !keepsFile(kind))
+      editing.rebase({
+        ...editing.original,
+        id: '',
+        name: '',
+        summary: '',
+        category: '',
+        instructions: '',
+        schema: '',
+      });
     draft.kind = kind;
     if (keepsFile(kind) && !opened.file) draft.script ??= '';
     if (!isNew) return;
@@ -68,23 +80,68 @@
   }
 </script>
 
-<Dialog title={isNew ? 'New tool' : `Edit ${opened.name}`} width={draft.kind === 'builtin' ? 520 : 940} dirty={editing.dirty} {close} submit={save}>
+<Dialog
+  title={isNew ? 'New tool' : `Edit ${opened.name}`}
+  width={draft.kind === 'builtin' ? 520 : 940}
+  dirty={editing.dirty}
+  {close}
+  submit={save}
+>
   <SaveProblems {editing} />
   <div class={['columns', { single: draft.kind === 'builtin' }]}>
     {#if draft.kind !== 'builtin'}
       <div class="stack">
-        <Segments label="Kind" bind:value={() => draft.kind, setKind} options={[['script', 'Script'], ['code', 'Program'], ['shell', 'Shell command'], ['', 'Instructions only']]} />
+        <Segments
+          label="Kind"
+          bind:value={() => draft.kind, setKind}
+          options={[
+            ['script', 'Script'],
+            ['code', 'Program'],
+            ['shell', 'Shell command'],
+            ['', 'Instructions only'],
+          ]}
+        />
         {#if keepsFile(draft.kind)}
-          <TextField label="File name" mono hint={isProgram ? 'A program is JavaScript, and needs no Node.' : 'Its ending picks the language: .py, .js, .sh or .ps1.'} error={editing.errorAt('file')} bind:value={() => draft.file, setFile} />
+          <TextField
+            label="File name"
+            mono
+            hint={isProgram
+              ? 'A program is JavaScript, and needs no Node.'
+              : 'Its ending picks the language: .py, .js, .sh or .ps1.'}
+            error={editing.errorAt('file')}
+            bind:value={() => draft.file, setFile}
+          />
           {#if draft.script == null}
             <p class="muted">This file is too large to edit here, or is not text.</p>
           {:else}
-            <CodeField label="Script" file={draft.file} height={300} hint={isProgram ? 'It reads args, calls tools.NAME(…) through the gate, and returns the result.' : 'Arguments arrive as JSON on stdin. What it prints is the result.'} error={headerFault || editing.errorAt('script')} bind:value={draft.script} />
+            <CodeField
+              label="Script"
+              file={draft.file}
+              height={300}
+              hint={isProgram
+                ? 'It reads args, calls tools.NAME(…) through the gate, and returns the result.'
+                : 'Arguments arrive as JSON on stdin. What it prints is the result.'}
+              error={headerFault || editing.errorAt('script')}
+              bind:value={draft.script}
+            />
           {/if}
         {:else if draft.kind === 'shell'}
-          <TextField label="Command" mono rows={4} placeholder="df -h" hint="It runs in the config home. Arguments arrive on stdin, and are never pasted into it." error={editing.errorAt('command')} bind:value={draft.command} />
+          <TextField
+            label="Command"
+            mono
+            rows={4}
+            placeholder="df -h"
+            hint="It runs in the config home. Arguments arrive on stdin, and are never pasted into it."
+            error={editing.errorAt('command')}
+            bind:value={draft.command}
+          />
         {:else}
-          <TextField label="Instructions" rows={14} hint="Nothing runs: the model gets this text, and follows it itself." bind:value={draft.instructions} />
+          <TextField
+            label="Instructions"
+            rows={14}
+            hint="Nothing runs: the model gets this text, and follows it itself."
+            bind:value={draft.instructions}
+          />
         {/if}
       </div>
     {/if}
@@ -93,17 +150,39 @@
         <TextField label="Id" mono disabled={!isNew} error={editing.errorAt('id')} bind:value={draft.id} />
         <TextField label="Name" placeholder={draft.id} error={editing.errorAt('name')} bind:value={draft.name} />
       </div>
-      <TextField label="Summary" hint="Search goes by this, so use the words that someone would look for." bind:value={draft.summary} />
-      {#if draft.kind}<TextField label="Instructions" rows={2} placeholder="What a model should know before using it" bind:value={draft.instructions} />{/if}
+      <TextField
+        label="Summary"
+        hint="Search goes by this, so use the words that someone would look for."
+        bind:value={draft.summary}
+      />
+      {#if draft.kind}<TextField
+          label="Instructions"
+          rows={2}
+          placeholder="What a model should know before using it"
+          bind:value={draft.instructions}
+        />{/if}
       <div class="pair">
         <TextField label="Category" bind:value={draft.category} />
-        <TextField label="Time limit (s)" type="number" min="0" placeholder={isProgram ? '30' : '120'} error={editing.errorAt('timeout')} bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)} />
+        <TextField
+          label="Time limit (s)"
+          type="number"
+          min="0"
+          placeholder={isProgram ? '30' : '120'}
+          error={editing.errorAt('timeout')}
+          bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)}
+        />
       </div>
       {#if draft.kind !== 'builtin'}
         <Check label="It only reads" hint="Rules can let such tools through." bind:checked={draft.readOnly} />
         <details>
           <summary>Input schema</summary>
-          <CodeField label="JSON Schema of its arguments" file=".json" height={170} error={editing.errorAt('schema')} bind:value={draft.schema} />
+          <CodeField
+            label="JSON Schema of its arguments"
+            file=".json"
+            height={170}
+            error={editing.errorAt('schema')}
+            bind:value={draft.schema}
+          />
         </details>
       {/if}
     </div>
@@ -115,6 +194,12 @@
 </Dialog>
 
 <style>
-  .columns { display: grid; grid-template-columns: 3fr 2fr; gap: 24px; }
-  .single { grid-template-columns: 1fr; }
+  .columns {
+    display: grid;
+    grid-template-columns: 3fr 2fr;
+    gap: 24px;
+  }
+  .single {
+    grid-template-columns: 1fr;
+  }
 </style>

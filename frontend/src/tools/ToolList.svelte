@@ -32,7 +32,10 @@
   });
 
   function loadMore(end: HTMLElement) {
-    const observer = new IntersectionObserver(([seen]) => seen?.isIntersecting && (limit += pageSize), { root: scroller, rootMargin: '300px' });
+    const observer = new IntersectionObserver(([seen]) => seen?.isIntersecting && (limit += pageSize), {
+      root: scroller,
+      rootMargin: '300px',
+    });
     observer.observe(end);
     return () => observer.disconnect();
   }
@@ -55,8 +58,12 @@
   async function change(done: string, dials: tools.Dials) {
     const rows = await setDials(dials, [...picked]);
     if (!rows) return;
-    const isSet = (row: desktop.ToolRow) => Object.entries(dials).every(([dial, on]) => row[dial as keyof desktop.ToolRow] === on);
-    toast(`${count(rows.filter(isSet).length, 'tool')} ${done}`, rows.filter((row) => !isSet(row)).map((row) => `${row.name} did not change.`));
+    const isSet = (row: desktop.ToolRow) =>
+      Object.entries(dials).every(([dial, on]) => row[dial as keyof desktop.ToolRow] === on);
+    toast(
+      `${count(rows.filter(isSet).length, 'tool')} ${done}`,
+      rows.filter((row) => !isSet(row)).map((row) => `${row.name} did not change.`),
+    );
     picked.clear();
   }
 
@@ -74,13 +81,20 @@
       indeterminate={picked.size > 0 && picked.size !== found.value?.found}
       onchange={(event) => pickAll(event.currentTarget.checked).catch(failure)}
     />
-    <span class="grow muted small clip" role="status">{picked.size > 0 ? `${picked.size} selected` : count(found.value?.found ?? 0, 'tool')}</span>
+    <span class="grow muted small clip" role="status">
+      {picked.size > 0 ? `${picked.size} selected` : count(found.value?.found ?? 0, 'tool')}
+    </span>
     {#if picked.size > 0}
-      <Menu label="Change…" items={bulk.map(([label, done, dials]) => [label, () => change(done, dials).catch(failure)])} />
+      <Menu
+        label="Change…"
+        items={bulk.map(([label, done, dials]) => [label, () => change(done, dials).catch(failure)])}
+      />
     {:else}
       <select class="fit" aria-label="Source" bind:value={filter.category}>
         <option value="">All sources</option>
-        {#each found.value?.categories ?? [] as category (category)}<option value={category}>{source(category)}</option>{/each}
+        {#each found.value?.categories ?? [] as category (category)}<option value={category}>
+            {source(category)}
+          </option>{/each}
       </select>
       <select class="fit" aria-label="State" bind:value={filter.only}>
         <option value="">Any state</option>
@@ -103,14 +117,25 @@
       </p>
     {/if}
     {#each findingsOf('pins') as { subject } (subject)}
-      <p class="muted small missing">The tools of {subject} await review. <button class="link" onclick={() => showUpstream(subject)}>Review</button></p>
+      <p class="muted small missing">
+        The tools of {subject} await review. <button class="link" onclick={() => showUpstream(subject)}>Review</button>
+      </p>
     {/each}
     <ul aria-label="Tools">
       {#each rows as tool (tool.id)}
         {const tone = $derived(toneOf(findingsOf('tool', tool.id)))}
         <li class={['entry', { current: tool.id === place.tool, off: !tool.enabled || tool.outsideWrap }]}>
-          <input type="checkbox" aria-label="Select {tool.name}" checked={picked.has(tool.id)} onchange={() => picked.delete(tool.id) || picked.add(tool.id)} />
-          <button class="bare grow" aria-current={tool.id === place.tool} onclick={() => (place.tool = tool.id === place.tool ? '' : tool.id)}>
+          <input
+            type="checkbox"
+            aria-label="Select {tool.name}"
+            checked={picked.has(tool.id)}
+            onchange={() => picked.delete(tool.id) || picked.add(tool.id)}
+          />
+          <button
+            class="bare grow"
+            aria-current={tool.id === place.tool}
+            onclick={() => (place.tool = tool.id === place.tool ? '' : tool.id)}
+          >
             <span class="row">
               <span class="name clip">{tool.name}</span>
               {#if tone}<span class={['badge', tone]}>{tone === 'bad' ? 'Broken' : 'Check'}</span>{/if}
@@ -134,7 +159,11 @@
     {#if rows.length === 0 && !filter.text && findingsOf('file').length > 0}
       <Unreadable what="tools" />
     {:else if rows.length === 0}
-      <Empty icon="search" title="No tool matches" text="Search as a model would, by what the tool does: “read a file”, “open an issue”." />
+      <Empty
+        icon="search"
+        title="No tool matches"
+        text="Search as a model would, by what the tool does: “read a file”, “open an issue”."
+      />
     {:else if rows.length < found.value.found}
       {#key rows.length}<div {@attach loadMore}></div>{/key}
     {/if}
@@ -143,17 +172,43 @@
 
 {#if cost}
   <footer class="muted small">
-    Sent each turn: an estimated <strong>{tokens(cost.bytes)} tokens</strong>{cost.directBytes > cost.bytes ? `, instead of ${tokens(cost.directBytes)}` : ''}
+    Sent each turn: an estimated <strong>{tokens(cost.bytes)} tokens</strong>{cost.directBytes > cost.bytes
+      ? `, instead of ${tokens(cost.directBytes)}`
+      : ''}
   </footer>
 {/if}
 
 <style>
-  .filters { padding: 12px var(--gutter) 8px; }
-  .filters input { margin-right: 3px; }
-  .filters select.fit { max-width: 130px; height: 26px; font-size: 12.5px; }
-  .rows { display: flex; flex: 1; flex-direction: column; padding-bottom: 8px; overflow: auto; }
-  .summary { display: block; }
-  .missing { padding: 2px var(--gutter) 6px; }
-  footer { flex: none; padding: 8px var(--gutter); border-top: 1px solid var(--line); }
-  footer strong { color: var(--text); }
+  .filters {
+    padding: 12px var(--gutter) 8px;
+  }
+  .filters input {
+    margin-right: 3px;
+  }
+  .filters select.fit {
+    max-width: 130px;
+    height: 26px;
+    font-size: 12.5px;
+  }
+  .rows {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    padding-bottom: 8px;
+    overflow: auto;
+  }
+  .summary {
+    display: block;
+  }
+  .missing {
+    padding: 2px var(--gutter) 6px;
+  }
+  footer {
+    flex: none;
+    padding: 8px var(--gutter);
+    border-top: 1px solid var(--line);
+  }
+  footer strong {
+    color: var(--text);
+  }
 </style>

@@ -32,7 +32,9 @@
 <Page title="Tools" about="Everything that a model can find and call." fills>
   {#snippet actions()}
     <button onclick={() => pick().catch(failure)}>Add a script…</button>
-    <button class="primary" onclick={() => edit(Tools.FromScript('my-tool.py', templates.py))}><Icon name="add" />New tool</button>
+    <button class="primary" onclick={() => edit(Tools.FromScript('my-tool.py', templates.py))}>
+      <Icon name="add" />New tool
+    </button>
   {/snippet}
   <Split noun="tools" listShare="47%" bind:selected={place.tool}>
     {#snippet list()}<ToolList cost={cost.value} />{/snippet}

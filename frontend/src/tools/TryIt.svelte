@@ -36,7 +36,9 @@
     event.preventDefault();
     faults = mode === 'form' ? all.map((argument, i) => faultIn(argument, typed[i] ?? '')) : [];
     if (faults.some(Boolean)) return;
-    await attempt.start((job) => Tools.Run(job, id, mode === 'form' ? toJSON(all, typed) : json, attempt.select.trim()));
+    await attempt.start((job) =>
+      Tools.Run(job, id, mode === 'form' ? toJSON(all, typed) : json, attempt.select.trim()),
+    );
     await tick();
     form?.lastElementChild?.scrollIntoView({ block: 'nearest' });
   }
@@ -47,18 +49,39 @@
 </script>
 
 <Section title="Try it" about="The call passes your hooks, like any other.">
-  {#snippet actions()}<Segments label="Arguments as" bind:value={mode} options={[['form', 'Form'], ['json', 'JSON']]} />{/snippet}
+  {#snippet actions()}<Segments
+      label="Arguments as"
+      bind:value={mode}
+      options={[
+        ['form', 'Form'],
+        ['json', 'JSON'],
+      ]}
+    />{/snippet}
   <form class="card" onsubmit={run} bind:this={form}>
     <div class="stack" role="presentation" {onkeydown}>
       {#if mode === 'json'}
         <TextField label="Arguments" mono rows={6} bind:value={json} />
       {:else}
         {#each all as argument, i (argument.name)}
-          {const field = $derived({ label: argument.name + (argument.required ? '' : ' (optional)'), hint: argument.description.slice(0, 240), error: faults[i] })}
+          {const field = $derived({
+            label: argument.name + (argument.required ? '' : ' (optional)'),
+            hint: argument.description.slice(0, 240),
+            error: faults[i],
+          })}
           {#if argument.kind === 'choice'}
-            <SelectField {...field} options={[['', 'Not set'], ...argument.choices]} bind:value={() => typed[i] ?? '', setter(argument.name)} />
+            <SelectField
+              {...field}
+              options={[['', 'Not set'], ...argument.choices]}
+              bind:value={() => typed[i] ?? '', setter(argument.name)}
+            />
           {:else}
-            <TextField {...field} mono={argument.kind === 'json'} rows={{ json: 2, text: 1, number: undefined }[argument.kind]} placeholder={argument.example} bind:value={() => typed[i] ?? '', setter(argument.name)} />
+            <TextField
+              {...field}
+              mono={argument.kind === 'json'}
+              rows={{ json: 2, text: 1, number: undefined }[argument.kind]}
+              placeholder={argument.example}
+              bind:value={() => typed[i] ?? '', setter(argument.name)}
+            />
           {/if}
         {:else}
           <p class="muted">It names no arguments.</p>
@@ -66,7 +89,14 @@
       {/if}
     </div>
     <div class="row">
-      <input class="mono grow" aria-label="Select" title="Returns only this part of a JSON result" placeholder="select, like items.#.name" spellcheck="false" bind:value={attempt.select} />
+      <input
+        class="mono grow"
+        aria-label="Select"
+        title="Returns only this part of a JSON result"
+        placeholder="select, like items.#.name"
+        spellcheck="false"
+        bind:value={attempt.select}
+      />
       {#if attempt.busy}<button type="button" onclick={attempt.stop}>Cancel</button>{/if}
       <!-- A disabled button would drop the focus. -->
       <button class="primary" aria-disabled={attempt.busy}>{attempt.busy ? 'Running…' : 'Run'}</button>

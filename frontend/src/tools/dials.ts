@@ -8,7 +8,8 @@ import { place } from '../lib/navigation.svelte.ts';
  */
 export async function setDials(dials: tools.Dials, ids: string[]) {
   const before = await Tools.Keys(ids);
-  if (!(await confirmEffects('Drop aliases too?', 'Make not hot', (dryRun) => Tools.SetDials(dials, ids, dryRun)))) return;
+  if (!(await confirmEffects('Drop aliases too?', 'Make not hot', (dryRun) => Tools.SetDials(dials, ids, dryRun))))
+    return;
   const rows = await Tools.Rows(before);
   const selected = rows[ids.indexOf(place.tool)];
   if (selected && rows.length === ids.length) place.tool = selected.id;

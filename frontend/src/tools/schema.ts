@@ -10,7 +10,8 @@ export interface Argument {
   choices: [json: string, label: string][];
 }
 
-const record = (value: unknown) => (typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {});
+const record = (value: unknown) =>
+  typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
 const array = (value: unknown) => (Array.isArray(value) ? (value as unknown[]) : []);
 const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -19,12 +20,25 @@ function exampleOf(node: unknown, root: Record<string, unknown>, depth = 0): unk
   const schema = record(node);
   if (depth > 5) return null;
   const within = (inner: unknown) => exampleOf(inner, root, depth + 1);
-  const [given] = [...array(schema.examples), schema.const, schema.default, ...array(schema.enum)].filter((value) => value != null);
+  const [given] = [...array(schema.examples), schema.const, schema.default, ...array(schema.enum)].filter(
+    (value) => value != null,
+  );
   if (given !== undefined) return given;
-  if (typeof schema.$ref === 'string') return within(schema.$ref.split('/').slice(1).reduce<unknown>((at, key) => record(at)[key], root));
+  if (typeof schema.$ref === 'string')
+    return within(
+      schema.$ref
+        .split('/')
+        .slice(1)
+        .reduce<unknown>((at, key) => record(at)[key], root),
+    );
   const [type] = [schema.type].flat();
   if (type === 'array') return [within(schema.items)];
-  if (type === 'object' || schema.properties) return Object.fromEntries(Object.entries(record(schema.properties)).slice(0, 8).map(([name, inner]) => [name, within(inner)]));
+  if (type === 'object' || schema.properties)
+    return Object.fromEntries(
+      Object.entries(record(schema.properties))
+        .slice(0, 8)
+        .map(([name, inner]) => [name, within(inner)]),
+    );
   if (type === 'number' || type === 'integer') return 1;
   if (type === 'boolean') return true;
   const [form] = array(schema.anyOf ?? schema.oneOf ?? schema.allOf);
@@ -37,18 +51,28 @@ export function argumentsOf(schemaText: string): Argument[] {
   const all = Object.entries(record(schema.properties)).map(([name, value]): Argument => {
     const property = record(value);
     // An optional argument is often written as its type or null.
-    const forms = array(property.anyOf).map(record).filter((form) => form.type !== 'null');
+    const forms = array(property.anyOf)
+      .map(record)
+      .filter((form) => form.type !== 'null');
     const form = forms.length === 1 ? { ...forms[0], ...property } : property;
     const types = [form.type].flat().filter((type) => type !== 'null');
     const type = types.length === 1 ? types[0] : undefined;
     const choices = type === 'boolean' ? [true, false] : array(form.enum);
-    const kind = choices.length > 0 ? 'choice' : type === 'string' ? 'text' : type === 'number' || type === 'integer' ? 'number' : 'json';
+    const kind =
+      choices.length > 0
+        ? 'choice'
+        : type === 'string'
+          ? 'text'
+          : type === 'number' || type === 'integer'
+            ? 'number'
+            : 'json';
     return {
       name,
       kind,
       required: array(schema.required).includes(name),
       description: typeof form.description === 'string' ? form.description : '',
-      example: form.default != null ? shown(form.default) : kind === 'json' ? JSON.stringify(exampleOf(form, schema)) : '',
+      example:
+        form.default != null ? shown(form.default) : kind === 'json' ? JSON.stringify(exampleOf(form, schema)) : '',
       choices: choices.map((choice) => [JSON.stringify(choice), shown(choice)]),
     };
   });
@@ -57,7 +81,8 @@ export function argumentsOf(schemaText: string): Argument[] {
 
 /** Says what is wrong with what was typed for an argument, or nothing. */
 export function faultIn(argument: Argument, typed: string): string {
-  if (argument.kind === 'text') return argument.required && typed === '' ? 'This one is required. To send an empty text, use JSON.' : '';
+  if (argument.kind === 'text')
+    return argument.required && typed === '' ? 'This one is required. To send an empty text, use JSON.' : '';
   if (typed.trim() === '') return argument.required ? 'This one is required.' : '';
   try {
     if (typeof JSON.parse(typed) === 'number' || argument.kind !== 'number') return '';

@@ -4,11 +4,20 @@
 
 <label>
   <input type="checkbox" bind:checked />
-  <span class="grow wrap">{label}{#if hint}<span class="muted small hint">{hint}</span>{/if}</span>
+  <span class="grow wrap">
+    {label}{#if hint}<span class="muted small hint">{hint}</span>{/if}
+  </span>
 </label>
 
 <style>
-  label { display: flex; gap: 9px; }
-  input[type='checkbox'] { margin-top: 3px; }
-  .hint { display: block; }
+  label {
+    display: flex;
+    gap: 9px;
+  }
+  input[type='checkbox'] {
+    margin-top: 3px;
+  }
+  .hint {
+    display: block;
+  }
 </style>

@@ -4,7 +4,14 @@
   import Field from './Field.svelte';
 
   /** The file's name picks the language. */
-  interface Props { label: string; hint?: string; error?: string; file: string; height: number; value: string }
+  interface Props {
+    label: string;
+    hint?: string;
+    error?: string;
+    file: string;
+    height: number;
+    value: string;
+  }
   let { label, hint, error, file, height, value = $bindable() }: Props = $props();
   let frame = $state<HTMLElement>();
   let editor = $state.raw<Editor>();
@@ -25,7 +32,16 @@
 </Field>
 
 <style>
-  div { overflow: hidden; border: 1px solid var(--edge); border-radius: 8px; }
-  div:focus-within { outline: 2px solid var(--accent); outline-offset: -1px; }
-  .invalid { border-color: var(--bad); }
+  div {
+    overflow: hidden;
+    border: 1px solid var(--edge);
+    border-radius: 8px;
+  }
+  div:focus-within {
+    outline: 2px solid var(--accent);
+    outline-offset: -1px;
+  }
+  .invalid {
+    border-color: var(--bad);
+  }
 </style>

@@ -6,4 +6,8 @@
   const { text, what }: { text: string; what: string } = $props();
 </script>
 
-<IconButton icon="copy" label="Copy {what}" onclick={() => App.Copy(text).then(() => toast(`Copied ${what}`), failure)} />
+<IconButton
+  icon="copy"
+  label="Copy {what}"
+  onclick={() => App.Copy(text).then(() => toast(`Copied ${what}`), failure)}
+/>

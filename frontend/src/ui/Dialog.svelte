@@ -46,7 +46,14 @@
   }
 </script>
 
-<dialog aria-labelledby={id} style:width="{width}px" {onkeydown} oncancel={(event) => event.preventDefault()} onclose={close} {@attach open}>
+<dialog
+  aria-labelledby={id}
+  style:width="{width}px"
+  {onkeydown}
+  oncancel={(event) => event.preventDefault()}
+  onclose={close}
+  {@attach open}
+>
   <form novalidate {onsubmit}>
     <h2 {id} class="wrap">{title}</h2>
     <div class="stack body" tabindex="-1" bind:this={body}>{@render children()}</div>
@@ -56,11 +63,44 @@
 
 <style>
   /* It hangs from the top, so that its controls stay put when its content grows. */
-  dialog { --top: clamp(20px, 20vh - 90px, 120px); margin-top: var(--top); max-width: calc(100vw - 40px); max-height: none; padding: 0; overflow: hidden; border: 0; border-radius: 14px; background: var(--page); color: inherit; box-shadow: var(--shadow); }
-  dialog::backdrop { background: #07080c80; }
-  form { display: flex; flex-direction: column; max-height: calc(100vh - var(--top) - 20px); }
-  h2 { flex: none; max-height: 110px; padding: 18px 22px 10px; overflow: auto; }
-  .body { padding: 4px 22px 20px; overflow: auto; }
-  .body > :global(*) { flex: none; }
-  footer { justify-content: flex-end; padding: 12px 22px; border-top: 1px solid var(--line); background: var(--sunken); }
+  dialog {
+    --top: clamp(20px, 20vh - 90px, 120px);
+    margin-top: var(--top);
+    max-width: calc(100vw - 40px);
+    max-height: none;
+    padding: 0;
+    overflow: hidden;
+    border: 0;
+    border-radius: 14px;
+    background: var(--page);
+    color: inherit;
+    box-shadow: var(--shadow);
+  }
+  dialog::backdrop {
+    background: #07080c80;
+  }
+  form {
+    display: flex;
+    flex-direction: column;
+    max-height: calc(100vh - var(--top) - 20px);
+  }
+  h2 {
+    flex: none;
+    max-height: 110px;
+    padding: 18px 22px 10px;
+    overflow: auto;
+  }
+  .body {
+    padding: 4px 22px 20px;
+    overflow: auto;
+  }
+  .body > :global(*) {
+    flex: none;
+  }
+  footer {
+    justify-content: flex-end;
+    padding: 12px 22px;
+    border-top: 1px solid var(--line);
+    background: var(--sunken);
+  }
 </style>

@@ -13,7 +13,26 @@
 </div>
 
 <style>
-  .empty { display: flex; flex-direction: column; align-items: center; gap: 6px; max-width: 440px; margin: auto; padding: 36px 20px 48px; text-align: center; }
-  span { display: flex; margin-bottom: 8px; padding: 13px; border-radius: 14px; background: var(--accent-wash); color: var(--accent); }
-  .row { justify-content: center; margin-top: 12px; }
+  .empty {
+    display: flex;
+    flex-direction: column;
+    align-items: center;
+    gap: 6px;
+    max-width: 440px;
+    margin: auto;
+    padding: 36px 20px 48px;
+    text-align: center;
+  }
+  span {
+    display: flex;
+    margin-bottom: 8px;
+    padding: 13px;
+    border-radius: 14px;
+    background: var(--accent-wash);
+    color: var(--accent);
+  }
+  .row {
+    justify-content: center;
+    margin-top: 12px;
+  }
 </style>

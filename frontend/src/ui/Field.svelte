@@ -1,13 +1,22 @@
 <script module lang="ts">
   /** What ties a control to its label and its note. */
-  export interface Control { id: string; 'aria-describedby': string; 'aria-invalid': boolean }
+  export interface Control {
+    id: string;
+    'aria-describedby': string;
+    'aria-invalid': boolean;
+  }
 </script>
 
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import Message from './Message.svelte';
 
-  interface Props { label: string; hint?: string; error?: string; children: Snippet<[Control]> }
+  interface Props {
+    label: string;
+    hint?: string;
+    error?: string;
+    children: Snippet<[Control]>;
+  }
   const { label, hint, error, children }: Props = $props();
   const id = $props.id();
 
@@ -29,6 +38,15 @@
 </div>
 
 <style>
-  .field { display: flex; flex-direction: column; gap: 4px; min-width: 0; }
-  label { font-size: 12.5px; font-weight: 560; overflow-wrap: anywhere; }
+  .field {
+    display: flex;
+    flex-direction: column;
+    gap: 4px;
+    min-width: 0;
+  }
+  label {
+    font-size: 12.5px;
+    font-weight: 560;
+    overflow-wrap: anywhere;
+  }
 </style>

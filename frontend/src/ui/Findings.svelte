@@ -16,6 +16,10 @@
 {#each findings as finding, i (i)}
   {#if finding.problem}
     {const message = $derived(named ? `${finding.subject}: ${finding.problem.message}` : finding.problem.message)}
-    <ProblemNotice problem={{ ...finding.problem, message }} tone={toneOf([finding])} remedies={remedies?.(finding.problem, finding)} />
+    <ProblemNotice
+      problem={{ ...finding.problem, message }}
+      tone={toneOf([finding])}
+      remedies={remedies?.(finding.problem, finding)}
+    />
   {/if}
 {/each}

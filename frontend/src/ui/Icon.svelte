@@ -6,7 +6,8 @@
     clients: 'M3.5 4h13v9.5H9.5L6 16.5v-3H3.5z',
     logs: 'M2.5 10.5h3l2.2-6 4.3 11 2.3-5h3.2',
     auth: 'M4.5 9h11v7.5h-11zM7 9V6.5a3 3 0 0 1 6 0V9M10 12v1.5',
-    settings: 'M3 6.5h7.5M14.5 6.5H17M3 13.5h2.5M9.5 13.5H17M10.5 6.5a2 2 0 1 0 4 0 2 2 0 0 0-4 0M5.5 13.5a2 2 0 1 0 4 0 2 2 0 0 0-4 0',
+    settings:
+      'M3 6.5h7.5M14.5 6.5H17M3 13.5h2.5M9.5 13.5H17M10.5 6.5a2 2 0 1 0 4 0 2 2 0 0 0-4 0M5.5 13.5a2 2 0 1 0 4 0 2 2 0 0 0-4 0',
     search: 'M3.5 9a5.5 5.5 0 1 0 11 0 5.5 5.5 0 0 0-11 0M13 13l3.5 3.5',
     add: 'M10 4.5v11M4.5 10h11',
     close: 'M5.5 5.5l9 9M14.5 5.5l-9 9',
@@ -30,5 +31,12 @@
 <svg viewBox="0 0 20 20" width={size} height={size} aria-hidden="true"><path d={paths[name]} /></svg>
 
 <style>
-  svg { flex: none; fill: none; stroke: currentColor; stroke-width: 1.5; stroke-linecap: round; stroke-linejoin: round; }
+  svg {
+    flex: none;
+    fill: none;
+    stroke: currentColor;
+    stroke-width: 1.5;
+    stroke-linecap: round;
+    stroke-linejoin: round;
+  }
 </style>

@@ -32,8 +32,16 @@
 </script>
 
 <!-- WebKit gives a clicked button no focus, so a press must not take it from the menu. -->
-<div class="anchor" role="presentation" onkeydown={move} onfocusout={leave} onmousedown={(event) => event.preventDefault()}>
-  <button type="button" aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>{label}</button>
+<div
+  class="anchor"
+  role="presentation"
+  onkeydown={move}
+  onfocusout={leave}
+  onmousedown={(event) => event.preventDefault()}
+>
+  <button type="button" aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
+    {label}
+  </button>
   {#if open}
     <div role="menu" aria-label={label} {@attach (menu) => menu.querySelector('button')?.focus()}>
       {#each items as [text, act] (text)}
@@ -44,9 +52,31 @@
 </div>
 
 <style>
-  .anchor { position: relative; }
-  [aria-haspopup] { height: 26px; font-size: 12.5px; }
-  [role='menu'] { position: absolute; top: 30px; right: 0; z-index: 1; display: flex; flex-direction: column; padding: 4px; border-radius: 9px; background: var(--raised); box-shadow: var(--shadow); }
-  [role='menuitem'] { justify-content: flex-start; font-weight: 400; }
-  [role='menuitem']:focus { outline: 0; background-color: var(--accent-wash); }
+  .anchor {
+    position: relative;
+  }
+  [aria-haspopup] {
+    height: 26px;
+    font-size: 12.5px;
+  }
+  [role='menu'] {
+    position: absolute;
+    top: 30px;
+    right: 0;
+    z-index: 1;
+    display: flex;
+    flex-direction: column;
+    padding: 4px;
+    border-radius: 9px;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+  }
+  [role='menuitem'] {
+    justify-content: flex-start;
+    font-weight: 400;
+  }
+  [role='menuitem']:focus {
+    outline: 0;
+    background-color: var(--accent-wash);
+  }
 </style>

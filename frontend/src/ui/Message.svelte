@@ -5,4 +5,6 @@
   const { text }: { text: string } = $props();
 </script>
 
-<span class="prose">{#each sentence(text).split('`') as part, i (i)}{#if i % 2}<code>{part}</code>{:else}{part}{/if}{/each}</span>
+<span class="prose">
+  {#each sentence(text).split('`') as part, i (i)}{#if i % 2}<code>{part}</code>{:else}{part}{/if}{/each}
+</span>

@@ -12,5 +12,8 @@
 {/if}
 
 <style>
-  ul { padding-left: 18px; list-style: disc; }
+  ul {
+    padding-left: 18px;
+    list-style: disc;
+  }
 </style>

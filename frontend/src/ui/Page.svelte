@@ -2,7 +2,13 @@
   import type { Snippet } from 'svelte';
 
   /** A tab. Its content scrolls as one column, unless it fills the page and scrolls by itself. */
-  interface Props { title: string; about: string; fills?: boolean; actions?: Snippet; children: Snippet }
+  interface Props {
+    title: string;
+    about: string;
+    fills?: boolean;
+    actions?: Snippet;
+    children: Snippet;
+  }
   const { title, about, fills, actions, children }: Props = $props();
 </script>
 
@@ -20,8 +26,20 @@
 {/if}
 
 <style>
-  header { padding: 18px var(--gutter) 14px; border-bottom: 1px solid var(--line); }
-  header:not(.fills) { padding-right: max(var(--gutter), 100% - var(--gutter) - 1040px); }
-  .body { flex: 1; overflow: auto; padding: 22px var(--gutter) 36px; }
-  .stack { max-width: 1040px; min-height: 100%; }
+  header {
+    padding: 18px var(--gutter) 14px;
+    border-bottom: 1px solid var(--line);
+  }
+  header:not(.fills) {
+    padding-right: max(var(--gutter), 100% - var(--gutter) - 1040px);
+  }
+  .body {
+    flex: 1;
+    overflow: auto;
+    padding: 22px var(--gutter) 36px;
+  }
+  .stack {
+    max-width: 1040px;
+    min-height: 100%;
+  }
 </style>

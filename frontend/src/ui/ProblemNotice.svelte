@@ -11,7 +11,11 @@
   import { textOf, type Problem } from '../lib/problem.ts';
   import Notice from './Notice.svelte';
 
-  const { problem, tone = 'bad', remedies = [] }: { problem?: Problem; tone?: 'warn' | 'bad'; remedies?: Remedy[] } = $props();
+  const {
+    problem,
+    tone = 'bad',
+    remedies = [],
+  }: { problem?: Problem; tone?: 'warn' | 'bad'; remedies?: Remedy[] } = $props();
 </script>
 
 {#if problem}
@@ -24,5 +28,7 @@
 {/if}
 
 <style>
-  pre { margin-top: 8px; }
+  pre {
+    margin-top: 8px;
+  }
 </style>

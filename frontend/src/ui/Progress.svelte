@@ -22,7 +22,9 @@
         <strong class="grow wrap">{name}</strong>
         <span class="muted small">{label}</span>
         {#if state === 'running'}
-          <button type="button" class="link small" aria-label="Skip {name}" onclick={() => App.Skip(job, name)}>Skip</button>
+          <button type="button" class="link small" aria-label="Skip {name}" onclick={() => App.Skip(job, name)}>
+            Skip
+          </button>
         {/if}
       </li>
     {/each}

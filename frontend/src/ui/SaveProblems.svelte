@@ -12,7 +12,10 @@
   <div {@attach reveal}>
     <Notice tone="warn">
       <div class="stack tight">
-        <p><strong>This was changed elsewhere while you were editing.</strong> Those changes are now merged with yours. Look it over, and save again.</p>
+        <p>
+          <strong>This was changed elsewhere while you were editing.</strong> Those changes are now merged with yours. Look
+          it over, and save again.
+        </p>
         {#each editing.conflicts as { field, theirs } (field)}
           <p>You both changed <code>{field}</code>. Saving replaces this other version:</p>
           <pre>{typeof theirs === 'string' ? theirs : JSON.stringify(theirs)}</pre>

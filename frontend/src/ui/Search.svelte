@@ -10,8 +10,19 @@
 </div>
 
 <style>
-  div { position: relative; }
-  span { position: absolute; top: 8px; left: 9px; display: flex; }
-  input[type='search'] { padding-left: 30px; }
-  input::-webkit-search-decoration { display: none; }
+  div {
+    position: relative;
+  }
+  span {
+    position: absolute;
+    top: 8px;
+    left: 9px;
+    display: flex;
+  }
+  input[type='search'] {
+    padding-left: 30px;
+  }
+  input::-webkit-search-decoration {
+    display: none;
+  }
 </style>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
 
-  const { title, about, actions, children }: { title: string; about?: string; actions?: Snippet; children: Snippet } = $props();
+  const { title, about, actions, children }: { title: string; about?: string; actions?: Snippet; children: Snippet } =
+    $props();
 </script>
 
 <section class="stack tight" aria-label={title}>

@@ -1,7 +1,13 @@
 <script lang="ts">
   import Field from './Field.svelte';
 
-  interface Props { label: string; hint?: string; error?: string; value: string; options: [value: string, label: string][] }
+  interface Props {
+    label: string;
+    hint?: string;
+    error?: string;
+    value: string;
+    options: [value: string, label: string][];
+  }
   let { label, hint, error, value = $bindable(), options }: Props = $props();
 </script>
 

@@ -4,7 +4,14 @@
   import Switch from './Switch.svelte';
 
   /** A row of a card: a switch, or any other control, with its explanation. */
-  interface Props { label: string; hint?: string; error?: string; on?: boolean; set?: (on: boolean) => unknown; children?: Snippet }
+  interface Props {
+    label: string;
+    hint?: string;
+    error?: string;
+    on?: boolean;
+    set?: (on: boolean) => unknown;
+    children?: Snippet;
+  }
   const { label, hint, error, on = false, set, children }: Props = $props();
 </script>
 

@@ -3,7 +3,14 @@
   import Icon from './Icon.svelte';
 
   /** A list beside the detail of one entry. A narrow window shows one of them at a time. */
-  interface Props { noun: string; selected: string; listShare: string; list: Snippet; detail: Snippet; overview: Snippet }
+  interface Props {
+    noun: string;
+    selected: string;
+    listShare: string;
+    list: Snippet;
+    detail: Snippet;
+    overview: Snippet;
+  }
   let { noun, selected = $bindable(), listShare, list, detail, overview }: Props = $props();
 
   function step(event: KeyboardEvent & { currentTarget: HTMLElement }) {
@@ -23,7 +30,9 @@
     <section class="detail" aria-label="Details">
       {#if selected}
         <!-- It shows, and so takes the focus, only where the list has just been hidden. -->
-        <button class="quiet back" onclick={() => (selected = '')} {@attach (back) => back.focus()}><Icon name="back" />All {noun}</button>
+        <button class="quiet back" onclick={() => (selected = '')} {@attach (back) => back.focus()}>
+          <Icon name="back" />All {noun}
+        </button>
         <div class="stack loose">{@render detail()}</div>
       {:else}
         {@render overview()}
@@ -33,15 +42,53 @@
 </div>
 
 <style>
-  .split { display: flex; flex: 1; min-height: 0; }
-  .list { display: flex; flex: 0 0 var(--share); flex-direction: column; min-width: 0; max-width: 560px; border-right: 1px solid var(--line); }
-  .detail { display: flex; flex: 1; flex-direction: column; min-width: 0; padding: 20px var(--gutter) 32px; overflow: auto; }
-  .stack { flex: none; width: 100%; max-width: 820px; margin: 0 auto; }
-  .back { display: none; align-self: flex-start; margin: -10px 0 8px -8px; padding-left: 4px; color: var(--accent); }
+  .split {
+    display: flex;
+    flex: 1;
+    min-height: 0;
+  }
+  .list {
+    display: flex;
+    flex: 0 0 var(--share);
+    flex-direction: column;
+    min-width: 0;
+    max-width: 560px;
+    border-right: 1px solid var(--line);
+  }
+  .detail {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+    padding: 20px var(--gutter) 32px;
+    overflow: auto;
+  }
+  .stack {
+    flex: none;
+    width: 100%;
+    max-width: 820px;
+    margin: 0 auto;
+  }
+  .back {
+    display: none;
+    align-self: flex-start;
+    margin: -10px 0 8px -8px;
+    padding-left: 4px;
+    color: var(--accent);
+  }
 
   @media (max-width: 960px) {
-    .list { flex: 1; max-width: none; border: 0; }
-    .open .list, .split:not(.open) .detail { display: none; }
-    .back { display: inline-flex; }
+    .list {
+      flex: 1;
+      max-width: none;
+      border: 0;
+    }
+    .open .list,
+    .split:not(.open) .detail {
+      display: none;
+    }
+    .back {
+      display: inline-flex;
+    }
   }
 </style>

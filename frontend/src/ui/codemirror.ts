@@ -1,5 +1,11 @@
 import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands';
-import { bracketMatching, HighlightStyle, indentOnInput, StreamLanguage, syntaxHighlighting } from '@codemirror/language';
+import {
+  bracketMatching,
+  HighlightStyle,
+  indentOnInput,
+  StreamLanguage,
+  syntaxHighlighting,
+} from '@codemirror/language';
 import { javascript, json, typescript } from '@codemirror/legacy-modes/mode/javascript';
 import { powerShell } from '@codemirror/legacy-modes/mode/powershell';
 import { python } from '@codemirror/legacy-modes/mode/python';
@@ -11,7 +17,18 @@ import { tags } from '@lezer/highlight';
 import { styleNonce } from '../lib/nonce.ts';
 
 const languages = new Map(
-  Object.entries({ py: python, js: javascript, mjs: javascript, cjs: javascript, ts: typescript, json, sh: shell, bash: shell, ps1: powerShell, rb: ruby }),
+  Object.entries({
+    py: python,
+    js: javascript,
+    mjs: javascript,
+    cjs: javascript,
+    ts: typescript,
+    json,
+    sh: shell,
+    bash: shell,
+    ps1: powerShell,
+    rb: ruby,
+  }),
 );
 
 const colours = HighlightStyle.define([
@@ -40,7 +57,12 @@ export function createEditor(parent: HTMLElement, label: string, changed: (text:
       indentOnInput(),
       bracketMatching(),
       // Escape stays in the editor, and lets the next Tab leave it.
-      keymap.of([{ key: 'Escape', run: (editor) => (editor.setTabFocusMode(2000), true) }, ...defaultKeymap, ...historyKeymap, indentWithTab]),
+      keymap.of([
+        { key: 'Escape', run: (editor) => (editor.setTabFocusMode(2000), true) },
+        ...defaultKeymap,
+        ...historyKeymap,
+        indentWithTab,
+      ]),
       syntaxHighlighting(colours),
       language.of([]),
       theme,
@@ -51,7 +73,8 @@ export function createEditor(parent: HTMLElement, label: string, changed: (text:
   });
   return {
     setText(text: string) {
-      if (text !== view.state.doc.toString()) view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+      if (text !== view.state.doc.toString())
+        view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
     },
     setFile(name: string) {
       const parser = languages.get(name.split('.').pop() ?? '');

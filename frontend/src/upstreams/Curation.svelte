@@ -24,10 +24,17 @@
       {#each tools.value.slice(0, limit) as row (row.id)}
         <li class="row">
           <button class="bare grow" onclick={() => showTool(row.id)}>
-            <span class={['line clip', { muted: !row.enabled }]}>{row.name}</span><span class="line muted small clip">{row.summary}</span>
+            <span class={['line clip', { muted: !row.enabled }]}>{row.name}</span><span class="line muted small clip">
+              {row.summary}
+            </span>
           </button>
           <label class={['row small', { muted: !row.hot }]}>
-            <input type="checkbox" aria-label="Hot: {row.name}" checked={row.hot} onclick={(event) => flipHot(event, row)} />Hot
+            <input
+              type="checkbox"
+              aria-label="Hot: {row.name}"
+              checked={row.hot}
+              onclick={(event) => flipHot(event, row)}
+            />Hot
           </label>
           <Switch on={row.enabled} label="Enable {row.name}" set={(enabled) => setDials({ enabled }, [row.id])} />
         </li>
@@ -40,7 +47,13 @@
 {/if}
 
 <style>
-  li { padding-block: 8px; }
-  label { gap: 5px; }
-  .line { display: block; }
+  li {
+    padding-block: 8px;
+  }
+  label {
+    gap: 5px;
+  }
+  .line {
+    display: block;
+  }
 </style>

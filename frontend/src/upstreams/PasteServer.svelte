@@ -28,16 +28,27 @@
     close();
   }
 
-  const example = '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }\n  }\n}';
+  const example =
+    '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }\n  }\n}';
 </script>
 
 <Dialog title="Add from a snippet" width={660} dirty={snippet !== ''} {close} submit={() => adding.run(add)}>
-  <TextField label="Snippet" mono rows={9} placeholder={example} hint="As a README gives it for any client: a snippet, an “mcp add” command or an install link. Tokens go to the secret store." error={aboutName ? '' : error} bind:value={snippet} />
+  <TextField
+    label="Snippet"
+    mono
+    rows={9}
+    placeholder={example}
+    hint="As a README gives it for any client: a snippet, an “mcp add” command or an install link. Tokens go to the secret store."
+    error={aboutName ? '' : error}
+    bind:value={snippet}
+  />
   <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
   <Servers servers={plan.value?.answer ?? []} />
   <Notice text={adding.error} />
   {#snippet buttons(cancel)}
     <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={adding.busy || fresh.length === 0}>Add {fresh.length > 1 ? count(fresh.length, 'server') : 'server'}</button>
+    <button class="primary" disabled={adding.busy || fresh.length === 0}>
+      Add {fresh.length > 1 ? count(fresh.length, 'server') : 'server'}
+    </button>
   {/snippet}
 </Dialog>

@@ -25,10 +25,17 @@
           {#if memory > 0}<span title="Resident memory">{bytes(memory)}</span>{/if}
         </div>
         {#if instance.processes.length > 0}
-          <p class="muted small">{instance.processes.map((process) => `${process.name} (pid ${process.pid}, ${bytes(process.memory)})`).join(' · ')}</p>
+          <p class="muted small">
+            {instance.processes
+              .map((process) => `${process.name} (pid ${process.pid}, ${bytes(process.memory)})`)
+              .join(' · ')}
+          </p>
         {/if}
         {#if instance.stderr}
-          <details><summary class="small">Its stderr</summary><pre class="scrolls">{instance.stderr}</pre></details>
+          <details>
+            <summary class="small">Its stderr</summary>
+            <pre class="scrolls">{instance.stderr}</pre>
+          </details>
         {/if}
       </li>
     {/each}

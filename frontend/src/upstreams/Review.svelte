@@ -33,13 +33,22 @@
   {/if}
   {#if shown?.length}
     <Notice tone="warn">
-      <strong>{count(shown.length, 'definition')} {shown.length === 1 ? 'is new or has' : 'are new or have'} changed.</strong>
-      Until you accept, models get only the descriptions that you have seen{held ? ', and calls to these tools are refused' : ''}.
-      {#snippet action()}<button class="primary" disabled={accepting.busy} onclick={() => accepting.run(accept)}>Accept</button>{/snippet}
+      <strong>
+        {count(shown.length, 'definition')}
+        {shown.length === 1 ? 'is new or has' : 'are new or have'} changed.
+      </strong>
+      Until you accept, models get only the descriptions that you have seen{held
+        ? ', and calls to these tools are refused'
+        : ''}.
+      {#snippet action()}<button class="primary" disabled={accepting.busy} onclick={() => accepting.run(accept)}>
+          Accept
+        </button>{/snippet}
     </Notice>
     <Notice text={accepting.error} />
     {#each shown as change (change.digest)}
-      <div class="row"><strong class="wrap">{change.tool}</strong><span class="badge">{change.isNew ? 'New' : 'Changed'}</span></div>
+      <div class="row">
+        <strong class="wrap">{change.tool}</strong><span class="badge">{change.isNew ? 'New' : 'Changed'}</span>
+      </div>
       <Diff diff={change.diff} />
     {/each}
   {/if}

@@ -30,7 +30,11 @@
   const id = $derived(upstream.id);
   const standing = $derived(stateOf(upstream));
   const isUp = $derived(upstream.state === 'running' || upstream.state === 'starting');
-  const findings = $derived([...findingsOf('upstream', id), ...findingsOf('expose', id), ...findingsOf('pins', id).filter(({ level }) => level === 'problem')]);
+  const findings = $derived([
+    ...findingsOf('upstream', id),
+    ...findingsOf('expose', id),
+    ...findingsOf('pins', id).filter(({ level }) => level === 'problem'),
+  ]);
   const signingIn = untrack(() => (signIns[id] ??= new Job(`sign in ${id}`)));
   let dialog = $state<'wrap' | 'rename'>();
   let secret = $state('');
@@ -40,7 +44,8 @@
 
   function remedies({ code, field = '' }: Problem): Remedy[] {
     const change = { label: 'Edit', act: edit };
-    if (code === 'missing-secret') return [{ label: 'Set the secret', act: () => (secret = field), cures: true }, change];
+    if (code === 'missing-secret')
+      return [{ label: 'Set the secret', act: () => (secret = field), cures: true }, change];
     if (code === 'sign-in') return [{ label: 'Sign in', act: signIn, cures: true }];
     return code === 'invalid' || field ? [change] : [change, { label: 'Try again', act: restart }];
   }
@@ -52,7 +57,9 @@
   }
 
   const remove = (removed: string) =>
-    confirmRemoval(removed, 'Every client loses its tools. To keep it for later, switch it off instead.', (dryRun) => Upstreams.Remove(removed, dryRun));
+    confirmRemoval(removed, 'Every client loses its tools. To keep it for later, switch it off instead.', (dryRun) =>
+      Upstreams.Remove(removed, dryRun),
+    );
 </script>
 
 <div class="stack tight">
@@ -84,16 +91,35 @@
 
 <Section title="Options">
   <div class="card">
-    <Setting label="Hold changed tools" hint="Refuse new and changed tools until you have reviewed them." on={upstream.hold} set={(hold) => Upstreams.SetHold(id, hold)} />
-    <Setting label="Untrusted" hint="Rules treat all that it returns as coming from the open world." on={upstream.untrusted} set={(on) => Upstreams.SetUntrusted(id, on)} />
+    <Setting
+      label="Hold changed tools"
+      hint="Refuse new and changed tools until you have reviewed them."
+      on={upstream.hold}
+      set={(hold) => Upstreams.SetHold(id, hold)}
+    />
+    <Setting
+      label="Untrusted"
+      hint="Rules treat all that it returns as coming from the open world."
+      on={upstream.untrusted}
+      set={(on) => Upstreams.SetUntrusted(id, on)}
+    />
     {#if upstream.signedIn}
-      <Setting label="Signed in" hint="Its tokens are in the secret store."><button onclick={() => Upstreams.SignOut(id).catch(failure)}>Sign out</button></Setting>
+      <Setting label="Signed in" hint="Its tokens are in the secret store.">
+        <button onclick={() => Upstreams.SignOut(id).catch(failure)}>Sign out</button>
+      </Setting>
     {:else if upstream.canSignIn && upstream.state !== 'sign-in'}
-      <Setting label="Not signed in" hint="Only some servers need it."><button disabled={signingIn.busy} onclick={signIn}>Sign in</button></Setting>
+      <Setting label="Not signed in" hint="Only some servers need it.">
+        <button disabled={signingIn.busy} onclick={signIn}>Sign in</button>
+      </Setting>
     {/if}
-    <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow."><button onclick={() => (dialog = 'rename')}>Rename…</button></Setting>
+    <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow.">
+      <button onclick={() => (dialog = 'rename')}>Rename…</button>
+    </Setting>
     {#if upstream.enabled && !upstream.wrapped}
-      <Setting label="Wrap" hint="Show clients this server alone, as if it were attached directly. Your hooks still apply.">
+      <Setting
+        label="Wrap"
+        hint="Show clients this server alone, as if it were attached directly. Your hooks still apply."
+      >
         <button onclick={() => (dialog = 'wrap')}>Wrap…</button>
       </Setting>
     {/if}
@@ -105,5 +131,10 @@
 {:else if dialog === 'wrap'}
   <WrapDialog {id} close={() => (dialog = undefined)} />
 {:else if dialog === 'rename'}
-  <RenameDialog name={id} hint="Its tools’ names start with this. Their dials, pins and sign-in follow." {rename} close={() => (dialog = undefined)} />
+  <RenameDialog
+    name={id}
+    hint="Its tools’ names start with this. Their dials, pins and sign-in follow."
+    {rename}
+    close={() => (dialog = undefined)}
+  />
 {/if}

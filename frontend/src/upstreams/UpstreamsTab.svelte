@@ -24,13 +24,27 @@
   let defaultId = $state('');
   const byDefault = $derived(rows.find((row) => row.id === defaultId));
   $effect.pre(() => {
-    if (!byDefault) defaultId = (rows.find((row) => row.unreviewed > 0 || findingsOf('upstream', row.id).length > 0) ?? rows[0])?.id ?? '';
+    if (!byDefault)
+      defaultId =
+        (rows.find((row) => row.unreviewed > 0 || findingsOf('upstream', row.id).length > 0) ?? rows[0])?.id ?? '';
   });
 
   let opened = $state.raw<desktop.UpstreamDraft>();
   let pasting = $state(false);
 
-  const add = () => (opened = { id: '', description: '', transport: 'stdio', command: '', env: [], cwd: '', url: '', headers: [], project: '', base: '' });
+  const add = () =>
+    (opened = {
+      id: '',
+      description: '',
+      transport: 'stdio',
+      command: '',
+      env: [],
+      cwd: '',
+      url: '',
+      headers: [],
+      project: '',
+      base: '',
+    });
   const edit = (id: string) => Upstreams.Draft(id).then((draft) => (opened = draft), failure);
 </script>
 
@@ -46,7 +60,11 @@
   {#if upstreams.value?.length === 0 && isBroken('expose.json')}
     <Unreadable what="servers" />
   {:else if upstreams.value?.length === 0}
-    <Empty icon="upstreams" title="No servers yet" text="Add an MCP server once, and every client has it. Most READMEs give a snippet that you can paste as it is.">
+    <Empty
+      icon="upstreams"
+      title="No servers yet"
+      text="Add an MCP server once, and every client has it. Most READMEs give a snippet that you can paste as it is."
+    >
       <button class="primary" onclick={() => (pasting = true)}>Paste a snippet</button>
       <button onclick={() => (place.tab = 'clients')}>Import from a client</button>
     </Empty>
@@ -56,11 +74,19 @@
         <ul aria-label="Upstreams">
           {#each rows as row, i (i)}
             {const state = $derived(stateOf(row))}
-            <li class={['entry', { current: row === current, implied: !current && row === byDefault, off: !row.enabled }]}>
+            <li
+              class={['entry', { current: row === current, implied: !current && row === byDefault, off: !row.enabled }]}
+            >
               <span class={['dot', state.tone]}></span>
               <button class="bare grow" aria-current={row === current} onclick={() => (place.upstream = row.id)}>
-                <span class="row"><span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">Review</span>{/if}</span>
-                <span class="muted small clip state">{state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}</span>
+                <span class="row">
+                  <span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">
+                      Review
+                    </span>{/if}
+                </span>
+                <span class="muted small clip state">
+                  {state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}
+                </span>
               </button>
               <Switch on={row.enabled} label="Enable {row.id}" set={(on) => Upstreams.Enable(row.id, on)} />
             </li>
@@ -77,11 +103,23 @@
 {#if pasting}<PasteServer close={() => (pasting = false)} />{/if}
 
 <style>
-  ul { padding: 10px 0; overflow: auto; }
-  .state { display: block; }
-  .by-default { flex: none; width: 100%; max-width: 820px; margin: 0 auto; }
+  ul {
+    padding: 10px 0;
+    overflow: auto;
+  }
+  .state {
+    display: block;
+  }
+  .by-default {
+    flex: none;
+    width: 100%;
+    max-width: 820px;
+    margin: 0 auto;
+  }
 
   @media (min-width: 961px) {
-    .implied { background: var(--accent-wash); }
+    .implied {
+      background: var(--accent-wash);
+    }
   }
 </style>

@@ -14,13 +14,28 @@
   let name = $state('');
 </script>
 
-<Dialog title="Wrap {id}?" width={500} {close} submit={() => wrapping.run(() => Upstreams.Wrap(id, name.trim()).then(close))}>
-  <p>Clients will see the tools of {id} under their own names. Your other servers and tools are out of their reach until you unwrap.</p>
+<Dialog
+  title="Wrap {id}?"
+  width={500}
+  {close}
+  submit={() => wrapping.run(() => Upstreams.Wrap(id, name.trim()).then(close))}
+>
+  <p>
+    Clients will see the tools of {id} under their own names. Your other servers and tools are out of their reach until you
+    unwrap.
+  </p>
   {#each findingsOf('upstream', id).filter(({ level }) => level === 'problem') as { problem }, i (i)}
-    <Notice text="It does not start, so every client would be left with no tools at all. {sentence(problem?.message ?? '')}" />
+    <Notice
+      text="It does not start, so every client would be left with no tools at all. {sentence(problem?.message ?? '')}"
+    />
   {/each}
   {#if affected.value}
-    <Notice tone="warn" text={affected.value.length > 0 ? `This affects ${list(affected.value)}.` : 'No client is connected now. This affects any that you connect.'} />
+    <Notice
+      tone="warn"
+      text={affected.value.length > 0
+        ? `This affects ${list(affected.value)}.`
+        : 'No client is connected now. This affects any that you connect.'}
+    />
   {/if}
   <TextField label="Name that clients see" placeholder="The server’s own" error={wrapping.error} bind:value={name} />
   {#snippet buttons(cancel)}

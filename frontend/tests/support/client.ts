@@ -3,7 +3,12 @@ import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 
 interface Response {
-  result?: { isError?: boolean; content?: { text: string }[]; tools?: { name: string }[]; serverInfo?: { name: string } };
+  result?: {
+    isError?: boolean;
+    content?: { text: string }[];
+    tools?: { name: string }[];
+    serverInfo?: { name: string };
+  };
   error?: { message: string };
 }
 
@@ -17,7 +22,11 @@ export class Client {
 
   static async greet(child: ChildProcess, name: string) {
     const client = new Client(child);
-    const greeting = await client.request('initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name, version: '1' } });
+    const greeting = await client.request('initialize', {
+      protocolVersion: '2025-11-25',
+      capabilities: {},
+      clientInfo: { name, version: '1' },
+    });
     client.serverName = greeting.result?.serverInfo?.name ?? '';
     client.send({ method: 'notifications/initialized' });
     return client;
@@ -47,7 +56,10 @@ export class Client {
 
   /** Calls a tool through the meta-tool, and gives its text. That of a failure starts with "ERROR". */
   async run(name: string, args: object = {}) {
-    const { result, error } = await this.request('tools/call', { name: 'toolfunnel_run_tool', arguments: { name, args } });
+    const { result, error } = await this.request('tools/call', {
+      name: 'toolfunnel_run_tool',
+      arguments: { name, args },
+    });
     const text = error?.message ?? result?.content?.map((block) => block.text).join('\n') ?? '';
     return error || result?.isError ? `ERROR ${text}` : text;
   }

@@ -33,7 +33,8 @@ export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   }
 }
 
-export const shows = (where: Locator, text: RegExp) => eventually(async () => assert.match(await where.innerText(), text));
+export const shows = (where: Locator, text: RegExp) =>
+  eventually(async () => assert.match(await where.innerText(), text));
 
 export async function freePort(): Promise<number> {
   const server = net.createServer().listen(0, '127.0.0.1');
@@ -44,7 +45,9 @@ export async function freePort(): Promise<number> {
 }
 
 function findBrowser(): string {
-  const places = (process.env.PATH ?? '').split(path.delimiter).flatMap((dir) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => path.join(dir, name)));
+  const places = (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .flatMap((dir) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => path.join(dir, name)));
   return places.find((place) => fs.existsSync(place)) ?? assert.fail('no chromium is on the PATH');
 }
 
@@ -55,7 +58,12 @@ const busConfig = (socket: string) =>
 export class Desktop {
   readonly user = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'window-')));
   readonly home = path.join(this.user, '.config/toolfunnel');
-  readonly env: Record<string, string> = { HOME: this.user, PATH: `${this.user}/bin:${process.env.PATH}`, SHELL: '/bin/sh', LANG: 'C.UTF-8' };
+  readonly env: Record<string, string> = {
+    HOME: this.user,
+    PATH: `${this.user}/bin:${process.env.PATH}`,
+    SHELL: '/bin/sh',
+    LANG: 'C.UTF-8',
+  };
   /** What the page has thrown, or its security policy has refused. */
   readonly faults: string[] = [];
   page!: Page;
@@ -89,11 +97,21 @@ export class Desktop {
   }
 
   cli(...args: string[]) {
-    return execFileSync(program('toolfunnel'), args, { env: this.env, cwd: this.user, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+    return execFileSync(program('toolfunnel'), args, {
+      env: this.env,
+      cwd: this.user,
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
   }
 
   spawn(command: string, args: string[], options: SpawnOptions = {}) {
-    const child = spawn(command, args, { env: this.env, cwd: this.user, stdio: ['pipe', 'pipe', 'ignore'], ...options });
+    const child = spawn(command, args, {
+      env: this.env,
+      cwd: this.user,
+      stdio: ['pipe', 'pipe', 'ignore'],
+      ...options,
+    });
     this.#children.unshift(child);
     return child;
   }
@@ -108,16 +126,36 @@ export class Desktop {
     const firstLine = async (child: ChildProcess) => String(await once(child.stdout ?? assert.fail(), 'data')).trim();
     this.env.DISPLAY = `:${await firstLine(this.spawn('Xvfb', ['-displayfd', '1', '-noreset', '-nolisten', 'tcp', '-screen', '0', '1280x800x24']))}`;
     const config = this.write('~/bus.conf', busConfig(this.path('~/bus')));
-    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(this.spawn('dbus-daemon', ['--nofork', '--print-address', '--config-file', config]));
-    this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], { env: { ...this.env, XDG_RUNTIME_DIR: this.user } }).stdin?.end('test');
-    const collection = ['--session', '--print-reply', '--dest=org.freedesktop.secrets', '/org/freedesktop/secrets/collection/login', 'org.freedesktop.DBus.Properties.Get'];
-    const locked = () => execFileSync('dbus-send', [...collection, 'string:org.freedesktop.Secret.Collection', 'string:Locked'], { env: this.env, encoding: 'utf8', stdio: 'pipe' });
+    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(
+      this.spawn('dbus-daemon', ['--nofork', '--print-address', '--config-file', config]),
+    );
+    this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
+      env: { ...this.env, XDG_RUNTIME_DIR: this.user },
+    }).stdin?.end('test');
+    const collection = [
+      '--session',
+      '--print-reply',
+      '--dest=org.freedesktop.secrets',
+      '/org/freedesktop/secrets/collection/login',
+      'org.freedesktop.DBus.Properties.Get',
+    ];
+    const locked = () =>
+      execFileSync('dbus-send', [...collection, 'string:org.freedesktop.Secret.Collection', 'string:Locked'], {
+        env: this.env,
+        encoding: 'utf8',
+        stdio: 'pipe',
+      });
     await eventually(() => assert.match(locked(), /false/));
   }
 
   async startApp() {
     const address = `127.0.0.1:${await freePort()}`;
-    const env = { ...this.env, devserver: address, assetdir: path.join(repository, 'frontend/dist'), loglevel: 'Error' };
+    const env = {
+      ...this.env,
+      devserver: address,
+      assetdir: path.join(repository, 'frontend/dist'),
+      loglevel: 'Error',
+    };
     this.#app = this.spawn(program('toolfunnel-desktop'), [], { env, stdio: 'ignore' });
     this.#browser = await chromium.launch({ executablePath: findBrowser(), args: ['--disable-gpu'] });
     this.page = await this.#browser.newPage({ viewport: { width: 1120, height: 740 }, locale: 'en-GB' });
@@ -125,8 +163,14 @@ export class Desktop {
     // The dev build adds a script of its own, whose overlay breaks without harm.
     const ours = (source = '') => !source.includes('/wails/ipc.js');
     this.page.on('pageerror', (error) => ours(error.stack) && this.faults.push(error.stack ?? error.message));
-    this.page.on('console', (message) => message.type() === 'error' && ours(message.location().url) && this.faults.push(message.text()));
-    this.page.on('request', (request) => new URL(request.url()).host === address || this.faults.push(`a request for ${request.url()}`));
+    this.page.on(
+      'console',
+      (message) => message.type() === 'error' && ours(message.location().url) && this.faults.push(message.text()),
+    );
+    this.page.on(
+      'request',
+      (request) => new URL(request.url()).host === address || this.faults.push(`a request for ${request.url()}`),
+    );
     await eventually(() => fetch(`http://${address}`));
     await this.page.goto(`http://${address}`);
     await this.page.getByRole('navigation').waitFor();
