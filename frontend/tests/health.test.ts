@@ -15,6 +15,7 @@ test('a hook that crashes for a client shows on its row, in the sidebar and in C
   assert.match(await (await d.connect()).run('echo'), /^ERROR/);
   await d.badge('Hooks').waitFor();
   await d.tab('Hooks');
+  await d.click('Go to outside');
   await shows(d.field('outside').getByRole('alert'), /failed on Echo[^]*no such table/);
   await d.tab('Settings');
   await d.click('Check');

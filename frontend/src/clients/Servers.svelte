@@ -13,7 +13,7 @@
       stays ? `It stays in the client: ${stays}` : '',
       ...notes,
       secrets.length > 0 ? `${count(secrets.length, 'secret')} to the secret store` : '',
-      guards.length > 0 ? `${count(guards.length, 'guard')} from the client kept as hooks` : '',
+      guards.length > 0 ? `${count(guards.length, 'guard')} kept from the client` : '',
     ].filter(Boolean);
   }
 </script>

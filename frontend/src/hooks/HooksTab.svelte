@@ -2,7 +2,7 @@
   import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
   import { list } from '../lib/format.ts';
   import { Hooks, type desktop, type hooks as model } from '../lib/go.ts';
-  import { findingsOf } from '../lib/health.svelte.ts';
+  import { findingsAt, findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import Empty from '../ui/Empty.svelte';
   import Findings from '../ui/Findings.svelte';
@@ -38,6 +38,10 @@
   };
   const stageOf = (spec: model.Spec) =>
     spec.event === 'PreToolUse' ? 0 : spec.event.startsWith('PostToolUse') ? 1 : 2;
+
+  // They may lie far down the list.
+  const troubled = $derived([...new Set(findingsAt('hooks').map(({ subject }) => subject))]);
+  const reveal = (id: string) => document.getElementById(`hook ${id}`)?.focus();
 
   const add = () => (opened = { ...blankHook, type: 'rule', decision: 'deny' });
   const edit = (id: string) => Hooks.Draft(id).then((draft) => (opened = toForm(draft)), failure);
@@ -78,6 +82,14 @@
       <button onclick={() => (dialog = 'import')}>Import from Claude Code</button>
     </Empty>
   {/if}
+  {#if troubled.length > 0}
+    <p class="row wraps" role="status">
+      <span class="muted">These need you:</span>
+      {#each troubled as id (id)}
+        <button class="link" aria-label="Go to {id}" onclick={() => reveal(id)}>{id.replace(/^[^/]*\//, '')}</button>
+      {/each}
+    </p>
+  {/if}
   {#each stages as stage, at (stage.title)}
     {const rows = $derived(hooks.value?.filter((row) => stageOf(row) === at) ?? [])}
     {#if rows.length > 0}
@@ -88,7 +100,7 @@
             {const [does, tone] = $derived(
               (isRule && decisions[spec.decision ?? '']) || [isRule ? 'Rule' : 'Script', ''],
             )}
-            <li class="stack tight" aria-label={spec.id}>
+            <li class="stack tight" id="hook {spec.id}" tabindex="-1" aria-label={spec.id}>
               <div class="row hook">
                 <Switch on={spec.enabled} label="Enable {spec.id}" set={(on) => Hooks.Enable(spec.id, on)} />
                 <div class="grow">
