@@ -36,9 +36,7 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 		all = append(all, hook.Spec)
 	}
 	for _, spec := range specs {
-		at := slices.IndexFunc(all, func(other hooks.Spec) bool {
-			return other.ID == spec.ID || other.DerivedID() == spec.DerivedID()
-		})
+		at := slices.IndexFunc(all, func(other hooks.Spec) bool { return isSameImport(other, spec) })
 		if at >= 0 {
 			plan.Known = append(plan.Known, all[at])
 			continue
@@ -50,6 +48,13 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 		plan.New = append(plan.New, spec)
 	}
 	return plan, err
+}
+
+// isSameImport reports whether a hook of the home is what spec would become. One command
+// in two projects is two hooks, as is one pattern that is both denied and asked about.
+func isSameImport(known, spec hooks.Spec) bool {
+	isAlike := known.DerivedID() == spec.DerivedID() && known.Decision == spec.Decision
+	return (known.ID == spec.ID || isAlike) && known.Cwd == spec.Cwd
 }
 
 // FreeName is name, or else the first of name-2, name-3 and so on that is not taken.

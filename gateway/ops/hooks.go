@@ -70,12 +70,22 @@ func addHook(tx *change, spec hooks.Spec, script *Script) error {
 // ImportHooks adds those of specs that the manifest lacks, and returns them.
 func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks.Spec, err error) {
 	err = o.update(ctx, func(tx *change) error {
+		var all []hooks.Spec
+		for _, hook := range tx.Hooks.Hooks {
+			all = append(all, hook.Spec)
+		}
 		for _, spec := range specs {
-			if tx.Hooks.Index(spec.ID) >= 0 || slices.ContainsFunc(added, func(other hooks.Spec) bool {
-				return other.ID == spec.ID
-			}) {
+			// One under another name counts only while it guards.
+			isKnown := func(known hooks.Spec) bool {
+				return isSameImport(known, spec) && (known.Enabled || known.ID == spec.ID)
+			}
+			if slices.ContainsFunc(all, isKnown) {
 				continue
 			}
+			spec.ID = FreeName(spec.ID, func(id string) bool {
+				return slices.ContainsFunc(all, func(known hooks.Spec) bool { return known.ID == id })
+			})
+			all = append(all, spec)
 			if err := addHook(tx, spec, nil); err != nil {
 				return err
 			}

@@ -347,3 +347,24 @@ func TestListedNamesFitCursor(t *testing.T) {
 	harness.Equal(t, len("toolfunnel"+listed) < 60, true)
 	c.Call(listed, M{}).OK()
 }
+
+func TestImportedHooksThatOnlyLookAlikeAreAllKept(t *testing.T) {
+	t.Parallel()
+	h := claudeCodeWith(t, M{"hooks": M{"PreToolUse": commandHook("mcp__up__echo", "echo >> \"$TOOLFUNNEL_HOME/runs\"")}}, "up")
+	h.Run("hooks", "import")
+	h.Run("clients", "import", "claude-code")
+	for project, decision := range map[string]string{"a": "ask", "b": "deny"} {
+		settings := filepath.Join(h.User, project, ".claude/settings.json")
+		h.Write(settings, M{
+			"hooks":       M{"PreToolUse": commandHook("mcp__up__echo", "touch ran")},
+			"permissions": M{decision: []string{"mcp__up__write"}},
+		})
+		harness.Lacks(t, h.Run("hooks", "import", settings).Stdout, "Already here")
+		harness.Lacks(t, h.Run("hooks", "import", settings).Stdout, "Imported")
+	}
+	c := h.Connect()
+	c.Run("up_write", M{}).Fails("permissions.deny")
+	c.Run("up_echo", M{}).OK()
+	harness.Equal(t, h.Exists(filepath.Join(h.User, "a/ran")) && h.Exists(filepath.Join(h.User, "b/ran")), true)
+	harness.Equal(t, h.Read("runs"), "\n")
+}
