@@ -232,6 +232,7 @@ func (c *core) followHome() {
 // bindings are the structs whose methods the page can call.
 func (c *core) bindings() []any {
 	return []any{
-		&App{core: c}, &Tools{c}, &Upstreams{c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &Auth{c}, &Settings{c},
+		&App{core: c}, &Tools{c}, &Upstreams{c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &History{c}, &Auth{c},
+		&Settings{c},
 	}
 }

@@ -33,6 +33,7 @@ type Status struct {
 
 	Paused         bool `json:"paused"`
 	AuditLog       bool `json:"auditLog"`
+	History        bool `json:"history"`
 	AskDestructive bool `json:"askDestructive"`
 	HTTP           bool `json:"http"`
 	StartAtLogin   bool `json:"startAtLogin"`
@@ -54,6 +55,7 @@ func (c *core) status() Status {
 	s := Status{
 		Version: version.String(), Home: c.home.Dir, HasTray: c.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
+		History:      snapshot.Settings.History.Enabled,
 		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped, Clients: []string{},
 		Refusal: message(c.health.Refusal()), Findings: shownFindings(c.withOwnChecks(c.health.Look()).Faults()),
 	}

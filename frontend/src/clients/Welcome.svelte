@@ -13,7 +13,7 @@
   import logo from '../../../build/appicon.svg';
   import { failure } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
-  import { App, Clients, Logs, type desktop } from '../lib/go.ts';
+  import { App, Clients, History, Logs, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import type { Tab } from '../lib/navigation.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
@@ -33,6 +33,7 @@
   const chosen = $derived(installed.map(({ id }) => id).filter((id) => !declined.has(id)));
   let askDestructive = $state(true);
   let startAtLogin = $state(true);
+  let keepHistory = $state(false);
   const done = $derived(firstRun.report);
   const connected = $derived(found.some(({ state }) => state === 'connected'));
   const obstacle = $derived(
@@ -80,6 +81,7 @@
     const { report, slow } = await Clients.MoveQuickly(job, change);
     if (slow.length > 0) void slowRun.start((job) => Clients.Change(job, { ...change, only: slow }, false));
     await Clients.MarkOffered();
+    if (keepHistory) await History.Enable(true).catch(failure);
     if (startAtLogin) await App.SetStartAtLogin(true).catch(failure);
     return report;
   }
@@ -175,6 +177,11 @@
           label="Ask before destructive tools"
           hint="Moved tools no longer meet a client’s own prompts, so ToolFunnel asks instead."
           bind:checked={askDestructive}
+        />
+        <Check
+          label="Keep a history of calls"
+          hint="With their arguments, on this computer, so that you can try a rule on them."
+          bind:checked={keepHistory}
         />
         <Check label="Start at login" hint="It waits in the tray, ready to ask." bind:checked={startAtLogin} />
       </div>

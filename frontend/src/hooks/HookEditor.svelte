@@ -1,5 +1,6 @@
 <script lang="ts">
   import { untrack } from 'svelte';
+  import Rehearsal from '../history/Rehearsal.svelte';
   import { Editing } from '../lib/editing.svelte.ts';
   import { confirm, toast } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
@@ -18,7 +19,7 @@
   import RuleCondition from './RuleCondition.svelte';
   import { isStarter, scriptFor, starterFor, starters, type StarterName } from './starters.ts';
 
-  const { opened, close }: { opened: HookForm; close: () => void } = $props();
+  const { opened, recording, close }: { opened: HookForm; recording: boolean; close: () => void } = $props();
   const editing = new Editing(
     untrack(() => opened),
     {
@@ -250,6 +251,10 @@
       {/if}
     </div>
   {/if}
+  {#if isRule && draft.event === 'PreToolUse' && !preview.value?.problem}<Rehearsal
+      spec={toDraft(draft).spec}
+      {recording}
+    />{/if}
   {#each preview.value?.advice ?? [] as advice, i (i)}<ProblemNotice tone="warn" problem={advice} />{/each}
   {#if draft.except.length > 0}
     <div class="row wraps">

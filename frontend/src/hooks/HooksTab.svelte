@@ -1,9 +1,11 @@
 <script lang="ts">
+  import Suggestions from '../history/Suggestions.svelte';
   import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
   import { list } from '../lib/format.ts';
   import { Hooks, type desktop, type hooks as model } from '../lib/go.ts';
   import { findingsAt, findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
   import Findings from '../ui/Findings.svelte';
   import Icon from '../ui/Icon.svelte';
@@ -20,7 +22,8 @@
   const { status }: { status: desktop.Status } = $props();
   const hooks = live(['home'], Hooks.List);
   const readyMade = live(['home'], Hooks.ReadyMade);
-  let opened = $state.raw<HookForm>();
+  let opened = $state.raw<HookForm | undefined>($state.snapshot(place.newHook) as HookForm | undefined);
+  place.newHook = undefined;
   let dialog = $state<'dry-run' | 'import'>();
 
   const stages = [
@@ -90,6 +93,7 @@
       {/each}
     </p>
   {/if}
+  <Suggestions />
   {#each stages as stage, at (stage.title)}
     {const rows = $derived(hooks.value?.filter((row) => stageOf(row) === at) ?? [])}
     {#if rows.length > 0}
@@ -144,7 +148,7 @@
   {/if}
 </Page>
 
-{#if opened}<HookEditor {opened} close={() => (opened = undefined)} />{/if}
+{#if opened}<HookEditor {opened} recording={status.history} close={() => (opened = undefined)} />{/if}
 {#if dialog === 'dry-run'}<DryRun clients={status.clients} close={() => (dialog = undefined)} />{/if}
 {#if dialog === 'import'}<ImportHooks close={() => (dialog = undefined)} />{/if}
 

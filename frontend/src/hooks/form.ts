@@ -1,4 +1,5 @@
 import type { desktop, hooks } from '../lib/go.ts';
+import { toExpression } from './conditions.ts';
 
 /** A hook as its editor has it: flat, and with every field that Go leaves out when it is empty. */
 export type HookForm = Omit<hooks.Spec, 'args'> & { args?: string[]; text?: string; loaded?: string; base: string };
@@ -35,6 +36,21 @@ export function toDraft({ text, loaded, base, except, ...fields }: HookForm): de
       : { when: '', decision: '', reason: '' };
   const spec = { ...fields, ...unused, except: except.length > 0 ? except : undefined } as hooks.Spec;
   return { spec, base, loaded, text: spec.script ? text : undefined };
+}
+
+/** A rule that asks about calls like a past one: those of its tool, with the same short texts as arguments. */
+export function ruleAbout(matcher: string, argumentsJSON: string): HookForm {
+  const conditions = Object.entries(JSON.parse(argumentsJSON) as Record<string, unknown>).flatMap(
+    ([argument, value]) => {
+      if (typeof value !== 'string' || value.length > 200 || /\n|hidden by ToolFunnel/.test(value)) return [];
+      // A path that is compared as text holds for only one of its spellings.
+      const isPath = /^(~|[a-z]:)?[\\/]/i.test(value) || /path$/i.test(argument);
+      return isPath
+        ? { subject: 'path', argument: '', test: 'touches', value }
+        : { subject: 'argument', argument, test: '==', value };
+    },
+  );
+  return { ...blankHook, type: 'rule', decision: 'ask', matcher, when: toExpression(conditions.slice(0, 4)) };
 }
 
 /** The shell line that runs a script of the hooks folder. */

@@ -2,6 +2,7 @@
 export * as App from '../../wailsjs/go/desktop/App';
 export * as Auth from '../../wailsjs/go/desktop/Auth';
 export * as Clients from '../../wailsjs/go/desktop/Clients';
+export * as History from '../../wailsjs/go/desktop/History';
 export * as Hooks from '../../wailsjs/go/desktop/Hooks';
 export * as Logs from '../../wailsjs/go/desktop/Logs';
 export * as Settings from '../../wailsjs/go/desktop/Settings';

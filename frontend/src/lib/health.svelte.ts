@@ -14,6 +14,7 @@ const places: Record<string, Tab[]> = {
   client: ['clients'],
   profile: ['clients'],
   log: ['logs'],
+  history: ['logs'],
   auth: ['auth'],
   http: ['auth'],
   setting: ['settings'],

@@ -1,210 +1,48 @@
 <script module lang="ts">
   // It is kept here so that it survives a look at another tab.
-  const filter = $state({ source: 'live' as 'live' | 'audit', text: '', outcome: '', kind: '' });
+  const shown = $state({ source: 'live' as 'live' | 'audit' | 'history' });
 </script>
 
 <script lang="ts">
-  import { failure, toast } from '../lib/feedback.svelte.ts';
-  import { duration, moment } from '../lib/format.ts';
-  import { App, Logs, type desktop } from '../lib/go.ts';
+  import HistoryView from '../history/HistoryView.svelte';
+  import type { desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
-  import { live } from '../lib/live.svelte.ts';
-  import { place } from '../lib/navigation.svelte.ts';
-  import Empty from '../ui/Empty.svelte';
   import Findings from '../ui/Findings.svelte';
   import Page from '../ui/Page.svelte';
-  import Search from '../ui/Search.svelte';
   import Segments from '../ui/Segments.svelte';
-  import Switch from '../ui/Switch.svelte';
-  import Chart from './Chart.svelte';
-  import { outcomes } from './outcomes.ts';
+  import Records from './Records.svelte';
 
   const { status }: { status: desktop.Status } = $props();
-  const pageSize = 50;
-  let limit = $state(pageSize);
-  const audit = $derived(filter.source === 'audit');
-  const query = $derived({ text: filter.text, outcome: filter.outcome, kind: audit ? filter.kind : '', audit, limit });
-  const filtered = $derived(!!(query.text || query.outcome || query.kind));
-
-  // A quick search answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
-  const quick = live(['calls', 'home'], () => Logs.Find(query, false));
-  let thorough = $state.raw<{ query: object; page: desktop.LogPage }>();
-  const page = $derived(quick.value?.partial && thorough?.query === query ? thorough.page : quick.value);
-  $effect(() => {
-    if (!quick.value?.partial) return;
-    const asked = query;
-    const resting = setTimeout(
-      () => Logs.Find(asked, true).then((page) => page.partial || (thorough = { query: asked, page }), failure),
-      250,
-    );
-    return () => clearTimeout(resting);
-  });
-
-  // The totals cover the whole log, so they may come after the list. They are shown only for their own filter.
-  const picks = $derived(JSON.stringify({ ...query, limit: 0 }));
-  const totals = live(['calls', 'home'], async () => ({ picks, chart: await Logs.Totals(JSON.parse(picks)) }));
-  const chart = $derived(totals.value?.chart);
-  const counting = $derived(totals.value?.picks !== picks);
-
-  const kinds = { tool: 'Calls', config: 'Changes', mcp: 'Upstreams', client: 'Clients', hook: 'Hooks', auth: 'Auth' };
-
-  const exportAll = () => Logs.Export(query).then((path) => path && toast(`Exported to ${path}`), failure);
+  const isHistory = $derived(shown.source === 'history');
+  const faults = $derived([...findingsOf('log'), ...findingsOf('history')]);
 </script>
 
-<Page title="Logs" about="Calls and decisions, without arguments or results." fills>
-  {#snippet actions()}<Segments
+<Page
+  title="Logs"
+  about={isHistory ? 'Past calls, with their arguments.' : 'Calls and decisions, without arguments or results.'}
+  fills
+>
+  {#snippet actions()}
+    <Segments
       label="Source"
-      bind:value={filter.source}
+      bind:value={shown.source}
       options={[
         ['live', 'Live'],
         ['audit', 'Audit log'],
+        ['history', 'History'],
       ]}
-    />{/snippet}
-  <div class="stack top">
-    <Findings findings={findingsOf('log')} />
-    {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
-    {#if filtered || page?.records.length}
-      <div class="row">
-        <Search label="Filter the log" bind:value={filter.text} />
-        {#if audit}
-          <select class="fit" aria-label="Kind" bind:value={filter.kind}>
-            <option value="">All kinds</option>
-            {#each Object.entries(kinds) as [kind, label] (kind)}<option value={kind}>{label}</option>{/each}
-          </select>
-        {/if}
-        <select class="fit" aria-label="Outcome" bind:value={filter.outcome}>
-          <option value="">Any outcome</option>
-          {#each Object.entries(outcomes) as [outcome, [label]] (outcome)}<option value={outcome}>
-              {label}
-            </option>{/each}
-        </select>
-        <button onclick={exportAll}>Export…</button>
-      </div>
-    {/if}
-  </div>
-  <div class="records">
-    {#if page?.records.length}
-      <table aria-label="Records">
-        <thead>
-          <tr>
-            <th class="time">Time</th><th class="who">Client</th><th>{audit ? 'What' : 'Tool'}</th><th class="outcome">
-              Outcome
-            </th><th class="took">Took</th>
-          </tr>
-        </thead>
-        <tbody>
-          {#each page.records as record, i (i)}
-            {const outcome = $derived(outcomes[record.outcome])}
-            <tr>
-              <td class="muted clip">{record.time ? moment(record.time) : ''}</td>
-              <td class="clip">{record.client}</td>
-              <td class="wrap">
-                {#if record.kind !== 'tool'}<span class="badge">{record.kind}</span>{/if}
-                {record.subject}
-                {#if record.detail}<p class="muted small">{record.detail}</p>{/if}
-              </td>
-              <td>
-                {#if outcome}<span class={['badge', outcome[1]]}>{outcome[0]}</span>{/if}
-              </td>
-              <td class="muted took">{record.durationMs ? duration(record.durationMs) : ''}</td>
-            </tr>
-          {/each}
-        </tbody>
-      </table>
-      {#if page.more}<button class="more" onclick={() => (limit += 4 * pageSize)}>Show older</button>{/if}
-    {:else if page && !page.partial}
-      {#if filtered}
-        <Empty icon="search" title="Nothing matches" text="Filter by a client, a tool, a hook or a word of a reason." />
-      {:else if !audit}
-        <Empty icon="logs" title="No calls yet" text="Calls from every client show here as they happen.">
-          <button onclick={() => (place.tab = 'tools')}>Try a tool</button>
-        </Empty>
-      {:else}
-        <Empty
-          icon="logs"
-          title={status.auditLog ? 'Nothing is recorded yet' : 'The audit log is off'}
-          text="It keeps calls, decisions and changes in a file, also while this app is closed."
-        >
-          {#if !status.auditLog}<button class="primary" onclick={() => App.SetAuditLog(true).catch(failure)}>
-              Start recording
-            </button>{/if}
-        </Empty>
-      {/if}
-    {/if}
-    {#if page?.partial}<p class="muted more" role="status">Searching older records…</p>{/if}
-  </div>
-  <footer class="row muted small">
-    {#if audit}
-      <span class="grow clip" title={page?.path}>{page?.path}</span>
-      Record to this file <Switch on={status.auditLog} label="Audit log" set={App.SetAuditLog} />
-    {:else}
-      <span class="grow clip">Kept in memory only, until the app quits.</span>
-      {#if page?.records.length}<button class="link" onclick={Logs.Clear}>Clear</button>{/if}
-    {/if}
-  </footer>
+    />
+  {/snippet}
+  {#if faults.length > 0}<div class="stack faults"><Findings findings={faults} /></div>{/if}
+  {#if isHistory}
+    <HistoryView enabled={status.history} />
+  {:else}
+    <Records {status} audit={shown.source === 'audit'} />
+  {/if}
 </Page>
 
 <style>
-  .top {
-    padding: 16px var(--gutter) 6px;
-  }
-  .counting {
-    visibility: hidden;
-  }
-  .records {
-    display: flex;
-    flex: 1;
-    flex-direction: column;
-    padding: 0 var(--gutter);
-    overflow: auto;
-  }
-  table {
-    width: 100%;
-    border-spacing: 0;
-    table-layout: fixed;
-    font-variant-numeric: tabular-nums;
-  }
-  th {
-    position: sticky;
-    top: 0;
-    background: var(--page);
-    color: var(--muted);
-    font-size: 12.5px;
-    font-weight: 500;
-    text-align: left;
-  }
-  th,
-  td {
-    padding: 7px 10px 7px 0;
-    border-bottom: 1px solid var(--line);
-    vertical-align: top;
-  }
-  .time {
-    width: 118px;
-  }
-  .who {
-    width: 19%;
-  }
-  .outcome {
-    width: 84px;
-  }
-  .took {
-    width: 66px;
-    padding-right: 0;
-    text-align: right;
-  }
-  .more {
-    margin: 14px auto;
-  }
-  footer {
-    min-height: 36px;
-    padding: 8px var(--gutter);
-    border-top: 1px solid var(--line);
-  }
-
-  @media (max-width: 900px) {
-    .time {
-      width: 104px;
-    }
+  .faults {
+    padding: 16px var(--gutter) 0;
   }
 </style>

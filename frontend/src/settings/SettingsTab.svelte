@@ -1,7 +1,7 @@
 <script lang="ts">
   import ChangeDialog from '../clients/ChangeDialog.svelte';
   import { failure } from '../lib/feedback.svelte.ts';
-  import { App, Settings, type desktop } from '../lib/go.ts';
+  import { App, History, Settings, type desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { textOf } from '../lib/problem.ts';
@@ -45,6 +45,13 @@
           on={status.auditLog}
           set={App.SetAuditLog}
         />
+        <Setting
+          label="History"
+          hint="Keep calls with their arguments, to search them and to try rules on them."
+          error={textOf(findingsOf('history')[0]?.problem)}
+          on={status.history}
+          set={History.Enable}
+        />
         <Setting label="Config home" hint={status.home}>
           <CopyButton text={status.home} what="the path" />
           <button onclick={() => Settings.OpenHome().catch(failure)}>Open folder</button>
@@ -69,6 +76,18 @@
           placeholder="Never"
           value={now.maxResultChars ?? 0}
           set={(maxResultChars) => configure({ maxResultChars })}
+        />
+        <Value
+          label="Keep the history for"
+          unit="days"
+          value={now.historyDays ?? 0}
+          set={(historyDays) => configure({ historyDays })}
+        />
+        <Value
+          label="Keep the history under"
+          unit="MB"
+          value={now.historyMegabytes ?? 0}
+          set={(historyMegabytes) => configure({ historyMegabytes })}
         />
         <Value
           label="HTTP port"

@@ -6,10 +6,18 @@
   class Try extends Job<desktop.Outcome> {
     typed = $state.raw(new Map<string, string>());
     select = $state('');
+    /** The arguments of a past call, until the form is used. */
+    past = $state<string>();
   }
 
   // They are kept here so that a run goes on, and can be cancelled, after a look at another tab.
   const tries: Record<string, Try> = Object.create(null);
+  const tryOf = (id: string) => (tries[id] ??= new Try(`try ${id}`));
+
+  /** Has a tool's "Try it" open with these arguments. It runs nothing. */
+  export function prepareTry(id: string, argumentsJSON: string) {
+    tryOf(id).past = argumentsJSON;
+  }
 </script>
 
 <script lang="ts">
@@ -25,11 +33,11 @@
 
   const { id, schema }: { id: string; schema: string } = $props();
   const all = argumentsOf(untrack(() => schema));
-  const attempt = untrack(() => (tries[id] ??= new Try(`try ${id}`)));
+  const attempt = untrack(() => tryOf(id));
   const typed = $derived(all.map(({ name }) => attempt.typed.get(name) ?? ''));
   let faults = $state<string[]>([]);
-  let mode = $state<'form' | 'json'>('form');
-  let json = $derived(toJSON(all, typed));
+  let mode = $state<'form' | 'json'>(attempt.past ? 'json' : 'form');
+  let json = $derived(attempt.past ?? toJSON(all, typed));
   let form = $state<HTMLFormElement>();
 
   async function run(event: Event) {
@@ -45,7 +53,10 @@
 
   // Enter alone starts a new line of a text.
   const onkeydown = (event: KeyboardEvent) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(event);
-  const setter = (name: string) => (value: string) => (attempt.typed = new Map([...attempt.typed, [name, value]]));
+  const setter = (name: string) => (value: string) => {
+    attempt.typed = new Map([...attempt.typed, [name, value]]);
+    attempt.past = undefined;
+  };
 </script>
 
 <Section title="Try it" about="The call passes your hooks, like any other.">

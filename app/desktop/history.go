@@ -1,0 +1,191 @@
+package desktop
+
+import (
+	"cmp"
+	"regexp"
+	"time"
+
+	"toolfunnel/gateway/history"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/visible"
+)
+
+// The editor rehearses a rule on the calls of this last while, and lists this many of those that it stops.
+const (
+	rehearsedPeriod = 7 * 24 * time.Hour
+	rehearsedShown  = 20
+)
+
+// History is the history of calls, in the Logs and Hooks tabs.
+type History struct{ *core }
+
+// Enable starts or stops the recording.
+func (h History) Enable(on bool) error { return h.changed(h.ops.SetHistory(h.ctx, on)) }
+
+// Clear drops every recorded call.
+func (h History) Clear() error { return h.changed(h.ops.ClearHistory(h.ctx)) }
+
+// HistoryQuery picks calls, as `history search` does.
+type HistoryQuery struct {
+	Text    string `json:"text"`
+	Since   string `json:"since"` // like "7d"; "" for all
+	Tool    string `json:"tool"`
+	Client  string `json:"client"`
+	Outcome string `json:"outcome"`
+	Limit   int    `json:"limit"`
+}
+
+// HistoryRow is a call in a list.
+type HistoryRow struct {
+	ID         string  `json:"id"`
+	Time       int64   `json:"time"`
+	Client     string  `json:"client"`
+	Tool       string  `json:"tool"`
+	Outcome    string  `json:"outcome"`
+	Arguments  string  `json:"arguments"` // their start
+	DurationMs float64 `json:"durationMs"`
+	InProgram  bool    `json:"inProgram"`
+}
+
+func rowOf(call *history.Call) HistoryRow {
+	row := HistoryRow{
+		ID: call.ID.String(), Time: call.Time.UnixMilli(), Client: clientName(call.Client),
+		Tool: visible.Text(clip(call.Name, 200)), Outcome: call.Outcome, DurationMs: call.DurationMs,
+		Arguments: visible.Text(clip(string(call.Arguments), 160)), InProgram: call.Parent != "",
+	}
+	if call.Approved && call.Outcome == "ran" {
+		row.Outcome = history.Approved
+	}
+	return row
+}
+
+func rowsOf(calls []*history.Call) []HistoryRow {
+	rows := []HistoryRow{}
+	for _, call := range calls {
+		rows = append(rows, rowOf(call))
+	}
+	return rows
+}
+
+func startOf(since string) (time.Time, error) {
+	if since == "" {
+		return time.Time{}, nil
+	}
+	return history.ParseSince(since)
+}
+
+// Find returns the newest calls that fit.
+func (h History) Find(query HistoryQuery) ([]HistoryRow, error) {
+	since, err := startOf(query.Since)
+	if err != nil {
+		return nil, err
+	}
+	calls, err := history.Search(h.ctx, h.home, history.Query{
+		Text: query.Text, Since: since, Tool: query.Tool, Client: query.Client, Outcome: query.Outcome, Limit: query.Limit,
+	})
+	return rowsOf(calls), err
+}
+
+// HistoryDetail is a row that has been opened.
+type HistoryDetail struct {
+	Project  string       `json:"project"`
+	Subject  string       `json:"subject"`
+	Reason   string       `json:"reason"`
+	Shown    string       `json:"shown"`    // its arguments, laid out
+	Input    string       `json:"input"`    // and as they are stored
+	Partial  bool         `json:"partial"`  // they lack secrets, or the ends of long texts
+	Verdicts []hooks.Step `json:"verdicts"` // of each hook
+	Calls    []HistoryRow `json:"calls"`    // those that its program made, newest first
+	ToolID   string       `json:"toolId"`   // "" if the tool is gone
+	Matcher  string       `json:"matcher"`  // for a rule about its tool; "" if no rule could concern it
+}
+
+// Open returns the rest of a call.
+func (h History) Open(id string) (HistoryDetail, error) {
+	parsed, err := history.ParseID(id)
+	if err != nil {
+		return HistoryDetail{}, err
+	}
+	call, err := history.Find(h.ctx, h.home, parsed)
+	if err != nil {
+		return HistoryDetail{}, err
+	}
+	made, err := history.MadeBy(h.ctx, h.home, call)
+	detail := HistoryDetail{
+		Project: visible.Text(call.Project), Subject: visible.Text(call.Subject), Reason: shownLines(call.Reason),
+		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments), Partial: call.Hidden || call.Cut,
+		Verdicts: []hooks.Step{}, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
+	}
+	for _, step := range call.Verdicts {
+		step.Hook = visible.Text(step.Hook)
+		step.Reason = shownLines(step.Reason)
+		detail.Verdicts = append(detail.Verdicts, step)
+	}
+	if tool, missing := h.local.Catalog().Find(cmp.Or(call.Facts.Names.Name, call.Name)); missing == nil {
+		detail.ToolID = tool.ID
+	}
+	return detail, err
+}
+
+// Overview sums up the calls of a last while.
+func (h History) Overview(since string) (history.Overview, error) {
+	start, err := startOf(since)
+	if err != nil {
+		return history.Overview{}, err
+	}
+	overview, err := h.local.Overview(h.ctx, start)
+	for i, name := range overview.Unused {
+		overview.Unused[i] = visible.Text(name)
+	}
+	return overview, err
+}
+
+// Rehearsed is what a rule that is being typed would have done this week.
+type Rehearsed struct {
+	Summary string    `json:"summary"`
+	Stopped []Stopped `json:"stopped"`
+}
+
+// Stopped is a call that it would have denied, or asked about.
+type Stopped struct {
+	Call     HistoryRow `json:"call"`
+	Decision string     `json:"decision"`
+	Notes    []string   `json:"notes"` // why it is unsure, or could not be evaluated
+}
+
+// Rehearse tries a rule, and runs nothing.
+func (h History) Rehearse(spec hooks.Spec) (Rehearsed, error) {
+	rehearsal, err := history.Rehearse(h.ctx, h.home, spec, time.Now().Add(-rehearsedPeriod), rehearsedShown)
+	rehearsed := Rehearsed{Summary: rehearsal.Summary("this week"), Stopped: []Stopped{}}
+	for _, verdict := range rehearsal.Stopped {
+		notes := append([]string{}, verdict.Unsure...)
+		if verdict.Failure != "" {
+			notes = append(notes, shownLines(verdict.Failure))
+		}
+		rehearsed.Stopped = append(rehearsed.Stopped, Stopped{rowOf(verdict.Call), string(verdict.Decision), notes})
+	}
+	return rehearsed, err
+}
+
+// Offer is a change to a rule whose calls the person keeps approving.
+type Offer struct {
+	ID      string `json:"id"`
+	Summary string `json:"summary"`
+	Lets    string `json:"lets"`
+}
+
+// Suggestions changes nothing.
+func (h History) Suggestions() ([]Offer, error) {
+	suggestions, err := history.Suggest(h.ctx, h.home)
+	offers := []Offer{}
+	for _, s := range suggestions {
+		offers = append(offers, Offer{s.ID, visible.Text(s.Summary()), visible.Text(s.Lets)})
+	}
+	return offers, err
+}
+
+// Apply makes a suggested change, and returns the id of its rule.
+func (h History) Apply(id string) (string, error) {
+	applied, err := h.ops.ApplySuggestion(h.ctx, id)
+	return applied.After.ID, h.changed(err)
+}

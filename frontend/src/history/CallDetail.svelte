@@ -1,0 +1,64 @@
+<script lang="ts">
+  import { ruleAbout } from '../hooks/form.ts';
+  import { History, type desktop, type hooks } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import { place, showTool } from '../lib/navigation.svelte.ts';
+  import { prepareTry } from '../tools/TryIt.svelte';
+  import Calls from './Calls.svelte';
+
+  const { row }: { row: desktop.HistoryRow } = $props();
+  const id = $derived(row.id);
+  const detail = live([], () => History.Open(id));
+
+  const decisions: Record<string, [label: string, tone: string]> = {
+    allow: ['Allowed', ''],
+    ask: ['Asked', 'warn'],
+    deny: ['Denied', 'bad'],
+  };
+  const remarksOn = (step: hooks.Step) =>
+    [step.after && 'After the call.', step.rewrote && 'It rewrote it.', step.failed && 'It failed.', step.reason]
+      .filter(Boolean)
+      .join(' ');
+
+  function tryAgain({ toolId, input }: desktop.HistoryDetail) {
+    prepareTry(toolId, input);
+    showTool(toolId);
+  }
+
+  function makeRule({ matcher, input }: desktop.HistoryDetail) {
+    place.newHook = ruleAbout(matcher, input);
+    place.tab = 'hooks';
+  }
+</script>
+
+{#if detail.value}
+  {const call = $derived(detail.value)}
+  <div class="stack tight detail">
+    {#if call.reason}<p class="wrap">{call.reason}</p>{/if}
+    <pre aria-label="Its arguments">{call.shown}</pre>
+    {#if call.partial}<p class="muted small">They are stored without their secrets, or cut.</p>{/if}
+    {#each call.verdicts as step, i (i)}
+      {const [decision, tone] = $derived(decisions[step.decision] ?? [step.decision, ''])}
+      <p class="small wrap">
+        <span class={['badge', tone]}>{decision}</span>
+        {step.hook} <span class="muted">{remarksOn(step)}</span>
+      </p>
+    {/each}
+    {#if call.calls.length > 0}<Calls label="Its program’s calls" rows={call.calls} />{/if}
+    <div class="row">
+      <span class="grow muted small clip">{[call.subject, call.project].filter(Boolean).join(' in ')}</span>
+      {#if call.toolId}<button type="button" onclick={() => tryAgain(call)}>Try it again</button>{/if}
+      {#if call.matcher}<button type="button" onclick={() => makeRule(call)}>Make a rule…</button>{/if}
+    </div>
+  </div>
+{/if}
+
+<style>
+  .detail {
+    padding: 4px 0 12px 14px;
+  }
+  pre {
+    max-height: 240px;
+    overflow: auto;
+  }
+</style>
