@@ -12,8 +12,10 @@ import (
 	"sync"
 	"unicode"
 
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/secrets"
 )
 
 // The events on which a hook can fire.
@@ -243,13 +245,18 @@ type Set struct {
 	Home  string
 	Dir   string // what ${HOOKS_DIR} stands for
 
-	redactor *Hook    // an enabled rule that redacts, if there is one
-	plans    sync.Map // Tool to *plan
+	// outsideHome is what belongs to the home and lies elsewhere: the keys of its secrets, and perhaps its hooks.
+	outsideHome []string
+	redactor    *Hook    // an enabled rule that redacts, if there is one
+	plans       sync.Map // Tool to *plan
 }
 
 // NewSet lays state over the manifest. A switch that is neither true nor false breaks its hook.
 func NewSet(manifest Manifest, state State, home, dir string) *Set {
 	set := &Set{Home: home, Dir: dir}
+	set.outsideHome = slices.DeleteFunc([]string{dir, secrets.KeyDir()}, func(folder string) bool {
+		return paths.Within(home, folder)
+	})
 	for i, spec := range manifest.Specs {
 		position, isSwitched := state[spec.ID]
 		if isSwitched {

@@ -3,10 +3,6 @@ package hooks
 import (
 	"cmp"
 	"fmt"
-	"slices"
-
-	"toolfunnel/internal/paths"
-	"toolfunnel/internal/secrets"
 )
 
 // plan is the enabled hooks that concern one tool.
@@ -75,8 +71,3 @@ func (s *Set) MayAddNotes(tool Tool) bool {
 
 // ReadsInput reports whether a guard reads the values of tool's arguments, and so depends on their types.
 func (s *Set) ReadsInput(tool Tool) bool { return s.planFor(tool).readsInput }
-
-// outsideHome is what belongs to the home and lies elsewhere: the keys of its secrets, and perhaps its hooks.
-func (s *Set) outsideHome() []string {
-	return slices.DeleteFunc([]string{s.Dir, secrets.KeyDir()}, func(dir string) bool { return paths.Within(s.Home, dir) })
-}
