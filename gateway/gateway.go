@@ -193,11 +193,11 @@ func (g *Gateway) StopUpstream(id string, restart bool) {
 			continue
 		}
 		for _, m := range b.pool.Members() {
-			if status := m.Status(); status.ID == id {
-				m.Stop()
-				if restart && status.State != pool.Stopped && !g.Home.Snapshot().Settings.Paused {
-					m.Warm()
-				}
+			if m.Config().ID != id {
+				continue
+			}
+			if wasStarted := m.Stop(); wasStarted && restart && !g.Home.Snapshot().Settings.Paused {
+				m.Warm()
 			}
 		}
 	}

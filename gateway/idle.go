@@ -9,10 +9,10 @@ import (
 // HoldsProcesses reports whether a local upstream runs for this client.
 func (s *Session) HoldsProcesses() bool { return len(s.localProcesses()) > 0 }
 
-// StopProcesses stops them. Each starts again with its next call.
+// StopProcesses stops them, or leaves those that are shared. Each starts again with its next call.
 func (s *Session) StopProcesses() {
 	for _, m := range s.localProcesses() {
-		m.Stop()
+		m.Release()
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/share"
 	"toolfunnel/internal/version"
 	"toolfunnel/internal/visible"
 )
@@ -50,6 +51,9 @@ func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal is not caught
+	if len(args) > 0 && args[0] == share.HostCommand {
+		return hostShared(ctx, args[1:])
+	}
 	e := &env{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	slog.SetDefault(slog.New(slog.NewTextHandler(e.err, nil)))
 	root := e.rootCommand()

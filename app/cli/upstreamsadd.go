@@ -28,6 +28,7 @@ var fieldsOfFlags = map[string][]string{
 	"transport": {"transport"}, "cwd": {"cwd"}, "project": {"project"}, "description": {"description"},
 	"timeout-ms": {"timeoutMs"}, "hold-changed": {"holdChanged"}, "era": {"legacyPin", "modernOnly"},
 	"ca-file": {"caFile"}, "oauth": {"oauth"}, "inherit-env": {"inheritEnv"}, "untrusted": {"untrusted"},
+	"share": {"share"}, "max-concurrent": {"maxConcurrent"},
 }
 
 func (f *upstreamFlags) declare(cmd *cobra.Command) {
@@ -41,6 +42,8 @@ func (f *upstreamFlags) declare(cmd *cobra.Command) {
 	options.StringVar(&u.Description, "description", "", "a note for yourself")
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
+	options.BoolVar(&u.Share, "share", false, "run it once for all clients, which then share its state")
+	options.IntVar(&u.MaxConcurrent, "max-concurrent", 0, "queue the calls beyond this many at once (0: no limit)")
 	u.Untrusted = options.Bool("untrusted", false,
 		"its results come from the open world (default: as its tools' hints say)")
 	addConnectionFlags(cmd, u)

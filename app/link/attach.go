@@ -13,6 +13,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops/health"
+	"toolfunnel/internal/socket"
 	"toolfunnel/mcp"
 )
 
@@ -49,7 +50,7 @@ func Attach(g *gateway.Gateway) (detach func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		a.keepConnected(address(g.Home.Dir, appSocket))
+		a.keepConnected(socket.Address(g.Home.Dir, socket.App))
 	}()
 	return func() {
 		stopObserving()
@@ -90,7 +91,7 @@ func Wake(wake chan<- struct{}) {
 
 func (a *attachment) keepConnected(address string) {
 	for {
-		conn, err := dial(address)
+		conn, err := socket.Dial(address)
 		a.mu.Lock()
 		a.noApp = err != nil
 		if a.noApp {
@@ -173,7 +174,7 @@ var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answe
 func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
 	ctx, stop := mcp.WhilePresent(ctx) // a prompt must not outlast its client
 	defer stop()
-	conn, err := dial(address(a.home, appSocket))
+	conn, err := socket.Dial(socket.Address(a.home, socket.App))
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)
 		if err != nil {

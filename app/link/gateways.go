@@ -15,11 +15,12 @@ import (
 	"time"
 
 	"toolfunnel/gateway"
+	"toolfunnel/internal/socket"
 )
 
 // The command line must reach gateways also while no app runs, so each listens
 // for orders at an address of its own, and leaves its name in gatewaysDir.
-const gatewaysDir = runDir + "/gateways"
+const gatewaysDir = socket.Dir + "/gateways"
 
 const (
 	// replyLimit is how long a gateway may take to answer. One that is suspended never does.
@@ -39,7 +40,7 @@ func TakeOrders(g *gateway.Gateway) (stop func()) {
 		if os.MkdirAll(filepath.Dir(marker), 0o700) != nil {
 			return
 		}
-		listener, err := listen(address(g.Home.Dir, name))
+		listener, err := socket.Listen(socket.Address(g.Home.Dir, name))
 		if err != nil {
 			return
 		}
@@ -79,8 +80,8 @@ func eachGateway(home string, visit func(net.Conn)) {
 	var group sync.WaitGroup
 	for _, marker := range markers {
 		group.Go(func() {
-			at := address(home, marker.Name())
-			conn, err := dial(at)
+			at := socket.Address(home, marker.Name())
+			conn, err := socket.Dial(at)
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 				_ = os.Remove(filepath.Join(home, gatewaysDir, marker.Name())) // another may have been first
 				_ = os.Remove(at)

@@ -17,6 +17,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/socket"
 )
 
 // KeptCalls is how many of the latest calls a Hub remembers.
@@ -61,16 +62,16 @@ type Hub struct {
 
 // Listen makes this process the one app of a home. The caller must Serve, and then Close.
 func Listen(home string) (*Hub, error) {
-	if err := os.MkdirAll(filepath.Join(home, runDir), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(home, socket.Dir), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(home, runDir, "app.lock"))
+	lock := flock.New(filepath.Join(home, socket.Dir, "app.lock"))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	} else if !locked {
 		return nil, ErrRunning
 	}
-	listener, err := listen(address(home, appSocket))
+	listener, err := socket.Listen(socket.Address(home, socket.App))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot listen for this home's gateways: %w", err), lock.Unlock())
 	}

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"time"
+
+	"toolfunnel/internal/proc"
+	"toolfunnel/internal/socket"
 )
 
 const (
@@ -55,7 +58,7 @@ func FindApp() (string, error) {
 
 // Open shows the window of a home's app, and starts the app if need be.
 func Open(ctx context.Context, home string) error {
-	conn, err := dial(address(home, appSocket))
+	conn, err := socket.Dial(socket.Address(home, socket.App))
 	if err != nil {
 		conn, err = start(ctx, home)
 		if err != nil {
@@ -95,7 +98,7 @@ func start(ctx context.Context, home string) (net.Conn, error) {
 	if !HasDisplay() {
 		return nil, ErrNoDisplay
 	}
-	cmd, err := startDetached(func() *exec.Cmd {
+	cmd, err := proc.StartDetached(func() *exec.Cmd {
 		cmd := exec.Command(app, "--config-dir", home)
 		cmd.Dir, _ = os.UserHomeDir() // the app must not hold a client's project folder
 		return cmd
@@ -115,8 +118,8 @@ func start(ctx context.Context, home string) (net.Conn, error) {
 func await(ctx context.Context, home string, failed <-chan error) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	for at := address(home, appSocket); ; {
-		conn, err := dial(at)
+	for at := socket.Address(home, socket.App); ; {
+		conn, err := socket.Dial(at)
 		if err == nil {
 			return conn, nil
 		}

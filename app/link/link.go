@@ -15,20 +15,6 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
-// runDir is the folder of a home that holds the app's lock and socket.
-const runDir = "run"
-
-// appSocket is the name of the app's address.
-const appSocket = "app"
-
-// suffix sets a gateway's address apart from the app's, which gateways of any version must find.
-func suffix(name string) string {
-	if name == appSocket {
-		return ""
-	}
-	return "/" + name
-}
-
 // greeting opens a connection. One of its fields is set.
 type greeting struct {
 	Reports  bool           `json:"reports,omitzero"`

@@ -48,6 +48,10 @@ type Upstream struct {
 	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s, or 45 s for a remote
 	// IdleStopSeconds beats the setting of the same name. Zero means never.
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
+	// Share has it run once for all the clients that would launch it alike.
+	Share bool `json:"share,omitzero"`
+	// MaxConcurrent queues the calls beyond this many, across clients if it is shared. Zero is no limit.
+	MaxConcurrent int `json:"maxConcurrent,omitzero"`
 	// HoldChanged keeps changed and new tools from running until they are reviewed.
 	HoldChanged bool `json:"holdChanged,omitzero"`
 	// Untrusted, if set, says whether its results come from the open world, whatever its tools' hints say.
@@ -106,6 +110,11 @@ func (u *Upstream) Validate() error {
 		return problem.InField("id", "id is missing")
 	case u.LegacyPin && u.ModernOnly:
 		return problem.InField("legacyPin", "legacyPin and modernOnly exclude each other").WithCure("keep one")
+	case u.MaxConcurrent < 0:
+		return problem.InField("maxConcurrent", "maxConcurrent cannot be negative").WithCure("use 0 for no limit")
+	case u.Share && (u.Kind() == HTTP || u.Kind() == SSE):
+		return problem.InField("share", "share is for a local server: a remote one has no process here").
+			WithCure("switch it off")
 	}
 	switch u.Kind() {
 	case Stdio:

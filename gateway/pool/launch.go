@@ -48,12 +48,16 @@ func (p *Pool) cacheKey(u *home.Upstream) string {
 	if u.CAFile != "" || u.InheritEnv != nil { // apart, so that the keys of entries without them stay
 		launch = append(launch, rawjson.Marshal([]any{u.CAFile, u.InheritEnv})...)
 	}
+	shape := strings.Join(capabilityNames(p.relayed), ",")
+	if u.Share {
+		shape = "shared"
+	}
 	project := u.Project
 	if strings.Contains(string(launch), home.ProjectDir) ||
 		u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
 		project = cmp.Or(project, p.options.ProjectDir)
 	}
-	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, p.shape()))
+	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, shape))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -120,16 +124,20 @@ func (l *Launch) limitStart(ctx context.Context) (context.Context, context.Cance
 	return timeout.Context(ctx, limit, late)
 }
 
-func (m *Member) connect(
-	ctx context.Context, launch *Launch, notified func(string, rawjson.Object),
-) (*upstream.Conn, error) {
-	u := launch.Upstream
+// connect's connection is of no use if there is an error.
+func (p *process) connect(ctx context.Context) (connection, error) {
+	m, u := p.member, p.launch.Upstream
 	options := m.pool.options
 	known := m.store.Known()
 	config := upstream.Config{
 		Era: eraFor(u, known), Client: m.client, Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
 		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
-		Notified:       notified,
+		Notified:       p.notified,
+	}
+	if u.Share {
+		if conn, err := p.join(ctx, config); p.unshared == nil {
+			return conn, err
+		}
 	}
 	if u.Kind() == home.Stdio {
 		config.Dial = upstream.Stdio(u.ID, Command(u))

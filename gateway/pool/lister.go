@@ -160,7 +160,7 @@ func (l *lister) listOne(
 func (l *lister) publish(ctx context.Context, edits ...func(*listings.Listing)) {
 	m := l.process.member
 	first := m.Listing() == nil
-	changed := m.store.Update(ctx, m.pool.capabilityNames, func(listing *listings.Listing) {
+	changed := m.store.Update(ctx, capabilityNames(m.presented()), func(listing *listings.Listing) {
 		for _, edit := range edits {
 			edit(listing)
 		}

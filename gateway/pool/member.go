@@ -11,6 +11,7 @@ import (
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
+	"toolfunnel/gateway/share"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -25,6 +26,7 @@ type Member struct {
 	client   mcp.Client // as the upstream is told
 	config   atomic.Pointer[home.Upstream]
 	store    *listings.Store
+	queue    share.Queue
 	ctx      context.Context // ends with the member
 	cancel   context.CancelFunc
 
@@ -38,6 +40,9 @@ type state struct {
 	launch  *Launch  // of the last process that got as far
 	failure error    // why it is stopped
 	backoff backoff
+
+	lastEnded        <-chan struct{} // of the latest process
+	stoppedElsewhere time.Time       // when it was, being shared, last stopped through another client
 
 	calls         int  // in flight
 	wanted        bool // a call has come, or is likely to
@@ -97,7 +102,7 @@ func (m *Member) Relist() <-chan struct{} {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if m.state.process == p && !m.state.wanted {
-			m.stopLocked("idle")
+			m.stopLocked("idle", nil)
 		}
 	}()
 	return done
@@ -139,6 +144,7 @@ func (m *Member) startLocked() (*process, error) {
 	}
 	p := newProcess(m)
 	m.state.process = p
+	m.state.lastEnded = p.ended
 	m.pool.work.Go(p.run)
 	return p, nil
 }
@@ -146,6 +152,11 @@ func (m *Member) startLocked() (*process, error) {
 // lostLocked notes that a running process has ended by itself.
 func (m *Member) lostLocked(p *process) {
 	if m.state.process != p {
+		return
+	}
+	if errors.Is(p.conn.Err(), share.ErrStopped) {
+		m.stopLocked("stopped", nil)
+		m.state.stoppedElsewhere = time.Now()
 		return
 	}
 	failure := p.launch.conceal(fmt.Errorf("the upstream %q stopped: %w", m.id, p.conn.Err()))
@@ -193,6 +204,14 @@ func (m *Member) send(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	p, err := m.use(ctx)
 	if err != nil {
 		return nil, err
+	}
+	leave, err := p.takeTurn(ctx, call.Method)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if cause := p.conn.Err(); cause != nil {
+		return nil, p.launch.conceal(fmt.Errorf("the call did not reach the upstream %q: %w", m.id, cause))
 	}
 	setting := "requestTimeoutMs"
 	call.Timeout = milliseconds(m.Config().RequestTimeoutMs, defaultRequestTimeout)
@@ -242,19 +261,34 @@ func (m *Member) Notify(method string, params rawjson.Object) {
 	}
 }
 
-// Stop ends the upstream's process and forgets its failures. Its next use starts it again.
-func (m *Member) Stop() {
+// orderSpread is how long one order to stop may take to reach every gateway.
+const orderSpread = 5 * time.Second
+
+// Stop ends the upstream's process, for all who share it, and forgets its failures. Its next
+// use starts it again. It reports whether the upstream had been started, or had failed to.
+func (m *Member) Stop() (wasStarted bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stopLocked("stopped")
+	wasStarted = m.state.process != nil || m.state.failure != nil || m.store.Known().Failure != nil ||
+		time.Since(m.state.stoppedElsewhere) < orderSpread
+	m.state.stoppedElsewhere = time.Time{}
+	m.stopLocked("stopped", share.ErrStopped)
+	return wasStarted
 }
 
-func (m *Member) stopLocked(reason string) {
+// Release is Stop for this client alone.
+func (m *Member) Release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stopLocked("stopped", nil)
+}
+
+func (m *Member) stopLocked(reason string, cause error) {
 	if p := m.state.process; p != nil {
 		if p.isRunning() {
 			m.audit("disconnect", "reason", reason)
 		}
-		p.stop()
+		p.stop(cause)
 	}
 	m.state.process = nil
 	m.state.wanted = false
@@ -277,7 +311,7 @@ func (m *Member) stopIfIdle(seconds float64) {
 	}
 	idle := time.Since(m.state.lastUsed)
 	if seconds > 0 && idle.Seconds() > seconds || !m.state.wanted && idle > unwantedLifetime {
-		m.stopLocked("idle")
+		m.stopLocked("idle", nil)
 	}
 }
 

@@ -4,12 +4,12 @@ package pool
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
+	"toolfunnel/gateway/share"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -37,10 +37,9 @@ type Options struct {
 
 // Pool is the upstreams of one client.
 type Pool struct {
-	home            *home.Home
-	options         Options
-	relayed         rawjson.Value // those of the client's capabilities that we can bridge
-	capabilityNames []string      // the same, sorted, for pins and cache keys
+	home    *home.Home
+	options Options
+	relayed rawjson.Value // those of the client's capabilities that we can bridge
 
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -56,25 +55,36 @@ func New(h *home.Home, options Options) *Pool {
 	}
 	relayed := rawjson.Members(options.Client.Capabilities).Only("elicitation", "roots", "sampling")
 	p := &Pool{home: h, options: options, relayed: relayed.Value()}
-	for _, capability := range relayed {
-		p.capabilityNames = append(p.capabilityNames, capability.Name)
-		for _, feature := range rawjson.Members(capability.Value).Only("url", "tools") {
-			p.capabilityNames = append(p.capabilityNames, capability.Name+"."+feature.Name)
-		}
-	}
-	slices.Sort(p.capabilityNames)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.members.Store(new([]*Member))
 	return p
 }
 
-func (p *Pool) shape() string { return strings.Join(p.capabilityNames, ",") }
+// capabilityNames are sorted, for pins and cache keys.
+func capabilityNames(capabilities rawjson.Value) (names []string) {
+	for _, capability := range rawjson.Members(capabilities) {
+		names = append(names, capability.Name)
+		for _, feature := range rawjson.Members(capability.Value).Only("url", "tools") {
+			names = append(names, capability.Name+"."+feature.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// presented are the capabilities that the member's listing depends on.
+func (m *Member) presented() rawjson.Value {
+	if m.Config().Share {
+		return m.client.Capabilities
+	}
+	return m.pool.relayed
+}
 
 // Members are in the order that Sync was given.
 func (p *Pool) Members() []*Member { return *p.members.Load() }
 
 // Sync makes the members those of upstreams, presented with identity as their
-// client. The wrapped one, if any, is shown the real client. A member whose
+// client. The wrapped one, if any, is shown the real client unless it is shared. A member whose
 // launch is unchanged keeps its process. Calls of Sync must not overlap.
 func (p *Pool) Sync(upstreams []*home.Upstream, identity rawjson.Value, wrapped string) {
 	old := map[string]*Member{}
@@ -84,7 +94,10 @@ func (p *Pool) Sync(upstreams []*home.Upstream, identity rawjson.Value, wrapped 
 	members := make([]*Member, 0, len(upstreams))
 	for _, u := range upstreams {
 		client := mcp.Client{Info: identity, Capabilities: p.relayed}
-		if own := p.options.Client; u.ID == wrapped && own.Info.Kind() == '{' && own.Capabilities.Kind() == '{' {
+		switch own := p.options.Client; {
+		case u.Share:
+			client.Capabilities = rawjson.Value(share.Capabilities)
+		case u.ID == wrapped && own.Info.Kind() == '{' && own.Capabilities.Kind() == '{':
 			client = own
 		}
 		m := old[u.ID]

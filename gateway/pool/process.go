@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"toolfunnel/gateway/share"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -19,23 +20,26 @@ type process struct {
 	member  *Member
 	began   time.Time
 	ctx     context.Context
-	stop    context.CancelFunc
+	stop    context.CancelCauseFunc
+	after   <-chan struct{} // the end of the member's process before it; may be nil
+	ended   chan struct{}
 	changes chan struct{} // holds a token once the upstream has said that a list has changed
 	uses    chan struct{} // holds one once a call has ended
 
-	started chan struct{} // closed when the fields below are final
-	launch  *Launch
-	conn    *upstream.Conn
-	lister  *lister
-	err     error // why it did not start
+	started  chan struct{} // closed when the fields below are final
+	launch   *Launch
+	conn     connection
+	unshared *problem.Error // why it is the client's own, though it is to be shared
+	lister   *lister
+	err      error // why it did not start
 }
 
 func newProcess(m *Member) *process {
 	p := &process{
-		member: m, began: time.Now(),
+		member: m, began: time.Now(), after: m.state.lastEnded, ended: make(chan struct{}),
 		changes: make(chan struct{}, 1), uses: make(chan struct{}, 1), started: make(chan struct{}),
 	}
-	p.ctx, p.stop = context.WithCancel(m.ctx)
+	p.ctx, p.stop = context.WithCancelCause(m.ctx)
 	return p
 }
 
@@ -66,13 +70,14 @@ func (p *process) wait(ctx context.Context) error {
 func (p *process) run() {
 	m := p.member
 	defer m.pool.options.Events.StateChanged()
-	defer p.stop()
+	defer close(p.ended)
+	defer p.stop(nil)
 	m.pool.options.Events.StateChanged()
 	if err := p.start(); err != nil {
 		p.failedToStart(err)
 		return
 	}
-	defer p.conn.Close()
+	defer p.close()
 	m.audit("connect", "command", m.Config().Command, "tools", len(m.Listing().Tools))
 
 	m.mu.Lock()
@@ -113,7 +118,7 @@ func (p *process) start() (err error) {
 	}
 	ctx, cancel := p.launch.limitStart(p.ctx)
 	defer cancel()
-	p.conn, err = m.connect(ctx, p.launch, p.notified)
+	p.conn, err = p.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -125,7 +130,7 @@ func (p *process) start() (err error) {
 		err = p.ctx.Err()
 	}
 	if err != nil {
-		p.conn.Close()
+		p.close()
 	}
 	return err
 }
@@ -138,7 +143,7 @@ func (p *process) failedToStart(cause error) {
 		err = errors.New(err.Error())
 	}
 	failure := p.launch.conceal(err)
-	wasStopped := p.ctx.Err() != nil
+	wasStopped := p.ctx.Err() != nil || errors.Is(cause, share.ErrStopped)
 	if wasStopped {
 		failure = problem.New(problem.Failed, "the upstream %q was stopped while it started", m.id).WithCure("call again")
 	} else {
@@ -153,6 +158,8 @@ func (p *process) failedToStart(cause error) {
 		m.state.process = nil
 		if !wasStopped {
 			m.state.failure = failure
+		} else if p.ctx.Err() == nil {
+			m.state.stoppedElsewhere = time.Now()
 		}
 		if !wasStopped && !isSetup(cause) {
 			m.state.backoff.failed()

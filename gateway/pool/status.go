@@ -1,6 +1,10 @@
 package pool
 
-import "toolfunnel/internal/problem"
+import (
+	"toolfunnel/gateway/share"
+	"toolfunnel/internal/problem"
+	"toolfunnel/mcp/upstream"
+)
 
 // The states of an upstream.
 const (
@@ -26,10 +30,34 @@ type Status struct {
 	Tools  int    `json:"tools"`
 	PID    int    `json:"pid,omitzero"`
 	Stderr string `json:"stderr,omitzero"`
+	// Host is the pid of the host that runs it, if it is shared.
+	Host int `json:"host,omitzero"`
+	// Unshared is why it runs for this client alone, though it is to be shared.
+	Unshared *problem.Error `json:"unshared,omitzero"`
 }
 
 // Status reports on the member without starting it.
 func (m *Member) Status() Status {
+	status, running := m.standing()
+	if running == nil {
+		return status
+	}
+	switch conn := running.conn.(type) {
+	case *share.Conn:
+		status.Host, status.PID, status.Stderr = conn.Process()
+	case *upstream.Conn:
+		if child := conn.Child(); child != nil {
+			status.PID = child.PID()
+			status.Stderr = child.Stderr()
+		}
+	}
+	status.Stderr = running.launch.hide(status.Stderr)
+	status.Unshared = running.unshared
+	return status
+}
+
+// standing is the part of Status that needs the lock, which must not be held while a host is asked.
+func (m *Member) standing() (_ Status, running *process) {
 	known := m.store.Known()
 	status := Status{ID: m.id, State: Stopped, Listed: known.Listing != nil, Problem: known.Failure}
 	if status.Listed {
@@ -45,10 +73,7 @@ func (m *Member) Status() Status {
 	case p.isRunning():
 		status.State = Running
 		status.Problem = nil
-		if child := p.conn.Child(); child != nil {
-			status.PID = child.PID()
-			status.Stderr = p.launch.hide(child.Stderr())
-		}
+		running = p
 	case p != nil:
 		status.State = Starting
 	case NeedsSignIn(m.state.failure):
@@ -56,7 +81,7 @@ func (m *Member) Status() Status {
 	case status.Problem != nil:
 		status.State = Failed
 	}
-	return status
+	return status, running
 }
 
 // Adopt makes a member that is not running show what other gateways have seen of it since.

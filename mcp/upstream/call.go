@@ -27,6 +27,8 @@ type Call struct {
 	// RelayInput returns a modern server's input_required as the result, for a
 	// modern client to answer by itself.
 	RelayInput bool
+	// Party, on a Shared connection, is the same for the calls of one client. Zero means that nobody can tell.
+	Party int64
 }
 
 // ErrTimeout is within the error of a call whose server stayed silent for too long.
@@ -48,7 +50,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
 
 func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {
 	ctx, stop := context.WithCancelCause(ctx)
-	e := &exchange{caller: call.Caller, events: newQueue(), fail: stop}
+	e := &exchange{caller: call.Caller, party: call.Party, events: newQueue(), fail: stop}
 	c.mu.Lock()
 	c.lastID++
 	number := c.lastID
@@ -110,6 +112,7 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 			if failure, ok := errors.AsType[undelivered](context.Cause(ctx)); ok {
 				return nil, failure.error
 			}
+			c.abandon(number, e)
 			if call.Method != "initialize" && call.Method != "server/discover" {
 				go c.post(&mcp.Message{Method: "notifications/cancelled", Params: rawjson.Object{{Name: "requestId", Value: id}}})
 			}
@@ -136,15 +139,15 @@ func (c *Conn) withMeta(call Call, id rawjson.Value, version string) rawjson.Obj
 		meta = append(meta,
 			rawjson.Member{Name: spec.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
 			rawjson.Member{Name: spec.MetaKeyClientInfo, Value: c.config.Client.Info},
-			rawjson.Member{Name: spec.MetaKeyClientCapabilities, Value: c.capabilities(call.Caller)},
+			rawjson.Member{Name: spec.MetaKeyClientCapabilities, Value: c.capabilities(call)},
 			rawjson.Member{Name: spec.MetaKeyLogLevel, Value: wantedLogLevel(call.Caller)})
 	}
 	return mcp.WithMeta(call.Params, meta)
 }
 
-func (c *Conn) capabilities(caller mcp.Caller) rawjson.Value {
-	if caller != nil && caller.Client().Modern() {
-		return caller.Client().Capabilities
+func (c *Conn) capabilities(call Call) rawjson.Value {
+	if call.Caller != nil && (call.Caller.Client().Modern() || call.Party != 0) {
+		return call.Caller.Client().Capabilities
 	}
 	return c.config.Client.Capabilities
 }

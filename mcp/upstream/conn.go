@@ -60,6 +60,7 @@ type Conn struct {
 	activity  activity
 	lastID    int
 	pending   map[int]*exchange
+	abandoned []abandoned
 	held      []*mcp.Message  // questions that wait for the next call
 	rootsDone <-chan struct{} // closed when the server has applied our latest roots
 	logLevel  string          // last set on a legacy server
@@ -69,6 +70,7 @@ type Conn struct {
 // exchange is one request of ours that awaits its response.
 type exchange struct {
 	caller mcp.Caller // nil for the connection's own requests
+	party  int64
 	events *queue
 	fail   context.CancelCauseFunc
 }
@@ -176,6 +178,7 @@ func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 			m.ID = within
 		}
 		owner = c.pending[number(m.ID)]
+		c.abandoned = slices.DeleteFunc(c.abandoned, func(a abandoned) bool { return a.id == number(m.ID) })
 	case m.Method == "notifications/progress":
 		owner = c.pending[number(m.Params.Get("progressToken"))]
 	case m.Method == "notifications/message" || m.IsRequest() && m.Method != "ping":
@@ -206,9 +209,12 @@ func (c *Conn) ownerLocked(within rawjson.Value) *exchange {
 		case e.caller == nil:
 		case oldest == nil:
 			oldest = e
-		case c.config.Shared:
+		case c.config.Shared && (e.party == 0 || e.party != oldest.party):
 			return nil
 		}
+	}
+	if oldest != nil && c.othersMayAskLocked(oldest.party) {
+		return nil
 	}
 	return oldest
 }

@@ -1,13 +1,12 @@
 //go:build !windows
 
-package link
+package socket
 
 import (
 	"crypto/sha256"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 
@@ -17,10 +16,10 @@ import (
 // maxSocketPath is the limit on macOS, which has the lowest.
 const maxSocketPath = 103
 
-// address depends on no variable, since clients start us with environments of their own.
-func address(home, name string) string {
+// Address depends on no variable, since clients start us with environments of their own.
+func Address(home, name string) string {
 	home = paths.Real(home)
-	if path := filepath.Join(home, runDir, name+".sock"); len(path) <= maxSocketPath {
+	if path := filepath.Join(home, Dir, name+".sock"); len(path) <= maxSocketPath {
 		return path
 	}
 	digest := sha256.Sum256([]byte(home + suffix(name)))
@@ -40,15 +39,16 @@ func checkPrivate(dir string) error {
 	return nil
 }
 
-func dial(address string) (net.Conn, error) {
+// Dial connects, unless another user could be listening.
+func Dial(address string) (net.Conn, error) {
 	if err := checkPrivate(filepath.Dir(address)); err != nil {
 		return nil, err
 	}
 	return net.Dial("unix", address)
 }
 
-// listen is called under the app's lock, or for a new name, so a socket that exists is a dead process's.
-func listen(address string) (net.Listener, error) {
+// Listen is called under a lock, or for a new name, so a socket that exists is a dead process's.
+func Listen(address string) (net.Listener, error) {
 	if err := os.MkdirAll(filepath.Dir(address), 0o700); err != nil {
 		return nil, err
 	}
@@ -57,11 +57,4 @@ func listen(address string) (net.Listener, error) {
 	}
 	_ = os.Remove(address) // if it stays, Listen says so
 	return net.Listen("unix", address)
-}
-
-// startDetached starts a program that outlives us and our terminal.
-func startDetached(command func() *exec.Cmd) (*exec.Cmd, error) {
-	cmd := command()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd, cmd.Start()
 }

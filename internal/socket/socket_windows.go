@@ -1,13 +1,11 @@
-package link
+package socket
 
 import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net"
-	"os/exec"
 	"strings"
-	"syscall"
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
@@ -15,12 +13,14 @@ import (
 	"toolfunnel/internal/paths"
 )
 
-func address(home, name string) string {
+// Address names a pipe of a home.
+func Address(home, name string) string {
 	digest := sha256.Sum256([]byte(strings.ToLower(paths.Real(home)) + suffix(name)))
 	return fmt.Sprintf(`\\.\pipe\toolfunnel-%x`, digest[:12])
 }
 
-func dial(address string) (net.Conn, error) {
+// Dial connects, unless another user could be listening.
+func Dial(address string) (net.Conn, error) {
 	conn, err := winio.DialPipe(address, nil)
 	if err != nil {
 		return nil, err
@@ -44,12 +44,13 @@ func checkOwner(conn net.Conn) error {
 		return err
 	}
 	if owner, _, err := security.Owner(); err != nil || owner == nil || !owner.Equals(user.User.Sid) {
-		return errors.New("the app's pipe belongs to another user")
+		return errors.New("ToolFunnel's pipe belongs to another user")
 	}
 	return nil
 }
 
-func listen(address string) (net.Listener, error) {
+// Listen makes a pipe that only our user can open.
+func Listen(address string) (net.Listener, error) {
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
 	if err != nil {
 		return nil, err
@@ -58,18 +59,4 @@ func listen(address string) (net.Listener, error) {
 	return winio.ListenPipe(address, &winio.PipeConfig{
 		SecurityDescriptor: onlyUser, InputBufferSize: 64 << 10, OutputBufferSize: 4 << 10,
 	})
-}
-
-// startDetached starts a program that outlives us, and our client's job if that allows it.
-func startDetached(command func() *exec.Cmd) (cmd *exec.Cmd, err error) {
-	for _, breakaway := range []uint32{windows.CREATE_BREAKAWAY_FROM_JOB, 0} {
-		cmd = command()
-		flags := windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP | breakaway
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: flags}
-		err = cmd.Start()
-		if err == nil {
-			break
-		}
-	}
-	return cmd, err
 }

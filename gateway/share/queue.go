@@ -1,0 +1,63 @@
+package share
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Queue lets a limited number of calls run at once, in the order of their arrival. The zero value is ready.
+type Queue struct {
+	mu      sync.Mutex
+	running int
+	waiting []*waiter
+}
+
+// Each call brings its own limit, so that an edit governs the next one.
+type waiter struct {
+	limit    int
+	admitted chan struct{}
+}
+
+// Enter waits until fewer than limit calls run. Unless it fails, the caller must leave. A limit of 0 is none.
+func (q *Queue) Enter(ctx context.Context, limit int) (leave func(), err error) {
+	if limit <= 0 {
+		return func() {}, nil
+	}
+	w := &waiter{limit: limit, admitted: make(chan struct{})}
+	q.mu.Lock()
+	q.waiting = append(q.waiting, w)
+	q.admitLocked()
+	q.mu.Unlock()
+
+	leave = func() { q.leave(w) }
+	select {
+	case <-w.admitted:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		leave()
+		return nil, context.Cause(ctx)
+	}
+	return leave, nil
+}
+
+func (q *Queue) leave(w *waiter) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	select {
+	case <-w.admitted:
+		q.running--
+	default:
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *waiter) bool { return other == w })
+	}
+	q.admitLocked()
+}
+
+func (q *Queue) admitLocked() {
+	for len(q.waiting) > 0 && q.running < q.waiting[0].limit {
+		close(q.waiting[0].admitted)
+		q.waiting = q.waiting[1:]
+		q.running++
+	}
+}
