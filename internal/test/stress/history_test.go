@@ -28,8 +28,11 @@ func TestEightGatewaysKeepOneHistory(t *testing.T) {
 	for gateway := range clientCount {
 		c := h.Connect()
 		load.Go(func() {
-			isVictim := gateway == 0
-			for began := time.Now(); time.Since(began) < length && !(isVictim && time.Since(began) > length/2); {
+			isVictim, life := gateway == 0, length
+			if isVictim {
+				life /= 2
+			}
+			for began := time.Now(); time.Since(began) < life; {
 				c.Run("up_echo", M{"gateway": gateway, "n": len(answered[gateway]), "note": "Bearer " + token}).OK()
 				answered[gateway] = append(answered[gateway], time.Now())
 				time.Sleep(time.Millisecond)
