@@ -107,22 +107,12 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 
 // addPasted is `upstreams add --from`. Like the plain form, it keeps a server
 // that does not start, and then fails.
-func (e *env) addPasted(ctx context.Context, file string, args []string, untested bool) error {
-	if len(args) > 1 {
-		return errors.New("with --from, give at most an id")
-	}
-	snippet, err := e.readInput(file)
-	if err != nil && !strings.Contains(file, " ") && strings.IndexByte(file, ':') < 2 {
-		return err
-	}
-	if err != nil { // it is no file's name, but the command or link itself
-		snippet = []byte(file)
-	}
+func (e *env) addPasted(ctx context.Context, snippet, id string, untested bool) error {
 	manager, err := clients.New(e.home.Dir)
 	if err != nil {
 		return err
 	}
-	servers, err := manager.AddPasted(ctx, e.ops, string(snippet), strings.Join(args, ""), false)
+	servers, err := manager.AddPasted(ctx, e.ops, snippet, id, false)
 	if err != nil {
 		return err
 	}

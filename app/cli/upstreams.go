@@ -20,7 +20,10 @@ import (
 func (e *env) upstreamsCommand() *cobra.Command {
 	return group("upstreams", "Attach and manage MCP servers",
 		e.command("list", "List the upstreams, without starting them", cobra.NoArgs, e.listUpstreams),
+		e.searchRegistryCommand(),
 		e.upstreamsAddCommand(),
+		e.outdatedCommand(),
+		e.upgradeCommand(),
 		e.upstreamsSetCommand(),
 		e.upstreamsRenameCommand(),
 		e.onUpstream("restart ID", "Start an upstream anew, for every client that runs it", cobra.ExactArgs(1),

@@ -109,18 +109,23 @@ func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 
 func (e *env) upstreamsAddCommand() *cobra.Command {
 	var given upstreamFlags
-	var from string
+	var published installFlags
+	isPublished := func() bool { return published.from != "" || published.name != "" }
 	idOrSnippet := func(cmd *cobra.Command, args []string) error {
-		if from != "" {
+		if isPublished() {
 			return nil
 		}
 		return cobra.MinimumNArgs(1)(cmd, args)
 	}
 	var cmd *cobra.Command
-	cmd = e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --from FILE)", "Attach an MCP server, and try it",
-		idOrSnippet, func(ctx context.Context, args []string) error {
-			if from != "" {
-				return e.addPasted(ctx, from, args, given.untested)
+	cmd = e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --registry NAME | [ID] --from FILE)",
+		"Attach an MCP server, and try it", idOrSnippet, func(ctx context.Context, args []string) error {
+			if isPublished() {
+				published.untested = given.untested
+				return e.addPublished(ctx, &published, args)
+			}
+			if published.values != nil || published.via != "" || published.hash != "" {
+				return errors.New("--set, --via and --sha256 go with --registry or --from")
 			}
 			u := home.Upstream{ID: args[0]}
 			if err := given.apply(cmd, &u, args[1:]); err != nil {
@@ -137,9 +142,15 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 	cmd.Example = "  toolfunnel upstreams add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +
 		"  toolfunnel upstreams add tracker https://mcp.example.com/mcp --header 'Authorization: Bearer ${secret:tracker}'"
 	given.declare(cmd)
-	cmd.Flags().StringVar(&from, "from", "", "read the server from a README's snippet in `FILE`, or - for standard input")
+	published.declare(cmd)
+	cmd.Flags().StringVar(&published.name, "registry", "", "install this server of the registry, as `NAME[@VERSION]`")
+	cmd.Flags().StringVar(&published.from, "from", "",
+		"read a README's snippet, a server.json or an .mcpb bundle from `FILE`, or - for standard input")
+	cmd.Flags().StringVar(&published.via, "via", "", "the `WAY` to install it, such as npm, oci or remote")
+	cmd.MarkFlagsMutuallyExclusive("from", "registry")
 	for _, setting := range slices.AppendSeq([]string{"env", "header", "url"}, maps.Keys(fieldsOfFlags)) {
 		cmd.MarkFlagsMutuallyExclusive("from", setting)
+		cmd.MarkFlagsMutuallyExclusive("registry", setting)
 	}
 	return cmd
 }

@@ -14,15 +14,17 @@ import (
 
 var list = Function{
 	Instructions: "Lists what is configured, switched off or not: local tools, " +
-		"upstream servers (with their secrets hidden) or hooks.",
-	InputSchema: `{"type":"object","properties":{"kind":{"type":"string","enum":["tools","mcps","hooks"]},` +
-		`"includeHidden":{"type":"boolean"}},"required":["kind"]}`,
+		"upstream servers (with their secrets hidden) or hooks. " +
+		"The kind registry, with a query, searches the servers that could be added.",
+	InputSchema: `{"type":"object","properties":{"kind":{"type":"string","enum":["tools","mcps","hooks","registry"]},` +
+		`"query":{"type":"string"},"includeHidden":{"type":"boolean"}},"required":["kind"]}`,
 	ReadOnly: always,
 	Run:      withArgs(inventory),
 }
 
 type listArgs struct {
 	Kind          string `json:"kind"`
+	Query         string `json:"query"`
 	IncludeHidden bool   `json:"includeHidden"`
 }
 
@@ -49,6 +51,8 @@ func inventory(_ context.Context, env Env, args listArgs) (any, error) {
 					describeUpstream(u).With("exposed", rawjson.Marshal(describeRows(s.Servers.Expose, u.ID))).Value())
 			}
 		}
+	case "registry":
+		items, err = searchRegistry(env, args.Query)
 	case "hooks":
 		for _, h := range s.Hooks.Hooks {
 			spec := h.Spec

@@ -25,19 +25,21 @@ const trialPatience = 30 * time.Second
 var mcpAdd = Function{
 	checkable: true,
 	Instructions: "Attaches an MCP server, tries it, and reports its tools or its error. Give command and args, or url. " +
+		"For a server from the registry give registry (NAME@VERSION), and in values what it asks for. " +
 		"Write a token as ${secret:NAME} or ${env:NAME}, never as its value. " +
 		"Each expose item lists one tool at the top level. " +
 		"See toolfunnel_howto, topic add-mcp.",
 	InputSchema: `{"type":"object","properties":{"id":{"type":"string"},"command":{"type":"string"},` +
 		`"args":{"type":"array","items":{"type":"string"}},` +
 		`"env":{"type":"object"},"url":{"type":"string"},"headers":{"type":"object"},` +
+		`"registry":{"type":"string"},"via":{"type":"string"},"values":{"type":"object"},` +
 		`"transport":{"type":"string","enum":["stdio","http","sse"]},` +
 		`"cwd":{"type":"string"},"description":{"type":"string"},"enabled":{"type":"boolean"},` +
 		`"timeoutMs":{"type":"number"},` +
 		`"requestTimeoutMs":{"type":"number"},"legacyPin":{"type":"boolean"},"modernOnly":{"type":"boolean"},` +
 		`"expose":{"type":"array","items":{"type":"object","properties":{"tool":{"type":"string"},"as":{"type":"string"},` +
 		`"category":{"type":"string"},"enabled":{"type":"boolean"}},"required":["tool"]}}},"required":["id"]}`,
-	NeedsPerson: outsideArgument,
+	NeedsPerson: whyAddNeedsPerson,
 	Run:         withArgs(addUpstream),
 }
 
@@ -94,7 +96,18 @@ func (env Env) inHome(path string) bool {
 
 type mcpAddArgs struct {
 	Upstream home.Upstream   `json:",embed"`
-	Expose   []home.Exposure `json:"expose"`
+	Expose   []home.Exposure `json:"expose,omitempty"`
+	Registry string          `json:"registry"`
+	Via      string          `json:"via"`
+	Values   home.Values     `json:"values"`
+}
+
+func (args mcpAddArgs) add(ctx context.Context, env Env) (*home.Upstream, error) {
+	if args.Registry != "" {
+		return install(ctx, env, args)
+	}
+	args.Upstream.Installed = nil // only an install may say where a server came from
+	return env.Ops.AddUpstreamKeepingTokensOut(ctx, args.Upstream, args.Expose)
 }
 
 func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
@@ -103,7 +116,7 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 		row.Upstream = args.Upstream.ID
 		row.Enabled = new(row.IsEnabled())
 	}
-	u, err := env.Ops.AddUpstreamKeepingTokensOut(ctx, args.Upstream, args.Expose)
+	u, err := args.add(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +148,9 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 func describeUpstream(u *home.Upstream) rawjson.Object {
 	masked := u.ForModel()
 	shown := fieldsOf(masked)
+	if u.Installed != nil {
+		shown = shown.With("installed", shown.Object("installed").Only("name", "version", "via").Value())
+	}
 	always := rawjson.Of("args", masked.Args, "env", masked.Env, "transport", u.Kind(), "enabled", u.IsEnabled(),
 		"description", u.Description, "legacyPin", u.LegacyPin, "modernOnly", u.ModernOnly)
 	for _, field := range always {

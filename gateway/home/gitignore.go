@@ -25,6 +25,7 @@ const ignored = ignoreHeading + `
 /clients/
 /dist/
 /history/
+/mcp/bundles/
 /run/
 /.lock
 /.seen/

@@ -60,6 +60,9 @@ type Upstream struct {
 	LegacyPin  bool `json:"legacyPin,omitzero"`
 	ModernOnly bool `json:"modernOnly,omitzero"`
 
+	// Installed is set if it came from a registry, a server.json or a bundle.
+	Installed *Installed `json:"installed,omitzero"`
+
 	// Problem is why an entry found on disk cannot start.
 	Problem error `json:"-"`
 	// SecretRevisions is new whenever a secret that the entry names has been set or removed.

@@ -34,6 +34,7 @@ type Settings struct {
 	MaxResultCharsSet         bool // the file has it; the default holds only for calls through the meta-tools
 	IdleStopSeconds           float64
 	History                   History
+	RegistryURL               string // empty for the official one
 	Requires                  []Requirement
 	Profiles                  map[string]Profile
 
@@ -137,6 +138,7 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "history", &s.History.Enabled)
 	optional(&s, file, "historyDays", &s.History.Days)
 	optional(&s, file, "historyMegabytes", &s.History.Megabytes)
+	optional(&s, file, "registryUrl", &s.RegistryURL)
 	optional(&s, file, "requires", &s.Requires)
 	if s.HTTPPort < 1 || s.HTTPPort > 65535 {
 		s.HTTPPort = DefaultHTTPPort

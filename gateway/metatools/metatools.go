@@ -29,7 +29,8 @@ type Server struct {
 	// Survey gives the client's catalogue once the needed upstreams have had their time to be listed.
 	Survey func(ctx context.Context, needed func(*catalog.Catalog) []*pool.Member) *catalog.Catalog
 
-	told sync.Map // for each upstream's id, the instructions that the model has read
+	told      sync.Map // for each upstream's id, the instructions that the model has read
+	suggested sync.Map // the words for which it has been told of servers in the registry
 }
 
 // Call answers tools/call, for a meta-tool or for any other that the client has listed.

@@ -96,6 +96,7 @@ func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Obj
 	for _, query := range queries {
 		a.add(query)
 	}
+	a.notes = append(a.notes, s.suggest(c, queries)...)
 	// A hit without a signature is a long shot, which the model looks up before it calls it.
 	likely := slices.DeleteFunc(slices.Clone(a.shown), func(t *catalog.Tool) bool {
 		return len(a.detailed) > 0 && !a.detailed[t]

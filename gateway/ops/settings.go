@@ -14,6 +14,7 @@ import (
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/registry"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -39,6 +40,7 @@ type Settings struct {
 	ServeLegacy      *bool    `json:"serveLegacy,omitzero"`
 	MaxResultChars   *int     `json:"maxResultChars,omitzero"`
 	IdleStopSeconds  *float64 `json:"idleStopSeconds,omitzero"`
+	RegistryURL      *string  `json:"registryUrl,omitzero"`
 	HistoryDays      *int     `json:"historyDays,omitzero"`
 	HistoryMegabytes *int     `json:"historyMegabytes,omitzero"`
 }
@@ -49,7 +51,7 @@ func SettingsOf(snapshot *home.Snapshot) Settings {
 	return Settings{
 		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
 		ClientVersion: &s.ClientVersion, HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
-		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds,
+		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds, RegistryURL: &s.RegistryURL,
 		HistoryDays:      new(cmp.Or(s.History.Days, home.DefaultHistoryDays)),
 		HistoryMegabytes: new(cmp.Or(s.History.Megabytes, home.DefaultHistoryMegabytes)),
 	}
@@ -63,6 +65,11 @@ func (o Ops) Configure(ctx context.Context, settings Settings) error {
 		names = append(names, setting.Name)
 		if setting.Value[0] == '-' {
 			return problem.InField(setting.Name, "%s cannot be negative", setting.Name)
+		}
+	}
+	if settings.RegistryURL != nil && *settings.RegistryURL != "" {
+		if err := registry.CheckURL(*settings.RegistryURL); err != nil {
+			return err
 		}
 	}
 	if settings.HTTPPort != nil && *settings.HTTPPort > 65535 {

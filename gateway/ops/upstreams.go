@@ -121,7 +121,7 @@ func action(enabled bool) string {
 	return "disable"
 }
 
-// RemoveUpstream deletes an upstream with its curated rows, pins and sign-in, and its name from profiles
+// RemoveUpstream deletes an upstream with its curated rows, pins, sign-in and bundle, and its name from profiles
 // and exceptions. Its tools' dials and the hooks that guard them stay, in case it comes back.
 func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, err error) {
 	var removed *home.Upstream
@@ -143,6 +143,7 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 	}, "mcp_state", "id", id, "action", "remove")
 	if err == nil {
 		o.releaseSecrets(removed, &home.Upstream{})
+		o.releaseBundle(removed)
 	}
 	if err == nil && !o.DryRun {
 		err = os.Remove(pins.Path(o.Home, id))

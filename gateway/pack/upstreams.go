@@ -37,6 +37,7 @@ func (p *packer) packUpstreams() {
 
 func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 	u := *original
+	u.Installed = nil // its pattern may name folders of this computer
 	if u.Project != "" {
 		p.warn("the upstream %s is bound to a project folder here, so it is switched off in the pack", u.ID)
 		u.Project = ""

@@ -98,6 +98,7 @@ func (c *Checker) look(tried map[string]trial) (r Report) {
 		r = append(r, c.Hook(all, hook)...)
 	}
 	c.checkUpstreams(&r, all, tried)
+	c.checkInstalled(&r, all.Snapshot)
 	return r
 }
 

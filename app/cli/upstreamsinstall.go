@@ -1,0 +1,301 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/gateway/registry"
+	"toolfunnel/gateway/registry/recipe"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
+)
+
+// installFlags are what `upstreams add` and `upgrade` are told about a published server.
+type installFlags struct {
+	name, from, via, hash string
+	values                []string
+	yes, untested         bool
+}
+
+func (f *installFlags) declare(cmd *cobra.Command) {
+	options := cmd.Flags()
+	options.StringArrayVar(&f.values, "set", nil, "answer one of a published server's inputs, as `KEY=VALUE`")
+	options.StringVar(&f.hash, "sha256", "", "refuse a bundle unless it has this `HASH`")
+	options.BoolVarP(&f.yes, "yes", "y", false, "install a published server without asking")
+}
+
+// readFrom gives what --from names: a file, standard input, or else the command or link that it is.
+func (e *env) readFrom(from string) (string, error) {
+	text, err := e.readInput(from)
+	if err != nil && (strings.Contains(from, " ") || strings.IndexByte(from, ':') >= 2) {
+		return from, nil
+	}
+	return string(text), err
+}
+
+// offerOf finds what the flags name. If that is a snippet of a client's settings, it returns only that.
+func (e *env) offerOf(ctx context.Context, f *installFlags) (offer *recipe.Offer, snippet string, err error) {
+	isBundle := ops.IsBundle(f.from)
+	if _, err := os.Stat(f.from); err != nil && strings.Contains(f.from, " ") {
+		isBundle = false // it may be the last word of a command
+	}
+	switch {
+	case isBundle:
+		offer, err = ops.OfferInFile(f.from, f.hash)
+		return offer, "", err
+	case f.hash != "":
+		return nil, "", errors.New("--sha256 is for a bundle that --from names")
+	case f.from == "":
+		defer e.progress("Asking the registry")()
+		offer, err = e.ops.OfferNamed(ctx, f.name)
+		return offer, "", err
+	}
+	snippet, err = e.readFrom(f.from)
+	if err == nil && ops.IsOffer(snippet) {
+		offer, err = e.ops.OfferIn(ctx, snippet)
+	}
+	return offer, snippet, err
+}
+
+// addPublished is `upstreams add` with --registry or --from.
+func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) error {
+	if len(args) > 1 {
+		return errors.New("with --from or --registry, give at most an id")
+	}
+	offer, snippet, err := e.offerOf(ctx, f)
+	switch {
+	case err != nil:
+		return err
+	case offer == nil && (f.values != nil || f.via != ""):
+		return errors.New("--set and --via are for a registry's server, a server.json or a bundle, and this is a snippet")
+	case offer == nil:
+		return e.addPasted(ctx, snippet, strings.Join(args, ""), f.untested)
+	}
+	way, err := offer.Choose(f.via)
+	if err != nil {
+		return err
+	}
+	u, err := e.install(ctx, f, recipe.Order{
+		Offer: offer, Way: way, ID: cmp.Or(strings.Join(args, ""), e.ops.FreeID(offer)),
+	})
+	if err != nil {
+		return err
+	}
+	return e.trySaved(ctx, u, "Added", !f.untested)
+}
+
+// install shows an order, asks for what it lacks, and carries it out once the person has agreed.
+func (e *env) install(ctx context.Context, f *installFlags, order recipe.Order) (_ *home.Upstream, err error) {
+	stop := e.progress("Fetching the bundle")
+	order.Way, err = e.ops.FetchBundle(ctx, order.Way)
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	defer registry.Of(e.home).Discard(order.Way.Bundle)
+	order.Answers, err = answersOf(order.Way, f.values)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := e.ops.Plan(order)
+	if err != nil {
+		return nil, err
+	}
+	e.introduce(order)
+	if isTerminal(e.in) && len(plan.Missing) > 0 && order.Way.Runtime() == nil {
+		plan, err = e.askFor(ctx, order, plan.Missing)
+		if err != nil {
+			return nil, err
+		}
+	}
+	verb := "runs, with your rights"
+	if order.Way.Kind == recipe.Remote {
+		verb = "connects to"
+	}
+	e.notef("\nAs %s, it %s:\n  %s\n", order.ID, verb, strings.ReplaceAll(plan.Command(), "\n", "\n  "))
+	for _, note := range plan.Notes {
+		e.notef("%s", note)
+	}
+	if err := e.agree(ctx, order, plan, f.yes); err != nil {
+		return nil, err
+	}
+	return e.ops.Install(ctx, order)
+}
+
+func answersOf(way *recipe.Way, pairs []string) (map[string]string, error) {
+	answers := map[string]string{}
+	for _, pair := range pairs {
+		key, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, errors.New("write it as --set KEY=VALUE") // the text itself may be a secret
+		}
+		input := way.Input(key)
+		if input != nil && input.Format == recipe.Path {
+			value = anchoredPath(way, value)
+		}
+		if input != nil && input.Repeated {
+			value = answers[key] + "\n" + value
+		}
+		answers[key] = value
+	}
+	return answers, nil
+}
+
+// anchoredPath makes a path absolute if it names something here, since the server starts in another folder.
+func anchoredPath(way *recipe.Way, path string) string {
+	_, err := os.Stat("./" + path)
+	if err != nil || path == "" || strings.HasPrefix(path, "/") || way.Kind == recipe.Remote {
+		return path
+	}
+	return anchored("./"+path, "")
+}
+
+// introduce says whose server it is, and what it can be told.
+func (e *env) introduce(order recipe.Order) {
+	offer := order.Offer
+	e.notef("%s %s: %s", offer.Name, offer.Version, offer.Description)
+	if namespace, _, _ := strings.Cut(offer.Name, "/"); offer.Registry != "" {
+		e.notef("Published by %s. Anyone can publish, and nobody has reviewed it.", namespace)
+	}
+	if order.Way.Bundle != nil {
+		e.notef("The bundle's SHA-256 is %s.", order.Way.Bundle.SHA256)
+	}
+	if order.Replaces != nil {
+		e.notef("It replaces version %s, and keeps your values.", order.Replaces.Installed.Version)
+		return
+	}
+	for _, way := range offer.Ways {
+		if way.Key != order.Way.Key && way.Problem == nil {
+			e.notef("Also with --via %s: %.100s", way.Key, way.Package)
+		}
+	}
+	if len(order.Way.Inputs) > 0 {
+		e.notef("Its inputs, for --set KEY=VALUE:")
+	}
+	for _, input := range order.Way.Inputs {
+		traits := flags("required", input.Required, "secret", input.Secret, "repeatable", input.Repeated,
+			input.Format, input.Format == recipe.Boolean || input.Format == recipe.Number)
+		e.notef("  %s%s  %.100s", input.Key, flags(" ("+traits+")", traits != ""), cmp.Or(input.Description, input.Title))
+	}
+}
+
+func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.Input) (_ *recipe.Plan, err error) {
+	for _, input := range missing {
+		var value string
+		if input.Secret {
+			if err := e.home.Secrets().Available(); err != nil { // before anything is typed
+				return nil, err
+			}
+			value, err = e.readSecret(ctx, input.Key)
+		} else {
+			value, err = e.readLine(ctx, "Value of "+input.Key+visible.Line(flags(" ("+strings.Join(input.Choices, ", ")+")",
+				input.Choices != nil)))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if input.Format == recipe.Path {
+			value = anchoredPath(order.Way, value)
+		}
+		order.Answers[input.Key] = value
+	}
+	return e.ops.Plan(order)
+}
+
+func (e *env) readLine(ctx context.Context, prompt string) (string, error) {
+	fmt.Fprintf(e.err, "%s: ", prompt)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(e.in).ReadString('\n')
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-typed:
+		return line, nil
+	case <-ctx.Done():
+		fmt.Fprintln(e.err)
+		return "", exitCode(130)
+	}
+}
+
+// agree asks nobody about an order that would fail anyway.
+func (e *env) agree(ctx context.Context, order recipe.Order, plan *recipe.Plan, yes bool) error {
+	rehearsal := ops.Ops{Home: e.home, DryRun: true}
+	_, err := rehearsal.Install(ctx, order)
+	switch {
+	case err != nil && len(plan.Missing) > 0:
+		err = problem.Of(err).WithCure("add --set %s=VALUE", plan.Missing[0].Key)
+	case err != nil, yes:
+	case !isTerminal(e.in):
+		err = errors.New("nothing is installed yet: to agree to this, add --yes")
+	case !e.confirm(ctx, "Install it?"):
+		err = errors.New("nothing is installed")
+	}
+	if err != nil && e.asJSON {
+		return errors.Join(err, e.printJSON(rawjson.Of("installed", false, "via", order.Way.Key, "command", plan.Command(),
+			"inputs", order.Way.Inputs, "notes", plan.Notes)))
+	}
+	return err
+}
+
+func (e *env) upgradeCommand() *cobra.Command {
+	var f installFlags
+	var version string
+	cmd := e.onUpstream("upgrade ID", "Move an installed server to its latest version, keeping your values",
+		cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+			old, err := e.ops.Upgradable(ctx, args[0], f.from == "")
+			if err != nil {
+				return err
+			}
+			f.name = old.Installed.Name + "@" + version
+			return e.upgrade(ctx, &f, old)
+		})
+	f.declare(cmd)
+	cmd.Flags().StringVar(&f.from, "from", "", "take the new version from a bundle or a server.json in `FILE`")
+	cmd.Flags().StringVar(&version, "to", "", "take this `VERSION`, which may be an older one")
+	cmd.Flags().BoolVar(&f.untested, "no-test", false, "do not start it now")
+	cmd.MarkFlagsMutuallyExclusive("from", "to")
+	return cmd
+}
+
+func (e *env) upgrade(ctx context.Context, f *installFlags, old *home.Upstream) error {
+	offer, _, err := e.offerOf(ctx, f)
+	if err != nil {
+		return err
+	}
+	if offer == nil {
+		return errors.New("--from must name a bundle or a server.json")
+	}
+	_, missing := os.Stat(cmp.Or(ops.BundleDir(e.home, old), e.home.Dir))
+	if offer.Version == old.Installed.Version && f.from == "" && f.values == nil && missing == nil {
+		return e.done(nil, rawjson.Of("id", old.ID, "version", offer.Version, "upgraded", false),
+			"%s is at %s already.", old.ID, offer.Version)
+	}
+	way, err := ops.Successor(offer, old)
+	if err != nil {
+		return err
+	}
+	u, err := e.install(ctx, f, recipe.Order{Offer: offer, Way: way, ID: old.ID, Replaces: old})
+	if err != nil {
+		return err
+	}
+	err = e.trySaved(ctx, u, "Upgraded", !f.untested && u.IsEnabled())
+	if err != nil && f.from == "" {
+		return fmt.Errorf("%w\nTo go back, run `toolfunnel upstreams upgrade %s --to %s`", err, u.ID, old.Installed.Version)
+	}
+	if changes, _ := pins.Pending(e.home, u.ID); len(changes) > 0 { // doctor reports a broken file
+		e.notef("New or changed definitions await review (%d): run `toolfunnel upstreams review %s`.", len(changes), u.ID)
+	}
+	return err
+}
