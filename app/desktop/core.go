@@ -234,5 +234,6 @@ func (c *core) bindings() []any {
 	return []any{
 		&App{core: c}, &Tools{c}, &Upstreams{c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &History{c}, &Auth{c},
 		&Settings{c},
+		&Registry{core: c},
 	}
 }

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Desktop, program, shows } from './support/desktop.ts';
+import { startRegistry } from './support/registry.ts';
 
 const d = new Desktop();
 const rounds = 7;
@@ -107,6 +108,27 @@ async function timeFirstRun(): Promise<number> {
   }
 }
 
+async function timeBrowse(): Promise<number[]> {
+  const registry = await startRegistry();
+  const word = (n: number) => [...n.toString(15)].map((digit) => `${'bcdfghlmnprstvw'[parseInt(digit, 15)]}o`).join('');
+  for (let i = 0; i < 30_000; i++) {
+    const words = Array.from({ length: 12 }, (_, n) => word((i * (2 * n + 7)) % (50 * 2 ** n)));
+    const description = `Search ${words.join(' ')}`;
+    registry.publish({ name: `io.github.user${i}/${word(i)}-mcp`, version: '1.0.0', description });
+  }
+  d.cli('config', 'set', 'registryUrl', registry.url);
+  await d.tab('Upstreams');
+  await d.click('Browse…');
+  await shows(d.front, /30,000 servers, as of/);
+  const times = [];
+  for (let i = 20_000; i < 20_000 + rounds; i++) {
+    await d.page.waitForTimeout(200);
+    times.push(await time({ type: `search ${word(i)}` }, `user${i}/[^]*The best 40 of 30,000`));
+    await time({ type: '' }, 'Anyone can publish');
+  }
+  return times;
+}
+
 const median = (times: number[] = []) => times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
 
 try {
@@ -130,6 +152,7 @@ try {
   const row = (title: string, ms: number, goal: number) => ({ title: `Window: ${title}`, seconds: ms / 1000, goal });
   const rows = [...medians].map(([title, ms]) => row(title, ms, 0.1));
   rows.push(row('the totals and chart of that log', median(totals), 0.3));
+  rows.push(row('a search that 30,000 servers of a registry match', median(await timeBrowse()), 0.05));
   rows.push(row('a first run connects nine servers while a tenth hangs', await timeFirstRun(), 15));
   console.log(JSON.stringify(rows));
 } finally {

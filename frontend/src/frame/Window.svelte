@@ -85,7 +85,7 @@
   EventsOn('failure', failure);
   OnFileDrop((_x, _y, [file]) => {
     if (!file || inDialog()) return;
-    go('tools');
+    go(/(\.mcpb|\.dxt|server\.json)$/i.test(file) ? 'upstreams' : 'tools');
     place.droppedFile = file;
   }, false);
 </script>

@@ -52,6 +52,13 @@
           on={status.history}
           set={History.Enable}
         />
+        <Value
+          label="Registry"
+          hint="Where Browse finds servers. It is contacted only when you ask."
+          placeholder="The official one"
+          value={now.registryUrl ?? ''}
+          set={(registryUrl) => configure({ registryUrl })}
+        />
         <Setting label="Config home" hint={status.home}>
           <CopyButton text={status.home} what="the path" />
           <button onclick={() => Settings.OpenHome().catch(failure)}>Open folder</button>

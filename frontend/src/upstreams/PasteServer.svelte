@@ -2,7 +2,7 @@
   import Servers from '../clients/Servers.svelte';
   import { Task, toast } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
-  import { Upstreams } from '../lib/go.ts';
+  import { Registry, Upstreams, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
@@ -10,7 +10,7 @@
   import Notice from '../ui/Notice.svelte';
   import TextField from '../ui/TextField.svelte';
 
-  const { close }: { close: () => void } = $props();
+  const { install, close }: { install: (wanted: desktop.Wanted) => void; close: () => void } = $props();
   let snippet = $state('');
   let name = $state('');
   const adding = new Task();
@@ -18,6 +18,12 @@
   const error = $derived(textOf(plan.value?.problem));
   const aboutName = $derived(plan.value?.problem?.field === 'id');
   const fresh = $derived(plan.value?.answer?.filter((server) => server.outcome === 'added') ?? []);
+
+  // A server.json has questions of its own, which another dialog asks.
+  $effect(() => {
+    const text = snippet;
+    void Registry.IsOffer(text).then((isOffer) => isOffer && text === snippet && install({ text }));
+  });
 
   async function add() {
     const servers = await Upstreams.Paste(snippet, name, false);
@@ -38,7 +44,7 @@
     mono
     rows={9}
     placeholder={example}
-    hint="As a README gives it for any client: a snippet, an “mcp add” command or an install link. Tokens go to the secret store."
+    hint="As a README gives it for any client: a snippet, an “mcp add” command, an install link or a server.json. Tokens go to the secret store."
     error={aboutName ? '' : error}
     bind:value={snippet}
   />

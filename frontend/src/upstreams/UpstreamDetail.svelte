@@ -12,6 +12,7 @@
   import { findingsOf } from '../lib/health.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import type { Problem } from '../lib/problem.ts';
+  import Origin from '../registry/Origin.svelte';
   import SecretDialog from '../settings/SecretDialog.svelte';
   import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
@@ -26,7 +27,13 @@
   import { stateOf } from './states.ts';
   import WrapDialog from './WrapDialog.svelte';
 
-  const { upstream, edit }: { upstream: desktop.UpstreamRow; edit: () => void } = $props();
+  interface Props {
+    upstream: desktop.UpstreamRow;
+    origin?: desktop.Origin;
+    edit: () => void;
+    install: (wanted: desktop.Wanted) => void;
+  }
+  const { upstream, origin, edit, install }: Props = $props();
   const id = $derived(upstream.id);
   const standing = $derived(stateOf(upstream));
   const isUp = $derived(upstream.state === 'running' || upstream.state === 'starting');
@@ -46,6 +53,8 @@
     const change = { label: 'Edit', act: edit };
     if (code === 'missing-secret')
       return [{ label: 'Set the secret', act: () => (secret = field), cures: true }, change];
+    if (code === 'withdrawn')
+      return origin?.upgrade ? [{ label: 'Upgrade…', act: () => install({ replaces: id }), cures: true }] : [];
     if (code === 'sign-in') return [{ label: 'Sign in', act: signIn, cures: true }];
     return code === 'invalid' || field ? [change] : [change, { label: 'Try again', act: restart }];
   }
@@ -88,6 +97,7 @@
 {#if upstream.unreviewed > 0}<Review {id} held={upstream.hold} />{/if}
 {#if upstream.state === 'running'}<Processes {id} />{/if}
 <Curation {id} />
+{#if origin}<Origin {id} {origin} {install} />{/if}
 
 <Section title="Options">
   <div class="card">

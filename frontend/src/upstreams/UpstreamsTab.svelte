@@ -1,10 +1,12 @@
 <script lang="ts">
   import { failure } from '../lib/feedback.svelte.ts';
   import { count } from '../lib/format.ts';
-  import { Upstreams, type desktop } from '../lib/go.ts';
+  import { Registry, Upstreams, type desktop } from '../lib/go.ts';
   import { findingsOf, isBroken } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
+  import Browse from '../registry/Browse.svelte';
+  import Install from '../registry/Install.svelte';
   import Empty from '../ui/Empty.svelte';
   import Icon from '../ui/Icon.svelte';
   import Page from '../ui/Page.svelte';
@@ -31,6 +33,26 @@
 
   let opened = $state.raw<desktop.UpstreamDraft>();
   let pasting = $state(false);
+  let browsing = $state(false);
+  let wanted = $state.raw<desktop.Wanted>();
+  const origins = live(['home'], Registry.Origins);
+  const originOf = (id: string) => (origins.value && Object.hasOwn(origins.value, id) ? origins.value[id] : undefined);
+
+  function install(server: desktop.Wanted) {
+    pasting = false;
+    wanted = server;
+  }
+
+  function show(id: string) {
+    browsing = false;
+    place.upstream = id;
+  }
+
+  $effect(() => {
+    if (!place.droppedFile) return;
+    install({ file: place.droppedFile });
+    place.droppedFile = '';
+  });
 
   const add = () =>
     (opened = {
@@ -49,11 +71,17 @@
 </script>
 
 {#snippet shown(upstream?: desktop.UpstreamRow)}
-  {#each upstream ? [upstream] : [] as row (row.id)}<UpstreamDetail upstream={row} edit={() => edit(row.id)} />{/each}
+  {#each upstream ? [upstream] : [] as row (row.id)}<UpstreamDetail
+      upstream={row}
+      origin={originOf(row.id)}
+      {install}
+      edit={() => edit(row.id)}
+    />{/each}
 {/snippet}
 
 <Page title="Upstreams" about="The MCP servers behind the gateway." fills>
   {#snippet actions()}
+    <button onclick={() => (browsing = true)}>Browse…</button>
     <button onclick={() => (pasting = true)}>Paste a snippet…</button>
     <button class="primary" onclick={add}><Icon name="add" />Add server</button>
   {/snippet}
@@ -63,9 +91,10 @@
     <Empty
       icon="upstreams"
       title="No servers yet"
-      text="Add an MCP server once, and every client has it. Most READMEs give a snippet that you can paste as it is."
+      text="Add an MCP server once, and every client has it. Find one in the registry, paste a README’s snippet, or drop an .mcpb bundle here."
     >
-      <button class="primary" onclick={() => (pasting = true)}>Paste a snippet</button>
+      <button class="primary" onclick={() => (browsing = true)}>Browse the registry</button>
+      <button onclick={() => (pasting = true)}>Paste a snippet</button>
       <button onclick={() => (place.tab = 'clients')}>Import from a client</button>
     </Empty>
   {:else}
@@ -74,6 +103,7 @@
         <ul aria-label="Upstreams">
           {#each rows as row, i (i)}
             {const state = $derived(stateOf(row))}
+            {const origin = $derived(originOf(row.id))}
             <li
               class={['entry', { current: row === current, implied: !current && row === byDefault, off: !row.enabled }]}
             >
@@ -83,6 +113,13 @@
                   <span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">
                       Review
                     </span>{/if}
+                  {#if origin?.status === 'deleted'}
+                    <span class="badge bad">Deleted</span>
+                  {:else if origin?.status === 'deprecated'}
+                    <span class="badge warn">Deprecated</span>
+                  {:else if origin?.upgrade}
+                    <span class="badge accent">Upgrade</span>
+                  {/if}
                 </span>
                 <span class="muted small clip state">
                   {state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}
@@ -100,7 +137,9 @@
 </Page>
 
 {#if opened}<UpstreamEditor {opened} close={() => (opened = undefined)} />{/if}
-{#if pasting}<PasteServer close={() => (pasting = false)} />{/if}
+{#if pasting}<PasteServer {install} close={() => (pasting = false)} />{/if}
+{#if browsing}<Browse {install} {show} close={() => (browsing = false)} />{/if}
+{#if wanted}<Install {wanted} {show} close={() => (wanted = undefined)} />{/if}
 
 <style>
   ul {

@@ -50,6 +50,7 @@ func rows() []row {
 		{"scale", "Ten times the usual size", scale},
 		{"cli", "Commands", toolCommands},
 		{"clients-list", "`clients list` with a 5 MB `.claude.json`", listClients},
+		{"registry", "A registry of 30,000 servers", registrySearch},
 
 		{"app-call", "A whole 100 B call, with the app running", callWithApp},
 		{"app-idle", "The idle app", idleApp},

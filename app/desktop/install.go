@@ -1,0 +1,267 @@
+package desktop
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/registry"
+	"toolfunnel/gateway/registry/recipe"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/visible"
+)
+
+// opened is the offer in the install dialog. It is kept here, so that what is installed is what was shown.
+type opened struct {
+	handle   int
+	offer    *recipe.Offer
+	ways     []*recipe.Way // with their bundles, once those are fetched
+	replaces *home.Upstream
+}
+
+// Wanted names a server to install: by one of Name, File and Text. To upgrade, it may give only Replaces.
+type Wanted struct {
+	Name     string `json:"name,omitempty"`
+	File     string `json:"file,omitempty"`
+	Text     string `json:"text,omitempty"`
+	Replaces string `json:"replaces,omitempty"`
+}
+
+// Published is a version of a server, for the install dialog.
+type Published struct {
+	Handle      int    `json:"handle"`
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Description string `json:"description"`
+	Publisher   string `json:"publisher"` // empty for a file, whose name nobody has checked
+	ID          string `json:"id"`
+	Replaces    string `json:"replaces"` // the version
+	Ways        []Way  `json:"ways"`
+	Best        string `json:"best"`
+}
+
+// Way is a package or a remote of an offer.
+type Way struct {
+	Key       string         `json:"key"`
+	Kind      string         `json:"kind"`
+	Package   string         `json:"package"`
+	Inputs    []recipe.Input `json:"inputs"`
+	Unfetched bool           `json:"unfetched"`
+	SHA256    string         `json:"sha256"`
+	Problem   *problem.Error `json:"problem,omitempty"`
+}
+
+func shownWay(w *recipe.Way) Way {
+	shown := Way{
+		Key: w.Key, Kind: w.Kind, Package: visible.Line(w.Package), Inputs: append([]recipe.Input{}, w.Inputs...),
+		Unfetched: w.Download != "", Problem: shownProblem(w.Problem),
+	}
+	if w.Bundle != nil {
+		shown.SHA256 = w.Bundle.SHA256
+	}
+	for i := range shown.Inputs {
+		input := &shown.Inputs[i]
+		for _, text := range []*string{&input.Title, &input.Description, &input.Default, &input.Placeholder} {
+			*text = visible.Text(*text)
+		}
+	}
+	return shown
+}
+
+// IsOffer reports whether a pasted text is for Open.
+func (r *Registry) IsOffer(text string) bool { return ops.IsOffer(text) }
+
+// PickFile returns "" if the person cancels.
+func (r *Registry) PickFile() (string, error) {
+	return r.toolkit.pickFile("Choose an .mcpb bundle or a server.json")
+}
+
+// Open reads an offer, as a job, in place of the last one.
+func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
+	ctx, end := r.begin(job)
+	defer end()
+	next, err := r.find(ctx, wanted)
+	if err != nil {
+		return Published{}, err
+	}
+	offer := next.offer
+	shown := Published{
+		Name: visible.Line(offer.Name), Version: visible.Line(offer.Version), Description: visible.Line(offer.Description),
+		ID: r.ops.FreeID(offer), Best: offer.Best().Key,
+	}
+	if offer.Registry != "" {
+		shown.Publisher, _, _ = strings.Cut(offer.Name, "/")
+	}
+	if next.replaces != nil {
+		shown.ID = next.replaces.ID
+		shown.Replaces = visible.Line(next.replaces.Installed.Version)
+		shown.Best = next.ways[0].Key
+	}
+	for _, way := range next.ways {
+		shown.Ways = append(shown.Ways, shownWay(way))
+	}
+	r.offerMu.Lock()
+	defer r.offerMu.Unlock()
+	if ctx.Err() != nil { // a later one may be open by now
+		return Published{}, errClosed
+	}
+	next.handle = r.opened.handle + 1
+	r.opened = next
+	shown.Handle = next.handle
+	return shown, nil
+}
+
+func (r *Registry) find(ctx context.Context, wanted Wanted) (found opened, err error) {
+	if wanted.Replaces != "" {
+		found.replaces, err = r.ops.Upgradable(ctx, wanted.Replaces, wanted.File == "")
+		if err != nil {
+			return found, err
+		}
+		wanted.Name = found.replaces.Installed.Name
+	}
+	switch {
+	case wanted.File != "":
+		found.offer, err = ops.OfferInFile(wanted.File, "")
+	case wanted.Text != "":
+		found.offer, err = r.ops.OfferIn(ctx, wanted.Text)
+	default:
+		found.offer, err = r.ops.OfferNamed(ctx, wanted.Name)
+	}
+	if err != nil {
+		return found, err
+	}
+	found.ways = slices.Clone(found.offer.Ways)
+	if found.replaces != nil {
+		way, err := ops.Successor(found.offer, found.replaces)
+		found.ways = []*recipe.Way{way}
+		return found, err
+	}
+	return found, nil
+}
+
+var errClosed = &problem.Error{Code: problem.Stale, Message: "this server is no longer open", Cure: "open it again"}
+
+// Choices is the install dialog's form.
+type Choices struct {
+	Handle  int               `json:"handle"`
+	Way     string            `json:"way"`
+	ID      string            `json:"id"`
+	Answers map[string]string `json:"answers"`
+}
+
+func (r *Registry) orderOf(c Choices) (recipe.Order, error) {
+	r.offerMu.Lock()
+	defer r.offerMu.Unlock()
+	at := slices.IndexFunc(r.opened.ways, func(w *recipe.Way) bool { return w.Key == c.Way })
+	if c.Handle != r.opened.handle || at < 0 {
+		return recipe.Order{}, errClosed
+	}
+	return recipe.Order{
+		Offer: r.opened.offer, Way: r.opened.ways[at], ID: strings.TrimSpace(c.ID), Answers: c.Answers,
+		Replaces: r.opened.replaces,
+	}, nil
+}
+
+// FetchBundle downloads and checks a way's bundle, as a job, and returns the way with the bundle's own questions.
+func (r *Registry) FetchBundle(job string, c Choices) (Way, error) {
+	ctx, end := r.begin(job)
+	defer end()
+	order, err := r.orderOf(c)
+	if err != nil {
+		return Way{}, err
+	}
+	fetched, err := r.ops.FetchBundle(ctx, order.Way)
+	if err != nil {
+		return Way{}, err
+	}
+	r.offerMu.Lock()
+	defer r.offerMu.Unlock()
+	if at := slices.Index(r.opened.ways, order.Way); at >= 0 {
+		r.opened.ways[at] = fetched
+	}
+	return shownWay(fetched), nil
+}
+
+// Close forgets an offer, and removes what was downloaded for it.
+func (r *Registry) Close(handle int) {
+	r.offerMu.Lock()
+	defer r.offerMu.Unlock()
+	if handle == r.opened.handle {
+		for _, way := range r.opened.ways {
+			registry.Of(r.home).Discard(way.Bundle)
+		}
+		r.opened = opened{handle: handle}
+	}
+}
+
+// InstallPlan is what Install would do.
+type InstallPlan struct {
+	Command string         `json:"command"`
+	Notes   []string       `json:"notes"`
+	Kept    []string       `json:"kept"` // the inputs that have a value from the version before
+	Runtime *problem.Error `json:"runtime,omitempty"`
+}
+
+// Preview plans the form as it stands.
+func (r *Registry) Preview(c Choices) (InstallPlan, error) {
+	order, err := r.orderOf(c)
+	if err != nil {
+		return InstallPlan{}, err
+	}
+	plan, err := r.ops.Plan(order)
+	if err != nil {
+		return InstallPlan{}, err
+	}
+	preview := InstallPlan{
+		Command: plan.Command(), Notes: []string{}, Kept: append([]string{}, plan.Kept...),
+		Runtime: shownProblem(order.Way.Runtime()),
+	}
+	for _, note := range plan.Notes {
+		preview.Notes = append(preview.Notes, visible.Line(note))
+	}
+	return preview, nil
+}
+
+// Install writes the form, as a job, and returns what that took along.
+func (r *Registry) Install(job string, c Choices) ([]string, error) {
+	ctx, end := r.begin(job)
+	defer end()
+	order, err := r.orderOf(c)
+	if err != nil {
+		return nil, err
+	}
+	return r.write(false, func(o ops.Ops) error {
+		_, err := o.Install(ctx, order)
+		return err
+	})
+}
+
+// FirstStart is how an upstream's first start went.
+type FirstStart struct {
+	Tried      bool `json:"tried"` // it was not if it is switched off, or the person did not wait
+	Tools      int  `json:"tools"`
+	Unreviewed int  `json:"unreviewed"`
+}
+
+// Try lists an upstream, as a job. It shares the start that the tab makes, since two first runs of npx can collide.
+func (r *Registry) Try(job, id string) (FirstStart, error) {
+	ctx, end := r.begin(job)
+	defer end()
+	m := r.member(id)
+	if m == nil || r.home.Snapshot().Settings.Paused {
+		return FirstStart{}, nil
+	}
+	select {
+	case <-ctx.Done():
+		return FirstStart{}, nil
+	case <-m.Relist():
+	}
+	status := m.Status()
+	if status.Problem != nil {
+		return FirstStart{}, r.changed(status.Problem)
+	}
+	changes, err := r.health.Changes(id)
+	return FirstStart{Tried: status.Listed, Tools: status.Tools, Unreviewed: len(changes)}, r.changed(err)
+}

@@ -1,0 +1,152 @@
+package desktop
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/registry"
+	"toolfunnel/gateway/registry/recipe"
+	"toolfunnel/internal/visible"
+)
+
+const shownHits = 40
+
+// Registry is Browse and Install, on the Upstreams tab.
+type Registry struct {
+	*core
+	fetched atomic.Int64 // the servers so far, while the copy is being updated
+
+	indexMu sync.Mutex // guards the two fields below
+	index   *registry.Index
+	indexed indexKey
+
+	offerMu sync.Mutex // guards opened
+	opened  opened
+}
+
+type indexKey struct {
+	url   string
+	stamp home.Stamp
+}
+
+// Hit is a server in the registry.
+type Hit struct {
+	Name        string   `json:"name"`
+	Title       string   `json:"title"`
+	Version     string   `json:"version"`
+	Description string   `json:"description"`
+	Status      string   `json:"status"`
+	Message     string   `json:"message"`
+	Ways        []string `json:"ways"`
+	InstalledAs []string `json:"installedAs"`
+}
+
+// Found is the answer to a search, and the state of the copy that gave it.
+type Found struct {
+	Hits      []Hit  `json:"hits"`
+	Total     int    `json:"total"`
+	Servers   int    `json:"servers"`
+	UpdatedAt int64  `json:"updatedAt"` // in Unix milliseconds; 0 until the copy is whole
+	Fresh     bool   `json:"fresh"`
+	URL       string `json:"url"`
+}
+
+func (r *Registry) loaded(of registry.Registry) *registry.Index {
+	r.indexMu.Lock()
+	defer r.indexMu.Unlock()
+	if now := (indexKey{of.URL, of.Stamp()}); r.index == nil || now != r.indexed {
+		r.index = of.Load()
+		r.indexed = now
+	}
+	return r.index
+}
+
+// Search works from the copy alone. With no query it lists the installed servers.
+func (r *Registry) Search(query string) Found {
+	of := registry.Of(r.home)
+	index, installed := r.loaded(of), of.Installed()
+	found := Found{Hits: []Hit{}, Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL}
+	if index.IsWhole() {
+		found.UpdatedAt = index.UpdatedAt.UnixMilli()
+	}
+	var servers []registry.Server
+	if strings.TrimSpace(query) != "" {
+		servers, found.Total = index.Search(query, shownHits)
+	} else {
+		for name := range installed {
+			if s, listed := index.Named(name); listed {
+				servers = append(servers, s)
+			}
+		}
+		slices.SortFunc(servers, func(a, b registry.Server) int { return strings.Compare(a.Name, b.Name) })
+	}
+	for _, s := range servers {
+		hit := Hit{
+			Name: s.Name, Title: s.Title, Version: s.Version, Description: s.Description, Status: s.Status, Message: s.Message,
+			Ways: strings.FieldsFunc(s.Ways, func(r rune) bool { return r == ',' }), InstalledAs: []string{},
+		}
+		if hit.Title == "" {
+			hit.Title = recipe.ShortName(s.Name)
+		}
+		for _, u := range installed[s.Name] {
+			hit.InstalledAs = append(hit.InstalledAs, u.ID)
+		}
+		found.Hits = append(found.Hits, hit)
+	}
+	return found
+}
+
+// Release gives back the memory of the index, when Browse closes.
+func (r *Registry) Release() {
+	r.indexMu.Lock()
+	defer r.indexMu.Unlock()
+	r.index = nil
+}
+
+// Update fetches the copy, or what has changed, as a job. What it has got by then stays if it is stopped.
+func (r *Registry) Update(job, query string) error {
+	ctx, end := r.begin(job)
+	defer end()
+	defer r.fetched.Store(0)
+	err := registry.Of(r.home).Update(ctx, query, func(servers int) {
+		r.fetched.Store(int64(servers))
+		r.announce(progressed)
+	})
+	if ctx.Err() != nil {
+		err = nil // the person has stopped it
+	}
+	return r.changed(err)
+}
+
+// Fetched is the number of servers that the update under way has reached.
+func (r *Registry) Fetched() int { return int(r.fetched.Load()) }
+
+// Check asks the registry about the installed servers alone.
+func (r *Registry) Check() error { return r.changed(registry.Of(r.home).Check(r.ctx)) }
+
+// Origin is where an installed upstream came from, and what the registry last said of it.
+type Origin struct {
+	Name     string `json:"name"`
+	Version  string `json:"version"`
+	FromFile bool   `json:"fromFile"`
+	Status   string `json:"status"`
+	Upgrade  string `json:"upgrade"`
+}
+
+// Origins has one for each upstream that was installed, by its id.
+func (r *Registry) Origins() map[string]Origin {
+	origins := map[string]Origin{}
+	standings := registry.Of(r.home).Standings()
+	for _, u := range r.home.Snapshot().Servers.Upstreams {
+		if installed, standing := u.Installed, standings.Of(u); installed != nil {
+			origins[u.ID] = Origin{
+				Name: visible.Line(installed.Name), Version: visible.Line(installed.Version),
+				FromFile: installed.Registry == "", Status: standing.Status, Upgrade: standing.Upgrade,
+			}
+		}
+	}
+	return origins
+}

@@ -1,0 +1,116 @@
+<script module lang="ts">
+  import { Job } from '../lib/job.svelte.ts';
+
+  // It is kept here so that a first fetch goes on while the dialog is closed.
+  const updating = new Job('update the registry');
+</script>
+
+<script lang="ts">
+  import { onMount } from 'svelte';
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { count, moment } from '../lib/format.ts';
+  import { Registry, type desktop } from '../lib/go.ts';
+  import { live } from '../lib/live.svelte.ts';
+  import Dialog from '../ui/Dialog.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
+  import Search from '../ui/Search.svelte';
+  import { kindOf } from './kinds.ts';
+
+  interface Props {
+    install: (wanted: desktop.Wanted) => void;
+    show: (id: string) => void;
+    close: () => void;
+  }
+  const { install, show, close }: Props = $props();
+  let query = $state('');
+  const search = live(['home', 'progress'], () => Registry.Search(query));
+  const fetched = live(['progress'], Registry.Fetched);
+  const found = $derived(search.value);
+
+  const update = () => updating.start((job) => Registry.Update(job, query));
+
+  onMount(() => {
+    Registry.Search('').then(({ fresh }) => fresh || update(), failure);
+    return () => void Registry.Release();
+  });
+
+  async function openFile() {
+    const file = await Registry.PickFile();
+    if (file) install({ file });
+  }
+
+  const standing = $derived.by(() => {
+    if (updating.busy) return `Fetching the registry… ${fetched.value ? count(fetched.value, 'server') : ''}`;
+    if (!found?.servers) return 'Nothing has been fetched yet';
+    const servers = count(found.servers, 'server');
+    return found.updatedAt ? `${servers}, as of ${moment(found.updatedAt)}` : `Only ${servers} so far`;
+  });
+</script>
+
+<Dialog title="Browse the registry" width={760} {close}>
+  <div class="row"><Search label="Search servers" bind:value={query} /></div>
+  <ProblemNotice problem={updating.problem} tone={found?.servers ? 'warn' : 'bad'} />
+  <div class="results">
+    {#if found?.hits.length}
+      <ul class="card" aria-label="Servers">
+        {#each found.hits as hit (hit.name)}
+          {const [publisher, name] = $derived(hit.name.split('/'))}
+          <li class="row" aria-label={hit.name}>
+            <div class="grow">
+              <div class="row">
+                <strong class="clip">{hit.title}</strong>
+                {#if hit.status === 'deprecated'}<span class="badge warn">Deprecated</span>{/if}
+                {#if hit.status === 'deleted'}<span class="badge bad">Deleted</span>{/if}
+                {#if hit.installedAs.length > 0}<span class="badge good">Installed</span>{/if}
+                {#each hit.ways ?? [] as kind (kind)}<span class="badge">{kindOf(kind)}</span>{/each}
+              </div>
+              <p class="small wrap"><b>{publisher}</b><span class="muted">/{name} · {hit.version}</span></p>
+              <p class="muted wrap">{hit.description}</p>
+              {#if hit.message}<p class="warn small wrap">{hit.message}</p>{/if}
+            </div>
+            {#each hit.installedAs.slice(0, 1) as id (id)}
+              <button type="button" aria-label="Show {id}" onclick={() => show(id)}>Show</button>
+            {/each}
+            {#if hit.status !== 'deleted'}
+              <button type="button" aria-label="Install {hit.name}" onclick={() => install({ name: hit.name })}>
+                Install…
+              </button>
+            {/if}
+          </li>
+        {/each}
+      </ul>
+      {#if found.total > found.hits.length}
+        <p class="muted small">The best {found.hits.length} of {found.total.toLocaleString()}. More words narrow it.</p>
+      {/if}
+    {:else if query.trim()}
+      <p class="muted">{found?.updatedAt ? 'No server matches. Try other words.' : 'No server matches so far.'}</p>
+    {:else}
+      <p class="muted">
+        Type a product’s name, or what the server should do. Anyone can publish one, so look at who did: that is the
+        part of its name before the slash.
+      </p>
+    {/if}
+  </div>
+  {#snippet buttons(cancel)}
+    <span class="muted small clip" role="status" title={found?.url}>{standing}</span>
+    <button type="button" class="link small" onclick={updating.busy ? updating.stop : update}>
+      {updating.busy ? 'Stop' : 'Update'}
+    </button>
+    <span class="grow"></span>
+    <button type="button" onclick={() => openFile().catch(failure)}>Open a bundle…</button>
+    <button type="button" onclick={cancel}>Close</button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .results {
+    height: min(430px, 100vh - 290px);
+    overflow: auto;
+  }
+  .results > p {
+    padding: 12px 2px;
+  }
+  b {
+    font-weight: 560;
+  }
+</style>

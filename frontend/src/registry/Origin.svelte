@@ -1,0 +1,43 @@
+<script lang="ts">
+  import { Task } from '../lib/feedback.svelte.ts';
+  import { Registry, type desktop } from '../lib/go.ts';
+  import Section from '../ui/Section.svelte';
+  import Setting from '../ui/Setting.svelte';
+
+  /** Where an installed upstream came from, and the way to its next version. */
+  interface Props {
+    id: string;
+    origin: desktop.Origin;
+    install: (wanted: desktop.Wanted) => void;
+  }
+  const { id, origin, install }: Props = $props();
+  const checking = new Task();
+  let checked = $state(false);
+
+  const hint = $derived.by(() => {
+    if (origin.fromFile) return 'From a file.';
+    if (origin.upgrade) return `The registry has ${origin.upgrade}.`;
+    return checked ? 'The registry has no other version.' : 'From the registry. It stays at this version.';
+  });
+
+  async function fromFile() {
+    const file = await Registry.PickFile();
+    if (file) install({ file, replaces: id });
+  }
+</script>
+
+<Section title="Version">
+  <div class="card">
+    <Setting label="{origin.name} {origin.version}" {hint} error={checking.error}>
+      {#if origin.fromFile}
+        <button onclick={() => checking.run(fromFile)}>Upgrade from a file…</button>
+      {:else if origin.upgrade}
+        <button class="primary" onclick={() => install({ replaces: id })}>Upgrade…</button>
+      {:else}
+        <button disabled={checking.busy} onclick={async () => (checked = await checking.run(Registry.Check))}>
+          Check for a new one
+        </button>
+      {/if}
+    </Setting>
+  </div>
+</Section>

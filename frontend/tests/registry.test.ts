@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+import { startRegistry } from './support/registry.ts';
+
+const registry = await startRegistry();
+const d = useDesktop((d) => {
+  d.write('toolfunnel.json', { registryUrl: registry.url });
+  // This npx starts the fixture, with the tools that the file named after the package lists.
+  d.write(
+    '~/bin/npx',
+    `#!/bin/sh\nshift\nspec=$1\nshift\nexec '${program('fixture')}' -tools "$HOME/$spec.json" "$@"\n`,
+    0o700,
+  );
+});
+const servers = 'mcp/expose.json';
+const tool = (name: string) => ({ name, description: name, inputSchema: { type: 'object' } });
+const dialog = () => d.page.getByRole('dialog').last();
+
+function publishNotes(version: string, tools: string[]) {
+  d.write(`~/notes-mcp@${version}.json`, tools.map(tool));
+  const environmentVariables = [{ name: 'NOTES_TOKEN', isRequired: true, isSecret: true }];
+  const packageArguments = [{ type: 'named', name: '-name', description: 'What to call it' }];
+  registry.publish({
+    name: 'com.example/notes',
+    version,
+    description: 'Keeps <b>your</b> notebooks',
+    packages: [{ registryType: 'npm', identifier: 'notes-mcp', version, environmentVariables, packageArguments }],
+    remotes: [{ type: 'streamable-http', url: '--help' }],
+  });
+}
+
+// EventsEmit would also reach the dev build's own window, which would open the file too.
+const drop = (file: string) =>
+  d.page.evaluate(
+    `wails.EventsNotify(${JSON.stringify(JSON.stringify({ name: 'wails:file-drop', data: [0, 0, [file]] }))})`,
+  );
+
+test('a server is found, installed from a form, and called', async () => {
+  publishNotes('1.0.0', ['whoami']);
+  registry.publish({ name: 'org.example/notebooks', version: '0.1.0', description: 'Older notebooks' });
+  registry.mark('org.example/notebooks', 'deprecated', 'Use another');
+  await d.tab('Upstreams');
+  await shows(d.front, /No servers yet/);
+  assert.equal(registry.requests, 0);
+  await d.click('Browse…');
+  await shows(dialog(), /2 servers, as of/);
+  await d.field('Search servers').fill('notebook');
+  await shows(d.field('Servers'), /com\.example\/notes[^]*Keeps <b>your<\/b>[^]*Deprecated[^]*Use another/);
+  await d.click('Install com.example/notes');
+  await shows(dialog(), /Published by com\.example/);
+  await d.field('Install from').selectOption('remote');
+  await shows(dialog().getByRole('alert'), /not an http/);
+  await d.field('Install from').selectOption('npm');
+  await d.click('Install');
+  await shows(dialog().getByRole('alert'), /needs a value for NOTES_TOKEN/);
+  await d.field('NOTES_TOKEN').fill('planted-token-123');
+  await d.field('name').fill('my notes');
+  await shows(
+    d.field('Command'),
+    /^NOTES_TOKEN=.?\$\{secret:notes\.NOTES_TOKEN\}.?\nnpx -y notes-mcp@1\.0\.0 -name .my notes.$/,
+  );
+  await d.click('Install');
+  await shows(dialog(), /It answers, with 1 tool/);
+  await d.finish('Done');
+  assert.doesNotMatch(d.read(servers), /planted/);
+  const client = await d.connect();
+  assert.match(
+    await client.run('notes_whoami', { variable: 'NOTES_TOKEN' }),
+    new RegExp(`"my notes".*${Buffer.from('planted-token-123').toString('hex')}`),
+  );
+});
+
+test('an upgrade keeps the values, and its new tool awaits review', async () => {
+  publishNotes('1.1.0', ['whoami', 'echo']);
+  await d.click('Check for a new one');
+  await shows(d.field('Details'), /The registry has 1\.1\.0/);
+  await d.click('Upgrade…');
+  await shows(d.field('Command'), /secret:notes\.NOTES_TOKEN[^]*notes-mcp@1\.1\.0 -name .my notes./);
+  await d.click('Upgrade');
+  await shows(dialog(), /with 2 tools[^]*await your review \(1\)/);
+  await d.finish('Done');
+  await shows(d.field('Upstreams'), /Review/);
+});
+
+test('an installed server that is deleted is marked, and Browse works while the registry is down', async () => {
+  registry.mark('com.example/notes', 'deleted');
+  await d.click('Browse…');
+  await d.click('Update');
+  await shows(d.field('Servers'), /Deleted\s*Installed/);
+  await shows(dialog(), /as of.*\s*Update/);
+  registry.down = true;
+  await d.click('Update');
+  await shows(dialog(), /answered 403/);
+  await d.field('Search servers').fill('older');
+  await shows(d.field('Servers'), /org\.example\/notebooks/);
+  await d.finish('Close');
+  registry.down = false;
+  await shows(d.field('Upstreams'), /Deleted/);
+  await shows(d.field('Details'), /marks com\.example\/notes 1\.1\.0 as deleted/);
+});
+
+test('a dropped bundle is installed, and its files go with it', async () => {
+  d.cli('pack', '--config-dir', d.path('~/other'), '--format', 'mcpb', '--name', 'kit');
+  await d.tab('Tools');
+  await drop(d.path('~/other/dist/kit/kit.mcpb'));
+  await shows(d.field('Command'), /mcp\/bundles\/kit-\w+\/bin\/launch\.sh/);
+  await d.click('Install');
+  await shows(dialog(), /It answers/);
+  await d.finish('Done');
+  assert.equal(fs.readdirSync(d.path('mcp/bundles')).length, 1);
+  await d.click('Remove kit');
+  await shows(dialog(), /bundle.s files go too/);
+  await d.finish('Remove');
+  await eventually(() => assert.ok(!fs.existsSync(d.path('mcp/bundles'))));
+});
+
+test('a pasted server.json’s bundle is downloaded only when asked, and must have its hash', async () => {
+  const content = fs.readFileSync(d.path('~/other/dist/kit/kit.mcpb'));
+  registry.files.set('/kit.mcpb', content);
+  const hashes = ['0'.repeat(64), createHash('sha256').update(content).digest('hex')];
+  const packages = hashes.map((fileSha256) => ({
+    registryType: 'mcpb',
+    identifier: `${registry.url}/kit.mcpb`,
+    fileSha256,
+  }));
+  const before = registry.requests;
+  await d.click('Paste a snippet…');
+  await d.field('Snippet').fill(JSON.stringify({ name: 'com.example/kit', version: '1.0.0', packages }));
+  await shows(dialog(), /nothing shows who made it/);
+  assert.equal(registry.requests, before);
+  await d.click('Download');
+  await shows(dialog().getByRole('alert'), /SHA-256 is \w+, not 0000/);
+  await d.field('Install from').selectOption('bundle-2');
+  await d.click('Download');
+  await shows(d.field('Command'), /launch\.sh/);
+  await d.finish('Cancel');
+  await eventually(() => assert.ok(!fs.existsSync(d.path('cache/registry/downloads'))));
+});
