@@ -157,7 +157,7 @@ func instanceName(instance health.Instance) string {
 	if instance.PID == 0 {
 		return name
 	}
-	return fmt.Sprintf("%s (pid %d)", name, instance.PID)
+	return fmt.Sprintf("%s (pid %d%s)", name, instance.PID, flags(", shared", instance.Host != 0))
 }
 
 func (e *env) printStatus(status statusReport) error {

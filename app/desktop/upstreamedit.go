@@ -26,9 +26,10 @@ type UpstreamDraft struct {
 	Project     string `json:"project"`
 	Connection
 	// The limits are in seconds. Nil is the default.
-	Timeout  *float64 `json:"timeout"`
-	IdleStop *float64 `json:"idleStop"`
-	Base     string   `json:"base"` // as in ToolDraft
+	Timeout       *float64 `json:"timeout"`
+	IdleStop      *float64 `json:"idleStop"`
+	MaxConcurrent *float64 `json:"maxConcurrent"` // nil is no limit
+	Base          string   `json:"base"`          // as in ToolDraft
 }
 
 // Pair is a variable or a header.
@@ -84,6 +85,9 @@ func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 	if entry.TimeoutMs != 0 {
 		draft.Timeout = new(entry.TimeoutMs / 1000)
 	}
+	if entry.MaxConcurrent != 0 {
+		draft.MaxConcurrent = new(float64(entry.MaxConcurrent))
+	}
 	return draft, nil
 }
 
@@ -122,11 +126,19 @@ func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
 	if d.Timeout != nil {
 		entry.TimeoutMs = *d.Timeout * 1000
 	}
+	entry.MaxConcurrent = 0
+	if d.MaxConcurrent != nil {
+		entry.MaxConcurrent = int(*d.MaxConcurrent)
+		if float64(entry.MaxConcurrent) != *d.MaxConcurrent {
+			return entry, problem.InField("maxConcurrent", "the calls at once must be a whole number")
+		}
+	}
 	if d.Transport != entry.Kind() {
 		entry.Transport = d.Transport
 	}
 	if d.Transport != home.Stdio {
 		d.Command = ""
+		entry.Share = false
 	}
 	if d.Command != commandLine(&entry) {
 		words, err := shell.Split(d.Command)

@@ -63,7 +63,10 @@ type UpstreamRow struct {
 	Wrapped     bool   `json:"wrapped"`
 	Untrusted   bool   `json:"untrusted"`
 	Hold        bool   `json:"hold"`
-	State       string `json:"state"` // as in health.Upstream
+	Local       bool   `json:"local"`
+	Share       bool   `json:"share"`
+	Copies      int    `json:"copies"` // that run, if sharing would make them fewer
+	State       string `json:"state"`  // as in health.Upstream
 	Tools       int    `json:"tools"`
 	Unreviewed  int    `json:"unreviewed"`
 	CanSignIn   bool   `json:"canSignIn"`
@@ -85,17 +88,23 @@ func (u *Upstreams) List() []UpstreamRow {
 			Untrusted: entry.Untrusted != nil && *entry.Untrusted, Unreviewed: len(changes),
 			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
 		}
+		row.Local = entry.Kind() == home.Stdio
+		row.Share = entry.Share
+		if copies, spare := spareCopies(entry, states[entry.ID].Instances); len(spare) > 0 {
+			row.Copies = copies
+		}
 		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && row.State != pool.SignIn
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-// Instance is an upstream as one client has it started.
+// Instance is an upstream as one client has it started, or as several share it.
 type Instance struct {
 	Client     string    `json:"client"`
 	ProjectDir string    `json:"projectDir"`
 	State      string    `json:"state"`
+	Shared     bool      `json:"shared"`
 	Stderr     string    `json:"stderr"`
 	Processes  []Process `json:"processes"`
 }
@@ -111,10 +120,15 @@ type Process struct {
 func (u *Upstreams) Instances(id string) []Instance {
 	instances := []Instance{}
 	for _, i := range health.Instances(id, u.hub.Clients()) {
-		if !i.Cached || i.State != pool.Failed {
+		if at := sharedWith(instances, i); at >= 0 {
+			instances[at].Client += ", " + clientName(i.Client.Name)
+			if instances[at].ProjectDir != i.Client.ProjectDir {
+				instances[at].ProjectDir = ""
+			}
+		} else if !i.Cached || i.State != pool.Failed {
 			instances = append(instances, Instance{
 				Client: clientName(i.Client.Name), ProjectDir: i.Client.ProjectDir, State: i.State,
-				Stderr: shownLines(i.Stderr), Processes: u.toolkit.processTree(i.PID),
+				Shared: i.Host != 0, Stderr: shownLines(i.Stderr), Processes: u.toolkit.processTree(i.PID),
 			})
 		}
 	}

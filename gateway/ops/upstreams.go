@@ -35,6 +35,7 @@ func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exp
 			return taken("an upstream", u.ID)
 		}
 		tx.Append(home.ServersFile, rawjson.Marshal(u), "upstreams")
+		noteSharing(tx, &home.Upstream{}, &u)
 		rows := slices.Clone(tx.Servers.Expose)
 		for _, row := range expose {
 			row.Upstream = u.ID
@@ -93,6 +94,7 @@ func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) er
 			unwrap(tx, before.ID)
 		}
 		current.replaceWith(tx, after)
+		noteSharing(tx, &before, &after)
 		return checkUpstream(&before, &after)
 	}, "mcp_update", "id", before.ID)
 	if err == nil {

@@ -3,17 +3,23 @@
   import { Upstreams } from '../lib/go.ts';
   import { live, whileVisible } from '../lib/live.svelte.ts';
   import Section from '../ui/Section.svelte';
+  import ShareOffer from './ShareOffer.svelte';
   import { stateOf } from './states.ts';
 
   const { id }: { id: string } = $props();
   const instances = live(['clients'], () => Upstreams.Instances(id));
+  const isShared = $derived(instances.value?.some((instance) => instance.shared));
 
   // Memory and stderr change without news. The gateways' answers come as news of their clients.
   void Upstreams.Refresh();
   whileVisible(3000, () => document.hasFocus() && Upstreams.Refresh());
 </script>
 
-<Section title="In use" about="Each client has a copy of its own.">
+<ShareOffer {id} />
+<Section
+  title="In use"
+  about={isShared ? 'Clients that launch it alike share one copy.' : 'Each client has a copy of its own.'}
+>
   <ul class="card">
     {#each instances.value ?? [] as instance, i (i)}
       {const memory = $derived(instance.processes.reduce((sum, process) => sum + process.memory, 0))}

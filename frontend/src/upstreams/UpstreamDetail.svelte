@@ -24,6 +24,7 @@
   import Curation from './Curation.svelte';
   import Processes from './Processes.svelte';
   import Review from './Review.svelte';
+  import { setShare } from './sharing.ts';
   import { stateOf } from './states.ts';
   import WrapDialog from './WrapDialog.svelte';
 
@@ -101,6 +102,14 @@
 
 <Section title="Options">
   <div class="card">
+    {#if upstream.local}
+      <Setting
+        label="Share between clients"
+        hint="Run it once for all clients, which then share its state."
+        on={upstream.share}
+        set={(on) => setShare(id, on)}
+      />
+    {/if}
     <Setting
       label="Hold changed tools"
       hint="Refuse new and changed tools until you have reviewed them."

@@ -24,6 +24,7 @@
       cwd: ['cwd'],
       timeout: ['timeoutMs'],
       idleStop: ['idleStopSeconds'],
+      maxConcurrent: ['maxConcurrent'],
       oauth: ['oauth', 'oauth.redirectUri', 'oauth.callbackPort'],
     },
   );
@@ -131,6 +132,15 @@
         hint="0 means never."
         error={editing.errorAt('idleStop')}
         bind:value={draft.idleStop}
+      />
+      <TextField
+        label="Calls at once"
+        type="number"
+        min="0"
+        placeholder="No limit"
+        hint="Further calls wait their turn."
+        error={editing.errorAt('maxConcurrent')}
+        bind:value={draft.maxConcurrent}
       />
       <SelectField
         label="Protocol"

@@ -122,7 +122,9 @@
                   {/if}
                 </span>
                 <span class="muted small clip state">
-                  {state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}
+                  {state.label}{row.tools > 0 ? ` · ${count(row.tools, 'tool')}` : ''}{row.copies > 0
+                    ? ` · ${row.copies} copies`
+                    : ''}
                 </span>
               </button>
               <Switch on={row.enabled} label="Enable {row.id}" set={(on) => Upstreams.Enable(row.id, on)} />

@@ -8,6 +8,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/share"
 )
 
 const (
@@ -20,9 +21,10 @@ type Step func(ctx context.Context, name string) (_ context.Context, finish func
 
 // trial is how one start of an upstream went.
 type trial struct {
-	err     error
-	skipped bool
-	summary string
+	err      error
+	skipped  bool
+	summary  string
+	unshared error
 }
 
 // Probe is Look, after running each required program and starting each enabled upstream once. Step may be nil.
@@ -68,5 +70,14 @@ func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, 
 	if err != nil {
 		return trial{err: err, skipped: ctx.Err() != nil}
 	}
-	return trial{summary: fmt.Sprintf("%d tools, protocol %s", len(listing.Tools), listing.Server.Version)}
+	t.summary = fmt.Sprintf("%d tools, protocol %s", len(listing.Tools), listing.Server.Version)
+	if !u.Share {
+		return t
+	}
+	if err := share.Check(ctx, c.Home.Dir); err != nil {
+		t.unshared = pool.CannotShare(err)
+	} else {
+		t.summary += ", shared"
+	}
+	return t
 }

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -125,6 +126,9 @@ func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[stri
 			err = attempt.err
 		case state.Problem != nil && (!wasTried || failsForAClient(state)):
 			err = state.Problem
+		case cmp.Or(attempt.unshared, ownCopy(state)) != nil:
+			level = Warning
+			err = cmp.Or(attempt.unshared, ownCopy(state))
 		}
 		r.addSwitched(entry.IsEnabled(), level, "upstream", entry.ID, err)
 		if err == nil && wasTried {
@@ -139,6 +143,16 @@ func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[stri
 			r.Add(Warning, "expose", row.Upstream, fmt.Errorf("the curated tool %s is left over: %w", row.Name(), err))
 		}
 	}
+}
+
+// ownCopy is why some client runs a copy of its own of an upstream that is to be shared, or nil.
+func ownCopy(u Upstream) error {
+	for _, i := range u.Instances {
+		if i.Unshared != nil {
+			return i.Unshared.WithCure("once that is mended, run `toolfunnel upstreams restart %s`", i.ID)
+		}
+	}
+	return nil
 }
 
 func failsForAClient(u Upstream) bool {

@@ -29,6 +29,9 @@ type httpSession struct {
 // httpClients is many clients of one server.
 type httpClients []*httpSession
 
+// loopbackPrefix ends the command line of a server that wants a whole address.
+const loopbackPrefix = "127.0.0.1:"
+
 // serveHTTP starts a server, whose command line ends with the flag for its port, and returns its URL.
 func (t *trial) serveHTTP(folder string, words ...string) (*process, string, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -37,7 +40,12 @@ func (t *trial) serveHTTP(folder string, words ...string) (*process, string, err
 	}
 	address := free.Addr().(*net.TCPAddr)
 	free.Close()
-	p, err := t.start(folder, append(words, strconv.Itoa(address.Port))...)
+	last := strconv.Itoa(address.Port)
+	if words[len(words)-1] == loopbackPrefix {
+		words = words[:len(words)-1]
+		last = address.String()
+	}
+	p, err := t.start(folder, append(words, last)...)
 	if err != nil {
 		return nil, "", err
 	}

@@ -23,6 +23,7 @@ type setup struct {
 	upstreams []upstream
 	hooks     []object // nil leaves the gateway to seed its own
 	audit     bool
+	shared    bool // the upstreams run once for all clients
 	history   bool
 	whole     bool // long results are not cut
 }
@@ -58,6 +59,9 @@ func (funnelDialect) files(_ string, s setup) map[string]any {
 		}
 		if u.env != nil {
 			entry["env"] = u.env
+		}
+		if s.shared {
+			entry["share"] = true
 		}
 		upstreams = append(upstreams, entry)
 	}

@@ -55,5 +55,5 @@ func rows() []row {
 		{"app-call", "A whole 100 B call, with the app running", callWithApp},
 		{"app-idle", "The idle app", idleApp},
 		{"app-window", "The window", windowSpeed},
-	}, taskRows()...)
+	}, append(shareRows(), taskRows()...)...)
 }

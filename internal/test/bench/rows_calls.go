@@ -25,6 +25,7 @@ type forwarding struct {
 	inFlight  int
 	added     bool // subtract the time of the same calls made straight to the fixture
 	audit     bool
+	shared    bool
 	stateless bool // the HTTP clients speak 2026-07-28
 	goal      goal
 }
@@ -85,6 +86,7 @@ func (f forwarding) connectDirectly(t *trial) (c client, url string, err error) 
 }
 
 func (f forwarding) prepare(t *trial, who contender, s setup) (probe, error) {
+	s.shared = f.shared && who == ours
 	h, err := t.newHome(who, s)
 	if err != nil {
 		return nil, err

@@ -129,6 +129,13 @@ func (h *home) launch(awaited ...upstream) (*stdioClient, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := h.awaitTools(c, awaited); err != nil {
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+func (h *home) awaitTools(c client, awaited []upstream) error {
 	for _, u := range awaited {
 		err := h.trial.retry(func() error {
 			hits, _, err := h.find(c, u.landmark)
@@ -138,10 +145,10 @@ func (h *home) launch(awaited ...upstream) (*stdioClient, error) {
 			return err
 		})
 		if err != nil {
-			return nil, c.explain(err)
+			return err
 		}
 	}
-	return c, nil
+	return nil
 }
 
 // find returns a search's hits in order, and the size of its text.

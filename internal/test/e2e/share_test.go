@@ -84,6 +84,8 @@ func TestClientsOfAnyKindShareOneProcess(t *testing.T) {
 			first.Run("up_zebra", M{}).OK()
 			modern.Run("up_zebra", M{}).OK()
 			h.Run("upstreams", "test", "up")
+			harness.Contains(t, h.Run("doctor").Stdout, ", shared")
+			harness.Contains(t, h.Run("status").Stdout, fmt.Sprintf("(pid %d, shared)", pid))
 
 			killProcess(t, first.Cmd.Process.Pid)
 			harness.Equal(t, sharedPID(modern), pid)
@@ -122,7 +124,7 @@ func TestOnlyLaunchesThatAreAlikeShare(t *testing.T) {
 
 	h.Run("upstreams", "set", "up", "--share=false", "--no-test")
 	harness.Equal(t, sharedPID(a) != sharedPID(b), true)
-	h.Run("upstreams", "set", "up", "--share", "--max-concurrent", "2", "--no-test")
+	harness.Contains(t, h.Run("upstreams", "set", "up", "--share", "--max-concurrent", "2", "--no-test").Stderr, "share its state", "once for each project")
 	harness.Equal(t, sharedPID(a), sharedPID(b))
 	harness.Equal(t, gjson.Get(h.Read("mcp/expose.json"), "upstreams.0.maxConcurrent").Int(), 2)
 	harness.Contains(t, h.Try("upstreams", "set", "up", "--max-concurrent", "-1").Stderr, "cannot be negative")
@@ -323,6 +325,7 @@ func TestWithoutAHostEachClientRunsItsOwnCopy(t *testing.T) {
 	a, b := h.Connect(), h.Connect()
 	harness.Equal(t, sharedPID(a) != sharedPID(b), true)
 	harness.Contains(t, a.Stderr(), "own copy", "no host could be started")
+	harness.Contains(t, h.Try("doctor").Stdout, "not shared", "no host could be started")
 
 	other := h.Try("share-host", "share-0", h.Dir)
 	harness.Equal(t, other.Code, 1)
