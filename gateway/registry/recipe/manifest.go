@@ -95,16 +95,16 @@ func (w *Way) readManifest(manifest gjson.Result, platform string) {
 		w.addBundleArgument(w.expand(arg))
 	}
 	for name, value := range setting("env").ForEach {
+		if len(w.env) == maxInputs {
+			w.fail(unusable("it has more than the limit of %d variables", maxInputs))
+			return
+		}
 		w.env = append(w.env, slot{name: name.Str, value: w.expand(value.String())})
 	}
 }
 
 func (w *Way) readSettings(settings gjson.Result) {
 	for key, declared := range settings.ForEach {
-		if len(w.Inputs) == maxInputs {
-			w.fail(unusable("it has more than the limit of %d settings", maxInputs))
-			return
-		}
 		input := Input{
 			Key: key.Str, Title: line(declared.Get("title").Str, 100), Description: line(declared.Get("description").Str, 500),
 			Format: declared.Get("type").Str, Required: declared.Get("required").Bool(),
@@ -154,6 +154,7 @@ func (w *Way) expand(text string) string {
 		}
 		return w.place(variable)
 	})
+	w.fits(text)
 	if _, rest, found := strings.Cut(text, w.dir()); found {
 		w.inside("." + rest)
 	}

@@ -111,6 +111,12 @@ func (w *Way) Input(key string) *Input {
 
 // ask adds an input, under another key if its own is taken, and returns its mark.
 func (w *Way) ask(input Input) string {
+	if len(w.Inputs) == maxInputs {
+		w.fail(unusable("it has more than the limit of %d inputs", maxInputs))
+	}
+	if !w.fits(input.Default) || w.Problem != nil {
+		return ""
+	}
 	base := cmp.Or(keep(input.Key, "_.-", '_'), "value")
 	input.Key = base
 	for n := 2; w.Input(input.Key) != nil; n++ {

@@ -20,7 +20,10 @@ import (
 const (
 	MaxEntryBytes = 1 << 20
 	maxWays       = 50
-	maxInputs     = 500
+	maxInputs     = 200
+	// A value is multiplied by the places that use it, so these keep a small entry from making a huge command.
+	maxValueBytes = 4096
+	maxUses       = 50
 )
 
 // field reads a member by its name, or by the snake_case that it had before the schema of 2025-09-16.
@@ -131,14 +134,17 @@ func (w *Way) valueOf(key string, holder gjson.Result, template string, undeclar
 		input.Repeated = field(holder, "isRepeated").Bool()
 		return w.ask(input)
 	}
+	if !w.fits(template) {
+		return ""
+	}
 	own := inputOf(key, holder)
 	variables := holder.Get("variables").Map()
 	marks := map[string]string{}
-	return braces().ReplaceAllStringFunc(template, func(found string) string {
+	value := braces().ReplaceAllStringFunc(template, func(found string) string {
 		name := strings.Trim(found, "${}")
 		declared, isDeclared := variables[name]
 		switch {
-		case !isDeclared && !undeclared && !own.Secret, len(w.Inputs) > maxInputs:
+		case !isDeclared && !undeclared && !own.Secret, !w.fits(declared.Get("value").String()):
 			return found
 		case declared.Get("value").String() != "":
 			return declared.Get("value").String()
@@ -156,6 +162,19 @@ func (w *Way) valueOf(key string, holder gjson.Result, template string, undeclar
 		marks[name] = w.ask(input)
 		return marks[name]
 	})
+	w.fits(value)
+	return value
+}
+
+// fits fails the way if a value is past the limits.
+func (w *Way) fits(value string) bool {
+	fits := len(value) <= maxValueBytes && strings.Count(value, "\n") < maxUses &&
+		len(braces().FindAllStringIndex(value, maxUses+1)) <= maxUses
+	if !fits {
+		w.fail(unusable("one of its values passes the limit of %d bytes, or of %d lines or variables",
+			maxValueBytes, maxUses))
+	}
+	return fits
 }
 
 // pairs reads variables or headers.
