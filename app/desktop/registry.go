@@ -12,7 +12,7 @@ import (
 	"toolfunnel/internal/visible"
 )
 
-const shownHits = 40
+const shownHits = 20
 
 // Registry is Browse and Install, on the Upstreams tab.
 type Registry struct {
@@ -124,8 +124,11 @@ func (r *Registry) Update(job, query string) error {
 // Fetched is the number of servers that the update under way has reached.
 func (r *Registry) Fetched() int { return int(r.fetched.Load()) }
 
-// Check asks the registry about the installed servers alone.
-func (r *Registry) Check() error { return r.changed(registry.Of(r.home).Check(r.ctx)) }
+// Check asks the registry about the installed servers alone, and returns what it says of one.
+func (r *Registry) Check(id string) (Origin, error) {
+	err := registry.Of(r.home).Check(r.ctx)
+	return r.Origins()[id], r.changed(err)
+}
 
 // Origin is where an installed upstream came from, and what the registry last said of it.
 type Origin struct {

@@ -139,3 +139,21 @@ test('a pasted server.json’s bundle is downloaded only when asked, and must ha
   await d.finish('Cancel');
   await eventually(() => assert.ok(!fs.existsSync(d.path('cache/registry/downloads'))));
 });
+
+test('a first fetch that stalls still finds a name, and can be stopped', async () => {
+  const slow = await startRegistry();
+  slow.publish({ name: 'com.example/zebra', version: '1.0.0', description: 'Stripes' });
+  slow.stalls = true;
+  await d.tab('Settings');
+  await d.field('Registry').fill(slow.url);
+  await d.field('Registry').blur();
+  await eventually(() => assert.equal(d.json('toolfunnel.json').registryUrl, slow.url));
+  await d.tab('Upstreams');
+  await d.click('Browse…');
+  await shows(dialog(), /Fetching the registry/);
+  await d.field('Search servers').fill('zebra');
+  await shows(d.field('Servers'), /com\.example\/zebra/);
+  await d.click('Stop');
+  await shows(dialog(), /Only 1 server so far/);
+  await d.finish('Close');
+});

@@ -123,7 +123,7 @@ async function timeBrowse(): Promise<number[]> {
   const times = [];
   for (let i = 20_000; i < 20_000 + rounds; i++) {
     await d.page.waitForTimeout(200);
-    times.push(await time({ type: `search ${word(i)}` }, `user${i}/[^]*The best 40 of 30,000`));
+    times.push(await time({ type: `search ${word(i)}` }, `user${i}/[^]*The best 20 of 30,000`));
     await time({ type: '' }, 'Anyone can publish');
   }
   return times;

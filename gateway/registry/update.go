@@ -48,7 +48,7 @@ func (r Registry) Update(ctx context.Context, query string, progress func(server
 		clear(u.records)
 	}
 	_ = os.Chtimes(r.home.Path(copyFile), time.Time{}, time.Now()) // for TriedAt; there may be no copy yet
-	err = u.searchNames(ctx, query)
+	err = u.searchNames(ctx, query, progress)
 	if err == nil {
 		err = u.run(ctx, progress)
 	}
@@ -68,16 +68,20 @@ func (r Registry) TriedAt() time.Time {
 }
 
 // searchNames gets the likeliest hits ahead of the rest. The registry matches one word, of at least three letters.
-func (u *update) searchNames(ctx context.Context, query string) error {
+func (u *update) searchNames(ctx context.Context, query string, progress func(int)) error {
 	word := slices.MaxFunc(append(strings.Fields(query), ""), func(a, b string) int { return len(a) - len(b) })
 	if u.state.IsWhole() || len(word) < 3 || !isPlain(word, "._-/") {
 		return nil
 	}
 	found, err := u.list(ctx, url.Values{"version": {Latest}, "search": {word}})
-	if err != nil {
-		return err
+	if err == nil {
+		err = u.take(ctx, found.records)
 	}
-	return u.take(ctx, found.records)
+	if err == nil {
+		err = u.save()
+	}
+	progress(len(u.records))
+	return err
 }
 
 func (u *update) run(ctx context.Context, progress func(int)) error {
@@ -97,7 +101,6 @@ func (u *update) run(ctx context.Context, progress func(int)) error {
 		if err != nil {
 			return err
 		}
-		progress(len(u.records))
 		if u.state.Began.IsZero() {
 			u.state.Began = next.at
 		}
@@ -115,6 +118,7 @@ func (u *update) run(ctx context.Context, progress func(int)) error {
 			}
 		}
 		seen[next.next] = true
+		progress(len(u.records))
 	}
 }
 

@@ -3,6 +3,7 @@
 
   // It is kept here so that a first fetch goes on while the dialog is closed.
   const updating = new Job('update the registry');
+  let underWay: Promise<unknown> = Promise.resolve();
 </script>
 
 <script lang="ts">
@@ -27,7 +28,22 @@
   const fetched = live(['progress'], Registry.Fetched);
   const found = $derived(search.value);
 
-  const update = () => updating.start((job) => Registry.Update(job, query));
+  function update() {
+    if (!updating.busy) underWay = updating.start((job) => Registry.Update(job, query));
+  }
+
+  // A first fetch can take long. It is begun again, where it was, with the names that hold the typed word ahead of the rest.
+  async function hurry() {
+    if (!updating.busy || found?.updatedAt) return;
+    await updating.stop();
+    await underWay;
+    update();
+  }
+
+  $effect(() => {
+    const pause = query.trim().length < 3 ? undefined : setTimeout(hurry, 700);
+    return () => clearTimeout(pause);
+  });
 
   onMount(() => {
     Registry.Search('').then(({ fresh }) => fresh || update(), failure);

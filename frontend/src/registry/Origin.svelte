@@ -12,13 +12,18 @@
   }
   const { id, origin, install }: Props = $props();
   const checking = new Task();
-  let checked = $state(false);
+  let isLatest = $state(false);
 
   const hint = $derived.by(() => {
     if (origin.fromFile) return 'From a file.';
     if (origin.upgrade) return `The registry has ${origin.upgrade}.`;
-    return checked ? 'The registry has no other version.' : 'From the registry. It stays at this version.';
+    return isLatest ? 'The registry has no other version.' : 'From the registry. It stays at this version.';
   });
+
+  async function check() {
+    isLatest = false;
+    isLatest = !(await Registry.Check(id)).upgrade;
+  }
 
   async function fromFile() {
     const file = await Registry.PickFile();
@@ -34,9 +39,7 @@
       {:else if origin.upgrade}
         <button class="primary" onclick={() => install({ replaces: id })}>Upgrade…</button>
       {:else}
-        <button disabled={checking.busy} onclick={async () => (checked = await checking.run(Registry.Check))}>
-          Check for a new one
-        </button>
+        <button disabled={checking.busy} onclick={() => checking.run(check)}> Check for a new one </button>
       {/if}
     </Setting>
   </div>

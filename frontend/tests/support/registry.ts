@@ -52,6 +52,7 @@ export async function startRegistry() {
 
   const server = http.createServer((request, response) => {
     registry.requests++;
+    if (registry.stalls && !request.url?.includes('search=')) return;
     const body = files.get(request.url ?? '') ?? JSON.stringify(answer(new URL(request.url ?? '', 'http://registry')));
     response.writeHead(registry.down ? 403 : body ? 200 : 404).end(body);
   });
@@ -61,6 +62,8 @@ export async function startRegistry() {
     files,
     requests: 0,
     down: false,
+    /** It answers only a search for names. */
+    stalls: false,
     publish(entry: Entry) {
       Object.assign(latest.get(entry.name) ?? {}, { isLatest: false });
       const version = { server: entry, status: 'active', isLatest: true, updatedAt: Date.now() };
