@@ -45,6 +45,7 @@ func FuzzParse(f *testing.F) {
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":{"n":9007199254740993,"s":"\ud83d"}}}`,
 		"{\"result\":{\"a\":[\r\n1]},\"jsonrpc\":\"2.0\",\"id\":\"x\"}", `{"id":1,"error":{"code":1,"message":"m","data":null}}`,
 		`{"id":1,"error":"text"}`, `{"result":{"a":,"id":7}`, `{"id":1e,`, `{"id":"\x`, `[`, ``, `{"a":1,"a":2}`,
+		"{\"id\"\"\xf6\"",
 	} {
 		f.Add([]byte(seed))
 	}

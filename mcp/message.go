@@ -65,16 +65,13 @@ func Response(id rawjson.Value, result rawjson.Object, err error) *Message {
 // into data. With an error it still holds what id and method could be found.
 func ParseFromClient(data []byte) (*Message, *Error) { return parse(data, true) }
 
-// ParseFromServer is ParseFromClient without the check for repeated keys. Bytes
-// that are not UTF-8 become U+FFFD, as they would in the SDKs' clients.
-func ParseFromServer(data []byte) (*Message, *Error) {
-	if !utf8.Valid(data) {
-		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
-	}
-	return parse(data, false)
-}
+// ParseFromServer is ParseFromClient without the check for repeated keys.
+func ParseFromServer(data []byte) (*Message, *Error) { return parse(data, false) }
 
 func parse(data []byte, unique bool) (*Message, *Error) {
+	if !utf8.Valid(data) { // such bytes become U+FFFD, as they do in the SDKs
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
 	m := new(Message)
 	var version, method rawjson.Value
 	err := rawjson.Scan(data, unique, func(s *rawjson.Scanner) error {
