@@ -68,7 +68,9 @@ func TestReadOnlyHome(t *testing.T) {
 	c := h.Connect()
 	harness.Contains(t, c.Search("grandchild").Text(), "up_spawn")
 	c.Run("up_echo", M{}).OK()
-	c.Run("tf_log", M{"action": "disable"}).Fails("confirm-management") // the rules that could not be written hold all the same
+	// The rules that could not be written hold all the same.
+	c.Run("up_echo", M{"path": h.Path("toolfunnel.json")}).Fails("protect-home")
+	c.Run("tf_log", M{"action": "disable"}).Fails("read-only file system")
 	harness.Contains(t, h.Try("pause").Stderr, "read-only file system")
 	harness.Contains(t, h.Try("doctor").Stdout, "cannot be written")
 }
