@@ -56,7 +56,24 @@ func Listen(address string) (net.Listener, error) {
 		return nil, err
 	}
 	onlyUser := fmt.Sprintf("O:%[1]sD:P(A;;GA;;;%[1]s)", user.User.Sid)
-	return winio.ListenPipe(address, &winio.PipeConfig{
+	listener, err := winio.ListenPipe(address, &winio.PipeConfig{
 		SecurityDescriptor: onlyUser, InputBufferSize: 64 << 10, OutputBufferSize: 4 << 10,
 	})
+	if err == nil {
+		useUpPlaceholder(address)
+	}
+	return listener, err
+}
+
+// useUpPlaceholder connects to the instance with which a listener holds its name, and which it never reads.
+// Windows refuses that. Wine would give it to the first client, which would then wait for ever.
+func useUpPlaceholder(address string) {
+	name, err := windows.UTF16PtrFromString(address)
+	if err != nil {
+		return
+	}
+	const access = windows.GENERIC_READ | windows.GENERIC_WRITE
+	if handle, err := windows.CreateFile(name, access, 0, nil, windows.OPEN_EXISTING, 0, 0); err == nil {
+		_ = windows.CloseHandle(handle)
+	}
 }

@@ -19,7 +19,11 @@ func TestSharedUpstreamOnWindows(t *testing.T) {
 	harness.Equal(t, w.running("fixture.exe"), 1)
 
 	status := harness.Output{Stdout: w.run(program, "status", "--json")}.JSON()
-	w.run("taskkill", "/f", "/pid", status.Get("clients.0.upstreams.0.host").Raw)
+	host := status.Get("clients.0.upstreams.0.host")
+	if host.Int() == 0 {
+		t.Fatalf("status names no host: %s", status.Raw)
+	}
+	w.run("taskkill", "/f", "/pid", host.Raw)
 	harness.Eventually(t, "the killed host's server is gone", func() bool { return w.running("fixture.exe") == 0 })
 	server(second)
 	harness.Lacks(t, second.Stderr(), "own copy")
