@@ -62,6 +62,7 @@ func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn
 	conn, err := share.Join(ctx, share.Config{
 		Config: config, Home: m.pool.home.Dir, Upstream: u.ID, Key: shareKey(u),
 		Command: Command(u), Hidden: p.launch.hidden, MaxConcurrent: func() int { return m.Config().MaxConcurrent },
+		Inherited: func(tokens []string) { m.pool.home.NoteHanded(&home.Upstream{Fetched: tokens}) },
 	})
 	if errors.Is(err, share.ErrNoHost) {
 		p.unshared = CannotShare(err)

@@ -39,6 +39,8 @@ type Config struct {
 	Key     string
 	Command proc.Command
 	Hidden  redact.Redactor
+	// Inherited is told, before any result, the tokens that the server has from whoever started it.
+	Inherited func(tokens []string)
 	// MaxConcurrent gives the limit that holds now, or 0.
 	MaxConcurrent func() int
 }
@@ -267,6 +269,7 @@ func (c *Conn) launch() (rawjson.Object, error) {
 	return encode(launch{
 		Command: command, Era: c.config.Era, ClientInfo: c.config.Client.Info,
 		RequestTimeoutMs: roundUp(c.config.RequestTimeout), Hidden: c.config.Hidden,
+		Inherited: inherited{redact.Inherited()},
 	}), nil
 }
 
@@ -287,14 +290,21 @@ func (c *Conn) ask(ctx context.Context, question *frame, caller mcp.Caller) (raw
 }
 
 func (c *Conn) notice(f *frame) {
-	if f.Kind == kindEnded {
+	switch f.Kind {
+	case kindEnded:
 		c.peer.end(f.Failure)
-		return
+	case kindTokens:
+		var got inherited
+		if err := f.decode(&got); err != nil {
+			c.peer.end(err)
+		}
+		c.config.Inherited(got.Tokens)
+	default:
+		if isListChange(f.Method) {
+			c.changes.Add(1)
+		}
+		c.notices.put(f)
 	}
-	if isListChange(f.Method) {
-		c.changes.Add(1)
-	}
-	c.notices.put(f)
 }
 
 func (c *Conn) handleNotices() {

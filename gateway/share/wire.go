@@ -38,6 +38,7 @@ const (
 
 	// From the host.
 	kindLaunch = "launch" // the reply is a launch
+	kindTokens = "tokens" // the body is the inherited of a server that the client is about to use
 	kindAsk    = "ask"    // a server's question
 	kindEnded  = "ended"  // the server has gone; the gateway then hangs up
 
@@ -83,6 +84,12 @@ type launch struct {
 	ClientInfo       rawjson.Value   `json:"clientInfo"`
 	RequestTimeoutMs int64           `json:"requestTimeoutMs"`
 	Hidden           redact.Redactor `json:"hidden"`
+	Inherited        inherited       `json:"inherited"`
+}
+
+// inherited is what a server has from the client that started it, and its other clients must keep from their models.
+type inherited struct {
+	Tokens []string `json:"tokens"`
 }
 
 type listing struct {

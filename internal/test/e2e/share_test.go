@@ -131,6 +131,18 @@ func TestOnlyLaunchesThatAreAlikeShare(t *testing.T) {
 	harness.Contains(t, h.Try("upstreams", "add", "far", "http://127.0.0.1:1/mcp", "--share", "--no-test").Stderr, "local server")
 }
 
+func TestTokensOfWhoeverStartedASharedServerStayIn(t *testing.T) {
+	t.Parallel()
+	const token = "planted-7Hq2-token-9Zx41"
+	h, _ := sharedHome(t, nil)
+	other := h.Connect()
+	h.Env = append(h.Env, "STARTERS_API_TOKEN="+token)
+	sharedPID(h.Connect())
+	got := other.Run("up_whoami", M{"variable": "STARTERS_API_TOKEN"}).OK()
+	harness.Equal(t, got.Variable(), token)
+	harness.Lacks(t, got.Raw, token)
+}
+
 func TestSharedProgressCancellationAndSubscriptionsAreEachClientsOwn(t *testing.T) {
 	t.Parallel()
 	h, _ := sharedHome(t, nil, "-asking", "-extras")
