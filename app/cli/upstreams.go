@@ -98,8 +98,8 @@ func (e *env) listUpstreams(context.Context, []string) error {
 		"No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel clients import --all`.",
 		"ID STATE TOOLS SERVER", func(row upstreamRow) []string {
 			u := row.Upstream
-			state := flags(onOff(u.IsEnabled()), true, "wrapped", row.Wrapped, "failed", row.Error != "", "to-review",
-				row.Changes > 0)
+			state := flags(onOff(u.IsEnabled()), true, "shared", u.Share, "wrapped", row.Wrapped,
+				"failed", row.Error != "", "to-review", row.Changes > 0)
 			return []string{
 				u.ID, state, cmp.Or(flags(fmt.Sprint(row.Tools), row.Tools > 0), "-"),
 				cmp.Or(u.URL, u.Command+" "+strings.Join(u.Args, " ")),

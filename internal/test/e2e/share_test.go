@@ -385,3 +385,25 @@ func TestFourWritersLoseNothingInOneMemoryServer(t *testing.T) {
 	writes.Wait()
 	harness.Equal(t, clients[0].Run("memory_read_graph", M{}).OK().JSON().Get("entities.#").Int(), 100)
 }
+
+func TestSecretsPinsAndWrapOfASharedUpstream(t *testing.T) {
+	t.Parallel()
+	h, _ := sharedHome(t, M{"holdChanged": true, "env": M{"API_TOKEN": "${secret:key}"}})
+	h.Run("secrets", "use", "file")
+	a, b := h.Connect(), h.Connect()
+	pid := 0
+	for _, value := range []string{"first-7Hq2-9Zx41", "second-7Hq2-9Zx41"} {
+		harness.Equal(t, h.Feed(value, "secrets", "set", "key").Code, 0)
+		harness.Equal(t, a.Run("up_whoami", M{"variable": "API_TOKEN"}).OK().Variable(), value)
+		harness.Equal(t, sharedPID(a) != pid, true)
+		pid = sharedPID(b)
+		harness.Equal(t, sharedPID(a), pid)
+	}
+	wrapped := h.Connect(harness.Options{Args: []string{"--wrap", "up"}})
+	harness.Equal(t, wrapped.Call("whoami", M{}).OK().JSON().Get("pid").Int(), int64(pid))
+
+	a.Run("up_grow", M{"name": "zebra"}).OK()
+	b.Run("up_zebra", M{}).Fails("review")
+	h.Run("upstreams", "review", "up", "--accept")
+	b.Run("up_zebra", M{}).OK()
+}
