@@ -105,7 +105,7 @@ func (s *Session) Notified(method string, params rawjson.Object) {
 // Handle answers every request that the protocol itself does not.
 func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Object, error) {
 	s.bind(req.Client(), false)
-	c := s.Catalog()
+	c := s.catalogAsOf(req.Received)
 	if !req.Client().Modern() && refusesLegacy(c.Snapshot) {
 		return nil, server.ErrLegacyRefused
 	}

@@ -117,7 +117,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 		s.startGreeting(b)
 	}
 	s.binding.Store(b)
-	snapshot := s.scopeLocked().Snapshot
+	snapshot := s.scopeLocked(time.Now()).Snapshot
 	s.mu.Unlock()
 
 	if old != nil {
@@ -147,8 +147,8 @@ func (s *Session) fire(ctx context.Context, event string, b *binding, fields raw
 }
 
 // scopeLocked takes a snapshot and brings the pool in line with it. The session must be bound.
-func (s *Session) scopeLocked() *catalog.Scope {
-	snapshot := s.gateway.Home.Snapshot()
+func (s *Session) scopeLocked(asOf time.Time) *catalog.Scope {
+	snapshot := s.gateway.Home.SnapshotAsOf(asOf)
 	if s.scope != nil && s.scope.Snapshot == snapshot {
 		return s.scope
 	}
@@ -172,14 +172,16 @@ func (s *Session) scopeLocked() *catalog.Scope {
 func (s *Session) currentScope() *catalog.Scope {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.scopeLocked()
+	return s.scopeLocked(time.Now())
 }
 
 // Catalog is the client's tools as they are now. It starts no upstream.
-func (s *Session) Catalog() *catalog.Catalog {
+func (s *Session) Catalog() *catalog.Catalog { return s.catalogAsOf(time.Now()) }
+
+func (s *Session) catalogAsOf(moment time.Time) *catalog.Catalog {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	scope, upstreams := s.scopeLocked(), s.binding.Load().pool
+	scope, upstreams := s.scopeLocked(moment), s.binding.Load().pool
 	upstreams.Refresh()
 	if s.catalog == nil || !s.catalog.IsCurrent() {
 		s.catalog = catalog.Build(scope, upstreams.Members())
@@ -221,7 +223,7 @@ func (s *Session) follow(snapshot *home.Snapshot) {
 	}
 	s.mu.Lock()
 	if s.scope.Snapshot != snapshot {
-		s.scopeLocked()
+		s.scopeLocked(time.Now())
 	}
 	isListed := s.catalog != nil
 	s.mu.Unlock()

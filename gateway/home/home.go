@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/hooks"
@@ -46,6 +47,7 @@ type Home struct {
 	tokens    watched[auth.Tokens]
 	secrets   watched[secrets.Index]
 	current   *Snapshot
+	lookedAt  time.Time // when the last look at the files began
 
 	known knownSecrets
 }
@@ -119,9 +121,17 @@ func (h *Home) Secrets() secrets.Store { return secrets.Store{Home: h.Dir} }
 
 // Snapshot reflects every write that had returned when it was called. While
 // nothing changes it returns the same pointer, at the cost of a stat for each file.
-func (h *Home) Snapshot() *Snapshot {
+func (h *Home) Snapshot() *Snapshot { return h.SnapshotAsOf(time.Now()) }
+
+// SnapshotAsOf has every change that was saved before a moment. Requests that arrive together so share one look at
+// the files.
+func (h *Home) SnapshotAsOf(moment time.Time) *Snapshot {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.lookedAt.After(moment) {
+		return h.current
+	}
+	h.lookedAt = time.Now()
 	policyChanged := h.manifest.refresh()
 	if policyChanged {
 		if path := filepath.Join(h.hooksDirLocked(), hookStateName); path != h.hookState.path {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
@@ -18,8 +19,9 @@ var ErrLegacyRefused = mcp.Errorf(mcp.HeaderMismatch,
 
 // Request is one call from a client. It implements mcp.Caller.
 type Request struct {
-	Method string
-	Params rawjson.Object
+	Method   string
+	Params   rawjson.Object
+	Received time.Time
 
 	session  *Session
 	client   mcp.Client
@@ -53,7 +55,7 @@ func (r *Request) LogLevel() string { return r.logLevel }
 // newRequest runs in the order of arrival, so that a handshake governs the
 // requests behind it even when the client did not wait for its answer.
 func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) {
-	req := &Request{Method: m.Method, Params: m.Params, session: s}
+	req := &Request{Method: m.Method, Params: m.Params, Received: time.Now(), session: s}
 	meta := m.Meta()
 	first.progress = meta.Get("progressToken")
 	version := meta.Text(spec.MetaKeyProtocolVersion)
