@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"toolfunnel/internal/problem"
 )
@@ -78,5 +79,19 @@ func TestWrongTypesBreakTheFileOrItsEntry(t *testing.T) {
 		if len(s.Broken) == 0 && (len(s.Servers.Upstreams) == 0 || s.Servers.Upstreams[0].Problem == nil) {
 			t.Errorf("%s is taken", example)
 		}
+	}
+}
+
+func TestALookServesOnlyTheRequestsThatCameBeforeIt(t *testing.T) {
+	h := open(t, t.TempDir())
+	early := time.Now().Add(-time.Second)
+	h.Snapshot()
+	must(t, os.WriteFile(h.Path(SettingsFile), []byte(`{"paused":true}`), 0o600))
+	late := time.Now()
+	if h.SnapshotAsOf(early).Settings.Paused {
+		t.Error("it looked again for a request that the last look covers")
+	}
+	if !h.SnapshotAsOf(late).Settings.Paused {
+		t.Error("a change does not govern a request that came after it")
 	}
 }
