@@ -62,8 +62,8 @@ func largeHistory(t *trial) ([]line, error) {
 		{title: "The same, `stay-in-project`", goal: rehearsal},
 	}
 	for i, measured := range interleave(t.rounds,
-		h.commandProbe("file4711", "history", "search", "file4711"),
-		h.commandProbe("file12.go", "history", "search", "project/src/file12.go"),
+		h.commandProbe("file4711", "history", "search", "--json", "file4711"),
+		h.commandProbe("file12.go", "history", "search", "--json", "project/src/file12.go"),
 		h.commandProbe("files_t7", "history", "search", "--tool", "files_t7", "--client", "codex"),
 		h.commandProbe("Of 100,0", "hooks", "rehearse", "--since", since, "--deny", "--when",
 			`tool_input.path contains "part7/"`),
