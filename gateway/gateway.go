@@ -192,11 +192,13 @@ func (g *Gateway) StopUpstream(id string, restart bool) {
 		if b == nil {
 			continue
 		}
-		for _, m := range b.pool.Members() {
-			if m.Config().ID != id {
-				continue
-			}
-			if wasStarted := m.Stop(); wasStarted && restart && !g.Home.Snapshot().Settings.Paused {
+		isOther := func(m *pool.Member) bool { return m.Config().ID != id }
+		// The order may follow an edit or a new secret that this session has yet to see, and which replaces its member.
+		before := slices.DeleteFunc(slices.Clone(b.pool.Members()), isOther)
+		wasStarted := len(before) > 0 && before[0].Stop()
+		c := s.Catalog()
+		for _, m := range slices.DeleteFunc(slices.Clone(c.Members), isOther) {
+			if restart && !c.Settings.Paused && (wasStarted || m.Status().State == pool.Failed) {
 				m.Warm()
 			}
 		}
