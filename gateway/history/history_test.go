@@ -30,7 +30,7 @@ func newWriter(t testing.TB, settings string) *Writer {
 func callOf(age time.Duration, client, upstream, tool, outcome, arguments string) *Call {
 	name := upstream + "_" + tool
 	return &Call{
-		ID: IDAt(time.Now().Add(-age)), Origin: &Origin{Client: client, Project: "/work/" + client},
+		ID: IDAt(time.Now().Add(-age)), Origin: &Origin{Client: client, Project: "/projects/" + client},
 		Tool:      &Tool{Name: name, Upstream: upstream, Facts: Facts{Names: hooks.Tool{Name: name}}},
 		Arguments: rawjson.Value(arguments), Outcome: outcome, Flags: Flags{Judged: true},
 	}
@@ -74,8 +74,8 @@ func TestSearch(t *testing.T) {
 		{Query{Tool: "*_push"}, "git_push"},
 		{Query{Tool: "none"}, ""},
 		{Query{Client: "Claude", Outcome: "denied"}, "files_write"},
-		{Query{Project: "/work/codex"}, "files_read"},
-		{Query{Project: "/work", Tool: "files", Text: "path"}, "files_write files_read"},
+		{Query{Project: "/projects/codex"}, "files_read"},
+		{Query{Project: "/projects", Tool: "files", Text: "path"}, "files_write files_read"},
 	} {
 		if got := found(t, w, example.query); got != example.want {
 			t.Errorf("%+v: got %q, want %q", example.query, got, example.want)
