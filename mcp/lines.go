@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -12,8 +11,13 @@ import (
 	"sync/atomic"
 )
 
-// A buffer up to this size is kept for the next message.
-const keptBufferBytes = 2 << 20
+const (
+	// A buffer up to this size is kept for the next message.
+	keptBufferBytes = 2 << 20
+	leastReadBytes  = 32 << 10
+)
+
+var newline = []byte{'\n'}
 
 // ErrTooLarge comes with the two ends of a line past MaxMessageBytes, for Salvage.
 var ErrTooLarge = Errorf(InvalidRequest, "the message is larger than the limit of %d MiB", MaxMessageBytes>>20)
@@ -26,20 +30,19 @@ type LineReader struct {
 	// GiveUpAt, if set, is how many bytes of one line are skipped before ErrEndless ends the stream.
 	GiveUpAt int
 
-	source *bufio.Reader
+	source io.Reader
 	limit  int
-	pieces [][]byte // of the line being read; a few are kept between lines
+	unread bytes.Buffer
+	err    error // the source's, which comes after what is unread
 }
 
 // NewLineReader reads lines of at most limit bytes.
-func NewLineReader(r io.Reader, limit int) *LineReader {
-	return &LineReader{source: bufio.NewReaderSize(r, 64<<10), limit: limit}
-}
+func NewLineReader(r io.Reader, limit int) *LineReader { return &LineReader{source: r, limit: limit} }
 
 // Next returns the next line that is not blank, which the caller then owns.
 // After ErrTooLarge reading can go on.
 func (r *LineReader) Next() ([]byte, error) {
-	if r.source.Buffered() == 0 {
+	if r.unread.Len() == 0 {
 		runtime.Gosched() // serving the last line is more urgent than finding that there is no next one
 	}
 	for {
@@ -55,40 +58,53 @@ func (r *LineReader) Next() ([]byte, error) {
 }
 
 func (r *LineReader) read() ([]byte, error) {
-	for count, size := 0, 0; ; count++ {
-		piece, err := r.source.ReadSlice('\n')
-		size += len(bytes.TrimSuffix(piece, []byte("\n")))
-		if size > r.limit {
-			head := piece
-			if count > 0 {
-				head = r.pieces[0]
-			}
-			r.pieces = nil
-			return r.skip(slices.Clone(head), piece, err)
+	for length := 0; ; r.fill() {
+		more, _, isWhole := bytes.Cut(r.unread.Bytes()[length:], newline)
+		length += len(more)
+		switch {
+		case length > r.limit:
+			return r.skip()
+		case isWhole:
+			return r.take(length + 1), nil
+		case r.err != nil:
+			return r.take(length), r.err
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			line := bytes.Join(append(r.pieces[:count:count], piece), nil)
-			if size > keptBufferBytes {
-				r.pieces = nil
-			}
-			return line, err
-		}
-		if count == len(r.pieces) {
-			r.pieces = append(r.pieces, nil)
-		}
-		r.pieces[count] = append(r.pieces[count][:0], piece...)
 	}
 }
 
-// skip discards the rest of a line and returns its two ends.
-func (r *LineReader) skip(head, piece []byte, err error) ([]byte, error) {
-	var tail []byte
-	for skipped := r.limit; r.GiveUpAt == 0 || skipped < r.GiveUpAt; skipped += len(piece) {
-		tail = append(tail[max(0, len(tail)-salvageBytes):], piece[max(0, len(piece)-salvageBytes):]...)
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return append(head[:min(len(head), salvageBytes)], tail...), ErrTooLarge
+// fill reads straight into the buffer, and as much as fits, so that a long line takes few reads and one copy.
+func (r *LineReader) fill() {
+	r.unread.Grow(leastReadBytes)
+	room := r.unread.AvailableBuffer()
+	count, err := r.source.Read(room[:cap(room)])
+	r.unread.Write(room[:count])
+	r.err = err
+}
+
+// take removes count bytes from the buffer. One that is too large to keep goes with them.
+func (r *LineReader) take(count int) []byte {
+	line := r.unread.Next(count)
+	if r.unread.Cap() <= keptBufferBytes {
+		return bytes.Clone(line)
+	}
+	r.unread = *bytes.NewBuffer(bytes.Clone(r.unread.Bytes()))
+	return slices.Clip(line)
+}
+
+// skip discards the line that has begun, and returns its two ends.
+func (r *LineReader) skip() ([]byte, error) {
+	var head, tail []byte
+	for skipped := 0; r.GiveUpAt == 0 || skipped < r.GiveUpAt; r.fill() {
+		piece, rest, isWhole := bytes.Cut(r.unread.Bytes(), newline)
+		if skipped == 0 {
+			head = bytes.Clone(piece[:min(len(piece), salvageBytes)])
 		}
-		piece, err = r.source.ReadSlice('\n')
+		skipped += len(piece)
+		tail = append(tail[max(0, len(tail)-salvageBytes):], piece[max(0, len(piece)-salvageBytes):]...)
+		r.take(r.unread.Len() - len(rest))
+		if isWhole || r.err != nil {
+			return append(head, tail...), ErrTooLarge
+		}
 	}
 	return nil, ErrEndless
 }

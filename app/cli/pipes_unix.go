@@ -23,7 +23,7 @@ func clientPipes() (io.Reader, io.Writer, func()) {
 	if in != os.Stdin && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
-	return in, out, func() {
+	return proc.NewPipe(in), proc.NewPipe(out), func() {
 		restoreIn()
 		restoreOut()
 	}
@@ -40,7 +40,6 @@ func polled(file *os.File) (same *os.File, restore func()) {
 		return file, func() {}
 	}
 	same = os.NewFile(uintptr(fd), file.Name())
-	proc.Widen(same)
 	return same, func() { // the next command of a shell's pipeline may share the pipe
 		_ = unix.SetNonblock(fd, false)
 		runtime.KeepAlive(same)

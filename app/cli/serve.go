@@ -58,6 +58,7 @@ func (e *env) addServing(root *cobra.Command) {
 			return err
 		}
 		defer finish()
+		root.ResetCommands() // they are a quarter of what every garbage collection would go through
 		if http.on {
 			return e.serveHTTP(cmd.Context(), http, options)
 		}

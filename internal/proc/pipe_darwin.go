@@ -6,5 +6,5 @@ import (
 
 const unreadRequest = 0x4004667f // FIONREAD
 
-// Widen does nothing: macOS sizes its pipes itself.
-func Widen(*os.File) {}
+// resizePipe does nothing: macOS sizes its pipes itself.
+func resizePipe(*os.File, int) {}

@@ -15,7 +15,7 @@ const stopGrace = 700 * time.Millisecond
 // Process is a long-lived child that we talk to over its standard streams.
 // Neither it nor its descendants outlive us.
 type Process struct {
-	Stdin, Stdout *os.File
+	Stdin, Stdout *Pipe
 
 	cmd        *exec.Cmd
 	tree       *tree
@@ -31,16 +31,14 @@ func Start(c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, exited: make(chan struct{})}
-	var childStdout *os.File
-	var inErr, outErr error
-	p.childStdin, p.Stdin, inErr = os.Pipe()
-	p.Stdout, childStdout, outErr = os.Pipe()
+	childStdin, stdin, inErr := os.Pipe()
+	stdout, childStdout, outErr := os.Pipe()
 	defer childStdout.Close()
+	p := &Process{
+		Stdin: NewPipe(stdin), Stdout: NewPipe(stdout), cmd: cmd, childStdin: childStdin, exited: make(chan struct{}),
+	}
 	err = errors.Join(inErr, outErr)
 	if err == nil {
-		Widen(p.Stdin)
-		Widen(p.Stdout)
 		cmd.Stdin = p.childStdin
 		cmd.Stdout = childStdout
 		cmd.Stderr = &p.stderr
