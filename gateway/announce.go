@@ -108,11 +108,11 @@ func (e events) Notified(upstream, method string, params rawjson.Object) {
 	switch {
 	case c.Wrapped == upstream || method == "notifications/message" || method == "notifications/elicitation/complete":
 	case method == "notifications/resources/updated" && c.HasUpstream(upstream):
-		at := slices.IndexFunc(c.Members, func(m *pool.Member) bool { return m.Config().ID == upstream })
-		if at < 0 {
+		m := pool.Find(c.Members, upstream)
+		if m == nil {
 			return
 		}
-		params = params.With("uri", rawjson.Quote(c.Extras().ClientURI(c.Members[at], params.Text("uri"))))
+		params = params.With("uri", rawjson.Quote(c.Extras().ClientURI(m, params.Text("uri"))))
 	default:
 		return
 	}

@@ -192,15 +192,13 @@ func (g *Gateway) StopUpstream(id string, restart bool) {
 		if b == nil {
 			continue
 		}
-		isOther := func(m *pool.Member) bool { return m.Config().ID != id }
+		m := pool.Find(b.pool.Members(), id)
+		wasStarted := m != nil && m.Stop()
 		// The order may follow an edit or a new secret that this session has yet to see, and which replaces its member.
-		before := slices.DeleteFunc(slices.Clone(b.pool.Members()), isOther)
-		wasStarted := len(before) > 0 && before[0].Stop()
 		c := s.Catalog()
-		for _, m := range slices.DeleteFunc(slices.Clone(c.Members), isOther) {
-			if restart && !c.Settings.Paused && (wasStarted || m.Status().State == pool.Failed) {
-				m.Warm()
-			}
+		m = pool.Find(c.Members, id)
+		if m != nil && restart && !c.Settings.Paused && (wasStarted || m.Status().State == pool.Failed) {
+			m.Warm()
 		}
 	}
 	g.changed()

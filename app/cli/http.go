@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +48,6 @@ func (e *env) serveHTTP(ctx context.Context, flags *httpFlags, clients gateway.O
 	options.Clients = clients
 	if !flags.root.Flags().Changed("port") {
 		options.Port = snapshot.Settings.HTTPPort
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // the heap is small, and each large result is garbage at once
 	}
 	g := e.newGateway()
 	keepSmall(g)

@@ -74,9 +74,7 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 	for _, broken := range snapshot.Broken {
 		e.notef("toolfunnel: %v", broken)
 	}
-	for _, field := range snapshot.Settings.Ignored {
-		e.notef("toolfunnel: %s in toolfunnel.json has the wrong type, so its default is used", field)
-	}
+	e.noteIgnoredSettings(snapshot)
 	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
 		_, err = snapshot.Settings.Profile(options.Profile)
 		if err == nil && options.Wrap != "" {

@@ -36,13 +36,21 @@ func (e *env) settingNames() (names []string) {
 	return names
 }
 
+func (e *env) noteIgnoredSettings(snapshot *home.Snapshot) {
+	for _, field := range snapshot.Settings.Ignored {
+		e.notef("toolfunnel: %s in toolfunnel.json has the wrong type, so its default is used", field)
+	}
+}
+
 func (e *env) configCommand() *cobra.Command {
 	return group("config", "Show and change the settings of toolfunnel.json",
 		e.command("path", "Print the config home", cobra.NoArgs, func(context.Context, []string) error {
 			return e.done(nil, rawjson.Of("home", e.home.Dir), "%s", e.home.Dir)
 		}),
 		e.command("list", "List the settings", cobra.NoArgs, func(context.Context, []string) error {
-			if err := e.home.Snapshot().Unread(home.SettingsFile); err != nil || e.asJSON {
+			snapshot := e.home.Snapshot()
+			e.noteIgnoredSettings(snapshot)
+			if err := snapshot.Unread(home.SettingsFile); err != nil || e.asJSON {
 				return e.done(err, e.settings(), "")
 			}
 			return table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string {

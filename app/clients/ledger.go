@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
 )
@@ -25,7 +23,7 @@ import (
 // them back. It holds the only copy of a moved server's own entry.
 type ledger struct {
 	path    string
-	lock    *flock.Flock
+	unlock  func()            // nil if it is only read
 	records map[string]record // by the path of the client's file
 }
 
@@ -54,24 +52,25 @@ func (m *Manager) lockLedger(ctx context.Context) (*ledger, error) {
 	if err := jsonfile.MakeFolder(m.folder()); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(m.folder(), "edits.lock"))
+	path := filepath.Join(m.folder(), "edits.lock")
 	if m.Waiting != nil {
 		notice := time.AfterFunc(noticeAfter, func() { m.Waiting("another ToolFunnel is editing clients") })
 		defer notice.Stop()
 	}
-	busy := problem.New(Busy, "another ToolFunnel has been editing clients for %v, and holds %s",
-		lockPatience, lock.Path())
+	busy := problem.New(Busy, "another ToolFunnel has been editing clients for %v, and holds %s", lockPatience, path)
 	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, busy.WithCure("end it, and try again"))
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+	unlock, err := filelock.Take(ctx, path)
+	if err != nil {
+		return nil, err
 	}
-	jsonfile.GiveToFolderOwner(lock.Path())
+	jsonfile.GiveToFolderOwner(path)
 	book, err := m.readLedger()
 	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+		unlock()
+		return nil, err
 	}
-	book.lock = lock
+	book.unlock = unlock
 	return book, nil
 }
 
@@ -92,8 +91,8 @@ func (m *Manager) readLedger() (*ledger, error) {
 }
 
 func (l *ledger) close() {
-	if l.lock != nil {
-		_ = l.lock.Close()
+	if l.unlock != nil {
+		l.unlock()
 	}
 }
 

@@ -40,7 +40,7 @@ func (w *window) menu(s Status) tray.Menu {
 		m.Status = "Paused: calls are refused"
 	case len(m.Approvals) > 0:
 		m.State = tray.Attention
-		m.Status = count(len(m.Approvals), "call") + " waiting for you"
+		m.Status = visible.Count(len(m.Approvals), "call") + " waiting for you"
 	case s.Refusal != "":
 		m.State = tray.Attention
 		m.Status = "Refusing calls: a config file is broken"
@@ -52,7 +52,7 @@ func (w *window) menu(s Status) tray.Menu {
 		m.Status = visible.Text(fault.Subject) + ": " + fault.Problem.Message
 	case len(s.Clients) > 0:
 		m.State = tray.Fine
-		m.Status = "Serving " + count(len(s.Clients), "client")
+		m.Status = "Serving " + visible.Count(len(s.Clients), "client")
 	default:
 		m.State = tray.Fine
 		m.Status = "Ready: no client is running"
@@ -68,11 +68,4 @@ func leadingFault(findings []health.Finding) *health.Finding {
 		}
 	}
 	return nil
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -44,14 +44,7 @@ func (c *core) adoptListings() {
 	}
 }
 
-func (c *core) member(id string) *pool.Member {
-	for _, m := range c.local.Catalog().Members {
-		if m.Config().ID == id {
-			return m
-		}
-	}
-	return nil
-}
+func (c *core) member(id string) *pool.Member { return pool.Find(c.local.Catalog().Members, id) }
 
 // UpstreamRow is an upstream across all gateways. It holds no secret.
 type UpstreamRow struct {

@@ -19,6 +19,7 @@ import (
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/auth"
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/visible"
 	"toolfunnel/mcp/server"
 )
 
@@ -156,4 +157,4 @@ func (h *Host) route(w http.ResponseWriter, r *http.Request) {
 }
 
 // clip bounds a stranger's text on its way to a log.
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 200)], "") }
+func clip(text string) string { return visible.Head(text, 200) }

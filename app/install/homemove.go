@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
@@ -67,11 +66,11 @@ func (m HomeMove) Pending() bool {
 func (m HomeMove) Lock(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	lock := flock.New(m.To + ".lock")
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+	unlock, err = filelock.Take(ctx, m.To+".lock")
+	if err != nil {
 		return nil, fmt.Errorf("waiting for another ToolFunnel to move the config home: %w", err)
 	}
-	return func() { _ = lock.Close() }, nil
+	return unlock, nil
 }
 
 // Obstacle says why the home stays where it is for now, or returns nil.

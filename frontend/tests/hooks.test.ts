@@ -209,6 +209,16 @@ test('a hook that is broken on disk stands out, and can be fixed or removed', as
 
 test('imports Claude Code’s hooks on MCP tools, after showing them', async () => {
   const hook = (matcher: string, command: string) => ({ matcher, hooks: [{ type: 'command', command }] });
+  for (const [content, complaint] of [
+    [undefined, /settings\.json/],
+    ['{ "oops', /settings\.json.*line 1/],
+  ] as const) {
+    if (content) d.write('~/.claude/settings.json', content);
+    await d.click('Import…');
+    await shows(d.front.getByRole('alert'), complaint);
+    assert.doesNotMatch(await d.front.innerText(), /open \/|no such file|hujson/);
+    await d.finish('Cancel');
+  }
   d.write('~/.claude/settings.json', {
     hooks: { PreToolUse: [hook('mcp__github__.*', 'echo checked'), hook('Bash', 'echo shell')] },
   });

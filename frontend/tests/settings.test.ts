@@ -136,6 +136,21 @@ test('secrets are stored and removed, and the check finds a fault', async () => 
   await shows(d.field('Maintenance'), /absent.*no-such-program/);
 });
 
+test('a store that cannot be opened is not blamed on the secret’s name', async () => {
+  d.cli('secrets', 'use', 'file');
+  const stored = d.read('auth/secrets.encrypted.json');
+  d.write('auth/secrets.encrypted.json', '{ "oops');
+  await d.click('New secret');
+  await d.field('Name').fill('gate');
+  await d.field('Value').fill('open-sesame');
+  await d.click('Store');
+  await shows(d.front.getByRole('alert'), /secrets\.encrypted\.json/);
+  assert.equal(await d.field('Name').getAttribute('aria-invalid'), 'false');
+  d.write('auth/secrets.encrypted.json', stored);
+  await d.finish('Store');
+  assert.match(d.cli('secrets', 'list'), /gate/);
+});
+
 test('every control on every tab has a name, and fits the smallest window', async () => {
   await d.page.setViewportSize({ width: 780, height: 520 });
   for (const tab of ['Tools', 'Upstreams', 'Hooks', 'Clients', 'Logs', 'Auth', 'Settings']) {

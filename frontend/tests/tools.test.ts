@@ -77,6 +77,13 @@ test('the dials and the alias reach a running client', async () => {
   assert.match(await client.run('zoo_echo'), /^ERROR.*disabled/);
   await d.set('Enabled', true);
 
+  d.cli('hooks', 'enable', 'read-only');
+  await d.set('Read-only', true);
+  assert.equal(await client.run('zoo_echo', { id: 1 }), '{"id":1}');
+  await d.set('Read-only', false);
+  assert.match(await client.run('zoo_echo'), /^ERROR.*read-only/);
+  d.cli('hooks', 'disable', 'read-only');
+
   await d.field('Alias').fill('no spaces');
   await d.click('Save alias');
   await shows(d.front.getByRole('alert'), /letters, digits/);

@@ -51,6 +51,13 @@ test('shows the processes of another gateway’s copy, and restarts and stops th
   assert.ok(await pid());
 });
 
+test('the Untrusted switch overrides the tools’ hints, and off leaves it to them again', async () => {
+  await d.set('Untrusted', true);
+  assert.equal(d.json(servers).upstreams[0].untrusted, true);
+  await d.set('Untrusted', false);
+  assert.equal(d.json(servers).upstreams[0].untrusted, undefined);
+});
+
 test('curates a tool, and wraps, saying whom that affects', async () => {
   await d.field('Hot: box_echo').click();
   const client = await d.connect();

@@ -33,6 +33,7 @@ test('the keyboard alone opens and closes a dialog on each tab, and the focus co
     Upstreams: 'Add server',
     Hooks: 'Dry run',
     Clients: 'New profile',
+    Auth: 'New token',
     Settings: 'New secret',
   };
   for (const [tab, opener] of Object.entries(openers)) {
@@ -61,6 +62,17 @@ test('the keyboard alone finds a tool, runs it and switches it off', async () =>
   await eventually(() => assert.equal(d.json('tools/tools.state.json').uuid.enabled, false));
 });
 
+test('the keyboard alone finds that call in the audit log', async () => {
+  d.cli('tools', 'run', 'hash', 'text=a');
+  await visit('Logs');
+  await tabTo('Audit log');
+  await d.page.keyboard.press('Enter');
+  await shows(d.front, /hash[^]*uuid/i);
+  await d.page.keyboard.press('Control+f');
+  await d.page.keyboard.type('uuid');
+  await shows(d.front, /^(?![^]*hash)[^]*uuid/i);
+});
+
 test('a double click moves a switch once, and never confirms what it has opened', async () => {
   await visit('Hooks');
   await d.front.getByRole('switch', { name: 'Enable pre-tool-use/read-only' }).dblclick({ delay: 150 });
@@ -71,6 +83,13 @@ test('a double click moves a switch once, and never confirms what it has opened'
 
 test('nothing that must be read is cut off', async () => {
   const isWhole = (element: Element) => element.scrollWidth <= element.clientWidth + 1;
+  const showsItsChoice = (select: HTMLSelectElement) => {
+    const pen = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
+    const style = getComputedStyle(select);
+    pen.font = style.font;
+    const room = select.clientWidth - parseFloat(style.paddingLeft) - parseFloat(style.paddingRight);
+    return pen.measureText(select.selectedOptions[0]?.text ?? '').width <= room + 1;
+  };
   await d.page.setViewportSize({ width: 980, height: 600 });
   await visit('Tools');
   assert.ok(await d.page.getByText('Sent each turn').evaluate(isWhole));
@@ -81,6 +100,8 @@ test('nothing that must be read is cut off', async () => {
   await d.click('Add a condition');
   await d.field('Value 1').fill('/home/someone/projects/private/');
   assert.ok(await d.field('Value 1').evaluate(isWhole));
+  await d.field('Subject 1').selectOption('Tool is not read-only');
+  assert.ok(await d.field('Subject 1').evaluate(showsItsChoice));
   await d.click('Cancel');
   await d.finish('Discard');
 });

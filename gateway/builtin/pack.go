@@ -7,6 +7,7 @@ import (
 )
 
 var packHome = Function{
+	checkable: true,
 	Instructions: "Writes this home's tools, servers and hooks to dist/ in it, to hand to someone else. " +
 		"Secrets stay behind, " +
 		"and the answer lists the values that the recipient must supply. See toolfunnel_howto, topic package.",

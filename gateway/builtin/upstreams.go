@@ -35,7 +35,7 @@ var mcpAdd = Function{
 		`"registry":{"type":"string"},"via":{"type":"string"},"values":{"type":"object"},` +
 		`"transport":{"type":"string","enum":["stdio","http","sse"]},` +
 		`"cwd":{"type":"string"},"description":{"type":"string"},"enabled":{"type":"boolean"},` +
-		`"timeoutMs":{"type":"number"},` +
+		`"share":{"type":"boolean"},"maxConcurrent":{"type":"integer"},"timeoutMs":{"type":"number"},` +
 		`"requestTimeoutMs":{"type":"number"},"legacyPin":{"type":"boolean"},"modernOnly":{"type":"boolean"},` +
 		`"expose":{"type":"array","items":{"type":"object","properties":{"tool":{"type":"string"},"as":{"type":"string"},` +
 		`"category":{"type":"string"},"enabled":{"type":"boolean"}},"required":["tool"]}}},"required":["id"]}`,

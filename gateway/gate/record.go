@@ -10,6 +10,7 @@ import (
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 	"toolfunnel/tools"
 )
 
@@ -35,7 +36,7 @@ type Record struct {
 
 // record tells the audit log and whoever observes the gate how a call ended.
 func (p *passage) record(outcome Outcome) {
-	typed := strings.ToValidUTF8(p.Name[:min(len(p.Name), maxNameBytes)], "")
+	typed := visible.Head(p.Name, maxNameBytes)
 	r := Record{
 		Time: p.began, Client: p.gate.Session.Client, Subject: p.gate.Session.Subject, Tool: typed, Unknown: p.tool == nil,
 		Status: outcome.Status, Approved: p.approved, DurationMs: millisecondsSince(p.began),

@@ -4,7 +4,6 @@ package history
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"toolfunnel/hooks"
@@ -12,6 +11,7 @@ import (
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
+	"toolfunnel/internal/visible"
 )
 
 // ID names a call. It is when the call was judged, in Unix microseconds, so ids are in order.
@@ -163,7 +163,7 @@ func (c *Call) conceal(known *redact.Known) {
 		hidden := known.HideInText(redact.MarkSpans(text, shapes))
 		c.Hidden = c.Hidden || hidden != text
 		if isLong && len(hidden) > maxTextBytes {
-			hidden = strings.ToValidUTF8(hidden[:maxTextBytes], "") + "…"
+			hidden = visible.Head(hidden, maxTextBytes) + "…"
 			c.Cut = true
 		}
 		spans := redact.InArgument(name, hidden)
@@ -179,7 +179,7 @@ func (c *Call) conceal(known *redact.Known) {
 	// A hook's words may quote the arguments.
 	inWords := func(text string) string {
 		text = known.HideInText(redact.MarkSpans(text, redact.Shapes(text)))
-		text = strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
+		text = visible.Head(text, maxTextBytes)
 		return redact.MarkSpans(text, redact.InArgument("", text))
 	}
 	c.Reason = inWords(c.Reason)

@@ -12,6 +12,7 @@ import (
 	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // A rule that looks back is first shown this much of what came before the calls that it is tried on.
@@ -46,29 +47,15 @@ type Verdict struct {
 // Summary says it in a sentence or two. Period is like "this week".
 func (r Rehearsal) Summary(period string) string {
 	text := fmt.Sprintf("Of %s %s, this would have denied %s and asked about %s.",
-		counted(r.Calls, "call"), period, grouped(r.Denied), grouped(r.Asked))
+		visible.Count(r.Calls, "call"), period, visible.Number(r.Denied), visible.Number(r.Asked))
 	if r.UnsureOfArguments > 0 {
 		text += fmt.Sprintf(" It is unsure of %s whose arguments are stored without their secrets, or cut.",
-			counted(r.UnsureOfArguments, "call"))
+			visible.Count(r.UnsureOfArguments, "call"))
 	}
 	if r.UnsureOfDisk > 0 {
-		text += fmt.Sprintf(" The paths of %s were read against today's disk.", counted(r.UnsureOfDisk, "call"))
+		text += fmt.Sprintf(" The paths of %s were read against today's disk.", visible.Count(r.UnsureOfDisk, "call"))
 	}
 	return text
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return grouped(count) + " " + noun + "s"
-}
-
-func grouped(count int) string {
-	if count < 1000 {
-		return fmt.Sprint(count)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(count/1000), count%1000)
 }
 
 // Rehearse tries a rule on the calls since a moment, and keeps up to limit of those that it stops. It runs nothing.

@@ -13,6 +13,7 @@ import (
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
+	"toolfunnel/internal/visible"
 )
 
 const (
@@ -41,7 +42,7 @@ type Suggestion struct {
 func (s Suggestion) Summary() string {
 	return fmt.Sprintf("You have approved %s %d times for the rule %s. With this change, %s would have run unasked, "+
 		"none of which you declined, and %s would still have asked.",
-		s.Tool, s.Approvals, s.Before.ID, counted(s.Passing, "past call"), grouped(s.StillAsking))
+		s.Tool, s.Approvals, s.Before.ID, visible.Count(s.Passing, "past call"), visible.Number(s.StillAsking))
 }
 
 // kind is the approvals of one tool for one rule.

@@ -8,28 +8,16 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 )
 
-const (
-	lockFile     = ".lock"
-	lockPatience = 30 * time.Second
-)
+const lockFile = ".lock"
 
 // Locked runs change while no other process or goroutine writes to the home.
 func (h *Home) Locked(ctx context.Context, change func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	lock := flock.New(h.Path(lockFile), flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock the config home for writing: %w", err)
-	}
-	defer lock.Close()
-	return change()
+	return filelock.With(ctx, h.Path(lockFile), "the config home", change)
 }
 
 // Tx is one change to the home. Its first error ends it, so that edits need no checks of their own.

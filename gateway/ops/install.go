@@ -18,6 +18,7 @@ import (
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/bundle"
 	"toolfunnel/gateway/registry/recipe"
+	"toolfunnel/internal/markdown"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/timeout"
 )
@@ -54,7 +55,11 @@ func (o Ops) OfferNamed(ctx context.Context, reference string) (*recipe.Offer, e
 }
 
 // IsOffer reports whether a text is for OfferIn, and not a snippet of a client's settings.
-func IsOffer(text string) bool { return nameInLink(text) != "" || recipe.IsServerJSON([]byte(text)) }
+func IsOffer(text string) bool {
+	return nameInLink(text) != "" || recipe.IsServerJSON(firstBlock(text))
+}
+
+func firstBlock(text string) []byte { return []byte(markdown.Blocks(text)[0]) }
 
 func nameInLink(text string) string {
 	_, name, _ := strings.Cut(strings.TrimSpace(text), "mcp/by-name/")
@@ -70,7 +75,7 @@ func (o Ops) OfferIn(ctx context.Context, text string) (*recipe.Offer, error) {
 	if name := nameInLink(text); name != "" {
 		return o.OfferNamed(ctx, name)
 	}
-	return recipe.FromServerJSON([]byte(text))
+	return recipe.FromServerJSON(firstBlock(text))
 }
 
 // IsBundle reports whether a file's name is a bundle's.

@@ -109,8 +109,8 @@ func Write(ctx context.Context, o ops.Ops, options Options) (*Result, error) {
 		return nil, err
 	}
 	files, err := p.layOut(result)
-	if err != nil {
-		return nil, err
+	if err != nil || o.DryRun {
+		return result, err
 	}
 	kept, err := files.save(result.Out)
 	if err != nil {

@@ -83,6 +83,16 @@ func (m *Member) presented() rawjson.Value {
 // Members are in the order that Sync was given.
 func (p *Pool) Members() []*Member { return *p.members.Load() }
 
+// Find returns the member of an upstream among members, or nil.
+func Find(members []*Member, id string) *Member {
+	for _, m := range members {
+		if m.id == id {
+			return m
+		}
+	}
+	return nil
+}
+
 // Sync makes the members those of upstreams, presented with identity as their
 // client. The wrapped one, if any, is shown the real client unless it is shared. A member whose
 // launch is unchanged keeps its process. Calls of Sync must not overlap.

@@ -49,9 +49,7 @@ func isPlain(text, also string) bool {
 	})
 }
 
-func short(text string, limit int) string {
-	return visible.Line(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
-}
+func short(text string, limit int) string { return visible.Line(visible.Head(text, limit)) }
 
 func recordOf(item gjson.Result) (r Record, usable bool) {
 	server := item.Get("server")

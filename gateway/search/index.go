@@ -44,6 +44,8 @@ const manualBytes = 600
 // itself well. They are read only when the tool's own description is shorter than this.
 const terseBytes = 120
 
+const bytesPerWord = 6
+
 // Index answers queries on a fixed set of documents. It is safe for concurrent use.
 type Index struct {
 	words   []word
@@ -77,13 +79,18 @@ type entry struct {
 
 // NewIndex indexes docs in time linear in their text.
 func NewIndex(docs []Document, sources ...Source) *Index {
-	// Sizes for a typical catalogue, so that building seldom has to grow anything.
-	vocabulary := min(10*len(docs), 1<<14)
+	// Sizes for typical text, so that building seldom has to grow anything. Past the words
+	// of the language, each document still brings a name or two of its own.
+	vocabulary := min(10*len(docs), 1<<14+2*len(docs))
+	textBytes := 0
+	for _, doc := range docs {
+		textBytes += len(doc.Name) + len(doc.Source) + len(doc.Description) + len(doc.Schema)/4
+	}
 	b := builder{
 		Index: &Index{
 			words:    make([]word, 0, vocabulary),
 			entries:  make([]entry, len(docs)),
-			postings: make([]posting, 1, 1+48*len(docs)),
+			postings: make([]posting, 1, 1+textBytes/bytesPerWord),
 		},
 		ids: make(map[string]int32, vocabulary),
 	}
@@ -91,9 +98,14 @@ func NewIndex(docs []Document, sources ...Source) *Index {
 		b.add(int32(i), doc)
 		b.averageLength += b.entries[i].length / float64(len(docs))
 	}
-	members := map[string][]int32{}
+	members := make(map[string][]int32, len(sources))
+	for _, source := range sources {
+		members[source.ID] = nil
+	}
 	for i, doc := range docs {
-		members[doc.Source] = append(members[doc.Source], int32(i))
+		if others, isDescribed := members[doc.Source]; isDescribed {
+			members[doc.Source] = append(others, int32(i))
+		}
 	}
 	for i, source := range sources {
 		b.members = append(b.members, members[source.ID])

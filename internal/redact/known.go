@@ -15,14 +15,15 @@ const Mark = "[secret hidden by ToolFunnel]"
 
 // HasMark reports whether a string within value holds Mark.
 func HasMark(value rawjson.Value) bool {
-	return holds(value, "ToolFunnel", func(text string) bool { return strings.Contains(text, Mark) })
+	return maySpell(value, "ToolFunnel") && holds(value, func(text string) bool { return strings.Contains(text, Mark) })
 }
 
-// holds decodes the strings of value only if core stands in it, or it has escapes that could spell core.
-func holds(value rawjson.Value, core string, test func(string) bool) bool {
-	if !bytes.Contains(value, []byte(core)) && !bytes.Contains(value, []byte(`\u00`)) {
-		return false
-	}
+// maySpell reports whether core stands in value, or it has escapes that could spell core.
+func maySpell(value rawjson.Value, core string) bool {
+	return bytes.Contains(value, []byte(core)) || bytes.Contains(value, []byte(`\u00`))
+}
+
+func holds(value rawjson.Value, test func(string) bool) bool {
 	for text := range rawjson.Strings(value) {
 		if test(text) {
 			return true
@@ -126,7 +127,7 @@ func (k *Known) HideIn(object rawjson.Object) rawjson.Object {
 
 // IsIn reports whether a string within value holds a secret, however it is escaped.
 func (k *Known) IsIn(value rawjson.Value) bool {
-	return slices.ContainsFunc(k.all(), func(s secret) bool {
-		return holds(value, s.core, func(text string) bool { return hideAll([]secret{s}, text) != text })
-	})
+	secrets := k.all()
+	return slices.ContainsFunc(secrets, func(s secret) bool { return maySpell(value, s.core) }) &&
+		holds(value, func(text string) bool { return hideAll(secrets, text) != text })
 }

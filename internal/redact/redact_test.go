@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"toolfunnel/internal/rawjson"
+
 	"pgregory.net/rapid"
 )
 
@@ -96,6 +98,19 @@ func TestTrivial(t *testing.T) {
 	} {
 		if Trivial(value) != want {
 			t.Errorf("%q: want %t", value, want)
+		}
+	}
+}
+
+func TestKnownSecretsAreFoundHoweverTheyAreEscaped(t *testing.T) {
+	var known Known
+	known.Add("first-token-value", random, "third-token-value")
+	for value, want := range map[string]bool{
+		`{"a":["x ` + random + `"]}`: true, `{"\u0074hird-token-value":1}`: true, `{"a":"first-token-\u0076alue"}`: true,
+		`{"a":"first-token","b":"-value"}`: false, `{"a":"caf\u00e9"}`: false,
+	} {
+		if known.IsIn(rawjson.Value(value)) != want {
+			t.Errorf("%s: want %t", value, want)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package visible makes a stranger's text safe for a person to read.
+// Package visible makes text fit for a person to read, also a stranger's.
 package visible
 
 import (
@@ -25,3 +25,24 @@ func Text(text string) string {
 
 // Line is Text on one line.
 func Line(text string) string { return Text(strings.Join(strings.Fields(text), " ")) }
+
+// Head is at most the first limit bytes of text, as valid UTF-8.
+func Head(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
+// Count is a number with its noun, such as "1 call" or "1,200 calls".
+func Count(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return Number(count) + " " + noun + "s"
+}
+
+// Number has commas between its thousands.
+func Number(count int) string {
+	if count < 1000 {
+		return fmt.Sprint(count)
+	}
+	return fmt.Sprintf("%s,%03d", Number(count/1000), count%1000)
+}

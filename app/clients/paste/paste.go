@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/internal/markdown"
 	"toolfunnel/internal/problem"
 )
 
@@ -34,7 +35,7 @@ func Read(text string) ([]Server, error) {
 		return nil, invalid("the snippet is larger than 1 MiB").WithCure("paste only the server's entry")
 	}
 	var failure error
-	all := blocks(strings.NewReplacer("\ufeff", "", "\u00a0", " ").Replace(text)) // as copied from a web page
+	all := markdown.Blocks(strings.NewReplacer("\ufeff", "", "\u00a0", " ").Replace(text)) // as copied from a web page
 	if len(all) > maxBlocks {
 		return nil, invalid("the snippet has more than %d code blocks", maxBlocks).WithCure("paste only the server's")
 	}
@@ -57,20 +58,6 @@ func Read(text string) ([]Server, error) {
 
 func invalid(format string, args ...any) *problem.Error {
 	return problem.New(problem.Invalid, format, args...).WithField("snippet")
-}
-
-// blocks returns the code blocks of Markdown, and then the text round them.
-func blocks(text string) (found []string) {
-	parts := regexp.MustCompile("(?m)^[ \t]*```.*\n?").Split(text, -1)
-	var prose strings.Builder
-	for i, part := range parts {
-		if i%2 == 1 {
-			found = append(found, part)
-		} else {
-			prose.WriteString(part)
-		}
-	}
-	return append(found, prose.String())
 }
 
 func readBlock(text string) ([]Server, error) {

@@ -118,7 +118,7 @@
     />
     <Setting
       label="Untrusted"
-      hint="Rules treat all that it returns as coming from the open world."
+      hint="Rules treat all that it returns as coming from the open world. Off, each tool’s own hint decides."
       on={upstream.untrusted}
       set={(on) => Upstreams.SetUntrusted(id, on)}
     />

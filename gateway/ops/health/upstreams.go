@@ -49,8 +49,8 @@ func (c *Checker) Upstreams(all *catalog.Catalog) map[string]Upstream {
 	states := map[string]Upstream{}
 	for _, entry := range all.Servers.Upstreams {
 		own := pool.Status{State: pool.Stopped}
-		if at := slices.IndexFunc(all.Members, func(m *pool.Member) bool { return m.Config().ID == entry.ID }); at >= 0 {
-			own = all.Members[at].Status()
+		if m := pool.Find(all.Members, entry.ID); m != nil {
+			own = m.Status()
 		}
 		states[entry.ID] = standing(entry, own, Instances(entry.ID, clients))
 	}

@@ -14,6 +14,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/registry/bundle"
+	"toolfunnel/internal/problem"
 )
 
 // FromBundle reads a bundle's manifest.
@@ -25,6 +26,9 @@ func FromBundle(b *bundle.Bundle) (*Offer, error) {
 	offer := &Offer{
 		Name: line(manifest.Get("name").Str, 200), Version: line(manifest.Get("version").String(), 255),
 		Description: line(manifest.Get("description").Str, 300),
+	}
+	if offer.Name == "" {
+		return nil, problem.InField("from", "the bundle's manifest has no name").WithCure("ask its author for a whole one")
 	}
 	w := &Way{Kind: Bundle, Package: offer.Name, Bundle: b, Folder: ShortName(offer.Name) + "-" + b.SHA256[:12]}
 	w.readManifest(manifest, strings.Replace(runtime.GOOS, "windows", "win32", 1))

@@ -14,6 +14,7 @@ import (
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/redact"
+	"toolfunnel/internal/visible"
 )
 
 // The limits of an entry.
@@ -97,8 +98,7 @@ func FromServerJSON(data []byte) (*Offer, error) {
 
 // line is a stranger's text on one line of bounded length.
 func line(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+	return visible.Head(strings.Join(strings.Fields(text), " "), limit)
 }
 
 func inputOf(key string, declared gjson.Result) Input {

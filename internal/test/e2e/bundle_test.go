@@ -24,7 +24,7 @@ func fixtureBundle(t *testing.T, version string, names ...string) []byte {
 		}),
 	}
 	for _, name := range names {
-		files[name] = "x"
+		files[name] = "{}"
 	}
 	var archive bytes.Buffer
 	writer := zip.NewWriter(&archive)
@@ -59,6 +59,9 @@ func TestABundleFromTheRegistry(t *testing.T) {
 	harness.Contains(t, h.Try(add...).Stderr, "leaves it")
 	publish("0.3.0", good[:100], good[:100])
 	harness.Contains(t, h.Try(add...).Stderr, "not a whole zip")
+	nameless := fixtureBundle(t, "0.4.0", "manifest.json")
+	publish("0.4.0", nameless, nameless)
+	harness.Contains(t, h.Try(add...).Stderr, "manifest has no name")
 	harness.Equal(t, filesOf(t, h.Dir), before)
 
 	publish("1.0.0", good, good)

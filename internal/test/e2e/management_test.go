@@ -23,10 +23,12 @@ func TestModelNeedsAYesToChangeAFreshHome(t *testing.T) {
 			c.Run("tf_tool_add", add).Fails("confirm-management")
 			c.Run("tf_hook_set", disable).Fails("confirm-management")
 			c.Run("tf_wrap", M{"off": true}).Fails("confirm-management")
+			c.Run("tf_pack", M{}).Fails("confirm-management")
+			c.Run("tf_pack", M{"out": ".."}).Fails("no folder name") // before anyone is asked
 			c.Run("tf_list", M{"kind": "hooks"}).OK()
 			c.Run("tf_wrap", M{}).OK()
 		}
-		harness.Equal(t, h.Exists("tools/scripts/hi.sh") || h.Exists("hooks/hooks.state.json"), false)
+		harness.Equal(t, h.Exists("tools/scripts/hi.sh") || h.Exists("dist") || h.Exists("hooks/hooks.state.json"), false)
 
 		c := h.Connect(harness.Options{Version: version, Answer: harness.Approving})
 		c.Run("tf_tool_add", add).OK()

@@ -179,6 +179,7 @@ func TestIdentityAndRequirements(t *testing.T) {
 	c.Close()
 	harness.Contains(t, c.Stderr(), "for reports", "install 999.0 or later", "httpPort in toolfunnel.json has the wrong type")
 	harness.Equal(t, strings.Count(c.Stderr(), "REQUIRES:"), 2)
+	harness.Contains(t, h.Run("config", "list").Stderr, "httpPort in toolfunnel.json has the wrong type")
 
 	h.Write("toolfunnel.json", M{"serveLegacy": false})
 	harness.Equal(t, h.Connect().Greeting.Get("error.code").Int(), -32020)

@@ -187,6 +187,9 @@ func TestInstallingFromAServerJSON(t *testing.T) {
 	h, r := withRegistry(t)
 	publishNotes(h, r, "1.0.0", "whoami")
 	harness.Contains(t, h.Try("upstreams", "add", "--from", "vscode:mcp/by-name/com.example%2Fnotes-mcp").Stderr, "notes-mcp@1.0.0")
+	remote := M{"name": "com.example/far", "version": "1.0.0", "remotes": []M{{"type": "sse", "url": "http://127.0.0.1:1/sse"}}}
+	h.Feed("Our entry:\n```json\n"+harness.JSON(remote)+"\n```\n", "upstreams", "add", "--from", "-", "--yes", "--no-test")
+	harness.Contains(t, h.Read("mcp/expose.json"), `"com.example/far"`)
 	for want, entry := range map[string]M{
 		"not the name of a package": {"registryType": "npm", "identifier": "--call=x"},
 		"only you may write":        {"registryType": "npm", "identifier": "a", "environmentVariables": []M{{"name": "A", "value": "${cmd:touch ran}"}}},
