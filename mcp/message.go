@@ -11,7 +11,6 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -96,7 +95,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 		})
 	})
 	if err != nil {
-		return Salvage(data), explainSyntax(err)
+		return Salvage(data), explainSyntax(data, err)
 	}
 	m.Method = rawjson.Text(method)
 	m.meta = m.Params.Object("_meta")
@@ -113,7 +112,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 	return m, nil
 }
 
-func explainSyntax(err error) *Error {
+func explainSyntax(data []byte, err error) *Error {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, rawjson.ErrNotObject):
@@ -123,7 +122,7 @@ func explainSyntax(err error) *Error {
 		return Errorf(ParseError, "the message is not valid JSON: %v", err)
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return Errorf(InvalidRequest, "duplicate key %q: send each key once", syntax.JSONPointer.LastToken())
-	case strings.Contains(syntax.Err.Error(), "depth"):
+	case rawjson.Depth(data) >= MaxNesting:
 		return Errorf(InvalidRequest, "the message is nested deeper than the limit of %d levels", MaxNesting)
 	}
 	return Errorf(ParseError, "the message is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset)

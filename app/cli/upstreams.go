@@ -15,6 +15,7 @@ import (
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 func (e *env) upstreamsCommand() *cobra.Command {
@@ -138,8 +139,8 @@ func describeListing(id string, listing *listings.Listing) string {
 	for i, tool := range listing.Tools {
 		names[i] = tool.Text("name")
 	}
-	return fmt.Sprintf("%s answers in protocol %s, with %d tools: %s", id, listing.Server.Version, len(names),
-		strings.Join(names, ", "))
+	return fmt.Sprintf("%s answers in protocol %s, with %s: %s", id, listing.Server.Version,
+		visible.Count(len(names), "tool"), strings.Join(names, ", "))
 }
 
 func (e *env) exposeCommand() *cobra.Command {

@@ -26,7 +26,14 @@
   }
 </script>
 
-<Dialog title="New token" width={480} {close} submit={() => making.run(make)}>
+<Dialog
+  title="New token"
+  width={480}
+  action="Make token"
+  disabled={making.busy}
+  {close}
+  submit={() => making.run(make)}
+>
   <TextField
     label="Name"
     hint="Rules and the log know its holder by this, as the subject."
@@ -45,8 +52,4 @@
   />
   {#if !required}<Notice tone="info" text="From then on every caller over HTTP needs a token, you too." />{/if}
   <Notice text={aboutName ? '' : making.error} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={making.busy}>Make token</button>
-  {/snippet}
 </Dialog>

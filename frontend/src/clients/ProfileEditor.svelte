@@ -56,6 +56,7 @@
   title={opened.name ? `Edit the profile ${opened.name}` : 'New profile'}
   width={520}
   dirty={editing.dirty}
+  disabled={editing.busy}
   {close}
   submit={save}
 >
@@ -89,8 +90,4 @@
   {/if}
   {#each preview.value?.answer ?? [] as note (note)}<Notice tone="warn" text={note} />{/each}
   <SelectField label="What the client is sent" options={surfaces} bind:value={draft.surface} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={editing.busy}>Save</button>
-  {/snippet}
 </Dialog>

@@ -118,7 +118,14 @@
   }
 </script>
 
-<Dialog title={isNew ? 'New hook' : `Edit ${opened.id}`} width={760} dirty={editing.dirty} {close} submit={save}>
+<Dialog
+  title={isNew ? 'New hook' : `Edit ${opened.id}`}
+  width={760}
+  dirty={editing.dirty}
+  disabled={editing.busy}
+  {close}
+  submit={save}
+>
   <SaveProblems {editing} />
   <div class="row">
     <Segments
@@ -266,10 +273,6 @@
       {/each}
     </div>
   {/if}
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={editing.busy}>Save</button>
-  {/snippet}
 </Dialog>
 
 <style>

@@ -31,7 +31,14 @@
   void task.run(read);
 </script>
 
-<Dialog title="Import from Claude Code" width={640} {close} submit={() => task.run(bringOver)}>
+<Dialog
+  title="Import from Claude Code"
+  width={640}
+  action={fresh.length > 0 ? `Import ${count(fresh.length, 'hook')}` : 'Import'}
+  disabled={task.busy || fresh.length === 0}
+  {close}
+  submit={() => task.run(bringOver)}
+>
   <p class="muted">Its hooks on MCP tools can guard every client. The file itself is not changed.</p>
   <div class="row">
     <code class="grow">{file || '~/.claude/settings.json'}</code>
@@ -68,10 +75,4 @@
       {/each}
     </ul>
   {/if}
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={task.busy || fresh.length === 0}>
-      Import {fresh.length > 0 ? count(fresh.length, 'hook') : ''}
-    </button>
-  {/snippet}
 </Dialog>

@@ -78,6 +78,8 @@
   width={680}
   dirty={typed.size > 0}
   stop={working.busy ? working.stop : undefined}
+  action={way?.unfetched ? 'Download' : offer.replaces ? 'Upgrade' : 'Install'}
+  disabled={!ready}
   {close}
   submit={() => ready && submit()}
 >
@@ -126,12 +128,6 @@
     />
   {/if}
   {#if !atField}<ProblemNotice {problem} />{/if}
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={!ready}>
-      {way?.unfetched ? 'Download' : offer.replaces ? 'Upgrade' : 'Install'}
-    </button>
-  {/snippet}
 </Dialog>
 
 <style>

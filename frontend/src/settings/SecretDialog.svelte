@@ -28,7 +28,15 @@
   }
 </script>
 
-<Dialog title={name ? `Set the secret ${name}` : 'New secret'} width={460} dirty={value !== ''} {close} submit={save}>
+<Dialog
+  title={name ? `Set the secret ${name}` : 'New secret'}
+  width={460}
+  dirty={value !== ''}
+  action="Store"
+  disabled={storing.busy}
+  {close}
+  submit={save}
+>
   {#if !name}
     <TextField
       label="Name"
@@ -46,8 +54,4 @@
     bind:value
   />
   <Notice text={errorAt('') || (name && errorAt('name'))} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={storing.busy}>Store</button>
-  {/snippet}
 </Dialog>

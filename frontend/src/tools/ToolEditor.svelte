@@ -84,6 +84,7 @@
   title={isNew ? 'New tool' : `Edit ${opened.name}`}
   width={draft.kind === 'builtin' ? 520 : 940}
   dirty={editing.dirty}
+  disabled={editing.busy}
   {close}
   submit={save}
 >
@@ -187,10 +188,6 @@
       {/if}
     </div>
   </div>
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={editing.busy}>Save</button>
-  {/snippet}
 </Dialog>
 
 <style>

@@ -13,10 +13,27 @@
     stop?: () => void;
     close: () => void;
     submit?: () => unknown;
+    /** What the button that submits says. */
+    action?: string;
+    /** It cannot be submitted now. */
+    disabled?: boolean;
     children: Snippet;
-    buttons: Snippet<[cancel: () => void]>;
+    /** In place of that button and Cancel. */
+    buttons?: Snippet<[cancel: () => void]>;
   }
-  const { title, width = 560, dirty, unasked, stop, close, submit, children, buttons }: Props = $props();
+  const {
+    title,
+    width = 560,
+    dirty,
+    unasked,
+    stop,
+    close,
+    submit,
+    action = 'Save',
+    disabled,
+    children,
+    buttons,
+  }: Props = $props();
   const id = $props.id();
   let body: HTMLElement;
 
@@ -57,7 +74,14 @@
   <form novalidate {onsubmit}>
     <h2 {id} class="wrap">{title}</h2>
     <div class="stack body" tabindex="-1" bind:this={body}>{@render children()}</div>
-    <footer class="row">{@render buttons(cancel)}</footer>
+    <footer class="row">
+      {#if buttons}
+        {@render buttons(cancel)}
+      {:else}
+        <button type="button" onclick={cancel}>Cancel</button>
+        <button class="primary" {disabled}>{action}</button>
+      {/if}
+    </footer>
   </form>
 </dialog>
 

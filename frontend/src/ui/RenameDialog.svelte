@@ -26,11 +26,14 @@
   }
 </script>
 
-<Dialog title="Rename {name}" width={480} {close} submit={() => renaming.run(submit)}>
+<Dialog
+  title="Rename {name}"
+  width={480}
+  action="Rename"
+  disabled={renaming.busy || !to || to === name}
+  {close}
+  submit={() => renaming.run(submit)}
+>
   <TextField label="New name" mono {hint} error={textOf(preview.value?.problem) || renaming.error} bind:value={typed} />
   <Notes notes={preview.value?.answer ?? []} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={renaming.busy || !to || to === name}>Rename</button>
-  {/snippet}
 </Dialog>

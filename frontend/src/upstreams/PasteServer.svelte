@@ -38,7 +38,15 @@
     '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }\n  }\n}';
 </script>
 
-<Dialog title="Add from a snippet" width={660} dirty={snippet !== ''} {close} submit={() => adding.run(add)}>
+<Dialog
+  title="Add from a snippet"
+  width={660}
+  dirty={snippet !== ''}
+  action={`Add ${fresh.length > 1 ? count(fresh.length, 'server') : 'server'}`}
+  disabled={adding.busy || fresh.length === 0}
+  {close}
+  submit={() => adding.run(add)}
+>
   <TextField
     label="Snippet"
     mono
@@ -51,10 +59,4 @@
   <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
   <Servers servers={plan.value?.answer ?? []} />
   <Notice text={adding.error} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={adding.busy || fresh.length === 0}>
-      Add {fresh.length > 1 ? count(fresh.length, 'server') : 'server'}
-    </button>
-  {/snippet}
 </Dialog>

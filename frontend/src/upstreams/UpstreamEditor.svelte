@@ -41,7 +41,14 @@
   }
 </script>
 
-<Dialog title={isNew ? 'Add a server' : `Edit ${opened.id}`} width={620} dirty={editing.dirty} {close} submit={save}>
+<Dialog
+  title={isNew ? 'Add a server' : `Edit ${opened.id}`}
+  width={620}
+  dirty={editing.dirty}
+  disabled={editing.busy}
+  {close}
+  submit={save}
+>
   <SaveProblems {editing} />
   <Segments
     label="Transport"
@@ -175,10 +182,6 @@
       {/if}
     </div>
   </details>
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={editing.busy}>Save</button>
-  {/snippet}
 </Dialog>
 
 <style>

@@ -17,6 +17,8 @@
 <Dialog
   title="Wrap {id}?"
   width={500}
+  action="Wrap"
+  disabled={wrapping.busy}
   {close}
   submit={() => wrapping.run(() => Upstreams.Wrap(id, name.trim()).then(close))}
 >
@@ -38,8 +40,4 @@
     />
   {/if}
   <TextField label="Name that clients see" placeholder="The server’s own" error={wrapping.error} bind:value={name} />
-  {#snippet buttons(cancel)}
-    <button type="button" onclick={cancel}>Cancel</button>
-    <button class="primary" disabled={wrapping.busy}>Wrap</button>
-  {/snippet}
 </Dialog>

@@ -9,6 +9,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/share"
+	"toolfunnel/internal/visible"
 )
 
 const (
@@ -70,7 +71,7 @@ func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, 
 	if err != nil {
 		return trial{err: err, skipped: ctx.Err() != nil}
 	}
-	t.summary = fmt.Sprintf("%d tools, protocol %s", len(listing.Tools), listing.Server.Version)
+	t.summary = fmt.Sprintf("%s, protocol %s", visible.Count(len(listing.Tools), "tool"), listing.Server.Version)
 	if !u.Share {
 		return t
 	}

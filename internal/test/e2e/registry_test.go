@@ -151,7 +151,7 @@ func TestInstallingAndUpgrading(t *testing.T) {
 	harness.Contains(t, unagreed.Stderr, "${secret:notes.NOTES_KEY}", "npx -y notes-mcp@1.0.0 -name 'my notes'", "add --yes")
 	harness.Lacks(t, unagreed.Stderr+h.Read("mcp/expose.json")+h.Run("secrets", "list").Stdout, "planted", "NOTES_KEY\n")
 
-	harness.Contains(t, h.Run(append(add, "--yes")...).Stdout, "with 1 tools: whoami")
+	harness.Contains(t, h.Run(append(add, "--yes")...).Stdout, "with 1 tool: whoami")
 	harness.Lacks(t, h.Read("mcp/expose.json"), "planted")
 	harness.Contains(t, h.Try(append(add, "--yes", "notes")...).Stderr, "already exists")
 	harness.Contains(t, h.Run("upstreams", "search", "notebooks").Stdout, "installed")
