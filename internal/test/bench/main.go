@@ -84,7 +84,7 @@ func parseFlags() (opts options, selected []row, err error) {
 	patterns := flag.String("rows", "", "comma-separated row names, in which * is a wildcard (default all)")
 	flag.StringVar(&opts.searchData, "search-data", "", "folder with catalog.json and queries.jsonl")
 	flag.StringVar(&opts.cache, "cache", "build/cache", "where npm servers are installed")
-	flag.IntVar(&opts.rounds, "rounds", 7, "rounds for each timed row")
+	flag.IntVar(&opts.rounds, "rounds", 21, "rounds for each timed row")
 	flag.Parse()
 	if opts.rounds < 1 {
 		return opts, nil, errors.New("-rounds must be at least 1")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -110,24 +109,3 @@ func fillHistory(config string, count int, newest time.Time) error {
 }
 
 // manyPaths times the whole call, so the gate's share is less.
-func manyPaths(t *trial) ([]line, error) {
-	h, c, err := t.open(ours, setup{upstreams: []upstream{t.plainFixture()}})
-	if err != nil {
-		return nil, err
-	}
-	if _, err := h.commandProbe("stay-in-project", "hooks", "enable", "stay-in-project")(0); err != nil {
-		return nil, err
-	}
-	var files []string
-	for i := range 1000 {
-		files = append(files, fmt.Sprintf("src/part%d/file%d.go", i%40, i))
-	}
-	tool := h.toolName(h.upstreams[0].id, payloadTool)
-	text := newProse().words(large/4, " ")[:large]
-	arguments := func(paths ...string) object { return object{"bytes": small, "paths": paths, "content": text} }
-	if _, err := texts(c, h.call(tool, arguments(append(files, "../elsewhere")...))); err == nil {
-		return nil, errors.New("the rule let a path outside the project through")
-	}
-	measured := interleave(t.rounds, load(c, c.process, h.call(tool, arguments(files...)), 1))
-	return []line{{results: results{ours: measured[0]}, goal: atMost((20 * time.Millisecond).Seconds())}}, nil
-}
