@@ -27,7 +27,19 @@ func gatewayMemory(t *trial) ([]line, error) {
 	return []line{{unit: inBytes, results: all, goal: timesLess(original, 2.3)}}, nil
 }
 
-func (t *trial) memoryAfterCalls(who contender, s setup) (result, error) {
+// memoryAfterCalls has a launch for each round, since one differs from the next by up to a twentieth.
+func (t *trial) memoryAfterCalls(who contender, s setup) (launches result, err error) {
+	for range min(t.rounds, 5) {
+		one, err := t.memoryOfOneLaunch(who, s)
+		if err != nil || !one.measured() {
+			return one, err
+		}
+		launches.rounds = append(launches.rounds, one.rounds...)
+	}
+	return launches, nil
+}
+
+func (t *trial) memoryOfOneLaunch(who contender, s setup) (result, error) {
 	if err := t.uncache(who); err != nil {
 		return result{}, err
 	}
