@@ -108,9 +108,12 @@ func Write(ctx context.Context, o ops.Ops, options Options) (*Result, error) {
 	if err := checkDestination(result.Out, p.Force); err != nil {
 		return nil, err
 	}
+	if o.DryRun { // before any executable is opened, since those lie outside the home
+		return result, nil
+	}
 	files, err := p.layOut(result)
-	if err != nil || o.DryRun {
-		return result, err
+	if err != nil {
+		return nil, err
 	}
 	kept, err := files.save(result.Out)
 	if err != nil {
