@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -122,18 +123,23 @@ func (e *env) progress(what string) (stop func()) {
 
 // confirm asks a question on the terminal. Anything but yes is no.
 func (e *env) confirm(ctx context.Context, question string) bool {
-	fmt.Fprintf(e.err, "%s [y/N] ", question)
-	answer := make(chan string, 1)
+	answer, _ := e.readLine(ctx, question+" [y/N] ") // an interruption gives no answer
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+}
+
+func (e *env) readLine(ctx context.Context, prompt string) (string, error) {
+	fmt.Fprint(e.err, prompt)
+	typed := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(e.in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
+		typed <- strings.TrimSpace(line)
 	}()
 	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
+	case line := <-typed:
+		return line, nil
 	case <-ctx.Done():
 		fmt.Fprintln(e.err)
-		return false
+		return "", exitCode(130)
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -199,8 +198,8 @@ func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.I
 			}
 			value, err = e.readSecret(ctx, input.Key)
 		} else {
-			value, err = e.readLine(ctx, "Value of "+input.Key+visible.Line(flags(" ("+strings.Join(input.Choices, ", ")+")",
-				input.Choices != nil)))
+			choices := visible.Line(flags(" ("+strings.Join(input.Choices, ", ")+")", input.Choices != nil))
+			value, err = e.readLine(ctx, "Value of "+input.Key+choices+": ")
 		}
 		if err != nil {
 			return nil, err
@@ -211,22 +210,6 @@ func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.I
 		order.Answers[input.Key] = value
 	}
 	return e.ops.Plan(order)
-}
-
-func (e *env) readLine(ctx context.Context, prompt string) (string, error) {
-	fmt.Fprintf(e.err, "%s: ", prompt)
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(e.in).ReadString('\n')
-		typed <- strings.TrimSpace(line)
-	}()
-	select {
-	case line := <-typed:
-		return line, nil
-	case <-ctx.Done():
-		fmt.Fprintln(e.err)
-		return "", exitCode(130)
-	}
 }
 
 // agree asks nobody about an order that would fail anyway.

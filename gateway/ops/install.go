@@ -122,12 +122,8 @@ func (o Ops) FetchBundle(ctx context.Context, way *recipe.Way) (*recipe.Way, err
 
 // FreeID suggests an id for a server.
 func (o Ops) FreeID(offer *recipe.Offer) string {
-	short := recipe.ShortName(offer.Name)
-	id := short
-	for n := 2; o.Home.Snapshot().Servers.Index(id) >= 0; n++ {
-		id = fmt.Sprint(short, "-", n)
-	}
-	return id
+	servers := o.Home.Snapshot().Servers
+	return FreeName(recipe.ShortName(offer.Name), func(id string) bool { return servers.Index(id) >= 0 })
 }
 
 // Upgradable returns an entry for an order to replace. With fromRegistry, it must have come from the home's.

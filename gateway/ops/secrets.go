@@ -155,12 +155,7 @@ func freeSecretName(wanted string, inUse []string) string {
 		}
 		return r
 	}, wanted)
-	wanted = wanted[:min(len(wanted), 100)]
-	name := wanted
-	for n := 2; slices.Contains(inUse, name); n++ {
-		name = fmt.Sprint(wanted, "-", n)
-	}
-	return name
+	return FreeName(wanted[:min(len(wanted), 100)], func(name string) bool { return slices.Contains(inUse, name) })
 }
 
 // AddUpstreamKeepingTokensOut is AddUpstream that stores the entry's credentials as secrets, where there is a store.
