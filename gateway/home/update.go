@@ -8,16 +8,27 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
 )
 
-const lockFile = ".lock"
+const (
+	lockFile     = ".lock"
+	lockPatience = 30 * time.Second
+)
 
 // Locked runs change while no other process or goroutine writes to the home.
 func (h *Home) Locked(ctx context.Context, change func() error) error {
-	return filelock.With(ctx, h.Path(lockFile), "the config home", change)
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	release, err := filelock.Take(ctx, h.Path(lockFile))
+	if err != nil {
+		return fmt.Errorf("cannot lock the config home for writing: %w", err)
+	}
+	defer release()
+	return change()
 }
 
 // Tx is one change to the home. Its first error ends it, so that edits need no checks of their own.
