@@ -3,9 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"toolfunnel/internal/redact"
 )
 
+// manyPaths times the whole call, so the gate's share is less.
 func manyPaths(t *trial) ([]line, error) {
 	h, c, err := t.open(ours, setup{upstreams: []upstream{t.plainFixture()}})
 	if err != nil {
@@ -49,14 +53,22 @@ var guardedWork = []struct {
 	}},
 }
 
-// guardedGrowth times that work behind the rules that read whole calls, and again at ten times the size.
+// stoppedBy has the rules that read whole calls, each with arguments that prove it to be in force.
+var stoppedBy = map[string]object{
+	"stay-in-project":      {"path": "../elsewhere"},
+	"no-secrets-out":       {"note": "ghp_" + strings.Repeat("aB3", 12)},
+	"deny-dangerous-shell": {"note": "mkfs.ext4 disk"},
+	"redact-secrets":       {"note": redact.Mark},
+}
+
+// guardedGrowth times that work behind those rules, and again at ten times the size.
 func guardedGrowth(t *trial) (lines []line, err error) {
 	t.rounds = min(t.rounds, 7) // there are sixteen probes
 	h, err := t.newHome(ours, setup{upstreams: []upstream{t.plainFixture()}, history: true})
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"stay-in-project", "no-secrets-out", "deny-dangerous-shell", "redact-secrets"} {
+	for name := range stoppedBy {
 		if _, err := h.commandProbe(name, "hooks", "enable", name)(0); err != nil {
 			return nil, err
 		}
@@ -66,6 +78,11 @@ func guardedGrowth(t *trial) (lines []line, err error) {
 		c, gateway, err := forwarding{route: route(via), inFlight: 1}.connect(h)
 		if err != nil {
 			return nil, err
+		}
+		for name, arguments := range stoppedBy {
+			if _, err := texts(c, h.call(tool, arguments)); err == nil || !strings.Contains(err.Error(), name) {
+				return nil, errors.Join(fmt.Errorf("%s did not stop its call", name), err)
+			}
 		}
 		for _, work := range guardedWork {
 			measured := interleave(t.rounds,

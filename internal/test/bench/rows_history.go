@@ -107,5 +107,3 @@ func fillHistory(config string, count int, newest time.Time) error {
 	}
 	return nil
 }
-
-// manyPaths times the whole call, so the gate's share is less.
