@@ -205,7 +205,7 @@ func assign(s *Server, candidates []*candidate, store *secretReader) []*candidat
 		}
 	}
 	s.Outcome = Added
-	s.ID = unique(id, func(id string) bool { return holder(id) >= 0 })
+	s.ID = ops.FreeName(id, func(id string) bool { return holder(id) >= 0 })
 	s.upstream.ID = s.ID
 	filled.ID = s.ID
 	return append(candidates, &candidate{Upstream: filled, isNew: true, servers: []*Server{s}})

@@ -2,7 +2,6 @@ package clients
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/redact"
 )
@@ -41,15 +41,6 @@ func tokensInText(text string) (tokens redact.Redactor) {
 		}
 	}
 	return tokens
-}
-
-// unique numbers name if it is taken.
-func unique(name string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = fmt.Sprint(name, "-", n)
-	}
-	return free
 }
 
 // withCurrentTokens puts into a moved server's entry the tokens that its upstream has now.
@@ -93,7 +84,7 @@ func hostOf(u *home.Upstream) string {
 func credentialsByPlace(u *home.Upstream) map[string]string {
 	found := map[string]string{}
 	u.ReplaceCredentials(func(label, credential string) string {
-		found[unique(label, func(place string) bool { return found[place] != "" })] = credential
+		found[ops.FreeName(label, func(place string) bool { return found[place] != "" })] = credential
 		return credential
 	})
 	return found
