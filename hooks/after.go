@@ -39,7 +39,7 @@ func (r Review) Withholding() *Step {
 // After runs the PostToolUse and PostToolUseFailure hooks one by one, so that
 // none sees what an earlier one has taken out.
 func (s *Set) After(ctx context.Context, call *Call, response Response, took time.Duration) (review Review) {
-	p := s.planFor(call.Tool)
+	p := s.planFor(call)
 	if p.broken != nil {
 		return Review{Steps: []Step{*p.broken}}
 	}

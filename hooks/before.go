@@ -82,7 +82,7 @@ func (v *Verdict) add(step Step) {
 
 // Before runs the PreToolUse hooks. Commands go first, since they may rewrite the input.
 func (s *Set) Before(ctx context.Context, call *Call) Verdict {
-	p := s.planFor(call.Tool)
+	p := s.planFor(call)
 	if p.broken != nil {
 		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}
@@ -94,7 +94,7 @@ func (s *Set) Before(ctx context.Context, call *Call) Verdict {
 // Again judges a call that has waited for approval. Its input is settled, so
 // the hooks that rewrote it for the first verdict are left out.
 func (s *Set) Again(ctx context.Context, call *Call, first Verdict) Verdict {
-	p := s.planFor(call.Tool)
+	p := s.planFor(call)
 	if p.broken != nil {
 		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}

@@ -27,15 +27,6 @@ const (
 // running bounds the hooks that run at once, over all calls.
 var running = make(chan struct{}, 64)
 
-// Session is the client on whose behalf hooks run.
-type Session struct {
-	ID         string
-	Client     string
-	ProjectDir string
-	Profile    string
-	Subject    string // whom its token names
-}
-
 // CommandLine is the hook's command as the shell gets it.
 func (s *Set) CommandLine(h *Hook) string {
 	if h.Names == ClaudeCode {

@@ -24,7 +24,7 @@ var matchedField = map[string]string{SessionStart: "source", SessionEnd: "reason
 func (s *Set) Fire(ctx context.Context, event string, session Session, fields rawjson.Object) (fired Fired) {
 	var hooks []*Hook
 	for _, h := range s.Hooks {
-		if h.Enabled && h.Event == event && h.matchesEvent(fields) {
+		if h.Enabled && h.Event == event && h.Serves(session) && h.matchesEvent(fields) {
 			hooks = append(hooks, h)
 		}
 	}

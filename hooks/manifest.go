@@ -54,6 +54,9 @@ type Spec struct {
 	If      string `json:"if,omitzero"`    // a Claude Code permission rule that narrows Matcher
 	Type    string `json:"type,omitzero"`  // "command", the default, or "rule"
 
+	Client  string `json:"client,omitzero"`  // if set, the hook is only for this client, such as claude-code
+	Project string `json:"project,omitzero"` // if set, it is only for clients that work in this folder or below
+
 	Command   string   `json:"command,omitzero"`
 	Args      []string `json:"args,omitzero"`      // if present, Command is a program and no shell is used
 	Cwd       string   `json:"cwd,omitzero"`       // the home, if empty
@@ -85,7 +88,11 @@ func IsLifecycle(event string) bool { return slices.Contains(Events[3:], event) 
 
 // DerivedID is the id of a hook that has none. It lasts while the hook does the same thing.
 func (s Spec) DerivedID() string {
-	sum := sha256.Sum256([]byte(strings.Join(append([]string{s.Matcher, s.If, s.Command, s.When}, s.Args...), "\x00")))
+	parts := append([]string{s.Matcher, s.If, s.Command, s.When}, s.Args...)
+	if s.Client != "" || s.Project != "" {
+		parts = append(parts, s.Client, s.Project)
+	}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("%s/%x", IDPrefix(s.Event), sum[:4])
 }
 
@@ -137,6 +144,8 @@ func (h *Hook) Problem() error {
 		return problem.InField("names", "names %q is unknown", h.Names).WithCure("use %q, or leave it out", ClaudeCode)
 	case h.OnFailure != "" && h.OnFailure != "allow" && h.OnFailure != "block":
 		return problem.InField("onFailure", "onFailure %q is unknown", h.OnFailure).WithCure(`use "allow" or "block"`)
+	case h.Project != "" && !h.hasWholeProject():
+		return problem.InField("project", "project %q is not a whole path", h.Project).WithCure("start it with / or ~")
 	case h.IsRule():
 		return h.ruleProblem()
 	case strings.TrimSpace(h.Command) == "":
@@ -211,6 +220,7 @@ func readSpec(raw rawjson.Value, spec *Spec) error {
 func salvageSpec(entry rawjson.Object) Spec {
 	spec := Spec{
 		ID: entry.Text("id"), Event: entry.Text("event"), Matcher: entry.Text("matcher"), Names: entry.Text("names"),
+		Client: entry.Text("client"), Project: entry.Text("project"),
 		Enabled: entry == nil || entry.Get("enabled") != nil && entry.Get("enabled").Kind() != 'f',
 	}
 	if names := entry.Get("names"); names != nil && names.Kind() != '"' {
@@ -248,7 +258,7 @@ type Set struct {
 	// outsideHome is what belongs to the home and lies elsewhere: the keys of its secrets, and perhaps its hooks.
 	outsideHome []string
 	redactor    *Hook    // an enabled rule that redacts, if there is one
-	plans       sync.Map // Tool to *plan
+	plans       sync.Map // planKey to *plan
 }
 
 // NewSet lays state over the manifest. A switch that is neither true nor false breaks its hook.

@@ -70,7 +70,7 @@ func (s *Set) Admit(call *Call, answered []string) (late Verdict) {
 	memory := call.Memory
 	memory.admitting.Lock()
 	defer memory.admitting.Unlock()
-	late = s.judge(call, nil, nil, s.planFor(call.Tool).lookingBack)
+	late = s.judge(call, nil, nil, s.planFor(call).lookingBack)
 	isOpen := func(step Step) bool {
 		return step.Decision == Deny || step.Decision == Ask && !slices.Contains(answered, step.Hook)
 	}

@@ -15,16 +15,29 @@ type plan struct {
 	readsInput  bool
 }
 
-func (s *Set) planFor(tool Tool) *plan {
-	if known, ok := s.plans.Load(tool); ok {
+// planKey is what a plan depends on.
+type planKey struct {
+	tool                      Tool
+	client, clientID, project string
+	isForAnyone               bool
+}
+
+func (s *Set) planFor(call *Call) *plan {
+	session := call.Session
+	return s.plan(planKey{tool: call.Tool, client: session.Client, clientID: session.ClientID, project: session.ProjectDir})
+}
+
+func (s *Set) plan(key planKey) *plan {
+	if known, ok := s.plans.Load(key); ok {
 		return known.(*plan)
 	}
 	p := new(plan)
+	session := Session{Client: key.client, ClientID: key.clientID, ProjectDir: key.project}
 	for _, h := range s.Hooks {
-		if !h.Enabled || IsLifecycle(h.Event) {
+		if !h.Enabled || IsLifecycle(h.Event) || !key.isForAnyone && !h.Serves(session) {
 			continue
 		}
-		matched, fault := h.Matches(tool)
+		matched, fault := h.Matches(key.tool)
 		if matched {
 			fault = h.Problem()
 		}
@@ -38,7 +51,7 @@ func (s *Set) planFor(tool Tool) *plan {
 		}
 	}
 	if p.broken == nil { // a matcher that ran out of time may do better on the next call
-		s.plans.Store(tool, p)
+		s.plans.Store(key, p)
 	}
 	return p
 }
@@ -60,14 +73,16 @@ func (p *plan) add(h *Hook) {
 	}
 }
 
-// ReadsResults reports whether a hook sees, and so may rewrite, what tool returns.
-func (s *Set) ReadsResults(tool Tool) bool { return len(s.planFor(tool).after) > 0 }
+// ReadsResults reports whether a hook of any client sees, and so may rewrite, what tool returns.
+func (s *Set) ReadsResults(tool Tool) bool {
+	return len(s.plan(planKey{tool: tool, isForAnyone: true}).after) > 0
+}
 
-// MayAddNotes reports whether a hook could give the model a note beside what tool returns.
+// MayAddNotes reports whether a hook of any client could give the model a note beside what tool returns.
 func (s *Set) MayAddNotes(tool Tool) bool {
-	p := s.planFor(tool)
+	p := s.plan(planKey{tool: tool, isForAnyone: true})
 	return len(p.commands) > 0 || len(p.after) > 0
 }
 
-// ReadsInput reports whether a guard reads the values of tool's arguments, and so depends on their types.
-func (s *Set) ReadsInput(tool Tool) bool { return s.planFor(tool).readsInput }
+// ReadsInput reports whether a guard reads the values of the call's arguments, and so depends on their types.
+func (s *Set) ReadsInput(call *Call) bool { return s.planFor(call).readsInput }

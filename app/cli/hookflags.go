@@ -27,6 +27,8 @@ func (f *hookFlags) addTo(cmd *cobra.Command) {
 	options.StringVar(&f.spec.Event, "event", hooks.PreToolUse, "one of "+strings.Join(hooks.Events, ", "))
 	options.StringVar(&f.spec.Matcher, "matcher", "",
 		"the tools that it concerns: names with | between them, or a regular expression (default: all)")
+	options.StringVar(&f.spec.Client, "client", "", "only for this client, such as claude-code (default: all)")
+	options.StringVar(&f.spec.Project, "project", "", "only for clients that work in this `FOLDER` or below it")
 	options.StringVar(&f.spec.When, "when", "", "a rule's condition (default: always)")
 	options.BoolVar(&f.deny, "deny", false, "a rule that denies the call")
 	options.BoolVar(&f.ask, "ask", false, "a rule that asks you first")
@@ -45,10 +47,20 @@ func (f *hookFlags) addTo(cmd *cobra.Command) {
 
 func (f *hookFlags) decision() string { return flags("deny", f.deny, "ask", f.ask) }
 
+// project is a whole path, since the hook is read from other folders than the one in which it was typed.
+func (f *hookFlags) project() string {
+	if f.spec.Project == "" || strings.HasPrefix(f.spec.Project, "~") {
+		return f.spec.Project
+	}
+	whole, _ := filepath.Abs(f.spec.Project) // without a working folder it stays relative, and is refused
+	return cmp.Or(whole, f.spec.Project)
+}
+
 // hook is what the flags describe, and the script to be copied into the home, if there is one.
 func (f *hookFlags) hook(id string) (spec hooks.Spec, script *ops.Script, err error) {
 	spec = f.spec
 	spec.ID = id
+	spec.Project = f.project()
 	spec.Enabled = !f.disabled
 	spec.Type = "command"
 	switch isCommand := spec.Command != "" || f.file != ""; {

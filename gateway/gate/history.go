@@ -19,7 +19,8 @@ func (p *passage) keep(r Record, outcome Outcome) {
 	call := &history.Call{
 		ID: history.IDAt(cmp.Or(p.judgedAt, p.began)), Session: session.ID,
 		Origin: &history.Origin{
-			Client: session.Client, Project: session.ProjectDir, Profile: session.Profile, Subject: session.Subject,
+			Client: session.Client, ClientID: session.ClientID, Project: session.ProjectDir,
+			Profile: session.Profile, Subject: session.Subject,
 		},
 		Tool:      &history.Tool{Name: r.Tool, Upstream: r.Upstream},
 		Arguments: p.Args, Flags: history.Flags{Approved: r.Approved, Judged: !p.judgedAt.IsZero()},

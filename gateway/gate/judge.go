@@ -48,7 +48,7 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 }
 
 func (p *passage) conform() (err error) {
-	p.judged.Input, err = p.tool.Conform(p.judged.Input, p.catalog.Hooks.ReadsInput(p.tool.Names))
+	p.judged.Input, err = p.tool.Conform(p.judged.Input, p.catalog.Hooks.ReadsInput(&p.judged))
 	return err
 }
 

@@ -75,11 +75,12 @@ type Call struct {
 
 // Origin is who made a call.
 type Origin struct {
-	Client  string `json:"client"`
-	Project string `json:"project"`
-	Profile string `json:"profile,omitzero"`
-	Subject string `json:"subject,omitzero"`
-	Surface string `json:"surface,omitzero"`
+	Client   string `json:"client"`
+	ClientID string `json:"clientId,omitzero"`
+	Project  string `json:"project"`
+	Profile  string `json:"profile,omitzero"`
+	Subject  string `json:"subject,omitzero"`
+	Surface  string `json:"surface,omitzero"`
 }
 
 // Tool is what rules knew of a call's tool.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
 	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/problem"
@@ -161,7 +163,10 @@ func (p *player) judge(ctx context.Context, call *Call, memory *hooks.Memory) Ve
 	facts.Paths.Roots = func() []string { return facts.Roots }
 	judged := &hooks.Call{
 		Tool: facts.Names, Input: call.Arguments, Management: facts.Management, OpenWorld: facts.OpenWorld,
-		Session:   hooks.Session{Client: call.Client, ProjectDir: call.Project, Profile: call.Profile, Subject: call.Subject},
+		Session: hooks.Session{
+			Client: call.Client, ClientID: cmp.Or(call.ClientID, quirks.ByName(call.Client).ID), ProjectDir: call.Project,
+			Profile: call.Profile, Subject: call.Subject,
+		},
 		Annotate:  func(rawjson.Value) rawjson.Object { return call.Annotations },
 		HadSecret: call.HadSecret, Paths: facts.Paths, Disk: &p.disk, Memory: memory, At: call.Time,
 	}
