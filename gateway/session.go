@@ -16,6 +16,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/metatools"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -96,7 +97,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{
 		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
-		Subject: s.options.Subject,
+		Subject: s.options.Subject, ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
 	}}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {

@@ -84,6 +84,8 @@ func (e *env) rootCommand() *cobra.Command {
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		SuggestionsMinimumDistance: 2,
 	}
 	root.SetVersionTemplate("toolfunnel {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -155,13 +157,17 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		if len(args) == 0 {
 			return cmd.Help()
 		}
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return fmt.Errorf("unknown command %q: did you mean `%s %s`?", args[0], cmd.CommandPath(), near[0])
-		}
-		return fmt.Errorf("unknown command %q: see `%s --help`", args[0], cmd.CommandPath())
+		return unknownCommand(cmd, args[0])
 	}
 	parent.AddCommand(commands...)
 	return parent
+}
+
+func unknownCommand(parent *cobra.Command, word string) error {
+	if near := parent.SuggestionsFor(word); len(near) > 0 {
+		return fmt.Errorf("unknown command %q: did you mean `%s %s`?", word, parent.CommandPath(), near[0])
+	}
+	return fmt.Errorf("unknown command %q: see `%s --help`", word, parent.CommandPath())
 }
 
 // completing lets the shell complete a command's arguments from the home.

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/mcp/demo"
@@ -30,20 +29,22 @@ func (e *env) addServing(root *cobra.Command) {
 	flags.StringVar(&options.Profile, "profile", "", "serve only what this profile has")
 	flags.StringVar(&options.Surface, "surface", "", "what tools/list holds: lean, auto or direct "+
 		"(default: the profile's, else lean)")
-	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream")
+	flags.StringVar(&options.Wrap, "wrap", "", "stand in for this one upstream, or for the command after --")
+	flags.StringVar(&options.ClientID, "client", "", "the client that starts us, as 'toolfunnel clients list' names it")
 	http := addHTTPFlags(root)
 	flags.BoolVar(&ui, "ui", false, "open the desktop app")
-	for _, serving := range []string{"stdio", "http", "profile", "surface", "wrap"} {
+	for _, serving := range []string{"stdio", "http", "profile", "surface", "wrap", "client"} {
 		root.MarkFlagsMutuallyExclusive("ui", serving)
 	}
 	if isApp {
 		flags.BoolVar(&hidden, "hidden", false, "start in the tray, without showing the window")
 	}
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
+	root.Args = acceptsServerCommand
+	root.RunE = func(cmd *cobra.Command, command []string) error {
 		if err := cmp.Or(http.check(), quirks.CheckSurface(options.Surface)); err != nil {
 			return err
 		}
-		if ui || isApp && !stdio && !http.on && options.Request == (catalog.Request{}) {
+		if ui || isApp && !stdio && !http.on && options.Profile+options.Surface+options.Wrap+options.ClientID == "" {
 			return e.openApp(cmd.Context(), hidden)
 		}
 		if !stdio && !http.on && isTerminal(e.in) {
@@ -52,6 +53,9 @@ func (e *env) addServing(root *cobra.Command) {
 		e.servesClient = !http.on
 		if err := e.open(); err != nil {
 			return err
+		}
+		if len(command) > 0 {
+			options.InPlace = wrappedServer(options.Wrap, command)
 		}
 		finish, err := e.prepareToServe(cmd.Context(), options)
 		if err != nil {
@@ -77,7 +81,7 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 	e.noteIgnoredSettings(snapshot)
 	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
 		_, err = snapshot.Settings.Profile(options.Profile)
-		if err == nil && options.Wrap != "" {
+		if err == nil && options.Wrap != "" && options.InPlace == nil {
 			_, err = snapshot.Servers.Find(options.Wrap)
 		}
 		if err != nil {

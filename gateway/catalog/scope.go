@@ -20,8 +20,34 @@ type Request struct {
 	Wrap       string // an upstream to stand in for, whatever the home says
 	ProjectDir string
 	Client     string // the name that it gives itself
+	ClientID   string // as its launch entry names it; may be empty
+	// InPlace is the client's own command for the server that Wrap names, if it has handed us one.
+	InPlace *home.Upstream
+	// HasOwn, if set, reports whether the client has a server of its own, which it is then not offered again.
+	HasOwn func(*home.Upstream) bool
 	// Everything is for a person's overview: no wrap, and the upstreams of all projects.
 	Everything bool
+}
+
+// Quirks is how the client treats a server.
+func (r Request) Quirks() quirks.Client {
+	if known := quirks.ByID(r.ClientID); known.ID != "" {
+		return known
+	}
+	return quirks.ByName(r.Client)
+}
+
+// offers reports whether an upstream of the home is for this client.
+func (r Request) offers(u *home.Upstream) bool {
+	switch {
+	case r.Everything:
+		return true
+	case u.IsInPlace():
+		return false
+	case u.Project != "" && !paths.Within(paths.Real(paths.ExpandTilde(u.Project)), paths.Real(r.ProjectDir)):
+		return false
+	}
+	return r.HasOwn == nil || r.Wrap != "" || !r.HasOwn(u)
 }
 
 // Scope is a Request applied to one snapshot.
@@ -32,6 +58,7 @@ type Scope struct {
 	Client    quirks.Client
 	ForPerson bool // the command line or the window, which get results whole
 	Wrapped   string
+	InPlace   bool             // the wrapped server is the client's own
 	Upstreams []*home.Upstream // those that the client may use, in order
 	// Err is why the client gets nothing at all.
 	Err error
@@ -39,12 +66,16 @@ type Scope struct {
 
 // NewScope applies request to snapshot.
 func NewScope(snapshot *home.Snapshot, request Request) *Scope {
-	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap, Client: quirks.ByName(request.Client)}
+	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap, Client: request.Quirks()}
 	s.ForPerson = request.Everything
 	if s.Wrapped == "" && !request.Everything {
 		s.Wrapped = snapshot.State.Wrapped
 	}
 	s.Err = snapshot.PolicyUnknown()
+	if request.InPlace != nil {
+		s.standInPlace(request)
+		return s
+	}
 	if s.Err != nil {
 		return s
 	}
@@ -55,9 +86,7 @@ func NewScope(snapshot *home.Snapshot, request Request) *Scope {
 	s.Surface = cmp.Or(request.Surface, s.Profile.Surface, quirks.Lean)
 	seen := map[string]bool{}
 	for _, u := range snapshot.Servers.Upstreams {
-		inProject := u.Project == "" || request.Everything ||
-			paths.Within(paths.Real(paths.ExpandTilde(u.Project)), paths.Real(request.ProjectDir))
-		if u.IsEnabled() && inProject && !seen[u.ID] && s.reaches(u.ID) && (s.Wrapped == "" || s.Wrapped == u.ID) {
+		if u.IsEnabled() && request.offers(u) && !seen[u.ID] && s.reaches(u.ID) && (s.Wrapped == "" || s.Wrapped == u.ID) {
 			s.Upstreams = append(s.Upstreams, u)
 			seen[u.ID] = true
 		}
@@ -70,6 +99,24 @@ func NewScope(snapshot *home.Snapshot, request Request) *Scope {
 		}
 	}
 	return s
+}
+
+// standInPlace keeps the server even while no call may reach it, so that its client has it again once that is mended.
+func (s *Scope) standInPlace(request Request) {
+	u := s.Servers.Wrapping(request.InPlace)
+	s.InPlace = true
+	s.Upstreams = []*home.Upstream{u}
+	s.Err = cmp.Or(s.Err, s.Unread(home.ServersFile))
+	switch {
+	case s.Err != nil:
+	case u.Problem != nil:
+		s.Err = fmt.Errorf("the entry for %q in %s is faulty: %w", u.ID, home.ServersFile, u.Problem)
+	case !u.IsEnabled():
+		s.Err = fmt.Errorf("the user has switched %s off in ToolFunnel. `toolfunnel upstreams enable %[1]s` undoes that", u.ID)
+	default:
+		s.Profile, s.Err = s.Settings.Profile(request.Profile)
+	}
+	u.Problem = nil
 }
 
 // HasUpstream reports whether the profile has all of an upstream, with its resources and prompts.

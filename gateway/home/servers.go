@@ -19,6 +19,8 @@ const (
 	Stdio = "stdio"
 	HTTP  = "http"
 	SSE   = "sse"
+	// InPlace marks an entry with only the settings of a server whose command stands in its clients' own files.
+	InPlace = "in-place"
 )
 
 // Upstream is one MCP server behind the gateway.
@@ -48,6 +50,8 @@ type Upstream struct {
 	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s, or 45 s for a remote
 	// IdleStopSeconds beats the setting of the same name. Zero means never.
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
+	// Eager starts a wrapped server with its client, and not at its first call.
+	Eager bool `json:"eager,omitzero"`
 	// Share has it run once for all the clients that would launch it alike.
 	Share bool `json:"share,omitzero"`
 	// MaxConcurrent queues the calls beyond this many, across clients if it is shared. Zero is no limit.
@@ -63,6 +67,8 @@ type Upstream struct {
 	// Installed is set if it came from a registry, a server.json or a bundle.
 	Installed *Installed `json:"installed,omitzero"`
 
+	// Wrapped is set if a client has handed us the command. Its variables and time limits are then the client's.
+	Wrapped bool `json:"-"`
 	// Problem is why an entry found on disk cannot start.
 	Problem error `json:"-"`
 	// SecretRevisions is new whenever a secret that the entry names has been set or removed.
@@ -129,6 +135,11 @@ func (u *Upstream) Validate() error {
 		if !strings.Contains(u.URL, "${") &&
 			(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
 			return problem.InField("url", "url must be an http:// or https:// address")
+		}
+	case InPlace:
+		if u.Command != "" || u.URL != "" {
+			return problem.InField("transport", "an entry that is %q has no command or url", InPlace).
+				WithCure("remove one or the other")
 		}
 	default:
 		return problem.InField("transport", "transport %q is unknown", u.Transport).

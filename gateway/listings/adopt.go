@@ -19,7 +19,8 @@ func (k Known) seenAt() time.Time {
 
 // Adopt takes over what another gateway has seen of the upstream since, and reports whether there was any.
 // It is for an overview of the home, which may lack a client's variables, project or capabilities.
-func (s *Store) Adopt() (adopted bool) {
+// With anyLaunch, what was seen before the last edit of the upstreams counts too.
+func (s *Store) Adopt(anyLaunch bool) (adopted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loadLocked()
@@ -35,7 +36,8 @@ func (s *Store) Adopt() (adopted bool) {
 			continue
 		}
 		// Another key from before the last edit may be that of a command which has been replaced.
-		if path != s.path && info.ModTime().Before(config.ModTime()) || info.ModTime().Equal(s.adopted[path]) {
+		isReplaced := !anyLaunch && path != s.path && info.ModTime().Before(config.ModTime())
+		if isReplaced || info.ModTime().Equal(s.adopted[path]) {
 			continue
 		}
 		if s.adopted == nil {

@@ -31,10 +31,16 @@ func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exp
 		if err := cmp.Or(checkUpstream(&home.Upstream{}, &u), checkID(u.ID, maxID)); err != nil {
 			return err
 		}
-		if tx.Servers.Index(u.ID) >= 0 {
+		switch at := tx.Servers.Index(u.ID); {
+		case at < 0:
+			tx.Append(home.ServersFile, rawjson.Marshal(u), "upstreams")
+		case !tx.Servers.Upstreams[at].IsInPlace():
 			return taken("an upstream", u.ID)
+		default:
+			if err := fillInPlace(tx, &u); err != nil {
+				return err
+			}
 		}
-		tx.Append(home.ServersFile, rawjson.Marshal(u), "upstreams")
 		noteSharing(tx, &home.Upstream{}, &u)
 		rows := slices.Clone(tx.Servers.Expose)
 		for _, row := range expose {

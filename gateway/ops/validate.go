@@ -70,7 +70,8 @@ func hasNoLanguage(file, text string) bool {
 }
 
 func checkUpstream(before, after *home.Upstream) error {
-	err := cmp.Or(after.Validate(), checkLimit("timeoutMs", after.TimeoutMs), checkVariables(before, after))
+	err := cmp.Or(checkStaysInPlace(before, after), after.Validate(), checkLimit("timeoutMs", after.TimeoutMs),
+		checkVariables(before, after))
 	if err == nil && after.IdleStopSeconds != nil {
 		err = checkLimit("idleStopSeconds", *after.IdleStopSeconds)
 	}

@@ -1,10 +1,7 @@
 package pool
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -31,35 +28,39 @@ const (
 	remoteStartTimeout    = 45 * time.Second  // so that the client, which gives up at 60 s, hears why
 )
 
-func milliseconds(value float64, fallback time.Duration) time.Duration {
-	if value <= 0 {
+// longestLimit stands for none.
+const longestLimit = 1e9 * time.Millisecond
+
+// timeLimit is one of an upstream's limits, given in milliseconds. A wrapped server has only its client's.
+func timeLimit(u *home.Upstream, milliseconds float64, fallback time.Duration) time.Duration {
+	switch {
+	case u.Wrapped || milliseconds > float64(longestLimit.Milliseconds()):
+		return longestLimit
+	case milliseconds <= 0:
 		return fallback
 	}
-	return time.Duration(min(value, 1e9) * float64(time.Millisecond))
+	return time.Duration(milliseconds * float64(time.Millisecond))
 }
 
 // cacheKey is a hash of what is launched and what the client can do. It takes
 // variables as written, so that it needs no keychain, and the project only
 // where it is more than the working folder, so that a new project starts nothing.
 func (p *Pool) cacheKey(u *home.Upstream) string {
-	launch := rawjson.Marshal([]any{
-		u.ID, u.Kind(), u.Command, u.Args, u.Env, u.URL, u.Headers, u.OAuth, u.LegacyPin, u.ModernOnly,
-	})
-	if u.CAFile != "" || u.InheritEnv != nil { // apart, so that the keys of entries without them stay
-		launch = append(launch, rawjson.Marshal([]any{u.CAFile, u.InheritEnv})...)
-	}
 	shape := strings.Join(capabilityNames(p.relayed), ",")
 	if u.Share {
 		shape = "shared"
 	}
-	project := u.Project
-	if strings.Contains(string(launch), home.ProjectDir) ||
-		u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
-		project = cmp.Or(project, p.options.ProjectDir)
+	inOneFolder := *u
+	inOneFolder.Cwd = ""
+	project := ""
+	if inOneFolder.VariesByProject() || u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
+		project = p.options.ProjectDir
 	}
-	sum := sha256.Sum256(fmt.Appendf(launch, "%q %q %s", u.Cwd, project, shape))
-	return hex.EncodeToString(sum[:16])
+	return home.Key(u.LaunchKey(), project, shape)
 }
+
+// ErrInPlace is the failure to start a server of which the home has only the settings.
+var ErrInPlace = errors.New("it runs in place, so call it from one of its clients")
 
 // setupError is a failure that started nothing and that the user can mend at
 // any moment, so the next call need not wait before it tries again.
@@ -102,9 +103,13 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	if config.Problem != nil {
 		return nil, fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)
 	}
-	expanded, hidden, err := m.pool.home.Expand(ctx, config, m.pool.options.ProjectDir)
-	if err != nil {
-		return nil, err
+	expanded, hidden := config, home.Redactor(config.Credentials())
+	if !config.Wrapped {
+		var err error
+		expanded, hidden, err = m.pool.home.Expand(ctx, config, m.pool.options.ProjectDir)
+		if err != nil {
+			return nil, err
+		}
 	}
 	m.pool.home.NoteHanded(expanded)
 	return &Launch{Upstream: expanded, hidden: append(hidden, redact.Inherited()...)}, nil
@@ -112,9 +117,9 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 
 func (l *Launch) startLimit() time.Duration {
 	if l.Upstream.Kind() != home.Stdio {
-		return milliseconds(l.Upstream.StartTimeoutMs, remoteStartTimeout)
+		return timeLimit(l.Upstream, l.Upstream.StartTimeoutMs, remoteStartTimeout)
 	}
-	return milliseconds(l.Upstream.StartTimeoutMs, defaultStartTimeout)
+	return timeLimit(l.Upstream, l.Upstream.StartTimeoutMs, defaultStartTimeout)
 }
 
 func (l *Launch) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -131,7 +136,7 @@ func (p *process) connect(ctx context.Context) (connection, error) {
 	known := m.store.Known()
 	config := upstream.Config{
 		Era: eraFor(u, known), Client: m.client, Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
-		RequestTimeout: milliseconds(u.RequestTimeoutMs, defaultRequestTimeout),
+		RequestTimeout: timeLimit(u, u.RequestTimeoutMs, defaultRequestTimeout),
 		Notified:       p.notified,
 	}
 	if u.Share {

@@ -70,7 +70,11 @@ func (m *Member) Launch() *Launch {
 }
 
 // Ready starts the upstream if need be, and waits until its listing is the live one.
+// A server that only its clients start is as ready as it can be once one of them has listed it.
 func (m *Member) Ready(ctx context.Context) error {
+	if m.Config().IsInPlace() && m.Listing() != nil {
+		return nil
+	}
 	p, err := m.use(ctx)
 	if err != nil {
 		return err
@@ -134,6 +138,9 @@ func (m *Member) startLocked() (*process, error) {
 	}
 	if m.state.process != nil {
 		return m.state.process, nil
+	}
+	if m.Config().IsInPlace() {
+		return nil, fmt.Errorf("%s cannot be started from here: %w", m.id, ErrInPlace)
 	}
 	if m.state.retired {
 		return nil, fmt.Errorf("the upstream %q has just been changed or switched off: call again", m.id)
@@ -214,10 +221,10 @@ func (m *Member) send(ctx context.Context, call upstream.Call) (rawjson.Object, 
 		return nil, p.launch.conceal(fmt.Errorf("the call did not reach the upstream %q: %w", m.id, cause))
 	}
 	setting := "requestTimeoutMs"
-	call.Timeout = milliseconds(m.Config().RequestTimeoutMs, defaultRequestTimeout)
+	call.Timeout = timeLimit(m.Config(), m.Config().RequestTimeoutMs, defaultRequestTimeout)
 	if mcp.TakesInput(call.Method) || call.Method == "tasks/result" {
 		setting = "timeoutMs"
-		call.Timeout = milliseconds(m.Config().TimeoutMs, defaultCallTimeout)
+		call.Timeout = timeLimit(m.Config(), m.Config().TimeoutMs, defaultCallTimeout)
 	}
 	result, err := p.conn.Call(ctx, call)
 	signal(p.uses)

@@ -143,6 +143,9 @@ func (m *Member) serves(u *home.Upstream, client mcp.Client) bool {
 // first time, and later the reviews that have been accepted.
 func (p *Pool) Refresh() {
 	for _, m := range p.Members() {
+		if m.Config().IsInPlace() && m.Listing() == nil {
+			m.Adopt()
+		}
 		if changed := m.store.Refresh(); len(changed) > 0 {
 			p.options.Events.ListsChanged(changed, false)
 		}

@@ -2,12 +2,8 @@ package pool
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	"toolfunnel/gateway/home"
@@ -41,16 +37,7 @@ func CannotShare(err error) *problem.Error {
 
 // shareKey is the same for the launches that are alike. It leaves out what the
 // client hands down unasked, which is never the same for two of them.
-func shareKey(u *home.Upstream) string {
-	env := make([][2]string, 0, len(u.Env))
-	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
-		env = append(env, [2]string{name, u.Env[name]})
-	}
-	sum := sha256.Sum256(rawjson.Marshal([]any{
-		u.ID, u.Command, u.Args, env, u.Cwd, Command(u).Isolated, u.LegacyPin, u.ModernOnly, u.SecretRevisions,
-	}))
-	return hex.EncodeToString(sum[:])
-}
+func shareKey(u *home.Upstream) string { return home.Key(u.ID, u.LaunchKey(), u.SecretRevisions) }
 
 // join connects to the shared server. Without a host it returns nothing, and the client runs its own.
 func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn, error) {

@@ -86,7 +86,7 @@ func (m *Member) standing() (_ Status, running *process) {
 
 // Adopt makes a member that is not running show what other gateways have seen of it since.
 func (m *Member) Adopt() {
-	if m.Running() || !m.store.Adopt() {
+	if m.Running() || !m.store.Adopt(m.Config().IsInPlace()) {
 		return
 	}
 	m.mu.Lock()

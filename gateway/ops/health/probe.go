@@ -42,7 +42,7 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 	slots := make(chan struct{}, parallelStarts)
 	var group sync.WaitGroup
 	for _, u := range s.Servers.Upstreams {
-		if !u.IsEnabled() || s.Settings.Paused {
+		if !u.IsEnabled() || u.IsInPlace() || s.Settings.Paused {
 			continue
 		}
 		group.Go(func() {
