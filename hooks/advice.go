@@ -37,7 +37,7 @@ func (h *Hook) Advice(known Known) (advice []*problem.Error) {
 	}
 	if h.lacksSwitch {
 		advice = append(advice, problem.New(Doubtful, `it has no "enabled", so it is off`).WithField("enabled").
-			WithCure("run `toolfunnel hooks enable %s`, or write \"enabled\": false", h.ID))
+			WithCure(`write "enabled": false`).WithAction(problem.EnableHook, h.ID))
 	}
 	if h.ID == ProtectHome && len(h.Except) > 0 {
 		advice = append(advice, problem.New(Doubtful, "no tool can be excepted from this rule").WithField("except").

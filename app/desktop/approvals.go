@@ -6,10 +6,9 @@ import (
 
 	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/visible"
 )
 
-// Approval is a call that waits for a person, with every hidden character spelled out.
+// Approval is a call that waits for a person.
 type Approval struct {
 	ID        string          `json:"id"`
 	Client    string          `json:"client"`
@@ -37,19 +36,14 @@ type Passage struct {
 
 // Approvals returns the calls that wait, oldest first.
 func (a App) Approvals() []Approval {
-	approvals := []Approval{}
+	var approvals []Approval
 	for _, p := range a.hub.Pending() {
 		approval := Approval{
-			ID: p.ID, Client: clientName(p.Client), Tool: visible.Text(p.Tool), Upstream: visible.Text(p.Upstream),
-			Arguments: p.ReadableArguments(), Passages: appendPassages([]Passage{}, "", p.Arguments, 0),
-			Subject: visible.Text(p.Subject), Brief: briefOf(p.Arguments), Program: shownLines(p.Program),
+			ID: p.ID, Client: clientName(p.Client), Tool: p.Tool, Upstream: p.Upstream,
+			Arguments: p.ReadableArguments(), Questions: p.Questions, Passages: appendPassages(nil, "", p.Arguments, 0),
+			Subject: p.Subject, Brief: briefOf(p.Arguments), Program: p.Program,
 			OffersRun: p.OffersRun, OffersSession: p.OffersSession, OffersAlways: p.OffersAlways,
 			Deadline: p.Deadline.UnixMilli(),
-		}
-		for _, q := range p.Questions {
-			approval.Questions = append(approval.Questions, gate.Question{
-				Hook: visible.Text(q.Hook), Reason: visible.Text(q.Reason),
-			})
 		}
 		approvals = append(approvals, approval)
 	}
@@ -58,14 +52,15 @@ func (a App) Approvals() []Approval {
 
 func briefOf(arguments rawjson.Value) []Passage {
 	const shortBytes = 200
-	all, brief := rawjson.Members(arguments), []Passage{}
+	all := rawjson.Members(arguments)
+	var brief []Passage
 	for _, argument := range all {
 		if len(argument.Value) <= shortBytes && !strings.Contains(rawjson.Text(argument.Value), "\n") {
-			brief = append(brief, Passage{visible.Text(argument.Name), visible.Text(string(argument.Value))})
+			brief = append(brief, Passage{argument.Name, string(argument.Value)})
 		}
 	}
 	if len(brief) == len(all) {
-		return []Passage{}
+		return nil
 	}
 	return brief
 }
@@ -74,7 +69,7 @@ func appendPassages(passages []Passage, path string, value rawjson.Value, depth 
 	const maxDepth = 4 // what lies deeper is still among the whole arguments
 	if text := rawjson.Text(value); strings.Contains(strings.TrimSpace(text), "\n") {
 		return append(passages, Passage{
-			visible.Text(strings.TrimPrefix(path, ".")), visible.Text(strings.ReplaceAll(text, "\r\n", "\n")),
+			strings.TrimPrefix(path, "."), text,
 		})
 	}
 	if depth == maxDepth {

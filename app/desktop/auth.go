@@ -9,7 +9,6 @@ import (
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/ops"
-	"toolfunnel/internal/visible"
 )
 
 // issuerLimit is how long the person waits for an issuer's keys.
@@ -44,12 +43,10 @@ func (a Auth) State() AuthState {
 	settings := a.home.Snapshot().Settings
 	_, failure := a.http.state()
 	state := AuthState{
-		Config: policy.Config, Algorithms: auth.Algorithms, Port: settings.HTTPPort, Tokens: []TokenRow{},
-		Profiles:    append([]string{}, slices.Sorted(maps.Keys(settings.Profiles))...),
+		Config: policy.Config, Algorithms: auth.Algorithms, Port: settings.HTTPPort,
+		Profiles:    slices.Sorted(maps.Keys(settings.Profiles)),
 		FileProblem: message(err), ServerProblem: message(failure),
 	}
-	state.Config.Algorithms = append([]string{}, policy.Algorithms...)
-	state.Config.RequiredScopes = append([]string{}, policy.RequiredScopes...)
 	for _, token := range policy.Tokens {
 		created, _ := time.Parse(time.RFC3339, token.Created) // one that cannot be read is not shown
 		state.Tokens = append(state.Tokens, TokenRow{token.Name, token.Profile, token.Admin, unixMilli(created)})
@@ -102,10 +99,10 @@ func (a Auth) CheckToken(config auth.Config, token string) TokenVerdict {
 	tokens, _ := a.home.Tokens() // the tab shows what is wrong with their file
 	grant, denial := auth.NewVerifier().CheckAny(ctx, auth.Policy{Config: config, Tokens: tokens}, token)
 	if denial != nil {
-		return TokenVerdict{Reason: denial.Reason, Scopes: []string{}}
+		return TokenVerdict{Reason: denial.Reason}
 	}
 	return TokenVerdict{
-		Passes: true, Subject: grant.Subject, Scopes: append([]string{}, grant.Scopes...),
+		Passes: true, Subject: grant.Subject, Scopes: grant.Scopes,
 		Admin: grant.Admin, Expires: unixMilli(grant.Expires),
 	}
 }
@@ -114,5 +111,5 @@ func message(err error) string {
 	if err == nil {
 		return ""
 	}
-	return visible.Text(err.Error())
+	return err.Error()
 }

@@ -1,6 +1,6 @@
 // Package desktop is the app: a gateway in its own process, the end of the link,
-// a tray icon, and a window. Each tab of the window binds one struct of this
-// package, whose exported methods are all that the page can call.
+// a tray icon, and a window. Each tab of the window has one struct of this
+// package, whose exported methods are all that the page can call, through the Bridge.
 package desktop
 
 import (
@@ -23,7 +23,6 @@ import (
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/visible"
 )
 
 const (
@@ -148,10 +147,10 @@ func (c *core) changed(err error) error {
 
 // write runs operations, or with dryRun rehearses them, and returns what they take along.
 func (c *core) write(dryRun bool, change func(ops.Ops) error) ([]string, error) {
-	notes := []string{}
+	var notes []string
 	o := c.ops
 	o.DryRun = dryRun
-	o.Note = func(sentence string) { notes = append(notes, visible.Text(sentence)) }
+	o.Note = func(sentence string) { notes = append(notes, sentence) }
 	err := change(o)
 	if dryRun {
 		return notes, err

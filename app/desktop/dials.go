@@ -19,7 +19,8 @@ func keyOf(t *catalog.Tool) ToolKey { return ToolKey{t.Names.Upstream, cmp.Or(t.
 
 // Keys are for finding tools again with Rows, after a change.
 func (t *Tools) Keys(ids []string) []ToolKey {
-	all, keys := t.local.Catalog(), []ToolKey{}
+	all := t.local.Catalog()
+	var keys []ToolKey
 	for _, id := range ids {
 		if tool, err := all.Find(id); err == nil {
 			keys = append(keys, keyOf(tool))
@@ -30,7 +31,8 @@ func (t *Tools) Keys(ids []string) []ToolKey {
 
 // Rows are some tools as they are now, less those that have gone.
 func (t *Tools) Rows(keys []ToolKey) []ToolRow {
-	all, rows := t.local.Catalog(), []ToolRow{}
+	all := t.local.Catalog()
+	var rows []ToolRow
 	byKey := map[ToolKey]*catalog.Tool{}
 	for _, tool := range all.Tools {
 		byKey[keyOf(tool)] = tool
@@ -80,5 +82,5 @@ func (t *Tools) Remove(id string, dryRun bool) ([]string, error) {
 // RestoreBuiltins brings back those that were removed, and returns their ids.
 func (t *Tools) RestoreBuiltins() ([]string, error) {
 	restored, err := t.ops.RestoreBuiltins(t.ctx)
-	return append([]string{}, restored...), t.changed(err)
+	return restored, t.changed(err)
 }

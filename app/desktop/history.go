@@ -3,11 +3,11 @@ package desktop
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"time"
 
 	"toolfunnel/gateway/history"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/visible"
 )
 
 // The editor rehearses a rule on the calls of this last while, and lists this many of those that it stops.
@@ -50,8 +50,8 @@ type HistoryRow struct {
 func rowOf(call *history.Call) HistoryRow {
 	row := HistoryRow{
 		ID: call.ID.String(), Time: call.Time.UnixMilli(), Client: clientName(call.Client),
-		Tool: visible.Text(clip(call.Name, 200)), Outcome: call.Outcome, DurationMs: call.DurationMs,
-		Arguments: visible.Text(clip(string(call.Arguments), 160)), InProgram: call.Parent != "",
+		Tool: clip(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
+		Arguments: clip(string(call.Arguments), 160), InProgram: call.Parent != "",
 	}
 	if call.Approved && call.Outcome == "ran" {
 		row.Outcome = history.Approved
@@ -60,7 +60,7 @@ func rowOf(call *history.Call) HistoryRow {
 }
 
 func rowsOf(calls []*history.Call) []HistoryRow {
-	rows := []HistoryRow{}
+	var rows []HistoryRow
 	for _, call := range calls {
 		rows = append(rows, rowOf(call))
 	}
@@ -91,13 +91,13 @@ type HistoryDetail struct {
 	Project  string       `json:"project"`
 	Subject  string       `json:"subject"`
 	Reason   string       `json:"reason"`
-	Shown    string       `json:"shown"`    // its arguments, laid out
-	Input    string       `json:"input"`    // and as they are stored
-	Partial  bool         `json:"partial"`  // they lack secrets, or the ends of long texts
-	Verdicts []hooks.Step `json:"verdicts"` // of each hook
-	Calls    []HistoryRow `json:"calls"`    // those that its program made, newest first
-	ToolID   string       `json:"toolId"`   // "" if the tool is gone
-	Matcher  string       `json:"matcher"`  // for a rule about its tool; "" if no rule could concern it
+	Shown    string       `json:"shown"`              // its arguments, laid out
+	Input    string       `json:"input" page:"raw"`   // and as they are stored
+	Partial  bool         `json:"partial"`            // they lack secrets, or the ends of long texts
+	Verdicts []hooks.Step `json:"verdicts"`           // of each hook
+	Calls    []HistoryRow `json:"calls"`              // those that its program made, newest first
+	ToolID   string       `json:"toolId" page:"raw"`  // "" if the tool is gone
+	Matcher  string       `json:"matcher" page:"raw"` // for a rule about its tool; "" if no rule could concern it
 }
 
 // Open returns the rest of a call.
@@ -112,14 +112,9 @@ func (h History) Open(id string) (HistoryDetail, error) {
 	}
 	made, err := history.MadeBy(h.ctx, h.home, call)
 	detail := HistoryDetail{
-		Project: visible.Text(call.Project), Subject: visible.Text(call.Subject), Reason: shownLines(call.Reason),
+		Project: call.Project, Subject: call.Subject, Reason: call.Reason,
 		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments), Partial: call.Hidden || call.Cut,
-		Verdicts: []hooks.Step{}, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
-	}
-	for _, step := range call.Verdicts {
-		step.Hook = visible.Text(step.Hook)
-		step.Reason = shownLines(step.Reason)
-		detail.Verdicts = append(detail.Verdicts, step)
+		Verdicts: call.Verdicts, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
 	}
 	if tool, missing := h.local.Catalog().Find(cmp.Or(call.Facts.Names.Name, call.Name)); missing == nil {
 		detail.ToolID = tool.ID
@@ -133,11 +128,7 @@ func (h History) Overview(since string) (history.Overview, error) {
 	if err != nil {
 		return history.Overview{}, err
 	}
-	overview, err := h.local.Overview(h.ctx, start)
-	for i, name := range overview.Unused {
-		overview.Unused[i] = visible.Text(name)
-	}
-	return overview, err
+	return h.local.Overview(h.ctx, start)
 }
 
 // Rehearsed is what a rule that is being typed would have done this week.
@@ -156,11 +147,11 @@ type Stopped struct {
 // Rehearse tries a rule, and runs nothing.
 func (h History) Rehearse(spec hooks.Spec) (Rehearsed, error) {
 	rehearsal, err := history.Rehearse(h.ctx, h.home, spec, time.Now().Add(-rehearsedPeriod), rehearsedShown)
-	rehearsed := Rehearsed{Summary: rehearsal.Summary("this week"), Stopped: []Stopped{}}
+	rehearsed := Rehearsed{Summary: rehearsal.Summary("this week")}
 	for _, verdict := range rehearsal.Stopped {
-		notes := append([]string{}, verdict.Unsure...)
+		notes := slices.Clone(verdict.Unsure)
 		if verdict.Failure != "" {
-			notes = append(notes, shownLines(verdict.Failure))
+			notes = append(notes, verdict.Failure)
 		}
 		rehearsed.Stopped = append(rehearsed.Stopped, Stopped{rowOf(verdict.Call), string(verdict.Decision), notes})
 	}
@@ -177,9 +168,9 @@ type Offer struct {
 // Suggestions changes nothing.
 func (h History) Suggestions() ([]Offer, error) {
 	suggestions, err := history.Suggest(h.ctx, h.home)
-	offers := []Offer{}
+	var offers []Offer
 	for _, s := range suggestions {
-		offers = append(offers, Offer{s.ID, visible.Text(s.Summary()), visible.Text(s.Lets)})
+		offers = append(offers, Offer{s.ID, s.Summary(), s.Lets})
 	}
 	return offers, err
 }

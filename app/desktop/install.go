@@ -10,7 +10,6 @@ import (
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/visible"
 )
 
 // opened is the offer in the install dialog. It is kept here, so that what is installed is what was shown.
@@ -24,6 +23,7 @@ type opened struct {
 // Wanted names a server to install: by one of Name, File and Text. To upgrade, it may give only Replaces.
 type Wanted struct {
 	Name     string `json:"name,omitempty"`
+	Version  string `json:"version,omitempty"` // of Name; without it, the latest
 	File     string `json:"file,omitempty"`
 	Text     string `json:"text,omitempty"`
 	Replaces string `json:"replaces,omitempty"`
@@ -55,17 +55,11 @@ type Way struct {
 
 func shownWay(w *recipe.Way) Way {
 	shown := Way{
-		Key: w.Key, Kind: w.Kind, Package: visible.Line(w.Package), Inputs: append([]recipe.Input{}, w.Inputs...),
-		Unfetched: w.Download != "", Problem: shownProblem(w.Problem),
+		Key: w.Key, Kind: w.Kind, Package: w.Package, Inputs: w.Inputs,
+		Unfetched: w.Download != "", Problem: problem.Of(w.Problem),
 	}
 	if w.Bundle != nil {
 		shown.SHA256 = w.Bundle.SHA256
-	}
-	for i := range shown.Inputs {
-		input := &shown.Inputs[i]
-		for _, text := range []*string{&input.Title, &input.Description, &input.Default, &input.Placeholder} {
-			*text = visible.Text(*text)
-		}
 	}
 	return shown
 }
@@ -88,7 +82,7 @@ func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
 	}
 	offer := next.offer
 	shown := Published{
-		Name: visible.Line(offer.Name), Version: visible.Line(offer.Version), Description: visible.Line(offer.Description),
+		Name: offer.Name, Version: offer.Version, Description: offer.Description,
 		ID: r.ops.FreeID(offer), Best: offer.Best().Key,
 	}
 	if offer.Registry != "" {
@@ -96,7 +90,7 @@ func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
 	}
 	if next.replaces != nil {
 		shown.ID = next.replaces.ID
-		shown.Replaces = visible.Line(next.replaces.Installed.Version)
+		shown.Replaces = next.replaces.Installed.Version
 		shown.Best = next.ways[0].Key
 	}
 	for _, way := range next.ways {
@@ -127,7 +121,7 @@ func (r *Registry) find(ctx context.Context, wanted Wanted) (found opened, err e
 	case wanted.Text != "":
 		found.offer, err = r.ops.OfferIn(ctx, wanted.Text)
 	default:
-		found.offer, err = r.ops.OfferNamed(ctx, wanted.Name)
+		found.offer, err = r.ops.OfferNamed(ctx, wanted.Name+"@"+wanted.Version)
 	}
 	if err != nil {
 		return found, err
@@ -214,14 +208,7 @@ func (r *Registry) Preview(c Choices) (InstallPlan, error) {
 	if err != nil {
 		return InstallPlan{}, err
 	}
-	preview := InstallPlan{
-		Command: plan.Command(), Notes: []string{}, Kept: append([]string{}, plan.Kept...),
-		Runtime: shownProblem(order.Way.Runtime()),
-	}
-	for _, note := range plan.Notes {
-		preview.Notes = append(preview.Notes, visible.Line(note))
-	}
-	return preview, nil
+	return InstallPlan{plan.Command(), plan.Notes, plan.Kept, problem.Of(order.Way.Runtime())}, nil
 }
 
 // Install writes the form, as a job, and returns what that took along.

@@ -70,7 +70,7 @@ func (a App) Stop(name string) { a.inJob(name, func(j *job) { j.stop() }) }
 
 // Progress returns the steps of a job that is under way.
 func (a App) Progress(name string) []Step {
-	steps := []Step{}
+	var steps []Step
 	a.inJob(name, func(j *job) { steps = append(steps, j.steps...) })
 	return steps
 }

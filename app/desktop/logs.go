@@ -57,7 +57,7 @@ func (l *Logs) Find(query LogQuery, thorough bool) LogPage {
 		ctx, cancel = context.WithTimeout(ctx, quickLimit)
 		defer cancel()
 	}
-	page := LogPage{Records: []audit.Entry{}, Path: l.home.Snapshot().LogPath()}
+	page := LogPage{Path: l.home.Snapshot().LogPath()}
 	for entry := range l.entries(ctx, query) {
 		page.More = len(page.Records) >= query.Limit
 		if page.More {
@@ -113,9 +113,9 @@ func entryOf(call gate.Record) audit.Entry {
 }
 
 func shownEntry(entry audit.Entry) audit.Entry {
-	entry.Client = visible.Text(clip(entry.Client, 60))
-	entry.Subject = visible.Text(clip(entry.Subject, 200))
-	entry.Detail = visible.Text(clip(entry.Detail, 500))
+	entry.Client = clip(entry.Client, 60)
+	entry.Subject = clip(entry.Subject, 200)
+	entry.Detail = clip(entry.Detail, 500)
 	return entry
 }
 

@@ -49,7 +49,7 @@ func (w *window) menu(s Status) tray.Menu {
 		m.Status = fault.Subject + " is broken"
 	case fault != nil:
 		m.State = tray.Attention
-		m.Status = visible.Text(fault.Subject) + ": " + fault.Problem.Message
+		m.Status = visible.Text(fault.Subject + ": " + fault.Problem.Message)
 	case len(s.Clients) > 0:
 		m.State = tray.Fine
 		m.Status = "Serving " + visible.Count(len(s.Clients), "client")

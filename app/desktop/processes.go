@@ -5,8 +5,6 @@ package desktop
 import (
 	"slices"
 
-	"toolfunnel/internal/visible"
-
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -14,7 +12,7 @@ import (
 const maxProcesses = 50
 
 func (w *window) processTree(pid int) []Process {
-	tree := []Process{}
+	var tree []Process
 	if pid == 0 {
 		return tree
 	}
@@ -26,7 +24,7 @@ func (w *window) processTree(pid int) []Process {
 		}
 		name, _ := p.Name()
 		children, _ := p.Children()
-		tree = append(tree, Process{int(p.Pid), visible.Text(name), memory.RSS})
+		tree = append(tree, Process{int(p.Pid), name, memory.RSS})
 		queue = append(queue, children...)
 	}
 	return tree

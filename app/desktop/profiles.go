@@ -21,12 +21,13 @@ type Profile struct {
 
 // Profiles lists them by name.
 func (c Clients) Profiles() []Profile {
-	all, profiles := c.home.Snapshot().Settings.Profiles, []Profile{}
+	all := c.home.Snapshot().Settings.Profiles
+	var profiles []Profile
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		p := all[name]
 		profiles = append(profiles, Profile{
-			Name: name, Limited: p.Limits(), Upstreams: append([]string{}, p.Upstreams...),
-			Tools: append([]string{}, p.Tools...), Surface: p.Surface, Base: base[home.Profile]{Entry: p}.String(),
+			Name: name, Limited: p.Limits(), Upstreams: p.Upstreams,
+			Tools: p.Tools, Surface: p.Surface, Base: base[home.Profile]{Entry: p}.String(),
 		})
 	}
 	return profiles

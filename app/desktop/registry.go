@@ -68,7 +68,7 @@ func (r *Registry) loaded(of registry.Registry) *registry.Index {
 func (r *Registry) Search(query string) Found {
 	of := registry.Of(r.home)
 	index, installed := r.loaded(of), of.Installed()
-	found := Found{Hits: []Hit{}, Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL}
+	found := Found{Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL}
 	if index.IsWhole() {
 		found.UpdatedAt = index.UpdatedAt.UnixMilli()
 	}
@@ -86,7 +86,7 @@ func (r *Registry) Search(query string) Found {
 	for _, s := range servers {
 		hit := Hit{
 			Name: s.Name, Title: s.Title, Version: s.Version, Description: s.Description, Status: s.Status, Message: s.Message,
-			Ways: strings.FieldsFunc(s.Ways, func(r rune) bool { return r == ',' }), InstalledAs: []string{},
+			Ways: strings.FieldsFunc(s.Ways, func(r rune) bool { return r == ',' }),
 		}
 		if hit.Title == "" {
 			hit.Title = recipe.ShortName(s.Name)

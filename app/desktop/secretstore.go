@@ -16,7 +16,7 @@ type SecretStore struct {
 // SecretStore describes the home's.
 func (s Settings) SecretStore() SecretStore {
 	store := s.home.Secrets()
-	state := SecretStore{IsFile: store.Kind() == secrets.File, Key: store.KeySource(), InClear: []string{}}
+	state := SecretStore{IsFile: store.Kind() == secrets.File, Key: store.KeySource()}
 	for _, u := range s.home.Snapshot().Servers.Upstreams {
 		if len(u.Credentials()) > 0 {
 			state.InClear = append(state.InClear, u.ID)

@@ -46,7 +46,7 @@ func (s Settings) OpenHome() error { return s.toolkit.openFolder(s.home.Dir) }
 // Secrets names those in the keychain. Their values never reach the page.
 func (s Settings) Secrets() ([]string, error) {
 	names, err := s.home.Secrets().List()
-	return append([]string{}, names...), err
+	return names, err
 }
 
 // SetSecret stores a value for ${secret:NAME}, and starts the upstreams again that refer to it.
@@ -90,5 +90,5 @@ func (s Settings) Check(job string) []health.Finding {
 	})
 	s.readClients()
 	s.announce(homeChanged)
-	return shownFindings(s.withOwnChecks(report))
+	return s.withOwnChecks(report)
 }

@@ -56,8 +56,8 @@ func (c *core) status() Status {
 		Version: version.String(), Home: c.home.Dir, HasTray: c.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
 		History:      snapshot.Settings.History.Enabled,
-		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped, Clients: []string{},
-		Refusal: message(c.health.Refusal()), Findings: shownFindings(c.withOwnChecks(c.health.Look()).Faults()),
+		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped,
+		Refusal: message(c.health.Refusal()), Findings: c.withOwnChecks(c.health.Look()).Faults(),
 	}
 	s.HTTPURL, _ = c.http.state()
 	if at := snapshot.Hooks.Index(ops.ConfirmDestructive); at >= 0 {

@@ -11,7 +11,6 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/visible"
 	"toolfunnel/tools"
 )
 
@@ -29,7 +28,7 @@ type ToolQuery struct {
 
 // ToolRow is a tool in the list.
 type ToolRow struct {
-	ID         string `json:"id"`
+	ID         string `json:"id" page:"raw"`
 	Name       string `json:"name"`
 	Summary    string `json:"summary"`
 	Category   string `json:"category"`
@@ -102,8 +101,7 @@ func (t *Tools) List(query ToolQuery) ToolList {
 	c := t.catalog()
 	found := find(c, query)
 	list := ToolList{
-		Rows: []ToolRow{}, Found: len(found), Categories: []string{}, Starting: []string{}, Unlisted: []string{},
-		RemovedBuiltins: []string{},
+		Found: len(found),
 	}
 	if c.Unread(home.RegisterFile) == nil {
 		for _, entry := range ops.MissingBuiltins(c.Snapshot) {
@@ -132,7 +130,7 @@ func (t *Tools) List(query ToolQuery) ToolList {
 
 // IDs are those of all the tools that a query finds.
 func (t *Tools) IDs(query ToolQuery) []string {
-	ids := []string{}
+	var ids []string
 	for _, tool := range find(t.local.Catalog(), query) {
 		ids = append(ids, tool.ID)
 	}
@@ -141,7 +139,7 @@ func (t *Tools) IDs(query ToolQuery) []string {
 
 func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
-		ID: t.ID, Name: visible.Text(t.Names.Name), Summary: visible.Text(t.Summary(140)), Category: t.Category,
+		ID: t.ID, Name: t.Names.Name, Summary: t.Summary(140), Category: t.Category,
 		Upstream: t.Names.Upstream,
 		Enabled:  t.Enabled, Hot: t.Hot || t.Curated, Hidden: t.Hidden, Unreviewed: t.Review != nil,
 		OutsideWrap: c.State.Wrapped != "" && c.State.Wrapped != t.Names.Upstream,
@@ -188,9 +186,9 @@ func (t *Tools) Cost() (cost Cost) {
 type ToolDetail struct {
 	Row         ToolRow `json:"row"`
 	Description string  `json:"description"`
-	Schema      string  `json:"schema"`
-	Kind        string  `json:"kind"`     // "upstream", or a local tool's invoke type
-	Original    string  `json:"original"` // an upstream tool's own name
+	Schema      string  `json:"schema" page:"raw"`
+	Kind        string  `json:"kind"`                // "upstream", or a local tool's invoke type
+	Original    string  `json:"original" page:"raw"` // an upstream tool's own name
 	Alias       string  `json:"alias"`
 	Reference   bool    `json:"reference"`
 	ReadOnly    bool    `json:"readOnly"`
@@ -215,7 +213,7 @@ func (t *Tools) Detail(id string) *ToolDetail {
 	}
 	detail := &ToolDetail{
 		Row: toolRow(c, tool), Description: tool.Description(), Schema: string(tool.InputSchema()), Kind: "upstream",
-		Original: tool.Names.Original, ReadOnly: tool.Annotations(nil).IsTrue("readOnlyHint"), Guards: []Guard{},
+		Original: tool.Names.Original, ReadOnly: tool.Annotations(nil).IsTrue("readOnlyHint"),
 	}
 	if entry := tool.Entry; entry != nil {
 		detail.Kind = toolKind(entry)
@@ -226,7 +224,7 @@ func (t *Tools) Detail(id string) *ToolDetail {
 	} else if tool.Curated && tool.ID != tool.Names.Default {
 		detail.Alias = tool.ID
 	}
-	detail.Description = visible.Text(clip(detail.Description, maxShownChars))
+	detail.Description = clip(detail.Description, maxShownChars)
 	for _, hook := range c.Hooks.Hooks {
 		if hits, err := hook.Matches(tool.Names); hook.Enabled && !hooks.IsLifecycle(hook.Event) && (hits || err != nil) {
 			detail.Guards = append(detail.Guards, Guard{

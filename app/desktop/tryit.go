@@ -7,7 +7,6 @@ import (
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/results"
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/visible"
 )
 
 // Outcome is the result of trying a tool.
@@ -36,7 +35,7 @@ func (t *Tools) Run(job, id, args, selectPath string) (Outcome, error) {
 	began := time.Now()
 	called := t.local.Call(ctx, id, rawjson.Value(args), nil)
 	outcome := Outcome{
-		State: string(called.Status), Parts: []Part{}, DurationMs: float64(time.Since(began).Microseconds()) / 1000,
+		State: string(called.Status), DurationMs: float64(time.Since(began).Microseconds()) / 1000,
 	}
 	if ctx.Err() != nil && called.Status != gate.Ran {
 		outcome.State = "cancelled"
@@ -83,7 +82,7 @@ func (o *Outcome) addResult(result rawjson.Object, fromScript bool) {
 		case block.Text("type") == "image" && slices.Contains(imageTypes, block.Text("mimeType")):
 			o.Parts = append(o.Parts, Part{Image: "data:" + block.Text("mimeType") + ";base64," + block.Text("data")})
 		default:
-			o.add(visible.Text(block.Text("type")), string(block.Without("type", "data").Value()))
+			o.add(block.Text("type"), string(block.Without("type", "data").Value()))
 		}
 	}
 	if len(blocks) == 0 {

@@ -39,7 +39,7 @@ type Pair struct {
 }
 
 func pairsOf(values home.Values) []Pair {
-	pairs := []Pair{}
+	var pairs []Pair
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		pairs = append(pairs, Pair{name, values[name]})
 	}

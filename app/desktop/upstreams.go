@@ -13,7 +13,6 @@ import (
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/visible"
 )
 
 // signInLimit is how long the browser may take.
@@ -48,7 +47,7 @@ func (c *core) member(id string) *pool.Member { return pool.Find(c.local.Catalog
 
 // UpstreamRow is an upstream across all gateways. It holds no secret.
 type UpstreamRow struct {
-	ID          string `json:"id"`
+	ID          string `json:"id" page:"raw"`
 	Description string `json:"description"`
 	Launch      string `json:"launch"` // its command line or URL
 	Project     string `json:"project"`
@@ -70,13 +69,13 @@ type UpstreamRow struct {
 func (u *Upstreams) List() []UpstreamRow {
 	all := u.catalog()
 	states := u.health.Upstreams(all)
-	rows := []UpstreamRow{}
+	var rows []UpstreamRow
 	for _, entry := range all.Servers.Upstreams {
 		masked := entry.Masked()
 		changes, _ := u.health.Changes(entry.ID) // the findings have the error
 		row := UpstreamRow{
 			ID: entry.ID, Description: entry.Description, Project: entry.Project, Enabled: entry.IsEnabled(),
-			Launch:  visible.Text(cmp.Or(commandLine(masked), masked.URL)),
+			Launch:  cmp.Or(commandLine(masked), masked.URL),
 			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged,
 			Untrusted: entry.Untrusted != nil && *entry.Untrusted, Unreviewed: len(changes),
 			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
@@ -111,7 +110,7 @@ type Process struct {
 
 // Instances reports on an upstream in each gateway where it is not stopped.
 func (u *Upstreams) Instances(id string) []Instance {
-	instances := []Instance{}
+	var instances []Instance
 	for _, i := range health.Instances(id, u.hub.Clients()) {
 		if at := sharedWith(instances, i); at >= 0 {
 			instances[at].Client += ", " + clientName(i.Client.Name)
@@ -121,7 +120,7 @@ func (u *Upstreams) Instances(id string) []Instance {
 		} else if !i.Cached || i.State != pool.Failed {
 			instances = append(instances, Instance{
 				Client: clientName(i.Client.Name), ProjectDir: i.Client.ProjectDir, State: i.State,
-				Shared: i.Host != 0, Stderr: shownLines(i.Stderr), Processes: u.toolkit.processTree(i.PID),
+				Shared: i.Host != 0, Stderr: i.Stderr, Processes: u.toolkit.processTree(i.PID),
 			})
 		}
 	}
@@ -205,10 +204,10 @@ type ToolChange struct {
 // Changes returns those of an upstream's tools that differ from their pins.
 func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
 	pending, err := u.health.Changes(id)
-	changes := []ToolChange{}
+	var changes []ToolChange
 	for _, change := range pending {
 		changes = append(changes, ToolChange{
-			visible.Text(change.Tool), change.IsNew(), visible.Text(change.Diff()), change.Digest,
+			change.Tool, change.IsNew(), change.Diff(), change.Digest,
 		})
 	}
 	return changes, err
@@ -233,7 +232,8 @@ func (u *Upstreams) Accept(id string, digests []string) (reviewed Reviewed, err 
 
 // Tools lists an upstream's tools.
 func (u *Upstreams) Tools(id string) []ToolRow {
-	all, rows := u.local.Catalog(), []ToolRow{}
+	all := u.local.Catalog()
+	var rows []ToolRow
 	for _, tool := range all.Tools {
 		if tool.Member != nil && tool.Names.Upstream == id {
 			rows = append(rows, toolRow(all, tool))
@@ -267,7 +267,7 @@ func (u *Upstreams) SignOut(id string) error {
 // Affected names the clients that a wrap of the whole home changes: those that
 // have our entry, and any others that are connected with no wrap of their own.
 func (u *Upstreams) Affected() []string {
-	names := []string{}
+	var names []string
 	for _, client := range u.manager.List() {
 		if isConnected(client) {
 			names = append(names, client.Name)

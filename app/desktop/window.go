@@ -86,13 +86,13 @@ func Run(ctx context.Context, h *home.Home, hidden bool) error {
 }
 
 // GenerateBindings writes frontend/wailsjs, in a build with the tag bindings.
-func GenerateBindings() error { return framework.Run((&window{core: &core{}}).options(false)) }
+func GenerateBindings() error { return framework.Run(&options.App{Bind: new(core).bindings()}) }
 
 func (w *window) options(hidden bool) *options.App {
 	app := &options.App{
 		Title: "ToolFunnel", Width: 1120, Height: 740, MinWidth: 780, MinHeight: 520, StartHidden: hidden,
 		AssetServer:    &assetserver.Options{Assets: frontend.Assets},
-		Bind:           w.bindings(),
+		Bind:           []any{newBridge(w.bindings())},
 		ErrorFormatter: encodeProblem,
 		OnStartup:      w.started,
 		DragAndDrop:    &options.DragAndDrop{EnableFileDrop: true},

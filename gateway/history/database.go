@@ -193,7 +193,7 @@ func explain(h *home.Home, err error) error {
 		return problem.New(Locked, "the history, %s, is locked", path).WithCure("close the program that has it open")
 	case errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB):
 		return problem.New(Damaged, "the history, %s, is damaged", path).
-			WithCure("copy it if you want to keep it, then run `toolfunnel history clear`")
+			WithCure("put back a copy of it").WithAction(problem.ClearHistory)
 	case errors.Is(err, sqlite3.FULL):
 		return problem.New(problem.Failed, "the disk that holds the history, %s, is full", path).WithCure("make room")
 	}

@@ -24,7 +24,7 @@ const Missing problem.Code = "missing"
 
 func missingError(path, how string) error {
 	return problem.New(Missing, "it is %s", how).
-		WithCure("put it back, or start it afresh with `toolfunnel config reset %s`", filepath.Base(path))
+		WithCure("put it back").WithAction(problem.ResetFile, filepath.Base(path))
 }
 
 func (h *Home) seenMarker(path string) string {

@@ -26,7 +26,7 @@ func (h *Home) readSecret(name string) (string, error) {
 	switch {
 	case errors.Is(err, secrets.ErrNotFound):
 		return "", problem.New(MissingSecret, "the secret %s is not stored", name).WithField(name).
-			WithCure("run `toolfunnel secrets set %s`", name)
+			WithAction(problem.SetSecret, name)
 	case err != nil:
 		return "", fmt.Errorf("reading the secret %s: %w", name, err)
 	}

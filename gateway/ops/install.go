@@ -32,7 +32,7 @@ func (o Ops) OfferNamed(ctx context.Context, reference string) (*recipe.Offer, e
 	name, version, _ := strings.Cut(reference, "@")
 	if !registry.IsName(name) {
 		return nil, problem.InField("registry", "%.200q is not a server's whole name, which is like com.example/notes", name).
-			WithCure("find it with `toolfunnel upstreams search`")
+			WithAction(problem.SearchRegistry)
 	}
 	kept := r.Find(name)
 	if kept != nil && version != "" && version != registry.Latest && version != kept.Version {
@@ -134,10 +134,10 @@ func (o Ops) Upgradable(ctx context.Context, id string, fromRegistry bool) (*hom
 		return nil, err
 	case u.Installed == nil:
 		return nil, problem.InField("id", "%s was added by hand, so its versions are unknown", id).
-			WithCure("change it with `toolfunnel upstreams set %s`", id)
+			WithAction(problem.EditUpstream, id)
 	case fromRegistry && u.Installed.Registry == "":
 		return nil, problem.InField("id", "%s came from a file", id).
-			WithCure("run `toolfunnel upstreams upgrade %s --from FILE` with the new one", id)
+			WithAction(problem.Upgrade, id, "--from", "FILE")
 	case fromRegistry && u.Installed.Registry != registry.Of(o.Home).URL:
 		return nil, problem.InField("registryUrl",
 			"%s came from the registry at %s, and in another its name may be a stranger's",

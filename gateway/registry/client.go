@@ -216,7 +216,7 @@ func (r Registry) Fetch(ctx context.Context, name, version string) (*Record, err
 	record, err := c.version(ctx, name, version)
 	if record == nil && err == nil {
 		err = problem.New(problem.NotFound, "the registry has no %.200s in version %.100s, or has deleted it", name, version).
-			WithCure("find its whole name with `toolfunnel upstreams search`")
+			WithAction(problem.SearchRegistry)
 	}
 	return record, err
 }

@@ -57,7 +57,7 @@ func (s Standing) Problem(u *home.Upstream) error {
 		s.Status, why)
 	switch {
 	case s.Upgrade != "":
-		return fault.WithCure("run `toolfunnel upstreams upgrade %s` for %s", u.ID, s.Upgrade)
+		return fault.WithAction(problem.Upgrade, u.ID, "--to", s.Upgrade)
 	case s.Status == Deleted:
 		return fault.WithCure("that is often for malware, so remove it unless you trust it")
 	}

@@ -26,6 +26,8 @@ type Error struct {
 	Field   string `json:"field,omitzero"`  // the input at fault, by its name in JSON
 	Cure    string `json:"cure,omitzero"`   // what to do about it
 	Stderr  string `json:"stderr,omitzero"` // the last words of a child process
+	// Action is set if ToolFunnel can carry out the cure. Cure then names its command.
+	Action *Action `json:"action,omitzero"`
 
 	cause error
 }
@@ -45,6 +47,7 @@ func (e Error) WithField(field string) *Error {
 // WithCure says what to do, as the rest of a sentence.
 func (e Error) WithCure(format string, args ...any) *Error {
 	e.Cure = fmt.Sprintf(format, args...)
+	e.Action = nil
 	return &e
 }
 

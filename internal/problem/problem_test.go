@@ -12,7 +12,7 @@ func TestFieldsSurviveWrapping(t *testing.T) {
 	err := fmt.Errorf("starting files: %w", inner)
 
 	got := Of(err)
-	want := Error{Invalid, "starting files: no program: file does not exist", "command", "install it", "boo", err}
+	want := Error{Invalid, "starting files: no program: file does not exist", "command", "install it", "boo", nil, err}
 	if *got != want {
 		t.Errorf("got %#v", got)
 	}
@@ -30,5 +30,15 @@ func TestPlainErrors(t *testing.T) {
 	}
 	if Of(nil) != nil || Is(nil, Failed) {
 		t.Error("nil is no problem")
+	}
+}
+
+func TestAnActionIsWordedAsACommand(t *testing.T) {
+	err := Of(fmt.Errorf("x: %w", New(Failed, "it is gone").WithCure("put it back").WithAction(ResetFile, "a.json")))
+	if want := "x: it is gone: put it back, or run `toolfunnel config reset a.json`"; err.Error() != want {
+		t.Errorf("got %q", err)
+	}
+	if err.Action.Otherwise != "put it back" || err.WithCure("wait").Action != nil {
+		t.Errorf("got %#v", err.Action)
 	}
 }

@@ -88,8 +88,8 @@ func (k keychain) list() ([]string, error) {
 }
 
 func noKeychain(cause error) error {
-	return problem.New(Unavailable, "%w (%w)", ErrNoKeychain, cause).WithCure("unlock it; where there is none, " +
-		"run `toolfunnel secrets use file` for an encrypted file, or write ${env:NAME}")
+	return problem.New(Unavailable, "%w (%w)", ErrNoKeychain, cause).
+		WithCure("unlock it, write ${env:NAME} in place of the secret").WithAction(problem.UseSecretFile)
 }
 
 // ask runs one conversation with the keychain, whose client has no time limit

@@ -43,7 +43,7 @@ func (e *SignInError) Unwrap() error {
 		need = fmt.Sprintf("needs signing in again, to grant %q", strings.Join(e.Scopes, " "))
 	}
 	return problem.New(SignIn, "upstream %q %s", e.UpstreamID, need).
-		WithCure("run `toolfunnel upstreams login %s`", e.UpstreamID)
+		WithAction(problem.SignIn, e.UpstreamID)
 }
 
 // SignedIn reports whether the account holds tokens for its URL, without asking the keychain.

@@ -106,7 +106,7 @@ func (a Account) newFlow(ctx context.Context) (*flow, error) {
 	case a.Settings.ClientID != "" && before.Client.ID == a.Settings.ClientID:
 		return nil, problem.New(problem.Invalid, `its "clientId" belongs to %s, but it now names %s`,
 			before.Issuer, f.server.Issuer).
-			WithCure("if that is right, run `toolfunnel upstreams logout %s` and sign in again", a.UpstreamID)
+			WithCure("correct its address").WithAction(problem.SignOut, a.UpstreamID)
 	default:
 		before = credentials{}
 	}

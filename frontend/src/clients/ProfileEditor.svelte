@@ -53,7 +53,7 @@
 </script>
 
 <Dialog
-  title={opened.name ? `Edit the profile ${opened.name}` : 'New profile'}
+  title={opened.base ? `Edit the profile ${opened.name}` : 'New profile'}
   width={520}
   dirty={editing.dirty}
   disabled={editing.busy}
@@ -64,7 +64,7 @@
   <TextField
     label="Name"
     placeholder="work"
-    disabled={!!opened.name}
+    disabled={!!opened.base}
     error={editing.errorAt('name')}
     bind:value={draft.name}
   />

@@ -3,6 +3,7 @@
   import { list } from '../lib/format.ts';
   import { Clients, type desktop } from '../lib/go.ts';
   import { findingsOf, isBroken } from '../lib/health.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
   import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import RenameDialog from '../ui/RenameDialog.svelte';
@@ -12,6 +13,13 @@
   const { profiles }: { profiles: desktop.Profile[] } = $props();
   let opened = $state.raw<desktop.Profile>();
   let renamed = $state('');
+  const add = (name: string) => (opened = { name, limited: true, upstreams: [], tools: [], surface: '', base: '' });
+
+  $effect(() => {
+    if (!place.newProfile) return;
+    add(place.newProfile);
+    place.newProfile = '';
+  });
 
   const remove = (name: string) =>
     confirmRemoval(`the profile ${name}`, 'Whoever still names it gets no tools.', (dryRun) =>
@@ -21,7 +29,7 @@
 
 <Section title="Profiles" about="Give a client only some of your servers and tools.">
   {#snippet actions()}
-    <button onclick={() => (opened = { name: '', limited: true, upstreams: [], tools: [], surface: '', base: '' })}>
+    <button onclick={() => add('')}>
       New profile
     </button>
   {/snippet}

@@ -1,5 +1,7 @@
 <script lang="ts">
+  import { remedyOf, type Remedy } from '../lib/actions.ts';
   import { feedback } from '../lib/feedback.svelte.ts';
+  import { textBesideButton, textOf } from '../lib/problem.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Icon from '../ui/Icon.svelte';
   import IconButton from '../ui/IconButton.svelte';
@@ -7,13 +9,21 @@
   import Notes from '../ui/Notes.svelte';
 
   const answer = (yes: boolean) => feedback.question?.answer(yes);
+
+  function take({ act }: Remedy) {
+    feedback.toast = undefined;
+    act();
+  }
 </script>
 
 <div class="toasts" aria-live="polite">
-  {#if feedback.toast?.failed}
+  {#if feedback.toast?.problem}
+    {const problem = $derived(feedback.toast.problem)}
+    {const remedy = $derived(remedyOf(problem))}
     <div class="row toast lasting" role="alert">
       <span class="row bad"><Icon name="alert" /></span>
-      <Message text={feedback.toast.text} />
+      <Message text={remedy ? textBesideButton(problem) : textOf(problem)} />
+{#if remedy}<button onclick={() => take(remedy)}>{remedy.label}</button>{/if}
       <IconButton icon="close" label="Dismiss" onclick={() => (feedback.toast = undefined)} />
     </div>
   {:else if feedback.toast?.notes.length}

@@ -3,18 +3,17 @@
   import ClientsTab from '../clients/ClientsTab.svelte';
   import Welcome, { firstRun } from '../clients/Welcome.svelte';
   import HooksTab from '../hooks/HooksTab.svelte';
-  import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
-  import { App, Clients, EventsOn, OnFileDrop, Settings, Upstreams, type health } from '../lib/go.ts';
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { App, Clients, EventsOn, OnFileDrop, Settings, Upstreams } from '../lib/go.ts';
   import { current, findingsEverywhere } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place, tabs, type Tab } from '../lib/navigation.svelte.ts';
-  import type { Problem } from '../lib/problem.ts';
   import LogsTab from '../logs/LogsTab.svelte';
+  import SecretDialog from '../settings/SecretDialog.svelte';
   import SettingsTab from '../settings/SettingsTab.svelte';
   import ToolsTab from '../tools/ToolsTab.svelte';
   import Findings from '../ui/Findings.svelte';
   import Notice from '../ui/Notice.svelte';
-  import type { Remedy } from '../ui/ProblemNotice.svelte';
   import UpstreamsTab from '../upstreams/UpstreamsTab.svelte';
   import Approvals from './Approvals.svelte';
   import Feedback from './Feedback.svelte';
@@ -59,25 +58,7 @@
     event.stopPropagation();
   }
 
-  async function reset(file: string) {
-    if (
-      !(await confirm(
-        `Start ${file} afresh?`,
-        'It becomes as in a new home, without the rules, switches or entries that it had.',
-        'Start afresh',
-      ))
-    )
-      return;
-    const backup = await Settings.ResetFile(file);
-    toast(`${file} is as in a new home`, backup ? [`The old one is ${backup}`] : []);
-  }
-
-  function remedies({ code }: Problem, { subject }: health.Finding): Remedy[] {
-    const open = { label: 'Open folder', act: () => Settings.OpenHome().catch(failure) };
-    return code === 'missing'
-      ? [open, { label: 'Start afresh', act: () => reset(subject).catch(failure), cures: true }]
-      : [open];
-  }
+  const remedies = () => [{ label: 'Open folder', act: () => Settings.OpenHome().catch(failure) }];
 
   // The view would otherwise leave the page for whatever is dropped on it.
   const stay = (event: DragEvent) => event.preventDefault();
@@ -132,6 +113,7 @@
     </main>
   </div>
 {/if}
+{#if place.secret}<SecretDialog name={place.secret} close={() => (place.secret = '')} />{/if}
 <Feedback />
 <Approvals />
 

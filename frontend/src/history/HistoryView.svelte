@@ -4,7 +4,8 @@
 </script>
 
 <script lang="ts">
-  import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
+  import { clearHistory } from '../lib/actions.ts';
+  import { failure } from '../lib/feedback.svelte.ts';
   import { History } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { live, whileVisible } from '../lib/live.svelte.ts';
@@ -30,12 +31,6 @@
   const periods = { '': 'Any time', '1h': 'Last hour', '1d': 'Last day', '7d': 'Last week' };
   const stored = Object.entries(outcomes).filter(([outcome]) => outcome !== 'needs-input');
 
-  async function clear() {
-    if (!(await confirm('Clear the history?', 'Every recorded call is dropped, and cannot be recovered.', 'Clear')))
-      return;
-    await History.Clear();
-    toast('The history is empty');
-  }
 </script>
 
 <div class="stack top">
@@ -87,7 +82,7 @@
 </div>
 <footer class="row muted small">
   <span class="grow clip">Results and secrets are not kept.</span>
-  <button class="link" onclick={() => clear().catch(failure)}>Clear…</button>
+  <button class="link" onclick={() => clearHistory().catch(failure)}>Clear…</button>
   Record calls <Switch on={enabled} label="History" set={History.Enable} />
 </footer>
 

@@ -12,7 +12,7 @@ interface Question {
 interface Toast {
   text: string;
   notes: string[];
-  failed: boolean;
+  problem?: Problem;
 }
 
 export const feedback = $state<{ toast?: Toast; question?: Question }>({});
@@ -22,14 +22,14 @@ let toastTimer: ReturnType<typeof setTimeout> | undefined;
 /** Says how things stand after a change. With notes on what it took along, it stays until it is dismissed. */
 export function toast(text: string, notes: string[] = []) {
   clearTimeout(toastTimer);
-  feedback.toast = { text, notes, failed: false };
+  feedback.toast = { text, notes };
   if (notes.length === 0) toastTimer = setTimeout(() => (feedback.toast = undefined), 3500);
 }
 
 /** Shows an error that belongs to no field, until it is dismissed. */
 export function failure(error: unknown) {
   clearTimeout(toastTimer);
-  feedback.toast = { text: textOf(problemOf(error)), notes: [], failed: true };
+  feedback.toast = { text: '', notes: [], problem: problemOf(error) };
 }
 
 /** Asks before something is removed, lost or widened. */

@@ -1,4 +1,6 @@
 // Everything that the page can ask of Go. `make desktop-frontend` generates wailsjs from app/desktop.
+import './bridge.ts';
+
 export * as App from '../../wailsjs/go/desktop/App';
 export * as Auth from '../../wailsjs/go/desktop/Auth';
 export * as Clients from '../../wailsjs/go/desktop/Clients';

@@ -1,4 +1,5 @@
 import type { HookForm } from '../hooks/form.ts';
+import type { desktop } from './go.ts';
 
 export const tabs = ['tools', 'upstreams', 'hooks', 'clients', 'logs', 'auth', 'settings'] as const;
 export type Tab = (typeof tabs)[number];
@@ -10,6 +11,11 @@ export const place = $state({
   upstream: '',
   droppedFile: '',
   newHook: undefined as HookForm | undefined,
+  // These open a dialog.
+  newProfile: '',
+  secret: '',
+  upstreamDialog: undefined as 'browse' | 'edit' | undefined,
+  wanted: undefined as desktop.Wanted | undefined,
 });
 
 export function showTool(id: string) {

@@ -6,6 +6,8 @@ export interface Problem {
   field?: string;
   cure?: string;
   stderr?: string;
+  /** Set if a button can stand for the command that the cure names. */
+  action?: { kind: string; args?: string[]; otherwise?: string };
 }
 
 /** Reads what a binding has thrown. Wails passes only a message, so Go sends the problem as JSON in it. */
@@ -29,6 +31,9 @@ export function invalid(field: string, message: string): Error {
 export function textOf(problem?: Problem): string {
   return [problem?.message, problem?.cure].filter(Boolean).join(': ');
 }
+
+/** The same, less the command that a button stands for. */
+export const textBesideButton = (problem: Problem) => textOf({ ...problem, cure: problem.action?.otherwise });
 
 /** Settles to the answer or the problem, for a preview that may well fail. */
 export async function attempt<T>(work: Promise<T>): Promise<{ answer?: T; problem?: Problem }> {

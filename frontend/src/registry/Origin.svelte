@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { upgrade } from '../lib/actions.ts';
   import { Task } from '../lib/feedback.svelte.ts';
   import { Registry, type desktop } from '../lib/go.ts';
   import Section from '../ui/Section.svelte';
@@ -8,9 +9,8 @@
   interface Props {
     id: string;
     origin: desktop.Origin;
-    install: (wanted: desktop.Wanted) => void;
   }
-  const { id, origin, install }: Props = $props();
+  const { id, origin }: Props = $props();
   const checking = new Task();
   let isLatest = $state(false);
 
@@ -25,19 +25,15 @@
     isLatest = !(await Registry.Check(id)).upgrade;
   }
 
-  async function fromFile() {
-    const file = await Registry.PickFile();
-    if (file) install({ file, replaces: id });
-  }
 </script>
 
 <Section title="Version">
   <div class="card">
     <Setting label="{origin.name} {origin.version}" {hint} error={checking.error}>
       {#if origin.fromFile}
-        <button onclick={() => checking.run(fromFile)}>Upgrade from a file…</button>
+        <button onclick={() => checking.run(() => upgrade(id, '--from'))}>Upgrade from a file…</button>
       {:else if origin.upgrade}
-        <button class="primary" onclick={() => install({ replaces: id })}>Upgrade…</button>
+        <button class="primary" onclick={() => upgrade(id, '--to', origin.upgrade)}>Upgrade…</button>
       {:else}
         <button disabled={checking.busy} onclick={() => checking.run(check)}> Check for a new one </button>
       {/if}

@@ -17,12 +17,9 @@
 
   const faults = $derived(checking.report?.filter(({ level }) => level !== 'ok') ?? []);
 
-  /** These have a button of their own where they are shown. */
-  const cured = ['unreviewed', 'sign-in', 'missing-secret', 'no-profile', 'entry-gone', 'program-gone'];
-
-  function remedies({ code }: Problem, finding: health.Finding) {
+  function remedies(problem: Problem, finding: health.Finding) {
     const act = wayTo(finding);
-    return act ? [{ label: 'Show', act, cures: cured.includes(code) }] : [];
+    return act && !problem.action ? [{ label: 'Show', act }] : [];
   }
 </script>
 

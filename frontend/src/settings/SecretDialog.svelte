@@ -2,7 +2,7 @@
   import { confirm, Task, toast } from '../lib/feedback.svelte.ts';
   import { Settings } from '../lib/go.ts';
   import Dialog from '../ui/Dialog.svelte';
-  import Notice from '../ui/Notice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import TextField from '../ui/TextField.svelte';
 
   /** With no name, it asks for one. */
@@ -53,5 +53,5 @@
     error={errorAt('value')}
     bind:value
   />
-  <Notice text={errorAt('') || (name && errorAt('name'))} />
+  {#if errorAt('') || (name && errorAt('name'))}<ProblemNotice problem={storing.problem} />{/if}
 </Dialog>

@@ -1,10 +1,12 @@
 <script lang="ts">
-  import { confirm, confirmRemoval, failure, Task, toast } from '../lib/feedback.svelte.ts';
+  import { useSecretStore } from '../lib/actions.ts';
+  import { confirmRemoval, failure, Task } from '../lib/feedback.svelte.ts';
   import { list as inWords } from '../lib/format.ts';
   import { Settings } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import SecretDialog from './SecretDialog.svelte';
@@ -21,16 +23,7 @@
   const moving = new Task();
 
   async function move() {
-    const [kind, place, about] = isFile
-      ? ['keychain', 'the system keychain', 'The encrypted file is then deleted.']
-      : [
-          'file',
-          'an encrypted file',
-          'It is for a computer without a keychain. Its key is kept in a private file outside the config home.',
-        ];
-    if (!(await confirm(`Keep secrets and sign-ins in ${place}?`, about, 'Move them'))) return;
-    toast(`They are kept in ${place}`, await Settings.UseSecretStore(kind));
-    await list();
+    if (await useSecretStore(isFile ? 'keychain' : 'file')) await list();
   }
 
   async function collect() {
@@ -77,7 +70,7 @@
       </div>
     {/each}
   </div>
-  <Notice text={moving.error || listing.error} />
+  <ProblemNotice problem={moving.problem ?? listing.problem} />
   {#if inClear.length > 0}
     <Notice tone="warn" text="A token stands in clear in the entry of {inWords(inClear)}.">
       {#snippet action()}<button disabled={moving.busy} onclick={() => moving.run(collect)}>Store it</button>{/snippet}

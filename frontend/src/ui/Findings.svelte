@@ -1,8 +1,9 @@
 <script lang="ts">
+  import type { Remedy } from '../lib/actions.ts';
   import type { health } from '../lib/go.ts';
   import { toneOf } from '../lib/health.svelte.ts';
   import type { Problem } from '../lib/problem.ts';
-  import ProblemNotice, { type Remedy } from './ProblemNotice.svelte';
+  import ProblemNotice from './ProblemNotice.svelte';
 
   interface Props {
     findings: health.Finding[];

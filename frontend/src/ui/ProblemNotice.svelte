@@ -1,28 +1,24 @@
-<script module lang="ts">
-  /** A button that deals with a problem. One that cures it outright stands in for the cure's words. */
-  export interface Remedy {
-    label: string;
-    act: () => unknown;
-    cures?: boolean;
-  }
-</script>
-
 <script lang="ts">
-  import { textOf, type Problem } from '../lib/problem.ts';
+  import { remedyOf, type Remedy } from '../lib/actions.ts';
+  import { textBesideButton, textOf, type Problem } from '../lib/problem.ts';
   import Notice from './Notice.svelte';
 
-  const {
-    problem,
-    tone = 'bad',
-    remedies = [],
-  }: { problem?: Problem; tone?: 'warn' | 'bad'; remedies?: Remedy[] } = $props();
+  interface Props {
+    problem?: Problem;
+    tone?: 'warn' | 'bad';
+    /** Further buttons, after the one for the problem's own cure. */
+    remedies?: Remedy[];
+  }
+  const { problem, tone = 'bad', remedies = [] }: Props = $props();
+  const own = $derived(remedyOf(problem));
+  const buttons = $derived(own ? [own, ...remedies.filter(({ label }) => label !== own.label)] : remedies);
 </script>
 
 {#if problem}
-  <Notice {tone} text={remedies.some(({ cures }) => cures) ? problem.message : textOf(problem)}>
+  <Notice {tone} text={own ? textBesideButton(problem) : textOf(problem)}>
     {#if problem.stderr}<pre aria-label="Its stderr">{problem.stderr}</pre>{/if}
     {#snippet action()}
-      {#each remedies as { label, act } (label)}<button type="button" onclick={act}>{label}</button>{/each}
+      {#each buttons as { label, act } (label)}<button type="button" onclick={act}>{label}</button>{/each}
     {/snippet}
   </Notice>
 {/if}

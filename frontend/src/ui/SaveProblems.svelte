@@ -1,13 +1,18 @@
 <script lang="ts">
+  import type { Problem } from '../lib/problem.ts';
   import Notice from './Notice.svelte';
+  import ProblemNotice from './ProblemNotice.svelte';
 
   /** What kept a form from being saved, unless one of its fields shows it. */
-  const { editing }: { editing: { otherError: string; conflicts?: { field: string; theirs: unknown }[] } } = $props();
+  interface Props {
+ editing: { otherError: string; problem?: Problem; conflicts?: { field: string; theirs: unknown }[] };
+}
+  const { editing }: Props = $props();
   const reveal = (notice: HTMLElement) => notice.scrollIntoView({ block: 'nearest' });
 </script>
 
 {#if editing.otherError}
-  <div {@attach reveal}><Notice text={editing.otherError} /></div>
+  <div {@attach reveal}><ProblemNotice problem={editing.problem} /></div>
 {:else if editing.conflicts}
   <div {@attach reveal}>
     <Notice tone="warn">

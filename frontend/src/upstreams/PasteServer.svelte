@@ -7,7 +7,7 @@
   import { place } from '../lib/navigation.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
   import Dialog from '../ui/Dialog.svelte';
-  import Notice from '../ui/Notice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import TextField from '../ui/TextField.svelte';
 
   const { install, close }: { install: (wanted: desktop.Wanted) => void; close: () => void } = $props();
@@ -58,5 +58,5 @@
   />
   <TextField label="Id" mono placeholder="As in the snippet" error={aboutName ? error : ''} bind:value={name} />
   <Servers servers={plan.value?.answer ?? []} />
-  <Notice text={adding.error} />
+  <ProblemNotice problem={adding.problem} />
 </Dialog>

@@ -1,23 +1,16 @@
-<script module lang="ts">
-  import { Job } from '../lib/job.svelte.ts';
-
-  // They are kept here so that one can still be cancelled after a look at another tab.
-  const signIns: Record<string, Job<unknown>> = Object.create(null);
-</script>
-
 <script lang="ts">
   import { untrack } from 'svelte';
+  import type { Remedy } from '../lib/actions.ts';
   import { confirmRemoval, failure } from '../lib/feedback.svelte.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import type { Problem } from '../lib/problem.ts';
   import Origin from '../registry/Origin.svelte';
-  import SecretDialog from '../settings/SecretDialog.svelte';
   import Findings from '../ui/Findings.svelte';
   import IconButton from '../ui/IconButton.svelte';
   import Notice from '../ui/Notice.svelte';
-  import ProblemNotice, { type Remedy } from '../ui/ProblemNotice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import RenameDialog from '../ui/RenameDialog.svelte';
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
@@ -25,6 +18,7 @@
   import Processes from './Processes.svelte';
   import Review from './Review.svelte';
   import { setShare } from './sharing.ts';
+  import { signIn, signInOf } from './signin.ts';
   import { stateOf } from './states.ts';
   import WrapDialog from './WrapDialog.svelte';
 
@@ -32,9 +26,8 @@
     upstream: desktop.UpstreamRow;
     origin?: desktop.Origin;
     edit: () => void;
-    install: (wanted: desktop.Wanted) => void;
   }
-  const { upstream, origin, edit, install }: Props = $props();
+  const { upstream, origin, edit }: Props = $props();
   const id = $derived(upstream.id);
   const standing = $derived(stateOf(upstream));
   const isUp = $derived(upstream.state === 'running' || upstream.state === 'starting');
@@ -43,20 +36,14 @@
     ...findingsOf('expose', id),
     ...findingsOf('pins', id).filter(({ level }) => level === 'problem'),
   ]);
-  const signingIn = untrack(() => (signIns[id] ??= new Job(`sign in ${id}`)));
+  const signingIn = untrack(() => signInOf(id));
   let dialog = $state<'wrap' | 'rename'>();
-  let secret = $state('');
 
   const restart = () => Upstreams.Restart(id).catch(failure);
-  const signIn = () => signingIn.start((job) => Upstreams.SignIn(job, id));
 
-  function remedies({ code, field = '' }: Problem): Remedy[] {
+  function remedies({ code, field, action }: Problem): Remedy[] {
     const change = { label: 'Edit', act: edit };
-    if (code === 'missing-secret')
-      return [{ label: 'Set the secret', act: () => (secret = field), cures: true }, change];
-    if (code === 'withdrawn')
-      return origin?.upgrade ? [{ label: 'Upgrade…', act: () => install({ replaces: id }), cures: true }] : [];
-    if (code === 'sign-in') return [{ label: 'Sign in', act: signIn, cures: true }];
+    if (code === 'withdrawn' || (action && code !== 'missing-secret')) return [];
     return code === 'invalid' || field ? [change] : [change, { label: 'Try again', act: restart }];
   }
 
@@ -98,7 +85,7 @@
 {#if upstream.unreviewed > 0}<Review {id} held={upstream.hold} />{/if}
 {#if upstream.state === 'running'}<Processes {id} />{/if}
 <Curation {id} />
-{#if origin}<Origin {id} {origin} {install} />{/if}
+{#if origin}<Origin {id} {origin} />{/if}
 
 <Section title="Options">
   <div class="card">
@@ -128,7 +115,7 @@
       </Setting>
     {:else if upstream.canSignIn && upstream.state !== 'sign-in'}
       <Setting label="Not signed in" hint="Only some servers need it.">
-        <button disabled={signingIn.busy} onclick={signIn}>Sign in</button>
+        <button disabled={signingIn.busy} onclick={() => signIn(id)}>Sign in</button>
       </Setting>
     {/if}
     <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow.">
@@ -145,9 +132,7 @@
   </div>
 </Section>
 
-{#if secret}
-  <SecretDialog name={secret} close={() => (secret = '')} />
-{:else if dialog === 'wrap'}
+{#if dialog === 'wrap'}
   <WrapDialog {id} close={() => (dialog = undefined)} />
 {:else if dialog === 'rename'}
   <RenameDialog

@@ -33,18 +33,16 @@
 
   let opened = $state.raw<desktop.UpstreamDraft>();
   let pasting = $state(false);
-  let browsing = $state(false);
-  let wanted = $state.raw<desktop.Wanted>();
   const origins = live(['home'], Registry.Origins);
   const originOf = (id: string) => (origins.value && Object.hasOwn(origins.value, id) ? origins.value[id] : undefined);
 
   function install(server: desktop.Wanted) {
     pasting = false;
-    wanted = server;
+    place.wanted = server;
   }
 
   function show(id: string) {
-    browsing = false;
+    place.upstreamDialog = undefined;
     place.upstream = id;
   }
 
@@ -68,20 +66,26 @@
       base: '',
     });
   const edit = (id: string) => Upstreams.Draft(id).then((draft) => (opened = draft), failure);
+
+  $effect(() => {
+    if (place.upstreamDialog !== 'edit') return;
+    place.upstreamDialog = undefined;
+    place.wanted = undefined;
+    void edit(place.upstream);
+  });
 </script>
 
 {#snippet shown(upstream?: desktop.UpstreamRow)}
   {#each upstream ? [upstream] : [] as row (row.id)}<UpstreamDetail
       upstream={row}
       origin={originOf(row.id)}
-      {install}
       edit={() => edit(row.id)}
     />{/each}
 {/snippet}
 
 <Page title="Upstreams" about="The MCP servers behind the gateway." fills>
   {#snippet actions()}
-    <button onclick={() => (browsing = true)}>Browse…</button>
+    <button onclick={() => (place.upstreamDialog = 'browse')}>Browse…</button>
     <button onclick={() => (pasting = true)}>Paste a snippet…</button>
     <button class="primary" onclick={add}><Icon name="add" />Add server</button>
   {/snippet}
@@ -93,7 +97,7 @@
       title="No servers yet"
       text="Add an MCP server once, and every client has it. Find one in the registry, paste a README’s snippet, or drop an .mcpb bundle here."
     >
-      <button class="primary" onclick={() => (browsing = true)}>Browse the registry</button>
+      <button class="primary" onclick={() => (place.upstreamDialog = 'browse')}>Browse the registry</button>
       <button onclick={() => (pasting = true)}>Paste a snippet</button>
       <button onclick={() => (place.tab = 'clients')}>Import from a client</button>
     </Empty>
@@ -140,8 +144,8 @@
 
 {#if opened}<UpstreamEditor {opened} close={() => (opened = undefined)} />{/if}
 {#if pasting}<PasteServer {install} close={() => (pasting = false)} />{/if}
-{#if browsing}<Browse {install} {show} close={() => (browsing = false)} />{/if}
-{#if wanted}<Install {wanted} {show} close={() => (wanted = undefined)} />{/if}
+{#if place.upstreamDialog === 'browse'}<Browse {install} {show} close={() => (place.upstreamDialog = undefined)} />{/if}
+{#key place.wanted}{#if place.wanted}<Install wanted={place.wanted} {show} close={() => (place.wanted = undefined)} />{/if}{/key}
 
 <style>
   ul {

@@ -22,7 +22,7 @@ func (c *Checker) checkTokens(r *Report, s *home.Snapshot) {
 		_, err := s.Settings.Profile(token.Profile)
 		if err != nil {
 			err = problem.New(problem.Invalid, "its profile %q cannot be used, so its holder gets no tools", token.Profile).
-				WithCure("set that profile, or make the token anew")
+				WithCure("make the token anew").WithAction(problem.SetProfile, token.Profile)
 		}
 		r.Add(Problem, "auth", "token "+token.Name, err)
 	}
@@ -47,7 +47,7 @@ func (c *Checker) probeSecrets(r *Report) {
 		if len(u.Credentials()) > 0 {
 			r.Add(Warning, "secrets", u.ID, problem.New(problem.Invalid,
 				"a token stands in clear in its entry, and is shared with %s", home.ServersFile).
-				WithCure("run `toolfunnel secrets collect`"))
+				WithAction(problem.CollectSecrets))
 		}
 	}
 	if inUse {

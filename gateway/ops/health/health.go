@@ -165,7 +165,7 @@ func (c *Checker) checkSettings(r *Report, s *home.Snapshot) {
 		}
 	}
 	if s.Settings.Paused {
-		r.Add(Warning, "pause", "paused", problem.New(Paused, "every call is refused").WithCure("run `toolfunnel resume`"))
+		r.Add(Warning, "pause", "paused", problem.New(Paused, "every call is refused").WithAction(problem.Resume))
 	}
 	if s.State.Wrapped != "" && s.PolicyUnknown() == nil {
 		scope := catalog.NewScope(s, catalog.Request{Wrap: s.State.Wrapped, Everything: true})

@@ -149,7 +149,7 @@ func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[stri
 func ownCopy(u Upstream) error {
 	for _, i := range u.Instances {
 		if i.Unshared != nil {
-			return i.Unshared.WithCure("once that is mended, run `toolfunnel upstreams restart %s`", i.ID)
+			return i.Unshared.WithAction(problem.Restart, i.ID)
 		}
 	}
 	return nil
@@ -167,12 +167,12 @@ func (c *Checker) checkPins(r *Report, s *home.Snapshot, id string) {
 		r.Add(Problem, "pins", id, known.err)
 	} else if len(known.changes) > 0 {
 		r.Add(Warning, "pins", id, problem.New(Unreviewed, "it has new or changed definitions (%d)", len(known.changes)).
-			WithCure("run `toolfunnel upstreams review %s`", id))
+			WithAction(problem.Review, id))
 	}
 	for _, row := range s.Servers.Expose {
 		if row.Upstream == id && row.IsEnabled() && known.listed && !slices.Contains(known.tools, row.Tool) {
 			r.Add(Warning, "expose", id, problem.New(problem.NotFound, "it has no tool %q to list", row.Tool).
-				WithCure("run `toolfunnel upstreams unexpose %s %s`", id, row.Tool))
+				WithAction(problem.Unexpose, id, row.Tool))
 		}
 	}
 }

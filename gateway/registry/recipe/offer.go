@@ -80,7 +80,7 @@ type Input struct {
 	Repeated    bool     `json:"repeated,omitzero"` // its answer has a value on each line
 	Default     string   `json:"default,omitzero"`
 	Placeholder string   `json:"placeholder,omitzero"`
-	Choices     []string `json:"choices,omitempty"`
+	Choices     []string `json:"choices,omitempty" page:"raw"`
 
 	least, most     *float64
 	isAuthorization bool // a whole Authorization header

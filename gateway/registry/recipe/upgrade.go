@@ -45,7 +45,7 @@ func editsOf(u *home.Upstream) (edits, error) {
 	}
 	if next < len(expected) {
 		return e, problem.InField("args", "%s has been edited, and no longer has the argument %.100q", u.ID, expected[next]).
-			WithCure("change its version yourself with `toolfunnel upstreams set %s`, or put that back", u.ID)
+			WithCure("put that back, or change its version yourself")
 	}
 	return e, nil
 }
