@@ -29,9 +29,7 @@
 
 <Section title="Profiles" about="Give a client only some of your servers and tools.">
   {#snippet actions()}
-    <button onclick={() => add('')}>
-      New profile
-    </button>
+    <button onclick={() => add('')}> New profile </button>
   {/snippet}
   <ul class="card">
     {#each profiles as profile (profile.name)}

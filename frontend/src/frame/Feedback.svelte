@@ -23,7 +23,7 @@
     <div class="row toast lasting" role="alert">
       <span class="row bad"><Icon name="alert" /></span>
       <Message text={remedy ? textBesideButton(problem) : textOf(problem)} />
-{#if remedy}<button onclick={() => take(remedy)}>{remedy.label}</button>{/if}
+      {#if remedy}<button onclick={() => take(remedy)}>{remedy.label}</button>{/if}
       <IconButton icon="close" label="Dismiss" onclick={() => (feedback.toast = undefined)} />
     </div>
   {:else if feedback.toast?.notes.length}

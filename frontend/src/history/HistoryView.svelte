@@ -30,7 +30,6 @@
 
   const periods = { '': 'Any time', '1h': 'Last hour', '1d': 'Last day', '7d': 'Last week' };
   const stored = Object.entries(outcomes).filter(([outcome]) => outcome !== 'needs-input');
-
 </script>
 
 <div class="stack top">

@@ -24,7 +24,6 @@
     isLatest = false;
     isLatest = !(await Registry.Check(id)).upgrade;
   }
-
 </script>
 
 <Section title="Version">

@@ -5,8 +5,8 @@
 
   /** What kept a form from being saved, unless one of its fields shows it. */
   interface Props {
- editing: { otherError: string; problem?: Problem; conflicts?: { field: string; theirs: unknown }[] };
-}
+    editing: { otherError: string; problem?: Problem; conflicts?: { field: string; theirs: unknown }[] };
+  }
   const { editing }: Props = $props();
   const reveal = (notice: HTMLElement) => notice.scrollIntoView({ block: 'nearest' });
 </script>

@@ -145,7 +145,11 @@
 {#if opened}<UpstreamEditor {opened} close={() => (opened = undefined)} />{/if}
 {#if pasting}<PasteServer {install} close={() => (pasting = false)} />{/if}
 {#if place.upstreamDialog === 'browse'}<Browse {install} {show} close={() => (place.upstreamDialog = undefined)} />{/if}
-{#key place.wanted}{#if place.wanted}<Install wanted={place.wanted} {show} close={() => (place.wanted = undefined)} />{/if}{/key}
+{#key place.wanted}{#if place.wanted}<Install
+      wanted={place.wanted}
+      {show}
+      close={() => (place.wanted = undefined)}
+    />{/if}{/key}
 
 <style>
   ul {
