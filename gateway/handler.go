@@ -6,7 +6,6 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/gate"
-	"toolfunnel/gateway/metatools"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/server"
@@ -162,7 +161,7 @@ func (s *Session) listTools(ctx context.Context) (rawjson.Object, error) {
 	if c.Err != nil && !c.IsLean() { // the meta-tools can at least say what is wrong
 		return nil, c.Err
 	}
-	return rawjson.Of("tools", rawjson.Array(metatools.Definitions(c)...)), nil
+	return rawjson.Of("tools", rawjson.Array(s.binding.Load().tools.Definitions(c)...)), nil
 }
 
 // InputSchema lets the HTTP server check the headers that mirror a tool's arguments.

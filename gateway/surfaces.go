@@ -16,8 +16,7 @@ func (s *Session) SurfaceCosts(client quirks.Client) map[string]int {
 		scope.Surface = surface
 		scope.Client = client
 		c := catalog.Build(&scope, current.Members)
-		instructions, _ := metatools.Instructions(c, 0)
-		costs[surface] = client.Cost(metatools.Definitions(c), instructions)
+		costs[surface] = client.Cost(metatools.Definitions(c), metatools.Instructions(c))
 	}
 	return costs
 }

@@ -85,6 +85,9 @@ func (t *Tool) Annotations(args rawjson.Value) rawjson.Object {
 	return hints.With("readOnlyHint", rawjson.Marshal(*t.readOnly))
 }
 
+// IsReadOnly reports whether the tool is marked read-only, whatever its arguments.
+func (t *Tool) IsReadOnly() bool { return t.Annotations(nil).IsTrue("readOnlyHint") }
+
 // IsOpenWorld reports whether the tool may reach, or bring in, what is not the user's own.
 func (t *Tool) IsOpenWorld() bool {
 	switch {

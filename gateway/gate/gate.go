@@ -59,6 +59,8 @@ type Call struct {
 	Caller mcp.Caller
 	// Lean is set if it came through a meta-tool, and so may name any tool and not only a listed one.
 	Lean bool
+	// ReadOnly is set if the client has allowed it as a read, so that it may reach only a read-only tool.
+	ReadOnly bool
 	// Upstream and Method stand in place of Name for resources/read and prompts/get.
 	Upstream, Method string
 

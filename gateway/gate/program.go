@@ -21,7 +21,8 @@ import (
 // ProgramOutcome is what came of a program.
 type ProgramOutcome struct {
 	*code.Report
-	Notes []string // of its calls' hooks, each once
+	Notes []string        // of its calls' hooks, each once
+	Tools []*catalog.Tool // that it reached, each once
 }
 
 // RunProgram runs JavaScript for the caller of outer, with outer's Args as its args. Each of its
@@ -36,11 +37,12 @@ func (g *Gate) RunProgram(ctx context.Context, outer Call, source string, limit 
 func (g *Gate) runProgram(ctx context.Context, outer Call, program *Program, limit time.Duration) ProgramOutcome {
 	r := &programRun{gate: g, template: Call{
 		Params: outer.Params.Only("_meta"), Caller: outer.Caller, Confirm: outer.Confirm, Lean: true, Program: program,
+		ReadOnly: outer.ReadOnly,
 	}}
 	report := code.Run(ctx, code.Program{
 		Source: program.Source, Args: outer.Args, Time: limit, Call: r.call, Held: r.held,
 	})
-	return ProgramOutcome{report, r.notes}
+	return ProgramOutcome{report, r.notes, r.tools}
 }
 
 type programRun struct {
@@ -49,6 +51,7 @@ type programRun struct {
 
 	mu    sync.Mutex
 	notes []string
+	tools []*catalog.Tool
 }
 
 func (r *programRun) call(ctx context.Context, name string, args rawjson.Value) (code.Answer, error) {
@@ -61,7 +64,7 @@ func (r *programRun) call(ctx context.Context, name string, args rawjson.Value) 
 	call.Name = spelledOut(c, name)
 	call.Args = args
 	outcome := r.gate.Run(ctx, c, call)
-	r.addNotes(outcome.Notes)
+	r.note(outcome)
 	if outcome.Status == Ran {
 		return answerOf(results.DataOf(outcome.Result, outcome.Envelope)), nil
 	}
@@ -93,10 +96,13 @@ func spelledOut(c *catalog.Catalog, name string) string {
 // maxProgramNotes keeps a hook that words each note differently from flooding the model.
 const maxProgramNotes = 20
 
-func (r *programRun) addNotes(notes []string) {
+func (r *programRun) note(outcome Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, note := range notes {
+	if outcome.Status.Reached() && !slices.Contains(r.tools, outcome.Tool) {
+		r.tools = append(r.tools, outcome.Tool)
+	}
+	for _, note := range outcome.Notes {
 		if len(r.notes) < maxProgramNotes && !slices.Contains(r.notes, note) {
 			r.notes = append(r.notes, note)
 		}

@@ -45,13 +45,20 @@ func (p *passage) resolve(ctx context.Context) error {
 		case waited || len(owners) > 0 && !p.catalog.IsCurrent():
 			p.catalog = p.gate.Tools.Catalog()
 		case p.tool != nil:
-			return Runnable(p.tool)
+			return cmp.Or(Runnable(p.tool), p.checkReadOnly())
 		case startFailure != nil:
 			return fmt.Errorf("%q is not runnable: %w", p.Name, startFailure)
 		default:
 			return p.explainUnknown()
 		}
 	}
+}
+
+func (p *passage) checkReadOnly() error {
+	if !p.ReadOnly || p.tool.Annotations(p.Args).IsTrue("readOnlyHint") {
+		return nil
+	}
+	return fmt.Errorf("%q is not marked read-only, so it runs only with %s", p.tool.Name, names.RunTool)
 }
 
 // findOwners looks the tool up, and returns the upstreams that must be running before that can be believed.

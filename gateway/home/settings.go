@@ -32,6 +32,7 @@ type Settings struct {
 	Paused                    bool
 	MaxResultChars            int  // 0 leaves results whole
 	MaxResultCharsSet         bool // the file has it; the default holds only for calls through the meta-tools
+	FamiliarTools             bool // a model is told of the tools most used in its project
 	IdleStopSeconds           float64
 	History                   History
 	RegistryURL               string // empty for the official one
@@ -134,6 +135,8 @@ func parseSettings(data []byte) (Settings, error) {
 	s.MaxResultChars = DefaultMaxResultChars
 	optional(&s, file, "maxResultChars", &s.MaxResultChars)
 	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
+	s.FamiliarTools = true
+	optional(&s, file, "familiarTools", &s.FamiliarTools)
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
 	optional(&s, file, "history", &s.History.Enabled)
 	optional(&s, file, "historyDays", &s.History.Days)

@@ -44,5 +44,12 @@ func (s *Server) runCode(ctx context.Context, c *catalog.Catalog, call gate.Call
 	if calls := outcome.Calls(); calls != "" {
 		notes = append(notes, calls)
 	}
-	return mcp.WithNotes(result, append(notes, outcome.Notes...)...), nil
+	notes = append(notes, outcome.Notes...)
+	s.noteUse(c, outcome.Tools...)
+	for _, tool := range outcome.Tools {
+		if !s.Gate.Shared && s.isFamiliar(c, tool) {
+			notes = append(notes, s.untold(c, tool)...)
+		}
+	}
+	return mcp.WithNotes(result, notes...), nil
 }

@@ -19,20 +19,21 @@ const maxNamesBytes = 160
 
 var topics = []string{"run-code", "create-tool", "add-mcp", "add-hook", "package", "wrap", "configure"}
 
+// Some clients close an object that does not say that it is open.
+const runnerSchema = `"name":{"type":"string"},"args":{"type":"object","additionalProperties":true},` +
+	`"select":{"type":"string"}},"required":["name"]`
+
 // The model is sent these definitions on every turn, so each word costs.
 var metaTools = []struct {
 	name, description, schema string
 	readOnly                  bool // clients then need not ask the user
 }{
 	{names.ListTool, "Search the user's tools. Give a query for each step of your task. Categories: ",
-		`"queries":{"type":"array","items":{"type":"string"}},"filter":{"type":"string"},"category":{"type":"string"},` +
-			`"page":{"type":"integer"}}`, true},
+		`"queries":{"type":"array","items":{"type":"string"}},"category":{"type":"string"},"page":{"type":"integer"}}`, true},
 	{names.InstructionsTool, "Get the full usage of a tool or server.",
 		`"name":{"type":"string"}},"required":["name"]`, true},
-	// Some clients close an object that does not say that it is open.
-	{names.RunTool, "Run a tool that you found. select, a gjson path, keeps part of a JSON result.",
-		`"name":{"type":"string"},"args":{"type":"object","additionalProperties":true},"select":{"type":"string"}},` +
-			`"required":["name"]`, false},
+	{names.RunTool, "Run a tool that you found. select, a gjson path, keeps part of a JSON result.", runnerSchema, false},
+	{names.ReadTool, "Run a readOnly tool.", runnerSchema, true},
 	{names.CodeTool, "Chain tools or reduce big results in JavaScript, an async function body: " +
 		"await tools.NAME(args) gives {text, json}. You get what it returns.",
 		`"code":{"type":"string"}},"required":["code"]`, false},
@@ -40,28 +41,59 @@ var metaTools = []struct {
 		`"topic":{"type":"string","enum":["` + strings.Join(topics, `","`) + `"]}},"required":["topic"]`, true},
 }
 
-// offers reports whether the client has a meta-tool. Code mode goes with the plain runner, whose powers it has.
+// offers reports whether the client has a meta-tool. The other runners go with the plain one, whose powers they have.
 func offers(c *catalog.Catalog, name string) bool {
 	return c.IsLean() && slices.Contains(names.MetaTools, name) && c.State.Dials[name].IsHot(true) &&
-		(name != names.CodeTool || offers(c, names.RunTool))
+		(name != names.CodeTool && name != names.ReadTool || offers(c, names.RunTool))
 }
 
-// Definitions is what a client with the given catalogue gets from tools/list.
-func Definitions(c *catalog.Catalog) (definitions []rawjson.Value) {
+// isEmpty reports whether the client has nothing of the user's here: only the built-ins.
+func isEmpty(c *catalog.Catalog) bool {
+	return c.Err == nil && len(c.Upstreams) == 0 &&
+		!slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool { return t.Enabled && t.Builtin == nil })
+}
+
+// lists reports whether a meta-tool is in tools/list. While the gateway is empty, a client
+// that pays for every schema gets only the two through which it can reach the rest.
+func lists(c *catalog.Catalog, name string) bool {
+	isNeeded := name == names.ListTool || name == names.RunTool || !offers(c, names.RunTool)
+	return offers(c, name) && (isNeeded || c.Surface != quirks.Auto || !isEmpty(c))
+}
+
+// Definitions is what the server's own client gets from tools/list.
+func (s *Server) Definitions(c *catalog.Catalog) []rawjson.Value {
+	if c.Client.ShowsInstructions {
+		return Definitions(c)
+	}
+	return definitionsWith(c, s.familiarTools(c))
+}
+
+// Definitions is what a client with the given catalogue gets from tools/list in a new project.
+func Definitions(c *catalog.Catalog) []rawjson.Value { return definitionsWith(c, nil) }
+
+func definitionsWith(c *catalog.Catalog, familiar []*catalog.Tool) (definitions []rawjson.Value) {
 	readOnly := rawjson.Of("readOnlyHint", true)
 	for _, tool := range metaTools {
-		if !offers(c, tool.name) {
+		if !lists(c, tool.name) {
 			continue
 		}
-		if tool.name == names.ListTool {
+		switch {
+		case tool.name == names.ListTool && isEmpty(c):
+			tool.description = "Search the functions that add and manage the user's MCP servers, scripts and rules."
+		case tool.name == names.ListTool:
 			tool.description += nameCategories(c)
+		case tool.name == names.RunTool:
+			tool.description += describeFamiliar(familiar)
 		}
 		definition := rawjson.Of("name", tool.name, "description", tool.description,
 			"inputSchema", rawjson.Value(`{"type":"object","properties":{`+tool.schema+"}"))
 		if tool.readOnly {
 			definition = definition.With("annotations", readOnly.Value())
 		}
-		definitions = append(definitions, definition.With("_meta", rawjson.Of(quirks.AlwaysLoad, true).Value()).Value())
+		if !isEmpty(c) {
+			definition = definition.With("_meta", rawjson.Of(quirks.AlwaysLoad, true).Value())
+		}
+		definitions = append(definitions, definition.Value())
 	}
 	if !c.IsLean() && c.CutsResults() {
 		definitions = append(definitions, rawjson.Of("name", results.ToolName, "description", results.ToolDescription,

@@ -19,9 +19,20 @@ import (
 // maxUnaskedChars is how much of an upstream's instructions goes with an answer that was about something else.
 const maxUnaskedChars = 4000
 
-// Instructions are the gateway's own, for a handshake. They hold those of each upstream whose tools are
-// listed, as far as the client shows them. reserved is the length of what the caller will add.
-func Instructions(c *catalog.Catalog, reserved int) (text string, included []*pool.Member) {
+// Instructions are what a client with the given catalogue gets in its handshake, in a new project.
+func Instructions(c *catalog.Catalog) string {
+	text, _ := instructionsWith(c, nil, 0)
+	return text
+}
+
+// instructionsWith holds the instructions of each upstream whose tools are listed or familiar, as
+// far as the client shows them. reserved is the length of what the caller will add.
+func instructionsWith(
+	c *catalog.Catalog, familiar []*catalog.Tool, reserved int,
+) (text string, included []*pool.Member) {
+	if isEmpty(c) {
+		return "", nil
+	}
 	var ids []string
 	for _, u := range c.Upstreams {
 		ids = append(ids, u.ID)
@@ -38,7 +49,14 @@ func Instructions(c *catalog.Catalog, reserved int) (text string, included []*po
 		return text, c.ListedUpstreams()
 	}
 	text += "\nA denial is the user's policy: tell them, and do not work around it."
-	for _, m := range c.ListedUpstreams() {
+	text += describeFamiliar(familiar)
+	upstreams := c.ListedUpstreams()
+	for _, tool := range familiar {
+		if tool.Member != nil && !slices.Contains(upstreams, tool.Member) {
+			upstreams = append(upstreams, tool.Member)
+		}
+	}
+	for _, m := range upstreams {
 		own := c.Server(m).Instructions
 		longer := text + "\n\n" + attributed(m, own)
 		if limit := c.Client.InstructionChars; own != "" && (limit == 0 || len(longer)+reserved <= limit) {
@@ -51,7 +69,11 @@ func Instructions(c *catalog.Catalog, reserved int) (text string, included []*po
 
 // Greet is Instructions for the server's own client, whose model then counts as told.
 func (s *Server) Greet(c *catalog.Catalog, reserved int) string {
-	text, included := Instructions(c, reserved)
+	var familiar []*catalog.Tool
+	if c.Client.ShowsInstructions { // other clients get them in tools/list
+		familiar = s.familiarTools(c)
+	}
+	text, included := instructionsWith(c, familiar, reserved)
 	for _, m := range included {
 		s.told.Store(m.Config().ID, c.Server(m).Instructions)
 	}

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,6 +32,7 @@ type Server struct {
 
 	told      sync.Map // for each upstream's id, the instructions that the model has read
 	suggested sync.Map // the words for which it has been told of servers in the registry
+	use       toolUse
 }
 
 // Call answers tools/call, for a meta-tool or for any other that the client has listed.
@@ -55,7 +57,8 @@ func (s *Server) dispatch(ctx context.Context, c *catalog.Catalog, call gate.Cal
 		result, notes, err = s.Gate.Held.Read(call.Args, limitsFor(c, true))
 	case !offers(c, call.Name):
 		err = gate.UnknownTool(call.Name)
-	case call.Name == names.RunTool:
+	case call.Name == names.RunTool, call.Name == names.ReadTool:
+		call.ReadOnly = call.Name == names.ReadTool
 		return s.Run(ctx, c, call, args)
 	case call.Name == names.HowtoTool:
 		result, err = howto(args.Text("topic"))
@@ -82,7 +85,9 @@ func (s *Server) Run(
 	switch {
 	case err != nil:
 		return mcp.TextResult(err.Error(), true), nil
-	case call.Name == results.ToolName, call.Name == names.CodeTool:
+	case call.Name == names.CodeTool && call.ReadOnly:
+		return mcp.TextResult(names.CodeTool+" is not read-only: call it directly", true), nil
+	case slices.Contains([]string{results.ToolName, names.CodeTool, names.InstructionsTool, names.HowtoTool}, call.Name):
 		return s.dispatch(ctx, c, call)
 	}
 	return s.present(s.Gate.Run(ctx, c, call), true, args.Text("select"))
@@ -99,8 +104,8 @@ func Unwrap(call gate.Call, outer rawjson.Object) (gate.Call, error) {
 		return call, errNoName
 	}
 	if strays := outer.Without("name", "args", "select"); len(strays) > 0 && rawjson.IsNull(call.Args) {
-		return call, fmt.Errorf(`%.100q is not an argument of %s: put the tool's own arguments inside "args"`,
-			strays[0].Name, names.RunTool)
+		return call, fmt.Errorf(`%.100q is not an argument here: put the tool's own arguments inside "args"`,
+			strays[0].Name)
 	}
 	if call.Args.Kind() == '"' { // some clients send an object as a string
 		call.Args = rawjson.Value(strings.TrimSpace(rawjson.Text(call.Args)))

@@ -32,6 +32,9 @@ func (s *Server) present(outcome gate.Outcome, lean bool, selectPath string) (ra
 	case outcome.Status == gate.Ran || outcome.Status == gate.Failed:
 		result, notes = s.Gate.Held.Cut(result, outcome.Envelope, limitsFor(c, lean))
 	}
+	if outcome.Status.Reached() {
+		s.noteUse(c, outcome.Tool)
+	}
 	notes = append(notes, outcome.Notes...)
 	if s.owesInstructions(outcome, lean) {
 		notes = append(notes, s.untold(c, outcome.Tool)...)
@@ -41,12 +44,13 @@ func (s *Server) present(outcome gate.Outcome, lean bool, selectPath string) (ra
 
 // owesInstructions reports whether a call is the last chance to pass on its upstream's instructions: the tool was
 // listed after the handshake, or they did not fit there, or the model has guessed at it without a search and failed.
+// A familiar tool is like a listed one.
 func (s *Server) owesInstructions(outcome gate.Outcome, lean bool) bool {
 	c := outcome.Catalog
 	if outcome.Tool == nil || s.Gate.Shared || c.Wrapped != "" || c.ForPerson {
 		return false
 	}
-	if lean {
+	if lean && !s.isFamiliar(c, outcome.Tool) {
 		return outcome.Status == gate.Failed
 	}
 	return outcome.Status.Reached() && !c.Client.RepeatsInstructions

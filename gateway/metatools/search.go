@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -145,6 +146,10 @@ func (a *answer) result() rawjson.Object {
 	for _, broken := range a.Broken {
 		notes = append(notes, "Tell the user: "+broken.Error())
 	}
+	if !lists(a.Catalog, names.HowtoTool) && offers(a.Catalog, names.HowtoTool) {
+		notes = append(notes, fmt.Sprintf("%s also runs %s {name} and %s {topic}.",
+			names.RunTool, names.InstructionsTool, names.HowtoTool))
+	}
 	if a.Settings.Paused {
 		notes = append(notes, catalog.ErrPaused.Error())
 	}
@@ -166,6 +171,9 @@ func brief(tool *catalog.Tool, detailed bool) rawjson.Object {
 	}
 	if detailed {
 		fields = fields.With("args", rawjson.Quote(tool.Signature()))
+	}
+	if detailed && tool.IsReadOnly() {
+		fields = fields.With("readOnly", rawjson.True)
 	}
 	return fields
 }
@@ -190,18 +198,18 @@ func gaps(c *catalog.Catalog, unlisted []*pool.Member) (notes []string) {
 }
 
 func countCategories(tools []*catalog.Tool) string {
-	var names []string
+	var categories []string
 	counts := map[string]int{}
 	for _, tool := range tools {
 		if tool.Enabled && tool.Category != "" {
 			counts[tool.Category]++
 			if counts[tool.Category] == 1 {
-				names = append(names, tool.Category)
+				categories = append(categories, tool.Category)
 			}
 		}
 	}
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s (%d)", name, counts[name])
+	for i, name := range categories {
+		categories[i] = fmt.Sprintf("%s (%d)", name, counts[name])
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(categories, ", ")
 }

@@ -14,12 +14,13 @@ const (
 	ListTool         = "toolfunnel_list_tools"
 	InstructionsTool = "toolfunnel_tool_instructions"
 	RunTool          = "toolfunnel_run_tool"
+	ReadTool         = "toolfunnel_read_tool"
 	CodeTool         = "toolfunnel_run_code"
 	HowtoTool        = "toolfunnel_howto"
 )
 
 // MetaTools lists them in the order of tools/list.
-var MetaTools = []string{ListTool, InstructionsTool, RunTool, CodeTool, HowtoTool}
+var MetaTools = []string{ListTool, InstructionsTool, RunTool, ReadTool, CodeTool, HowtoTool}
 
 // Reserved reports whether only the gateway's own tools may have the name.
 func Reserved(name string) bool { return strings.HasPrefix(name, "toolfunnel_") }

@@ -39,6 +39,7 @@ type Settings struct {
 	HTTPEnabled      *bool    `json:"httpEnabled,omitzero"`
 	ServeLegacy      *bool    `json:"serveLegacy,omitzero"`
 	MaxResultChars   *int     `json:"maxResultChars,omitzero"`
+	FamiliarTools    *bool    `json:"familiarTools,omitzero"`
 	IdleStopSeconds  *float64 `json:"idleStopSeconds,omitzero"`
 	RegistryURL      *string  `json:"registryUrl,omitzero"`
 	HistoryDays      *int     `json:"historyDays,omitzero"`
@@ -52,6 +53,7 @@ func SettingsOf(snapshot *home.Snapshot) Settings {
 		ServerName: &s.ServerName, ServerVersion: &s.ServerVersion, ClientName: &s.ClientName,
 		ClientVersion: &s.ClientVersion, HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
 		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds, RegistryURL: &s.RegistryURL,
+		FamiliarTools:    &s.FamiliarTools,
 		HistoryDays:      new(cmp.Or(s.History.Days, home.DefaultHistoryDays)),
 		HistoryMegabytes: new(cmp.Or(s.History.Megabytes, home.DefaultHistoryMegabytes)),
 	}

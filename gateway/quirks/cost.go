@@ -28,3 +28,20 @@ func (c Client) Cost(definitions []rawjson.Value, instructions string) int {
 	}
 	return size / bytesPerToken
 }
+
+const (
+	// funnelTokens is what the meta-tools and a full list of familiar tools add to a turn.
+	funnelTokens = 1300
+	// largeSavingTokens pays, in a task of one call, for the turn that its search takes.
+	largeSavingTokens = 6000
+)
+
+// FunnelSaving estimates the tokens that each turn saves if servers with these tools and instructions
+// move behind the meta-tools. It is large only if every task then costs less. It may be negative.
+func (c Client) FunnelSaving(definitions []rawjson.Value, instructions string) (tokens int, isLarge bool) {
+	if c.Surface == Direct {
+		return 0, false
+	}
+	tokens = c.Cost(definitions, instructions) - funnelTokens
+	return tokens, c.Deferral == LoadsSchemas && tokens >= largeSavingTokens
+}

@@ -116,7 +116,7 @@ func TestDials(t *testing.T) {
 	h.Upstream(h.FixtureEntry("up"), M{"upstream": "up", "tool": "echo", "as": "say"}, M{"upstream": "up", "tool": "big", "as": "gone", "enabled": false})
 	c := h.Connect()
 	harness.Equal(t, c.Tools(), metaToolNames+" say")
-	harness.Equal(t, c.Request("tools/list", M{}).Get("result.tools.5.[description,annotations]").Raw, `["[up] Give back the arguments, byte for byte.",{"readOnlyHint":true}]`)
+	harness.Equal(t, c.Request("tools/list", M{}).Get("result.tools.6.[description,annotations]").Raw, `["[up] Give back the arguments, byte for byte.",{"readOnlyHint":true}]`)
 	c.Run("up_echo", M{}).Fails(`it is called "say"`)
 	c.Run("up_big", M{"bytes": 1}).OK()
 	c.Call("hash", M{"text": ""}).Fails("cannot be called directly", "toolfunnel_run_tool")

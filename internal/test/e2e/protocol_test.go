@@ -12,7 +12,7 @@ import (
 	"toolfunnel/internal/test/harness"
 )
 
-const metaToolNames = "toolfunnel_list_tools toolfunnel_tool_instructions toolfunnel_run_tool toolfunnel_run_code toolfunnel_howto"
+const metaToolNames = "toolfunnel_list_tools toolfunnel_tool_instructions toolfunnel_run_tool toolfunnel_read_tool toolfunnel_run_code toolfunnel_howto"
 
 func TestEveryRevisionIsAnsweredInItsOwn(t *testing.T) {
 	t.Parallel()

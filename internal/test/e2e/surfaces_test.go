@@ -60,7 +60,7 @@ func TestTheLeanSurfaceStaysSmall(t *testing.T) {
 	}
 	c := h.Connect()
 	listed := c.Request("tools/list", M{}).Get("result").Raw
-	if size := len(listed) + len(instructionsOf(c)); size >= 2400 {
+	if size := len(listed) + len(instructionsOf(c)); size >= 2500 {
 		t.Errorf("tools/list and the instructions are %d bytes", size)
 	}
 	first, _, _ := strings.Cut(instructionsOf(c), "\n")
