@@ -34,7 +34,9 @@ type Message struct {
 	Result rawjson.Object
 	Error  *Error
 
-	meta rawjson.Object
+	meta       rawjson.Object
+	line       []byte // as it was received
+	isVerbatim bool
 }
 
 // Meta is the _meta of a received message's params.
@@ -71,7 +73,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 	if !utf8.Valid(data) { // such bytes become U+FFFD, as they do in the SDKs
 		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
 	}
-	m := new(Message)
+	m := &Message{line: data}
 	var version, method rawjson.Value
 	err := rawjson.Scan(data, unique, func(s *rawjson.Scanner) error {
 		return s.Fields(func(name string) (err error) {
@@ -154,6 +156,9 @@ func (m *Message) Size() int { return m.Params.Size() + m.Result.Size() + 128 }
 
 // AppendTo encodes the message onto dst, on one line and without a line end.
 func (m *Message) AppendTo(dst []byte) []byte {
+	if m.isVerbatim {
+		return append(dst, m.line...)
+	}
 	start := len(dst)
 	dst = slices.Grow(dst, m.Size())
 	dst = append(dst, `{"jsonrpc":"2.0"`...)

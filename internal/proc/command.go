@@ -24,6 +24,8 @@ type Command struct {
 	Dir     string   // "" is our own
 	// Isolated gives it, beside Env, only those of our variables that any program needs.
 	Isolated bool
+	// Attached treats it as our own parent would have: its stderr is ours too, and it gets longer to exit.
+	Attached bool
 
 	line string // in place of Program and Args: a line for the system's shell
 }

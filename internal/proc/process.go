@@ -2,6 +2,7 @@ package proc
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,7 +11,10 @@ import (
 )
 
 // How long each step of Stop waits before the next, harsher one.
-const stopGrace = 700 * time.Millisecond
+const (
+	stopGrace     = 700 * time.Millisecond
+	attachedGrace = 2 * time.Second // as the official SDKs' clients give
+)
 
 // Process is a long-lived child that we talk to over its standard streams.
 // Neither it nor its descendants outlive us.
@@ -22,6 +26,7 @@ type Process struct {
 	childStdin *os.File // kept to see what the child has not read yet
 	stderr     tail
 	exited     chan struct{}
+	grace      time.Duration
 	stopOnce   sync.Once
 }
 
@@ -36,12 +41,17 @@ func Start(c Command) (*Process, error) {
 	defer childStdout.Close()
 	p := &Process{
 		Stdin: NewPipe(stdin), Stdout: NewPipe(stdout), cmd: cmd, childStdin: childStdin, exited: make(chan struct{}),
+		grace: stopGrace,
 	}
 	err = errors.Join(inErr, outErr)
 	if err == nil {
 		cmd.Stdin = p.childStdin
 		cmd.Stdout = childStdout
 		cmd.Stderr = &p.stderr
+		if c.Attached {
+			p.stderr.copy = os.Stderr
+			p.grace = attachedGrace
+		}
 		cmd.WaitDelay = outputDelay
 		p.tree, err = startTree(cmd)
 	}
@@ -65,6 +75,16 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // ExitStatus says how the child ended. Call it only after Exited.
 func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
 
+// ExitCode is the child's, or -1 if it has not exited or a signal has ended it.
+func (p *Process) ExitCode() int {
+	select {
+	case <-p.exited:
+		return p.cmd.ProcessState.ExitCode()
+	default:
+		return -1
+	}
+}
+
 // Stderr is the end of what the child has written there.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
@@ -87,7 +107,7 @@ func (p *Process) Stop() {
 		for _, harsher := range []func(){p.tree.terminate, p.tree.kill} {
 			select {
 			case <-p.exited:
-			case <-time.After(stopGrace):
+			case <-time.After(p.grace):
 			}
 			harsher()
 		}
@@ -105,6 +125,8 @@ func (p *Process) closePipes() {
 
 // tail keeps the last lines written to it.
 type tail struct {
+	copy io.Writer // if set, gets all that is written
+
 	mu   sync.Mutex
 	data []byte
 	cut  bool
@@ -130,6 +152,9 @@ func (t *tail) forget() {
 // Write slows down for a child that floods its stderr, which would keep us busy for nothing.
 func (t *tail) Write(p []byte) (int, error) {
 	t.keep(p)
+	if t.copy != nil {
+		_, _ = t.copy.Write(p) // the child must not fail because nobody reads ours
+	}
 	if time.Since(t.second) > time.Second {
 		t.second = time.Now()
 		t.writes = 0

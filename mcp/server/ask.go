@@ -75,13 +75,16 @@ func (s *Session) question(
 	}
 }
 
-func (s *Session) answered(m *mcp.Message) {
+// answered reports whether m answers a question of ours.
+func (s *Session) answered(m *mcp.Message) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if answer := s.questions[string(m.ID)]; answer != nil {
+	answer := s.questions[string(m.ID)]
+	if answer != nil {
 		delete(s.questions, string(m.ID))
 		answer <- m
 	}
+	return answer != nil
 }
 
 // park is the modern way to ask: answer input_required, and keep the call

@@ -28,6 +28,10 @@ func (s *Session) dispatch(req *Request) (result rawjson.Object, err error) {
 			err = fmt.Errorf("internal error in %s: %v", req.Method, fault)
 		}
 	}()
+	if req.relayed != nil {
+		req.response = req.relayed(req.ctx)
+		return nil, nil
+	}
 	modern := req.client.Modern()
 	if modern && slices.Contains(legacyOnly, req.Method) || !modern && req.Method == "subscriptions/listen" {
 		return nil, mcp.Errorf(mcp.MethodNotFound, "%s is not part of this protocol version", req.Method)

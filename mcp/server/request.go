@@ -19,6 +19,7 @@ var ErrLegacyRefused = mcp.Errorf(mcp.HeaderMismatch,
 
 // Request is one call from a client. It implements mcp.Caller.
 type Request struct {
+	ID       rawjson.Value
 	Method   string
 	Params   rawjson.Object
 	Received time.Time
@@ -29,6 +30,9 @@ type Request struct {
 	header   http.Header // of a request that came over HTTP without a session
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
+
+	relayed  func(context.Context) *mcp.Message // answers it, in a Relay's session
+	response *mcp.Message                       // what that has given
 
 	current *exchange  // guarded by session.mu; nil while parked and once answered
 	sending sync.Mutex // keeps notifications from trailing the response
@@ -55,7 +59,7 @@ func (r *Request) LogLevel() string { return r.logLevel }
 // newRequest runs in the order of arrival, so that a handshake governs the
 // requests behind it even when the client did not wait for its answer.
 func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) {
-	req := &Request{Method: m.Method, Params: m.Params, Received: time.Now(), session: s}
+	req := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Received: time.Now(), session: s}
 	meta := m.Meta()
 	first.progress = meta.Get("progressToken")
 	version := meta.Text(spec.MetaKeyProtocolVersion)
@@ -65,6 +69,9 @@ func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) 
 			Version: version, Info: meta.Get(spec.MetaKeyClientInfo), Capabilities: meta.Get(spec.MetaKeyClientCapabilities),
 		}
 		req.logLevel = meta.Text(spec.MetaKeyLogLevel)
+		if s.relay != nil {
+			return req, nil
+		}
 		if version != spec.LATEST_PROTOCOL_VERSION {
 			return nil, unsupportedVersion(version, s.versions())
 		}
@@ -75,7 +82,7 @@ func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) 
 	case m.Method == "server/discover":
 		req.client.Version = spec.LATEST_PROTOCOL_VERSION
 		return req, nil
-	case !s.handler.ServesLegacy():
+	case s.relay == nil && !s.handler.ServesLegacy():
 		return nil, ErrLegacyRefused
 	}
 	s.mu.Lock()
@@ -89,7 +96,7 @@ func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) 
 		}
 	case "logging/setLevel":
 		level := m.Params.Text("level")
-		if severity(level) < 0 {
+		if severity(level) < 0 && s.relay == nil {
 			return nil, mcp.Errorf(mcp.InvalidParams, "unknown log level %q: use one of %v", level, logLevels)
 		}
 		s.logLevel = level
@@ -171,9 +178,14 @@ func (r *Request) respond(result rawjson.Object, err error, detachedLocked func(
 	if current.unwatch != nil {
 		current.unwatch()
 	}
-	if r.ctx.Err() == nil { // a cancelled request must not be answered
+	// Sending fails only if the client is gone.
+	switch {
+	case r.ctx.Err() != nil: // a cancelled request must not be answered
+	case r.response != nil:
+		_ = current.out.Send(r.response.WithID(current.id))
+	case r.relayed == nil || result != nil || err != nil:
 		result, err = r.shape(result, err)
-		_ = current.out.Send(mcp.Response(current.id, result, err)) // fails only if the client is gone
+		_ = current.out.Send(mcp.Response(current.id, result, err))
 	}
 	current.done()
 }

@@ -47,6 +47,7 @@ type Options struct {
 // Session is the state of one client, whatever carries its messages.
 type Session struct {
 	handler     Handler
+	relay       Relay // the handler, if it is one
 	shared      bool
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
@@ -54,6 +55,8 @@ type Session struct {
 	statePrefix string // marks the requestState values that are ours
 	running     sync.WaitGroup
 	closeOnce   sync.Once
+	endOnce     sync.Once
+	ending      chan struct{} // closed by End
 	handOver    chan *Request // to a worker that waits
 	waiting     atomic.Int32
 
@@ -89,10 +92,15 @@ func NewSession(options Options) *Session {
 		watched:     map[string]int{},
 		inputEnded:  make(chan struct{}),
 		handOver:    make(chan *Request),
+		ending:      make(chan struct{}),
 	}
 	s.ctx, s.left = mcp.WithPresence(context.Background())
 	s.ctx, s.cancel = context.WithCancelCause(s.ctx)
 	s.handler = options.NewHandler(s)
+	if relay, isRelay := s.handler.(Relay); isRelay {
+		s.relay = relay
+		s.questionID = relayQuestionIDs
+	}
 	return s
 }
 
@@ -119,7 +127,9 @@ func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, d
 		s.accept(ctx, m, &exchange{id: m.ID, out: out, done: done})
 		return
 	case m.Method == "":
-		s.answered(m)
+		if !s.answered(m) && s.relay != nil {
+			s.relay.Pass(m)
+		}
 	case m.Method == "notifications/cancelled":
 		s.mu.Lock()
 		req := s.byID[string(m.Params.Get("requestId"))]
@@ -127,6 +137,8 @@ func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, d
 		if req != nil {
 			req.cancel(errCancelled)
 		}
+	case s.relay != nil:
+		s.relay.Pass(m)
 	default:
 		s.handler.Notified(m.Method, m.Params)
 	}
@@ -148,6 +160,9 @@ func (s *Session) accept(ctx context.Context, m *mcp.Message, first *exchange) {
 		_ = first.out.Send(mcp.Response(m.ID, nil, err)) // a client that is gone needs no refusal
 		first.done()
 		return
+	}
+	if s.relay != nil {
+		req.relayed = s.relay.Accept(req)
 	}
 	select {
 	case s.handOver <- req:

@@ -26,14 +26,9 @@ func ServeLines(ctx context.Context, in io.Reader, out io.Writer, newHandler fun
 	var err error
 	select {
 	case err = <-ended:
-		grace, cancel := context.WithTimeout(ctx, drainLimit)
-		defer cancel()
-		session.Drain(grace)
-		sender.lines.Close()
-		select {
-		case <-sender.lines.Stopped():
-		case <-grace.Done():
-		}
+		session.finishLines(ctx, sender.lines)
+	case <-session.ending:
+		session.finishLines(ctx, sender.lines)
 	case <-sender.lines.Stopped():
 	case <-ctx.Done():
 		sender.lines.Close()
@@ -41,6 +36,18 @@ func ServeLines(ctx context.Context, in io.Reader, out io.Writer, newHandler fun
 	stop()
 	session.Close()
 	return err
+}
+
+// finishLines lets out the answers that are ready in time.
+func (s *Session) finishLines(ctx context.Context, lines *mcp.LineWriter) {
+	grace, cancel := context.WithTimeout(ctx, drainLimit)
+	defer cancel()
+	s.Drain(grace)
+	lines.Close()
+	select {
+	case <-lines.Stopped():
+	case <-grace.Done():
+	}
 }
 
 func (s *Session) readLines(in io.Reader, sender lineSender) error {

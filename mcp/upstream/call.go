@@ -174,11 +174,13 @@ func withoutEraFields(object rawjson.Object) rawjson.Object {
 	return object
 }
 
-// explain adds the end of the child's stderr, which usually holds the real cause.
-func (c *Conn) explain(err error) error {
-	if c.Child() == nil || c.Child().Stderr() == "" {
+func (c *Conn) explain(err error) error { return Explain(err, c.Child()) }
+
+// Explain adds the end of a child's stderr, which usually holds the real cause. The child may be nil.
+func Explain(err error, child Child) error {
+	if child == nil || child.Stderr() == "" {
 		return err
 	}
-	lines := strings.Split(c.Child().Stderr(), "\n")
+	lines := strings.Split(child.Stderr(), "\n")
 	return problem.Of(err).WithStderr(strings.Join(lines[max(0, len(lines)-20):], "\n"))
 }

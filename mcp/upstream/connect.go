@@ -193,11 +193,20 @@ var ErrCursorLoop = errors.New("its pages repeat a cursor")
 // List reads every page of a list. Of items with the same key, the first is kept.
 // A limit other than 0 replaces RequestTimeout for each page.
 func (c *Conn) List(ctx context.Context, method, field, key string, limit time.Duration) ([]rawjson.Object, error) {
+	return ReadList(method, field, key, func(params rawjson.Object) (rawjson.Object, error) {
+		return c.Call(ctx, Call{Method: method, Params: params, Timeout: cmp.Or(limit, c.config.RequestTimeout)})
+	})
+}
+
+// ReadList is List for any way of getting a page.
+func ReadList(
+	method, field, key string, getPage func(params rawjson.Object) (rawjson.Object, error),
+) ([]rawjson.Object, error) {
 	items := []rawjson.Object{}
 	seen, cursors := map[string]bool{}, map[string]bool{}
 	var params rawjson.Object
 	for size := 0; len(cursors) < maxListPages && size < maxListBytes; {
-		page, err := c.Call(ctx, Call{Method: method, Params: params, Timeout: cmp.Or(limit, c.config.RequestTimeout)})
+		page, err := getPage(params)
 		if err != nil {
 			return nil, err
 		}

@@ -23,13 +23,18 @@ func (c *Conn) callModern(ctx context.Context, call Call) (rawjson.Object, error
 		c.listen(ctx, call.Params.Text("uri"), call.Method == "resources/subscribe")
 		return rawjson.Object{}, nil
 	}
+	result, err := Converse(ctx, call, func(round Call) (rawjson.Object, error) {
+		return c.exchange(ctx, round, c.server.Version)
+	})
+	return withoutEraFields(result), err
+}
+
+// Converse sends a call to a modern server, and again with the caller's answers for as long as it asks for input.
+func Converse(ctx context.Context, call Call, send func(Call) (rawjson.Object, error)) (rawjson.Object, error) {
 	for range maxInputRounds {
-		result, err := c.exchange(ctx, call, c.server.Version)
-		if err != nil {
-			return nil, err
-		}
-		if !mcp.NeedsInput(result) || call.RelayInput {
-			return withoutEraFields(result), nil
+		result, err := send(call)
+		if err != nil || !mcp.NeedsInput(result) || call.RelayInput {
+			return result, err
 		}
 		responses, err := gatherInput(ctx, call.Caller, result.Object("inputRequests"))
 		if err != nil {

@@ -51,6 +51,7 @@ type Dial func(ctx context.Context, inbox Inbox) (Transport, error)
 // Child is what a Transport also is if it runs a process.
 type Child interface {
 	PID() int
+	ExitCode() int
 	Stderr() string
 	ForgetStderr()
 	InputWaits() (waits, known bool)
