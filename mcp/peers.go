@@ -78,8 +78,11 @@ func NeedsInput(result rawjson.Object) bool {
 	return string(result.Get("resultType")) == `"input_required"`
 }
 
-// ListChanges pairs each subscriptions/listen filter with its notification and capability.
-var ListChanges = []struct{ Filter, Method, Capability string }{
+// ListChange pairs a subscriptions/listen filter with its notification and capability.
+type ListChange struct{ Filter, Method, Capability string }
+
+// ListChanges are all that there are.
+var ListChanges = []ListChange{
 	{"toolsListChanged", "notifications/tools/list_changed", "tools"},
 	{"promptsListChanged", "notifications/prompts/list_changed", "prompts"},
 	{"resourcesListChanged", "notifications/resources/list_changed", "resources"},

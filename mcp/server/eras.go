@@ -29,7 +29,7 @@ func (s *Session) dispatch(req *Request) (result rawjson.Object, err error) {
 		}
 	}()
 	if req.relayed != nil {
-		req.response = req.relayed(req.ctx)
+		req.response = req.relayed()
 		return nil, nil
 	}
 	modern := req.client.Modern()

@@ -12,7 +12,7 @@ type Relay interface {
 	Handler
 	// Accept takes each request in the order of arrival, and returns what will answer it. It must not block.
 	// A nil response leaves the request unanswered.
-	Accept(req *Request) func(context.Context) (response *mcp.Message)
+	Accept(ctx context.Context, req *Request) func() (response *mcp.Message)
 	// Pass gets, in order, the client's notifications and its answers to the other server's questions.
 	Pass(*mcp.Message)
 }

@@ -31,8 +31,8 @@ type Request struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 
-	relayed  func(context.Context) *mcp.Message // answers it, in a Relay's session
-	response *mcp.Message                       // what that has given
+	relayed  func() *mcp.Message // answers it, in a Relay's session
+	response *mcp.Message        // what that has given
 
 	current *exchange  // guarded by session.mu; nil while parked and once answered
 	sending sync.Mutex // keeps notifications from trailing the response

@@ -162,7 +162,7 @@ func (s *Session) accept(ctx context.Context, m *mcp.Message, first *exchange) {
 		return
 	}
 	if s.relay != nil {
-		req.relayed = s.relay.Accept(req)
+		req.relayed = s.relay.Accept(req.ctx, req)
 	}
 	select {
 	case s.handOver <- req:

@@ -13,8 +13,8 @@ import (
 // when it can. A client's first call comes seconds later, but ours comes at
 // once, so it waits for the answer and this much more.
 const (
-	rootsApplyDelay = 50 * time.Millisecond
-	rootsPatience   = 2 * time.Second
+	RootsDelay = 50 * time.Millisecond
+	RootsLimit = 2 * time.Second
 )
 
 type askFunc = func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
@@ -32,11 +32,11 @@ func (c *Conn) answerOutsideCall(question *mcp.Message) {
 	case question.Method == "ping":
 		go c.post(mcp.Response(question.ID, nil, nil))
 	case c.config.Ask != nil && question.Method == "roots/list":
-		done, finish := context.WithTimeout(c.ctx, rootsPatience)
+		done, finish := context.WithTimeout(c.ctx, RootsLimit)
 		c.rootsDone = done.Done()
 		go func() {
 			c.answerRoots(question)
-			time.AfterFunc(rootsApplyDelay, finish)
+			time.AfterFunc(RootsDelay, finish)
 		}()
 	case c.config.Ask != nil:
 		go c.answer(c.ctx, question, c.config.Ask)
@@ -82,7 +82,7 @@ func (c *Conn) syncSession(ctx context.Context, caller mcp.Caller) {
 
 	for _, question := range held {
 		c.answer(ctx, question, caller.Ask)
-		time.Sleep(rootsApplyDelay)
+		time.Sleep(RootsDelay)
 	}
 	if newLevel && c.server.Capabilities.Has("logging") {
 		// If it refuses, we still filter its messages ourselves.
