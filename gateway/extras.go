@@ -13,11 +13,6 @@ import (
 	"toolfunnel/mcp/server"
 )
 
-// extraLists gives the field in which each of these methods answers.
-var extraLists = map[string]string{
-	"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates",
-}
-
 var extraMethods = []string{
 	"prompts/list", "prompts/get", "resources/list", "resources/templates/list",
 	"resources/read", "resources/subscribe", "resources/unsubscribe", "completion/complete",

@@ -8,6 +8,7 @@ import (
 	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
+	"toolfunnel/mcp/relay"
 	"toolfunnel/mcp/server"
 	"toolfunnel/mcp/upstream"
 )
@@ -138,7 +139,7 @@ func (s *Session) handleOther(ctx context.Context, c *catalog.Catalog, req *serv
 // handleWrapped passes a request on. A list comes back in its pinned wording.
 func (s *Session) handleWrapped(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
 	m := c.Members[0]
-	if list, isList := extraLists[req.Method]; isList {
+	if list, isList := relay.Lists[req.Method]; isList {
 		if err := m.Ready(ctx); err != nil {
 			return nil, err
 		}
@@ -146,7 +147,7 @@ func (s *Session) handleWrapped(ctx context.Context, c *catalog.Catalog, req *se
 		if err != nil || !result.Has(list) {
 			return result, err
 		}
-		return result.With(list, m.Guard(list, result.Get(list))), nil
+		return result.With(list, m.Store().Guard(list, result.Get(list))), nil
 	}
 	return s.forward(ctx, c, m, req, req.Params)
 }

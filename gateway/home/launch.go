@@ -77,6 +77,7 @@ func (s *Servers) Wrapping(command *Upstream) *Upstream {
 	u.Env = command.Env
 	u.Cwd = command.Cwd
 	u.Share = command.Share // how it is served is settled at the launch
+	u.ClientEntry = command.ClientEntry
 	u.Wrapped = true
 	return u
 }

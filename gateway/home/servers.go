@@ -69,6 +69,8 @@ type Upstream struct {
 
 	// Wrapped is set if a client has handed us the command. Its variables and time limits are then the client's.
 	Wrapped bool `json:"-"`
+	// ClientEntry is a digest of a wrapped server's entry in its client's file, or "" if that was not found.
+	ClientEntry string `json:"-"`
 	// Problem is why an entry found on disk cannot start.
 	Problem error `json:"-"`
 	// SecretRevisions is new whenever a secret that the entry names has been set or removed.

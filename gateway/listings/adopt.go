@@ -19,7 +19,7 @@ func (k Known) seenAt() time.Time {
 
 // Adopt takes over what another gateway has seen of the upstream since, and reports whether there was any.
 // It is for an overview of the home, which may lack a client's variables, project or capabilities.
-// With anyLaunch, what was seen before the last edit of the upstreams counts too.
+// With anyLaunch, wrapped servers count too, and so does what was seen before the last edit of the upstreams.
 func (s *Store) Adopt(anyLaunch bool) (adopted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -37,7 +37,7 @@ func (s *Store) Adopt(anyLaunch bool) (adopted bool) {
 		}
 		// Another key from before the last edit may be that of a command which has been replaced.
 		isReplaced := !anyLaunch && path != s.path && info.ModTime().Before(config.ModTime())
-		if isReplaced || info.ModTime().Equal(s.adopted[path]) {
+		if isReplaced || info.ModTime().Before(s.record.ListedAt.Add(-time.Minute)) || info.ModTime().Equal(s.adopted[path]) {
 			continue
 		}
 		if s.adopted == nil {
@@ -45,20 +45,22 @@ func (s *Store) Adopt(anyLaunch bool) (adopted bool) {
 		}
 		s.adopted[path] = info.ModTime()
 		var other record
-		if data, err := os.ReadFile(path); err == nil && rawjson.Unmarshal(data, &other) == nil {
-			adopted = s.adoptLocked(other.Known) || adopted
+		data, err := os.ReadFile(path)
+		if err == nil && rawjson.Unmarshal(data, &other) == nil && (anyLaunch || other.Command == "") {
+			adopted = s.adoptLocked(other) || adopted
 		}
 	}
 	return adopted
 }
 
-func (s *Store) adoptLocked(other Known) bool {
+func (s *Store) adoptLocked(other record) bool {
 	own := &s.record
 	hasNewerListing := other.Listing != nil && other.ListedAt.After(own.ListedAt)
 	isNewer := other.seenAt().After(own.seenAt())
 	if hasNewerListing {
 		own.Listing = other.Listing
 		own.ListedAt = other.ListedAt
+		own.Command = other.Command
 	}
 	if isNewer {
 		own.Failure = other.Failure
@@ -69,7 +71,7 @@ func (s *Store) adoptLocked(other Known) bool {
 	} else if isNewer {
 		s.showLocked(s.Known().Listing)
 	}
-	if hasNewerListing && own.Failure != nil { // it could not be listed from here, now or after the next edit
+	if hasNewerListing && own.Failure != nil && own.Command == "" { // it could not be listed from here, now or after the next edit
 		own.Unreviewed = true
 		s.saveLocked()
 	}

@@ -36,12 +36,21 @@ type record struct {
 	Known `json:",embed"`
 	// Unreviewed is set if something awaited review when it was listed. If not, the pins need not be read.
 	Unreviewed bool `json:"unreviewed,omitzero"`
+	// Command is that of a wrapped server, as in pins.Offer.
+	Command string `json:"command,omitzero"`
+}
+
+func (r record) offer() pins.Offer {
+	offer := r.Listing.offer()
+	offer.Command = r.Command
+	return offer
 }
 
 // Store is what is known of one upstream, launched in one way.
 type Store struct {
 	home     *home.Home
 	upstream string
+	command  string
 	path     string
 	known    atomic.Pointer[Known] // nil until it is loaded
 
@@ -52,8 +61,10 @@ type Store struct {
 }
 
 // Open reads nothing yet. The key tells apart the ways in which the upstream is launched.
-func Open(h *home.Home, upstream, key string) *Store {
-	return &Store{home: h, upstream: upstream, path: h.Path(Dir + "/" + filePrefix(upstream) + key + ".json")}
+// The command is as in pins.Offer.
+func Open(h *home.Home, upstream, key, command string) *Store {
+	path := h.Path(Dir + "/" + filePrefix(upstream) + key + ".json")
+	return &Store{home: h, upstream: upstream, command: command, path: path}
 }
 
 func filePrefix(upstream string) string {
@@ -69,7 +80,7 @@ func Latest(h *home.Home, upstream string) (latest Known) {
 		if !isOurs || filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		store := Open(h, upstream, key)
+		store := Open(h, upstream, key, "")
 		store.Refresh()
 		known := store.Known()
 		if known.ListedAt.After(latest.ListedAt) || latest.Listing == nil && known.FailedAt.After(latest.FailedAt) {
@@ -123,7 +134,7 @@ func (s *Store) loadLocked() {
 
 func (s *Store) reviewLocked() *Listing {
 	s.pinsStamp = home.StampOf(pins.Path(s.home, s.upstream))
-	return s.record.Listing.guarded(pins.Compare(s.home, s.upstream, s.record.Listing.offer()))
+	return s.record.Listing.guarded(pins.Compare(s.home, s.upstream, s.record.offer()))
 }
 
 func (s *Store) showLocked(listing *Listing) {
@@ -147,10 +158,10 @@ func (s *Store) Update(ctx context.Context, capabilities []string, edit func(*Li
 		*live = *previous
 	}
 	edit(live)
-	if err := pins.Observe(ctx, s.home, s.upstream, capabilities, live.offer()); err != nil && ctx.Err() == nil {
+	s.record = record{Known: Known{Listing: live, ListedAt: time.Now()}, Command: s.command}
+	if err := pins.Observe(ctx, s.home, s.upstream, capabilities, s.record.offer()); err != nil && ctx.Err() == nil {
 		slog.Warn("could not record an upstream's pins", "upstream", s.upstream, "cause", err)
 	}
-	s.record = record{Known: Known{Listing: live, ListedAt: time.Now()}}
 	after := s.reviewLocked()
 	s.record.Unreviewed = after.Reviews.Any()
 	if previous != nil && same(previous, live) && same(before.Reviews, after.Reviews) {
@@ -166,22 +177,9 @@ func (s *Store) Fail(failure *problem.Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loadLocked()
+	s.record.Command = s.command
 	s.record.Failure = failure
 	s.record.FailedAt = time.Now()
 	s.showLocked(s.Known().Listing)
 	s.saveLocked()
-}
-
-// Guard holds one page of prompts, resources or resourceTemplates against the
-// pins. It is for a list that goes to the client as the upstream has just sent it.
-func (s *Store) Guard(field string, page rawjson.Value) rawjson.Value {
-	var offer pins.Offer
-	lists := map[string]*[]rawjson.Object{
-		"prompts": &offer.Prompts, "resources": &offer.Resources, "resourceTemplates": &offer.Templates,
-	}
-	for _, item := range rawjson.Items(page) {
-		*lists[field] = append(*lists[field], rawjson.Members(item))
-	}
-	offer = pins.Compare(s.home, s.upstream, offer).Guard(offer)
-	return rawjson.Marshal(*lists[field])
 }

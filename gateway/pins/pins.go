@@ -22,9 +22,20 @@ import (
 // Some servers list a resource for every file. Past this many texts, new ones are not pinned.
 const maxTexts = 2000
 
-// file is the pins of one upstream.
+// The pins of this many commands are kept under one name: the latest to be first seen.
+const maxWrapped = 20
+
+// file is the pins under one upstream's name.
 type file struct {
-	Version int `json:"version"`
+	Version int    `json:"version"`
+	Own     server `json:",embed"`
+	// Wrapped are the servers that clients run in place under the name.
+	Wrapped []*server `json:"wrapped,omitempty"`
+}
+
+// server is the pins of one server.
+type server struct {
+	Command string `json:"command,omitzero"` // as in Offer
 	// Capabilities are those that clients have declared to the upstream so far.
 	Capabilities []string       `json:"capabilities"`
 	Tools        map[string]pin `json:"tools"`
@@ -33,7 +44,7 @@ type file struct {
 	Texts        map[string]pin `json:"texts,omitempty"`
 	PendingTexts pending        `json:"pendingTexts,omitempty"`
 
-	seen bool // the upstream has been listed before
+	seen bool // it has been listed before
 }
 
 // pending is what awaits review, by the capabilities of the client that saw it.
@@ -59,9 +70,47 @@ func Path(h *home.Home, upstream string) string {
 	return h.Path("mcp/pins/" + url.QueryEscape(upstream) + ".pins.json")
 }
 
-func newFile() *file {
-	return &file{
-		Version: 1, Tools: map[string]pin{}, Pending: pending{}, Texts: map[string]pin{}, PendingTexts: pending{},
+func newServer(command string) *server {
+	return &server{
+		Command: command, Tools: map[string]pin{}, Pending: pending{}, Texts: map[string]pin{}, PendingTexts: pending{},
+	}
+}
+
+func newFile() *file { return &file{Version: 1, Own: *newServer("")} }
+
+func (f *file) servers() []*server { return append([]*server{&f.Own}, f.Wrapped...) }
+
+// serverOf adds the command's pins if there are none.
+func (f *file) serverOf(command string) *server {
+	for _, s := range f.servers() {
+		if s.Command == command {
+			return s
+		}
+	}
+	added := newServer(command)
+	f.Wrapped = append(f.Wrapped[max(len(f.Wrapped)+1-maxWrapped, 0):], added)
+	return added
+}
+
+func (f *file) sections() (sections []section) {
+	for _, s := range f.servers() {
+		sections = append(sections, s.tools(), s.texts())
+	}
+	return sections
+}
+
+// complete gives the wrapped servers the parts that their file leaves out when they are empty.
+func (f *file) complete() {
+	f.Own.seen = len(f.Wrapped) == 0 || len(f.Own.Texts)+len(f.Own.Tools) > 0
+	for i, stored := range f.Wrapped {
+		s := newServer(stored.Command)
+		s.Capabilities = stored.Capabilities
+		s.seen = true
+		maps.Copy(s.Tools, stored.Tools)
+		maps.Copy(s.Pending, stored.Pending)
+		maps.Copy(s.Texts, stored.Texts)
+		maps.Copy(s.PendingTexts, stored.PendingTexts)
+		f.Wrapped[i] = s
 	}
 }
 
@@ -80,13 +129,15 @@ func read(path string) (*file, error) {
 	if err == nil {
 		err = rawjson.Unmarshal(data, f)
 	}
-	if err == nil && (f.Tools == nil || f.Pending == nil || f.Texts == nil || f.PendingTexts == nil) {
+	own := f.Own
+	isWhole := own.Tools != nil && own.Pending != nil && own.Texts != nil && own.PendingTexts != nil
+	if err == nil && (!isWhole || slices.Contains(f.Wrapped, nil)) {
 		err = errors.New("it has null in place of an object")
 	}
 	if err != nil {
 		return newFile(), fmt.Errorf("%s: %w. Correct it, or delete it to trust the tools as they are now", path, err)
 	}
-	f.seen = true
+	f.complete()
 	return f, nil
 }
 
@@ -107,15 +158,15 @@ func update(ctx context.Context, h *home.Home, upstream string, change func(*fil
 	})
 }
 
-// section is the tools of a file, or its texts.
+// section is the tools of a server, or its texts.
 type section struct {
 	pins    map[string]pin
 	pending pending
 	isText  bool
 }
 
-func (f *file) tools() section { return section{f.Tools, f.Pending, false} }
-func (f *file) texts() section { return section{f.Texts, f.PendingTexts, true} }
+func (s *server) tools() section { return section{s.Tools, s.Pending, false} }
+func (s *server) texts() section { return section{s.Texts, s.PendingTexts, true} }
 
 func (s section) accept(change Change) {
 	s.pins[change.Tool] = pin{Definition: change.Current, Accepted: append(s.pins[change.Tool].Accepted, change.Digest)}
@@ -164,33 +215,35 @@ func (s section) observe(shape string, definitions []rawjson.Object, trust func(
 // new resources, which come and go with a server's data.
 func Observe(ctx context.Context, h *home.Home, upstream string, capabilities []string, offer Offer) error {
 	return update(ctx, h, upstream, func(f *file) {
-		trustNew := !f.seen
+		s := f.serverOf(offer.Command)
+		trustNew := !s.seen
 		for _, capability := range capabilities {
-			if !slices.Contains(f.Capabilities, capability) {
+			if !slices.Contains(s.Capabilities, capability) {
 				trustNew = true
-				f.Capabilities = append(f.Capabilities, capability)
+				s.Capabilities = append(s.Capabilities, capability)
 			}
 		}
 		isPrompt := func(name string) bool { return strings.HasPrefix(name, promptPrefix) }
-		hadPrompts := slices.ContainsFunc(slices.Collect(maps.Keys(f.Texts)), isPrompt)
+		hadPrompts := slices.ContainsFunc(slices.Collect(maps.Keys(s.Texts)), isPrompt)
 		shape := strings.Join(capabilities, ",")
-		f.tools().observe(shape, offer.Tools, func(string) bool { return trustNew })
-		f.texts().observe(shape, offer.texts(), func(name string) bool { return trustNew || !hadPrompts || !isPrompt(name) })
+		s.tools().observe(shape, offer.Tools, func(string) bool { return trustNew })
+		s.texts().observe(shape, offer.texts(), func(name string) bool { return trustNew || !hadPrompts || !isPrompt(name) })
 	})
 }
 
 // Compare returns what awaits review in an offer. If the pins cannot be read, everything does.
 func Compare(h *home.Home, upstream string, offer Offer) Reviews {
 	f, err := read(Path(h, upstream))
-	if err == nil && !f.seen {
+	s := f.serverOf(offer.Command)
+	if err == nil && !s.seen {
 		return Reviews{}
 	}
 	reviews := Reviews{Tools: map[string]Change{}, Texts: map[string]Change{}}
-	for _, change := range f.tools().changes(offer.Tools) {
+	for _, change := range s.tools().changes(offer.Tools) {
 		reviews.Tools[change.Tool] = change
 	}
-	held := f.texts().awaiting()
-	for _, change := range f.texts().changes(offer.texts()) {
+	held := s.texts().awaiting()
+	for _, change := range s.texts().changes(offer.texts()) {
 		isHeld := slices.ContainsFunc(held, func(other Change) bool { return other.Tool == change.Tool })
 		if err != nil || isHeld || !change.IsNew() {
 			reviews.Texts[change.Tool] = change
@@ -202,14 +255,22 @@ func Compare(h *home.Home, upstream string, offer Offer) Reviews {
 // Pending returns what any gateway has seen of an upstream that awaits review.
 func Pending(h *home.Home, upstream string) ([]Change, error) {
 	f, err := read(Path(h, upstream))
-	return append(f.tools().awaiting(), f.texts().awaiting()...), err
+	var changes []Change
+	for _, s := range f.sections() {
+		for _, change := range s.awaiting() {
+			if !slices.ContainsFunc(changes, func(other Change) bool { return other.Digest == change.Digest }) {
+				changes = append(changes, change)
+			}
+		}
+	}
+	return changes, err
 }
 
 // Accept pins the pending definitions with the given digests: those that the
 // person was shown, and not whatever the upstream has sent since.
 func Accept(ctx context.Context, h *home.Home, upstream string, digests []string) error {
 	return update(ctx, h, upstream, func(f *file) {
-		for _, s := range []section{f.tools(), f.texts()} {
+		for _, s := range f.sections() {
 			for _, change := range s.awaiting() {
 				if slices.Contains(digests, change.Digest) {
 					s.accept(change)
@@ -223,11 +284,13 @@ func Accept(ctx context.Context, h *home.Home, upstream string, digests []string
 // Names lists every tool that an upstream has been seen to have, and reports whether it has ever been listed.
 func Names(h *home.Home, upstream string) (names []string, seen bool) {
 	f, _ := read(Path(h, upstream)) // a broken file counts as none
-	names = slices.Sorted(maps.Keys(f.Tools))
-	for _, change := range f.tools().awaiting() {
-		if change.IsNew() {
+	for _, s := range f.servers() {
+		seen = seen || s.seen
+		names = slices.AppendSeq(names, maps.Keys(s.Tools))
+		for _, change := range s.tools().awaiting() {
 			names = append(names, change.Tool)
 		}
 	}
-	return names, f.seen
+	slices.Sort(names)
+	return slices.Compact(names), seen
 }

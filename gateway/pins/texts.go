@@ -8,6 +8,9 @@ import (
 
 // Offer is all that an upstream says of itself and that a model may read.
 type Offer struct {
+	// Command tells apart the servers that clients wrap under the upstream's name. Each has pins of its own.
+	Command string
+
 	Instructions                         string
 	Tools, Prompts, Resources, Templates []rawjson.Object
 }

@@ -56,7 +56,7 @@ func (p *Pool) cacheKey(u *home.Upstream) string {
 	if inOneFolder.VariesByProject() || u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
 		project = p.options.ProjectDir
 	}
-	return home.Key(u.LaunchKey(), project, shape)
+	return home.Key(u.LaunchKey(), u.ClientEntry, project, shape)
 }
 
 // ErrInPlace is the failure to start a server of which the home has only the settings.
@@ -133,6 +133,9 @@ func (l *Launch) limitStart(ctx context.Context) (context.Context, context.Cance
 func (p *process) connect(ctx context.Context) (connection, error) {
 	m, u := p.member, p.launch.Upstream
 	options := m.pool.options
+	if options.Relay != nil {
+		return options.Relay.Connect(ctx, u.ID, Command(u), func() { signal(p.changes) })
+	}
 	known := m.store.Known()
 	config := upstream.Config{
 		Era: eraFor(u, known), Client: m.client, Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,

@@ -57,11 +57,6 @@ func (m *Member) Config() *home.Upstream { return m.config.Load() }
 // Listing is the latest known listing as of the pool's last Refresh, or nil.
 func (m *Member) Listing() *listings.Listing { return m.store.Known().Listing }
 
-// Guard is listings.Store.Guard.
-func (m *Member) Guard(field string, page rawjson.Value) rawjson.Value {
-	return m.store.Guard(field, page)
-}
-
 // Launch says how the upstream was last started, or is nil.
 func (m *Member) Launch() *Launch {
 	m.mu.Lock()

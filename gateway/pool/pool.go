@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway/share"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
+	"toolfunnel/mcp/relay"
 )
 
 // Events is how a pool reports to its client. The functions must not block.
@@ -33,6 +34,8 @@ type Options struct {
 	Congested  func() bool // as in upstream.Config
 	// Ask puts a question that belongs to no call to the client. It may be nil.
 	Ask func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
+	// Relay, if set, is the line to the one upstream, which then talks to the client itself.
+	Relay *relay.Relay
 }
 
 // Pool is the upstreams of one client.
@@ -127,7 +130,7 @@ func (p *Pool) Sync(upstreams []*home.Upstream, identity rawjson.Value, wrapped 
 
 func (p *Pool) newMember(u *home.Upstream, client mcp.Client) *Member {
 	m := &Member{pool: p, id: u.ID, cacheKey: p.cacheKey(u), client: client}
-	m.store = listings.Open(p.home, u.ID, m.cacheKey)
+	m.store = listings.Open(p.home, u.ID, m.cacheKey, commandKey(u))
 	m.ctx, m.cancel = context.WithCancel(p.ctx)
 	m.state.subscriptions = map[string]bool{}
 	return m

@@ -45,7 +45,7 @@ func (m *Member) Status() Status {
 	switch conn := running.conn.(type) {
 	case *share.Conn:
 		status.Host, status.PID, status.Stderr = conn.Process()
-	case *upstream.Conn:
+	case interface{ Child() upstream.Child }:
 		if child := conn.Child(); child != nil {
 			status.PID = child.PID()
 			status.Stderr = child.Stderr()

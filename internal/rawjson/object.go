@@ -3,6 +3,7 @@
 package rawjson
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -84,6 +85,11 @@ func (o Object) Without(names ...string) Object {
 // Only returns the named members.
 func (o Object) Only(names ...string) Object {
 	return slices.DeleteFunc(slices.Clone(o), func(m Member) bool { return !slices.Contains(names, m.Name) })
+}
+
+// Identical reports whether two objects have the same members in the same order, byte for byte.
+func (o Object) Identical(other Object) bool {
+	return slices.EqualFunc(o, other, func(a, b Member) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) })
 }
 
 // Size is about the length of the encoded object.

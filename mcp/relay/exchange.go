@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -94,6 +93,9 @@ type exchangeKey struct{}
 
 // Within returns the context in which Run.Call sends this request. Call done once it is answered.
 func (e *Exchange) Within(ctx context.Context) (_ context.Context, done func()) {
+	if e.IsRecalled() {
+		return ctx, func() {}
+	}
 	return context.WithValue(ctx, exchangeKey{}, e), e.markSent
 }
 
@@ -121,7 +123,7 @@ func (e *Exchange) Reply(result rawjson.Object, err error) *mcp.Message {
 	answer, isAnswer := errors.AsType[*mcp.Error](err)
 	switch own := e.response; {
 	case own == nil:
-	case own.Error == nil && err == nil && Unchanged(own.Result, result):
+	case own.Error == nil && err == nil && own.Result.Identical(result):
 		return own
 	case own.Error != nil && isAnswer && sameError(own.Error, answer):
 		return own
@@ -130,13 +132,6 @@ func (e *Exchange) Reply(result rawjson.Object, err error) *mcp.Message {
 		result = result.With("resultType", rawjson.Quote("complete"))
 	}
 	return mcp.Response(e.request.ID, result, err)
-}
-
-// Unchanged reports whether two objects have the same members, byte for byte.
-func Unchanged(a, b rawjson.Object) bool {
-	return slices.EqualFunc(a, b, func(x, y rawjson.Member) bool {
-		return x.Name == y.Name && bytes.Equal(x.Value, y.Value)
-	})
 }
 
 func sameError(a, b *mcp.Error) bool {
