@@ -15,6 +15,7 @@ import (
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/metatools"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
@@ -111,7 +112,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	b.tools = &metatools.Server{Survey: s.survey, Gate: &gate.Gate{
 		Home: s.gateway.Home, Tools: gateTools{s}, Session: b.hooks, Shared: options.Shared,
 		App: s.gateway.Approver, Emit: s.gateway.Report, NotAdmin: s.options.NotAdmin, Waiting: &s.gateway.waiting,
-		History: &s.gateway.history,
+		History: &s.gateway.history, Except: ops.Ops{Home: s.gateway.Home, Via: ops.ViaUI}.Except,
 	}}
 	s.scope = nil
 	if old == nil && s.peer != nil {

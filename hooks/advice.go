@@ -59,7 +59,6 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	globLike      = lazy(`^[\w -]*([\w-][*?][\w -]*)+$`)
 	entryVariable = lazy(
 		`\$\{(PROJECT_DIR|CLAUDE_PROJECT_DIR|TOOLFUNNEL_HOME|HOOKS_DIR|HOME|(env|secret|file|cmd):[^}]+)\}`)
 	looksLikePath = lazy(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
@@ -82,13 +81,10 @@ func (h *Hook) matcherAdvice(known Known) (advice []*problem.Error) {
 		if matchesAll(text) || isClaudeCodes || slices.ContainsFunc(known.Tools, matches) {
 			continue
 		}
-		mayBeUnlisted := slices.ContainsFunc(known.Unlisted, func(id string) bool { return strings.Contains(text, id+"_") })
-		switch {
-		case globLike().MatchString(text) && !h.UsesClaudeNames():
-			advice = append(advice,
-				problem.New(Mistaken, "the matcher %q matches no tool: it is a regular expression, not a glob", text).
-					WithField("matcher").WithCure("write %s", strings.NewReplacer("*", ".*", "?", ".").Replace(text)))
-		case !mayBeUnlisted:
+		mayBeUnlisted := slices.ContainsFunc(known.Unlisted, func(id string) bool {
+			return strings.Contains(text, id+"_") || MayFitToolOf(text, id)
+		})
+		if !mayBeUnlisted {
 			advice = append(advice, problem.New(Doubtful, "the matcher %q matches no tool", text).
 				WithField("matcher").WithCure("%s", known.guess(text)))
 		}

@@ -22,6 +22,7 @@ type Call struct {
 	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
 	HadSecret bool
 	Paths     argpaths.Tool
+	Guarded   []string       // further files and folders that count as the config home
 	Disk      *argpaths.Disk // nil is the disk as it is now
 	Memory    *Memory
 	At        time.Time // when it is judged; zero is now

@@ -179,12 +179,12 @@ func concernsMCP(spec Spec) bool {
 	if spec.If != "" && !strings.HasPrefix(spec.If, "mcp__") && !strings.HasPrefix(spec.If, "*") {
 		return false
 	}
-	m, err := compileMatcher(spec.Matcher, true)
+	m, err := compileMatcher(Spec{Matcher: spec.Matcher, Names: ClaudeCode})
 	switch {
 	case err != nil || strings.Contains(spec.Matcher, "mcp"):
 		return true
 	case m.pattern == nil:
-		return m.names == nil
+		return m.globs == nil
 	}
 	if anyTool, _ := m.matches("mcp__server__tool"); anyTool {
 		return true

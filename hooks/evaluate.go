@@ -94,7 +94,7 @@ func (e *evaluator) workOut(name string) (any, error) {
 	case "has_secret":
 		return call.HadSecret || len(redact.Shapes(inputText(call.Input))) > 0, nil
 	case "names_home":
-		return e.reader().TouchesHome(e.set.outsideHome...)
+		return e.reader().TouchesHome(slices.Concat(e.set.outsideHome, call.Guarded)...)
 	case "touches":
 		return e.reader().Touches, nil
 	case "outside":

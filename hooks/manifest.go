@@ -56,6 +56,8 @@ type Spec struct {
 
 	Client  string `json:"client,omitzero"`  // if set, the hook is only for this client, such as claude-code
 	Project string `json:"project,omitzero"` // if set, it is only for clients that work in this folder or below
+	// ClientTools makes the hook concern a client's own shell, editor and fetches too, where they are guarded.
+	ClientTools bool `json:"clientTools,omitzero"`
 
 	Command   string   `json:"command,omitzero"`
 	Args      []string `json:"args,omitzero"`      // if present, Command is a program and no shell is used
@@ -125,7 +127,7 @@ func New(spec Spec) *Hook {
 	}
 	return &Hook{
 		Spec:    spec,
-		matcher: sync.OnceValues(func() (*matcher, error) { return compileMatcher(spec.Matcher, spec.UsesClaudeNames()) }),
+		matcher: sync.OnceValues(func() (*matcher, error) { return compileMatcher(spec) }),
 		rule:    sync.OnceValues(func() (*rule, error) { return compileRule(spec.When) }),
 	}
 }
@@ -220,7 +222,7 @@ func readSpec(raw rawjson.Value, spec *Spec) error {
 func salvageSpec(entry rawjson.Object) Spec {
 	spec := Spec{
 		ID: entry.Text("id"), Event: entry.Text("event"), Matcher: entry.Text("matcher"), Names: entry.Text("names"),
-		Client: entry.Text("client"), Project: entry.Text("project"),
+		Client: entry.Text("client"), Project: entry.Text("project"), ClientTools: entry.IsTrue("clientTools"),
 		Enabled: entry == nil || entry.Get("enabled") != nil && entry.Get("enabled").Kind() != 'f',
 	}
 	if names := entry.Get("names"); names != nil && names.Kind() != '"' {

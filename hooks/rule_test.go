@@ -129,7 +129,7 @@ func TestAdvice(t *testing.T) {
 	}{
 		{matcher: "up_w.* | Echo"},
 		{matcher: "new_tool"},
-		{matcher: "up_*", code: Mistaken, cure: "up_.*"},
+		{matcher: "up_*|new*"},
 		{matcher: "ECHO", code: Doubtful, cure: "Echo"},
 		{matcher: "Echo|write", code: Doubtful, cure: "up_write"},
 		{when: "input_text matches `\\bDROP\\b` || len(split(input_text, '\\t')) > 9"},

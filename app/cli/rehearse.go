@@ -66,12 +66,13 @@ func (e *env) ruleToRehearse(
 	}
 	spec.Decision = cmp.Or(described.decision(), spec.Decision)
 	for flag, apply := range map[string]func(){
-		"matcher": func() { spec.Matcher = described.spec.Matcher },
-		"client":  func() { spec.Client = described.spec.Client },
-		"project": func() { spec.Project = described.project() },
-		"when":    func() { spec.When = described.spec.When },
-		"except":  func() { spec.Except = described.spec.Except },
-		"names":   func() { spec.Names = described.spec.Names },
+		"matcher":      func() { spec.Matcher = described.spec.Matcher },
+		"client":       func() { spec.Client = described.spec.Client },
+		"project":      func() { spec.Project = described.project() },
+		"client-tools": func() { spec.ClientTools = described.spec.ClientTools },
+		"when":         func() { spec.When = described.spec.When },
+		"except":       func() { spec.Except = described.spec.Except },
+		"names":        func() { spec.Names = described.spec.Names },
 	} {
 		if given(flag) {
 			apply()

@@ -10,7 +10,6 @@ import (
 
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/names"
 	"toolfunnel/tools"
 )
 
@@ -42,11 +41,7 @@ func (m *Manager) snapshot() (*home.Snapshot, error) {
 func reachable(snapshot *home.Snapshot, l launch) []*home.Upstream {
 	profile, _ := snapshot.Settings.Profile(l.flag(profileFlag)) // the status names one that is unknown
 	return slices.DeleteFunc(slices.Clone(snapshot.Servers.Upstreams), func(u *home.Upstream) bool {
-		namesTool := slices.ContainsFunc(profile.Tools, func(pattern string) bool {
-			isAlias := func(row home.Exposure) bool { return row.Upstream == u.ID && row.As == pattern }
-			return len(toolsAfter(pattern, names.Prefix(u.ID))) > 0 || slices.ContainsFunc(snapshot.Servers.Expose, isAlias)
-		})
-		inProfile := !profile.Limits() || slices.Contains(profile.Upstreams, u.ID) || namesTool
+		inProfile := profile.Reaches(u.ID, snapshot.Servers.Expose)
 		return !u.IsEnabled() || u.Problem != nil || !inProfile || cmp.Or(l.flag(wrapFlag), u.ID) != u.ID
 	})
 }

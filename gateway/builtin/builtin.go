@@ -20,6 +20,9 @@ type Env struct {
 	VisibleTool, VisibleUpstream func(id string) bool
 }
 
+// ModelOps are the operations as a model reaches them.
+func ModelOps(h *home.Home) ops.Ops { return ops.Ops{Home: h, Via: ops.ViaModel} }
+
 // Function is one built-in.
 type Function struct {
 	Instructions string

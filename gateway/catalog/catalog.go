@@ -86,13 +86,12 @@ func (c *Catalog) addUpstreams() {
 			continue
 		}
 		upstream := m.Config().ID
-		whole := c.HasUpstream(upstream)
 		for _, definition := range listing.Tools {
 			given := table.Give(names.Tool{Upstream: upstream, Original: definition.Text("name")})
-			if !whole && !c.HasTool(given.Name) {
+			t := c.upstreamTool(m, given, definition)
+			if !c.Profile.Has(t.Names) {
 				continue
 			}
-			t := c.upstreamTool(m, given, definition)
 			if change, pending := listing.Reviews.Tools[given.Original]; pending {
 				if change.HasProseName() {
 					continue
@@ -110,11 +109,19 @@ func (c *Catalog) upstreamTool(m *pool.Member, given names.Given, definition raw
 		ID: given.Name, Name: given.Name, Category: UpstreamCategory + given.Upstream, Curated: given.Curated,
 		Member: m, Definition: definition,
 	}
-	plain := names.Default(given.Upstream, given.Original)
-	t.Names = hooks.Tool{Name: given.Name, Default: plain, Upstream: given.Upstream, Original: given.Original}
-	if given.Name != plain || c.Wrapped != "" {
+	t.Names = hooks.UpstreamTool(given.Upstream, given.Original, given.Name)
+	if c.Wrapped != "" {
 		t.Names.ID = given.Original
 	}
+	return t
+}
+
+// UnlistedTool is a tool that the server in place has not listed. The server itself says whether it has one.
+func (c *Catalog) UnlistedTool(name string) *Tool {
+	m := c.Members[0]
+	given := c.Names().Give(names.Tool{Upstream: m.Config().ID, Original: name})
+	t := c.upstreamTool(m, given, rawjson.Of("name", name))
+	t.Enabled = given.Dials(c.State).IsEnabled() && c.Profile.Has(t.Names) && !m.Config().HoldChanged
 	return t
 }
 

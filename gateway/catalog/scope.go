@@ -3,13 +3,10 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/hooks"
 	"toolfunnel/internal/paths"
 )
 
@@ -86,7 +83,8 @@ func NewScope(snapshot *home.Snapshot, request Request) *Scope {
 	s.Surface = cmp.Or(request.Surface, s.Profile.Surface, quirks.Lean)
 	seen := map[string]bool{}
 	for _, u := range snapshot.Servers.Upstreams {
-		if u.IsEnabled() && request.offers(u) && !seen[u.ID] && s.reaches(u.ID) && (s.Wrapped == "" || s.Wrapped == u.ID) {
+		isReached := s.Profile.Reaches(u.ID, snapshot.Servers.Expose) && (s.Wrapped == "" || s.Wrapped == u.ID)
+		if u.IsEnabled() && isReached && !seen[u.ID] && request.offers(u) {
 			s.Upstreams = append(s.Upstreams, u)
 			seen[u.ID] = true
 		}
@@ -120,28 +118,10 @@ func (s *Scope) standInPlace(request Request) {
 }
 
 // HasUpstream reports whether the profile has all of an upstream, with its resources and prompts.
-func (s *Scope) HasUpstream(id string) bool {
-	return !s.Profile.Limits() || slices.Contains(s.Profile.Upstreams, id)
-}
+func (s *Scope) HasUpstream(id string) bool { return s.Profile.HasUpstream(id) }
 
-// HasTool reports whether the profile names a tool, by its id or surfaced name.
-func (s *Scope) HasTool(name string) bool {
-	return !s.Profile.Limits() || slices.ContainsFunc(s.Profile.Tools, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched || pattern == name
-	})
-}
-
-// reaches reports whether the profile might have any tool of an upstream.
-func (s *Scope) reaches(id string) bool {
-	prefix := names.Prefix(id)
-	return s.HasUpstream(id) || slices.ContainsFunc(s.Profile.Tools, func(pattern string) bool {
-		literal, _, wild := strings.Cut(pattern, "*")
-		return strings.HasPrefix(literal, prefix) || wild && strings.HasPrefix(prefix, literal)
-	}) || slices.ContainsFunc(s.Servers.Expose, func(row home.Exposure) bool {
-		return row.Upstream == id && s.HasTool(row.Name())
-	})
-}
+// HasTool reports whether the profile has the local tool with that id.
+func (s *Scope) HasTool(id string) bool { return s.Profile.Has(hooks.Tool{Name: id, ID: id}) }
 
 // IsLean reports whether the client gets the meta-tools.
 func (s *Scope) IsLean() bool { return s.Wrapped == "" && s.Surface != quirks.Direct }

@@ -14,12 +14,14 @@ import (
 type compiled struct {
 	once      sync.Once
 	shape     *schema.Shape
+	arguments []string
 	validator *schema.Validator
 }
 
 func (t *Tool) compile() *compiled {
 	t.compiled.once.Do(func() {
 		t.compiled.shape = schema.ShapeOf(t.InputSchema())
+		t.compiled.arguments = t.compiled.shape.Names()
 		t.compiled.validator = new(schema.Validator)
 		if t.Entry != nil { // an upstream checks its own
 			t.compiled.validator = schema.Compile(t.InputSchema())
@@ -41,10 +43,13 @@ func (t *Tool) SchemaProblem() error {
 	return cmp.Or(t.compile().validator.Problem, t.ListingProblem())
 }
 
+// ArgumentNames are those that the tool's schema declares.
+func (t *Tool) ArgumentNames() []string { return t.compile().arguments }
+
 // Conform gives args the types that the tool's schema wants, so that the gate and the tool read
 // the same. If a guard reads them, one that cannot be given its type is an error.
 func (t *Tool) Conform(args rawjson.Value, isGuarded bool) (rawjson.Value, error) {
-	conformed := t.compile().shape.Conform(args)
+	conformed := t.compile().shape.Conform(args, isGuarded)
 	switch {
 	case conformed.Misspelt != nil:
 		return args, problem.InField("args", "wrong arguments for %s: %w", t.Name, conformed.Misspelt)

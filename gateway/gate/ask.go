@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -27,14 +26,15 @@ const howToApprove = "The user can open the ToolFunnel app and have you try agai
 	"or do it themselves with `toolfunnel tools run` in a terminal"
 
 var (
-	errDeclined    = errors.New("the user did not give it")
-	errNobodyToAsk = errors.New("this client cannot ask. " + howToApprove)
-	errNotShown    = errors.New("the user did not give it: this client declined at once, so they cannot have seen it. " +
+	errLeftToClient = errors.New("the client asks by itself")
+	errDeclined     = errors.New("the user did not give it")
+	errNobodyToAsk  = errors.New("this client cannot ask. " + howToApprove)
+	errNotShown     = errors.New("the user did not give it: this client declined at once, so they cannot have seen it. " +
 		howToApprove)
 )
 
 // getApproval asks a person, and then checks that what they approved is still allowed.
-func (p *passage) getApproval(ctx context.Context, questions []Question) error {
+func (p *pending) getApproval(ctx context.Context, questions []Question) error {
 	if p.Program != nil {
 		done, err := p.Program.takeTurn(ctx)
 		if err != nil {
@@ -45,10 +45,17 @@ func (p *passage) getApproval(ctx context.Context, questions []Question) error {
 	}
 	questions = p.gate.grants.open(p.tool.Names, questions)
 	approval := p.approval(questions)
+	if limit, has := ctx.Deadline(); has && limit.Before(approval.Deadline) {
+		approval.Deadline = limit
+	}
 	answer := AllowOnce
 	if len(questions) > 0 {
 		var err error
 		answer, err = p.ask(ctx, approval)
+		if errors.Is(err, errLeftToClient) {
+			p.leftToClient = append(p.leftToClient, questions...)
+			return nil
+		}
 		if err != nil {
 			reason := fmt.Sprintf("%s It needs a person's approval, and %v.", questions[0].Reason, err)
 			return &Denial{Hook: questions[0].Hook, Reason: strings.TrimSpace(reason)}
@@ -72,13 +79,13 @@ func (p *passage) getApproval(ctx context.Context, questions []Question) error {
 	return nil
 }
 
-func (p *passage) approval(questions []Question) Approval {
+func (p *pending) approval(questions []Question) Approval {
 	liftable := !slices.ContainsFunc(questions, func(question Question) bool { return !question.liftable })
 	approval := Approval{
 		Client: p.gate.Session.Client, Tool: p.tool.Names.Name, Upstream: p.tool.Names.Upstream,
 		Arguments: p.judged.Input, Questions: questions, Deadline: p.deadline(false),
 		OffersRun: liftable && p.Program != nil, OffersSession: liftable && !p.gate.Shared,
-		OffersAlways: liftable && !p.gate.NotAdmin, // it changes the policy, for everybody
+		OffersAlways: liftable && !p.gate.NotAdmin && p.gate.Except != nil, // it changes the policy, for everybody
 		Subject:      p.gate.Session.Subject,
 	}
 	if p.Program != nil {
@@ -87,7 +94,7 @@ func (p *passage) approval(questions []Question) Approval {
 	return approval
 }
 
-func (p *passage) remember(ctx context.Context, answer Answer, questions []Question) {
+func (p *pending) remember(ctx context.Context, answer Answer, questions []Question) {
 	switch answer {
 	case AllowRun:
 		p.Program.grants.add(p.tool.Names, questions)
@@ -101,18 +108,19 @@ func (p *passage) remember(ctx context.Context, answer Answer, questions []Quest
 		for _, question := range questions {
 			rules = append(rules, question.Hook)
 		}
-		if err := (ops.Ops{Home: p.gate.Home, Via: ops.ViaUI}).Except(ctx, p.tool.ID, rules...); err != nil {
+		if err := p.gate.Except(ctx, p.tool.Names.OwnName(), rules...); err != nil {
 			slog.Warn("the call is allowed, but only this once", "tool", p.tool.ID, "cause", err)
 		}
 	}
 }
 
 // deadline is when the client is about to give up on the call.
-func (p *passage) deadline(inItsForm bool) time.Time {
+func (p *pending) deadline(inItsForm bool) time.Time {
 	client := quirks.ByName(p.gate.Session.Client)
 	// A client that we do not know, and that asks for progress, is taken to wait or else to cancel.
 	heedsProgress := (client.ProgressResets || client.ID == "") && p.Params.Object("_meta").Has("progressToken")
-	if client.CallLimit == 0 || heedsProgress || inItsForm && client.FormStopsClock || p.Confirm != nil {
+	if client.CallLimit == 0 || heedsProgress || inItsForm && client.FormStopsClock || p.Confirm != nil ||
+		p.Foreign != nil { // whose limit is that of its context
 		return time.Now().Add(MaxWait)
 	}
 	began := p.began
@@ -131,10 +139,10 @@ type way func(context.Context, Approval) (Answer, error)
 
 // ask tries the running app, then the client, then an app that it starts.
 // Arguments that a client's form could not show go to the app first.
-func (p *passage) ask(ctx context.Context, approval Approval) (Answer, error) {
+func (p *pending) ask(ctx context.Context, approval Approval) (Answer, error) {
 	defer p.reportWaiting()()
 	ways := []way{p.inApp(false), p.inClient, p.inApp(true)}
-	if _, fits := approval.brief(); !fits && p.Confirm == nil {
+	if _, fits := approval.brief(); !fits && p.Confirm == nil && p.Foreign == nil {
 		ways = []way{p.inApp(true), p.inClient}
 	}
 	unasked := errNobodyToAsk
@@ -178,7 +186,7 @@ func until(ctx context.Context, deadline time.Time, ask func(context.Context) (A
 	return answer, err
 }
 
-func (p *passage) inApp(launch bool) way {
+func (p *pending) inApp(launch bool) way {
 	return func(ctx context.Context, approval Approval) (Answer, error) {
 		if p.gate.App == nil {
 			return Deny, ErrNoApp
@@ -189,7 +197,10 @@ func (p *passage) inApp(launch bool) way {
 	}
 }
 
-func (p *passage) inClient(ctx context.Context, approval Approval) (Answer, error) {
+func (p *pending) inClient(ctx context.Context, approval Approval) (Answer, error) {
+	if p.Foreign != nil && p.Foreign.ClientAsks {
+		return Deny, errLeftToClient
+	}
 	if p.Confirm == nil && !showsForms(p.Caller.Client()) {
 		return Deny, errNobodyToAsk
 	}
@@ -206,7 +217,7 @@ func (p *passage) inClient(ctx context.Context, approval Approval) (Answer, erro
 }
 
 // reportWaiting sends progress until stop is called, since some clients wait only while they hear some.
-func (p *passage) reportWaiting() (stop func()) {
+func (p *pending) reportWaiting() (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		ticker := time.NewTicker(progressInterval)

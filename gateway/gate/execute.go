@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"toolfunnel/gateway/builtin"
-	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/upstream"
@@ -15,7 +14,7 @@ import (
 )
 
 // execute runs a call that has been admitted, with the input that was judged.
-func (p *passage) execute(ctx context.Context) *response {
+func (p *pending) execute(ctx context.Context) *response {
 	tool, input := p.tool, p.judged.Input
 	switch {
 	case tool.Member != nil:
@@ -36,7 +35,7 @@ func (p *passage) execute(ctx context.Context) *response {
 	return p.enveloped(output)
 }
 
-func (p *passage) runBuiltin(ctx context.Context) *response {
+func (p *pending) runBuiltin(ctx context.Context) *response {
 	payload, err := p.tool.Builtin.Run(ctx, p.builtinEnv(), p.judged.Input)
 	if p.tool.IsManagement() && !p.tool.Annotations(p.judged.Input).IsTrue("readOnlyHint") {
 		p.gate.Tools.Catalog() // announces the change now
@@ -44,14 +43,14 @@ func (p *passage) runBuiltin(ctx context.Context) *response {
 	return p.enveloped(tools.Answer(payload, err))
 }
 
-func (p *passage) builtinEnv() builtin.Env {
+func (p *pending) builtinEnv() builtin.Env {
 	return builtin.Env{
-		Ops: ops.Ops{Home: p.gate.Home, Via: ops.ViaModel}, Snapshot: p.catalog.Snapshot,
+		Ops: builtin.ModelOps(p.gate.Home), Snapshot: p.catalog.Snapshot,
 		ProjectDir: p.gate.Session.ProjectDir, VisibleTool: p.catalog.HasTool, VisibleUpstream: p.catalog.HasUpstream,
 	}
 }
 
-func (p *passage) forward(ctx context.Context) *response {
+func (p *pending) forward(ctx context.Context) *response {
 	result, err := p.tool.Member.Call(ctx, upstream.Call{
 		Method: cmp.Or(p.Method, "tools/call"), Params: p.upstreamParams(),
 		Caller: discreetCaller{p.Caller, p.tokens()}, InputSchema: p.tool.InputSchema(),
@@ -73,16 +72,25 @@ func (p *passage) forward(ctx context.Context) *response {
 	case mcp.NeedsInput(result):
 		return &response{result: result.Only("resultType", "inputRequests", "requestState", "_meta"), unreviewed: true}
 	}
-	return &response{result: result, lean: p.Lean, method: p.Method}
+	return &response{result: result, lean: p.Lean, method: p.Method, unreviewed: announcesTask(result)}
 }
 
-func (p *passage) upstreamParams() rawjson.Object {
+func announcesTask(result rawjson.Object) bool {
+	isTask := result.Has("task") || result.Text("resultType") == "task"
+	return isTask && len(result.Only("content", "structuredContent", "contents", "messages")) == 0
+}
+
+func (p *pending) upstreamParams() rawjson.Object {
 	if p.Method != "" {
 		return append(p.Params.Without(SubjectFields...), rawjson.Members(p.judged.Input).Only(SubjectFields...)...)
 	}
-	params := p.Params.With("name", rawjson.Quote(p.tool.Names.Original)).With("arguments", p.judged.Input)
-	if p.catalog.Wrapped == "" || p.catalog.Hooks.ReadsResults(p.tool.Names) {
-		params = params.Without("task") // a task's result is fetched later, past the hooks
+	params := p.Params.With("name", rawjson.Quote(p.tool.Names.Original))
+	if !p.catalog.InPlace || params.Has("arguments") || len(rawjson.Members(p.judged.Input)) > 0 {
+		params = params.With("arguments", p.judged.Input)
+	}
+	// A task's result is fetched later. Only a relay in place brings it back to the hooks, with Outcome.Review.
+	if !p.catalog.InPlace && (p.catalog.Wrapped == "" || p.catalog.Hooks.ReadsResults(p.tool.Names)) {
+		params = params.Without("task")
 	}
 	return params
 }
@@ -91,17 +99,17 @@ func (p *passage) upstreamParams() rawjson.Object {
 var SubjectFields = []string{"uri", "name", "arguments"}
 
 // failure is the response of a tool that gave no result.
-func (p *passage) failure(err error) *response {
+func (p *pending) failure(err error) *response {
 	return &response{result: mcp.TextResult(err.Error(), true), err: err, lean: p.Lean}
 }
 
-func (p *passage) enveloped(output tools.Output) *response {
+func (p *pending) enveloped(output tools.Output) *response {
 	envelope := output.Envelope()
 	return &response{result: mcp.TextResult(string(envelope), output.Code != 0), envelope: envelope}
 }
 
 // sampleResponse is a dry run's result, as its tool would have given it.
-func (p *passage) sampleResponse() *response {
+func (p *pending) sampleResponse() *response {
 	if p.tool.Member != nil {
 		return &response{result: p.DryRun.Result, lean: p.Lean}
 	}

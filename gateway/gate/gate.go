@@ -1,5 +1,6 @@
 // Package gate is the call path. Every use of a tool, a resource or a prompt,
 // however it arrives, goes through Gate.Run: resolve, judge, ask, run, review, record.
+// A call that another program runs goes through its two halves, Gate.Admit and Admission.Finish.
 package gate
 
 import (
@@ -38,7 +39,11 @@ type Gate struct {
 	Waiting *atomic.Int64
 	// App, if set, is asked before the client is.
 	App Approver
-	// Emit gets the record of each call that has ended. It must not block.
+	// Except, if set, makes rules skip a tool from now on. Without it nobody is offered "always".
+	Except func(ctx context.Context, tool string, rules ...string) error
+	// Roots, if set, gives the URIs of the client's roots, so that the client is not asked for them.
+	Roots func() []string
+	// Emit, if set, gets the record of each call that has ended. It must not block.
 	Emit func(Record)
 	// History, if set, keeps each call while the home has it on.
 	History *history.Writer
@@ -63,6 +68,8 @@ type Call struct {
 	ReadOnly bool
 	// Upstream and Method stand in place of Name for resources/read and prompts/get.
 	Upstream, Method string
+	// Foreign stands in place of Name for a call that another program runs. Caller may then be nil.
+	Foreign *Foreign
 
 	// Relay lets an upstream's question go back to the client as the result, for it to call again.
 	Relay bool
@@ -76,22 +83,23 @@ type Call struct {
 
 // DryRun is what a dry run pretends.
 type DryRun struct {
-	Client string         // "" is the real one
+	Client string         // its id or its name for itself; "" is the real one
 	Result rawjson.Object // for the hooks after the call, or nil to leave them out
 }
 
-// passage is a call on its way through the gate.
-type passage struct {
+// pending is a call on its way through the gate.
+type pending struct {
 	Call
 	gate  *Gate
 	began time.Time
 
-	catalog  *catalog.Catalog // renewed only after a wait
-	tool     *catalog.Tool
-	judged   hooks.Call // the call as hooks see it; its Input is what the tool gets
-	verdict  hooks.Verdict
-	asked    bool // the client has been put a question in the course of this call
-	approved bool
+	catalog      *catalog.Catalog // renewed only after a wait
+	tool         *catalog.Tool
+	judged       hooks.Call // the call as hooks see it; its Input is what the tool gets
+	verdict      hooks.Verdict
+	asked        bool // the client has been put a question in the course of this call
+	approved     bool
+	leftToClient []Question // that a foreign call's client must ask
 
 	// These are for the history.
 	judgedAt   time.Time // of the judgement that settled it; zero if the hooks never saw it
@@ -101,43 +109,93 @@ type passage struct {
 
 // Run takes a call through the gate, on the catalogue that its request began with.
 func (g *Gate) Run(ctx context.Context, c *catalog.Catalog, call Call) Outcome {
-	p := &passage{Call: call, gate: g, began: time.Now(), catalog: c}
-	outcome := p.run(ctx)
-	outcome.Catalog = p.catalog
-	outcome.Tool = p.tool
-	outcome.Input = p.judged.Input
+	if call.DryRun != nil {
+		p := g.begin(c, call)
+		return p.conclude(p.rehearse(ctx))
+	}
+	admission := g.Admit(ctx, c, call)
+	if admission.Err != nil {
+		return admission.finish(ctx, nil)
+	}
+	return admission.finish(ctx, admission.call.execute(ctx))
+}
+
+// Admission is a call that has been judged, and approved if it had to be.
+type Admission struct {
+	// Err is why it must not run, or nil.
+	Err error
+	// Questions are those that have been left to the client of a foreign call. It must ask them first.
+	Questions []Question
+
+	call     *pending
+	admitted time.Time
+}
+
+// Admit is the first half of Run. Whatever it says, the caller must Finish the call.
+func (g *Gate) Admit(ctx context.Context, c *catalog.Catalog, call Call) Admission {
+	p := g.begin(c, call)
+	err := p.resolve(ctx)
+	if err == nil {
+		err = p.admit(ctx)
+	}
+	if err == nil {
+		p.logAdmission()
+	}
+	return Admission{Err: err, Questions: p.leftToClient, call: p, admitted: time.Now()}
+}
+
+// Finish is the second half: it reviews what the tool gave, and records the call. A nil result
+// is one that we do not get to see. Show the outcome's Err and Questions, which hold no token.
+func (a Admission) Finish(ctx context.Context, result rawjson.Object) Outcome {
+	if result == nil {
+		return a.finish(ctx, nil)
+	}
+	return a.finish(ctx, &response{result: result})
+}
+
+func (a Admission) finish(ctx context.Context, r *response) Outcome {
+	p := a.call
+	if a.Err != nil {
+		return p.conclude(p.turnAway(a.Err))
+	}
+	outcome := Outcome{Status: Passed, Notes: p.verdict.Context, Questions: a.Questions}
+	if r != nil {
+		// The tool has run, so its hooks hear of it even if the client has given up.
+		outcome = p.review(context.WithoutCancel(ctx), r, time.Since(a.admitted))
+	}
+	if p.judged.OpenWorld && outcome.Status != Withheld {
+		p.gate.memory.Distrust()
+	}
+	return p.conclude(outcome)
+}
+
+func (g *Gate) begin(c *catalog.Catalog, call Call) *pending {
+	if call.Caller == nil {
+		call.Caller = nobody{}
+	}
+	return &pending{Call: call, gate: g, began: time.Now(), catalog: c}
+}
+
+// conclude completes an outcome, and records it.
+func (p *pending) conclude(outcome Outcome) Outcome {
 	outcome.Steps = append(p.verdict.Steps, outcome.Steps...)
-	outcome = p.hideTokens(outcome)
+	outcome = p.complete(outcome)
 	if p.DryRun == nil && outcome.Status != NeedsInput {
 		p.record(outcome)
 	}
 	return outcome
 }
 
-func (p *passage) run(ctx context.Context) Outcome {
-	err := p.resolve(ctx)
-	if p.DryRun != nil && p.tool != nil {
-		return p.rehearse(ctx, err)
-	}
-	if err == nil {
-		err = p.admit(ctx)
-	}
-	if err != nil {
-		return p.turnAway(err)
-	}
-	p.logAdmission()
-	started := time.Now()
-	response := p.execute(ctx)
-	// The tool has run, so its hooks hear of it even if the client has given up.
-	outcome := p.review(context.WithoutCancel(ctx), response, time.Since(started))
-	if p.judged.OpenWorld && outcome.Status != Withheld {
-		p.gate.memory.Distrust()
-	}
-	return outcome
+func (p *pending) complete(outcome Outcome) Outcome {
+	outcome.call = p
+	outcome.Catalog = p.catalog
+	outcome.Tool = p.tool
+	outcome.Input = p.judged.Input
+	return p.hideTokens(outcome)
 }
 
 // admit returns nil if a resolved call may run now.
-func (p *passage) admit(ctx context.Context) error {
+func (p *pending) admit(ctx context.Context) error {
 	questions, err := p.judge(ctx)
 	if err != nil {
 		return err
@@ -158,9 +216,13 @@ func (p *passage) admit(ctx context.Context) error {
 	return p.enter(ctx, questions)
 }
 
-// rehearse is the rest of a dry run. It judges even a call that cannot run
+// rehearse is a dry run. It judges even a call that cannot run
 // now, since whoever tries it out wants to see what the hooks say.
-func (p *passage) rehearse(ctx context.Context, unavailable error) Outcome {
+func (p *pending) rehearse(ctx context.Context) Outcome {
+	unavailable := p.resolve(ctx)
+	if p.tool == nil {
+		return p.turnAway(unavailable)
+	}
 	questions, err := p.judge(ctx)
 	switch {
 	case unavailable != nil:

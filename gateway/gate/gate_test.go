@@ -13,6 +13,7 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
@@ -50,6 +51,7 @@ func newFixture(t *testing.T, client string, manifest ...string) *fixture {
 	}
 	f := &fixture{t: t, records: make(chan Record, 100), thinks: time.Second}
 	f.Gate = &Gate{Home: h, Tools: f, Session: hooks.Session{Client: client}, Emit: func(r Record) { f.records <- r }}
+	f.Except = ops.Ops{Home: h}.Except
 	return f
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // keep adds a call to the history, if that is on. The writer hides its secrets, off the call's path.
-func (p *passage) keep(r Record, outcome Outcome) {
+func (p *pending) keep(r Record, outcome Outcome) {
 	if p.gate.History == nil || !p.catalog.Settings.History.Enabled {
 		return
 	}
@@ -50,7 +50,7 @@ func (p *passage) keep(r Record, outcome Outcome) {
 
 // keepProgram gives a program of the model's a row, under which its calls are found.
 func (g *Gate) keepProgram(program *Program, failure error) {
-	p := &passage{
+	p := &pending{
 		gate: g, began: program.began, catalog: g.Tools.Catalog(), ranProgram: program.ID,
 		Call: Call{Args: rawjson.Of("code", program.Source).Value()},
 	}

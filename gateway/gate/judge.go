@@ -6,13 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
 // judge runs the hooks before the call and checks its arguments. It returns what a person must be asked.
-func (p *passage) judge(ctx context.Context) ([]Question, error) {
+func (p *pending) judge(ctx context.Context) ([]Question, error) {
 	tool := p.tool
 	p.judged = hooks.Call{
 		Tool: tool.Names, Session: p.gate.Session, Input: p.Args,
@@ -25,8 +26,12 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	if tool.Member != nil && p.Args.Kind() != '{' {
 		return nil, problem.InField("args", "args must be an object: %s takes %s", tool.Name, tool.Signature())
 	}
-	if p.DryRun != nil {
-		p.judged.Session.Client = cmp.Or(p.DryRun.Client, p.gate.Session.Client)
+	if p.DryRun != nil && p.DryRun.Client != "" {
+		p.judged.Session.Client = p.DryRun.Client
+		p.judged.Session.ClientID = cmp.Or(quirks.ByName(p.DryRun.Client).ID, p.DryRun.Client)
+	}
+	if p.Foreign != nil {
+		p.judged.Guarded = p.Foreign.Guarded
 	}
 	if err := p.conform(); err != nil {
 		return nil, err
@@ -47,14 +52,18 @@ func (p *passage) judge(ctx context.Context) ([]Question, error) {
 	return questions, nil
 }
 
-func (p *passage) conform() (err error) {
-	p.judged.Input, err = p.tool.Conform(p.judged.Input, p.catalog.Hooks.ReadsInput(&p.judged))
+func (p *pending) conform() (err error) {
+	isGuarded := p.catalog.Hooks.ReadsInput(&p.judged)
+	if p.catalog.InPlace && !isGuarded {
+		return nil // the server finds its own faults in them
+	}
+	p.judged.Input, err = p.tool.Conform(p.judged.Input, isGuarded)
 	return err
 }
 
 // enter is the last step before the tool, for the rules that look back on the
 // session: other calls may have been admitted while this one was judged or waited.
-func (p *passage) enter(ctx context.Context, answered []Question) error {
+func (p *pending) enter(ctx context.Context, answered []Question) error {
 	for {
 		var settled []string
 		for _, question := range answered {
@@ -89,7 +98,7 @@ func denialIn(verdict hooks.Verdict) error {
 	return &Denial{Hook: first.Hook, Reason: first.Reason, Stderr: first.Stderr}
 }
 
-func (p *passage) questionsIn(verdict hooks.Verdict) (questions []Question) {
+func (p *pending) questionsIn(verdict hooks.Verdict) (questions []Question) {
 	if verdict.Decision != hooks.Ask {
 		return nil
 	}
@@ -101,7 +110,7 @@ func (p *passage) questionsIn(verdict hooks.Verdict) (questions []Question) {
 }
 
 // questions are those of the hooks, and then the gateway's own, which no policy can switch off.
-func (p *passage) questions() []Question {
+func (p *pending) questions() []Question {
 	questions := append(p.questionsIn(p.verdict), p.secretQuestions()...)
 	if function := p.tool.Builtin; function != nil && function.NeedsPerson != nil {
 		if reason := function.NeedsPerson(p.builtinEnv(), rawjson.Members(p.judged.Input)); reason != "" {

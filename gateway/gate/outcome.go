@@ -17,6 +17,7 @@ type Status string
 
 const (
 	Ran        Status = "ran"
+	Passed     Status = "passed"      // it was let through to another program, whose result we do not see
 	Failed     Status = "failed"      // it reached its tool, which gave an error or no answer
 	Withheld   Status = "withheld"    // it ran, and a hook keeps the result from the model
 	Denied     Status = "denied"      // by the user's policy, or by the user
@@ -42,7 +43,9 @@ type Outcome struct {
 	Tool      *catalog.Tool    // nil if the name led to none
 	Input     rawjson.Value    // as the tool got it, or would have
 	Steps     []hooks.Step     // of the hooks before the call, and then of those after it
-	Questions []Question       // that a dry run would have put to a person
+	Questions []Question       // that a dry run would have put to a person, or that a foreign call's client must
+
+	call *pending
 }
 
 // Denial is a call, or a result, that the user's policy has stopped.
@@ -76,7 +79,7 @@ func (o Outcome) Answer() *mcp.Error {
 }
 
 // turnAway is the outcome of a call that does not reach its tool.
-func (p *passage) turnAway(err error) Outcome {
+func (p *pending) turnAway(err error) Outcome {
 	outcome := Outcome{Status: Refused, Err: err, Result: mcp.TextResult(err.Error(), true), Notes: p.verdict.Context}
 	if outcome.Denial() != nil {
 		outcome.Status = Denied

@@ -15,7 +15,7 @@ import (
 )
 
 // pathsOf says how the call's tool would read a path.
-func (p *passage) pathsOf(ctx context.Context) argpaths.Tool {
+func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 	project := p.gate.Session.ProjectDir
 	tool := argpaths.Tool{WorkDir: project, Project: project}
 	if p.tool.Entry != nil && p.tool.Entry.Invoke.Type == "shell" {
@@ -51,7 +51,7 @@ func isOnThisComputer(address string) bool {
 }
 
 const (
-	rootsPatience = 3 * time.Second
+	rootsTimeout = 3 * time.Second
 	// A 2026-07-28 client does not say when its roots change, so it is asked again after this long.
 	rootsLifetime = time.Minute
 )
@@ -66,7 +66,11 @@ type roots struct {
 // RootsChanged makes the gate ask the client for its roots again, when it next needs them.
 func (g *Gate) RootsChanged() { g.rootsChanged.Store(true) }
 
-func (p *passage) roots(ctx context.Context) []string {
+func (p *pending) roots(ctx context.Context) []string {
+	if p.gate.Roots != nil {
+		p.rootsRead = p.gate.Roots()
+		return p.rootsRead
+	}
 	client := p.Caller.Client()
 	if !rawjson.Members(client.Capabilities).Has("roots") {
 		return nil
@@ -78,7 +82,7 @@ func (p *passage) roots(ctx context.Context) []string {
 	if p.gate.rootsChanged.Swap(false) || isOld {
 		p.asked = true
 		known.askedAt = time.Now()
-		ctx, cancel := context.WithTimeout(ctx, rootsPatience)
+		ctx, cancel := context.WithTimeout(ctx, rootsTimeout)
 		defer cancel()
 		answer, _ := p.Caller.Ask(ctx, "roots/list", rawjson.Object{}) // an upstream would get none either
 		known.add(answer)

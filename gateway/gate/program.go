@@ -119,7 +119,7 @@ func answerOf(data results.Data) code.Answer {
 }
 
 // runSavedProgram gives a program's outcome the form of a script's: what it returns is its stdout.
-func (p *passage) runSavedProgram(ctx context.Context) *response {
+func (p *pending) runSavedProgram(ctx context.Context) *response {
 	entry := p.tool.Entry
 	source, err := os.ReadFile(entry.ScriptPath(p.catalog.Dir))
 	if err != nil {

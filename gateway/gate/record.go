@@ -35,7 +35,7 @@ type Record struct {
 }
 
 // record tells the audit log and whoever observes the gate how a call ended.
-func (p *passage) record(outcome Outcome) {
+func (p *pending) record(outcome Outcome) {
 	typed := visible.Head(p.Name, maxNameBytes)
 	r := Record{
 		Time: p.began, Client: p.gate.Session.Client, Subject: p.gate.Session.Subject, Tool: typed, Unknown: p.tool == nil,
@@ -67,7 +67,9 @@ func (p *passage) record(outcome Outcome) {
 		p.log(r, cmp.Or(typed, r.Tool))
 	}
 	p.keep(r, outcome)
-	p.gate.Emit(r)
+	if p.gate.Emit != nil {
+		p.gate.Emit(r)
+	}
 }
 
 // refusalReason leaves out what may quote the arguments or a child's output.
@@ -79,7 +81,7 @@ func refusalReason(err error) string {
 	return reason
 }
 
-func (p *passage) log(r Record, typed string) {
+func (p *pending) log(r Record, typed string) {
 	if r.Status == Denied {
 		p.audit("gate", "tool", r.Tool, "decision", "deny", "reason", r.Reason, "hook", r.Hook)
 	}
@@ -87,7 +89,8 @@ func (p *passage) log(r Record, typed string) {
 	if p.tool != nil && p.tool.Entry != nil {
 		mode = cmp.Or(p.tool.Entry.Mode, mode)
 	}
-	fields := []any{"name", typed, "mode", mode, "ok", r.Status == Ran, "blocked", r.Status == Denied, "outcome", r.Status}
+	isOK := r.Status == Ran || r.Status == Passed
+	fields := []any{"name", typed, "mode", mode, "ok", isOK, "blocked", r.Status == Denied, "outcome", r.Status}
 	if mode != tools.Reference {
 		fields = append(fields, "durationMs", r.DurationMs)
 	}
@@ -98,14 +101,14 @@ func (p *passage) log(r Record, typed string) {
 }
 
 // logAdmission comes before the run, so that a call that takes the gateway down with it has left a trace.
-func (p *passage) logAdmission() {
+func (p *pending) logAdmission() {
 	if p.catalog.Log.Enabled {
 		p.audit("gate", "tool", p.tool.Names.Name, "decision", "allow", "reason", rawjson.Null)
 	}
 }
 
 // audit adds who called, and how.
-func (p *passage) audit(kind string, fields ...any) {
+func (p *pending) audit(kind string, fields ...any) {
 	fields = append(fields, "client", p.gate.Session.Client)
 	if subject := p.gate.Session.Subject; subject != "" {
 		fields = append(fields, "subject", subject)

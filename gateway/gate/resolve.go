@@ -18,7 +18,10 @@ import (
 
 // resolve sets the call's tool. An upstream's is started first, so that the gate
 // judges its live definition and not the cached one.
-func (p *passage) resolve(ctx context.Context) error {
+func (p *pending) resolve(ctx context.Context) error {
+	if p.Foreign != nil {
+		return p.resolveForeign()
+	}
 	var tried []*pool.Member
 	var startFailure error
 	for {
@@ -48,13 +51,16 @@ func (p *passage) resolve(ctx context.Context) error {
 			return cmp.Or(Runnable(p.tool), p.checkReadOnly())
 		case startFailure != nil:
 			return fmt.Errorf("%q is not runnable: %w", p.Name, startFailure)
+		case p.catalog.InPlace && p.Method == "":
+			p.tool = p.catalog.UnlistedTool(p.Name)
+			return Runnable(p.tool)
 		default:
 			return p.explainUnknown()
 		}
 	}
 }
 
-func (p *passage) checkReadOnly() error {
+func (p *pending) checkReadOnly() error {
 	if !p.ReadOnly || p.tool.Annotations(p.Args).IsTrue("readOnlyHint") {
 		return nil
 	}
@@ -62,7 +68,7 @@ func (p *passage) checkReadOnly() error {
 }
 
 // findOwners looks the tool up, and returns the upstreams that must be running before that can be believed.
-func (p *passage) findOwners(ctx context.Context, isFirstLook bool) (owners []*pool.Member, err error) {
+func (p *pending) findOwners(ctx context.Context, isFirstLook bool) (owners []*pool.Member, err error) {
 	c := p.catalog
 	p.tool, err = p.lookUp()
 	if refusal := c.Refusal(); refusal != nil {
@@ -84,7 +90,7 @@ func (p *passage) findOwners(ctx context.Context, isFirstLook bool) (owners []*p
 }
 
 // resolveAgain checks, after a wait, that the call may still run and still means the same tool.
-func (p *passage) resolveAgain(ctx context.Context) error {
+func (p *pending) resolveAgain(ctx context.Context) error {
 	judged := p.tool
 	p.catalog = p.gate.Tools.Catalog()
 	if err := p.resolve(ctx); err != nil || p.tool == judged {
@@ -102,7 +108,7 @@ func (p *passage) resolveAgain(ctx context.Context) error {
 
 // lookUp finds the tool that the call may reach by its path. One that is disabled is still found, to be refused as
 // such.
-func (p *passage) lookUp() (*catalog.Tool, error) {
+func (p *pending) lookUp() (*catalog.Tool, error) {
 	c := p.catalog
 	switch {
 	case p.Method != "":
@@ -128,7 +134,7 @@ func (p *passage) lookUp() (*catalog.Tool, error) {
 	return c.Tools[at], nil
 }
 
-func (p *passage) explainUnknown() error {
+func (p *pending) explainUnknown() error {
 	switch {
 	case p.Lean:
 		return p.catalog.Explain(p.Name)

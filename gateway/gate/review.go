@@ -11,7 +11,7 @@ import (
 )
 
 // review puts what a tool gave through the hooks after the call.
-func (p *passage) review(ctx context.Context, r *response, took time.Duration) Outcome {
+func (p *pending) review(ctx context.Context, r *response, took time.Duration) Outcome {
 	if mcp.NeedsInput(r.result) {
 		return Outcome{Status: NeedsInput, Result: r.result} // the notes come with the retry
 	}
@@ -30,6 +30,15 @@ func (p *passage) review(ctx context.Context, r *response, took time.Duration) O
 		outcome.Status = Failed
 	}
 	return outcome
+}
+
+// Review puts a result that comes later, as a task's does, through the hooks of the call that began it.
+// The call must have reached its tool. Nothing more is recorded.
+func (o Outcome) Review(ctx context.Context, result rawjson.Object) Outcome {
+	p := *o.call
+	p.catalog = p.gate.Tools.Catalog()
+	p.verdict = hooks.Verdict{} // its notes have been given
+	return p.complete(p.review(ctx, &response{result: result, lean: p.Lean}, time.Since(p.began)))
 }
 
 // withheld says nothing of what a broken hook printed, since that may be the very text it was to take out.

@@ -9,11 +9,12 @@ import (
 	"toolfunnel/mcp"
 )
 
-func (p *passage) tokens() *redact.Known { return p.gate.Home.KnownSecrets(p.catalog.Snapshot) }
+func (p *pending) tokens() *redact.Known { return p.gate.Home.KnownSecrets(p.catalog.Snapshot) }
 
 // secretQuestions ask about a call that would hand a token on, or write our mark where a token stood.
-func (p *passage) secretQuestions() (questions []Question) {
-	if p.tokens().IsIn(p.judged.Input) {
+func (p *pending) secretQuestions() (questions []Question) {
+	// A client's own tools are the user's hands, and may well write a token to where it belongs.
+	if !p.tool.Names.OfClient && p.tokens().IsIn(p.judged.Input) {
 		questions = append(questions, Question{Reason: "The arguments hold one of the user's tokens."})
 	}
 	if redact.HasMark(p.judged.Input) {
@@ -25,7 +26,7 @@ func (p *passage) secretQuestions() (questions []Question) {
 }
 
 // hideTokens takes the user's tokens out of all that an outcome says.
-func (p *passage) hideTokens(outcome Outcome) Outcome {
+func (p *pending) hideTokens(outcome Outcome) Outcome {
 	if p.verdict.UsedDisk && outcome.Status.Reached() {
 		p.gate.Home.SearchFiles()
 	}
@@ -40,6 +41,9 @@ func (p *passage) hideTokens(outcome Outcome) Outcome {
 	for i, step := range outcome.Steps {
 		outcome.Steps[i].Reason = tokens.HideInText(step.Reason)
 		outcome.Steps[i].Stderr = tokens.HideInText(step.Stderr)
+	}
+	for i, question := range outcome.Questions {
+		outcome.Questions[i].Reason = tokens.HideInText(question.Reason)
 	}
 	outcome.Err = HideInError(tokens, outcome.Err)
 	return outcome

@@ -43,7 +43,7 @@ func noSuchCall(id string) error {
 }
 
 // Outcomes are the values of Call.Outcome.
-var Outcomes = []string{"ran", "failed", "denied", "refused", "withheld"}
+var Outcomes = []string{"ran", "passed", "failed", "denied", "refused", "withheld"}
 
 // Call is one row. It holds no result.
 type Call struct {

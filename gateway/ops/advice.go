@@ -16,7 +16,7 @@ func KnownTools(snapshot *home.Snapshot, listed []hooks.Tool) hooks.Known {
 			known.Unlisted = append(known.Unlisted, id)
 		}
 		for _, method := range []string{"resources/read", "prompts/get"} {
-			known.Tools = append(known.Tools, hookNames(home.Exposure{Upstream: id, Tool: method}))
+			known.Tools = append(known.Tools, home.Exposure{Upstream: id, Tool: method}.Identity())
 		}
 	}
 	return known
@@ -30,7 +30,7 @@ func checkMeaning(tx *change, before, after hooks.Spec) error {
 	}
 	for _, id := range tx.Servers.IDs() {
 		for _, row := range toolsOf(tx, id) {
-			listed = append(listed, hookNames(row))
+			listed = append(listed, row.Identity())
 		}
 	}
 	for _, advice := range hooks.New(after).Advice(KnownTools(tx.Snapshot, listed)) {

@@ -97,18 +97,7 @@ func namesOf(tx *change, id string, owners []home.Exposure) (surfaced string, fo
 	if id == spare {
 		return id, nil
 	}
-	return hookNames(tool).Name, []string{names.Default(tool.Upstream, tool.Tool), spare, tool.Name()}
-}
-
-// hookNames are the names that a row gives its tool.
-func hookNames(row home.Exposure) hooks.Tool {
-	plain := names.Default(row.Upstream, row.Tool)
-	tool := hooks.Tool{Name: plain, Default: plain, Upstream: row.Upstream, Original: row.Tool}
-	if row.IsEnabled() && row.Name() != plain {
-		tool.Name = row.Name()
-		tool.ID = row.Tool
-	}
-	return tool
+	return tool.Identity().Name, []string{names.Default(tool.Upstream, tool.Tool), spare, tool.Name()}
 }
 
 func sameTool(row home.Exposure) func(home.Exposure) bool {
@@ -161,7 +150,7 @@ func (o Ops) Curate(ctx context.Context, row home.Exposure) error {
 		} else {
 			tx.Append(home.ServersFile, rawjson.Marshal(row), "expose")
 		}
-		followRename(tx, hookNames(old), hookNames(row))
+		followRename(tx, old.Identity(), row.Identity())
 		return nil
 	}, "mcp_expose", "id", row.Upstream, "tool", row.Tool, "as", row.Name())
 }
@@ -181,11 +170,13 @@ func (o Ops) Uncurate(ctx context.Context, upstream, tool string) error {
 
 func removeRow(tx *change, at int) {
 	row := tx.Servers.Expose[at]
-	from := hookNames(row)
-	to := hookNames(home.Exposure{Upstream: row.Upstream, Tool: row.Tool})
+	from := row.Identity()
+	to := home.Exposure{Upstream: row.Upstream, Tool: row.Tool}.Identity()
 	if from.Name != to.Name {
 		tx.note("The alias %s goes, and the tool is %s again.", from.Name, to.Name)
 	}
 	followRename(tx, from, to)
 	tx.Delete(home.ServersFile, "expose", at)
 }
+
+func hookNames(row home.Exposure) hooks.Tool { return row.Identity() }

@@ -135,7 +135,6 @@ func TestRefusalsAreTypedAndWriteNothing(t *testing.T) {
 		"negative limit":     {hook(hooks.Spec{Command: "x", Timeout: -1}), problem.Invalid, "timeout", ""},
 		"matcher":            {hook(hooks.Spec{Command: "x", Matcher: "("}), problem.Invalid, "matcher", ""},
 		"condition":          {hook(hooks.Spec{Type: "rule", Decision: "deny", When: "1 +"}), problem.Invalid, "when", ""},
-		"glob as a matcher":  {hook(hooks.Spec{Command: "x", Matcher: "up_*"}), hooks.Mistaken, "matcher", "up_.*"},
 		"lost backslash":     {hook(hooks.Spec{Type: "rule", Decision: "deny", When: `input_text matches '\bDROP'`}), hooks.Mistaken, "when", "backticks"},
 		"stale upstream":     {f.UpdateUpstream(ctx, home.Upstream{ID: "up"}, home.Upstream{Command: "z"}), problem.Stale, "", ""},
 		"stale profile":      {f.UpdateProfile(ctx, "work", &home.Profile{Tools: []string{"a"}}, home.Profile{}), problem.Stale, "", ""},

@@ -77,7 +77,7 @@ func UnknownTools(h *home.Home, snapshot *home.Snapshot, profile home.Profile) (
 	owners, unseen := upstreamTools(h, snapshot)
 	known := localIDs(snapshot)
 	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		if hookNames(owners[name][0]).Name == name {
+		if owners[name][0].Identity().Name == name {
 			known = append(known, name)
 		}
 	}

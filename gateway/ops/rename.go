@@ -88,11 +88,11 @@ func followUpstream(tx *change, from, to string) {
 	}
 	var before, after []hooks.Tool
 	for _, row := range toolsOf(tx, from) {
-		before = append(before, hookNames(row))
+		before = append(before, row.Identity())
 		spare := rename(names.Spare(from, row.Tool))
 		row.Upstream = to
-		after = append(after, hookNames(row))
-		moveDials(tx, spare, hookNames(row).Name) // its new name clashes with none
+		after = append(after, row.Identity())
+		moveDials(tx, spare, row.Identity().Name) // its new name clashes with none
 	}
 	word := regexp.MustCompile(`[\w-]+`)
 	editHooks(tx, "follows", func(spec *hooks.Spec) {

@@ -21,9 +21,9 @@ func TestConform(t *testing.T) {
 		`{ "either": "5", "free": "true", "b": null, "other": "1" }`: `{ "either": "5", "free": "true", "b": null, "other": "1" }`,
 		`{"b":"yes"}`: "mistyped", `{"b":1}`: "mistyped", `{"n":"0x10"}`: "mistyped", `{"s":["x"]}`: "mistyped",
 		`{"l":["a"]}`: "mistyped", `{"o":"{\"x\":true,\"x\":false}"}`: "mistyped",
-		`{"B":true}`: "misspelt", `{"tree":{"On":true}}`: "misspelt",
+		`{"B":true}`: "misspelt", `{"tree":{"On":"true"}}`: `{"tree":{"on":true}}`, `{"tree":{"On":true,"on":false}}`: "misspelt",
 	} {
-		conformed := shape.Conform(rawjson.Value(args))
+		conformed := shape.Conform(rawjson.Value(args), true)
 		got := string(conformed.Args)
 		if conformed.Mistyped != nil {
 			got = "mistyped"

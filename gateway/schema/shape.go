@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,7 @@ type Shape struct {
 	kinds      string // the first bytes of the JSON values that it takes, as in Value.Kind; "" takes all
 	properties map[string]*Shape
 	others     *Shape // of the properties that it does not name
+	isClosed   bool   // it takes no such properties
 	items      *Shape
 }
 
@@ -54,6 +56,7 @@ func (s *Shape) workOut() {
 		if !schema.Has("prefixItems") {
 			s.items = s.extend(s.items, schema.Get("items"))
 		}
+		s.isClosed = s.isClosed || schema.Get("additionalProperties").Kind() == 'f'
 		if !schema.Has("patternProperties") {
 			s.others = s.extend(s.others, schema.Get("additionalProperties"))
 		}
@@ -104,14 +107,18 @@ type Conformed struct {
 	Args rawjson.Value
 	// Misspelt is set if a key differs from a declared one only in case. Many servers
 	// ignore case, so "Force" would get past a rule on "force" and still count.
+	// Where the schema takes further keys, as for headers, Args has the declared spelling instead.
 	Misspelt error
 	// Mistyped is set if a value has the wrong type, and does not plainly spell the right one.
 	Mistyped error
+
+	respells bool
 }
 
 // Conform converts each string that plainly spells the type that the schema wants, like "true" or "5".
-func (s *Shape) Conform(args rawjson.Value) Conformed {
-	c := Conformed{Args: args}
+// Keys are respelt only if isGuarded says that a guard reads them.
+func (s *Shape) Conform(args rawjson.Value, isGuarded bool) Conformed {
+	c := Conformed{Args: args, respells: isGuarded}
 	if converted := c.conform(s, args, "", 0); converted != nil {
 		c.Args = converted
 	}
@@ -183,7 +190,18 @@ func (c *Conformed) conformMembers(s *Shape, members rawjson.Object, path string
 		shape, isDeclared := s.properties[member.Name]
 		if !isDeclared {
 			shape = s.others
-			c.Misspelt = cmp.Or(c.Misspelt, s.misspelling(member.Name))
+		}
+		if declared := s.spelling(member.Name); declared != member.Name {
+			// A tool's own arguments are seldom open to further keys, unless its schema says so.
+			isOpen := !s.isClosed && (depth > 0 || s.others != nil)
+			switch {
+			case !isOpen || c.respells && members.Has(declared):
+				c.Misspelt = cmp.Or(c.Misspelt, fmt.Errorf("write %q, not %q", declared, member.Name))
+			case c.respells:
+				members[i].Name = declared
+				shape = s.properties[declared]
+				isChanged = true
+			}
 		}
 		if converted := c.conform(shape, member.Value, path+"."+member.Name, depth+1); converted != nil {
 			members[i].Value = converted
@@ -196,11 +214,21 @@ func (c *Conformed) conformMembers(s *Shape, members rawjson.Object, path string
 	return members.Value()
 }
 
-func (s *Shape) misspelling(key string) error {
+// spelling is the declared name that differs from key at most in case, or else key.
+func (s *Shape) spelling(key string) string {
+	if _, isDeclared := s.properties[key]; isDeclared {
+		return key
+	}
 	for name := range s.properties {
 		if strings.EqualFold(name, key) {
-			return fmt.Errorf("write %q, not %q", name, key)
+			return name
 		}
 	}
-	return nil
+	return key
+}
+
+// Names lists the properties that the schema declares.
+func (s *Shape) Names() []string {
+	s.once.Do(s.workOut)
+	return slices.Sorted(maps.Keys(s.properties))
 }
