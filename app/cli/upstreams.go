@@ -32,11 +32,7 @@ func (e *env) upstreamsCommand() *cobra.Command {
 		e.onUpstream("logs ID", "Print what an upstream has last written to stderr", cobra.ExactArgs(1), e.upstreamLogs),
 		e.switchUpstreamCommand("enable", "Switch an upstream on", true),
 		e.switchUpstreamCommand("disable", "Switch an upstream off", false),
-		e.onUpstream("remove ID", "Remove an upstream", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			cleared, err := e.ops.RemoveUpstream(ctx, args[0])
-			return e.done(err, rawjson.Of("id", args[0], "removed", true, "wrapCleared", cleared), "Removed %s.%s", args[0],
-				wrapNote(cleared))
-		}),
+		e.upstreamsRemoveCommand(),
 		e.onUpstream("test ID", "Start an upstream once, and list its tools", cobra.ExactArgs(1), e.testUpstream),
 		e.loginCommand(),
 		e.logoutCommand(),

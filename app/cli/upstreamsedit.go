@@ -16,6 +16,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -169,4 +170,26 @@ func (e *env) printInstances(instances []health.Instance, text func(health.Insta
 		return e.printJSON(rows)
 	}
 	return nil
+}
+
+func (e *env) upstreamsRemoveCommand() *cobra.Command {
+	var withFiles bool
+	cmd := e.onUpstream("remove ID", "Remove an upstream", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			id := args[0]
+			cleared, err := e.ops.RemoveUpstream(ctx, id)
+			hasFiles := e.ops.KeptFiles(id) != ""
+			if withFiles && hasFiles && problem.Is(err, problem.NotFound) { // it was removed before
+				err = nil
+			}
+			if err == nil && hasFiles && (withFiles || isTerminal(e.in) && e.confirm(ctx, "Delete those files too?")) {
+				err = e.ops.DeleteFiles(ctx, id)
+				return e.done(err, rawjson.Of("id", id, "removed", true, "wrapCleared", cleared, "filesDeleted", true),
+					"Removed %s, and deleted its files.%s", id, wrapNote(cleared))
+			}
+			return e.done(err, rawjson.Of("id", id, "removed", true, "wrapCleared", cleared), "Removed %s.%s", id,
+				wrapNote(cleared))
+		})
+	cmd.Flags().BoolVar(&withFiles, "delete-files", false, "also delete the files that an installed server has written")
+	return cmd
 }

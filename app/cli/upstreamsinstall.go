@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/link"
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
-	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
 	"toolfunnel/internal/problem"
@@ -85,6 +86,9 @@ func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) 
 	if err != nil {
 		return err
 	}
+	if other := e.ops.OtherVersion(offer); other != "" {
+		e.notef("This adds a second copy. To replace the version that %s has, use `toolfunnel upstreams upgrade %[1]s`.", other)
+	}
 	u, err := e.install(ctx, f, recipe.Order{
 		Offer: offer, Way: way, ID: cmp.Or(strings.Join(args, ""), e.ops.FreeID(offer)),
 	})
@@ -126,10 +130,24 @@ func (e *env) install(ctx context.Context, f *installFlags, order recipe.Order) 
 	for _, note := range plan.Notes {
 		e.notef("%s", note)
 	}
-	if err := e.agree(ctx, order, plan, f.yes); err != nil {
+	if err := e.agree(ctx, order, plan, f); err != nil {
 		return nil, err
 	}
-	return e.ops.Install(ctx, order)
+	defer e.progress("Installing " + order.ID)()
+	return e.carryOut(ctx, e.ops, order, f)
+}
+
+func (e *env) carryOut(ctx context.Context, o ops.Ops, order recipe.Order, f *installFlags) (*home.Upstream, error) {
+	if order.Replaces == nil {
+		return o.Install(ctx, order)
+	}
+	u, err := o.Upgrade(ctx, order, ops.UpgradeOptions{
+		Untried: f.untested, ProjectDir: gateway.ProjectDir(), Stop: func(id string) bool { return link.Stop(e.home.Dir, id) },
+	})
+	if problem.Is(err, ops.TrialFailed) {
+		err = fmt.Errorf("%w\nIf it only cannot start from here, or beside the old one, add --no-test", err)
+	}
+	return u, err
 }
 
 func answersOf(way *recipe.Way, pairs []string) (map[string]string, error) {
@@ -171,7 +189,7 @@ func (e *env) introduce(order recipe.Order) {
 		e.notef("The bundle's SHA-256 is %s.", order.Way.Bundle.SHA256)
 	}
 	if order.Replaces != nil {
-		e.notef("It replaces version %s, and keeps your values.", order.Replaces.Installed.Version)
+		e.notef("It replaces version %s, and keeps your values and its files.", order.Replaces.Installed.Version)
 		return
 	}
 	for _, way := range offer.Ways {
@@ -213,13 +231,12 @@ func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.I
 }
 
 // agree asks nobody about an order that would fail anyway.
-func (e *env) agree(ctx context.Context, order recipe.Order, plan *recipe.Plan, yes bool) error {
-	rehearsal := ops.Ops{Home: e.home, DryRun: true}
-	_, err := rehearsal.Install(ctx, order)
+func (e *env) agree(ctx context.Context, order recipe.Order, plan *recipe.Plan, f *installFlags) error {
+	_, err := e.carryOut(ctx, ops.Ops{Home: e.home, DryRun: true}, order, f)
 	switch {
 	case err != nil && len(plan.Missing) > 0:
 		err = problem.Of(err).WithCure("add --set %s=VALUE", plan.Missing[0].Key)
-	case err != nil, yes:
+	case err != nil, f.yes:
 	case !isTerminal(e.in):
 		err = errors.New("nothing is installed yet: to agree to this, add --yes")
 	case !e.confirm(ctx, "Install it?"):
@@ -228,57 +245,6 @@ func (e *env) agree(ctx context.Context, order recipe.Order, plan *recipe.Plan, 
 	if err != nil && e.asJSON {
 		return errors.Join(err, e.printJSON(rawjson.Of("installed", false, "via", order.Way.Key, "command", plan.Command(),
 			"inputs", order.Way.Inputs, "notes", plan.Notes)))
-	}
-	return err
-}
-
-func (e *env) upgradeCommand() *cobra.Command {
-	var f installFlags
-	var version string
-	cmd := e.onUpstream("upgrade ID", "Move an installed server to its latest version, keeping your values",
-		cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			old, err := e.ops.Upgradable(ctx, args[0], f.from == "")
-			if err != nil {
-				return err
-			}
-			f.name = old.Installed.Name + "@" + version
-			return e.upgrade(ctx, &f, old)
-		})
-	f.declare(cmd)
-	cmd.Flags().StringVar(&f.from, "from", "", "take the new version from a bundle or a server.json in `FILE`")
-	cmd.Flags().StringVar(&version, "to", "", "take this `VERSION`, which may be an older one")
-	cmd.Flags().BoolVar(&f.untested, "no-test", false, "do not start it now")
-	cmd.MarkFlagsMutuallyExclusive("from", "to")
-	return cmd
-}
-
-func (e *env) upgrade(ctx context.Context, f *installFlags, old *home.Upstream) error {
-	offer, _, err := e.offerOf(ctx, f)
-	if err != nil {
-		return err
-	}
-	if offer == nil {
-		return errors.New("--from must name a bundle or a server.json")
-	}
-	_, missing := os.Stat(cmp.Or(ops.BundleDir(e.home, old), e.home.Dir))
-	if offer.Version == old.Installed.Version && f.from == "" && f.values == nil && missing == nil {
-		return e.done(nil, rawjson.Of("id", old.ID, "version", offer.Version, "upgraded", false),
-			"%s is at %s already.", old.ID, offer.Version)
-	}
-	way, err := ops.Successor(offer, old)
-	if err != nil {
-		return err
-	}
-	u, err := e.install(ctx, f, recipe.Order{Offer: offer, Way: way, ID: old.ID, Replaces: old})
-	if err != nil {
-		return err
-	}
-	err = e.trySaved(ctx, u, "Upgraded", !f.untested && u.IsEnabled())
-	if err != nil && f.from == "" {
-		return fmt.Errorf("%w\nTo go back, run `toolfunnel upstreams upgrade %s --to %s`", err, u.ID, old.Installed.Version)
-	}
-	if changes, _ := pins.Pending(e.home, u.ID); len(changes) > 0 { // doctor reports a broken file
-		e.notef("New or changed definitions await review (%d): run `toolfunnel upstreams review %s`.", len(changes), u.ID)
 	}
 	return err
 }

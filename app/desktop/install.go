@@ -1,11 +1,12 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"toolfunnel/gateway/home"
+	"toolfunnel/app/link"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
@@ -17,7 +18,7 @@ type opened struct {
 	handle   int
 	offer    *recipe.Offer
 	ways     []*recipe.Way // with their bundles, once those are fetched
-	replaces *home.Upstream
+	replaces string        // the id of the upstream to upgrade
 }
 
 // Wanted names a server to install: by one of Name, File and Text. To upgrade, it may give only Replaces.
@@ -27,19 +28,22 @@ type Wanted struct {
 	File     string `json:"file,omitempty"`
 	Text     string `json:"text,omitempty"`
 	Replaces string `json:"replaces,omitempty"`
+	// Second asks for another copy. Otherwise a new version of an installed server upgrades that.
+	Second bool `json:"second,omitempty"`
 }
 
 // Published is a version of a server, for the install dialog.
 type Published struct {
-	Handle      int    `json:"handle"`
-	Name        string `json:"name"`
-	Version     string `json:"version"`
-	Description string `json:"description"`
-	Publisher   string `json:"publisher"` // empty for a file, whose name nobody has checked
-	ID          string `json:"id"`
-	Replaces    string `json:"replaces"` // the version
-	Ways        []Way  `json:"ways"`
-	Best        string `json:"best"`
+	Handle      int      `json:"handle"`
+	Name        string   `json:"name"`
+	Version     string   `json:"version"`
+	Description string   `json:"description"`
+	Publisher   string   `json:"publisher"` // empty for a file, whose name nobody has checked
+	ID          string   `json:"id"`
+	Replaces    string   `json:"replaces"` // the version
+	Ways        []Way    `json:"ways"`
+	Best        string   `json:"best"`
+	Notes       []string `json:"notes"` // on where it was read
 }
 
 // Way is a package or a remote of an offer.
@@ -76,22 +80,40 @@ func (r *Registry) PickFile() (string, error) {
 func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
 	ctx, end := r.begin(job)
 	defer end()
-	next, err := r.find(ctx, wanted)
+	var notes []string
+	o := r.ops
+	o.Note = func(sentence string) { notes = append(notes, sentence) }
+	offer, err := findOffer(ctx, o, wanted)
 	if err != nil {
 		return Published{}, err
 	}
-	offer := next.offer
+	next := opened{offer: offer, ways: slices.Clone(offer.Ways), replaces: wanted.Replaces}
+	if !wanted.Second {
+		next.replaces = cmp.Or(next.replaces, o.OtherVersion(offer))
+	}
 	shown := Published{
-		Name: offer.Name, Version: offer.Version, Description: offer.Description,
-		ID: r.ops.FreeID(offer), Best: offer.Best().Key,
+		Name: offer.Name, Version: offer.Version, Description: offer.Description, ID: o.FreeID(offer),
+		Best: offer.Best().Key, Notes: notes,
 	}
 	if offer.Registry != "" {
 		shown.Publisher, _, _ = strings.Cut(offer.Name, "/")
 	}
-	if next.replaces != nil {
-		shown.ID = next.replaces.ID
-		shown.Replaces = next.replaces.Installed.Version
-		shown.Best = next.ways[0].Key
+	if next.replaces != "" {
+		old, err := o.Upgradable(ctx, next.replaces, offer.Registry != "")
+		if err != nil {
+			return Published{}, err
+		}
+		switch way, err := ops.Successor(offer, old); {
+		case err == nil:
+			next.ways = []*recipe.Way{way}
+			shown.ID = old.ID
+			shown.Replaces = old.Installed.Version
+			shown.Best = way.Key
+		case wanted.Replaces == "":
+			next.replaces = ""
+		default:
+			return Published{}, err
+		}
 	}
 	for _, way := range next.ways {
 		shown.Ways = append(shown.Ways, shownWay(way))
@@ -107,32 +129,20 @@ func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
 	return shown, nil
 }
 
-func (r *Registry) find(ctx context.Context, wanted Wanted) (found opened, err error) {
-	if wanted.Replaces != "" {
-		found.replaces, err = r.ops.Upgradable(ctx, wanted.Replaces, wanted.File == "")
-		if err != nil {
-			return found, err
-		}
-		wanted.Name = found.replaces.Installed.Name
-	}
+func findOffer(ctx context.Context, o ops.Ops, wanted Wanted) (*recipe.Offer, error) {
 	switch {
 	case wanted.File != "":
-		found.offer, err = ops.OfferInFile(wanted.File, "")
+		return ops.OfferInFile(wanted.File, "")
 	case wanted.Text != "":
-		found.offer, err = r.ops.OfferIn(ctx, wanted.Text)
-	default:
-		found.offer, err = r.ops.OfferNamed(ctx, wanted.Name+"@"+wanted.Version)
+		return o.OfferIn(ctx, wanted.Text)
+	case wanted.Replaces == "":
+		return o.OfferNamed(ctx, wanted.Name+"@"+wanted.Version)
 	}
+	old, err := o.Upgradable(ctx, wanted.Replaces, true)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
-	found.ways = slices.Clone(found.offer.Ways)
-	if found.replaces != nil {
-		way, err := ops.Successor(found.offer, found.replaces)
-		found.ways = []*recipe.Way{way}
-		return found, err
-	}
-	return found, nil
+	return o.NextVersion(ctx, old, wanted.Version)
 }
 
 var errClosed = &problem.Error{Code: problem.Stale, Message: "this server is no longer open", Cure: "open it again"}
@@ -143,19 +153,22 @@ type Choices struct {
 	Way     string            `json:"way"`
 	ID      string            `json:"id"`
 	Answers map[string]string `json:"answers"`
+	Untried bool              `json:"untried,omitempty"` // as in ops.UpgradeOptions
 }
 
-func (r *Registry) orderOf(c Choices) (recipe.Order, error) {
+// orderOf reads the entry to upgrade afresh, so that an edit made while the form is open is kept.
+func (r *Registry) orderOf(c Choices) (order recipe.Order, err error) {
 	r.offerMu.Lock()
 	defer r.offerMu.Unlock()
 	at := slices.IndexFunc(r.opened.ways, func(w *recipe.Way) bool { return w.Key == c.Way })
 	if c.Handle != r.opened.handle || at < 0 {
 		return recipe.Order{}, errClosed
 	}
-	return recipe.Order{
-		Offer: r.opened.offer, Way: r.opened.ways[at], ID: strings.TrimSpace(c.ID), Answers: c.Answers,
-		Replaces: r.opened.replaces,
-	}, nil
+	order = recipe.Order{Offer: r.opened.offer, Way: r.opened.ways[at], ID: strings.TrimSpace(c.ID), Answers: c.Answers}
+	if r.opened.replaces != "" {
+		order.Replaces, err = r.ops.Upgradable(r.ctx, r.opened.replaces, order.Offer.Registry != "")
+	}
+	return order, err
 }
 
 // FetchBundle downloads and checks a way's bundle, as a job, and returns the way with the bundle's own questions.
@@ -194,7 +207,8 @@ func (r *Registry) Close(handle int) {
 type InstallPlan struct {
 	Command string         `json:"command"`
 	Notes   []string       `json:"notes"`
-	Kept    []string       `json:"kept"` // the inputs that have a value from the version before
+	Kept    []string       `json:"kept"`    // the inputs that have a value from the version before
+	Missing []string       `json:"missing"` // and those that still need one
 	Runtime *problem.Error `json:"runtime,omitempty"`
 }
 
@@ -208,7 +222,13 @@ func (r *Registry) Preview(c Choices) (InstallPlan, error) {
 	if err != nil {
 		return InstallPlan{}, err
 	}
-	return InstallPlan{plan.Command(), plan.Notes, plan.Kept, problem.Of(order.Way.Runtime())}, nil
+	preview := InstallPlan{
+		Command: plan.Command(), Notes: plan.Notes, Kept: plan.Kept, Runtime: problem.Of(order.Way.Runtime()),
+	}
+	for _, input := range plan.Missing {
+		preview.Missing = append(preview.Missing, input.Key)
+	}
+	return preview, nil
 }
 
 // Install writes the form, as a job, and returns what that took along.
@@ -220,7 +240,12 @@ func (r *Registry) Install(job string, c Choices) ([]string, error) {
 		return nil, err
 	}
 	return r.write(false, func(o ops.Ops) error {
-		_, err := o.Install(ctx, order)
+		if order.Replaces == nil {
+			_, err := o.Install(ctx, order)
+			return err
+		}
+		stop := func(id string) bool { return link.Stop(r.home.Dir, id) }
+		_, err := o.Upgrade(ctx, order, ops.UpgradeOptions{Untried: c.Untried, ProjectDir: projectDir(), Stop: stop})
 		return err
 	})
 }

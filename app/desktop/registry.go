@@ -9,7 +9,6 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
-	"toolfunnel/internal/visible"
 )
 
 const shownHits = 20
@@ -42,6 +41,9 @@ type Hit struct {
 	Message     string   `json:"message"`
 	Ways        []string `json:"ways"`
 	InstalledAs []string `json:"installedAs"`
+	// Outdated names one of those for which the registry is known to have a later version, and Upgrade is that version.
+	Outdated string `json:"outdated"`
+	Upgrade  string `json:"upgrade"`
 }
 
 // Found is the answer to a search, and the state of the copy that gave it.
@@ -67,7 +69,7 @@ func (r *Registry) loaded(of registry.Registry) *registry.Index {
 // Search works from the copy alone. With no query it lists the installed servers.
 func (r *Registry) Search(query string) Found {
 	of := registry.Of(r.home)
-	index, installed := r.loaded(of), of.Installed()
+	index, installed, standings := r.loaded(of), of.Installed(), of.Standings()
 	found := Found{Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL}
 	if index.IsWhole() {
 		found.UpdatedAt = index.UpdatedAt.UnixMilli()
@@ -93,6 +95,10 @@ func (r *Registry) Search(query string) Found {
 		}
 		for _, u := range installed[s.Name] {
 			hit.InstalledAs = append(hit.InstalledAs, u.ID)
+			if upgrade := standings.Of(u).Upgrade; upgrade != "" {
+				hit.Outdated = u.ID
+				hit.Upgrade = upgrade
+			}
 		}
 		found.Hits = append(found.Hits, hit)
 	}
@@ -126,6 +132,9 @@ func (r *Registry) Fetched() int { return int(r.fetched.Load()) }
 
 // Check asks the registry about the installed servers alone, and returns what it says of one.
 func (r *Registry) Check(id string) (Origin, error) {
+	if _, err := r.ops.Upgradable(r.ctx, id, true); err != nil {
+		return Origin{}, err
+	}
 	err := registry.Of(r.home).Check(r.ctx)
 	return r.Origins()[id], r.changed(err)
 }
@@ -146,7 +155,7 @@ func (r *Registry) Origins() map[string]Origin {
 	for _, u := range r.home.Snapshot().Servers.Upstreams {
 		if installed, standing := u.Installed, standings.Of(u); installed != nil {
 			origins[u.ID] = Origin{
-				Name: visible.Line(installed.Name), Version: visible.Line(installed.Version),
+				Name: installed.Name, Version: installed.Version,
 				FromFile: installed.Registry == "", Status: standing.Status, Upgrade: standing.Upgrade,
 			}
 		}

@@ -144,6 +144,12 @@ func (u *Upstreams) Remove(id string, dryRun bool) ([]string, error) {
 	})
 }
 
+// KeptFiles is the folder with what a removed upstream had written, or "".
+func (u *Upstreams) KeptFiles(id string) string { return u.ops.KeptFiles(id) }
+
+// DeleteFiles deletes that folder.
+func (u *Upstreams) DeleteFiles(id string) error { return u.ops.DeleteFiles(u.ctx, id) }
+
 // Rename gives an upstream another id.
 func (u *Upstreams) Rename(id, to string, dryRun bool) ([]string, error) {
 	return u.write(dryRun, func(o ops.Ops) error { return references.RenameUpstream(u.ctx, o, id, to) })

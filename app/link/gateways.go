@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway"
+	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/socket"
 )
 
@@ -121,4 +122,18 @@ func Running(home string) (clients []gateway.ClientStatus, silent int) {
 // Restart is Running, after each gateway has begun to start an upstream anew, if it had started it.
 func Restart(home, upstream string) (clients []gateway.ClientStatus, silent int) {
 	return broadcast(home, order{Stop: upstream, Restart: true})
+}
+
+// Stop has each gateway end an upstream's process, and reports whether any had one.
+func Stop(home, upstream string) (wasRunning bool) {
+	clients, _ := Running(home)
+	for _, client := range clients {
+		for _, status := range client.Upstreams {
+			wasRunning = wasRunning || status.ID == upstream && status.State != pool.Stopped
+		}
+	}
+	if wasRunning {
+		broadcast(home, order{Stop: upstream})
+	}
+	return wasRunning
 }

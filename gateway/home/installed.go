@@ -1,7 +1,45 @@
 package home
 
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"toolfunnel/internal/problem"
+)
+
 // BundlesDir has a folder for each unpacked bundle.
 const BundlesDir = "mcp/bundles"
+
+// BundleGone is the problem of an entry whose unpacked bundle is missing, as in a clone of the home.
+const BundleGone problem.Code = "bundle-gone"
+
+// DataDir is the folder for what an upstream keeps beyond any one of its versions, and beyond its removal.
+func (h *Home) DataDir(id string) string { return h.Path("mcp/data/" + url.QueryEscape(id) + ".files") }
+
+// BundleDir is the folder of an upstream's unpacked bundle, or "". It is never one outside BundlesDir.
+func (h *Home) BundleDir(u *Upstream) string {
+	if u.Installed == nil || !filepath.IsLocal(u.Installed.Folder) || strings.ContainsAny(u.Installed.Folder, `/\.`) {
+		return ""
+	}
+	return h.Path(BundlesDir + "/" + u.Installed.Folder)
+}
+
+// MissingBundle says that an upstream's bundle is gone, or is nil.
+func (h *Home) MissingBundle(u *Upstream) error {
+	if _, err := os.Stat(cmp.Or(h.BundleDir(u), h.Dir)); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	gone := problem.New(BundleGone, "its bundle's files are gone from %s, so you must install it again", h.BundleDir(u))
+	if u.Installed.Registry == "" {
+		return gone.WithAction(problem.Upgrade, u.ID, "--from", "FILE")
+	}
+	return gone.WithAction(problem.Upgrade, u.ID, "--to", u.Installed.Version)
+}
 
 // Installed says where an upstream came from, so that it can be upgraded. It holds none of the user's values.
 type Installed struct {

@@ -86,6 +86,9 @@ func ReplaceVariables(text string, lookup func(variable string) (value string, k
 func (h *Home) Expand(
 	ctx context.Context, u *Upstream, projectDir string,
 ) (expanded *Upstream, hidden Redactor, err error) {
+	if err := h.MissingBundle(u); err != nil {
+		return nil, nil, err
+	}
 	var fetched []string
 	values := map[string]string{}
 	expanded = u.MapText(func(field, key, text string) string {

@@ -23,6 +23,9 @@ func (o Ops) ResetFile(ctx context.Context, name string) (backup string, err err
 			WithCure("use one of %s", strings.Join(known, ", "))
 	}
 	backup = backupName(o.Home.Path(files[at]))
+	if o.DryRun {
+		return backup, nil
+	}
 	if err := o.Home.Reset(ctx, files[at], backup); err != nil {
 		return "", err
 	}

@@ -69,6 +69,9 @@ func (o Ops) UseSecretStore(kind string) (moved int, err error) {
 	store := o.Home.Secrets()
 	leavesKeychain := kind == secrets.File && store.Kind() == secrets.Keychain
 	unreached := leavesKeychain && store.Available() != nil
+	if o.DryRun {
+		return 0, nil
+	}
 	moved, err = store.Use(kind)
 	if err != nil {
 		return moved, err
@@ -132,20 +135,30 @@ func (o Ops) WriteWithoutTokens(u *home.Upstream, write func(*home.Upstream) err
 		}
 		return "${secret:" + nameOf[credential] + "}"
 	})
+	values := map[string]string{}
 	for credential, name := range nameOf {
-		if err == nil {
-			err = o.SetManagedSecret(name, credential)
+		values[name] = credential
+	}
+	return o.withSecrets(values, func() error { return write(clean) })
+}
+
+// withSecrets stores values under new names for write to refer to. If that fails, they are taken out again.
+func (o Ops) withSecrets(values map[string]string, write func() error) (err error) {
+	var stored []string
+	defer func() {
+		if err != nil && !o.DryRun {
+			for _, name := range stored {
+				_ = o.Home.Secrets().Remove(name) // one that stays does no harm
+			}
 		}
-	}
-	if err == nil {
-		err = write(clean)
-	}
-	if err != nil && !o.DryRun {
-		for _, name := range nameOf {
-			_ = o.Home.Secrets().Remove(name) // one that stays does no harm
+	}()
+	for name, value := range values {
+		if err := o.SetManagedSecret(name, value); err != nil {
+			return err
 		}
+		stored = append(stored, name)
 	}
-	return err
+	return write()
 }
 
 func freeSecretName(wanted string, inUse []string) string {
@@ -183,8 +196,8 @@ func (o Ops) writeKeepingTokensOut(u *home.Upstream, write func(*home.Upstream) 
 	if err := write(u); err != nil {
 		return err
 	}
-	o.note(fmt.Sprintf("No secret store is available, so its token stands in clear in %s. To change that, "+
-		"unlock the keychain or run `toolfunnel secrets use file`, and then `toolfunnel secrets collect`.", home.ServersFile))
+	o.note(fmt.Sprintf("No secret store is available, so its token stands in clear in %s until you have one.",
+		home.ServersFile))
 	return nil
 }
 

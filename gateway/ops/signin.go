@@ -18,7 +18,7 @@ func (o Ops) SignIn(ctx context.Context, id, projectDir string, openBrowser func
 	if err != nil {
 		return err
 	}
-	if err := entry.TakesSignIn(); err != nil {
+	if err := entry.TakesSignIn(); err != nil || o.DryRun {
 		return err
 	}
 	expanded, hidden, err := o.Home.Expand(ctx, entry, projectDir)
@@ -38,7 +38,7 @@ func (o Ops) SignIn(ctx context.Context, id, projectDir string, openBrowser func
 // SignOut forgets a sign-in and has its tokens revoked, also that of an upstream which was deleted by hand.
 func (o Ops) SignOut(id string) error {
 	account := o.accountOf(id)
-	if !account.Known() {
+	if !account.Known() || o.DryRun {
 		_, err := o.Home.Snapshot().Servers.Find(id)
 		return err
 	}

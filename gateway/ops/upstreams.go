@@ -3,16 +3,16 @@ package ops
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/pins"
+	"toolfunnel/gateway/registry"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -130,7 +130,7 @@ func action(enabled bool) string {
 }
 
 // RemoveUpstream deletes an upstream with its curated rows, pins, sign-in and bundle, and its name from profiles
-// and exceptions. Its tools' dials and the hooks that guard them stay, in case it comes back.
+// and exceptions. Its own files, its tools' dials and the hooks that guard them stay, in case it comes back.
 func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, err error) {
 	var removed *home.Upstream
 	err = o.apply(ctx, func(tx *change) error {
@@ -151,20 +151,28 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 	}, "mcp_state", "id", id, "action", "remove")
 	if err == nil {
 		o.releaseSecrets(removed, &home.Upstream{})
-		o.releaseBundle(removed)
+		if kept := cmp.Or(o.releaseBundle(removed), o.KeptFiles(id)); kept != "" {
+			o.note(fmt.Sprintf("The files that it has written stay in %s, and it gets them back if you add it again.", kept))
+		}
+		if o.SignedIn(id) {
+			o.note("Its sign-in goes too.")
+		}
 	}
 	if err == nil && !o.DryRun {
-		err = os.Remove(pins.Path(o.Home, id))
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
+		o.forgetSeen(id)
 		if signOut := o.accountOf(id).Logout(); signOut != nil {
-			err = errors.Join(err,
-				fmt.Errorf("%s is removed, but its sign-in stays until `toolfunnel upstreams logout %[1]s` succeeds: %w",
-					id, signOut))
+			err = problem.New(problem.Failed, "%s is removed, but its sign-in stays: %w", id, signOut).
+				WithAction(problem.SignOut, id)
 		}
 	}
 	return wrapCleared, err
+}
+
+// forgetSeen removes what gateways have recorded of an upstream. What cannot be removed does no harm.
+func (o Ops) forgetSeen(id string) {
+	_ = os.Remove(pins.Path(o.Home, id))
+	listings.Forget(o.Home, id)
+	registry.Of(o.Home).Prune()
 }
 
 func forgetUpstream(tx *change, u *home.Upstream) {
@@ -228,6 +236,9 @@ func unwrap(tx *change, id string) bool {
 
 // AcceptChanges pins the changes to an upstream's tools that a person has been shown.
 func (o Ops) AcceptChanges(ctx context.Context, id string, digests []string) error {
+	if o.DryRun {
+		return nil
+	}
 	if err := pins.Accept(ctx, o.Home, id, digests); err != nil {
 		return err
 	}

@@ -92,6 +92,23 @@ func (r Registry) Remember(installed *home.Installed, standing Standing) error {
 	return jsonfile.WriteAtomic(r.home.Path(standingsFile), rawjson.Marshal(standings))
 }
 
+// Prune forgets the standings of versions that are no longer installed.
+func (r Registry) Prune() {
+	all, used := r.Standings(), Standings{}
+	for _, u := range r.home.Snapshot().Servers.Upstreams {
+		if standing := all.Of(u); standing != (Standing{}) {
+			used[keyOf(u.Installed)] = standing
+		}
+	}
+	switch path := r.home.Path(standingsFile); len(used) { // it is only a cache
+	case len(all):
+	case 0:
+		_ = os.Remove(path)
+	default:
+		_ = jsonfile.WriteAtomic(path, rawjson.Marshal(used))
+	}
+}
+
 // Check asks the registry about each server that was installed from it.
 func (r Registry) Check(ctx context.Context) error {
 	c, err := r.connect()

@@ -24,6 +24,17 @@ type Entry struct {
 	// Revision is new whenever the secret is set or removed.
 	Revision string `json:"revision"`
 	Managed  bool   `json:"managed,omitempty"`
+	Removed  bool   `json:"removed,omitempty"`
+}
+
+// Stored names the secrets that have been set, and not removed since.
+func (i Index) Stored() (names []string) {
+	for name, entry := range i {
+		if !entry.Removed {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Index reads the home's. A missing or damaged one is empty: that restarts some upstreams, and removes no secret.
@@ -41,13 +52,15 @@ func ParseIndex(data []byte) (index Index, err error) {
 	return index, err
 }
 
-func (s Store) noteChange(name string, managed func(was bool) bool) error {
+func (s Store) noteChange(name string, entry Entry) error {
 	if s.Shelf != "" {
 		return nil
 	}
 	return s.locked(func() error {
 		index := s.Index()
-		index[name] = Entry{Revision: rand.Text()[:10], Managed: managed(index[name].Managed)}
+		entry.Revision = rand.Text()[:10]
+		entry.Managed = entry.Managed || index[name].Managed && !entry.Removed
+		index[name] = entry
 		return s.writeJSON(IndexFile, index)
 	})
 }

@@ -81,7 +81,7 @@ func (s Store) set(name, value string, managed bool) error {
 	if err := s.backend().set(name, value); err != nil {
 		return err
 	}
-	return s.noteChange(name, func(was bool) bool { return was || managed })
+	return s.noteChange(name, Entry{Managed: managed})
 }
 
 // Get returns the value stored under name.
@@ -101,7 +101,7 @@ func (s Store) Remove(name string) error {
 	if err := s.backend().remove(name); err != nil {
 		return naming(name, err)
 	}
-	return s.noteChange(name, func(bool) bool { return false })
+	return s.noteChange(name, Entry{Removed: true})
 }
 
 // List returns the names of the secrets, sorted.

@@ -81,5 +81,8 @@ export interface Remedy {
 export function remedyOf(problem?: Problem): Remedy | undefined {
   const [label, act] = buttons[problem?.action?.kind ?? ''] ?? [];
   if (!label || !act) return;
-  return { label, act: () => Promise.resolve(act(...(problem?.action?.args ?? []))).catch(failure) };
+  return {
+    label: problem?.code === 'bundle-gone' ? 'Install it again…' : label,
+    act: () => Promise.resolve(act(...(problem?.action?.args ?? []))).catch(failure),
+  };
 }

@@ -7,15 +7,22 @@
   interface Props {
     input: recipe.Input;
     kept: boolean;
+    /** It has no value yet, and must have one. */
+    needed: boolean;
     error: string;
     value: string;
   }
-  let { input, kept, error, value = $bindable() }: Props = $props();
+  let { input, kept, needed, error, value = $bindable() }: Props = $props();
   const label = $derived(input.title || input.key);
   const choices = $derived(input.choices ?? (input.format === 'boolean' ? ['true', 'false'] : []));
-  const unanswered = $derived(kept ? 'As it is now' : input.default);
+  const unanswered = $derived(kept ? 'As it is now' : needed ? '' : input.default);
   const hint = $derived(
-    [input.description, input.repeated && 'One on each line.', input.secret && 'It goes to the secret store.']
+    [
+      (needed || (input.required && !input.default)) && 'Required',
+      input.description,
+      input.repeated && 'One on each line.',
+      input.secret && 'It goes to the secret store.',
+    ]
       .filter(Boolean)
       .join(' · '),
   );

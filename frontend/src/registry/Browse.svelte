@@ -8,6 +8,7 @@
 
 <script lang="ts">
   import { onMount } from 'svelte';
+  import { upgrade } from '../lib/actions.ts';
   import { failure } from '../lib/feedback.svelte.ts';
   import { count, moment } from '../lib/format.ts';
   import { Registry, type desktop } from '../lib/go.ts';
@@ -77,7 +78,11 @@
                 <strong class="clip">{hit.title}</strong>
                 {#if hit.status === 'deprecated'}<span class="badge warn">Deprecated</span>{/if}
                 {#if hit.status === 'deleted'}<span class="badge bad">Deleted</span>{/if}
-                {#if hit.installedAs.length > 0}<span class="badge good">Installed</span>{/if}
+                {#if hit.outdated}<span class="badge accent">Upgrade</span>{:else if hit.installedAs.length > 0}<span
+                    class="badge good"
+                  >
+                    Installed
+                  </span>{/if}
                 {#each hit.ways ?? [] as kind (kind)}<span class="badge">{kindOf(kind)}</span>{/each}
               </div>
               <p class="small wrap"><b>{publisher}</b><span class="muted">/{name} · {hit.version}</span></p>
@@ -87,8 +92,20 @@
             {#each hit.installedAs.slice(0, 1) as id (id)}
               <button type="button" aria-label="Show {id}" onclick={() => show(id)}>Show</button>
             {/each}
-            {#if hit.status !== 'deleted'}
-              <button type="button" aria-label="Install {hit.name}" onclick={() => install({ name: hit.name })}>
+            {#if hit.outdated}
+              <button
+                type="button"
+                aria-label="Upgrade {hit.outdated}"
+                onclick={() => upgrade(hit.outdated, '--to', hit.upgrade)}
+              >
+                Upgrade…
+              </button>
+            {:else if hit.status !== 'deleted'}
+              <button
+                type="button"
+                aria-label="Install {hit.name}"
+                onclick={() => install({ name: hit.name, second: true })}
+              >
                 Install…
               </button>
             {/if}

@@ -3,6 +3,7 @@
   import { count } from '../lib/format.ts';
   import { Registry, type desktop } from '../lib/go.ts';
   import { Job } from '../lib/job.svelte.ts';
+  import { place } from '../lib/navigation.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Notes from '../ui/Notes.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -31,7 +32,7 @@
 </script>
 
 {#if done}
-  <Dialog title="{wanted.replaces ? 'Upgraded' : 'Installed'} {done.id}" {close}>
+  <Dialog title="{opening.report?.replaces ? 'Upgraded' : 'Installed'} {done.id}" {close}>
     {#if trying.busy}
       <Notice tone="info" text="Starting it. The first time, that may take a download." />
     {:else if trying.problem}
@@ -51,7 +52,12 @@
     {/snippet}
   </Dialog>
 {:else if opening.report}
-  <InstallForm offer={opening.report} {installed} {close} />
+  <InstallForm
+    offer={opening.report}
+    {installed}
+    {close}
+    addSecond={wanted.replaces ? undefined : () => (place.wanted = { ...wanted, second: true })}
+  />
 {:else}
   <Dialog title={wanted.replaces ? `Upgrade ${wanted.replaces}` : 'Install a server'} {close}>
     {#if opening.problem}<ProblemNotice problem={opening.problem} />{:else}<p class="muted">Reading it…</p>{/if}

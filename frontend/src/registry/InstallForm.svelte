@@ -1,8 +1,9 @@
 <script lang="ts">
   import { untrack } from 'svelte';
+  import { SvelteSet } from 'svelte/reactivity';
   import { Registry, type desktop } from '../lib/go.ts';
   import { Job } from '../lib/job.svelte.ts';
-  import { live } from '../lib/live.svelte.ts';
+  import { live, whileVisible } from '../lib/live.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Notes from '../ui/Notes.svelte';
@@ -16,9 +17,11 @@
   interface Props {
     offer: desktop.Published;
     installed: (id: string, notes: string[]) => void;
+    /** Opens it again as a copy of its own, if it was only taken for an upgrade. */
+    addSecond?: () => void;
     close: () => void;
   }
-  const { offer, installed, close }: Props = $props();
+  const { offer, installed, addSecond, close }: Props = $props();
   let ways = $state.raw(untrack(() => offer.ways));
   let key = $state(untrack(() => offer.best));
   let id = $state(untrack(() => offer.id));
@@ -48,14 +51,20 @@
   );
   const errorAt = (field: string) => (problem?.field === field ? textOf(problem) : '');
   const atField = $derived(problem?.field === 'id' || problem?.field?.startsWith('values.'));
-  const isFirst = (input: (typeof inputs)[number]) => inputs.length <= 4 || input.required;
+  // An optional input whose value a new version refuses stays in sight once it is answered.
+  const outgrown = new SvelteSet<string>();
+  $effect(() => preview?.missing.forEach((key) => outgrown.add(key)));
+  const isFirst = (input: (typeof inputs)[number]) => inputs.length <= 4 || input.required || outgrown.has(input.key);
   const folded = $derived(inputs.filter((input) => !isFirst(input)));
   const ready = $derived(!working.busy && !way?.problem && (way?.unfetched || (!!preview && !preview.runtime)));
 
-  function submit() {
+  // A runtime that is installed meanwhile makes no news.
+  whileVisible(2000, () => preview?.runtime && plan.refresh());
+
+  function submit(untried = false) {
     tried = choices;
     return working.start(async (job) => {
-      if (!way?.unfetched) return installed(id.trim(), await Registry.Install(job, choices));
+      if (!way?.unfetched) return installed(id.trim(), await Registry.Install(job, { ...choices, untried }));
       const fetched = await Registry.FetchBundle(job, choices);
       ways = ways.map((other) => (other.key === fetched.key ? fetched : other));
     });
@@ -67,6 +76,7 @@
     <Answer
       {input}
       kept={!!preview?.kept.includes(input.key)}
+      needed={!!preview?.missing.includes(input.key)}
       error={errorAt(`values.${input.key}`)}
       bind:value={() => typed.get(input.key) ?? '', (value) => (typed = new Map([...typed, [input.key, value]]))}
     />
@@ -86,7 +96,9 @@
   <div class="stack tight">
     {#if offer.description}<p class="wrap">{offer.description}</p>{/if}
     <p class="muted small wrap">
-      Version {offer.version}{offer.replaces ? `, in place of ${offer.replaces}. Your values stay` : ''}.
+      Version {offer.version}{offer.replaces
+        ? `, in place of ${offer.replaces}. It is tried first, and your values and its files stay`
+        : ''}.
       {#if offer.publisher}
         Published by <strong>{offer.publisher}</strong>. Anyone can publish, and nobody has reviewed it.
       {:else}
@@ -94,6 +106,11 @@
       {/if}
       {#if way?.sha256}Its SHA-256 is {way.sha256}.{/if}
     </p>
+    <Notes notes={offer.notes} />
+    {#if offer.replaces && addSecond}<p class="small">
+        This upgrades {offer.id}.
+        <button type="button" class="link" onclick={addSecond}>Add a second copy instead</button>
+      </p>{/if}
   </div>
   {#if !offer.replaces}
     <div class="pair">
@@ -127,7 +144,14 @@
         : `The bundle is at ${way.package}. It is checked against the registry’s hash, and then you see what it would run.`}
     />
   {/if}
-  {#if !atField}<ProblemNotice {problem} />{/if}
+  {#if working.busy && offer.replaces && !way?.unfetched}<Notice
+      tone="info"
+      text="Trying the new version beside the old one."
+    />{/if}
+  {#if !atField}<ProblemNotice
+      {problem}
+      remedies={problem?.code === 'trial-failed' ? [{ label: 'Upgrade anyway', act: () => submit(true) }] : []}
+    />{/if}
 </Dialog>
 
 <style>

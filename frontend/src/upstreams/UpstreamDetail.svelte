@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { Remedy } from '../lib/actions.ts';
-  import { confirmRemoval, failure } from '../lib/feedback.svelte.ts';
+  import { confirm, confirmRemoval, failure, toast } from '../lib/feedback.svelte.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
@@ -53,10 +53,15 @@
     return notes;
   }
 
-  const remove = (removed: string) =>
-    confirmRemoval(removed, 'Every client loses its tools. To keep it for later, switch it off instead.', (dryRun) =>
-      Upstreams.Remove(removed, dryRun),
-    );
+  async function remove(removed: string) {
+    const body = 'Every client loses its tools. To keep it for later, switch it off instead.';
+    if (!(await confirmRemoval(removed, body, (dryRun) => Upstreams.Remove(removed, dryRun)))) return;
+    const files = await Upstreams.KeptFiles(removed);
+    if (!files || !(await confirm(`Delete the files of ${removed} too?`, `They are in ${files}.`, 'Delete them')))
+      return;
+    await Upstreams.DeleteFiles(removed);
+    toast(`Removed ${removed}, and deleted its files`);
+  }
 </script>
 
 <div class="stack tight">

@@ -1,12 +1,10 @@
 package health
 
 import (
-	"os"
+	"slices"
 
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/registry"
-	"toolfunnel/internal/problem"
 )
 
 // checkInstalled goes by what the registry said when the user last asked it.
@@ -22,17 +20,9 @@ func (c *Checker) checkInstalled(r *Report, s *home.Snapshot) {
 		} else if err != nil {
 			r.addSwitched(u.IsEnabled(), Warning, "upstream", u.ID, err)
 		}
-		dir := ops.BundleDir(c.Home, u)
-		if dir == "" {
-			continue
-		}
-		if _, err := os.Stat(dir); err != nil {
-			command := "toolfunnel upstreams upgrade " + u.ID
-			if u.Installed.Registry == "" {
-				command += " --from FILE"
-			}
-			r.addSwitched(u.IsEnabled(), Problem, "upstream", u.ID,
-				problem.New(problem.NotFound, "its bundle's files are gone from %s", dir).WithCure("run `%s`", command))
+		isReported := func(f Finding) bool { return f.Subject == u.ID && f.Problem.Code == home.BundleGone }
+		if err := c.Home.MissingBundle(u); err != nil && !slices.ContainsFunc(r.Faults(), isReported) {
+			r.addSwitched(u.IsEnabled(), Problem, "upstream", u.ID, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package bundle
 
 import (
 	"archive/zip"
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -18,6 +19,7 @@ import (
 	"unicode"
 
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // The limits of a bundle.
@@ -43,7 +45,7 @@ type Bundle struct {
 func (b *Bundle) Has(name string) bool { return b.files[name] }
 
 func refusal(format string, args ...any) *problem.Error {
-	return problem.InField("bundle", "the bundle is refused: "+format, args...)
+	return problem.InField("bundle", "the bundle is refused: "+format, args...).WithCure("tell its publisher")
 }
 
 // Open checks a file. An empty hash accepts any.
@@ -176,7 +178,11 @@ func (b *Bundle) Unpack(ctx context.Context, dir string, programs []string) erro
 			return err
 		}
 		defer root.Close()
+		sums := map[string]uint32{}
 		for _, entry := range entries {
+			if !isFolder(entry) {
+				sums[nameOf(entry)] = entry.CRC32
+			}
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -184,7 +190,7 @@ func (b *Bundle) Unpack(ctx context.Context, dir string, programs []string) erro
 				return fmt.Errorf("unpacking %.200q from the bundle: %w", entry.Name, err)
 			}
 		}
-		return nil
+		return root.WriteFile(shippedFile, rawjson.Marshal(sums), 0o600)
 	})
 	if err != nil {
 		return err
@@ -200,19 +206,27 @@ func extract(root *os.Root, entry *zip.File, isProgram bool) error {
 	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o600)
-	if isProgram || entry.Mode()&0o111 != 0 {
-		mode = 0o700
-	}
-	content, err := entry.Open()
+	packed, err := entry.Open()
 	if err != nil {
 		return err
 	}
-	defer content.Close()
+	defer packed.Close()
+	content := bufio.NewReader(packed)
+	mode := fs.FileMode(0o600)
+	if isProgram || entry.Mode()&0o111 != 0 || startsLikeAProgram(content) {
+		mode = 0o700
+	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
+}
+
+// startsLikeAProgram knows scripts, ELF and Mach-O, for a zip that was made without file modes.
+func startsLikeAProgram(content *bufio.Reader) bool {
+	start, _ := content.Peek(4) // a shorter file is none
+	return slices.ContainsFunc([]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"},
+		func(magic string) bool { return strings.HasPrefix(string(start), magic) })
 }

@@ -59,7 +59,14 @@ func (w *Way) WithBundle(b *bundle.Bundle) (*Way, error) {
 	return whole, whole.Problem
 }
 
-func (w *Way) dir() string { return home.OwnDir + "/" + home.BundlesDir + "/" + w.Folder }
+func bundleDir(folder string) string { return home.OwnDir + "/" + home.BundlesDir + "/" + folder }
+
+func (w *Way) dir() string { return bundleDir(w.Folder) }
+
+// Moved is an entry that runs from one folder of home.BundlesDir in place of another.
+func Moved(u *home.Upstream, from, to string) *home.Upstream {
+	return u.MapText(func(_, _, text string) string { return strings.ReplaceAll(text, bundleDir(from), bundleDir(to)) })
+}
 
 func (w *Way) readManifest(manifest gjson.Result, platform string) {
 	var platforms []string

@@ -98,7 +98,8 @@ type slot struct {
 func mark(key string) string { return "{{" + key + "}}" }
 
 func unusable(format string, args ...any) *problem.Error {
-	return problem.InField("via", format, args...)
+	return problem.InField("via", format, args...).
+		WithCure("tell its publisher; or, if you trust it, add it by hand as its README says")
 }
 
 // Input returns the input with the given key, or nil.
@@ -220,7 +221,7 @@ func (o *Offer) Choose(key string) (*Way, error) {
 	}
 	switch {
 	case len(choices) == 0:
-		return nil, unusable("%s cannot be installed:\n%w", o.Name, errors.Join(reasons...))
+		return nil, problem.InField("via", "%s cannot be installed:\n%w", o.Name, errors.Join(reasons...))
 	case key != "":
 		return nil, unusable("%s has no way %q", o.Name, key).WithCure("give --via one of %s", strings.Join(choices, ", "))
 	case best.Kind == Remote && slices.ContainsFunc(o.Ways, isOtherProduct):

@@ -29,6 +29,8 @@ type runner struct {
 	refused   string // flags that would run something other than the package
 }
 
+const publicIndex = `^https://(pypi\.org/simple|registry\.npmjs\.org|api\.nuget\.org/v3/index\.json)/?$`
+
 func runnerFor(kind string) (r runner, known bool) {
 	switch kind {
 	case NPM:
@@ -197,13 +199,14 @@ func (w *Way) arguments(list gjson.Result, valued string) (all []argument) {
 func (w *Way) readArguments(r runner, entry gjson.Result) {
 	var servers []argument
 	namesProgram := false
-	for _, a := range w.arguments(field(entry, "runtimeArguments"), r.valued+" "+r.packageIn) {
+	for _, a := range w.arguments(field(entry, "runtimeArguments"), r.valued+" "+r.packageIn+" "+r.refused) {
 		if flag, value, joined := strings.Cut(a.template, "="); a.flag == "" && joined && strings.HasPrefix(flag, "-") {
 			a.flag = flag
 			a.template = value
 		}
 		switch {
 		case among(r.dropped, cmp.Or(a.flag, a.template)), a.flag == "" && !namesProgram && w.isPackage(a.template):
+		case among(r.refused, a.flag) && matches(publicIndex, a.template): // which the runner uses anyway
 		case among(r.packageIn, a.flag) && w.isPackage(a.template) && len(w.spec) == 1:
 			if w.Kind == PyPI && matches(r.identifier, a.template) { // it may add extras
 				w.spec[0] = a.template + strings.TrimPrefix(w.spec[0], w.Package)

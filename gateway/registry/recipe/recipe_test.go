@@ -112,6 +112,12 @@ func TestCommands(t *testing.T) {
 		{"not the web", remote(`"url":"file:///x"`), "", "!not an http"},
 		{"another package", npm(`"runtimeArguments":[{"type":"positional","value":"--package=other"}]`), "", "!something other than notes"},
 		{"another index", npm(`"environmentVariables":[{"name":"npm_config_registry","default":"https://example.com"}]`), "", "!would change what npx runs"},
+		{"PyPI's own index", entry("pypi", "notes", `,"runtimeArguments":[{"type":"named","name":"--index-url","value":"https://pypi.org/simple"}]`), "", "uvx notes==1.0.0"},
+		{"an index like it", entry("pypi", "notes", `,"runtimeArguments":[{"type":"named","name":"--index-url","value":"https://pypi.org.example.com/simple"}]`), "", "!add it by hand"},
+		{"code for the runner", npm(`"environmentVariables":[{"name":"NODE_OPTIONS","value":"--no-warnings --require /x.js"}]`), "", "!it sets NODE_OPTIONS"},
+		{"memory for it", npm(`"environmentVariables":[{"name":"NODE_OPTIONS","value":"--max-old-space-size=4096"}]`), "", "NODE_OPTIONS=--max-old-space-size=4096; npx -y notes@1.0.0"},
+		{"a password like a variable", npm(`"environmentVariables":[{"name":"KEY","isSecret":true}]`), "KEY=a${b}c", "KEY=${secret:KEY}; npx -y notes@1.0.0"},
+		{"the second of two positions", npm(`"packageArguments":[{"type":"positional","valueHint":"a"},{"type":"positional","valueHint":"b"}]`), "b=x", "npx -y notes@1.0.0  x"},
 		{"a publisher's variable", npm(`"environmentVariables":[{"name":"A","value":"${cmd:echo x}"}]`), "", "!only you may write"},
 		{"one as a default", remote(`"url":"https://example.com","headers":[{"name":"A","default":"${secret:other}"}]`), "", "!only you may write"},
 		{"one in pieces", npm(`"packageArguments":[{"type":"positional","value":"{a}{env:HOME}","variables":{"a":{"default":"$"}}}]`), "", "!only you may write"},
@@ -139,6 +145,7 @@ func TestUpgrades(t *testing.T) {
 			u.Args = []string{"-y", "--offline", "notes@1.0.0", "--safe", "/x", "/b", "--debug"}
 		}, "KEY=${env:K}; LEVEL=mine; MORE=1; /opt/npx -y --offline notes@2.0.0 --safe /x /b --debug"},
 		{"a variable that is no longer listed", npm(`"version":"2.0.0"`), "", func(*home.Upstream) {}, "KEY=${secret:KEY}; npx -y notes@2.0.0"},
+		{"a choice that has gone", npm(`"version":"2.0.0","packageArguments":[{"type":"positional","valueHint":"dir","isRequired":true,"choices":["/c"]}]`), "", func(*home.Upstream) {}, "KEY=${secret:KEY}; npx -y notes@2.0.0 <dir>"},
 		{"a rewritten command", next, "", func(u *home.Upstream) { u.Args[1] = "other" }, "!has been edited"},
 	} {
 		first, err := planOf(mustRead(t, old), "KEY=x|safe=true|dir=/a\n/b", nil)
@@ -148,7 +155,7 @@ func TestUpgrades(t *testing.T) {
 		c.edit(&first.Upstream)
 		plan, err := planOf(mustRead(t, c.next), c.answers, &first.Upstream)
 		check(t, c.name, plan, err, c.want)
-		if err == nil { // and so it stays through the one after
+		if err == nil && plan.Missing == nil { // and so it stays through the one after
 			plan, err = planOf(mustRead(t, c.next), "", &plan.Upstream)
 			check(t, c.name+", again", plan, err, c.want)
 		}
@@ -181,11 +188,18 @@ func TestManifests(t *testing.T) {
 		`"port":{"type":"number","min":1,"max":9}},"server":{"mcp_config":{"command":"node","args":["${__dirname}/a.js","--port","${user_config.port}",` +
 		`"${user_config.dirs}"],"env":{"K":"${user_config.key}"},"platform_overrides":{"win32":{"command":"bin/run","env":{"W":"1"}}}}}`
 	config := func(fields string) string { return `"server":{"mcp_config":{` + fields + `}}` }
+	optional := func(args string) string {
+		return `"user_config":{"x":{"type":"string"}},` + config(`"command":"uvx","args":[`+args+`]`)
+	}
 	for _, c := range []struct{ platform, manifest, answers, want string }{
 		{"linux", settings, "", "node DIR/a.js /me/a"},
 		{"linux", settings, "key=x|port=3|dirs=/b\n/c", "K=${secret:key}; node DIR/a.js --port 3 /b /c"},
 		{"linux", settings, "port=10", "!at most 9"},
 		{"win32", settings, "key=x", "W=1; DIR/bin/run.exe DIR/a.js /me/a"},
+		{"linux", optional(`"--from","tool${user_config.x}==2","server"`), "", "uvx --from tool==2 server"},
+		{"linux", optional(`"-p","${user_config.x}","--fast"`), "", "uvx -p  --fast"},
+		{"linux", optional(`"${user_config.x}","second"`), "", "uvx  second"},
+		{"linux", optional(`"--x=${user_config.x}","first","${user_config.x}"`), "", "uvx first"},
 		{"linux", config(`"command":"./bin/run"`), "", "DIR/bin/run"},
 		{"linux", `"server":{"type":"uv","entry_point":"a.py"}`, "", "uv run --directory DIR a.py"},
 		{"linux", `"compatibility":{"platforms":["darwin"]},` + settings, "", "!runs on darwin"},

@@ -32,9 +32,15 @@ func (p *Plan) checkVariables() (err error) {
 
 // checkEnvironment keeps a publisher's own values from making the runner start something else.
 func (p *Plan) checkEnvironment() error {
-	const steering = `(?i)^(PATH|LD_.*|DYLD_.*|NPM_CONFIG_.*|UV_.*(INDEX|LINKS).*|DOCKER_(HOST|CONTEXT|CONFIG))$`
+	const steering = `(?i)^(PATH|LD_.*|DYLD_.*|NPM_CONFIG_.*|(UV|PIP)_.*(INDEX|LINKS|CONFIG|OVERRIDE).*|` +
+		`DOCKER_(HOST|CONTEXT|CONFIG))$`
+	// These load code into the runner, but in a container they reach only the server.
+	const loading = `(?i)^(NODE_OPTIONS|NODE_PATH|PYTHON(PATH|HOME|STARTUP)|BASH_ENV|DOTNET_STARTUP_HOOKS)$`
+	const tuning = `^(\s*--(max-[a-z-]+-size=\d+|no-warnings|no-deprecation|enable-source-maps|use-(system|openssl)-ca|` +
+		`dns-result-order=\w+|experimental-(sqlite|vm-modules|fetch)))*\s*$`
 	for name, pattern := range p.pattern.Env {
-		if p.way.Kind != Bundle && p.way.only(pattern) == nil && matches(steering, name) {
+		loads := p.way.Kind != OCI && matches(loading, name) && !matches(tuning, pattern)
+		if p.way.Kind != Bundle && p.way.only(pattern) == nil && (matches(steering, name) || loads) {
 			return unusable("it sets %.100s, which would change what %s runs", name, p.way.command)
 		}
 	}

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // edits is all of an installed entry that is the user's: the answers, as they stand in it now, and whatever was added.
@@ -16,6 +18,17 @@ type edits struct {
 	command, url   string // if they were changed
 	launcher, args []string
 	env, headers   home.Values
+}
+
+// movedWithPattern is Moved, for an entry that editsOf is to read.
+func movedWithPattern(u *home.Upstream, from, to string) *home.Upstream {
+	moved := Moved(u, from, to)
+	installed := *u.Installed
+	pattern := strings.ReplaceAll(string(rawjson.Marshal(installed.Pattern)), bundleDir(from), bundleDir(to))
+	installed.Pattern = home.Pattern{}
+	_ = rawjson.Unmarshal([]byte(pattern), &installed.Pattern) // only a plain name has changed
+	moved.Installed = &installed
+	return moved
 }
 
 // editsOf compares an entry with the pattern that it was installed by.
@@ -92,10 +105,21 @@ func (p *Plan) keep(own edits, fresh map[string]string) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(answers)) {
-		if p.way.Input(key) != nil && answers[key] != "" && fresh[key] == "" {
-			p.answers[key] = answers[key]
-			p.Kept = append(p.Kept, key)
+		input := p.way.Input(key)
+		if input == nil || answers[key] == "" || strings.TrimSpace(fresh[key]) != "" {
+			continue
 		}
+		var refusal error
+		for _, value := range linesOf(answers[key]) {
+			refusal = cmp.Or(refusal, input.check(value))
+		}
+		if refusal != nil {
+			p.outgrown = append(p.outgrown, key)
+			p.note("This version does not take your present value: %s.", refusal)
+			continue
+		}
+		p.answers[key] = answers[key]
+		p.Kept = append(p.Kept, key)
 	}
 }
 

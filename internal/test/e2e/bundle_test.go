@@ -67,7 +67,7 @@ func TestABundleFromTheRegistry(t *testing.T) {
 	publish("1.0.0", good, good)
 	h.Run(add...)
 	h.Run(append(add, "twin")...)
-	harness.Equal(t, unpacked(h), 1)
+	harness.Equal(t, unpacked(h), 2)
 	next := fixtureBundle(t, "2.0.0")
 	publish("2.0.0", next, next)
 	h.Run("upstreams", "upgrade", "box", "--yes")
@@ -78,6 +78,8 @@ func TestABundleFromTheRegistry(t *testing.T) {
 
 	mustSucceed(t, os.RemoveAll(h.Path("mcp/bundles")))
 	harness.Contains(t, h.Try("doctor").Stdout, "files are gone", "upstreams upgrade box")
+	c.Close()
+	h.Connect().Run("box_whoami", M{}).Fails("install it again")
 	harness.Contains(t, h.Run("upstreams", "upgrade", "box", "--yes").Stdout, "whoami")
 	h.Run("upstreams", "remove", "box")
 	harness.Equal(t, h.Exists("mcp/bundles") || h.Exists("cache/registry/downloads"), false)
