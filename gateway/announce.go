@@ -24,6 +24,10 @@ func (s *Session) announce(capabilities ...string) {
 	if s.peer == nil {
 		return
 	}
+	if s.inPlace != nil {
+		go s.inPlace.announceEdits()
+		return
+	}
 	a := &s.announcer
 	a.mu.Lock()
 	defer a.mu.Unlock()

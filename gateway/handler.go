@@ -18,6 +18,7 @@ const ownCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":
 
 // Describe answers a handshake. It waits only for upstreams that tools/list would wait for.
 func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server, error) {
+	s.noteRequest(req.Method)
 	s.bind(req.Client(), req.Method == "initialize")
 	var self mcp.Server
 	if s.currentScope().Wrapped == "" {
@@ -104,6 +105,7 @@ func (s *Session) Notified(method string, params rawjson.Object) {
 
 // Handle answers every request that the protocol itself does not.
 func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Object, error) {
+	s.noteRequest(req.Method)
 	s.bind(req.Client(), false)
 	c := s.catalogAsOf(req.Received)
 	if !req.Client().Modern() && refusesLegacy(c.Snapshot) {
@@ -182,16 +184,24 @@ func (s *Session) InputSchema(ctx context.Context, req *server.Request, name str
 }
 
 func (s *Session) callTool(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {
+	call, err := toolCall(req)
+	if err != nil {
+		return nil, err
+	}
+	return s.binding.Load().tools.Call(ctx, c, call)
+}
+
+// toolCall reads a tools/call.
+func toolCall(req *server.Request) (gate.Call, error) {
 	name := req.Params.Text("name")
 	args := req.Params.Get("arguments")
 	switch {
 	case name == "":
-		return nil, mcp.Errorf(mcp.InvalidParams, "tools/call needs the name of a tool")
+		return gate.Call{}, mcp.Errorf(mcp.InvalidParams, "tools/call needs the name of a tool")
 	case rawjson.IsNull(args):
 		args = rawjson.EmptyObject
 	case args.Kind() != '{':
-		return nil, mcp.Errorf(mcp.InvalidParams, "the arguments of tools/call must be an object")
+		return gate.Call{}, mcp.Errorf(mcp.InvalidParams, "the arguments of tools/call must be an object")
 	}
-	call := gate.Call{Name: name, Args: args, Params: req.Params, Caller: req, Relay: req.Client().Modern()}
-	return s.binding.Load().tools.Call(ctx, c, call)
+	return gate.Call{Name: name, Args: args, Params: req.Params, Caller: req, Relay: req.Client().Modern()}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/clientrun"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/metatools"
@@ -23,9 +23,6 @@ import (
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/server"
 )
-
-// SessionEnd hooks get this long, since the client that has left may kill us soon.
-const farewellLimit = 3 * time.Second
 
 // Options describe the clients of one way in.
 type Options struct {
@@ -40,6 +37,8 @@ type Session struct {
 	gateway *Gateway
 	options Options
 	peer    *server.Session // nil for a client within this process
+	inPlace *InPlace        // set if it stands in for one of the client's own servers
+	run     *clientrun.Run  // nil if it is a session by itself
 	id      string
 	since   time.Time
 	binding atomic.Pointer[binding]
@@ -48,6 +47,7 @@ type Session struct {
 	// greeting gives the context of the SessionStart hooks, which the first request sets off.
 	greeting    func() string
 	endGreeting context.CancelFunc
+	isPastProbe atomic.Bool
 	announcer   announcer
 
 	mu      sync.Mutex // guards the fields below, and orders changes of binding
@@ -74,6 +74,7 @@ func (g *Gateway) newSession(options Options, peer *server.Session) *Session {
 	s := &Session{
 		gateway: g, options: options, peer: peer, since: time.Now(), id: "toolfunnel-" + strings.ToLower(rand.Text()[:12]),
 	}
+	s.joinRun()
 	g.join(s)
 	return s
 }
@@ -100,6 +101,9 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
 		Subject: s.options.Subject, ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
 	}}
+	if s.run != nil {
+		b.hooks.ID = s.run.Conversation("").ID
+	}
 	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
 		options.Shared = s.peer.Shared()
@@ -108,11 +112,17 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 			options.Ask = s.peer.Ask
 		}
 	}
+	var roots func() []string
+	if s.inPlace != nil {
+		options.Relay = s.inPlace.relay
+		roots = s.inPlace.relay.Roots
+	}
 	b.pool = pool.New(s.gateway.Home, options)
 	b.tools = &metatools.Server{Survey: s.survey, Gate: &gate.Gate{
 		Home: s.gateway.Home, Tools: gateTools{s}, Session: b.hooks, Shared: options.Shared,
 		App: s.gateway.Approver, Emit: s.gateway.Report, NotAdmin: s.options.NotAdmin, Waiting: &s.gateway.waiting,
 		History: &s.gateway.history, Except: ops.Ops{Home: s.gateway.Home, Via: ops.ViaUI}.Except,
+		ClientRun: s.run, Roots: roots,
 	}}
 	s.scope = nil
 	if old == nil && s.peer != nil {
@@ -129,23 +139,6 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 		audit.Write(snapshot, "client", "event", "connect", "client", b.hooks.Client, "protocolVersion", client.Version)
 	}
 	s.gateway.changed()
-}
-
-func (s *Session) startGreeting(b *binding) {
-	ctx, cancel := context.WithCancel(context.Background())
-	s.endGreeting = cancel
-	s.greeting = sync.OnceValue(func() string {
-		return s.fire(ctx, hooks.SessionStart, b, rawjson.Of("source", "startup"))
-	})
-	go s.greeting()
-}
-
-func (s *Session) fire(ctx context.Context, event string, b *binding, fields rawjson.Object) (added string) {
-	fired := s.gateway.Home.Snapshot().Hooks.Fire(ctx, event, b.hooks, fields)
-	for _, failure := range fired.Failures {
-		slog.Warn("a hook failed", "event", event, "hook", failure.Hook, "cause", failure.Reason)
-	}
-	return fired.Context
 }
 
 // scopeLocked takes a snapshot and brings the pool in line with it. The session must be bound.
@@ -248,11 +241,7 @@ func (s *Session) Close() {
 	var group sync.WaitGroup
 	group.Go(b.pool.Close)
 	if s.peer != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), farewellLimit)
-		defer cancel()
-		context.AfterFunc(ctx, s.endGreeting)
-		s.greeting()
-		s.fire(ctx, hooks.SessionEnd, b, rawjson.Of("reason", "other"))
+		s.farewell(b)
 	}
 	group.Wait()
 }

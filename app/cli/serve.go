@@ -55,7 +55,10 @@ func (e *env) addServing(root *cobra.Command) {
 			return err
 		}
 		if len(command) > 0 {
-			options.InPlace = wrappedServer(options.Wrap, command)
+			root.ResetCommands()
+			options.Transport = "stdio"
+			options.InPlace = e.wrappedServer(options, command)
+			return e.serveInPlace(cmd.Context(), options)
 		}
 		finish, err := e.prepareToServe(cmd.Context(), options)
 		if err != nil {
@@ -81,7 +84,7 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 	e.noteIgnoredSettings(snapshot)
 	if len(snapshot.Broken) == 0 { // else the calls say what is wrong, and recover when it is mended
 		_, err = snapshot.Settings.Profile(options.Profile)
-		if err == nil && options.Wrap != "" && options.InPlace == nil {
+		if err == nil && options.Wrap != "" {
 			_, err = snapshot.Servers.Find(options.Wrap)
 		}
 		if err != nil {
@@ -101,12 +104,17 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 
 func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
 	options.Transport = "stdio"
+	return e.serveLines(ctx, e.stdioGateway().Handler(options))
+}
+
+// stdioGateway is the gateway of one client, which runs several such all day.
+func (e *env) stdioGateway() *gateway.Gateway {
 	g := e.newGateway()
 	keepSmall(g)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // halves the least heap, which is most of an idle gateway's own memory
 	}
-	return e.serveLines(ctx, g.Handler(options))
+	return g
 }
 
 func (e *env) serveLines(ctx context.Context, newHandler func(*server.Session) server.Handler) error {

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
+	"toolfunnel/mcp/server"
 )
 
 // acceptsServerCommand lets a server's own command line follow "--". Any other word is a mistyped command.
@@ -23,7 +26,51 @@ func acceptsServerCommand(cmd *cobra.Command, args []string) error {
 }
 
 // wrappedServer is the server that a client would have started in our place.
-func wrappedServer(name string, command []string) *home.Upstream {
+func (e *env) wrappedServer(options gateway.Options, command []string) *home.Upstream {
 	dir, _ := os.Getwd() // without one, the server is left in ours
-	return &home.Upstream{ID: name, Command: command[0], Args: command[1:], Cwd: dir}
+	u := &home.Upstream{ID: options.Wrap, Command: command[0], Args: command[1:], Cwd: dir}
+	// Only the client's file tells the entry's own variables from those that any child of the client has.
+	entry, variables, found := wrappedEntry(e.home.Dir, options.ClientID, u.ID, gateway.ProjectDir())
+	if !found {
+		return u
+	}
+	u.ClientEntry = home.Key(string(entry))
+	u.Env = home.Values{}
+	for _, name := range variables {
+		if value, isSet := os.LookupEnv(name); isSet {
+			u.Env[name] = value
+		}
+	}
+	settings, err := e.home.Snapshot().Servers.Find(u.ID)
+	u.Share = err == nil && settings.Share
+	return u
+}
+
+// serveInPlace stands in for a client's own server, and ends as that does. Its stderr is the server's alone.
+func (e *env) serveInPlace(ctx context.Context, options gateway.Options) error {
+	if err := e.ops.AddInPlace(ctx, options.Wrap); err != nil && ctx.Err() == nil {
+		e.notef("toolfunnel: %s is gated, but cannot be listed among the upstreams: %v", options.Wrap, err)
+	}
+	g := e.stdioGateway()
+	if options.InPlace.Share { // one process cannot talk to several clients in their own words
+		return e.serveLines(ctx, g.Handler(options))
+	}
+	var session *gateway.InPlace
+	err := e.serveLines(ctx, func(peer *server.Session) server.Handler {
+		session = g.ServeInPlace(options, peer)
+		return session
+	})
+	code, cause := session.Ending()
+	if cause != nil {
+		e.notef("toolfunnel: %v", cause)
+	}
+	if code != 0 {
+		return exitCode(code)
+	}
+	return err
+}
+
+// wrappedEntry finds nothing until the clients' files can be read here, so the server starts at once.
+func wrappedEntry(_, _, _, _ string) (entry []byte, variables []string, found bool) {
+	return nil, nil, false
 }

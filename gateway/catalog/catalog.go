@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/names"
+	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/search"
 	"toolfunnel/hooks"
@@ -52,11 +53,14 @@ func Build(scope *Scope, members []*pool.Member) *Catalog {
 	return c
 }
 
-func (c *Catalog) add(t *Tool, dials tools.Dials) {
+func (t *Tool) setDials(dials tools.Dials) {
 	t.Enabled = dials.IsEnabled()
 	t.Hot = dials.IsHot(false)
 	t.Hidden = dials.IsHidden()
 	t.readOnly = dials.ReadOnly
+}
+
+func (c *Catalog) add(t *Tool) {
 	c.Tools = append(c.Tools, t)
 	c.byID[t.ID] = t
 }
@@ -65,7 +69,8 @@ func (c *Catalog) addLocalTools() {
 	for _, entry := range c.Register {
 		if entry.ID != "" && c.byID[entry.ID] == nil && c.Wrapped == "" && c.HasTool(entry.ID) {
 			t := localTool(entry)
-			c.add(t, c.State.Dials[t.ID])
+			t.setDials(c.State.Dials[t.ID])
+			c.add(t)
 			c.byDisplay[t.Name] = append(c.byDisplay[t.Name], t)
 		}
 	}
@@ -85,23 +90,28 @@ func (c *Catalog) addUpstreams() {
 			c.Unlisted = append(c.Unlisted, m)
 			continue
 		}
-		upstream := m.Config().ID
 		for _, definition := range listing.Tools {
-			given := table.Give(names.Tool{Upstream: upstream, Original: definition.Text("name")})
-			t := c.upstreamTool(m, given, definition)
-			if !c.Profile.Has(t.Names) {
-				continue
+			if t := c.offered(m, table, definition, listing.Reviews); t != nil {
+				c.add(t)
 			}
-			if change, pending := listing.Reviews.Tools[given.Original]; pending {
-				if change.HasProseName() {
-					continue
-				}
-				t.Review = &change
-				t.Definition = change.Guarded()
-			}
-			c.add(t, given.Dials(c.State))
 		}
 	}
+}
+
+// offered is an upstream's tool under the user's dials and pins, or nil if this client is not to know of it.
+func (c *Catalog) offered(m *pool.Member, table *names.Table, definition rawjson.Object, reviews pins.Reviews) *Tool {
+	given := table.Give(names.Tool{Upstream: m.Config().ID, Original: definition.Text("name")})
+	t := c.upstreamTool(m, given, definition)
+	change, isPending := reviews.Tools[given.Original]
+	if !c.Profile.Has(t.Names) || isPending && change.HasProseName() {
+		return nil
+	}
+	if isPending {
+		t.Review = &change
+		t.Definition = change.Guarded()
+	}
+	t.setDials(given.Dials(c.State))
+	return t
 }
 
 func (c *Catalog) upstreamTool(m *pool.Member, given names.Given, definition rawjson.Object) *Tool {
@@ -113,15 +123,6 @@ func (c *Catalog) upstreamTool(m *pool.Member, given names.Given, definition raw
 	if c.Wrapped != "" {
 		t.Names.ID = given.Original
 	}
-	return t
-}
-
-// UnlistedTool is a tool that the server in place has not listed. The server itself says whether it has one.
-func (c *Catalog) UnlistedTool(name string) *Tool {
-	m := c.Members[0]
-	given := c.Names().Give(names.Tool{Upstream: m.Config().ID, Original: name})
-	t := c.upstreamTool(m, given, rawjson.Of("name", name))
-	t.Enabled = given.Dials(c.State).IsEnabled() && c.Profile.Has(t.Names) && !m.Config().HoldChanged
 	return t
 }
 

@@ -41,9 +41,9 @@ func (p *pending) getApproval(ctx context.Context, questions []Question) error {
 			return err
 		}
 		defer done()
-		questions = p.Program.grants.open(p.tool.Names, questions)
+		questions = unlifted(&p.Program.grants, p.tool.Names, questions)
 	}
-	questions = p.gate.grants.open(p.tool.Names, questions)
+	questions = unlifted(p.memory, p.tool.Names, questions)
 	approval := p.approval(questions)
 	if limit, has := ctx.Deadline(); has && limit.Before(approval.Deadline) {
 		approval.Deadline = limit
@@ -97,12 +97,12 @@ func (p *pending) approval(questions []Question) Approval {
 func (p *pending) remember(ctx context.Context, answer Answer, questions []Question) {
 	switch answer {
 	case AllowRun:
-		p.Program.grants.add(p.tool.Names, questions)
+		lift(&p.Program.grants, p.tool.Names, questions)
 	case AllowSession:
-		p.gate.grants.add(p.tool.Names, questions)
+		lift(p.memory, p.tool.Names, questions)
 	case AllowAlways:
 		if p.Program != nil { // its other calls have been judged already
-			p.Program.grants.add(p.tool.Names, questions)
+			lift(&p.Program.grants, p.tool.Names, questions)
 		}
 		var rules []string
 		for _, question := range questions {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/clientrun"
 	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
@@ -31,6 +32,8 @@ type Gate struct {
 	Home    *home.Home
 	Tools   Tools
 	Session hooks.Session
+	// ClientRun, if set, shares the session with the client's other processes.
+	ClientRun *clientrun.Run
 	// Shared is set if the calls may come from several clients that cannot be told apart.
 	Shared bool
 	// NotAdmin is set if the client's token does not let it manage the gateway.
@@ -50,8 +53,7 @@ type Gate struct {
 	// Held has the results that were too long to show, for programs and toolfunnel_result.
 	Held results.Store
 
-	grants       grants
-	memory       hooks.Memory
+	memory       hooks.Memory // unless there is a ClientRun
 	roots        roots
 	rootsChanged atomic.Bool
 }
@@ -70,6 +72,8 @@ type Call struct {
 	Upstream, Method string
 	// Foreign stands in place of Name for a call that another program runs. Caller may then be nil.
 	Foreign *Foreign
+	// Conversation is the client's id for the one that a foreign call belongs to. Any other call's is in its Params.
+	Conversation string
 
 	// Relay lets an upstream's question go back to the client as the result, for it to call again.
 	Relay bool
@@ -90,8 +94,10 @@ type DryRun struct {
 // pending is a call on its way through the gate.
 type pending struct {
 	Call
-	gate  *Gate
-	began time.Time
+	gate    *Gate
+	began   time.Time
+	session hooks.Session
+	memory  *hooks.Memory
 
 	catalog      *catalog.Catalog // renewed only after a wait
 	tool         *catalog.Tool
@@ -164,7 +170,7 @@ func (a Admission) finish(ctx context.Context, r *response) Outcome {
 		outcome = p.review(context.WithoutCancel(ctx), r, time.Since(a.admitted))
 	}
 	if p.judged.OpenWorld && outcome.Status != Withheld {
-		p.gate.memory.Distrust()
+		p.memory.Distrust()
 	}
 	return p.conclude(outcome)
 }
@@ -173,7 +179,9 @@ func (g *Gate) begin(c *catalog.Catalog, call Call) *pending {
 	if call.Caller == nil {
 		call.Caller = nobody{}
 	}
-	return &pending{Call: call, gate: g, began: time.Now(), catalog: c}
+	p := &pending{Call: call, gate: g, began: time.Now(), catalog: c}
+	p.session, p.memory = g.sessionOf(call)
+	return p
 }
 
 // conclude completes an outcome, and records it.

@@ -1,36 +1,43 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"toolfunnel/hooks"
 )
 
-// grants are the answers that cover later calls: each lifts one rule for one tool.
-type grants struct{ lifted sync.Map }
-
-type grant struct {
-	rule string
-	tool hooks.Tool
-}
-
-func (g *grants) add(tool hooks.Tool, questions []Question) {
+// lift lets an answer cover the tool's later calls, for as long as grants lasts.
+func lift(grants *hooks.Memory, tool hooks.Tool, questions []Question) {
 	for _, question := range questions {
-		g.lifted.Store(grant{question.Hook, tool}, true)
+		grants.Lift(question.Hook, tool)
 	}
 }
 
-// open returns those of questions that no grant answers.
-func (g *grants) open(tool hooks.Tool, questions []Question) []Question {
+// unlifted returns those of questions that no earlier answer covers.
+func unlifted(grants *hooks.Memory, tool hooks.Tool, questions []Question) []Question {
 	return slices.DeleteFunc(slices.Clone(questions), func(question Question) bool {
-		_, lifted := g.lifted.Load(grant{question.Hook, tool})
-		return lifted && question.liftable
+		return question.liftable && grants.IsLifted(question.Hook, tool)
 	})
+}
+
+// sessionOf returns the session that a call belongs to, and its memory.
+func (g *Gate) sessionOf(call Call) (hooks.Session, *hooks.Memory) {
+	if g.ClientRun == nil {
+		return g.Session, &g.memory
+	}
+	shared := g.ClientRun.Conversation(g.conversationOf(call))
+	session := g.Session
+	session.ID = shared.ID
+	return session, shared.Memory
+}
+
+func (g *Gate) conversationOf(call Call) string {
+	return cmp.Or(call.Conversation, g.ClientRun.ConversationIn(call.Params))
 }
 
 // Program is one run of a program that calls tools.
@@ -38,9 +45,10 @@ type Program struct {
 	ID     string
 	Source string
 
-	began  time.Time
-	asking chan struct{} // holds a token while one of its calls waits for a person
-	grants grants
+	began   time.Time
+	session hooks.Session
+	asking  chan struct{} // holds a token while one of its calls waits for a person
+	grants  hooks.Memory
 }
 
 // NewProgram starts a run.

@@ -15,7 +15,7 @@ func (p *pending) keep(r Record, outcome Outcome) {
 	if p.gate.History == nil || !p.catalog.Settings.History.Enabled {
 		return
 	}
-	session := p.gate.Session
+	session := p.session
 	call := &history.Call{
 		ID: history.IDAt(cmp.Or(p.judgedAt, p.began)), Session: session.ID,
 		Origin: &history.Origin{
@@ -51,7 +51,7 @@ func (p *pending) keep(r Record, outcome Outcome) {
 // keepProgram gives a program of the model's a row, under which its calls are found.
 func (g *Gate) keepProgram(program *Program, failure error) {
 	p := &pending{
-		gate: g, began: program.began, catalog: g.Tools.Catalog(), ranProgram: program.ID,
+		gate: g, session: program.session, began: program.began, catalog: g.Tools.Catalog(), ranProgram: program.ID,
 		Call: Call{Args: rawjson.Of("code", program.Source).Value()},
 	}
 	r := Record{Tool: names.CodeTool, Status: Ran, DurationMs: millisecondsSince(program.began)}

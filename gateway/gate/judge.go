@@ -16,9 +16,9 @@ import (
 func (p *pending) judge(ctx context.Context) ([]Question, error) {
 	tool := p.tool
 	p.judged = hooks.Call{
-		Tool: tool.Names, Session: p.gate.Session, Input: p.Args,
+		Tool: tool.Names, Session: p.session, Input: p.Args,
 		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld(),
-		Paths: p.pathsOf(ctx), Memory: &p.gate.memory,
+		Paths: p.pathsOf(ctx), Memory: p.memory,
 	}
 	if err := p.checkAdmin(); err != nil {
 		return nil, err

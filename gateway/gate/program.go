@@ -29,6 +29,7 @@ type ProgramOutcome struct {
 // calls passes the whole gate. A limit of 0 is the default one.
 func (g *Gate) RunProgram(ctx context.Context, outer Call, source string, limit time.Duration) ProgramOutcome {
 	program := NewProgram(source)
+	program.session, _ = g.sessionOf(outer)
 	outcome := g.runProgram(ctx, outer, program, limit)
 	g.keepProgram(program, outcome.Err)
 	return outcome

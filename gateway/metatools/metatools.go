@@ -38,8 +38,8 @@ type Server struct {
 // Call answers tools/call, for a meta-tool or for any other that the client has listed.
 func (s *Server) Call(ctx context.Context, c *catalog.Catalog, call gate.Call) (rawjson.Object, error) {
 	result, err := s.dispatch(ctx, c, call)
-	if err != nil || c.InPlace {
-		return result, err
+	if err != nil {
+		return nil, err
 	}
 	return suit(c.Client, result), nil
 }

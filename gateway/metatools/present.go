@@ -13,6 +13,11 @@ import (
 // A legacy server says with this code that the user must open a URL, which is the client's to handle.
 const urlElicitationRequired = -32042
 
+// Present is the answer to a call of a listed tool, in the shape that its server gave.
+func (s *Server) Present(outcome gate.Outcome) (rawjson.Object, error) {
+	return s.present(outcome, false, "")
+}
+
 // present turns an outcome into the answer to tools/call. What went wrong becomes
 // a result that the model can read; only an upstream's own error may stay an error.
 func (s *Server) present(outcome gate.Outcome, lean bool, selectPath string) (rawjson.Object, error) {

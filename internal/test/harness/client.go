@@ -40,6 +40,7 @@ type Options struct {
 	Name         string
 	Args         []string // after --stdio
 	Command      []string // what to start, if not the built program
+	KeepsLines   bool     // for Lines
 	Capabilities M        // by default none, or elicitation if there is an Answer
 	// Answer replies to the gateway's questions, in either era. A nil result leaves one unanswered.
 	Answer func(method string, params gjson.Result) any
@@ -61,6 +62,7 @@ type Client struct {
 	mu      sync.Mutex
 	lastID  int
 	waiting map[string]chan gjson.Result
+	lines   []string
 	unasked []gjson.Result // notifications, and responses that nobody waits for
 }
 
@@ -143,13 +145,19 @@ func (c *Client) read(stdout io.Reader) {
 			return
 		}
 		message := gjson.Parse(strings.TrimSpace(line))
-		if !gjson.Valid(line) || !strings.HasPrefix(strings.TrimPrefix(line, "["), `{"jsonrpc":"2.0"`) {
+		head := message
+		if strings.HasPrefix(strings.TrimPrefix(line, "["), `{"jsonrpc":"2.0"`) {
+			head = gjson.Parse(line[:min(len(line), 300)]) // our id and method come first, and a result may be huge
+		}
+		if !gjson.Valid(line) || !strings.Contains(line, `"jsonrpc":"2.0"`) {
 			c.t.Errorf("stdout must carry only protocol, and has: %.200s", line)
 		}
-		head := gjson.Parse(line[:min(len(line), 300)]) // the id and method come first, and a result may be huge
 		id := head.Get("id").Raw
 		method := head.Get("method").Str
 		c.mu.Lock()
+		if c.options.KeepsLines {
+			c.lines = append(c.lines, line)
+		}
 		switch waiter := c.waiting[id]; {
 		case method != "" && id != "" && c.options.Answer != nil:
 			go func() {
@@ -247,6 +255,23 @@ func (c *Client) Next(method string) (message gjson.Result) {
 		return at >= 0
 	})
 	return message
+}
+
+// Lines is all that the client has been sent so far, byte for byte.
+func (c *Client) Lines() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.lines)
+}
+
+// Wait returns the exit code of a gateway that ends by itself.
+func (c *Client) Wait() int {
+	select {
+	case <-c.ended:
+	case <-time.After(Patience):
+		c.t.Fatal("the gateway did not exit")
+	}
+	return c.Cmd.ProcessState.ExitCode()
 }
 
 // Stderr is what the gateway has written there so far.
