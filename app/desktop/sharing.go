@@ -14,26 +14,35 @@ type ShareOffer struct {
 	Spare      int    `json:"spare"` // the copies that would go; with none there is no offer
 	Saved      uint64 `json:"saved"` // their resident memory, in bytes
 	PerProject bool   `json:"perProject"`
+	// FixesFolder is set if the copies run in different projects, so that sharing them takes one folder for all.
+	FixesFolder bool `json:"fixesFolder"`
 }
 
-// spareCopies are the processes that sharing would do without: all but the first for each launch.
-func spareCopies(entry *home.Upstream, instances []health.Instance) (copies int, spare []int) {
-	kept := map[string]bool{}
+// offerOf also returns the processes that sharing would do without: all but the first for each launch.
+func offerOf(entry *home.Upstream, instances []health.Instance) (offer ShareOffer, spare []int) {
+	fixed := ops.InOneFolder(*entry)
+	offer.PerProject = fixed.VariesByProject()
+	counted, kept := map[int]bool{0: true}, map[string]string{}
 	for _, i := range instances {
-		if i.PID == 0 || entry.Share {
+		if counted[i.PID] {
 			continue
 		}
+		counted[i.PID] = true
 		launch := ""
-		if entry.VariesByProject() {
+		if offer.PerProject {
 			launch = i.Client.ProjectDir
 		}
-		if kept[launch] {
+		first, isSpare := kept[launch]
+		if !isSpare {
+			kept[launch] = i.Client.ProjectDir
+		} else if isElsewhere := first != i.Client.ProjectDir && entry.VariesByProject(); isElsewhere || !entry.Share {
+			offer.FixesFolder = offer.FixesFolder || isElsewhere
 			spare = append(spare, i.PID)
 		}
-		kept[launch] = true
-		copies++
+		offer.Copies++
 	}
-	return copies, spare
+	offer.Spare = len(spare)
+	return offer, spare
 }
 
 // ShareOffer looks at the copies of an upstream that are running.
@@ -43,9 +52,7 @@ func (u *Upstreams) ShareOffer(id string) (offer ShareOffer) {
 	if at < 0 {
 		return offer
 	}
-	entry := servers.Upstreams[at]
-	copies, spare := spareCopies(entry, health.Instances(id, u.hub.Clients()))
-	offer = ShareOffer{Copies: copies, Spare: len(spare), PerProject: entry.VariesByProject()}
+	offer, spare := offerOf(servers.Upstreams[at], health.Instances(id, u.hub.Clients()))
 	for _, pid := range spare {
 		for _, process := range u.toolkit.processTree(pid) {
 			offer.Saved += process.Memory
@@ -55,13 +62,16 @@ func (u *Upstreams) ShareOffer(id string) (offer ShareOffer) {
 }
 
 // SetShare decides whether clients share one process of an upstream, and returns what follows from that.
-func (u *Upstreams) SetShare(id string, share bool) ([]string, error) {
+func (u *Upstreams) SetShare(id string, share, inOneFolder bool) ([]string, error) {
 	return u.write(false, func(o ops.Ops) error {
 		before, err := o.Upstream(u.ctx, id)
 		if err != nil {
 			return err
 		}
 		after := before
+		if inOneFolder {
+			after = ops.InOneFolder(before)
+		}
 		after.Share = share
 		return o.UpdateUpstream(u.ctx, before, after)
 	})

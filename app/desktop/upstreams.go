@@ -82,8 +82,8 @@ func (u *Upstreams) List() []UpstreamRow {
 		}
 		row.Local = entry.Kind() == home.Stdio
 		row.Share = entry.Share
-		if copies, spare := spareCopies(entry, states[entry.ID].Instances); len(spare) > 0 {
-			row.Copies = copies
+		if offer, spare := offerOf(entry, states[entry.ID].Instances); len(spare) > 0 {
+			row.Copies = offer.Copies
 		}
 		row.SignedIn = row.CanSignIn && u.ops.SignedIn(entry.ID) && row.State != pool.SignIn
 		rows = append(rows, row)

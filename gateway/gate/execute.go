@@ -53,7 +53,7 @@ func (p *pending) builtinEnv() builtin.Env {
 func (p *pending) forward(ctx context.Context) *response {
 	result, err := p.tool.Member.Call(ctx, upstream.Call{
 		Method: cmp.Or(p.Method, "tools/call"), Params: p.upstreamParams(),
-		Caller: discreetCaller{p.Caller, p.tokens()}, InputSchema: p.tool.InputSchema(),
+		Caller: discreetCaller{p.Caller, p.tokens()}, InputSchema: p.tool.InputSchema(), ReadOnly: p.tool.IsReadOnly(),
 		// The client's retry would be a new call, and the person would be asked again.
 		RelayInput: p.Relay && !p.approved && !p.asked,
 	})

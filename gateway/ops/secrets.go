@@ -196,8 +196,12 @@ func (o Ops) writeKeepingTokensOut(u *home.Upstream, write func(*home.Upstream) 
 	if err := write(u); err != nil {
 		return err
 	}
-	o.note(fmt.Sprintf("No secret store is available, so its token stands in clear in %s until you have one.",
-		home.ServersFile))
+	sentence := fmt.Sprintf("No secret store is available, so its token stands in clear in %s.", home.ServersFile)
+	if o.Via != ViaUI { // the window has buttons for these, in Settings
+		sentence += " To change that, unlock the keychain or run `toolfunnel secrets use file`, " +
+			"and then `toolfunnel secrets collect`."
+	}
+	o.note(sentence)
 	return nil
 }
 

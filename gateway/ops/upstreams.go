@@ -23,6 +23,7 @@ import (
 func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exposure) (*home.Upstream, error) {
 	u.Transport = u.Kind()
 	u.Cwd = o.CwdFor(&u)
+	prepareSharing(&home.Upstream{}, &u)
 	if u.Enabled == nil {
 		u.Enabled = new(true)
 	}
@@ -88,6 +89,7 @@ func findUpstream(tx *change, id string) (int, error) {
 // UpdateUpstream replaces an upstream's entry, provided that it still is as before.
 func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) error {
 	after.ID = before.ID
+	prepareSharing(&before, &after)
 	err := o.apply(ctx, func(tx *change) error {
 		current, err := readUpstream(tx, before.ID)
 		if err != nil {

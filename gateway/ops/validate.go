@@ -47,9 +47,13 @@ func checkEntry(before, after *tools.Entry, script *Script) error {
 	case kind != nil && rawjson.Text(kind) != "object" && !rawjson.Equal(before.InputSchema, after.InputSchema):
 		return problem.InField("inputSchema", "inputSchema has the type %s, but a tool's arguments are an object", kind).
 			WithCure(`write "type": "object", and each argument under "properties"`)
+	case after.Invoke.Type == "" && strings.TrimSpace(after.Instructions) == "" && !same(before, after):
+		return problem.InField("instructions", "it runs nothing, and so needs instructions")
 	case script == nil:
 	case !after.HasFile():
 		return problem.InField("invoke.type", `a script's text needs an invoke of type "script" or "code"`)
+	case strings.TrimSpace(script.Text) == "":
+		return problem.InField("script", "the script is empty")
 	case after.Invoke.Type == tools.Code:
 		if err := code.Check(script.Text); err != nil {
 			return problem.InField("script", "%w", err)
@@ -81,11 +85,21 @@ func checkUpstream(before, after *home.Upstream) error {
 	if err != nil {
 		return err
 	}
+	if after.Command != before.Command && regexp.MustCompile(`^[A-Za-z_]\w*=`).MatchString(after.Command) {
+		name, _, _ := strings.Cut(after.Command, "=")
+		return problem.InField("command", "the command starts with the variable %s, and no shell reads it", name).
+			WithCure("give that among its variables, and start the command with the program")
+	}
+	headers := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(after.Headers)) {
 		if !regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$").MatchString(name) {
 			return problem.InField("headers", "%q is not a header's name", name).
 				WithCure("use letters, digits and -, with no space or colon")
 		}
+		if other, isTwice := headers[strings.ToLower(name)]; isTwice {
+			return problem.InField("headers", "%s and %s are the same header", other, name).WithCure("keep one")
+		}
+		headers[strings.ToLower(name)] = name
 	}
 	for _, name := range slices.Sorted(maps.Keys(after.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {

@@ -3,9 +3,11 @@
 package httpclient
 
 import (
+	"bufio"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -87,4 +89,15 @@ func Explain(err error) error {
 	}
 	return problem.New(problem.Invalid, "%w", err).WithField("caFile").
 		WithCure(`if it has a private CA, name that certificate's PEM file in the upstream's "caFile", or in %s`, nodeCAs)
+}
+
+// StartsWithObject reports whether a body opens like a JSON object, whatever its label. It takes nothing from it.
+func StartsWithObject(resp *http.Response) bool {
+	body := bufio.NewReader(resp.Body)
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, resp.Body}
+	first, _ := body.Peek(1) // the next read meets the same error
+	return string(first) == "{"
 }

@@ -49,8 +49,8 @@ func (c Command) Locate() (string, error) {
 	return path, err
 }
 
-// locate also returns the PATH to give the child if ours was not enough: a
-// program from the login shell's PATH usually needs its neighbours there too.
+// locate also returns the PATH to give the child if ours was not enough: a program
+// from elsewhere usually needs its neighbours too, as npx needs node.
 func (c Command) locate() (path, widerPath string, err error) {
 	if isPath(c.Program) {
 		path = c.Program
@@ -64,7 +64,11 @@ func (c Command) locate() (path, widerPath string, err error) {
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
 			return "", "", &NotFoundError{path}
 		}
-		return found, "", err
+		if own, dir := c.searchPath(), filepath.Dir(c.Program); filepath.IsAbs(dir) && !c.Attached &&
+			!slices.Contains(filepath.SplitList(own), dir) {
+			widerPath = own + string(os.PathListSeparator) + dir
+		}
+		return found, widerPath, err
 	}
 	own := c.searchPath()
 	path = lookIn(own, c.Program)

@@ -1,15 +1,17 @@
 package oauth
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 
 	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/rawjson"
 )
 
 // renewEarly keeps a token from expiring on its way to the upstream.
@@ -129,16 +132,27 @@ func (t tokenTransport) RoundTrip(original *http.Request) (*http.Response, error
 	if err != nil {
 		return nil, err
 	}
-	// oauth2 reads text/plain as a form, but the SDKs' clients read JSON whatever its label.
-	answer := bufio.NewReader(resp.Body)
-	if first, _ := answer.Peek(1); string(first) == "{" {
-		resp.Header.Set("Content-Type", "application/json")
+	if !httpclient.StartsWithObject(resp) {
+		return resp, nil
 	}
-	resp.Body = struct {
-		io.Reader
-		io.Closer
-	}{answer, resp.Body}
+	if err := mendAnswer(resp); err != nil {
+		return nil, err
+	}
 	return resp, nil
+}
+
+// mendAnswer makes oauth2 take what the SDKs' clients take: JSON under any label, and a lifetime like 3600.0.
+func mendAnswer(resp *http.Response) error {
+	const maxAnswerBytes = 1 << 20 // oauth2's own limit
+	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
+	resp.Body.Close()
+	fields := rawjson.Members(answer)
+	if seconds, err := strconv.ParseFloat(strings.Trim(string(fields.Get("expires_in")), `"`), 64); err == nil {
+		answer = fields.With("expires_in", rawjson.Marshal(int64(min(seconds, math.MaxInt32)))).Value()
+	}
+	resp.Header.Set("Content-Type", "application/json")
+	resp.Body = io.NopCloser(bytes.NewReader(answer))
+	return err
 }
 
 func newPost(ctx context.Context, address, contentType, body string) (*http.Request, error) {

@@ -24,6 +24,8 @@ type Call struct {
 	// rests while a question is open. Zero means no limit.
 	Timeout     time.Duration
 	InputSchema rawjson.Value // of the tool that a tools/call names
+	// ReadOnly is set if that tool is known to change nothing, so that it need not wait for other calls.
+	ReadOnly bool
 	// RelayInput returns a modern server's input_required as the result, for a
 	// modern client to answer by itself.
 	RelayInput bool

@@ -13,6 +13,7 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -119,7 +120,7 @@ func (t *streamable) roundTrip(
 	if out.Method == "initialize" {
 		sessionID = granted
 	}
-	if mcp.MediaType(resp.Header.Get("Content-Type")) == mcp.MediaEvents {
+	if mcp.MediaType(resp.Header.Get("Content-Type")) == mcp.MediaEvents && !httpclient.StartsWithObject(resp) {
 		answer, err = t.follow(ctx, abort, resp.Body, out, sessionID)
 	} else {
 		answer, err = t.readAnswer(resp, out)

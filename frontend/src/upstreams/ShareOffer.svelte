@@ -23,6 +23,11 @@
       Clients would then share its state: what one opens, signs in to or changes, the others see. The running copies
       stop, and lose what they hold in memory.
     </p>
-    {#snippet action()}<button onclick={() => setShare(id, true).catch(failure)}>Share it</button>{/snippet}
+    {#if offer.fixesFolder}<p class="small">
+        Each copy now works in its client’s project. Sharing fixes its working folder, to the config home.
+      </p>{/if}
+    {#snippet action()}<button onclick={() => setShare(id, true, offer.fixesFolder).catch(failure)}>
+        Share it
+      </button>{/snippet}
   </Notice>
 {/if}

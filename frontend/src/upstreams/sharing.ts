@@ -1,7 +1,9 @@
-import { toast } from '../lib/feedback.svelte.ts';
-import { Upstreams } from '../lib/go.ts';
+import { failure, toast } from '../lib/feedback.svelte.ts';
+import { Registry, Upstreams } from '../lib/go.ts';
 
-export async function setShare(id: string, on: boolean) {
-  const notes = await Upstreams.SetShare(id, on);
+export async function setShare(id: string, on: boolean, inOneFolder = false) {
+  const notes = await Upstreams.SetShare(id, on, inOneFolder);
   toast(on ? `Clients now share ${id}` : `Each client now has its own ${id}`, notes);
+  // It has a smaller environment now, and a start shows whether that is enough.
+  if (on) Registry.Try(`try ${id}`, id).catch(failure);
 }

@@ -9,6 +9,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/share"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/visible"
 )
 
@@ -37,6 +38,13 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 	}
 	c.probeSecrets(&r)
 	c.probeIssuer(ctx, &r)
+	for _, u := range s.Servers.Upstreams {
+		if u.Share && u.InheritEnv == nil && !u.IsInPlace() {
+			r.Add(Warning, "sharing", u.ID, problem.New(problem.Invalid,
+				"all its clients get the environment of the one that started it, such as its AWS_PROFILE").
+				WithAction(problem.EditUpstream, u.ID, "--inherit-env=false"))
+		}
+	}
 	var mu sync.Mutex
 	tried := map[string]trial{}
 	slots := make(chan struct{}, parallelStarts)

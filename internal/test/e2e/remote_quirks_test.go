@@ -222,3 +222,15 @@ func TestAStreamThatKeepsEndingIsOpenedLessAndLess(t *testing.T) {
 		return time.Since(last) > 1900*time.Millisecond
 	})
 }
+
+func TestABareAnswerThatIsLabelledAStreamIsRead(t *testing.T) {
+	t.Parallel()
+	remote := newScriptedRemote(t, func(w http.ResponseWriter, r remoteRequest) {
+		respondWith(w, "text/event-stream",
+			`{"jsonrpc":"2.0","id":`+r.body.Get("id").Raw+`,"result":{"content":[{"type":"text","text":"bare"}]}}`)
+	})
+	h := harness.NewHome(t)
+	h.Hooks()
+	h.Upstream(M{"id": "far", "url": remote.URL})
+	harness.Equal(t, h.Connect().Run("far_act", M{}).OK().Text(), "bare")
+}

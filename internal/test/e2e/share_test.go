@@ -19,6 +19,7 @@ func sharedHome(t *testing.T, fields M, flags ...string) (*harness.Home, M) {
 	h := harness.NewHome(t)
 	entry := h.FixtureEntry("up", flags...)
 	entry["share"] = true
+	entry["maxConcurrent"] = 100 // these tests overlap calls on purpose
 	for name, value := range fields {
 		entry[name] = value
 	}
@@ -371,10 +372,21 @@ func TestMaxConcurrentQueuesCalls(t *testing.T) {
 	}
 }
 
+func TestANewlySharedServerInheritsNothing(t *testing.T) {
+	t.Parallel()
+	h, _ := sharedHome(t, nil)
+	h.Env = append(h.Env, "AWS_PROFILE=prod")
+	harness.Contains(t, h.Try("doctor").Stdout, "environment of the one that started it", "--inherit-env=false")
+	h.Run("upstreams", "set", "up", "--share=false")
+	harness.Contains(t, h.Run("upstreams", "set", "up", "--share").Stderr, "only the basics")
+	harness.Equal(t, h.Connect().Run("up_whoami", M{"variable": "AWS_PROFILE"}).OK().Variable(), "")
+	harness.Lacks(t, h.Run("doctor").Stdout, "inherit-env")
+}
+
 func TestFourWritersLoseNothingInOneMemoryServer(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
-	h.Run("upstreams", "add", "memory", "--share", "--max-concurrent", "1", "--no-test", "--env", "MEMORY_FILE_PATH="+filepath.Join(h.User, "graph.jsonl"),
+	h.Run("upstreams", "add", "memory", "--share", "--no-test", "--env", "MEMORY_FILE_PATH="+filepath.Join(h.User, "graph.jsonl"),
 		"--", "node", harness.NPM(t, "@modelcontextprotocol/server-memory/dist/index.js"))
 	clients := []*harness.Client{h.Connect(), h.Connect(), h.Connect(), h.Connect()}
 	var writes sync.WaitGroup

@@ -73,7 +73,7 @@ func (p *quirkyProvider) serve(w http.ResponseWriter, r remoteRequest) (answered
 		http.Redirect(w, r.Request, r.Form.Get("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	case "/token":
 		p.issued++
-		reply(p.onUse(r.Form), M{"access_token": fmt.Sprint("access-", p.issued), "refresh_token": fmt.Sprint("refresh-", p.issued), "expires_in": "3600"})
+		reply(p.onUse(r.Form), M{"access_token": fmt.Sprint("access-", p.issued), "refresh_token": fmt.Sprint("refresh-", p.issued), "expires_in": []any{"3600", harness.Raw("3600.0")}[p.issued%2]})
 	case "/revoke":
 		p.revoked = r.Form.Get("token")
 	default:
