@@ -198,63 +198,6 @@ func (c *Catalog) Explain(name string) error {
 	return fmt.Errorf("%.200q is not runnable: no tool has that name. %s", name, hint)
 }
 
-func (c *Catalog) buildIndex() *search.Index {
-	documents := make([]search.Document, len(c.Tools))
-	for i, t := range c.Tools {
-		documents[i] = search.Document{
-			Name: t.Names.Original, Source: t.Names.Upstream, Description: t.Description(), Schema: t.InputSchema(),
-		}
-		switch {
-		case t.Entry != nil:
-			documents[i].Name = t.ID
-			documents[i].Source = t.Category
-			if !strings.EqualFold(t.ID, t.Names.Name) {
-				documents[i].Description = t.Names.Name + ": " + t.Entry.Summary
-			}
-		case t.Name != t.Names.Default:
-			documents[i].Description = t.Name + ": " + documents[i].Description
-		}
-	}
-	sources := make([]search.Source, len(c.listings))
-	for i, listing := range c.listings {
-		u := c.Members[i].Config()
-		sources[i] = search.Source{ID: u.ID, Description: u.Description}
-		if listing != nil {
-			info := rawjson.Members(listing.Server.Info)
-			sources[i].Description += " " + info.Text("title") + " " + info.Text("description")
-			sources[i].Instructions = listing.Server.Instructions
-		}
-	}
-	return search.NewIndex(documents, sources...)
-}
-
-// Unmatched returns the words of a query that no tool mentions.
-func (c *Catalog) Unmatched(query string) []string {
-	if query == "" {
-		return nil
-	}
-	return c.index().Unmatched(query)
-}
-
-// Search ranks all tools, disabled ones too, against a query. An empty one keeps their order.
-func (c *Catalog) Search(query string) []*Tool {
-	query = strings.TrimSpace(query)
-	if query == "" || query == "*" {
-		return slices.Clone(c.Tools)
-	}
-	var found []*Tool
-	exact, _ := c.Find(query)
-	if exact != nil {
-		found = append(found, exact)
-	}
-	for _, at := range c.index().Search(query) {
-		if c.Tools[at] != exact {
-			found = append(found, c.Tools[at])
-		}
-	}
-	return found
-}
-
 // InCategory reports whether the tool is in a category. An upstream's may be named without its prefix.
 func (t *Tool) InCategory(category string) bool {
 	return strings.EqualFold(t.Category, category) || t.Member != nil && strings.EqualFold(t.Names.Upstream, category)

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/tools"
 )
 
-// Summary is the start of the description, on one line of at most limit characters.
+// Summary is the description's first line, in at most limit characters.
 func (t *Tool) Summary(limit int) string {
 	text := strings.TrimSpace(t.Description())
-	text = strings.Join(strings.Fields(text[:min(len(text), 8*limit)]), " ")
+	text = strings.Join(strings.Fields(firstLine(text[:min(len(text), 8*limit)])), " ")
 	if utf8.RuneCountInString(text) <= limit {
 		return t.ReviewNote() + text
 	}
@@ -26,6 +27,20 @@ func (t *Tool) Summary(limit int) string {
 		text = text[:end]
 	}
 	return t.ReviewNote() + text + "…"
+}
+
+// firstLine goes on past a heading, and past a break in the middle of a sentence.
+func firstLine(text string) string {
+	const minWords = 3
+	end := 0
+	for line := range strings.Lines(text) {
+		start, _ := utf8.DecodeRuneInString(strings.TrimSpace(line))
+		if !unicode.IsLower(start) && len(strings.Fields(text[:end])) >= minWords {
+			break
+		}
+		end += len(line)
+	}
+	return text[:end]
 }
 
 // Instructions is all that a model needs to call the tool.

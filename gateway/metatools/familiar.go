@@ -101,3 +101,14 @@ func describeFamiliar(tools []*catalog.Tool) string {
 func (s *Server) isFamiliar(c *catalog.Catalog, tool *catalog.Tool) bool {
 	return countsUse(c) && slices.Contains(s.familiarIDs(c), tool.ID)
 }
+
+// upstreamsInUse are those whose tools this session has run, and which may hold its state, as a browser does.
+func (s *Server) upstreamsInUse(c *catalog.Catalog) (ids []string) {
+	s.use.ran.Range(func(id, _ any) bool {
+		if tool, err := c.Find(id.(string)); err == nil && tool.Member != nil {
+			ids = append(ids, tool.Names.Upstream)
+		}
+		return true
+	})
+	return ids
+}

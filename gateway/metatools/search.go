@@ -17,13 +17,13 @@ import (
 // The shape of one answer of toolfunnel_list_tools.
 const (
 	pageSize         = 10
-	detailedBriefs   = 3 // the first of a search also have a signature and a longer summary
+	detailedBriefs   = 3 // the first for a filter also have a signature and a longer summary
 	longSummaryChars = 120
 	summaryChars     = 64
 	maxQueryBytes    = 4096
 	maxGapNotes      = 8
 	maxQueries       = 10
-	briefsPerQuery   = 5 // with queries
+	briefsPerQuery   = 5 // on the later pages of queries
 	maxUnmatched     = 5
 )
 
@@ -35,7 +35,7 @@ type searchArgs struct {
 	Page     int           `json:"page"`
 }
 
-// all returns the queries, of which there is at least one. It is "" for browsing.
+// all returns the queries. There are none for browsing.
 func (a searchArgs) all() (queries []string, err error) {
 	list := a.Queries
 	if list.Kind() == '"' { // some clients send a list as a string, and some models send one query
@@ -48,14 +48,14 @@ func (a searchArgs) all() (queries []string, err error) {
 		return nil, errors.New("queries must be a list of strings")
 	}
 	queries = append(queries, strings.TrimSpace(a.Filter+" "+a.Query))
-	queries = slices.DeleteFunc(queries, func(query string) bool { return strings.TrimSpace(query) == "" })
+	queries = slices.DeleteFunc(queries, func(query string) bool { return strings.Trim(query, "* \t\r\n") == "" })
 	switch {
 	case len(queries) > maxQueries:
 		return nil, fmt.Errorf("there are more than %d queries: search for the first steps now", maxQueries)
 	case slices.ContainsFunc(queries, func(query string) bool { return len(query) > maxQueryBytes }):
 		return nil, fmt.Errorf("a query or filter is longer than the limit of %d bytes: use a few words", maxQueryBytes)
 	case len(queries) == 0:
-		return []string{""}, nil
+		return nil, nil
 	}
 	return queries, nil
 }
@@ -64,7 +64,6 @@ func (a searchArgs) all() (queries []string, err error) {
 type answer struct {
 	*catalog.Catalog
 	searchArgs
-	size     int // of each query's page
 	shown    []*catalog.Tool
 	detailed map[*catalog.Tool]bool
 	notes    []string
@@ -90,12 +89,12 @@ func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Obj
 	unlisted := slices.DeleteFunc(slices.Clone(needed(c)), func(m *pool.Member) bool {
 		return !slices.Contains(c.Unlisted, m)
 	})
-	a := answer{Catalog: c, searchArgs: args, size: pageSize, detailed: map[*catalog.Tool]bool{}, notes: gaps(c, unlisted)}
-	if args.Queries != nil {
-		a.size = briefsPerQuery
+	a := answer{Catalog: c, searchArgs: args, detailed: map[*catalog.Tool]bool{}, notes: gaps(c, unlisted)}
+	if queries == nil {
+		a.browse()
 	}
-	for _, query := range queries {
-		a.add(query)
+	for i, list := range c.Shortlists(queries, a.allows, s.upstreamsInUse(c)) {
+		a.add(queries[i], list)
 	}
 	a.notes = append(a.notes, s.suggest(c, queries)...)
 	// A hit without a signature is a long shot, which the model looks up before it calls it.
@@ -105,31 +104,73 @@ func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Obj
 	return mcp.WithNotes(a.result(), s.untold(c, likely...)...), nil
 }
 
-func (a *answer) add(query string) {
-	found := slices.DeleteFunc(a.Search(query), func(t *catalog.Tool) bool {
-		return !t.Enabled || t.Entry != nil && t.Entry.Problem != nil || a.Category != "" && !t.InCategory(a.Category)
-	})
-	page := min(max(a.Page, 1), len(found)+1)
-	first := min((page-1)*a.size, len(found))
-	for i, tool := range found[first:min(first+a.size, len(found))] {
+func (a *answer) allows(t *catalog.Tool) bool {
+	return t.Enabled && (t.Entry == nil || t.Entry.Problem == nil) && (a.Category == "" || t.InCategory(a.Category))
+}
+
+// pageOf counts from 1.
+func pageOf(tools []*catalog.Tool, page, size int) []*catalog.Tool {
+	first := min((min(max(page, 1), len(tools)+1)-1)*size, len(tools))
+	return tools[first:min(first+size, len(tools))]
+}
+
+func (a *answer) browse() {
+	found := slices.DeleteFunc(slices.Clone(a.Tools), func(t *catalog.Tool) bool { return !a.allows(t) })
+	a.shown = pageOf(found, a.Page, pageSize)
+	switch {
+	case len(found) == 0:
+		a.note("Nothing matches. The categories are: %s", countCategories(a.Tools))
+	case len(found) > pageSize:
+		a.note("Page %d of %d, %d tools. Pass page for more, or better queries or a category: %s",
+			max(a.Page, 1), (len(found)+pageSize-1)/pageSize, len(found), countCategories(found))
+	}
+}
+
+// add shows the tools that are likely to do a step, and on later pages the others. A filter gets a full page.
+func (a *answer) add(query string, list catalog.Shortlist) {
+	shown, detailed := list.Likely, list.Likely
+	switch {
+	case a.Queries == nil && len(list.Likely) > 0:
+		shown = pageOf(list.Ranked, a.Page, pageSize)
+		detailed = pageOf(list.Ranked, 1, detailedBriefs)
+		a.explain(query, catalog.Shortlist{Ranked: list.Ranked, Likely: list.Likely})
+	case a.Page > 1:
+		isLikely := func(t *catalog.Tool) bool { return slices.Contains(list.Likely, t) }
+		shown = pageOf(slices.DeleteFunc(list.Ranked, isLikely), a.Page-1, briefsPerQuery)
+		detailed = shown
+	default:
+		a.explain(query, list)
+	}
+	for _, tool := range shown {
 		if !slices.Contains(a.shown, tool) {
 			a.shown = append(a.shown, tool)
 		}
-		if query != "" && first+i < detailedBriefs {
+		if slices.Contains(detailed, tool) {
 			a.detailed[tool] = true
 		}
 	}
-	switch unmatched := a.Unmatched(query); {
-	case len(found) == 0:
-		a.notes = append(a.notes, fmt.Sprintf("Nothing matches %.100q. Try other words, or browse a category: %s",
-			query, countCategories(a.Tools)))
-	case query == "" && len(found) > a.size:
-		a.notes = append(a.notes, fmt.Sprintf(
-			"Page %d of %d, %d tools. Pass page for more, or better a filter or a category: %s",
-			page, (len(found)+a.size-1)/a.size, len(found), countCategories(found)))
-	case len(unmatched) > 0:
-		a.notes = append(a.notes, fmt.Sprintf("No tool mentions %s, so the hits match only the other words.",
-			strings.Join(unmatched[:min(len(unmatched), maxUnmatched)], " or ")))
+}
+
+// explain says what a step's tools lack, or why it has none.
+func (a *answer) explain(query string, list catalog.Shortlist) {
+	if unmatched := a.Unmatched(query); len(unmatched) > 0 {
+		a.note("No tool mentions %s.", strings.Join(unmatched[:min(len(unmatched), maxUnmatched)], " or "))
+	}
+	switch {
+	case len(list.Ranked) == 0:
+		a.note("Nothing matches %.100q.", query)
+		a.note("Try other words, or browse a category: %s", countCategories(a.Tools))
+	case len(list.Likely) == 0:
+		a.note("Nothing fits %.100q. Page 2 has weak matches.", query)
+	case list.Twin != "":
+		a.note("%s has such tools too: name it in a query to get them.", list.Twin)
+	}
+}
+
+// note says a thing once.
+func (a *answer) note(format string, values ...any) {
+	if text := fmt.Sprintf(format, values...); !slices.Contains(a.notes, text) {
+		a.notes = append(a.notes, text)
 	}
 }
 

@@ -5,6 +5,7 @@
 package search
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +17,8 @@ type Document struct {
 	Source      string // upstream id or category
 	Description string
 	Schema      []byte // the raw input schema; may be empty
+	// Builtin marks a tool that the user did not choose to have. It is offered only when it is asked for.
+	Builtin bool
 }
 
 // Source is what is said of an upstream as a whole. It counts for each of its tools.
@@ -32,6 +35,7 @@ const (
 	summaryWeight   = 2.0 // the description's first sentence
 	detailWeight    = 0.8 // the rest of it
 	parameterWeight = 0.6 // a parameter's name
+	choiceWeight    = 1.0 // a value that a parameter may take
 	hintWeight      = 0.3 // a parameter's description
 	aboutWeight     = 1.5 // its source's description
 	manualWeight    = 0.2 // its source's instructions
@@ -50,12 +54,17 @@ const bytesPerWord = 6
 type Index struct {
 	words   []word
 	entries []entry
-	// members lists the documents of each Source. In postings, the sources are numbered after the documents.
-	members [][]int32
+	// In postings, the sources are numbered after the documents.
+	sources []source
 	// postings holds every word's list, each linked from its last document to its first.
 	// Element 0 ends a list.
 	postings      []posting
 	averageLength float64
+}
+
+type source struct {
+	id        string
+	documents []int32
 }
 
 type word struct {
@@ -74,6 +83,7 @@ type posting struct {
 type entry struct {
 	name, source string
 	nameWords    []int32
+	builtin      bool
 	length       float64 // the sum of its words' weights
 }
 
@@ -107,11 +117,11 @@ func NewIndex(docs []Document, sources ...Source) *Index {
 			members[doc.Source] = append(others, int32(i))
 		}
 	}
-	for i, source := range sources {
-		b.members = append(b.members, members[source.ID])
+	for i, s := range sources {
+		b.sources = append(b.sources, source{s.ID, members[s.ID]})
 		number := int32(len(docs) + i)
-		eachWord(source.Description, func(text string) { b.count(number, text, aboutWeight) })
-		manual := source.Instructions[:min(len(source.Instructions), manualBytes)]
+		eachWord(s.Description, func(text string) { b.count(number, text, aboutWeight) })
+		manual := s.Instructions[:min(len(s.Instructions), manualBytes)]
 		eachWord(manual, func(text string) { b.count(number, text, manualWeight) })
 	}
 	return b.Index
@@ -126,6 +136,7 @@ func (b *builder) add(document int32, doc Document) {
 	e := &b.entries[document]
 	e.name = doc.Name
 	e.source = doc.Source
+	e.builtin = doc.Builtin
 	eachWord(doc.Name, func(text string) {
 		id := b.count(document, text, nameWeight)
 		if p := &b.postings[b.words[id].last]; !p.inName && !b.words[id].stop {
@@ -142,10 +153,22 @@ func (b *builder) add(document int32, doc Document) {
 	addText(detail, detailWeight)
 	gjson.GetBytes(doc.Schema, "properties").ForEach(func(name, parameter gjson.Result) bool {
 		addText(name.Str, parameterWeight)
+		if strings.Contains(parameter.Raw, `"enum"`) {
+			b.addChoices(document, cmp.Or(parameter.Get("enum").Raw, parameter.Get("items.enum").Raw))
+		}
 		if len(doc.Description) < terseBytes {
 			addText(parameter.Get("description").Str, hintWeight)
 		}
 		return true
+	})
+}
+
+// addChoices counts a word once, however many of the values have it.
+func (b *builder) addChoices(document int32, values string) {
+	eachWord(values, func(text string) {
+		if id, known := b.ids[text]; !known || b.postings[b.words[id].last].document != document {
+			b.count(document, text, choiceWeight)
+		}
 	})
 }
 

@@ -156,14 +156,14 @@ func hasStem(word, root string) bool {
 // their field. Words of any one field do not belong here.
 const interchangeable = `
 create add new make generate insert
-delete remove erase drop
+delete remove erase drop forget
 get fetch retrieve read load open
 search find lookup query
 write save store
 remember memorize recall memory
 fact knowledge
-update edit modify change
-run execute
+update edit modify change patch
+run execute evaluate
 list enumerate
 show display view
 stop kill terminate
@@ -174,7 +174,15 @@ docx word
 xlsx excel spreadsheet
 pptx ppt powerpoint presentation
 directory folder
+multiple several many batch bulk
+navigate visit goto
 website webpage url web`
+
+// specific holds, after a general verb, verbs that often come down to it, though it does not mean them.
+const specific = `
+update close reopen rename assign archive mark set append replace
+create save store remember open submit
+add save store remember`
 
 var synonyms = sync.OnceValue(func() map[string][]string {
 	byStem := map[string][]string{}
@@ -183,6 +191,12 @@ var synonyms = sync.OnceValue(func() map[string][]string {
 		for i, word := range group {
 			group[i] = stem(word)
 			byStem[group[i]] = group
+		}
+	}
+	for line := range strings.Lines(strings.TrimSpace(specific)) {
+		verbs := strings.Fields(line)
+		for _, verb := range verbs[1:] {
+			byStem[stem(verb)] = append(slices.Clip(byStem[stem(verb)]), stem(verbs[0]))
 		}
 	}
 	return byStem

@@ -3,15 +3,18 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
 // labelledQuery is a line of queries.jsonl.
 type labelledQuery struct {
+	Task     int // queries of one task are sent together; 0 is none
 	Query    string
 	Split    string
 	Relevant []struct{ Server, Tool string }
@@ -71,11 +74,14 @@ func searchQuality(t *trial) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(queries) > 0 && queries[0].Task != 0 {
+		return t.searchByTask(upstreams, queries)
+	}
 	figures := []struct {
 		line
 		of func([]outcome) result
 	}{
-		{line{unit: inPercent, goal: atLeast(76.4)}, hitRate(5, "")},
+		{line{unit: inPercent, goal: atLeast(77.7)}, hitRate(5, "")},
 		{line{title: "Search: hit@5, `dev` queries", unit: inPercent}, hitRate(5, "dev")},
 		{line{title: "Search: hit@5, `test` queries", unit: inPercent}, hitRate(5, "test")},
 		{line{title: "Search: hit@1", unit: inPercent}, hitRate(1, "")},
@@ -148,4 +154,56 @@ func medianOf(field func(outcome) float64) func([]outcome) result {
 		}
 		return r
 	}
+}
+
+// searchByTask sends each task's steps together, as a model does, and reads what it is offered.
+func (t *trial) searchByTask(upstreams []upstream, steps []labelledQuery) ([]line, error) {
+	h, c, err := t.open(ours, setup{upstreams: upstreams})
+	if err != nil {
+		return nil, err
+	}
+	defer c.stop()
+	c.awaitIdle(settled)
+	ask := func(queries ...string) (blocks []string) {
+		blocks, failure := texts(c, newCall("toolfunnel_list_tools", object{"queries": queries}))
+		err = errors.Join(err, failure)
+		return append(blocks, "")
+	}
+	ask("anything") // waits for the upstreams' lists
+	tasks := map[int][]string{}
+	for _, step := range steps {
+		tasks[step.Task] = append(tasks[step.Task], step.Query)
+	}
+	answers := map[int][]string{}
+	var sizes, ready, offered []float64
+	for task, queries := range tasks {
+		answers[task] = ask(queries...)
+		sizes = append(sizes, float64(len(strings.Join(answers[task], ""))))
+	}
+	for _, step := range steps {
+		if len(step.Relevant) == 0 {
+			offered = append(offered, float64(len(h.hits(ask(step.Query)[0]))))
+			continue
+		}
+		signed, percent := stringsAt(answers[step.Task][0], "#(args)#.name"), 0.0
+		for _, label := range step.Relevant {
+			if slices.Contains(signed, h.toolName(label.Server, label.Tool)) {
+				percent = 100
+			}
+		}
+		ready = append(ready, percent)
+	}
+	return []line{
+		{title: "Search: steps with a right tool and its signature", unit: inPercent, results: mean(ready), goal: atLeast(98)},
+		{title: "Search: mean answer to a task", unit: inBytes, results: mean(sizes), goal: atMost(1100)},
+		{title: "Search: tools offered where none fits", unit: inItems, results: mean(offered), goal: atMost(1)},
+	}, err
+}
+
+func mean(values []float64) results {
+	sum := 0.0
+	for _, value := range values {
+		sum += value
+	}
+	return results{ours: single(sum / float64(max(1, len(values))))}
 }

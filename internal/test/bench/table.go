@@ -25,10 +25,13 @@ const (
 	inSeconds unit = iota
 	inBytes
 	inPercent
+	inItems
 )
 
 func (u unit) format(value float64) string {
 	switch size := math.Abs(value); {
+	case u == inItems:
+		return fmt.Sprintf("%.2f", value)
 	case u == inPercent:
 		return fmt.Sprintf("%.1f%%", value)
 	case u == inBytes && size >= 1<<20:

@@ -26,7 +26,7 @@ func TestSearchGivesEnoughToCall(t *testing.T) {
 	h := harness.NewHome(t)
 	text := M{"type": "string"}
 	definitions := []M{
-		toolDefinition("createIssue", "Open a new issue in a repository.\n\n> Needs a token && a repo. "+strings.Repeat("More words. ", 50),
+		toolDefinition("createIssue", "Open a new <issue> in a\nrepository && more.\nError Responses: "+strings.Repeat("More words. ", 50),
 			M{"labels": M{"type": "array", "items": text}, "state": M{"enum": []string{"open", "draft"}}, "title": text}, "title"),
 	}
 	for i := range 30 {
@@ -38,7 +38,7 @@ func TestSearchGivesEnoughToCall(t *testing.T) {
 	briefs := c.Search("create an issue").OK().JSON()
 	harness.Equal(t, briefs.Get("#").Int(), 10)
 	harness.Equal(t, harness.Join(briefs.Get("0.[name,category,args]")), `tracker_createIssue mcp:tracker {title: string, labels?: string[], state?: "open"|"draft"}`)
-	harness.Contains(t, briefs.Get("0.summary").Str, "repository. > Needs a token && a repo.")
+	harness.Equal(t, briefs.Get("0.summary").Str, "Open a new <issue> in a repository && more.")
 	harness.Equal(t, briefs.Get("#.args|#").Int(), 3)
 	harness.Equal(t, harness.Join(c.Search("sha256 digest").JSON().Get("0.[name,id]")), "Hash hash")
 	harness.Contains(t, c.Search("qqqzzz").AllText(), "[]", "mcp:tracker (31)")
