@@ -28,7 +28,7 @@ var fieldsOfFlags = map[string][]string{
 	"transport": {"transport"}, "cwd": {"cwd"}, "project": {"project"}, "description": {"description"},
 	"timeout-ms": {"timeoutMs"}, "hold-changed": {"holdChanged"}, "era": {"legacyPin", "modernOnly"},
 	"ca-file": {"caFile"}, "oauth": {"oauth"}, "inherit-env": {"inheritEnv"}, "untrusted": {"untrusted"},
-	"share": {"share"}, "max-concurrent": {"maxConcurrent"},
+	"share": {"share"}, "max-concurrent": {"maxConcurrent"}, "eager": {"eager"},
 }
 
 func (f *upstreamFlags) declare(cmd *cobra.Command) {
@@ -42,6 +42,7 @@ func (f *upstreamFlags) declare(cmd *cobra.Command) {
 	options.StringVar(&u.Description, "description", "", "a note for yourself")
 	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
 	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
+	options.BoolVar(&u.Eager, "eager", false, "where it is wrapped in place, start it with its client")
 	options.BoolVar(&u.Share, "share", false, "run it once for all clients, which then share its state")
 	options.IntVar(&u.MaxConcurrent, "max-concurrent", 0, "queue the calls beyond this many at once (0: no limit)")
 	u.Untrusted = options.Bool("untrusted", false,
@@ -91,7 +92,7 @@ func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 		words = nil
 	}
 	switch {
-	case address != "" && len(words) > 0, address == "" && len(words) == 0 && u.Command == "" && u.URL == "":
+	case address != "" && len(words) > 0, address == "" && len(words) == 0 && u.Command == "" && u.URL == "" && !u.IsInPlace():
 		return errCommandOrURL
 	case address != "" && u.Command != "", len(words) > 0 && u.URL != "":
 		return errors.New("a local server cannot become a remote one, nor the reverse: remove it, and add it anew")
@@ -157,7 +158,7 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 
 // trySaved reports on an entry that has been written, which with try is how it starts.
 func (e *env) trySaved(ctx context.Context, u *home.Upstream, verb string, try bool) error {
-	if !try {
+	if !try || u.IsInPlace() {
 		return e.done(nil, u.Masked(), "%s %s.", verb, u.ID)
 	}
 	listing, err := e.probe(ctx, u)

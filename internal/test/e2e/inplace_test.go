@@ -81,7 +81,7 @@ func TestAWrappedServerStartsAtItsFirstCall(t *testing.T) {
 func TestAWrappedServerStartsAtOnceWhenInDoubt(t *testing.T) {
 	t.Parallel()
 	for name, doubt := range map[string]func(*testing.T, *ownServers, *harness.Options){
-		"none": nil,
+		"none":  nil,
 		"eager": func(_ *testing.T, s *ownServers, _ *harness.Options) { s.home.Run("upstreams", "set", "up", "--eager") },
 		"no entry": func(_ *testing.T, s *ownServers, _ *harness.Options) {
 			s.home.Write(filepath.Join(s.home.User, ".cursor/mcp.json"), "{}")
@@ -286,7 +286,7 @@ func TestOneRunOfAClientIsOneSession(t *testing.T) {
 	notesOptions := servers.fixture(t, "notes")
 	notesOptions.Answer = func(string, gjson.Result) any {
 		asked++
-		return M{"action": "accept", "content": M{"answer": "session", "approve": true}}
+		return M{"action": "accept", "content": M{"approve": true}}
 	}
 	web, notes := home.Connect(servers.fixture(t, "web")), home.Connect(notesOptions)
 	write := M{"path": filepath.Join(home.Project, "a"), "text": "x"}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -42,7 +43,9 @@ var anyServer = []wireRequest{
 }
 
 func nodeServer(script string, args ...string) func(*testing.T, *harness.Home) []string {
-	return func(t *testing.T, _ *harness.Home) []string { return append([]string{"node", harness.NPM(t, script)}, args...) }
+	return func(t *testing.T, _ *harness.Home) []string {
+		return append([]string{"node", harness.NPM(t, script)}, args...)
+	}
 }
 
 var wireCases = map[string]wireCase{
@@ -80,7 +83,7 @@ var wireCases = map[string]wireCase{
 		},
 	},
 	"app": {
-		command: nodeServer("@modelcontextprotocol/server-system-monitor/dist/index.js", "--stdio"),
+		command:  nodeServer("@modelcontextprotocol/server-system-monitor/dist/index.js", "--stdio"),
 		requests: func(*harness.Home) []wireRequest { return []wireRequest{callOf("get-system-info", M{})} },
 		then: func(t *testing.T, client *harness.Client) {
 			tools := client.Request("tools/list", M{}).Get("result.tools")
@@ -90,7 +93,9 @@ var wireCases = map[string]wireCase{
 		},
 	},
 	"modern fixture": {
-		command: func(t *testing.T, _ *harness.Home) []string { return []string{harness.FixtureBinary(t), "-modern", "-extras", "-page", "4"} },
+		command: func(t *testing.T, _ *harness.Home) []string {
+			return []string{harness.FixtureBinary(t), "-modern", "-extras", "-page", "4"}
+		},
 		requests: func(*harness.Home) []wireRequest {
 			return []wireRequest{
 				{"tools/list", M{"cursor": "4"}}, callOf("echo", harness.Raw(`{"b":1.0,"a":9007199254740993}`)),
@@ -123,6 +128,7 @@ func transcript(t *testing.T, home *harness.Home, c wireCase, options harness.Op
 	if c.then != nil && requests != nil {
 		c.then(t, client)
 	}
+	_ = client.Cmd.Process.Signal(syscall.SIGTERM) // a task keeps its server from exiting
 	client.Close()
 	var unasked []string
 	for _, line := range client.Lines() {
