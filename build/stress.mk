@@ -4,6 +4,8 @@ FUZZ_TIME ?= 15s
 .PHONY: stress fuzz
 stress: build fuzz ## Run the load, fault and limit trials, and the fuzzers
 	@sh build/packages.sh test
+	WALK_STEPS=20000 go test -count=1 -v -timeout 60m -run TestRandomWalk ./app/desktop
+	UPGRADE_KILLS=300 go test -count=1 -v -run TestAKilledUpgrade ./internal/test/e2e
 	xvfb-run -a go test -tags stress -count=1 -v -timeout 20m -exec 'unshare -Urm' ./internal/test/stress \
 		-app "$(abspath build/bin/toolfunnel-desktop)"
 

@@ -48,6 +48,9 @@ func FromScript(file, script, id string) (Entry, error) {
 			if name == "" || properties.Has(name) {
 				return entry, fmt.Errorf("the header line %q needs a name of its own: write @arg NAME TYPE DESCRIPTION", line)
 			}
+			if _, rest := cutWord(rest); mistypedType(rest) != "" {
+				return entry, fmt.Errorf("the header line %q has no known type: did you mean %s?", line, mistypedType(rest))
+			}
 			properties = properties.With(name, schema.Value())
 			if !optional {
 				required = append(required, name)
@@ -73,6 +76,26 @@ func cutWord(text string) (word, rest string) {
 		return text[:at], strings.TrimSpace(text[at:])
 	}
 	return text, ""
+}
+
+// mistypedType gives the type that a text's first word is one slip away from, or "". Any other word starts a description.
+func mistypedType(text string) string {
+	word, _ := cutWord(text)
+	for _, kind := range []string{"string", "number", "integer", "boolean", "array", "object"} {
+		a, b := word, kind
+		for a != "" && b != "" && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+			a, b = a[:len(a)-1], b[:len(b)-1]
+		}
+		isSwap := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+		isWord := argumentTypes[strings.ToLower(strings.TrimRight(word, "s:,.?"))] != ""
+		if !isWord && (len(a) <= 1 && len(b) <= 1 || isSwap) {
+			return kind
+		}
+	}
+	return ""
 }
 
 // parseArgument reads "name? type text", and JSDoc's "{type} [name] text".

@@ -24,3 +24,14 @@ func TestHeadersInEachStyle(t *testing.T) {
 		t.Error("an argument was named twice without an error")
 	}
 }
+
+func TestAMistypedTypeIsRefused(t *testing.T) {
+	for line, isRefused := range map[string]bool{
+		"a integr": true, "a stirng The text": true, "a booleen": true,
+		"a numbers to add": false, "a String": false, "a The file": false, "a": false, "a array: of names": false,
+	} {
+		if _, err := FromScript("x.py", "# @arg "+line, ""); (err != nil) != isRefused {
+			t.Errorf("%q: got %v", line, err)
+		}
+	}
+}

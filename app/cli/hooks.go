@@ -29,6 +29,10 @@ func (e *env) hooksCommand() *cobra.Command {
 				id := e.fullHookID(args[0])
 				return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
 			})),
+		e.command("forget", `Take back every "This session" answer, so that those calls ask again`, cobra.NoArgs,
+			func(ctx context.Context, _ []string) error {
+				return e.done(e.ops.ForgetAnswers(ctx), rawjson.Of("forgotten", true), "Those calls ask again.")
+			}),
 		e.hooksTestCommand(), e.hooksRehearseCommand(), e.hooksSuggestCommand(), e.hooksImportCommand(), e.hooksFireCommand(),
 	)
 }

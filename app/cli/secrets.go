@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"toolfunnel/app/link"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/secrets"
 )
@@ -41,6 +43,11 @@ func (e *env) setSecret(ctx context.Context, args []string) error {
 	value, err := e.readSecret(ctx, name)
 	if err == nil {
 		err = e.ops.SetSecret(name, value)
+	}
+	if err == nil {
+		for _, id := range ops.SecretUsers(e.home.Snapshot(), name) {
+			link.Restart(e.home.Dir, id) // where it has failed for lack of this
+		}
 	}
 	return e.done(err, rawjson.Of("name", name, "stored", true), "Stored. Use it as ${secret:%s}.", name)
 }

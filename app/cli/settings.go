@@ -79,7 +79,12 @@ func (e *env) setSetting(ctx context.Context, args []string) error {
 		value = rawjson.Quote(args[1])
 	}
 	var change ops.Settings
-	err := rawjson.Unmarshal(rawjson.Of(name, value).Value(), &change)
+	var err error
+	if args[1] == "" {
+		change.Defaults = []string{name}
+	} else {
+		err = rawjson.Unmarshal(rawjson.Of(name, value).Value(), &change)
+	}
 	if err == nil {
 		err = e.ops.Configure(ctx, change)
 	}

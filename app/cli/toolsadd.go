@@ -103,6 +103,7 @@ func (e *env) saveTool(ctx context.Context, entry tools.Entry, script *ops.Scrip
 	text, err := os.ReadFile(entry.ScriptPath(e.home.Dir))
 	if script != nil && err == nil && old.ScriptName() == entry.ScriptName() {
 		script.Base = new(string(text))
+		script.KeepBase = true
 	}
 	entry.Annotations = old.Annotations
 	entry.Timeout = cmp.Or(entry.Timeout, old.Timeout)

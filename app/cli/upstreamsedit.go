@@ -177,7 +177,7 @@ func (e *env) upstreamsRemoveCommand() *cobra.Command {
 	cmd := e.onUpstream("remove ID", "Remove an upstream", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			id := args[0]
-			cleared, err := e.ops.RemoveUpstream(ctx, id)
+			cleared, err := references.RemoveUpstream(ctx, e.ops, id)
 			hasFiles := e.ops.KeptFiles(id) != ""
 			if withFiles && hasFiles && problem.Is(err, problem.NotFound) { // it was removed before
 				err = nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"toolfunnel/gateway/auth"
@@ -79,32 +78,20 @@ func (a Auth) TestIssuer(config auth.Config) (auth.IssuerReport, error) {
 	return auth.TestIssuer(ctx, config)
 }
 
-// TokenVerdict says why a token passes or fails.
-type TokenVerdict struct {
-	Passes  bool     `json:"passes"`
-	Reason  string   `json:"reason"`
+// TokenHolder is whom a token that passes stands for.
+type TokenHolder struct {
 	Subject string   `json:"subject"`
 	Scopes  []string `json:"scopes"`
 	Expires int64    `json:"expires"` // Unix milliseconds, or 0 for never
 	Admin   bool     `json:"admin"`
 }
 
-// CheckToken judges a token as config would. It keeps nothing.
-func (a Auth) CheckToken(config auth.Config, token string) TokenVerdict {
+// CheckToken gives the server's verdict on a token.
+func (a Auth) CheckToken(token string) (TokenHolder, error) {
 	ctx, cancel := context.WithTimeout(a.ctx, issuerLimit)
 	defer cancel()
-	if words := strings.Fields(token); len(words) > 0 { // it may come with its header's name and scheme
-		token = words[len(words)-1]
-	}
-	tokens, _ := a.home.Tokens() // the tab shows what is wrong with their file
-	grant, denial := auth.NewVerifier().CheckAny(ctx, auth.Policy{Config: config, Tokens: tokens}, token)
-	if denial != nil {
-		return TokenVerdict{Reason: denial.Reason}
-	}
-	return TokenVerdict{
-		Passes: true, Subject: grant.Subject, Scopes: grant.Scopes,
-		Admin: grant.Admin, Expires: unixMilli(grant.Expires),
-	}
+	grant, err := a.ops.CheckToken(ctx, token)
+	return TokenHolder{grant.Subject, grant.Scopes, unixMilli(grant.Expires), grant.Admin}, err
 }
 
 func message(err error) string {

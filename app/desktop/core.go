@@ -56,8 +56,9 @@ type toolkit interface {
 	openURL(url string) error
 	openFolder(path string) error
 	copyText(text string) error
-	// pickFile and pickTarget return "" if the person cancels.
+	// These three return "" if the person cancels.
 	pickFile(title string) (string, error)
+	pickFolder() (string, error)
 	pickTarget(name string) (string, error)
 	// processTree is a process and its descendants.
 	processTree(pid int) []Process
@@ -74,9 +75,10 @@ type core struct {
 	local   *gateway.Local
 	toolkit toolkit
 
-	health *health.Checker
-	http   httpServer
-	jobs   jobs
+	health  *health.Checker
+	http    httpServer
+	jobs    jobs
+	folders folderSessions
 	// stopped has the ids of the upstreams that the person has stopped, which are not started just to be listed.
 	stopped sync.Map
 	// known is the AI clients as their files were last read.
@@ -111,6 +113,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	stopTakingOrders := link.TakeOrders(g)
 	c.http.gateway = g
 	c.health = &health.Checker{Home: h, Catalog: c.local.Catalog, Clients: hub.Clients}
+	c.folders.open = map[string]*folderSession{}
 	c.jobs.running = map[string]*job{}
 	c.known.Store(new([]clients.Status))
 	var following sync.WaitGroup
@@ -123,6 +126,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 		var closing sync.WaitGroup
 		closing.Go(c.http.close)
 		closing.Go(c.local.Close)
+		closing.Go(c.folders.close)
 		closing.Wait()
 		detach()
 	}, nil

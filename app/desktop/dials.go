@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"cmp"
+	"net/url"
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
@@ -9,31 +10,14 @@ import (
 	"toolfunnel/tools"
 )
 
-// ToolKey names a tool in a way that no alias changes.
-type ToolKey struct {
-	Upstream string `json:"upstream"` // empty for a local tool
-	Name     string `json:"name"`
+// keyOf names a tool in a way that no alias changes.
+func keyOf(t *catalog.Tool) string {
+	return url.QueryEscape(t.Names.Upstream) + "/" + url.QueryEscape(cmp.Or(t.Names.Original, t.ID))
 }
 
-func keyOf(t *catalog.Tool) ToolKey { return ToolKey{t.Names.Upstream, cmp.Or(t.Names.Original, t.ID)} }
-
-// Keys are for finding tools again with Rows, after a change.
-func (t *Tools) Keys(ids []string) []ToolKey {
-	all := t.local.Catalog()
-	var keys []ToolKey
-	for _, id := range ids {
-		if tool, err := all.Find(id); err == nil {
-			keys = append(keys, keyOf(tool))
-		}
-	}
-	return keys
-}
-
-// Rows are some tools as they are now, less those that have gone.
-func (t *Tools) Rows(keys []ToolKey) []ToolRow {
-	all := t.local.Catalog()
-	var rows []ToolRow
-	byKey := map[ToolKey]*catalog.Tool{}
+// Rows are the tools with the given keys as they are now, less those that have gone.
+func (t *Tools) Rows(keys []string) (rows []ToolRow) {
+	all, byKey := t.local.Catalog(), map[string]*catalog.Tool{}
 	for _, tool := range all.Tools {
 		byKey[keyOf(tool)] = tool
 	}

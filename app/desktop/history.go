@@ -8,6 +8,7 @@ import (
 
 	"toolfunnel/gateway/history"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/rawjson"
 )
 
 // The editor rehearses a rule on the calls of this last while, and lists this many of those that it stops.
@@ -88,15 +89,19 @@ func (h History) Find(query HistoryQuery) ([]HistoryRow, error) {
 
 // HistoryDetail is a row that has been opened.
 type HistoryDetail struct {
-	Project  string       `json:"project"`
-	Subject  string       `json:"subject"`
-	Reason   string       `json:"reason"`
-	Shown    string       `json:"shown"`              // its arguments, laid out
-	Input    string       `json:"input" page:"raw"`   // and as they are stored
-	Partial  bool         `json:"partial"`            // they lack secrets, or the ends of long texts
+	Project string `json:"project"`
+	Folder  string `json:"folder" page:"raw"` // the same, for running it there
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+	Shown   string `json:"shown"`            // its arguments, laid out
+	Input   string `json:"input" page:"raw"` // and as they are stored
+	// Partial says what they lack, if anything. Such a call cannot be run again.
+	Partial  string       `json:"partial"`
+	Source   string       `json:"source" page:"raw"`  // of the program that it ran, if that is whole
+	Program  string       `json:"program"`            // what there is of it, for showing
 	Verdicts []hooks.Step `json:"verdicts"`           // of each hook
-	Calls    []HistoryRow `json:"calls"`              // those that its program made, newest first
-	ToolID   string       `json:"toolId" page:"raw"`  // "" if the tool is gone
+	Calls    []HistoryRow `json:"calls"`              // those that its program made, in their order
+	ToolID   string       `json:"toolId" page:"raw"`  // "" if the tool is gone, or they are partial
 	Matcher  string       `json:"matcher" page:"raw"` // for a rule about its tool; "" if no rule could concern it
 }
 
@@ -111,12 +116,25 @@ func (h History) Open(id string) (HistoryDetail, error) {
 		return HistoryDetail{}, err
 	}
 	made, err := history.MadeBy(h.ctx, h.home, call)
+	slices.Reverse(made)
 	detail := HistoryDetail{
-		Project: call.Project, Subject: call.Subject, Reason: call.Reason,
-		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments), Partial: call.Hidden || call.Cut,
+		Project: call.Project, Folder: call.Project, Subject: call.Subject, Reason: call.Reason,
+		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments),
 		Verdicts: call.Verdicts, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
 	}
-	if tool, missing := h.local.Catalog().Find(cmp.Or(call.Facts.Names.Name, call.Name)); missing == nil {
+	if call.Program != "" {
+		detail.Source = rawjson.Members(call.Arguments).Text("code")
+		detail.Program = detail.Source
+	}
+	switch {
+	case call.Cut:
+		detail.Partial = "The history has only the start of its long arguments, so it cannot be run again from here."
+	case call.Hidden:
+		detail.Partial = "The history has its arguments without their secrets, so it cannot be run again from here."
+	}
+	if detail.Partial != "" {
+		detail.Source = ""
+	} else if tool, missing := h.local.Catalog().Find(cmp.Or(call.Facts.Names.Name, call.Name)); missing == nil {
 		detail.ToolID = tool.ID
 	}
 	return detail, err

@@ -32,11 +32,12 @@ type LogQuery struct {
 	Text    string `json:"text"`  // words that must all occur
 	Outcome string `json:"outcome"`
 	Kind    string `json:"kind"`
+	Client  string `json:"client"`
 	Limit   int    `json:"limit"`
 }
 
 func (q LogQuery) filter() audit.Filter {
-	return audit.Filter{Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind}
+	return audit.Filter{Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind, Client: strings.TrimSpace(q.Client)}
 }
 
 // LogPage is the newest records that a query finds.

@@ -2,7 +2,9 @@ package desktop
 
 import (
 	"context"
+	"fmt"
 
+	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/problem"
@@ -67,6 +69,16 @@ func (s Settings) SetSecret(name, value string, replace bool) error {
 // RemoveSecret deletes one from the keychain, or with dryRun says what needs it.
 func (s Settings) RemoveSecret(name string, dryRun bool) ([]string, error) {
 	return s.write(dryRun, func(o ops.Ops) error { return o.RemoveSecret(name) })
+}
+
+// Revision differs whenever the config files, the secrets or the clients' files have changed.
+func (s Settings) Revision() string {
+	now := s.fingerprint()
+	stamps := []home.Stamp{now.auth, now.authDir}
+	for _, file := range now.snapshot.ConfigFiles() {
+		stamps = append(stamps, home.StampOf(s.home.Path(file)))
+	}
+	return home.Key(fmt.Sprint(stamps), now.clientFiles)
 }
 
 // Check is `toolfunnel doctor`, as a job with a step for each upstream.

@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"cmp"
+	"fmt"
 
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -25,7 +26,11 @@ func shownJSON(text string) string {
 	if value := rawjson.Value(text); len(text) <= maxShownChars && rawjson.IsValid(value) {
 		text = rawjson.Indent(value)
 	}
-	return clip(text, maxShownChars)
+	if chars := []rune(text); len(chars) > maxShownChars {
+		return fmt.Sprintf("%s\n\n[The window shows only this start. Another %s follow.]", string(chars[:maxShownChars]),
+			visible.Count(len(chars)-maxShownChars, "character"))
+	}
+	return text
 }
 
 func shownLines(text string) string { return text }

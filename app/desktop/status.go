@@ -8,6 +8,8 @@ import (
 	"toolfunnel/app/install"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
+	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/version"
 )
 
@@ -29,6 +31,7 @@ func (a App) writer() ops.Ops {
 type Status struct {
 	Version string `json:"version"`
 	Home    string `json:"home"`
+	UserDir string `json:"userDir"`
 	HasTray bool   `json:"hasTray"`
 
 	Paused         bool `json:"paused"`
@@ -42,6 +45,8 @@ type Status struct {
 	Wrapped string `json:"wrapped"`
 	// Clients names those that are connected now, once each.
 	Clients []string `json:"clients"`
+	// OtherAsks are the enabled rules that ask, beside the one of AskDestructive.
+	OtherAsks []string `json:"otherAsks"`
 	// Refusal says why a client that started now would have every call refused.
 	Refusal  string           `json:"refusal"`
 	Findings []health.Finding `json:"findings"` // the faults alone
@@ -53,15 +58,19 @@ func (a App) Status() Status { return a.status() }
 func (c *core) status() Status {
 	snapshot := c.home.Snapshot()
 	s := Status{
-		Version: version.String(), Home: c.home.Dir, HasTray: c.hasTray.Load(),
+		Version: version.String(), Home: c.home.Dir, UserDir: projectDir(), HasTray: c.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
 		History:      snapshot.Settings.History.Enabled,
 		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped,
 		Refusal: message(c.health.Refusal()), Findings: c.withOwnChecks(c.health.Look()).Faults(),
 	}
 	s.HTTPURL, _ = c.http.state()
-	if at := snapshot.Hooks.Index(ops.ConfirmDestructive); at >= 0 {
-		s.AskDestructive = snapshot.Hooks.Hooks[at].Enabled
+	for _, hook := range snapshot.Hooks.Hooks {
+		if hook.ID == ops.ConfirmDestructive {
+			s.AskDestructive = hook.Enabled
+		} else if hook.Enabled && hook.Decision == string(hooks.Ask) {
+			s.OtherAsks = append(s.OtherAsks, hook.ID)
+		}
 	}
 	for _, client := range c.hub.Clients() {
 		if name := clientName(client.Name); health.IsAIClient(client) && !slices.Contains(s.Clients, name) {
@@ -79,6 +88,13 @@ func (c *core) withOwnChecks(report health.Report) health.Report {
 	return append(report, doctor.Clients(c.home.Snapshot(), *c.known.Load())...)
 }
 
+func (c *core) unlessPaused() error {
+	if c.home.Snapshot().Settings.Paused {
+		return problem.New(health.Paused, "nothing starts while ToolFunnel is paused").WithAction(problem.Resume)
+	}
+	return nil
+}
+
 // SetPaused makes every gateway on the home refuse calls, or serve again.
 func (a App) SetPaused(on bool) error { return a.changed(a.writer().SetPaused(a.ctx, on)) }
 
@@ -89,6 +105,9 @@ func (a App) SetAuditLog(on bool) error { return a.changed(a.writer().SetLog(a.c
 func (a App) SetAskDestructive(on bool) error {
 	return a.changed(a.writer().EnableHook(a.ctx, ops.ConfirmDestructive, on))
 }
+
+// ForgetAnswers takes back what the person has allowed for a whole session.
+func (a App) ForgetAnswers() error { return a.writer().ForgetAnswers(a.ctx) }
 
 // SetHTTP switches the HTTP server.
 func (a App) SetHTTP(on bool) error {

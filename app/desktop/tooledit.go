@@ -168,7 +168,7 @@ func (t *Tools) Save(draft ToolDraft) ([]string, error) {
 		}
 		script = opened.write(draft.Script)
 	}
-	if script != nil && script.Base == nil {
+	if script != nil && draft.Base == "" {
 		if _, err := t.FromScript(draft.File, script.Text); err != nil {
 			return nil, err
 		}

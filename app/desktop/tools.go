@@ -2,12 +2,12 @@ package desktop
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/metatools"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
@@ -28,6 +28,7 @@ type ToolQuery struct {
 
 // ToolRow is a tool in the list.
 type ToolRow struct {
+	Key        string `json:"key"` // for Rows
 	ID         string `json:"id" page:"raw"`
 	Name       string `json:"name"`
 	Summary    string `json:"summary"`
@@ -128,18 +129,18 @@ func (t *Tools) List(query ToolQuery) ToolList {
 	return list
 }
 
-// IDs are those of all the tools that a query finds.
-func (t *Tools) IDs(query ToolQuery) []string {
-	var ids []string
+// Keys are those of all the tools that a query finds.
+func (t *Tools) Keys(query ToolQuery) []string {
+	var keys []string
 	for _, tool := range find(t.local.Catalog(), query) {
-		ids = append(ids, tool.ID)
+		keys = append(keys, keyOf(tool))
 	}
-	return ids
+	return keys
 }
 
 func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 	row := ToolRow{
-		ID: t.ID, Name: t.Names.Name, Summary: t.Summary(140), Category: t.Category,
+		Key: keyOf(t), ID: t.ID, Name: t.Names.Name, Summary: t.Summary(140), Category: t.Category,
 		Upstream: t.Names.Upstream,
 		Enabled:  t.Enabled, Hot: t.Hot || t.Curated, Hidden: t.Hidden, Unreviewed: t.Review != nil,
 		OutsideWrap: c.State.Wrapped != "" && c.State.Wrapped != t.Names.Upstream,
@@ -148,38 +149,6 @@ func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 		row.Summary = strings.TrimSpace(rest) // the mark is for models; the row has a badge
 	}
 	return row
-}
-
-// Cost is the size of the tool definitions that a model is sent on every turn.
-type Cost struct {
-	Tools       int    `json:"tools"`
-	Bytes       int    `json:"bytes"`
-	DirectTools int    `json:"directTools"` // if the person's own tools and servers were all listed
-	DirectBytes int    `json:"directBytes"`
-	Wrapped     string `json:"wrapped"`
-}
-
-// Cost measures what a client with no profile gets.
-func (t *Tools) Cost() (cost Cost) {
-	c := t.local.Catalog()
-	cost.Wrapped = c.State.Wrapped
-	served := c
-	if cost.Wrapped != "" {
-		isOther := func(m *pool.Member) bool { return m.Config().ID != cost.Wrapped }
-		scope := catalog.NewScope(c.Snapshot, catalog.Request{Wrap: cost.Wrapped, Everything: true})
-		served = catalog.Build(scope, slices.DeleteFunc(slices.Clone(c.Members), isOther))
-	}
-	for _, definition := range metatools.Definitions(served) {
-		cost.Tools++
-		cost.Bytes += len(definition)
-	}
-	for _, tool := range c.Tools {
-		if tool.Enabled && tool.Builtin == nil {
-			cost.DirectTools++
-			cost.DirectBytes += c.Definition(tool).Size()
-		}
-	}
-	return cost
 }
 
 // ToolDetail is all that is shown of one tool.
@@ -193,6 +162,7 @@ type ToolDetail struct {
 	Reference   bool    `json:"reference"`
 	ReadOnly    bool    `json:"readOnly"`
 	Guards      []Guard `json:"guards"`
+	Version     string  `json:"version"` // differs once it has been edited
 }
 
 // Guard is an enabled hook whose matcher hits a tool.
@@ -216,6 +186,7 @@ func (t *Tools) Detail(id string) *ToolDetail {
 		Original: tool.Names.Original, ReadOnly: tool.Annotations(nil).IsTrue("readOnlyHint"),
 	}
 	if entry := tool.Entry; entry != nil {
+		detail.Version = home.Key(entry, fmt.Sprint(home.StampOf(entry.ScriptPath(c.Dir))))
 		detail.Kind = toolKind(entry)
 		detail.Reference = entry.Mode == tools.Reference
 		if entry.Instructions != "" {
@@ -223,6 +194,9 @@ func (t *Tools) Detail(id string) *ToolDetail {
 		}
 	} else if tool.Curated && tool.ID != tool.Names.Default {
 		detail.Alias = tool.ID
+	}
+	if tool.Member != nil {
+		detail.Version = home.Key(tool.Member.Config().LaunchKey(), detail.Schema)
 	}
 	detail.Description = clip(detail.Description, maxShownChars)
 	for _, hook := range c.Hooks.Hooks {

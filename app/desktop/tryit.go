@@ -1,11 +1,15 @@
 package desktop
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/results"
+	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -25,15 +29,52 @@ type Part struct {
 	Image string `json:"image,omitempty"` // a data: URL
 }
 
+// TypedCall is a call that the person has typed.
+type TypedCall struct {
+	Tool   string `json:"tool"`
+	Args   string `json:"args"`
+	Select string `json:"select"`
+	Folder string `json:"folder"` // the project to run in; without one, the user's home folder
+}
+
+func parseArguments(text string) (rawjson.Value, error) {
+	args, err := jsonfile.Standard([]byte(cmp.Or(strings.TrimSpace(text), "{}")))
+	if err != nil || rawjson.Value(args).Kind() != '{' || rawjson.Check(args) != nil {
+		return nil, problem.InField("args", "the arguments are not a JSON object with each name once").
+			WithCure(`write them like { "path": "notes.txt" }`)
+	}
+	return rawjson.Compact(args), nil
+}
+
+// Arguments takes JSON apart for the form, with each value as it was typed.
+func (t *Tools) Arguments(text string) ([]Pair, error) {
+	args, err := parseArguments(text)
+	var pairs []Pair
+	for _, member := range rawjson.Members(args) {
+		pairs = append(pairs, Pair{member.Name, string(member.Value)})
+	}
+	return pairs, err
+}
+
+// PickFolder returns "" if none is chosen.
+func (t *Tools) PickFolder() (string, error) { return t.toolkit.pickFolder() }
+
 // Run calls a tool through the gate, as a job.
-func (t *Tools) Run(job, id, args, selectPath string) (Outcome, error) {
-	if err := results.CheckPath(selectPath); err != nil {
+func (t *Tools) Run(job string, try TypedCall) (Outcome, error) {
+	selectPath := strings.TrimSpace(try.Select)
+	args, err := parseArguments(try.Args)
+	if err := cmp.Or(err, results.CheckPath(selectPath), t.unlessPaused()); err != nil {
 		return Outcome{}, err
 	}
+	session, release, err := t.sessionIn(strings.TrimSpace(try.Folder))
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer release()
 	ctx, end := t.begin(job)
 	defer end()
 	began := time.Now()
-	called := t.local.Call(ctx, id, rawjson.Value(args), nil)
+	called := session.Call(ctx, try.Tool, args, nil)
 	outcome := Outcome{
 		State: string(called.Status), DurationMs: float64(time.Since(began).Microseconds()) / 1000,
 	}

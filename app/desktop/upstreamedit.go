@@ -92,7 +92,7 @@ func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 }
 
 // Save adds or updates an upstream. With useKeychain, its tokens and passwords go there, and the entry refers to them.
-func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) ([]string, error) {
+func (u *Upstreams) Save(draft UpstreamDraft, useKeychain, dryRun bool) ([]string, error) {
 	opened, err := parseBase[home.Upstream](draft.Base)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (u *Upstreams) Save(draft UpstreamDraft, useKeychain bool) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	return u.write(false, func(o ops.Ops) error {
+	return u.write(dryRun, func(o ops.Ops) error {
 		save := func(entry *home.Upstream) error {
 			if draft.Base != "" {
 				return o.UpdateUpstream(u.ctx, opened.Entry, *entry)

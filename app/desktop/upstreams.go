@@ -12,7 +12,6 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
-	"toolfunnel/internal/problem"
 )
 
 // signInLimit is how long the browser may take.
@@ -139,7 +138,7 @@ func (u *Upstreams) Enable(id string, on bool) error {
 // Remove deletes an upstream with its curated tools and pins.
 func (u *Upstreams) Remove(id string, dryRun bool) ([]string, error) {
 	return u.write(dryRun, func(o ops.Ops) error {
-		_, err := o.RemoveUpstream(u.ctx, id)
+		_, err := references.RemoveUpstream(u.ctx, o, id)
 		return err
 	})
 }
@@ -163,8 +162,8 @@ func (u *Upstreams) Stop(id string) {
 
 // Restart starts an upstream anew wherever it runs or has failed, or else in the app.
 func (u *Upstreams) Restart(id string) error {
-	if u.home.Snapshot().Settings.Paused {
-		return problem.New(health.Paused, "nothing starts while ToolFunnel is paused").WithCure("resume it first")
+	if err := u.unlessPaused(); err != nil {
+		return err
 	}
 	if m := u.member(id); m != nil && len(health.Instances(id, u.hub.Clients())) == 0 {
 		m.Warm()

@@ -239,6 +239,10 @@ func (w *window) pickFile(title string) (string, error) {
 	return wails.OpenFileDialog(w.page, wails.OpenDialogOptions{Title: title, ShowHiddenFiles: true})
 }
 
+func (w *window) pickFolder() (string, error) {
+	return wails.OpenDirectoryDialog(w.page, wails.OpenDialogOptions{Title: "Choose a folder"})
+}
+
 func (w *window) pickTarget(name string) (string, error) {
 	return wails.SaveFileDialog(w.page, wails.SaveDialogOptions{
 		Title: "Export", DefaultFilename: name, CanCreateDirectories: true,

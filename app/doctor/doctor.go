@@ -9,6 +9,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/problem"
@@ -27,7 +28,10 @@ func Clients(snapshot *home.Snapshot, statuses []clients.Status) (report health.
 				report.Add(health.Warning, "client", s.ID, fault)
 			}
 		}
-		if s.State == clients.Connected && len(s.Problems) == 0 {
+		if ops.ReachesNothing(snapshot.Settings.Profiles[s.Profile]) {
+			report.Add(health.Warning, "client", s.ID,
+				problem.New(NoProfile, "it gets no tools, since its profile %q names none", s.Profile))
+		} else if s.State == clients.Connected && len(s.Problems) == 0 {
 			report.Add(health.OK, "client", s.ID, nil)
 		}
 	}
@@ -76,5 +80,5 @@ func profileProblem(snapshot *home.Snapshot, name string) error {
 		return nil //nolint:nilerr // a broken file is reported as such
 	}
 	return problem.New(NoProfile, "it gets no tools, since its profile %q is gone or faulty", name).
-		WithCure("add that with `toolfunnel profiles set`, or connect the client again with another")
+		WithCure("connect the client again with another").WithAction(problem.SetProfile, name)
 }

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolfunnel/app/clients"
+	"toolfunnel/app/link"
 	"toolfunnel/gateway/ops"
 )
 
@@ -16,6 +18,12 @@ import (
 func RenameProfile(ctx context.Context, o ops.Ops, from, to string) error {
 	if err := o.RenameProfile(ctx, from, to); err != nil {
 		return err
+	}
+	running, _ := link.Running(o.Home.Dir)
+	for _, client := range running {
+		if client.Profile == from && client.Subject == "" { // a token's follows at its next request
+			o.Note(fmt.Sprintf("%.60s is running with this profile, and has no tools until you restart it.", client.Name))
+		}
 	}
 	return follow(ctx, o, (*clients.Manager).RenameProfile, from, to)
 }
@@ -61,4 +69,26 @@ func RemoveProfile(ctx context.Context, o ops.Ops, name string) error {
 		}
 	}
 	return nil
+}
+
+// RemoveUpstream names the clients whose profile has nothing else.
+func RemoveUpstream(ctx context.Context, o ops.Ops, id string) (wrapCleared bool, err error) {
+	manager, err := clients.New(o.Home.Dir)
+	if err != nil {
+		return false, err
+	}
+	profiles := o.Home.Snapshot().Settings.Profiles
+	wrapCleared, err = o.RemoveUpstream(ctx, id)
+	for name, profile := range profiles {
+		if err != nil || !slices.Equal(profile.Upstreams, []string{id}) || len(profile.Tools) > 0 {
+			continue
+		}
+		o.Note(fmt.Sprintf("The profile %s has nothing else.", name))
+		for _, client := range manager.List() {
+			if client.Profile == name {
+				o.Note(fmt.Sprintf("%s has that profile, and so gets no tools.", client.Name))
+			}
+		}
+	}
+	return wrapCleared, err
 }

@@ -41,11 +41,15 @@ type Filter struct {
 	Text    string `json:"text"` // words that must all be in what an entry shows
 	Outcome string `json:"outcome"`
 	Kind    string `json:"kind"`
+	Client  string `json:"client"` // a part of its name
 }
 
 // Has reports whether the filter picks an entry.
 func (f Filter) Has(e Entry) bool {
 	if cmp.Or(f.Outcome, e.Outcome) != e.Outcome || cmp.Or(f.Kind, e.Kind) != e.Kind {
+		return false
+	}
+	if f.Client != "" && !strings.Contains(strings.ToLower(e.Client), strings.ToLower(f.Client)) {
 		return false
 	}
 	if f.Text == "" {
@@ -96,9 +100,8 @@ func (s *prefilter) passes(line, denial []byte) bool {
 
 // A quote within a string is escaped, so these can only be a record's own fields.
 var (
-	gateMark    = []byte(`"type":"gate"`)
-	denialMark  = []byte(`"decision":"deny"`)
-	blockedMark = []byte(`"blocked":true`)
+	gateMark   = []byte(`"type":"gate"`)
+	denialMark = []byte(`"decision":"deny"`)
 )
 
 // Entries yields what the filter picks from the log at path, newest first, until ctx ends.

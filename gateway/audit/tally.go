@@ -78,9 +78,9 @@ func longerStep(step int64) int64 {
 	return 2 * step
 }
 
-// Add counts an entry, if it is a call.
+// Add counts an entry, if it is a call, or a request that was turned away for its token.
 func (t *Tally) Add(e Entry) {
-	if e.Kind != CallKind {
+	if e.Kind != CallKind && (e.Kind != "auth" || e.Outcome != Denied) {
 		return
 	}
 	s := t.spanAt(e.Time)
@@ -130,15 +130,6 @@ func (t *Tally) widen() {
 		} else {
 			t.spans[at*oldStep/t.step] = s
 		}
-	}
-}
-
-func (t *Tally) merge(other *Tally) {
-	t.undated.add(&other.undated)
-	t.spanAt(other.first) // these two make our step at least as long as the other's
-	t.spanAt(other.last)
-	for at, s := range other.spans {
-		t.spanAt(max(at*other.step, other.first)).add(s)
 	}
 }
 

@@ -52,8 +52,6 @@ func (v *Verifier) Identify(r *http.Request, policy Policy, isOwner func() error
 		return Caller{Admin: true}, nil
 	case bearer == "" || !strings.EqualFold(scheme, "Bearer"):
 		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token"}
-	case !policy.Enabled && !strings.HasPrefix(bearer, tokenPrefix):
-		return Caller{}, unknownToken
 	}
 	grant, denial := v.CheckAny(r.Context(), policy, bearer)
 	return grant.Caller, denial
@@ -61,9 +59,9 @@ func (v *Verifier) Identify(r *http.Request, policy Policy, isOwner func() error
 
 var unknownToken = invalid("the token is not one of this gateway's, or has been revoked")
 
-// CheckAny judges a token of our own, or else a JWT as Check does.
+// CheckAny judges a token of our own, or else, if a provider's are accepted, a JWT as Check does.
 func (v *Verifier) CheckAny(ctx context.Context, policy Policy, bearer string) (Grant, *Denial) {
-	if !strings.HasPrefix(bearer, tokenPrefix) {
+	if policy.Enabled && !strings.HasPrefix(bearer, tokenPrefix) {
 		return v.Check(ctx, policy.Config, bearer)
 	}
 	token, found := policy.Tokens.find(bearer)

@@ -52,6 +52,12 @@ func TestIssuer(ctx context.Context, cfg Config) (IssuerReport, error) {
 	}
 	source := keySource{cfg.Issuer, cfg.JWKSURI}
 	_, report, err := source.fetch(ctx)
+	if failure, isDead := errors.AsType[*url.Error](err); isDead {
+		reason := failure.Err.Error() // its last part says why, and the others only where
+		reason = strings.TrimSpace(reason[strings.LastIndex(reason, ": ")+1:])
+		return report, problem.New(problem.Failed, "%s gave no answer (%s)", failure.URL, reason).
+			WithField("issuer").WithCure("check the address, and that the provider is running")
+	}
 	if err != nil {
 		return report, err
 	}

@@ -41,9 +41,9 @@ func (p *pending) getApproval(ctx context.Context, questions []Question) error {
 			return err
 		}
 		defer done()
-		questions = unlifted(&p.Program.grants, p.tool.Names, questions)
+		questions = p.unlifted(&p.Program.grants, questions)
 	}
-	questions = unlifted(p.memory, p.tool.Names, questions)
+	questions = p.unlifted(p.memory, questions)
 	approval := p.approval(questions)
 	if limit, has := ctx.Deadline(); has && limit.Before(approval.Deadline) {
 		approval.Deadline = limit
@@ -97,12 +97,12 @@ func (p *pending) approval(questions []Question) Approval {
 func (p *pending) remember(ctx context.Context, answer Answer, questions []Question) {
 	switch answer {
 	case AllowRun:
-		lift(&p.Program.grants, p.tool.Names, questions)
+		p.lift(&p.Program.grants, questions)
 	case AllowSession:
-		lift(p.memory, p.tool.Names, questions)
+		p.lift(p.memory, questions)
 	case AllowAlways:
 		if p.Program != nil { // its other calls have been judged already
-			lift(&p.Program.grants, p.tool.Names, questions)
+			p.lift(&p.Program.grants, questions)
 		}
 		var rules []string
 		for _, question := range questions {

@@ -11,17 +11,17 @@ import (
 	"toolfunnel/hooks"
 )
 
-// lift lets an answer cover the tool's later calls, for as long as grants lasts.
-func lift(grants *hooks.Memory, tool hooks.Tool, questions []Question) {
+// lift lets an answer cover the tool's later calls, for as long as grants lasts and the user does not take it back.
+func (p *pending) lift(grants *hooks.Memory, questions []Question) {
 	for _, question := range questions {
-		grants.Lift(question.Hook, tool)
+		grants.Lift(question.Hook+p.gate.Home.AnswersMark(), p.tool.Names)
 	}
 }
 
 // unlifted returns those of questions that no earlier answer covers.
-func unlifted(grants *hooks.Memory, tool hooks.Tool, questions []Question) []Question {
+func (p *pending) unlifted(grants *hooks.Memory, questions []Question) []Question {
 	return slices.DeleteFunc(slices.Clone(questions), func(question Question) bool {
-		return question.liftable && grants.IsLifted(question.Hook, tool)
+		return question.liftable && grants.IsLifted(question.Hook+p.gate.Home.AnswersMark(), p.tool.Names)
 	})
 }
 

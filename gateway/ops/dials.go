@@ -137,6 +137,10 @@ func (o Ops) Curate(ctx context.Context, row home.Exposure) error {
 		if err := checkExposure(tx, tx.Servers.Expose, row); err != nil {
 			return err
 		}
+		if tx.State.Wrapped != "" {
+			tx.note("Clients see that only once you unwrap. Until then they get the tools of %s, under their own names.",
+				tx.State.Wrapped)
+		}
 		old := home.Exposure{Upstream: row.Upstream, Tool: row.Tool}
 		if at := slices.IndexFunc(tx.Servers.Expose, sameTool(row)); at >= 0 {
 			old = tx.Servers.Expose[at]

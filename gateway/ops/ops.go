@@ -138,6 +138,8 @@ type Script struct {
 	Text string
 	// Base is the text that this one replaces, as last read. Nil means that the file is new.
 	Base *string
+	// KeepBase leaves a copy of that text, for a writer who has not looked at it.
+	KeepBase bool
 }
 
 // writeScript never loses what the writer has not seen. A file that nothing
@@ -156,9 +158,9 @@ func writeScript(tx *change, path, field string, script *Script, inUse bool) err
 	case script.Base == nil && inUse:
 		return problem.New(problem.Exists, "%s is already in use, with other content", path).WithField(field).
 			WithCure("choose another file name")
-	case script.Base == nil:
+	case script.Base == nil || script.KeepBase:
 		backup := backupName(path)
-		tx.note("The unused %s that was there is kept as %s.", filepath.Base(path), filepath.Base(backup))
+		tx.note("The %s that was there is kept as %s.", filepath.Base(path), filepath.Base(backup))
 		defer tx.WriteFile(backup, existing) // added last, so written first
 	}
 	tx.WriteFile(path, []byte(script.Text))

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,24 +101,4 @@ func HookScripts(set *hooks.Set, hook *hooks.Hook) (scripts []string) {
 		}
 	}
 	return scripts
-}
-
-// HeaderProblem says so if a script's header names other arguments than its entry, as after an edit elsewhere.
-func HeaderProblem(s *home.Snapshot, entry *tools.Entry) error {
-	const headerBytes = 16 << 10
-	file, err := os.Open(entry.ScriptPath(s.Dir))
-	if err != nil || entry.Invoke.Type != "script" || entry.InputSchema == nil {
-		file.Close()
-		return nil //nolint:nilerr // ToolProblem reports it
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, headerBytes))
-	header, _ := tools.FromScript(entry.ScriptName(), string(start), entry.ID)
-	for _, name := range argumentNames(header.InputSchema) {
-		if !slices.Contains(argumentNames(entry.InputSchema), name) {
-			return problem.InField("inputSchema", "its script's header has the argument %q, and its inputSchema has not", name).
-				WithCure("add it to the schema, or add the script again with `toolfunnel tools add --replace`")
-		}
-	}
-	return nil
 }

@@ -3,8 +3,10 @@ package ops
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -28,6 +30,14 @@ func (o Ops) SetPaused(ctx context.Context, paused bool) error {
 	}, "pause", "paused", paused)
 }
 
+// ForgetAnswers takes back every "This session" and "This run", in all gateways, so that those calls ask again.
+func (o Ops) ForgetAnswers(ctx context.Context) error {
+	return o.apply(ctx, func(tx *change) error {
+		tx.WriteFile(home.AnswersFile, []byte(" "+rand.Text()))
+		return nil
+	}, "answers_forget")
+}
+
 // Settings are the fields of toolfunnel.json to change. A zero value restores
 // the default, except that a MaxResultChars of 0 leaves results whole.
 type Settings struct {
@@ -44,6 +54,8 @@ type Settings struct {
 	RegistryURL      *string  `json:"registryUrl,omitzero"`
 	HistoryDays      *int     `json:"historyDays,omitzero"`
 	HistoryMegabytes *int     `json:"historyMegabytes,omitzero"`
+	// Defaults names settings to restore, whatever their zero means.
+	Defaults []string `json:"defaults,omitempty"`
 }
 
 // SettingsOf gives every setting as it is now. An empty or zero one has its default.
@@ -61,7 +73,12 @@ func SettingsOf(snapshot *home.Snapshot) Settings {
 
 // Configure changes the settings that are not nil.
 func (o Ops) Configure(ctx context.Context, settings Settings) error {
-	changes := rawjson.Members(rawjson.Marshal(settings))
+	changes := rawjson.Members(rawjson.Marshal(settings)).Without("defaults")
+	for _, known := range rawjson.Members(rawjson.Marshal(SettingsOf(o.Home.Snapshot()))) {
+		if slices.Contains(settings.Defaults, known.Name) {
+			changes = changes.With(known.Name, rawjson.Quote(""))
+		}
+	}
 	var names []string
 	for _, setting := range changes {
 		names = append(names, setting.Name)
@@ -87,9 +104,33 @@ func (o Ops) Configure(ctx context.Context, settings Settings) error {
 		}
 		if settings.HTTPPort != nil {
 			noteAudience(tx, cmp.Or(*settings.HTTPPort, home.DefaultHTTPPort))
+			noteBusyPort(tx, cmp.Or(*settings.HTTPPort, home.DefaultHTTPPort))
 		}
+		noteShorterHistory(tx, settings)
 		return nil
 	}, "identity_config", "fields", names)
+}
+
+// noteBusyPort is for a server that is off. One that is on says for itself that it cannot listen.
+func noteBusyPort(tx *change, port int) {
+	if tx.Settings.HTTPEnabled || port == tx.Settings.HTTPPort {
+		return
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		tx.note("The port %d is in use or not allowed, so the HTTP server could not start on it now.", port)
+		return
+	}
+	listener.Close()
+}
+
+func noteShorterHistory(tx *change, settings Settings) {
+	now := SettingsOf(tx.Snapshot)
+	isLower := func(wanted, had *int, usual int) bool { return wanted != nil && cmp.Or(*wanted, usual) < *had }
+	if tx.Settings.History.Enabled && (isLower(settings.HistoryDays, now.HistoryDays, home.DefaultHistoryDays) ||
+		isLower(settings.HistoryMegabytes, now.HistoryMegabytes, home.DefaultHistoryMegabytes)) {
+		tx.note("The calls that are past the new limit are dropped from the history, and cannot be recovered.")
+	}
 }
 
 // noteAudience says so if tokens are issued for the port that is being left.

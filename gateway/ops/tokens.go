@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"strings"
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/internal/problem"
@@ -73,4 +74,27 @@ func followProfile(tx *change, from, to string) error {
 		}
 	}
 	return err
+}
+
+// CheckToken judges a bearer token as the HTTP server does now. It keeps nothing.
+func (o Ops) CheckToken(ctx context.Context, bearer string) (auth.Grant, error) {
+	if words := strings.Fields(bearer); len(words) > 0 { // it may come with its header's name and scheme
+		bearer = words[len(words)-1]
+	}
+	policy, err := o.Home.AuthPolicy()
+	if err != nil {
+		return auth.Grant{}, err
+	}
+	grant, denial := auth.NewVerifier().CheckAny(ctx, policy, bearer)
+	switch {
+	case denial != nil && !policy.Enabled && policy.Issuer != "":
+		return grant, problem.New(problem.Invalid, "%s, and your provider's tokens are switched off", denial.Reason)
+	case denial != nil:
+		return grant, problem.New(problem.Invalid, "%s", denial.Reason)
+	}
+	if _, err := o.Home.Snapshot().Settings.Profile(grant.Profile); err != nil {
+		return grant, problem.New(problem.Invalid, "its profile %q cannot be used, so it gets no tools", grant.Profile).
+			WithAction(problem.SetProfile, grant.Profile)
+	}
+	return grant, nil
 }

@@ -47,8 +47,10 @@ func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *
 		if !same(current.entry, before) {
 			return stale("the tool %q", before.ID)
 		}
-		if err := followHeader(tx, &before, &after, script); err != nil {
-			return err
+		if event == "tool_update" {
+			if err := followHeader(tx, &before, &after, script); err != nil {
+				return err
+			}
 		}
 		current.replaceWith(tx, after)
 		if after.Name != before.Name {

@@ -247,3 +247,6 @@ func (o Ops) AcceptChanges(ctx context.Context, id string, digests []string) err
 	o.audit(o.Home.Snapshot(), "mcp_review", "id", id, "accepted", len(digests))
 	return nil
 }
+
+// ReachesNothing reports whether a profile is limited to no upstream and no tool.
+func ReachesNothing(p home.Profile) bool { return p.Limits() && len(p.Upstreams)+len(p.Tools) == 0 }

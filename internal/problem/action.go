@@ -18,17 +18,18 @@ const (
 	CollectSecrets ActionKind = "secrets collect"
 	UseSecretFile  ActionKind = "secrets use file"
 	SearchRegistry ActionKind = "upstreams search"
-	EnableUpstream ActionKind = "upstreams enable"   // id
-	EditUpstream   ActionKind = "upstreams set"      // id
-	Restart        ActionKind = "upstreams restart"  // id
-	Review         ActionKind = "upstreams review"   // id
-	SignIn         ActionKind = "upstreams login"    // id
-	SignOut        ActionKind = "upstreams logout"   // id
-	Unexpose       ActionKind = "upstreams unexpose" // id, tool
-	Upgrade        ActionKind = "upstreams upgrade"  // id, then --to VERSION or --from FILE if need be
-	EnableHook     ActionKind = "hooks enable"       // id
-	DisableHook    ActionKind = "hooks disable"      // id
-	SetProfile     ActionKind = "profiles set"       // name
+	EnableUpstream ActionKind = "upstreams enable"         // id
+	EditUpstream   ActionKind = "upstreams set"            // id
+	Restart        ActionKind = "upstreams restart"        // id
+	Review         ActionKind = "upstreams review"         // id
+	SignIn         ActionKind = "upstreams login"          // id
+	SignOut        ActionKind = "upstreams logout"         // id
+	Unexpose       ActionKind = "upstreams unexpose"       // id, tool
+	Upgrade        ActionKind = "upstreams upgrade"        // id, then --to VERSION or --from FILE if need be
+	ReplaceTool    ActionKind = "tools add --replace --id" // id, file
+	EnableHook     ActionKind = "hooks enable"             // id
+	DisableHook    ActionKind = "hooks disable"            // id
+	SetProfile     ActionKind = "profiles set"             // name
 	RepairClients  ActionKind = "clients repair"
 )
 
@@ -43,7 +44,14 @@ type Action struct {
 // WithAction adds a cure that ToolFunnel can carry out. Any cure so far becomes the alternative to it.
 func (e Error) WithAction(kind ActionKind, args ...string) *Error {
 	e.Action = &Action{Kind: kind, Args: args, Otherwise: e.Cure}
-	e.Cure = fmt.Sprintf("run `toolfunnel %s`", strings.Join(append([]string{string(kind)}, args...), " "))
+	words := []string{string(kind)}
+	for _, arg := range args {
+		if strings.Contains(arg, " ") {
+			arg = `"` + arg + `"`
+		}
+		words = append(words, arg)
+	}
+	e.Cure = fmt.Sprintf("run `toolfunnel %s`", strings.Join(words, " "))
 	if e.Action.Otherwise != "" {
 		e.Cure = e.Action.Otherwise + ", or " + e.Cure
 	}

@@ -9,6 +9,7 @@
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import ResourceServer from './ResourceServer.svelte';
+  import TokenChecker from './TokenChecker.svelte';
   import Tokens from './Tokens.svelte';
 
   const { status }: { status: desktop.Status } = $props();
@@ -20,6 +21,7 @@
     {const { config, algorithms, port, tokens, profiles, fileProblem, serverProblem } = $derived(server.value)}
     {const url = $derived(status.httpUrl || `http://127.0.0.1:${port}/mcp`)}
     {const required = $derived(config.enabled || tokens.length > 0)}
+    {const settings = $derived(JSON.stringify([config, tokens]))}
     <Section title="HTTP server">
       <div class="card">
         <Setting
@@ -51,7 +53,8 @@
         <Notice text={serverProblem} />
       {/if}
     </Section>
-    <Tokens {tokens} {profiles} {required} {url} />
+    <Tokens {tokens} {profiles} {required} {url} serving={!!status.httpUrl} />
     <ResourceServer {config} {algorithms} />
+    <TokenChecker {settings} />
   {/if}
 </Page>

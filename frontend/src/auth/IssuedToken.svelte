@@ -1,19 +1,30 @@
 <script lang="ts">
   import { untrack } from 'svelte';
+  import { failure } from '../lib/feedback.svelte.ts';
+  import { App } from '../lib/go.ts';
   import CopyButton from '../ui/CopyButton.svelte';
   import Dialog from '../ui/Dialog.svelte';
+  import Notice from '../ui/Notice.svelte';
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
   import { entries } from './entries.ts';
 
-  const { name, token, url, close }: { name: string; token: string; url: string; close: () => void } = $props();
+  interface Props {
+    name: string;
+    token: string;
+    url: string;
+    serving: boolean;
+    close: () => void;
+  }
+  const { name, token, url, serving, close }: Props = $props();
   const clients = Object.keys(entries);
   let client = $state(clients[0] ?? '');
   let address = $state(untrack(() => url));
   const entry = $derived(entries[client]?.(address.trim(), token) ?? '');
 </script>
 
-<Dialog title="The token of {name}" width={620} {close} submit={close}>
+<!-- Only its button closes it, since a stray key would lose the token. -->
+<Dialog title="The token of {name}" width={620} unasked {close}>
   <p>It is shown only now. Pass it on as you would a password.</p>
   <div class="row"><code class="grow wrap">{token}</code><CopyButton text={token} what="the token" /></div>
   <div class="pair">
@@ -24,5 +35,12 @@
     <pre class="grow">{entry}</pre>
     <CopyButton text={entry} what="the entry" />
   </div>
-  {#snippet buttons()}<button class="primary">Done</button>{/snippet}
+  {#if !serving}
+    <Notice tone="warn" text="The HTTP server is not running, so this entry reaches nothing yet.">
+      {#snippet action()}<button type="button" onclick={() => App.SetHTTP(true).catch(failure)}>
+          Start it
+        </button>{/snippet}
+    </Notice>
+  {/if}
+  {#snippet buttons()}<button type="button" class="primary" onclick={close}>Done</button>{/snippet}
 </Dialog>

@@ -25,7 +25,6 @@
   import SaveProblems from '../ui/SaveProblems.svelte';
   import Section from '../ui/Section.svelte';
   import TextField from '../ui/TextField.svelte';
-  import TokenChecker from './TokenChecker.svelte';
 
   const { config, algorithms }: { config: auth.Config; algorithms: string[] } = $props();
   const complaints = {
@@ -169,8 +168,6 @@
     </div>
   </form>
 </Section>
-
-<TokenChecker config={toConfig(draft)} />
 
 <style>
   .algorithms {

@@ -1,29 +1,32 @@
 <script lang="ts">
   import { Task } from '../lib/feedback.svelte.ts';
-  import { moment } from '../lib/format.ts';
-  import { Auth, type auth, type desktop } from '../lib/go.ts';
-  import Message from '../ui/Message.svelte';
+  import { moment, sentence } from '../lib/format.ts';
+  import { Auth, type desktop } from '../lib/go.ts';
+  import { attempt, type Problem } from '../lib/problem.ts';
   import Notice from '../ui/Notice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Section from '../ui/Section.svelte';
 
-  const { config }: { config: auth.Config } = $props();
   let token = $state('');
-  let checked = $state.raw<{ question: string; verdict: desktop.TokenVerdict }>();
-  const question = $derived(JSON.stringify([config, token]));
-  const verdict = $derived(checked?.question === question ? checked.verdict : undefined);
+  let checked = $state.raw<{ token: string; answer?: desktop.TokenHolder; problem?: Problem }>();
+  const verdict = $derived(checked?.token === token ? checked : undefined);
   const checking = new Task();
+
+  // A verdict holds only for the settings that gave it.
+  const { settings }: { settings: string } = $props();
+  $effect.pre(() => {
+    void settings;
+    checked = undefined;
+  });
 
   function check(event: SubmitEvent) {
     event.preventDefault();
     checked = undefined;
-    void checking.run(async () => (checked = { question, verdict: await Auth.CheckToken(config, token) }));
+    void checking.run(async () => (checked = { token, ...(await attempt(Auth.CheckToken(token))) }));
   }
 </script>
 
-<Section
-  title="Check a token"
-  about="One of the tokens above, or the provider's, which is judged by the form. It is not kept."
->
+<Section title="Check a token" about="It is judged as the server would, by what is saved above. It is not kept.">
   <form class="row" onsubmit={check}>
     <input
       class="mono"
@@ -35,13 +38,13 @@
     />
     <button disabled={checking.busy || !token.trim()}>Check</button>
   </form>
-  <Notice text={checking.error} />
-  {#if verdict?.passes}
+  {#if verdict?.answer}
+    {const holder = $derived(verdict.answer)}
     <Notice tone="good">
-      <strong>It passes.</strong> Subject {verdict.subject}, {verdict.admin ? 'an admin' : 'no admin'}.
-      {#if verdict.expires}Scopes {verdict.scopes.join(', ') || 'none'}; expires {moment(verdict.expires)}.{/if}
+      <strong>It passes.</strong> Subject {holder.subject}, {holder.admin ? 'an admin' : 'no admin'}.
+      {#if holder.expires}Scopes {holder.scopes.join(', ') || 'none'}; expires {moment(holder.expires)}.{/if}
     </Notice>
-  {:else if verdict}
-    <Notice><strong>It fails.</strong> <Message text={verdict.reason} /></Notice>
+  {:else if verdict?.problem}
+    <ProblemNotice problem={{ ...verdict.problem, message: `It fails. ${sentence(verdict.problem.message)}` }} />
   {/if}
 </Section>

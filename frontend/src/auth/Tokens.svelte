@@ -11,8 +11,9 @@
     profiles: string[];
     required: boolean;
     url: string;
+    serving: boolean;
   }
-  const { tokens, profiles, required, url }: Props = $props();
+  const { tokens, profiles, required, url, serving }: Props = $props();
   let making = $state(false);
   let issued = $state.raw<{ name: string; token: string }>();
 
@@ -51,4 +52,4 @@
     made={(name, token) => (issued = { name, token })}
     close={() => (making = false)}
   />{/if}
-{#if issued}<IssuedToken {...issued} {url} close={() => (issued = undefined)} />{/if}
+{#if issued}<IssuedToken {...issued} {url} {serving} close={() => (issued = undefined)} />{/if}

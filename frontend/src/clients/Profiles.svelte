@@ -31,6 +31,10 @@
   {#snippet actions()}
     <button onclick={() => add('')}> New profile </button>
   {/snippet}
+  <Findings
+    findings={findingsOf('profile').filter(({ subject }) => !profiles.some(({ name }) => name === subject))}
+    named
+  />
   <ul class="card">
     {#each profiles as profile (profile.name)}
       <li class="row">

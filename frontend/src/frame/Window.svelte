@@ -96,7 +96,7 @@
       {#if welcoming || (place.tab === 'clients' && (firstRun.busy || firstRun.report))}
         <Welcome found={clients.clients} {status} {go} />
       {:else if place.tab === 'tools'}
-        <ToolsTab />
+        <ToolsTab wrapped={status.wrapped} userDir={status.userDir} />
       {:else if place.tab === 'upstreams'}
         <UpstreamsTab />
       {:else if place.tab === 'hooks'}

@@ -9,10 +9,10 @@
   import { History } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { live, whileVisible } from '../lib/live.svelte.ts';
-  import { attempt, textOf } from '../lib/problem.ts';
+  import { attempt } from '../lib/problem.ts';
   import { outcomes } from '../logs/outcomes.ts';
   import Empty from '../ui/Empty.svelte';
-  import Notice from '../ui/Notice.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Search from '../ui/Search.svelte';
   import Switch from '../ui/Switch.svelte';
   import Calls from './Calls.svelte';
@@ -33,10 +33,10 @@
 </script>
 
 <div class="stack top">
-  {#if faults.length === 0}<Notice text={textOf(found.value?.problem)} />{/if}
+  {#if faults.length === 0}<ProblemNotice problem={found.value?.problem} />{/if}
   {#if filtered || rows?.length}
     <Overview since={filter.since} />
-    <div class="row">
+    <div class="row wraps">
       <Search label="Search the history" bind:value={filter.text} />
       <input
         class="short"

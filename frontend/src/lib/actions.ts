@@ -1,7 +1,7 @@
 import { signIn } from '../upstreams/signin.ts';
 import { confirm, failure, toast } from './feedback.svelte.ts';
 import { App, Clients, History, Hooks, Registry, Settings, Tools, Upstreams } from './go.ts';
-import { place, showUpstream } from './navigation.svelte.ts';
+import { place, showTool, showUpstream } from './navigation.svelte.ts';
 import type { Problem } from './problem.ts';
 
 async function resetFile(file: string) {
@@ -43,6 +43,11 @@ function open(dialog: typeof place.upstreamDialog, id = place.upstream) {
   place.upstreamDialog = dialog;
 }
 
+export async function editTool(id: string) {
+  showTool(id);
+  place.toolDraft = await Tools.Draft(id);
+}
+
 function addProfile(name: string) {
   place.tab = 'clients';
   place.newProfile = name;
@@ -65,6 +70,7 @@ const buttons: Record<string, [label: string, act: (...args: string[]) => unknow
   'upstreams logout': ['Sign out', Upstreams.SignOut],
   'upstreams unexpose': ['Free its name', (id, tool) => Tools.SetAlias(id, tool, '')],
   'upstreams upgrade': ['Upgrade…', upgrade],
+  'tools add --replace --id': ['Fix', editTool],
   'hooks enable': ['Switch it on', (id) => Hooks.Enable(id, true)],
   'hooks disable': ['Switch it off', (id) => Hooks.Enable(id, false)],
   'profiles set': ['Add the profile', addProfile],

@@ -53,13 +53,17 @@ export class Editing<T extends object> extends Task {
     return conflicts;
   }
 
-  /** Writes the draft. If that is refused as stale, the draft is merged with the latest version, to be saved again. */
+  /**
+   * Writes the draft, unless `write` gives false because the person has declined.
+   * If it is refused as stale, the draft is merged with the latest version, to be saved again.
+   */
   async save(write: (draft: T) => Promise<unknown>, latest?: () => Promise<T>): Promise<boolean> {
     this.conflicts = undefined;
     const draft = copy(this.draft);
-    if (await this.run(() => write(draft))) {
-      this.original = draft;
-      return true;
+    let declined = false;
+    if (await this.run(async () => (declined = (await write(draft)) === false))) {
+      if (!declined) this.original = draft;
+      return !declined;
     }
     if (latest && this.problem?.code === 'stale')
       await this.run(async () => (this.conflicts = this.rebase(await latest())));

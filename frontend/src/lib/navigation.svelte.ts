@@ -13,6 +13,7 @@ export const place = $state({
   newHook: undefined as HookForm | undefined,
   // These open a dialog.
   newProfile: '',
+  toolDraft: undefined as desktop.ToolDraft | undefined,
   secret: '',
   upstreamDialog: undefined as 'browse' | 'edit' | undefined,
   wanted: undefined as desktop.Wanted | undefined,

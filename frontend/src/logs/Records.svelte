@@ -1,6 +1,6 @@
 <script module lang="ts">
   // It is kept here so that it survives a look at another tab.
-  const filter = $state({ text: '', outcome: '', kind: '' });
+  const filter = $state({ text: '', outcome: '', kind: '', client: '' });
 </script>
 
 <script lang="ts">
@@ -18,8 +18,8 @@
   const { status, audit }: { status: desktop.Status; audit: boolean } = $props();
   const pageSize = 50;
   let limit = $state(pageSize);
-  const query = $derived({ text: filter.text, outcome: filter.outcome, kind: audit ? filter.kind : '', audit, limit });
-  const filtered = $derived(!!(query.text || query.outcome || query.kind));
+  const query = $derived({ ...filter, kind: audit ? filter.kind : '', audit, limit });
+  const filtered = $derived(!!(query.text || query.outcome || query.kind || query.client));
 
   // A quick search answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
   const quick = live(['calls', 'home'], () => Logs.Find(query, false));
@@ -49,8 +49,9 @@
 <div class="stack top">
   {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
   {#if filtered || page?.records.length}
-    <div class="row">
+    <div class="row wraps">
       <Search label="Filter the log" bind:value={filter.text} />
+      <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
       {#if audit}
         <select class="fit" aria-label="Kind" bind:value={filter.kind}>
           <option value="">All kinds</option>
@@ -129,6 +130,10 @@
 </footer>
 
 <style>
+  .short {
+    flex: 0 1 120px;
+    min-width: 0;
+  }
   .top {
     padding: 16px var(--gutter) 6px;
   }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import ChangeDialog from '../clients/ChangeDialog.svelte';
-  import { failure } from '../lib/feedback.svelte.ts';
+  import { failure, toast } from '../lib/feedback.svelte.ts';
+  import { list } from '../lib/format.ts';
   import { App, History, Settings, type desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
@@ -34,10 +35,20 @@
         />
         <Setting
           label="Ask before destructive tools"
-          hint="Any upstream tool that does not say that it is read-only or harmless."
+          hint="Any upstream tool that does not say that it is read-only or harmless.{status.otherAsks.length > 0
+            ? ` Whatever this says, other rules ask too, under Hooks: ${list(status.otherAsks.map((id) => id.replace(/^.*\//, '')))}.`
+            : ''}"
           on={status.askDestructive}
           set={App.SetAskDestructive}
         />
+        <Setting
+          label="Answers for a session"
+          hint="What you have allowed with “This session” holds until that client restarts."
+        >
+          <button onclick={() => App.ForgetAnswers().then(() => toast('Those calls ask again'), failure)}>
+            Take them back
+          </button>
+        </Setting>
         <Setting
           label="Audit log"
           hint="Keep calls, decisions and changes in a file."
@@ -78,9 +89,9 @@
         />
         <Value
           label="Cut results longer than"
-          hint="The model gets a handle to page, search or reduce the rest."
+          hint="The model gets a handle to page, search or reduce the rest. 0 never cuts."
           unit="characters"
-          placeholder="Never"
+          restore={() => configure({ defaults: ['maxResultChars'] })}
           value={now.maxResultChars ?? 0}
           set={(maxResultChars) => configure({ maxResultChars })}
         />

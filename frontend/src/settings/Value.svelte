@@ -12,10 +12,12 @@
     error?: string;
     value: T;
     set: (value: T) => Promise<boolean>;
+    /** For a setting whose zero is a value of its own, and not its default. */
+    restore?: () => Promise<boolean>;
   }
-  const { label, hint, placeholder, unit, error, value, set }: Props = $props();
+  const { label, hint, placeholder, unit, error, value, set, restore }: Props = $props();
   const id = $props.id();
-  const saved = $derived(String(value || ''));
+  const saved = $derived(String(value || (restore ? value : '')));
   let typed = $derived(saved);
   const saving = new Task();
   // That a server is down is shown from its live state, so that the message goes when it comes up.
@@ -25,8 +27,9 @@
     const text = typed.trim();
     if (typeof value === 'number' && !/^\d{0,9}$/.test(text))
       throw new Error('Type a whole number, or nothing for the default.');
-    if (await set((typeof value === 'number' ? Number(text) : text) as T)) toast('Saved');
-    else typed = saved;
+    const changed = await (restore && !text ? restore() : set((typeof value === 'number' ? Number(text) : text) as T));
+    if (changed) toast('Saved');
+    if (!changed || !text) typed = saved;
   }
 </script>
 

@@ -1,44 +1,45 @@
 <script lang="ts">
-  import { bytes, count } from '../lib/format.ts';
   import type { desktop } from '../lib/go.ts';
   import { tokens } from './tokens.ts';
 
-  const { cost }: { cost: desktop.Cost } = $props();
-  const sides = $derived([
-    { label: 'With ToolFunnel', tools: cost.tools, size: cost.bytes },
-    { label: 'Without it', tools: cost.directTools, size: cost.directBytes },
-  ]);
-  const saved = $derived(Math.floor(100 * (1 - cost.bytes / cost.directBytes)));
+  const { costs, wrapped }: { costs: desktop.Cost[]; wrapped: string } = $props();
+  const most = $derived(Math.max(...costs.flatMap((cost) => [cost.tokens, cost.direct])));
+
+  function verdict({ tokens: ours, direct }: desktop.Cost) {
+    if (direct === 0 || wrapped) return '';
+    const saved = Math.floor(100 * (1 - ours / direct));
+    return saved > 0 ? `${saved}% less to read` : 'No saving on a turn';
+  }
 </script>
+
+{#snippet bar(label: string, size: number, ours: boolean)}
+  <div class="row small"><span class="grow muted">{label}</span>about {tokens(size)} tokens</div>
+  <div class="track"><div class={{ ours }} style:width="{(100 * size) / most}%"></div></div>
+{/snippet}
 
 <div class="stack overview">
   <div>
     <h2>What the model is sent on every turn</h2>
-    {#if cost.wrapped}
-      <p class="muted">Under the wrap it gets every tool of {cost.wrapped}, and no others.</p>
+    {#if wrapped}
+      <p class="muted">Under the wrap it gets every tool of {wrapped}, and no others.</p>
     {:else}
-      <p class="muted">
-        It gets a few small tools that search and run all the others{saved > 0
-          ? `, which is ${saved}% less to read`
-          : ''}.
-      </p>
+      <p class="muted">It gets a few small tools that search and run all the others.</p>
     {/if}
   </div>
   <div class="card">
-    {#each sides.slice(0, cost.directTools > 0 ? 2 : 1) as side, i (side.label)}
+    {#each costs as cost (cost.client)}
       <div class="stack tight">
-        <div class="row"><span class="grow">{side.label}</span><strong>about {tokens(side.size)} tokens</strong></div>
-        <div class="track">
-          <div
-            class={{ ours: i === 0 }}
-            style:width="{(100 * side.size) / Math.max(cost.bytes, cost.directBytes)}%"
-          ></div>
+        <div class="row">
+          <strong class="grow">{cost.client || 'A client that sends every schema'}</strong>{verdict(cost)}
         </div>
-        <span class="muted small">{count(side.tools, 'tool definition')}, {bytes(side.size)}</span>
+        {@render bar('With ToolFunnel', cost.tokens, true)}
+        {#if cost.direct > 0}{@render bar('Without it', cost.direct, false)}{/if}
       </div>
     {/each}
   </div>
-  <p class="muted small">Sizes are measured. Tokens are an estimate, at four bytes each.</p>
+  <p class="muted small">
+    Tokens are an estimate, at four bytes each. A client that defers tools by itself saves less.
+  </p>
   <p class="drop muted">Drop a script on this window to make it a tool.</p>
 </div>
 

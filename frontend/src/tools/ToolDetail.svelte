@@ -14,7 +14,7 @@
   import { setDials } from './dials.ts';
   import TryIt from './TryIt.svelte';
 
-  const { id, edit }: { id: string; edit: () => void } = $props();
+  const { id, userDir, edit }: { id: string; userDir: string; edit: () => void } = $props();
   const detail = live<desktop.ToolDetail | null>(['home', 'clients'], () => Tools.Detail(id));
   const schema = $derived(detail.value?.schema ?? '');
   const savedAlias = $derived(detail.value?.alias ?? '');
@@ -36,10 +36,9 @@
   async function rename(event: SubmitEvent, { row, original }: desktop.ToolDetail) {
     event.preventDefault();
     await renaming.run(async () => {
-      const keys = await Tools.Keys([id]);
       const notes = await Tools.SetAlias(row.upstream, original, alias.trim());
-      place.tool = (await Tools.Rows(keys))[0]?.id ?? '';
-      toast(`It is called ${place.tool} now`, notes);
+      place.tool = (await Tools.Rows([row.key]))[0]?.id ?? '';
+      toast(`Its name here is ${place.tool} now`, notes);
     });
   }
 </script>
@@ -75,7 +74,7 @@
     {/if}
   </div>
 
-  {#key schema}<TryIt {id} {schema} />{/key}
+  {#key schema}<TryIt {id} {schema} {userDir} version={tool.version} />{/key}
 
   <Section title="Options">
     <div class="card">
@@ -83,26 +82,26 @@
         label="Enabled"
         hint="Models can find and run it."
         on={row.enabled}
-        set={(enabled) => setDials({ enabled }, [id])}
+        set={(enabled) => setDials({ enabled }, [row.key])}
       />
       <Setting
         label="Hot"
         hint="Listed to the model on every turn, so it needs no search."
         on={row.hot}
-        set={(hot) => setDials({ hot }, [id])}
+        set={(hot) => setDials({ hot }, [row.key])}
       />
       <Setting
         label="Hidden"
         hint="Left out of your list here. Models still find it."
         on={row.hidden}
-        set={(hidden) => setDials({ hidden }, [id])}
+        set={(hidden) => setDials({ hidden }, [row.key])}
       />
       {#if row.upstream}
         <Setting
           label="Read-only"
           hint="Corrects what the tool says of itself. Rules that guard writes let it through."
           on={tool.readOnly}
-          set={(readOnly) => setDials({ readOnly }, [id])}
+          set={(readOnly) => setDials({ readOnly }, [row.key])}
         />
         <form class="stack tight" onsubmit={(event) => rename(event, tool)}>
           <TextField

@@ -23,6 +23,7 @@
       file: ['invoke.path'],
       script: ['script'],
       command: ['invoke.command'],
+      instructions: ['instructions'],
       timeout: ['timeout'],
     },
   );
@@ -60,7 +61,10 @@
         schema: '',
       });
     draft.kind = kind;
-    if (keepsFile(kind) && !opened.file) draft.script ??= '';
+    if (keepsFile(kind) && !opened.file) {
+      draft.file ||= `${draft.id}.${kind === 'code' ? 'js' : 'sh'}`;
+      draft.script ??= kind === 'script' && draft.command ? `${draft.command}\n` : '';
+    }
     if (!isNew) return;
     if (kind === 'code') draft.file = draft.file.replace(/\.\w+$/, '.js');
     if (kind === 'code' && Object.values(templates).includes(draft.script ?? '')) draft.script = programTemplate;
@@ -141,6 +145,7 @@
             label="Instructions"
             rows={14}
             hint="Nothing runs: the model gets this text, and follows it itself."
+            error={editing.errorAt('instructions')}
             bind:value={draft.instructions}
           />
         {/if}

@@ -14,7 +14,7 @@
   import { setDials } from './dials.ts';
   import { tokens } from './tokens.ts';
 
-  const { cost }: { cost?: desktop.Cost } = $props();
+  const { costs }: { costs: desktop.Cost[] } = $props();
 
   const pageSize = 40;
   const filter = $state({ text: '', category: '', only: '' });
@@ -42,7 +42,7 @@
 
   async function pickAll(all: boolean) {
     picked.clear();
-    if (all) for (const id of await Tools.IDs({ ...filter, limit })) picked.add(id);
+    if (all) for (const key of await Tools.Keys({ ...filter, limit })) picked.add(key);
   }
 
   const bulk: [label: string, done: string, dials: tools.Dials][] = [
@@ -128,8 +128,8 @@
           <input
             type="checkbox"
             aria-label="Select {tool.name}"
-            checked={picked.has(tool.id)}
-            onchange={() => picked.delete(tool.id) || picked.add(tool.id)}
+            checked={picked.has(tool.key)}
+            onchange={() => picked.delete(tool.key) || picked.add(tool.key)}
           />
           <button
             class="bare grow"
@@ -146,7 +146,7 @@
             </span>
             <span class="muted small clip summary">{tool.summary || 'No description'}</span>
           </button>
-          <Switch on={tool.enabled} label="Enable {tool.name}" set={(enabled) => setDials({ enabled }, [tool.id])} />
+          <Switch on={tool.enabled} label="Enable {tool.name}" set={(enabled) => setDials({ enabled }, [tool.key])} />
         </li>
       {/each}
     </ul>
@@ -170,11 +170,17 @@
   {/if}
 </div>
 
-{#if cost}
+{#if costs.length > 0}
+  {const sizes = $derived([
+    ...new Set(
+      costs
+        .map((cost) => cost.tokens)
+        .sort((a, b) => a - b)
+        .map(tokens),
+    ),
+  ])}
   <footer class="muted small">
-    Sent each turn: an estimated <strong>{tokens(cost.bytes)} tokens</strong>{cost.directBytes > cost.bytes
-      ? `, instead of ${tokens(cost.directBytes)}`
-      : ''}
+    Sent each turn: an estimated <strong>{sizes[0]}{sizes.length > 1 ? ` to ${sizes.at(-1)}` : ''} tokens</strong>
   </footer>
 {/if}
 

@@ -12,10 +12,10 @@
   import ToolEditor from './ToolEditor.svelte';
   import ToolList from './ToolList.svelte';
 
-  const cost = live(['home', 'clients'], Tools.Cost);
-  let opened = $state.raw<desktop.ToolDraft>();
+  const { wrapped, userDir }: { wrapped: string; userDir: string } = $props();
+  const costs = live(['home'], Tools.Costs);
 
-  const edit = (draft: Promise<desktop.ToolDraft>) => draft.then((ready) => (opened = ready), failure);
+  const edit = (draft: Promise<desktop.ToolDraft>) => draft.then((ready) => (place.toolDraft = ready), failure);
 
   async function pick() {
     const file = await Tools.PickScript();
@@ -37,10 +37,10 @@
     </button>
   {/snippet}
   <Split noun="tools" listShare="47%" bind:selected={place.tool}>
-    {#snippet list()}<ToolList cost={cost.value} />{/snippet}
-    {#snippet detail()}<ToolDetail id={place.tool} edit={() => edit(Tools.Draft(place.tool))} />{/snippet}
-    {#snippet overview()}{#if cost.value}<Cost cost={cost.value} />{/if}{/snippet}
+    {#snippet list()}<ToolList costs={costs.value ?? []} />{/snippet}
+    {#snippet detail()}<ToolDetail id={place.tool} {userDir} edit={() => edit(Tools.Draft(place.tool))} />{/snippet}
+    {#snippet overview()}{#if costs.value}<Cost costs={costs.value} {wrapped} />{/if}{/snippet}
   </Split>
 </Page>
 
-{#if opened}<ToolEditor {opened} close={() => (opened = undefined)} />{/if}
+{#if place.toolDraft}<ToolEditor opened={place.toolDraft} close={() => (place.toolDraft = undefined)} />{/if}

@@ -1,52 +1,33 @@
-<script module lang="ts">
-  import type { desktop } from '../lib/go.ts';
-  import { Job } from '../lib/job.svelte.ts';
-
-  /** What was typed for one tool, and what came of it. */
-  class Try extends Job<desktop.Outcome> {
-    typed = $state.raw(new Map<string, string>());
-    select = $state('');
-    /** The arguments of a past call, until the form is used. */
-    past = $state<string>();
-  }
-
-  // They are kept here so that a run goes on, and can be cancelled, after a look at another tab.
-  const tries: Record<string, Try> = Object.create(null);
-  const tryOf = (id: string) => (tries[id] ??= new Try(`try ${id}`));
-
-  /** Has a tool's "Try it" open with these arguments. It runs nothing. */
-  export function prepareTry(id: string, argumentsJSON: string) {
-    tryOf(id).past = argumentsJSON;
-  }
-</script>
-
 <script lang="ts">
   import { tick, untrack } from 'svelte';
+  import { failure } from '../lib/feedback.svelte.ts';
   import { Tools } from '../lib/go.ts';
-  import Notice from '../ui/Notice.svelte';
+  import { invalid } from '../lib/problem.ts';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Section from '../ui/Section.svelte';
   import Segments from '../ui/Segments.svelte';
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
   import Result from './Result.svelte';
-  import { argumentsOf, faultIn, toJSON } from './schema.ts';
+  import { argumentsOf, faultIn, fromJSON, toJSON } from './schema.ts';
+  import { tryOf } from './tries.svelte.ts';
 
-  const { id, schema }: { id: string; schema: string } = $props();
+  const { id, schema, version, userDir }: { id: string; schema: string; version: string; userDir: string } = $props();
   const all = argumentsOf(untrack(() => schema));
   const attempt = untrack(() => tryOf(id));
   const typed = $derived(all.map(({ name }) => attempt.typed.get(name) ?? ''));
   let faults = $state<string[]>([]);
-  let mode = $state<'form' | 'json'>(attempt.past ? 'json' : 'form');
-  let json = $derived(attempt.past ?? toJSON(all, typed));
+  const mode = $derived(attempt.mode);
   let form = $state<HTMLFormElement>();
 
   async function run(event: Event) {
     event.preventDefault();
     faults = mode === 'form' ? all.map((argument, i) => faultIn(argument, typed[i] ?? '')) : [];
     if (faults.some(Boolean)) return;
-    await attempt.start((job) =>
-      Tools.Run(job, id, mode === 'form' ? toJSON(all, typed) : json, attempt.select.trim()),
-    );
+    const { select, folder } = attempt;
+    const args = mode === 'form' ? toJSON(all, typed) : attempt.json;
+    attempt.version = version;
+    await attempt.start((job) => Tools.Run(job, { tool: id, args, select, folder }));
     await tick();
     form?.lastElementChild?.scrollIntoView({ block: 'nearest' });
   }
@@ -55,14 +36,39 @@
   const onkeydown = (event: KeyboardEvent) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(event);
   const setter = (name: string) => (value: string) => {
     attempt.typed = new Map([...attempt.typed, [name, value]]);
-    attempt.past = undefined;
   };
+
+  /** Carries the arguments over. Those that the form cannot hold stay as JSON. */
+  function setMode(next: typeof mode) {
+    if (next === mode) return;
+    void attempt.run(async () => {
+      if (next === 'json') attempt.json = toJSON(all, typed);
+      else
+        attempt.typed = new Map(
+          (await Tools.Arguments(attempt.json)).map(({ name, value }) => [name, forForm(name, value)]),
+        );
+      attempt.mode = next;
+    });
+  }
+
+  function forForm(name: string, json: string) {
+    const text = fromJSON(
+      all.find((argument) => argument.name === name),
+      json,
+    );
+    if (text === undefined) throw invalid('args', `The form cannot hold ${name} as it is here, so it stays as JSON.`);
+    return text;
+  }
+
+  async function pickFolder() {
+    attempt.folder = (await Tools.PickFolder()) || attempt.folder;
+  }
 </script>
 
 <Section title="Try it" about="The call passes your hooks, like any other.">
   {#snippet actions()}<Segments
       label="Arguments as"
-      bind:value={mode}
+      bind:value={() => mode, setMode}
       options={[
         ['form', 'Form'],
         ['json', 'JSON'],
@@ -71,7 +77,7 @@
   <form class="card" onsubmit={run} bind:this={form}>
     <div class="stack" role="presentation" {onkeydown}>
       {#if mode === 'json'}
-        <TextField label="Arguments" mono rows={6} bind:value={json} />
+        <TextField label="Arguments" mono rows={6} bind:value={attempt.json} />
       {:else}
         {#each all as argument, i (argument.name)}
           {const field = $derived({
@@ -100,6 +106,17 @@
       {/if}
     </div>
     <div class="row">
+      <span class="muted small">Runs in</span>
+      <input
+        class="mono grow"
+        aria-label="Folder"
+        placeholder={userDir}
+        spellcheck="false"
+        bind:value={attempt.folder}
+      />
+      <button type="button" onclick={() => pickFolder().catch(failure)}>Choose…</button>
+    </div>
+    <div class="row">
       <input
         class="mono grow"
         aria-label="Select"
@@ -112,7 +129,7 @@
       <!-- A disabled button would drop the focus. -->
       <button class="primary" aria-disabled={attempt.busy}>{attempt.busy ? 'Running…' : 'Run'}</button>
     </div>
-    {#if attempt.report}<Result outcome={attempt.report} />{/if}
+    {#if attempt.report && attempt.version === version}<Result outcome={attempt.report} />{/if}
   </form>
-  <Notice text={attempt.error} />
+  <ProblemNotice problem={attempt.problem} />
 </Section>

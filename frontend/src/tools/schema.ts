@@ -92,6 +92,14 @@ export function faultIn(argument: Argument, typed: string): string {
   return argument.kind === 'number' ? 'Type a number, like 42 or 0.5.' : 'Type JSON, with text in double quotes.';
 }
 
+/** What to type into an argument's field to get a value, or nothing if the field cannot give it. */
+export function fromJSON(argument: Argument | undefined, json: string): string | undefined {
+  if (argument?.kind === 'text')
+    return json.startsWith('"') && (json !== '""' || argument.required) ? (JSON.parse(json) as string) : undefined;
+  if (argument?.kind === 'choice') return argument.choices.find(([choice]) => choice === json)?.[0];
+  return argument && !faultIn(argument, json) ? json : undefined;
+}
+
 /** Joins the form into JSON. Numbers keep their digits, however many there are. */
 export function toJSON(all: Argument[], typed: string[]): string {
   const members = all.flatMap((argument, i) => {

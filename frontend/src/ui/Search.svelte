@@ -12,6 +12,8 @@
 <style>
   div {
     position: relative;
+    flex-basis: 180px;
+    min-width: 180px;
   }
   span {
     position: absolute;

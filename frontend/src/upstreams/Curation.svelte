@@ -14,7 +14,7 @@
   // The tick shows what is on disk, so a click moves it only through the write.
   function flipHot(event: MouseEvent, row: desktop.ToolRow) {
     event.preventDefault();
-    setDials({ hot: !row.hot }, [row.id]).catch(failure);
+    setDials({ hot: !row.hot }, [row.key]).catch(failure);
   }
 </script>
 
@@ -36,7 +36,7 @@
               onclick={(event) => flipHot(event, row)}
             />Hot
           </label>
-          <Switch on={row.enabled} label="Enable {row.name}" set={(enabled) => setDials({ enabled }, [row.id])} />
+          <Switch on={row.enabled} label="Enable {row.name}" set={(enabled) => setDials({ enabled }, [row.key])} />
         </li>
       {/each}
       {#if tools.value.length > limit}

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { Editing } from '../lib/editing.svelte.ts';
-  import { toast } from '../lib/feedback.svelte.ts';
+  import { confirmEffects, toast } from '../lib/feedback.svelte.ts';
   import { Upstreams, type desktop } from '../lib/go.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Check from '../ui/Check.svelte';
@@ -33,8 +33,12 @@
   let useKeychain = $state(true);
 
   async function save() {
-    const write = async (form: desktop.UpstreamDraft) =>
-      toast(`Saved ${form.id.trim()}`, await Upstreams.Save(form, useKeychain));
+    async function write(form: desktop.UpstreamDraft) {
+      const change = (dryRun: boolean) => Upstreams.Save(form, useKeychain, dryRun);
+      const saved = await confirmEffects(`Save ${form.id.trim()}?`, 'Save it', change);
+      if (saved) toast(`Saved ${form.id.trim()}`);
+      return saved;
+    }
     if (!(await editing.save(write, isNew ? undefined : () => Upstreams.Draft(opened.id)))) return;
     place.upstream = draft.id.trim();
     close();

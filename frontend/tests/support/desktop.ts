@@ -160,13 +160,8 @@ export class Desktop {
     this.#browser = await chromium.launch({ executablePath: findBrowser(), args: ['--disable-gpu'] });
     this.page = await this.#browser.newPage({ viewport: { width: 1120, height: 740 }, locale: 'en-GB' });
     this.page.setDefaultTimeout(patienceMs);
-    // The dev build adds a script of its own, whose overlay breaks without harm.
-    const ours = (source = '') => !source.includes('/wails/ipc.js');
-    this.page.on('pageerror', (error) => ours(error.stack) && this.faults.push(error.stack ?? error.message));
-    this.page.on(
-      'console',
-      (message) => message.type() === 'error' && ours(message.location().url) && this.faults.push(message.text()),
-    );
+    this.page.on('pageerror', (error) => this.faults.push(error.stack ?? error.message));
+    this.page.on('console', (message) => message.type() === 'error' && this.faults.push(message.text()));
     this.page.on(
       'request',
       (request) => new URL(request.url()).host === address || this.faults.push(`a request for ${request.url()}`),

@@ -160,8 +160,19 @@ func (c *Checker) checkSettings(r *Report, s *home.Snapshot) {
 	for _, name := range slices.Sorted(maps.Keys(s.Settings.Profiles)) {
 		profile, err := s.Settings.Profile(name)
 		r.Add(Problem, "profile", name, err)
+		if ops.ReachesNothing(profile) {
+			r.Add(Warning, "profile", name, problem.New(problem.Invalid, "it names nothing, so its clients get no tools"))
+		}
 		for _, unknown := range ops.UnknownTools(c.Home, s, profile) {
 			r.Add(Warning, "profile", name, unknown)
+		}
+	}
+	for _, client := range c.Clients() {
+		_, exists := s.Settings.Profiles[client.Profile]
+		if client.Profile != "" && !exists && s.Unread(home.SettingsFile) == nil {
+			r.Add(Problem, "profile", client.Profile, problem.New(problem.NotFound,
+				"%.60s was started with this profile, which is gone, and so has no tools", client.Name).
+				WithCure("restart it if the profile was renamed").WithAction(problem.SetProfile, client.Profile))
 		}
 	}
 	if s.Settings.Paused {

@@ -13,6 +13,7 @@ import (
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // The states of an upstream beside package pool's.
@@ -52,7 +53,13 @@ func (c *Checker) Upstreams(all *catalog.Catalog) map[string]Upstream {
 		if m := pool.Find(all.Members, entry.ID); m != nil {
 			own = m.Status()
 		}
-		states[entry.ID] = standing(entry, own, Instances(entry.ID, clients))
+		state := standing(entry, own, Instances(entry.ID, clients))
+		if p := state.Problem; p != nil && p.Code == home.MissingSecret &&
+			slices.Contains(c.Home.Secrets().Index().Stored(), p.Field) && own.Cached { // since that start
+			state.State = pool.Stopped
+			state.Problem = nil
+		}
+		states[entry.ID] = state
 	}
 	return states
 }
@@ -135,7 +142,7 @@ func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[stri
 			(*r)[len(*r)-1].Detail = attempt.summary
 		}
 		if entry.IsEnabled() {
-			c.checkPins(r, all.Snapshot, entry.ID)
+			c.checkPins(r, all, entry.ID)
 		}
 	}
 	for _, row := range all.Servers.Expose {
@@ -161,7 +168,7 @@ func failsForAClient(u Upstream) bool {
 	})
 }
 
-func (c *Checker) checkPins(r *Report, s *home.Snapshot, id string) {
+func (c *Checker) checkPins(r *Report, all *catalog.Catalog, id string) {
 	known := c.reviews.of(c.Home, id)
 	if known.err != nil {
 		r.Add(Problem, "pins", id, known.err)
@@ -169,12 +176,21 @@ func (c *Checker) checkPins(r *Report, s *home.Snapshot, id string) {
 		r.Add(Warning, "pins", id, problem.New(Unreviewed, "it has new or changed definitions (%d)", len(known.changes)).
 			WithAction(problem.Review, id))
 	}
-	for _, row := range s.Servers.Expose {
-		if row.Upstream == id && row.IsEnabled() && known.listed && !slices.Contains(known.tools, row.Tool) {
-			r.Add(Warning, "expose", id, problem.New(problem.NotFound, "it has no tool %q to list", row.Tool).
+	for _, row := range all.Servers.Expose {
+		if row.Upstream == id && row.IsEnabled() && known.listed && !hasTool(all, known, row) {
+			r.Add(Warning, "expose", id, problem.New(problem.NotFound,
+				"it has no tool %q to list, and the name %s stays taken for that", row.Tool, row.Name()).
 				WithAction(problem.Unexpose, id, row.Tool))
 		}
 	}
+}
+
+// hasTool goes by an upstream's last listing where there is one, since its pins outlast a tool that it drops.
+func hasTool(all *catalog.Catalog, known review, row home.Exposure) bool {
+	if m := pool.Find(all.Members, row.Upstream); m != nil && m.Listing() != nil {
+		return slices.ContainsFunc(m.Listing().Tools, func(tool rawjson.Object) bool { return tool.Text("name") == row.Tool })
+	}
+	return slices.Contains(known.tools, row.Tool)
 }
 
 // Changes returns what awaits review in an upstream.
