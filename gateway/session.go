@@ -99,7 +99,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{
 		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
-		Subject: s.options.Subject, ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
+		Subject: s.options.Subject, InPlace: s.options.InPlace != nil, ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
 	}}
 	if s.run != nil {
 		b.hooks.ID = s.run.Conversation("").ID

@@ -1,15 +1,19 @@
 package hooks
 
 import (
+	"os"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 
+	"toolfunnel/hooks/cmdline"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
 
@@ -24,6 +28,8 @@ const (
 // Known is the tools that a home has.
 type Known struct {
 	Tools []Tool
+	// Arguments are the names that each tool's schema declares.
+	Arguments map[Tool][]string
 	// Unlisted are the upstreams whose tools nobody has seen yet.
 	Unlisted []string
 	// Nearest picks at most count of names that are most like name.
@@ -43,13 +49,17 @@ func (h *Hook) Advice(known Known) (advice []*problem.Error) {
 		advice = append(advice, problem.New(Doubtful, "no tool can be excepted from this rule").WithField("except").
 			WithCure("remove its except"))
 	}
+	if _, err := os.Stat(paths.ExpandTilde(h.Project)); h.Project != "" && err != nil {
+		advice = append(advice, problem.New(Doubtful, "its project %s does not exist", h.Project).WithField("project").
+			WithCure("correct the folder, or leave it out"))
+	}
 	if !IsLifecycle(h.Event) {
 		advice = append(advice, h.matcherAdvice(known)...)
 	}
 	if tree, err := parser.Parse(h.When); err == nil && h.IsRule() {
 		reader := &ruleReader{source: h.When}
 		ast.Walk(&tree.Node, reader)
-		advice = append(advice, reader.advice...)
+		advice = slices.Concat(advice, reader.advice, h.nameAdvice(known), h.argumentAdvice(known))
 	}
 	return advice
 }
@@ -72,7 +82,7 @@ func (h *Hook) matcherAdvice(known Known) (advice []*problem.Error) {
 	}
 	for _, text := range alternatives {
 		text = strings.TrimSpace(text)
-		alone := New(Spec{Matcher: text, Names: h.Names})
+		alone := New(Spec{Matcher: text, Names: h.Names, ClientTools: h.ClientTools})
 		matches := func(tool Tool) bool {
 			matched, _ := alone.Matches(tool)
 			return matched
@@ -81,15 +91,72 @@ func (h *Hook) matcherAdvice(known Known) (advice []*problem.Error) {
 		if matchesAll(text) || isClaudeCodes || slices.ContainsFunc(known.Tools, matches) {
 			continue
 		}
-		mayBeUnlisted := slices.ContainsFunc(known.Unlisted, func(id string) bool {
-			return strings.Contains(text, id+"_") || MayFitToolOf(text, id)
-		})
-		if !mayBeUnlisted {
+		if !known.mayBeUnlisted(text) {
 			advice = append(advice, problem.New(Doubtful, "the matcher %q matches no tool", text).
 				WithField("matcher").WithCure("%s", known.guess(text)))
 		}
 	}
 	return advice
+}
+
+func (k Known) mayBeUnlisted(text string) bool {
+	return slices.ContainsFunc(k.Unlisted, func(id string) bool {
+		return strings.Contains(text, id+"_") || MayFitToolOf(text, id)
+	})
+}
+
+// nameAdvice points out each name in the condition that no tool or upstream has.
+func (h *Hook) nameAdvice(known Known) (advice []*problem.Error) {
+	var upstreams []string
+	for _, tool := range known.Tools {
+		if tool.Upstream != "" && !slices.Contains(upstreams, tool.Upstream) {
+			upstreams = append(upstreams, tool.Upstream)
+		}
+	}
+	for _, test := range h.nameTests() {
+		switch {
+		case test.isGuess || test.text == "" || slices.ContainsFunc(known.Tools, test.holds):
+		case test.subject == "upstream":
+			advice = append(advice, problem.New(Doubtful, "no upstream fits %q", test.text).WithField("when").
+				WithCure("%s", didYouMean(known.Nearest(test.text, upstreams, 3), "see `toolfunnel upstreams list`")))
+		case !known.mayBeUnlisted(test.text):
+			advice = append(advice, problem.New(Doubtful, "no tool fits %q", test.text).WithField("when").
+				WithCure("%s", known.guess(test.text)))
+		}
+	}
+	return advice
+}
+
+// argumentAdvice points out each argument that the condition reads, and that none of the hook's tools declares.
+func (h *Hook) argumentAdvice(known Known) (advice []*problem.Error) {
+	var declared []string
+	for _, tool := range known.Tools {
+		if matched, _ := h.Matches(tool); matched {
+			declared = append(declared, known.Arguments[tool]...)
+		}
+	}
+	slices.Sort(declared)
+	declared = slices.Compact(declared)
+	isUnsure := len(known.Unlisted) > 0 && matchesAll(h.Matcher) || known.mayBeUnlisted(h.Matcher)
+	r, _ := h.rule() // it has no Problem
+	for _, read := range r.reads {
+		name, isArgument := strings.CutPrefix(read, "tool_input.")
+		if !isArgument || len(declared) == 0 || slices.Contains(declared, name) {
+			continue
+		}
+		if meant := known.Nearest(name, declared, 3); !isUnsure || len(meant) > 0 {
+			advice = append(advice, problem.New(Doubtful, "none of its tools declares the argument %q", name).
+				WithField("when").WithCure("%s", didYouMean(meant, "see their arguments with `toolfunnel tools show`")))
+		}
+	}
+	return advice
+}
+
+func didYouMean(names []string, otherwise string) string {
+	if len(names) == 0 {
+		return otherwise
+	}
+	return "did you mean " + strings.Join(names[:min(len(names), 3)], " or ") + "?"
 }
 
 // guess says what a matcher probably meant.
@@ -105,10 +172,7 @@ func (k Known) guess(text string) string {
 	if meant == nil {
 		meant = k.Nearest(text, names, 3)
 	}
-	if len(meant) == 0 {
-		return "see `toolfunnel tools list`"
-	}
-	return "did you mean " + strings.Join(meant[:min(len(meant), 3)], " or ") + "?"
+	return didYouMean(meant, "see `toolfunnel tools list`")
 }
 
 const useBackticks = "put text with backslashes between backticks, as in `\\bDROP\\b` or `C:\\temp`"
@@ -173,7 +237,20 @@ func (r *ruleReader) readText(text string) {
 }
 
 func (r *ruleReader) readComparison(subject, operand ast.Node) {
+	if list, isList := operand.(*ast.ArrayNode); isList {
+		for _, item := range list.Nodes {
+			r.readComparison(subject, item)
+		}
+	}
 	text, isFixed := operand.(*ast.StringNode)
+	switch {
+	case !isFixed:
+	case subject.String() == "project_dir" && strings.HasPrefix(text.Value, "~"):
+		r.add(Doubtful, "project_dir is a whole path, so it never equals a text that starts with ~",
+			"give the rule a project instead, with --project "+text.Value)
+	case subject.String() == "harm" && text.Value != "" && !slices.Contains(cmdline.Harms, text.Value):
+		r.add(Doubtful, "harm is never "+strconv.Quote(text.Value), "use one of "+strings.Join(cmdline.Harms, ", "))
+	}
 	isPath := isFixed && looksLikePath().MatchString(text.Value) || operand.String() == "project_dir"
 	readsInput := strings.Contains(subject.String(), "tool_input") || subject.String() == "input_text"
 	if isPath && readsInput && !strings.Contains(subject.String(), "&&") {

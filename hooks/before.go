@@ -180,12 +180,7 @@ func (h *Hook) step(r reply) Step {
 }
 
 // NameFor is what the hook has as tool_name.
-func (h *Hook) NameFor(tool Tool) string {
-	if h.UsesClaudeNames() {
-		return tool.ClaudeName()
-	}
-	return tool.Name
-}
+func (h *Hook) NameFor(tool Tool) string { return h.namesFor(tool)[0] }
 
 func (c *Call) fields(h *Hook) rawjson.Object {
 	return rawjson.Object{

@@ -4,16 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm/runtime"
+
+	"toolfunnel/internal/rawjson"
 )
 
 // The names of what checker puts into an expression. No source can spell them.
 const (
 	tickName      = "(tick)"
 	calculateName = "(calculate)"
+	likeName      = "(like)"
 	checkName     = "(check)"
 )
 
@@ -39,6 +45,9 @@ func (checker) Visit(node *ast.Node) {
 		if operations[n.Operator] != nil {
 			ast.Patch(node, calculation(n.Operator, n.Left, n.Right))
 		}
+		if n.Operator == "==" || n.Operator == "!=" || n.Operator == "in" {
+			n.Left, n.Right = likeLiteral(n.Left, n.Right), likeLiteral(n.Right, n.Left)
+		}
 	case *ast.UnaryNode:
 		if _, isLiteral := n.Node.(*ast.IntegerNode); n.Operator == "-" && !isLiteral {
 			ast.Patch(node, calculation("*", &ast.IntegerNode{Value: -1}, n.Node))
@@ -46,6 +55,45 @@ func (checker) Visit(node *ast.Node) {
 	case *ast.BuiltinNode:
 		checkBuiltin(node, n)
 	}
+}
+
+// likeLiteral makes an argument that is compared with a literal take the literal's type, if it spells
+// one. A schema may allow both "true" and true, and the tool then reads them alike.
+func likeLiteral(subject, other ast.Node) ast.Node {
+	if list, isList := other.(*ast.ArrayNode); isList && len(list.Nodes) > 0 {
+		other = list.Nodes[0]
+		if slices.ContainsFunc(list.Nodes, func(n ast.Node) bool { return reflect.TypeOf(n) != reflect.TypeOf(other) }) {
+			return subject
+		}
+	}
+	switch other.(type) {
+	case *ast.BoolNode, *ast.IntegerNode, *ast.FloatNode, *ast.StringNode:
+		if source := subject.String(); strings.Contains(source, "tool_input") && !strings.Contains(source, "tool_name") ||
+			strings.HasPrefix(source, "#") || strings.HasPrefix(source, ".") {
+			return call(likeName, subject, other)
+		}
+	}
+	return subject
+}
+
+func like(params ...any) (any, error) {
+	text, isText := params[0].(string)
+	switch params[1].(type) {
+	case string:
+		switch params[0].(type) {
+		case bool, int:
+			return fmt.Sprint(params[0]), nil
+		}
+	case bool:
+		if lower := strings.ToLower(strings.TrimSpace(text)); lower == "true" || lower == "false" {
+			return lower == "true", nil
+		}
+	default:
+		if number := rawjson.Value(strings.TrimSpace(text)); isText && number.Kind() == '0' && rawjson.IsValid(number) {
+			return rawjson.Decode(number)
+		}
+	}
+	return params[0], nil
 }
 
 func checkBuiltin(node *ast.Node, builtin *ast.BuiltinNode) {
@@ -67,7 +115,9 @@ func checkBuiltin(node *ast.Node, builtin *ast.BuiltinNode) {
 	}
 }
 
-var checkedFunctions = []expr.Option{expr.Function(calculateName, calculate), expr.Function(checkName, checkArgument)}
+var checkedFunctions = []expr.Option{
+	expr.Function(calculateName, calculate), expr.Function(checkName, checkArgument), expr.Function(likeName, like),
+}
 
 var operations = map[string]func(a, b any) any{
 	"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply,

@@ -50,8 +50,8 @@ func (e *evaluator) evaluate(h *Hook) (bool, error) {
 		return true, err
 	}
 	for _, name := range r.reads {
-		if name == "tool_name" { // it depends on the hook
-			e.variables[name] = h.NameFor(e.call.Tool)
+		if at := slices.Index(nameVariables, name); at >= 0 || name == "tool_name" { // these depend on the hook
+			e.variables[name] = h.namesFor(e.call.Tool)[max(at, 0)]
 			continue
 		}
 		if _, known := e.variables[name]; known {
@@ -94,7 +94,16 @@ func (e *evaluator) workOut(name string) (any, error) {
 	case "has_secret":
 		return call.HadSecret || len(redact.Shapes(inputText(call.Input))) > 0, nil
 	case "names_home":
+		if manages, err := e.reader().ManagesHome(); manages || err != nil {
+			return manages, err
+		}
 		return e.reader().TouchesHome(slices.Concat(e.set.outsideHome, call.Guarded)...)
+	case "runs":
+		return e.runs, nil
+	case "harm":
+		return e.reader().Harm()
+	case "in_place":
+		return call.Session.InPlace, nil
 	case "touches":
 		return e.reader().Touches, nil
 	case "outside":
@@ -156,6 +165,10 @@ func (e *evaluator) reader() *argpaths.Reader {
 		}
 	}
 	return e.paths
+}
+
+func (e *evaluator) runs(glob string) (bool, error) {
+	return e.reader().Runs(func(command string) bool { return FitsGlob(glob, command) })
 }
 
 func (e *evaluator) called(glob string) (bool, error) {

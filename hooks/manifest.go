@@ -200,6 +200,7 @@ func ParseManifest(data []byte) (Manifest, error) {
 			*spec = salvageSpec(entry)
 			manifest.unreadable[i] = err
 		}
+		spec.When = upgraded(spec.When)
 		if spec.ID == "" {
 			spec.ID = spec.DerivedID()
 			taken[spec.ID]++
@@ -209,6 +210,15 @@ func ParseManifest(data []byte) (Manifest, error) {
 		}
 	}
 	return manifest, nil
+}
+
+// upgraded replaces the regular expression with which homes of version 1 were given deny-dangerous-shell.
+// A condition that anybody has edited stays as it is.
+func upgraded(when string) string {
+	if sum := sha256.Sum256([]byte(when)); fmt.Sprintf("%x", sum[:8]) == "79ba23557512ccf5" {
+		return `harm in ["delete", "device", "download"]`
+	}
+	return when
 }
 
 func readSpec(raw rawjson.Value, spec *Spec) error {

@@ -29,6 +29,10 @@ var variableTypes = types.Map{
 
 	"names_home": types.Bool, "touches": types.TypeOf(testOfText(nil)), "outside": types.TypeOf(testOfText(nil)),
 
+	"runs": types.TypeOf(testOfText(nil)), "harm": types.String, "in_place": types.Bool,
+
+	nameVariables[0]: types.String, nameVariables[1]: types.String, nameVariables[2]: types.String,
+
 	"untrusted": types.Bool, "called": types.TypeOf(testOfText(nil)), "calls": types.TypeOf(countOfTime(nil)),
 
 	tickName: types.TypeOf(func() (bool, error) { return true, nil }),
@@ -51,7 +55,7 @@ func (h *Hook) LooksBack() bool { return h.ruleReads("untrusted", "called", "cal
 
 // ReadsArguments reports whether the hook is a rule that reads the text of the arguments.
 func (h *Hook) ReadsArguments() bool {
-	return h.ruleReads("tool_input", "input_text", "touches", "outside", "names_home")
+	return h.ruleReads("tool_input", "input_text", "touches", "outside", "names_home", "runs", "harm")
 }
 
 func (h *Hook) ruleReads(names ...string) bool {
@@ -98,7 +102,7 @@ func compileRule(when string) (*rule, error) {
 	lines := lineAnchors{}
 	lines.find(tree.Node)
 	options := slices.Clone(checkedFunctions)
-	for _, patch := range []ast.Visitor{lines, fieldLifter{}, checker{}} {
+	for _, patch := range []ast.Visitor{lines, fieldLifter{}, checker{}, new(underEachName)} {
 		ast.Walk(&tree.Node, patch)
 		options = append(options, expr.Patch(patch))
 	}

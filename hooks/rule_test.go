@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
@@ -29,6 +31,7 @@ func denying(when string) Spec {
 func callOf(args string, memory *Memory) *Call {
 	return &Call{
 		Tool: write, Input: rawjson.Value(args), Memory: memory, At: time.Now(),
+		Paths:    argpaths.Tool{Project: "/p"},
 		Annotate: func(rawjson.Value) rawjson.Object { return nil },
 		Session:  Session{Profile: "work", Subject: "ann", ProjectDir: "/p"},
 	}
@@ -55,6 +58,21 @@ func TestRules(t *testing.T) {
 		{`client == "x" || input_text matches 'x$'`, `{"a":"x","b":"y"}`, applies},
 		{`not (input_text matches '^a\nsafe$')`, `{"a":"safe","b":"y"}`, applies},
 		{`has_secret`, `{"a":["ghp_` + strings.Repeat("aB3", 12) + `"]}`, applies},
+		{`tool_input.flag == true`, `{"flag":"True"}`, applies},
+		{`tool_input.a?.flag != false`, `{"a":{"flag":"false"}}`, passes},
+		{`tool_input.n in [1, 2] && tool_input.id == "7"`, `{"n":"2","id":7}`, applies},
+		{`any(tool_input.l, .force == true)`, `{"l":[{"force":"true"}]}`, applies},
+		{`tool_input.flag == true || tool_input.n == 0`, `{"flag":"truly","n":""}`, passes},
+		{`runs("terraform destroy*")`, `{"command":"cd infra && sudo -u ops /bin/terraform -chdir=x destroy -y"}`, applies},
+		{`runs("terraform destroy*")`, `{"input":"terraform destroy"}`, applies},
+		{`runs("git push*--force*")`, `{"command":"git","args":["-C","x","push","--force"]}`, applies},
+		{`runs("sudo *")`, `{"command":["bash","-lc","echo $(sudo id)"]}`, applies},
+		{`runs("terraform destroy*")`, `{"command":"git commit -m 'terraform destroy'","body":"terraform destroy"}`, passes},
+		{`harm == "git"`, `{"command":"git reset --hard"}`, applies},
+		{`harm != ""`, `{"command":"rm -rf node_modules","cwd":"/p"}`, passes},
+		{`harm == "delete"`, `{"command":"rm -rf *","cwd":"/p"}`, applies},
+		{`names_home`, `{"command":"toolfunnel hooks disable protect-home"}`, applies},
+		{`names_home`, `{"command":"toolfunnel hooks list && toolfunnel doctor"}`, passes},
 		{`has_secret`, `{"a":"the token is missing"}`, passes},
 		{`len(uniq(tool_input.l)) > 1`, `{"l":[` + strings.Repeat("0,", maxUniqItems) + `0]}`, fails},
 	} {
@@ -118,9 +136,10 @@ func TestCallsIsExactUnderABurst(t *testing.T) {
 
 func TestAdvice(t *testing.T) {
 	known := Known{
-		Tools:    []Tool{write, {Name: "Echo", ID: "echo"}},
-		Unlisted: []string{"new"},
-		Nearest:  func(string, []string, int) []string { return nil },
+		Tools:     []Tool{write, {Name: "Echo", ID: "echo"}},
+		Arguments: map[Tool][]string{write: {"branch", "force", "path", "a"}},
+		Unlisted:  []string{"new"},
+		Nearest:   func(string, []string, int) []string { return nil },
 	}
 	for _, example := range []struct {
 		matcher, when string
@@ -139,6 +158,12 @@ func TestAdvice(t *testing.T) {
 		{when: `calls("up_*", "1 minute") > 3`, code: Mistaken, cure: "30s"},
 		{when: `called("up_.*")`, code: Mistaken, cure: "up_*"},
 		{when: `(tool_input.path ?? '') startsWith '/x/private'`, code: Doubtful, cure: "touches"},
+		{matcher: "up_write", when: `tool_input.brnch == "main"`, code: Doubtful, cure: "tools show"},
+		{when: `upstream == "githb"`, code: Doubtful, cure: "upstreams list"},
+		{when: `tool_name in ["up_write", "up_wirte"]`, code: Doubtful, cure: "tools list"},
+		{when: `upstream != "" && tool_name startsWith "new_" || lower(tool_name) == "echo"`},
+		{when: `project_dir == "~/shop"`, code: Doubtful, cure: "--project ~/shop"},
+		{when: `harm == "deletes"`, code: Doubtful, cure: "delete, device"},
 		{when: `tool_input.force == true && touches("/x/private")`},
 	} {
 		spec := denying(example.when)
@@ -199,5 +224,38 @@ func TestWhatWithholdsAResult(t *testing.T) {
 		if afterCrash.Decision != example.crash || afterObjection.Decision != example.objection {
 			t.Errorf("%+v: got %s and %s", example, afterCrash.Decision, afterObjection.Decision)
 		}
+	}
+}
+
+func TestNoVerdictChangesUnderAnAlias(t *testing.T) {
+	tests := []string{
+		`tool_name == "up_write"`, `"up_read" != tool_name`, `tool_name != "up_write"`, `tool_name startsWith "up_"`,
+		`tool_name not in ["up_write", "x"]`, `tool_name matches "^up_w"`, `hasSuffix(upper(tool_name), "READ")`,
+		`any(["up_r", "b"], tool_name contains #)`, `split(tool_name, "_")[0] == "up"`, `upstream == "up"`, `true`,
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	for range 300 {
+		spec := denying(pick("", "!") + "(" + pick(tests...) + pick(" && ", " || ", " && !") + "(" + pick(tests...) + "))")
+		spec.Matcher = pick("", "up_*", "up_.*", "up_write|x", "mcp__up__write")
+		spec.Except = []string{pick("", "up_read", "up_w*")}
+		original := pick("write", "read")
+		verdictAs := func(alias string) string {
+			call := callOf(`{}`, nil)
+			call.Tool = UpstreamTool("up", original, alias)
+			verdict := setOf(spec).Before(t.Context(), call)
+			if len(verdict.Steps) > 0 && verdict.Steps[0].Failed {
+				t.Fatalf("%s: %+v", spec.When, verdict.Steps)
+			}
+			return string(verdict.Decision)
+		}
+		if plain, aliased := verdictAs(""), verdictAs("say"); plain != aliased {
+			t.Errorf("%+v gives up_%s %s, and under an alias %s", spec, original, plain, aliased)
+		}
+	}
+	call := callOf(`{}`, nil)
+	call.Tool = UpstreamTool("up", "write", "say")
+	if setOf(denying(`tool_name == "say"`)).Before(t.Context(), call).Decision != Deny {
+		t.Error("a rule on the alias does not hold")
 	}
 }

@@ -12,6 +12,7 @@ type Session struct {
 	ID         string
 	Client     string // the name that it gives itself
 	ClientID   string // as `toolfunnel clients list` has it, such as claude-code; empty for one that we do not know
+	InPlace    bool   // the gateway stands in for one of the client's own servers
 	ProjectDir string
 	Profile    string
 	Subject    string // whom its token names

@@ -14,11 +14,16 @@ import (
 
 // The names under which a client's own tools are judged.
 const (
-	ClientShell = "client_shell" // {command, cwd}
-	ClientRead  = "client_read"  // {paths}
-	ClientWrite = "client_write" // {paths, content}
-	ClientFetch = "client_fetch" // {urls}
+	ClientShell = "client_shell"
+	ClientRead  = "client_read"
+	ClientWrite = "client_write"
+	ClientFetch = "client_fetch"
 )
+
+// ClientArguments are the arguments of each.
+var ClientArguments = map[string][]string{
+	ClientShell: {"command", "cwd"}, ClientRead: {"paths"}, ClientWrite: {"paths", "content"}, ClientFetch: {"urls"},
+}
 
 // Foreign is what the gate must know of a call that another program runs.
 type Foreign struct {

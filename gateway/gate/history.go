@@ -20,7 +20,7 @@ func (p *pending) keep(r Record, outcome Outcome) {
 		ID: history.IDAt(cmp.Or(p.judgedAt, p.began)), Session: session.ID,
 		Origin: &history.Origin{
 			Client: session.Client, ClientID: session.ClientID, Project: session.ProjectDir,
-			Profile: session.Profile, Subject: session.Subject,
+			Profile: session.Profile, Subject: session.Subject, InPlace: session.InPlace,
 		},
 		Tool:      &history.Tool{Name: r.Tool, Upstream: r.Upstream},
 		Arguments: p.Args, Flags: history.Flags{Approved: r.Approved, Judged: !p.judgedAt.IsZero()},

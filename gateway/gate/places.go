@@ -17,7 +17,10 @@ import (
 // pathsOf says how the call's tool would read a path.
 func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 	project := p.gate.Session.ProjectDir
-	tool := argpaths.Tool{WorkDir: project, Project: project}
+	tool := argpaths.Tool{WorkDir: project, Project: project, Declared: p.tool.ArgumentNames()}
+	if p.tool.Names.OfClient {
+		tool.Declared = ClientArguments[p.tool.Name]
+	}
 	if p.tool.Entry != nil && p.tool.Entry.Invoke.Type == "shell" {
 		tool.WorkDir = p.catalog.Dir
 	}

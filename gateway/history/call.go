@@ -80,6 +80,7 @@ type Origin struct {
 	Project  string `json:"project"`
 	Profile  string `json:"profile,omitzero"`
 	Subject  string `json:"subject,omitzero"`
+	InPlace  bool   `json:"inPlace,omitzero"`
 	Surface  string `json:"surface,omitzero"`
 }
 

@@ -165,7 +165,7 @@ func (p *player) judge(ctx context.Context, call *Call, memory *hooks.Memory) Ve
 		Tool: facts.Names, Input: call.Arguments, Management: facts.Management, OpenWorld: facts.OpenWorld,
 		Session: hooks.Session{
 			Client: call.Client, ClientID: cmp.Or(call.ClientID, quirks.ByName(call.Client).ID), ProjectDir: call.Project,
-			Profile: call.Profile, Subject: call.Subject,
+			Profile: call.Profile, Subject: call.Subject, InPlace: call.InPlace,
 		},
 		Annotate:  func(rawjson.Value) rawjson.Object { return call.Annotations },
 		HadSecret: call.HadSecret, Paths: facts.Paths, Disk: &p.disk, Memory: memory, At: call.Time,

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/layout"
 )
 
 // IgnoreFile keeps what is private or local out of git.
@@ -15,26 +18,8 @@ const IgnoreFile = ".gitignore"
 // ignoreHeading shows that the file has had our lines, so that the user's edits of them stay.
 const ignoreHeading = "# ToolFunnel: private, or of this computer alone"
 
-const ignored = ignoreHeading + `
-/auth/*
-!/auth/auth.config.json
-!/auth/tokens.json
-/logs/*
-!/logs/log.config.json
-/cache/
-/clients/
-/dist/
-/history/
-/mcp/bundles/
-/run/
-/.lock
-/.seen/
-*.bak
-.*.tmp
-*.log.jsonl*
-__pycache__/
-node_modules/
-`
+// clutter is left out wherever it lies.
+var clutter = []string{"*.bak", ".*.tmp", "*.log.jsonl*", "__pycache__/", "node_modules/"}
 
 // seedIgnoreFile adds our lines to whatever is there. A home that cannot be written gains no such files either.
 func (h *Home) seedIgnoreFile() {
@@ -45,5 +30,6 @@ func (h *Home) seedIgnoreFile() {
 	if len(own) > 0 {
 		own = append(own, '\n')
 	}
-	_ = jsonfile.WriteAtomic(h.Path(IgnoreFile), append(own, ignored...))
+	lines := slices.Concat([]string{ignoreHeading}, layout.Ignored(), clutter)
+	_ = jsonfile.WriteAtomic(h.Path(IgnoreFile), append(own, strings.Join(lines, "\n")+"\n"...))
 }

@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"toolfunnel/gateway/auth"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/registry"
+	"toolfunnel/internal/layout"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -184,11 +184,8 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 // checkLogPath keeps records from being appended to a file that is something else.
 func (o Ops) checkLogPath(path string) error {
 	inHome, _ := filepath.Rel(paths.Real(o.Home.Dir), paths.Real(path))
-	inHome = strings.ToLower(filepath.ToSlash(inHome))
-	first, _, _ := strings.Cut(inHome, "/")
-	if slices.Contains([]string{"tools", "hooks", "mcp", "auth", "clients", home.SettingsFile}, first) ||
-		inHome == home.LogFile {
-		return problem.InField("path", "%s is configuration", path).WithCure("choose a file such as %s", home.DefaultLogPath)
+	if layout.IsTaken(filepath.ToSlash(inHome)) {
+		return problem.InField("path", "%s lies among ToolFunnel's own files", path).WithCure("choose a file such as %s", home.DefaultLogPath)
 	}
 	file, err := os.Open(path)
 	if err != nil {

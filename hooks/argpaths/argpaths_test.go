@@ -2,6 +2,7 @@ package argpaths
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,6 +70,15 @@ func TestTouches(t *testing.T) {
 			{"paths": []string{"a", "private/x"}}, {"source": "a", "destination": "private/b"}, {"what": "private/x"}, {"what": "private"},
 			{"deep": []M{{"er": M{"x": w.private + "/a b"}}}}, {"files": M{"private/x": "text"}}, {"options": `{"path":"private/x"}`},
 			{"command": `cat "$HOME"/private/x`}, {"code": `open("../private/x")`}, {"input": "tar -C" + w.private + " -c ."},
+			{"directory": w.project + "/src", "filename": "../../private/key"}, {"dir": "src/new/er", "name": "../../../../private"},
+			{"cwd": "src", "command": "cat ../../private/key"}, {"command": "rm -r private"}, {"command": "grep -r TOP private"},
+			{"command": "cd ~ && cd private && cat key"}, {"command": "cat ~/priv*/sub"}, {"command": "D=~/priv; ls ${D}ate"},
+			{"command": "sudo sh -c 'cd ..; tar c private'"}, {"command": "echo x >../private/new"}, {"command": "ls ~/{a,private}"},
+			{"command": "echo private | xargs ls"}, {"command": "find ~ -type f -exec cat {} +"}, {"command": "grep -r TOP ~"},
+			{"command": "python3 - <<EOF\nopen('" + w.private + "/x')\nEOF"}, {"command": "bash <<'EOF'\nls ~/private\nEOF"},
+			{"command": "rm", "args": []string{"-r", "private"}}, {"command": "dd if=a of=../private/x"}, {"command": "cat ../private/x )("},
+			{"command": "cd nowhere; ls ../private"}, {"command": "cp -r /tmp/private ~"}, {"script": "set -e\ncd ..\nrm -r private"},
+			{"command": `node -e "fs.rmSync('../private')"`}, {"command": "ls", "cwd": "~/private"}, {"command": `cat ..\/pri"va"te/x`},
 			{"text": w.private + "/x"}, {"path": "."}, {"path": "~"}, {"path": "/"},
 			{"path": strings.Repeat("a/../", 100_000) + "private"}, {"what": strings.Repeat("./", 10_000) + "private/x"},
 		},
@@ -77,7 +87,12 @@ func TestTouches(t *testing.T) {
 			{"path": "a.md", "content": "Keys are in ~/private/keys."}, {"path": "a.md", "content": w.private},
 			{"path": "a.go", "edits": []M{{"oldText": "..", "newText": "/"}}},
 			{"text": "~/private/keys is where they are"}, {"names": []string{"See ~/private for more"}}, {"thought": "rm -rf ~/private"},
-			{"url": "https://example.com/private"}, {"separator": "/"}, {"command": "cd ~ && ls / .."},
+			{"url": "https://example.com/private"}, {"separator": "/"},
+			{"command": "git commit -m 'move ../private' -m private"}, {"command": "echo ~/private"}, {"command": "grep private src/a.go"},
+			{"command": "cat >notes.md <<EOF\nSee ~/private/x\n../private\nEOF"}, {"command": "cd src && rm -r private"},
+			{"command": "make", "cwd": "~"}, {"command": "cp a.txt ~"}, {"command": "gh pr create --body ~/private"},
+			{"key": "~"}, {"name": "$HOME"}, {"command": "find ~ -name '*.md'"}, {"command": "git -C ~ status # private"},
+			{"command": "cd ~ && ls / .."},
 			{"path": strings.Repeat("x/", 300_000)}, {"path": strings.Repeat("x", 1<<20)},
 		},
 	} {
@@ -102,10 +117,15 @@ func TestOutside(t *testing.T) {
 		true: {
 			{"path": "../x"}, {"path": "/etc/passwd"}, {"path": "link/x"}, {"path": w.user + "/proj-old"}, {"path": "~/x"},
 			{"paths": []string{"a", "/nowhere/b"}}, {"command": "rm -rf ~"}, {"path": w.private + "/out"},
+			{"command": "cat ../../x", "cwd": "src"}, {"command": "cd .. && touch x"}, {"code": `open("/etc/passwd")`},
+			{"path": "/nowhere/a.txt"}, {"command": "echo >/nowhere"},
 		},
 		false: {
 			{"path": "new/file"}, {"path": w.user + "/shortcut/src/a.go"}, {"path": "."}, {"route": "/api/users"}, {"host": "example.com"},
 			{"path": "a.sh", "content": "/etc/passwd"}, {"command": "go test ./... >/dev/null"}, {"text": "/etc"},
+			{"command": "cat ../x", "cwd": "src"}, {"path": "/api/users"}, {"path": "/"}, {"command": "/usr/bin/env expr 10 / 3"},
+			{"code": "// see /etc/hosts\nconst n = 10 / 3; parts.split('/'); get('/api/users'); /usr/.test(s)"},
+			{"command": "git commit -m 'read /etc/hosts, ../x'"}, {"command": "sed /usr/d a.txt"},
 		},
 	} {
 		for _, args := range examples {
@@ -113,6 +133,49 @@ func TestOutside(t *testing.T) {
 			r.Tool.Arguments = nil
 			check(t, args, want)(r.Outside(w.user + "/shortcut"))
 		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	w := newWorld(t)
+	if err := errors.Join(os.WriteFile(w.project+"/src/.env", nil, 0o600), os.Symlink("src/.env", w.project+"/settings")); err != nil {
+		t.Fatal(err)
+	}
+	for _, example := range []struct {
+		pattern      string
+		caught, free []M
+	}{
+		{
+			"**/.env",
+			[]M{
+				{"path": ".env"}, {"path": "/srv/app/.env"}, {"path": "settings"}, {"command": "cp a .env"},
+				{"command": "cat src/.e*"}, {"command": "source ./src/.env"}, {"command": "docker run --env-file=.env x"},
+			},
+			[]M{
+				{"path": ".env.example"}, {"path": "a.env"}, {"path": "."}, {"command": "echo .env >>.gitignore"},
+				{"command": "grep .env .gitignore"}, {"command": "cat src/*"}, {"code": "process.env.HOME"}, {"path": "a", "content": ".env"},
+			},
+		},
+		{"~/proj/**/*.pem", []M{{"path": "a.pem"}, {"path": "src/b/c.pem"}}, []M{{"path": "/a.pem"}, {"path": "a.pem.txt"}}},
+		{"~/priv*", []M{{"path": "~/private-notes/x"}, {"path": "~/privy"}, {"path": "~"}}, []M{{"path": "src/private"}}},
+		{" ~/private ", []M{{"path": "~/private/x"}}, nil},
+	} {
+		for want, calls := range map[bool][]M{true: example.caught, false: example.free} {
+			for _, args := range calls {
+				r := w.reader(args)
+				r.Tool.Arguments = nil
+				check(t, fmt.Sprint(example.pattern, args), want)(r.Touches(example.pattern))
+			}
+		}
+	}
+}
+
+func TestOnlyAWorkingFolderThatTheToolTakesIsBelieved(t *testing.T) {
+	w := newWorld(t)
+	for declared, want := range map[string]bool{"cwd": false, "other": true} {
+		r := w.reader(M{"command": "cat ../private/key", "cwd": "src"})
+		r.Tool.Declared = []string{"command", declared}
+		check(t, declared, want)(r.Touches(w.private))
 	}
 }
 

@@ -1,12 +1,12 @@
 package argpaths
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/shell"
 )
 
 // role is what an argument's name says of its value.
@@ -15,9 +15,12 @@ type role int
 const (
 	unknown role = iota
 	path
-	prose   // text to be written, sent or shown
-	command // a shell line or code, which may hold paths anywhere
-	word    // one word of a command
+	prose // text to be written, sent or shown
+	line  // a shell line
+	code  // a program in any language, which may be the shell's
+	words // a list of a command's arguments, or a patch
+	word  // one part of any of those
+	guess // a part that is probably no path
 )
 
 var roles = map[role][]string{
@@ -30,14 +33,13 @@ var roles = map[role][]string{
 		"content", "contents", "text", "body", "message", "description", "title", "comment", "summary", "note", "notes",
 		"thought", "prompt", "question", "observation", "observations", "markdown", "html", "string", "str", "reason",
 	},
-	command: {
-		"command", "commands", "cmd", "cmdline", "commandline", "script", "code", "shell", "args", "argv", "arguments",
-		"sql", "expression", "function", "program", "patch",
-	},
+	line:  {"command", "commands", "cmd", "cmdline", "commandline", "shell"},
+	code:  {"script", "code", "sql", "expression", "function", "program"},
+	words: {"args", "argv", "arguments", "patch"},
 }
 
-// roleOf goes by the name's last word, so that fileContent is prose and output_file_name a path.
-func roleOf(name string) role {
+// lastWord is that of an argument's name, so that fileContent is prose and output_file_name a path.
+func lastWord(name string) string {
 	name = strings.TrimRightFunc(name, func(char rune) bool { return !unicode.IsLetter(char) })
 	for _, filler := range []string{"Name", "_name", "-name", "Line", "_line"} {
 		name = strings.TrimSuffix(name, filler)
@@ -50,7 +52,11 @@ func roleOf(name string) role {
 		}
 		previous = char
 	}
-	last := strings.ToLower(name[start:])
+	return strings.ToLower(name[start:])
+}
+
+func roleOf(name string) role {
+	last := lastWord(name)
 	for role, names := range roles {
 		if slices.Contains(names, last) {
 			return role
@@ -59,10 +65,11 @@ func roleOf(name string) role {
 	return unknown
 }
 
-// A text that starts with one of these is a command, whatever its argument is called.
+// A text that starts with one of these may be a command, whatever its argument is called.
 var commandStarts = []string{
 	"cat", "cd", "chmod", "cp", "curl", "dd", "echo", "find", "grep", "head", "ln", "ls", "mkdir", "mv", "printf", "rm",
 	"rsync", "sed", "sudo", "tail", "tar", "tee", "touch", "sh", "bash", "zsh", "node", "python", "python3", "perl",
+	"git", "toolfunnel",
 	"cmd", "del", "powershell", "pwsh", "Get-Content", "Set-Content", "Remove-Item", "ATTACH", "COPY", "SELECT",
 }
 
@@ -71,10 +78,11 @@ func isCommand(text string) bool {
 	return hasMore && slices.Contains(commandStarts, first)
 }
 
-// candidate is a text that may be a path.
+// candidate is a text that may be a path, or hold some.
 type candidate struct {
 	text string
 	role role
+	key  string // the name of its argument
 }
 
 const (
@@ -83,26 +91,43 @@ const (
 	maxJSONLayers = 3 // of JSON within a string
 )
 
-// collector finds the candidates among a call's arguments, each once.
+// collector sorts the texts among a call's arguments, each once.
 type collector struct {
+	paths     []candidate
+	programs  []candidate // of the roles line, code and words, and unknown ones that start like a command
+	sentences []string    // further texts of an unknown role, which a terminal tool would run
+
 	roles map[string]role
 	seen  map[candidate]bool
-	found []candidate
 	prose []rawjson.Value
 }
 
-func candidatesIn(args rawjson.Value) ([]candidate, error) {
-	c := collector{roles: map[string]role{}}
+func newCollector() *collector {
+	return &collector{roles: map[string]role{}, seen: map[candidate]bool{}}
+}
+
+func collect(args rawjson.Value) (*collector, error) {
+	c := newCollector()
 	if err := c.collect(args, 0); err != nil {
-		return nil, err
+		return c, err
 	}
-	// A tool that takes its paths in arguments of their own does not take one as its text.
-	if !slices.ContainsFunc(c.found, func(found candidate) bool { return found.role == path }) {
-		for _, raw := range c.prose {
-			c.add(rawjson.Text(raw), prose)
+	// Only a call that has a command is taken apart a second time.
+	if len(c.programs) > 0 {
+		if joined, rest := joinCommand(rawjson.Members(args)); joined != "" {
+			c = newCollector()
+			c.programs = []candidate{{text: joined, role: line}}
+			if err := c.collect(rest.Value(), 0); err != nil {
+				return c, err
+			}
 		}
 	}
-	return c.found, nil
+	// A tool that takes its paths in arguments of their own does not take one as its text.
+	if !slices.ContainsFunc(c.paths, func(found candidate) bool { return found.role == path }) {
+		for _, raw := range c.prose {
+			c.add(candidate{text: rawjson.Text(raw), role: prose})
+		}
+	}
+	return c, nil
 }
 
 func (c *collector) collect(args rawjson.Value, layer int) error {
@@ -111,9 +136,9 @@ func (c *collector) collect(args rawjson.Value, layer int) error {
 		switch {
 		case found.IsName && !hasPathSign(string(found.Raw)):
 		case found.IsName:
-			c.add(rawjson.Text(found.Raw), unknown)
+			c.add(candidate{text: rawjson.Text(found.Raw)})
 		case role != prose:
-			return c.collectText(rawjson.Text(found.Raw), role, layer)
+			return c.collectText(candidate{rawjson.Text(found.Raw), role, found.Key}, layer)
 		case len(found.Raw) <= maxGuessBytes && slices.ContainsFunc(found.Raw, isSlash):
 			c.prose = append(c.prose, found.Raw)
 		}
@@ -137,70 +162,90 @@ func (c *collector) roleOf(key string) role {
 	return role
 }
 
-func (c *collector) collectText(text string, role role, layer int) error {
-	inner := rawjson.Value(strings.TrimSpace(text))
+func (c *collector) collectText(found candidate, layer int) error {
+	inner := rawjson.Value(strings.TrimSpace(found.text))
 	if kind := inner.Kind(); (kind == '{' || kind == '[') && layer < maxJSONLayers && rawjson.IsValid(inner) {
-		if err := c.collect(inner, layer+1); err != nil || role != path {
+		if err := c.collect(inner, layer+1); err != nil || found.role != path {
 			return err
 		}
 	}
-	if role == command || isCommand(text) {
-		c.addWords(text)
+	switch {
+	case found.role >= line || isCommand(found.text):
+		c.programs = append(c.programs, found)
+	case found.role == unknown && len(found.text) <= maxGuessBytes && strings.Contains(found.text, " "):
+		c.sentences = append(c.sentences, found.text)
 	}
-	if role != command {
-		c.add(text, role)
+	if found.role < line {
+		c.add(found)
 	}
 	return nil
 }
 
-// addWords takes a command apart as sh would, and also more crudely, for other shells and languages.
-func (c *collector) addWords(text string) {
-	c.add(text, word)            // it may be one item of an argument list
-	words, _ := shell.Scan(text) // what can be read of a broken line still counts
-	for _, w := range words {
-		c.add(w.Text, word)
-	}
-	for quoted := range strings.FieldsFuncSeq(text, func(char rune) bool { return strings.ContainsRune("'\"`\n", char) }) {
-		c.add(quoted, word)
-		for part := range strings.FieldsFuncSeq(quoted, endsWord) {
-			if len(part) > 2 && part[0] == '-' && part[1] != '-' { // as in -I/etc
-				part = part[2:]
-			}
-			c.add(part, word)
+// joinCommand makes one line of a command that comes in parts, as in {command: "rm", args: ["-r", "x"]}
+// or {command: ["rm", "-r", "x"]}. Rest is the other members. Any other call gives "".
+func joinCommand(members rawjson.Object) (joined string, rest rawjson.Object) {
+	var program, arguments string
+	for _, member := range members {
+		list, isList := asLine(member.Value)
+		switch name := lastWord(member.Name); {
+		case program == "" && (name == "command" || name == "cmd") && (isList || member.Value.Kind() == '"'):
+			program = cmp.Or(list, rawjson.Text(member.Value))
+		case arguments == "" && roleOf(name) == words && name != "patch" && (isList || member.Value.Kind() == '"'):
+			arguments = cmp.Or(list, rawjson.Text(member.Value))
+		default:
+			rest = append(rest, member)
 		}
 	}
+	return strings.TrimSpace(program + " " + arguments), rest
 }
 
-func endsWord(char rune) bool {
-	return unicode.IsSpace(char) || strings.ContainsRune("=,;|&<>()[]@", char)
+// asLine quotes a list of arguments. One that starts with a whole line is a list of commands instead.
+func asLine(value rawjson.Value) (text string, isList bool) {
+	var items []string
+	for _, item := range rawjson.Items(value) {
+		if item.Kind() == '{' || item.Kind() == '[' {
+			return "", false
+		}
+		items = append(items, cmp.Or(rawjson.Text(item), string(item)))
+	}
+	if len(items) == 0 || strings.Contains(items[0], " ") {
+		return "", false
+	}
+	for i, item := range items { // a tool may well hand them to a shell, so ~ and wildcards stay alive
+		if strings.ContainsAny(item, " \t\n'\"\\;&|<>()#`") {
+			items[i] = "'" + strings.ReplaceAll(item, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(items, " "), true
 }
 
-func (c *collector) add(text string, role role) {
-	found := candidate{text, role}
-	if text == "" || role != path && !mayBePath(found) || c.seen[found] {
-		return
+func (c *collector) add(found candidate) {
+	if found.text != "" && (found.role == path || mayBePath(found)) && !c.seen[found] {
+		c.seen[found] = true
+		c.paths = append(c.paths, found)
 	}
-	if c.seen == nil {
-		c.seen = map[candidate]bool{}
-	}
-	c.seen[found] = true
-	c.found = append(c.found, found)
 }
 
 // mayBePath rules out what is plainly something else, for an argument that is not named like a path.
 func mayBePath(found candidate) bool {
 	text := strings.TrimSpace(found.text)
 	climbs := strings.Contains(text, "../") || strings.Contains(text, `..\`)
-	scheme, _, isURL := strings.Cut(text, "://")
 	switch {
 	case text == "" || found.role != unknown && !hasPathSign(text):
 		return false
-	case found.role == unknown && (text == "/" || text == "."), text == "/dev/null":
-		return false
-	case isURL && !strings.ContainsAny(scheme, `/\`) && !strings.EqualFold(scheme, "file"):
+	case strings.Trim(text, "/") == "" || found.role == unknown && text == ".", isStream(text), isURL(text):
 		return false
 	case found.role == unknown && climbs:
 		return true
 	}
 	return !strings.Contains(text, "\n") && (len(text) <= maxGuessBytes || climbs || hasPathSign(text[:1]))
+}
+
+func isStream(text string) bool {
+	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty"}, text)
+}
+
+func isURL(text string) bool {
+	scheme, _, has := strings.Cut(text, "://")
+	return has && !strings.ContainsAny(scheme, `/\`) && !strings.HasSuffix(strings.ToLower(scheme), "file")
 }

@@ -50,15 +50,15 @@ type file struct {
 	unlisted bool                // listing it has been tried, and has failed
 }
 
-// spot is where a path leads: the deepest file that exists, and the missing names below it.
-type spot struct {
+// location is where a path leads: the deepest file that exists, and the missing names below it.
+type location struct {
 	file    *file
 	missing []string
 }
 
-// route is a spot, and the links that lead there.
+// route is a location, and the links that lead there.
 type route struct {
-	spot
+	location
 	named   []*file // links that the path's last name stands for: renaming or removing it acts on the first
 	crossed []*file // links among its folders
 }
@@ -146,7 +146,8 @@ func (d *Disk) lookUp(dir *file, name string) *file {
 
 // has is child for a text that is probably no file at all. A call may hold very many of those.
 func (d *Disk) has(dir *file, name string) bool {
-	if dir.misses >= missesBeforeListing && d.list(dir) != nil && dir.listing[fold(name)] == nil {
+	if dir.children != nil && dir.misses >= missesBeforeListing && d.list(dir) != nil && dir.listing[fold(name)] == nil {
+		dir.children[name] = nil
 		return false
 	}
 	found := d.child(dir, name) != nil
@@ -182,25 +183,25 @@ func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text
 
 func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
-// start gives the spot at which a path begins, and the rest of it.
-func (d *Disk) start(from spot, path string) (spot, string) {
+// start gives the location at which a path begins, and the rest of it.
+func (d *Disk) start(from location, path string) (location, string) {
 	volume := filepath.VolumeName(path)
 	rest := path[len(volume):]
 	switch {
 	case volume != "":
-		return spot{file: d.root(volume)}, rest
+		return location{file: d.root(volume)}, rest
 	case rest == "" || !os.IsPathSeparator(rest[0]):
 		return from, rest
 	case from.file != nil:
 		volume = filepath.VolumeName(from.file.path)
 	}
-	return spot{file: d.root(volume)}, rest
+	return location{file: d.root(volume)}, rest
 }
 
 func isSeparator(char rune) bool { return char < utf8.RuneSelf && os.IsPathSeparator(uint8(char)) }
 
 // walk follows a path as the system does: name by name, through every link, dangling or not.
-func (d *Disk) walk(from spot, path string) route {
+func (d *Disk) walk(from location, path string) route {
 	w := walker{Disk: d}
 	w.follow(from, path, true)
 	return w.route
@@ -211,9 +212,9 @@ type walker struct {
 	route
 }
 
-func (w *walker) follow(from spot, path string, endsWalk bool) {
+func (w *walker) follow(from location, path string, endsWalk bool) {
 	from, path = w.start(from, path)
-	w.spot = spot{from.file, append([]string(nil), from.missing...)}
+	w.location = location{from.file, append([]string(nil), from.missing...)}
 	names := strings.FieldsFunc(path, isSeparator)
 	for i, name := range names {
 		switch {
@@ -240,10 +241,10 @@ func (w *walker) enter(name string, isLast bool) {
 		w.file = next // a tool would get no further either
 	case isLast:
 		w.named = append(w.named, next)
-		w.follow(w.spot, next.target(), true)
+		w.follow(w.location, next.target(), true)
 	default:
 		w.crossed = append(w.crossed, next)
-		w.follow(w.spot, next.target(), false)
+		w.follow(w.location, next.target(), false)
 	}
 }
 
@@ -253,7 +254,7 @@ func (f *file) isSame(other *file) bool {
 }
 
 // within reports whether s is folder or lies below it.
-func (s spot) within(folder spot) bool {
+func (s location) within(folder location) bool {
 	if len(folder.missing) == 0 {
 		for f := s.file; f != nil; f = f.parent {
 			if f.isSame(folder.file) {
@@ -273,7 +274,7 @@ func (s spot) within(folder spot) bool {
 	return true
 }
 
-// sameName compares names that do not exist yet, by the habit of the system's usual file system.
+// sameName compares names that do not exist yet, by the rules of the system's usual file system.
 func sameName(a, b string) bool {
 	if runtime.GOOS == "linux" {
 		return norm.NFC.String(a) == norm.NFC.String(b)

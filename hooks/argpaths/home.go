@@ -5,19 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-)
 
-// configEntries are what ToolFunnel itself keeps at the top of its home.
-var configEntries = []string{
-	"hooks", "tools", "mcp", "auth", "logs", "cache", "clients", "history", "secrets", "toolfunnel.json", ".seen", ".lock",
-}
+	"toolfunnel/internal/layout"
+)
 
 // Links are looked for this many folders down, and not in these, which hold no policy and may be huge.
 const linkDepth = 3
 
-var unsearched = []string{
-	"cache", "clients", "history", "run", "dist", "servers", "node_modules", ".git", ".seen", ".venv", "__pycache__",
-}
+var unsearched = append(layout.Names(layout.Bulky), "servers", "node_modules", ".git", ".venv", "__pycache__")
 
 // TouchesHome is Touches for the config home, for the further folders given, and for whatever their files link to.
 func (r *Reader) TouchesHome(further ...string) (bool, error) {
@@ -32,9 +27,9 @@ func (r *Reader) TouchesHome(further ...string) (bool, error) {
 
 	// An upstream without a cwd runs in the home, and may well keep files of its own there.
 	var config []route
-	if r.Tool.WorkDir != "" && r.Disk.walk(spot{}, r.Tool.WorkDir).within(home.spot) {
-		for _, entry := range configEntries {
-			config = append(config, r.Disk.walk(home.spot, entry))
+	if r.Tool.WorkDir != "" && r.Disk.walk(location{}, r.Tool.WorkDir).within(home.location) {
+		for _, entry := range layout.Names(layout.Guarded) {
+			config = append(config, r.Disk.walk(home.location, entry))
 		}
 	}
 	return slices.ContainsFunc(readings, func(found reading) bool {
@@ -53,9 +48,9 @@ type guardedHome struct {
 }
 
 func (r *Reader) findHome(further []string) *guardedHome {
-	home := &guardedHome{route: r.Disk.walk(spot{}, r.Home), linked: r.appendLinks(nil, r.Home, linkDepth)}
+	home := &guardedHome{route: r.Disk.walk(location{}, r.Home), linked: r.appendLinks(nil, r.Home, linkDepth)}
 	for _, folder := range further {
-		home.linked = r.appendLinks(append(home.linked, r.Disk.walk(spot{}, folder)), folder, linkDepth)
+		home.linked = r.appendLinks(append(home.linked, r.Disk.walk(location{}, folder)), folder, linkDepth)
 	}
 	return home
 }
@@ -73,7 +68,7 @@ func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
 		}
 		path := filepath.Join(dir, entry.Name())
 		if isLink {
-			routes = append(routes, r.Disk.walk(spot{}, path))
+			routes = append(routes, r.Disk.walk(location{}, path))
 		}
 		routes = r.appendLinks(routes, path, depth-1)
 	}

@@ -130,11 +130,23 @@ func IsAdvice(p *problem.Error) bool { return p.Code == hooks.Mistaken || p.Code
 
 // Known is the tools of a catalogue, for a hook's advice.
 func Known(all *catalog.Catalog) hooks.Known {
-	listed := make([]hooks.Tool, len(all.Tools))
-	for i, tool := range all.Tools {
-		listed[i] = tool.Names
+	var listed []hooks.Tool
+	arguments := map[hooks.Tool][]string{}
+	for _, tool := range all.Tools {
+		listed = append(listed, tool.Names)
+		arguments[tool.Names] = tool.ArgumentNames()
 	}
-	return ops.KnownTools(all.Snapshot, listed)
+	for name, declared := range gate.ClientArguments {
+		tool := gate.ClientTool(name).Names
+		listed = append(listed, tool)
+		arguments[tool] = declared
+	}
+	known := ops.KnownTools(all.Snapshot, listed)
+	for _, tool := range known.Tools[len(listed):] {
+		arguments[tool] = gate.SubjectFields
+	}
+	known.Arguments = arguments
+	return known
 }
 
 // adviceCache keeps the advice for one catalogue, since a matcher that matches nothing is tried on every tool.

@@ -57,7 +57,7 @@ var guardedWork = []struct {
 var stoppedBy = map[string]object{
 	"stay-in-project":      {"path": "../elsewhere"},
 	"no-secrets-out":       {"note": "ghp_" + strings.Repeat("aB3", 12)},
-	"deny-dangerous-shell": {"note": "mkfs.ext4 disk"},
+	"deny-dangerous-shell": {"command": "mkfs.ext4 /dev/sdz1"},
 	"redact-secrets":       {"note": redact.Mark},
 }
 

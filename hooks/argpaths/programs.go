@@ -1,0 +1,260 @@
+package argpaths
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"toolfunnel/hooks/cmdline"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/shell"
+)
+
+// mention is one word of a command, in one folder.
+type mention struct {
+	dir, text string
+	use       cmdline.Use
+	unlikely  bool
+}
+
+func (r *Reader) startIn(dir string) cmdline.Start {
+	return cmdline.Start{Dir: dir, Project: r.Tool.Project, Getenv: r.getenv, IsMissing: func(dir string) bool {
+		return len(r.Disk.walk(location{}, dir).missing) > 0
+	}}
+}
+
+func (r *Reader) parse(text, dir string) cmdline.Line {
+	parsed, err := cmdline.Parse(text, r.startIn(dir))
+	r.Disk.err = cmp.Or(r.Disk.err, err)
+	return parsed
+}
+
+// readProgram reads the paths in a shell line or in code.
+func (r *Reader) readProgram(c candidate) {
+	folders := r.basesFor(c.key, c.role == line || hasPathSign(c.text))
+	if len(folders) == 0 || r.Tool.Elsewhere {
+		folders = []base{{path: cmdline.Unknown}}
+	}
+	if c.role == words {
+		r.readBroadly(c.text, nil)
+		return
+	}
+	for _, start := range folders {
+		parsed := r.parse(c.text, start.path)
+		isKnown := func(command *cmdline.Command) bool { return slices.Contains(commandStarts, command.Program()) }
+		if c.role != line && (!parsed.IsExact || !slices.ContainsFunc(parsed.Commands, isKnown)) {
+			r.readCode(c.text, nil)
+			return
+		}
+		for _, command := range parsed.Commands {
+			r.readCommand(command, start)
+		}
+		if !parsed.IsExact && start.file != nil {
+			r.readBroadly(c.text, []base{start})
+		} else if !parsed.IsExact {
+			r.readBroadly(c.text, nil)
+		}
+	}
+}
+
+func (r *Reader) readCommand(command *cmdline.Command, start base) {
+	mentions := command.Mentions()
+	for _, dir := range command.Dirs {
+		from := start
+		switch {
+		case strings.HasPrefix(dir, cmdline.Unknown):
+			from.unlikely = true
+		case dir != filepath.ToSlash(start.path):
+			from.location = r.Disk.walk(location{}, dir).location
+			from.path = dir
+			from.isWorkDir = start.isWorkDir && paths.Within(start.path, dir)
+		}
+		for _, m := range mentions {
+			switch {
+			case m.Use == cmdline.Code && from.file != nil:
+				r.readCode(m.Text, []base{from})
+			case m.Use == cmdline.Code:
+				r.readCode(m.Text, nil)
+			default:
+				for _, text := range partsOf(m.Text) {
+					r.readWord(from, text, m)
+				}
+			}
+		}
+	}
+}
+
+// partsOf is a word, and the paths that it may hold, as in --file=x, -I/etc, @x or x:/data.
+func partsOf(text string) []string {
+	var parts []string
+	if !strings.HasPrefix(text, "-") {
+		parts = append(parts, text)
+	} else if len(text) > 2 && text[1] != '-' && hasPathSign(text[2:]) {
+		parts = append(parts, text[2:])
+	}
+	if _, value, has := strings.Cut(text, "="); has {
+		text = value
+		parts = append(parts, value)
+	}
+	if strings.ContainsAny(text, "@,:") && !strings.Contains(text, "://") && !strings.Contains(text, " ") {
+		parts = append(parts, strings.FieldsFunc(text, func(char rune) bool { return strings.ContainsRune("@,:", char) })...)
+	}
+	return parts
+}
+
+// readWord takes a word for a path if the disk bears that out. If not, it may still be a file that is about to be made.
+func (r *Reader) readWord(from base, text string, m cmdline.Mention) {
+	if text == "" || isStream(text) || isURL(text) || strings.Contains(text, "\n") {
+		return
+	}
+	spellings, _ := r.spellings(text) // the program may expand what the shell has left
+	for _, text := range spellings {
+		from := from
+		if isAbsolute(text) {
+			from = base{}
+		}
+		key := mention{from.path, text, m.Use, from.unlikely}
+		if r.seen[key] || !isAbsolute(text) && from.file == nil {
+			continue
+		}
+		if r.seen == nil {
+			r.seen = map[mention]bool{}
+		}
+		r.seen[key] = true
+		isPath := m.Use == cmdline.File || m.IsGlob || r.startsOnDisk(from.location, text)
+		found := reading{unlikely: r.Tool.Elsewhere || from.unlikely || !isPath, inWorkDir: from.isWorkDir, isBare: !isPath}
+		for _, found.route = range r.routes(from, text, m.IsGlob) {
+			found.shallow = m.Use == cmdline.Place || strings.Trim(text, "/") == ""
+			r.readings = append(r.readings, found)
+		}
+	}
+}
+
+// readCode takes a string in a program for a path, and the rest only where it lies in a guarded folder.
+func (r *Reader) readCode(text string, from []base) {
+	var opening byte
+	for text != "" {
+		end := strings.IndexAny(text, "'\"`\n")
+		if end < 0 {
+			text += "\n"
+			continue
+		}
+		piece := text[:end]
+		isString := opening == text[end] && opening != '\n'
+		switch {
+		case isString && isCommand(piece):
+			r.readBroadly(piece, from)
+		case isString && strings.Trim(piece, "./~") != "":
+			r.readPart(piece, word, from)
+			fallthrough
+		default:
+			r.readParts(piece, guess, from)
+		}
+		opening = text[end]
+		text = text[end+1:]
+	}
+}
+
+// readBroadly takes every part of a text for a path, however another shell or language may split it.
+func (r *Reader) readBroadly(text string, from []base) {
+	r.readPart(text, word, from)   // it may be one item of an argument list
+	scanned, _ := shell.Scan(text) // what can be read of a broken line still counts
+	for _, w := range scanned {
+		r.readPart(w.Text, word, from)
+	}
+	for quoted := range strings.FieldsFuncSeq(text, func(char rune) bool { return strings.ContainsRune("'\"`\n", char) }) {
+		r.readPart(quoted, word, from)
+		r.readParts(quoted, word, from)
+	}
+}
+
+func (r *Reader) readParts(text string, as role, from []base) {
+	if !hasPathSign(text) {
+		return
+	}
+	for part := range strings.FieldsFuncSeq(text, endsWord) {
+		if len(part) > 2 && part[0] == '-' && part[1] != '-' { // as in -I/etc
+			part = part[2:]
+		}
+		r.readPart(part, as, from)
+	}
+}
+
+func (r *Reader) readPart(text string, as role, from []base) {
+	c := candidate{text: text, role: as}
+	if from != nil {
+		c.key = from[0].path // the same word may be read again from another folder
+	}
+	if mayBePath(c) && !r.texts.seen[c] {
+		r.texts.seen[c] = true
+		r.readCandidate(c, from)
+	}
+}
+
+func endsWord(char rune) bool {
+	return unicode.IsSpace(char) || strings.ContainsRune("=,;|&<>()[]@", char)
+}
+
+// workDir is the one folder in which the call's commands most likely start.
+func (r *Reader) workDir() string {
+	r.findBases(false)
+	if given := r.workDirs(); len(given) > 0 {
+		return given[0].path
+	}
+	if r.Tool.WorkDir == "" || paths.Within(r.Home, r.Tool.WorkDir) { // which a rule of its own guards
+		return r.Tool.Project
+	}
+	return r.Tool.WorkDir
+}
+
+// commandsIn lists those of the call's shell lines. With sentences, any text that parses as one counts,
+// since a tool that drives a terminal may call its argument anything.
+func (r *Reader) commandsIn(sentences bool) ([]*cmdline.Command, error) {
+	texts := r.collected()
+	if known, isKnown := r.commands[sentences]; isKnown {
+		return known, r.Disk.err
+	}
+	candidates := slices.Clip(texts.programs)
+	if sentences {
+		for _, text := range texts.sentences {
+			candidates = append(candidates, candidate{text: text})
+		}
+	}
+	var commands []*cmdline.Command
+	for _, c := range candidates {
+		if c.role == unknown && r.ReadOnly { // such as a search for a command
+			continue
+		}
+		if parsed := r.parse(c.text, r.workDir()); parsed.IsExact || c.role == line {
+			commands = append(commands, parsed.Commands...)
+		}
+	}
+	if r.commands == nil {
+		r.commands = map[bool][]*cmdline.Command{}
+	}
+	r.commands[sentences] = commands
+	return commands, r.Disk.err
+}
+
+// Runs reports whether fits holds for some command of the call, with or without its wrappers.
+func (r *Reader) Runs(fits func(command string) bool) (bool, error) {
+	commands, err := r.commandsIn(true)
+	return slices.ContainsFunc(commands, func(command *cmdline.Command) bool { return command.Runs(fits) }), err
+}
+
+// Harm is what the call's commands would do that cannot be undone, or "".
+func (r *Reader) Harm() (string, error) {
+	commands, err := r.commandsIn(true)
+	if len(commands) == 0 {
+		return "", err
+	}
+	return cmdline.Harm(commands, r.startIn(r.workDir())), err
+}
+
+// ManagesHome reports whether the call runs a `toolfunnel` command that may change the config home.
+func (r *Reader) ManagesHome() (bool, error) {
+	commands, err := r.commandsIn(false)
+	return slices.ContainsFunc(commands, (*cmdline.Command).ManagesHome), err
+}

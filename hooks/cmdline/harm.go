@@ -1,0 +1,249 @@
+package cmdline
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfunnel/internal/paths"
+)
+
+// The kinds of harm.
+const (
+	Delete   = "delete"   // the home folder, the project, its .git, or a folder outside it that is not temporary
+	Device   = "device"   // overwrite a disk
+	Download = "download" // run what it fetches
+	Git      = "git"      // discard work, or force a push
+)
+
+// Harms lists them, the gravest first.
+var Harms = []string{Delete, Device, Download, Git}
+
+// Harm is the gravest thing that the commands would do and that cannot be undone, or "".
+// It is a short list against accidents, and no defence against a line that hides what it does.
+func Harm(commands []*Command, start Start) string {
+	p := placesOf(start)
+	fetched := map[string]bool{}
+	tests := map[string]func(*Command) bool{
+		Delete: p.deletes, Device: overwritesDevice, Git: p.discardsWork,
+		Download: func(c *Command) bool { return runsDownload(c, fetched) },
+	}
+	for _, harm := range Harms {
+		if slices.ContainsFunc(commands, tests[harm]) {
+			return harm
+		}
+	}
+	return ""
+}
+
+// places are the folders by which a loss is judged, with forward slashes and no links.
+type places struct {
+	home, project string
+	temporary     []string
+}
+
+func realPath(dir string) string { return filepath.ToSlash(paths.Real(dir)) }
+
+func placesOf(start Start) places {
+	p := places{home: realPath(start.Getenv("HOME")), project: realPath(start.Project)}
+	if start.Project == "" || within(p.project, p.home) { // as for a client that has no project
+		p.project = Unknown
+	}
+	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm", "/var/folders"} {
+		p.temporary = append(p.temporary, realPath(dir))
+	}
+	return p
+}
+
+func within(dir, target string) bool {
+	return target == dir || strings.HasPrefix(target, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// regenerated are the names of folders whose content is made again when it is needed.
+const regenerated = "tmp temp .cache cache caches _cacache _npx node_modules __pycache__ deriveddata .trash"
+
+func (p places) isTemporary(target string) bool {
+	rest := target
+	if within(p.home, target) {
+		rest = target[len(p.home):]
+	} else if slices.ContainsFunc(p.temporary, func(dir string) bool { return within(dir, target) }) {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(strings.ToLower(rest), "/"), func(name string) bool {
+		return among(name, regenerated)
+	})
+}
+
+func (p places) deletes(c *Command) bool {
+	targets, isRecursive := deletedBy(c)
+	return slices.ContainsFunc(c.Dirs, func(dir string) bool {
+		return slices.ContainsFunc(targets, func(target Word) bool {
+			return target.Text != "" && p.isLost(dir, target, isRecursive)
+		})
+	})
+}
+
+func deletedBy(c *Command) (targets []Word, isRecursive bool) {
+	if c.Program() == "" {
+		return nil, false
+	}
+	args := argumentsOf(c.Args[1:], "")
+	switch c.Program() {
+	case "rm", "remove-item":
+		return args.operands, args.has("rR", "--recursive")
+	case "rimraf":
+		return args.operands, true
+	case "rd", "rmdir", "del": // of Windows, where options start with a slash
+		isSwitch := func(arg Word) bool { return len(arg.Text) == 2 && arg.Text[0] == '/' }
+		isRecursive = slices.ContainsFunc(args.operands, func(arg Word) bool { return strings.EqualFold(arg.Text, "/s") })
+		return slices.DeleteFunc(args.operands, isSwitch), isRecursive
+	case "find":
+		if found := findOf(c); found.deletes {
+			return found.results, true
+		}
+	case "rsync":
+		operands := argumentsOf(c.Args[1:], "-e --exclude --include").operands
+		mirrors := args.has("", "--delete --delete-before --delete-after --delete-during") && !args.has("n", "--dry-run")
+		if last := len(operands) - 1; mirrors && last > 0 && !strings.Contains(operands[last].Text, ":") {
+			return operands[last:], true
+		}
+	}
+	return nil, false
+}
+
+// isLost reports whether removing target destroys something that matters.
+func (p places) isLost(dir string, target Word, isRecursive bool) bool {
+	whole := Resolve(dir, target.Text)
+	if strings.HasPrefix(whole, Unknown) {
+		return false
+	}
+	wild := strings.IndexAny(whole, "*?[")
+	if !target.IsGlob || wild < 0 {
+		// A link is removed itself, unless a slash follows it.
+		if info, err := os.Lstat(whole); !isRecursive || err == nil && !info.IsDir() && !strings.HasSuffix(target.Text, "/") {
+			return false
+		}
+		return p.matters(realPath(whole))
+	}
+	folder := whole[:strings.LastIndexByte(whole[:wild], '/')+1]
+	pattern := whole[len(folder):]
+	folder = realPath(folder)
+	if strings.Trim(strings.TrimPrefix(pattern, "**/"), "*.") == "" && pattern != "*.*" && p.matters(folder) {
+		return true
+	}
+	if !isRecursive && !strings.Contains(pattern, "**") {
+		return false
+	}
+	full := path.Join(folder, strings.TrimPrefix(pattern, "**/"))
+	return p.isElsewhere(full) || slices.ContainsFunc([]string{p.home, p.project + "/.git"}, func(dear string) bool {
+		return matchesStart(full, dear)
+	})
+}
+
+// matters reports whether a folder is one of those that Delete is about.
+func (p places) matters(folder string) bool {
+	git := p.project + "/.git"
+	return within(folder, p.home) || within(folder, git) || folder == git+"/objects" || folder == git+"/refs" ||
+		p.isElsewhere(folder)
+}
+
+func (p places) isElsewhere(target string) bool {
+	return !within(p.project, target) && !p.isTemporary(target)
+}
+
+// matchesStart reports whether a pattern matches target, or a folder that holds it.
+func matchesStart(pattern, target string) bool {
+	names := strings.Split(target, "/")
+	for i, part := range strings.Split(pattern, "/") {
+		if i == len(names) {
+			return false
+		}
+		matched, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), names[i]) // a bad pattern matches nothing
+		if !matched || strings.HasPrefix(names[i], ".") && !strings.HasPrefix(part, ".") {
+			return false
+		}
+	}
+	return true
+}
+
+func overwritesDevice(c *Command) bool {
+	targets := c.Writes
+	program, _, _ := strings.Cut(c.Program(), ".")
+	if program != "" {
+		args := argumentsOf(c.Args[1:], "")
+		onlyLooks := args.has("", "-l --list -p --print -d --dump") || slices.Contains(texts(args.operands), "print")
+		switch {
+		case among(program, "mkfs mke2fs mkswap mkdosfs newfs blkdiscard shred tee"),
+			program == "wipefs" && args.has("ao", "--all --offset") && !args.has("n", "--no-act"),
+			among(program, "fdisk sfdisk sgdisk gdisk parted") && !onlyLooks,
+			program == "cryptsetup" && args.first() == "luksFormat":
+			targets = slices.Concat(targets, args.operands)
+		case program == "cp":
+			targets = slices.Concat(targets, c.Args[len(c.Args)-1:])
+		case program == "dd":
+			for _, arg := range args.operands {
+				if output, has := strings.CutPrefix(arg.Text, "of="); has {
+					targets = append(slices.Clip(targets), Word{Text: output})
+				}
+			}
+		case program == "diskutil":
+			verb := strings.ToLower(args.first())
+			return strings.Contains(verb, "erase") || among(verb, "zerodisk partitiondisk reformat")
+		case program == "format":
+			return len(args.first()) == 2 && args.first()[1] == ':'
+		}
+	}
+	return slices.ContainsFunc(targets, isDisk)
+}
+
+func isDisk(word Word) bool {
+	name, isDevice := strings.CutPrefix(word.Text, "/dev/")
+	kinds := strings.Fields("null zero full random urandom std tty pts/ fd/ shm/ tcp/ udp/ console kmsg cu. serial/")
+	return isDevice && !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(name, kind) })
+}
+
+func fetches(c *Command) bool {
+	return among(c.Program(), "curl wget fetch iwr irm invoke-webrequest invoke-restmethod")
+}
+
+// runsDownload must see a line's commands in order, since it notes in fetched the files that they save.
+func runsDownload(c *Command, fetched map[string]bool) bool {
+	if fetches(c) {
+		for _, file := range savedBy(c) {
+			fetched[Resolve(c.Dirs[0], file)] = true
+		}
+	}
+	isFetched := func(word Word) bool {
+		isOutput := strings.HasPrefix(word.Text, Unknown)
+		return isOutput && slices.ContainsFunc(word.from, fetches) || !isOutput && fetched[Resolve(c.Dirs[0], word.Text)]
+	}
+	switch program := c.Program(); {
+	case program == "":
+		return false
+	case !among(program, shells+" "+interpreters+" source . eval iex invoke-expression"):
+		return strings.ContainsAny(c.Args[0].Text, "/"+Unknown) && isFetched(c.Args[0])
+	case c.readsCodeFromInput():
+		isFed := slices.ContainsFunc(c.feeders, fetches) && c.input == nil
+		return isFed || c.input != nil && isFetched(*c.input) || slices.ContainsFunc(c.Reads, isFetched)
+	}
+	args := argumentsOf(c.Args[1:], "-o")
+	return !args.has("", "-n") && isFetched(args.operands[0]) // with -n a shell only checks it
+}
+
+// savedBy is the files that a download may be saved in.
+func savedBy(c *Command) []string {
+	files := texts(c.Writes)
+	for i, arg := range c.Args[1:] {
+		option := c.Args[i].Text
+		switch {
+		case strings.Contains(arg.Text, "://"):
+			address, _, _ := strings.Cut(arg.Text, "?")
+			files = append(files, path.Base(address))
+		case isOption(option) && (strings.HasSuffix(strings.ToLower(option), "o") || among(option, "--output -OutFile")):
+			files = append(files, arg.Text)
+		}
+	}
+	return files
+}

@@ -1,0 +1,130 @@
+package cmdline
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Use is what a command does with one of its words.
+type Use int
+
+const (
+	// Operand may be a file, or a folder with all that lies in it.
+	Operand Use = iota
+	// Place is a folder that is entered, listed or added to, so that what it holds is left alone.
+	Place
+	// File is surely one, as in a redirection.
+	File
+	// Code is a program's source, which may hold paths anywhere.
+	Code
+)
+
+// Mention is a word that may name a file.
+type Mention struct {
+	Word
+	Use Use
+}
+
+const (
+	interpreters = "python python2 python3 node nodejs deno bun perl ruby php lua osascript powershell pwsh"
+	// These are given programs in other languages too.
+	evaluators = "sqlite3 duckdb psql mysql awk gawk ed ex"
+	// These only look at a folder that they are given. What find does to its results is a command of its own.
+	lookers = "cd pushd ls du df stat test [ mkdir tree find git realpath dirname basename"
+	// These take no file, unless another command reads one from their output.
+	printers = "echo printf tr expr sleep exit which"
+	// The first word after one of these is no file, though a folder may be called test, build or logs.
+	withSubcommands = "git gh go cargo npm pnpm yarn pip uv brew apt docker kubectl terraform make claude toolfunnel"
+	messageOptions  = "-m -am --message --body --title --subject --description --notes --grep"
+)
+
+// Mentions are the command's words, less those that are only data: messages, patterns and here-documents.
+func (c *Command) Mentions() (mentions []Mention) {
+	add := func(use Use, words ...Word) {
+		for _, word := range words {
+			mentions = append(mentions, Mention{word, use})
+		}
+	}
+	add(File, slices.Concat(c.Reads, c.Writes)...)
+	add(Place, c.Env...)
+	for at, word := range c.Wrappers {
+		if !slices.Contains(c.starts, at) {
+			add(Place, word)
+		}
+	}
+	program := c.Program()
+	isInstalled := program != "" && among(path.Base(path.Dir(c.Args[0].Text)), "bin sbin") && path.IsAbs(c.Args[0].Text)
+	if program != "" && !isInstalled && strings.Contains(c.Args[0].Text, "/") {
+		add(Operand, c.Args[0])
+	}
+	if program == "" || c.isShell || among(program, printers) && (!c.isPiped || !among(program, "echo printf")) {
+		return mentions
+	}
+
+	rest := c.Args[1:]
+	takesCode := slices.ContainsFunc(c.Args, func(arg Word) bool {
+		return among(programOf(arg), shells+" "+interpreters+" "+evaluators)
+	})
+	if takesCode {
+		for _, source := range append([]*Command{c}, c.feeders...) {
+			if source.input != nil && (source == c || c.readsCodeFromInput()) {
+				add(Code, *source.input)
+			}
+		}
+	}
+	if among(program, withSubcommands) && len(rest) > 0 && !isOption(rest[0].Text) {
+		rest = rest[1:]
+	}
+	use := Operand
+	if among(program, lookers) || among(program, printers) {
+		use = Place
+	}
+	switch program {
+	case "find":
+		if found := findOf(c); found.deletes {
+			add(Operand, found.results...)
+		}
+	case "grep", "egrep", "fgrep", "rg", "sed", "jq":
+		rest = searchedBy(program, rest)
+	case "cp", "mv", "ln":
+		if operands := argumentsOf(rest, "").operands; len(operands) > 1 && !argumentsOf(rest, "").has("tT", "") {
+			into := operands[len(operands)-1]
+			rest = operands[:len(operands)-1]
+			add(Place, into)
+			for _, source := range rest {
+				add(Place, Word{Text: into.Text + "/" + path.Base(source.Text), IsGlob: into.IsGlob})
+			}
+			if slices.ContainsFunc(rest, func(w Word) bool { return w.IsGlob || path.Base(w.Text) == "." }) {
+				add(Operand, into) // any name may arrive there
+			}
+		}
+	}
+	previous := ""
+	for _, word := range rest {
+		option, _, _ := strings.Cut(word.Text, "=")
+		isMessage := among(previous, messageOptions) && (among(program, "git gh glab hg svn") || len(previous) > 3)
+		switch {
+		case isMessage || among(option, messageOptions):
+		case (takesCode || isCodeOption(program, previous)) && strings.ContainsAny(word.Text, " \n'\"("):
+			add(Code, word)
+		default:
+			add(use, word)
+		}
+		previous = word.Text
+	}
+	return mentions
+}
+
+// searchedBy is the files of a program such as grep, without the pattern that comes first.
+func searchedBy(program string, rest []Word) []Word {
+	args := argumentsOf(rest, "-e --regexp -A -B -C -m -g -t --glob --type --include --exclude --exclude-dir")
+	files := args.operands
+	if len(files) > 0 && !args.has("", "-e --regexp -f --file --files") {
+		files = files[1:]
+	}
+	if len(files) == 0 && (program == "rg" || strings.HasSuffix(program, "grep") && args.has("rR", "--recursive")) {
+		return []Word{{Text: "."}}
+	}
+	return files
+}

@@ -1,0 +1,276 @@
+package cmdline
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// wrappers run the command that follows their options. These are their options that take a value.
+var wrappers = map[string]string{
+	"sudo": "-u -g -h -p -C -D -R -T -U --user --group", "doas": "-u -C", "env": "-u -C --unset --chdir",
+	"timeout": "-s -k --signal --kill-after", "nice": "-n", "ionice": "-c -n", "stdbuf": "-i -o -e", "watch": "-n",
+	"xargs": "-I -n -P -d -L -s -a -E", "time": "-f -o", "npx": "-p --package", "exec": "-a",
+	"nohup": "", "setsid": "", "command": "", "builtin": "", "busybox": "", "caffeinate": "",
+}
+
+const shells = "sh bash zsh dash ksh ash fish"
+
+// run adds a command, and follows what it does to the shell or hands to another.
+func (r *reader) run(c *Command, args []Word, s *scope) {
+	c.Args = args
+	r.unwrap(c)
+	if len(c.Args)+len(c.Wrappers)+len(c.Reads)+len(c.Writes) == 0 {
+		return
+	}
+	r.commands = append(r.commands, c)
+	if len(c.Args) == 0 {
+		return
+	}
+	rest := c.Args[1:]
+	switch program := c.Program(); {
+	case s.functions[c.Args[0].Text] != nil:
+		s.setParameters(rest)
+		r.statement(s.functions[c.Args[0].Text], s)
+	case among(program, "cd pushd"):
+		r.changeDir(afterOptions(rest, ""), s)
+	case program == "popd":
+		s.dir = Unknown
+	case program == "set":
+		s.stopsOnError = s.stopsOnError || argumentsOf(rest, "").has("e", "")
+	case among(program, "source ."):
+		s.hasSourced = true
+	case program == "read":
+		for _, name := range argumentsOf(rest, "-d -p -t -n").operands {
+			s.variables[name.Text] = r.outputOf(c.feeders)
+		}
+	case program == "find":
+		for _, args := range findOf(c).commands {
+			r.run(&Command{Dirs: c.Dirs}, args, r.subshell(s))
+		}
+	case program == "eval":
+		c.isShell = true
+		r.script(join("", rest), s)
+		s.hasSourced = true
+	default:
+		r.followShell(c, s)
+	}
+}
+
+// unwrap moves the wrappers from Args to Wrappers.
+func (r *reader) unwrap(c *Command) {
+	for {
+		program := c.Program()
+		valued, isWrapper := wrappers[program]
+		if !isWrapper || !r.spend(len(c.Args)) {
+			return
+		}
+		rest := afterOptions(c.Args[1:], valued)
+		options := c.Args[1 : len(c.Args)-len(rest)]
+		if program == "command" && argumentsOf(options, "").has("vV", "") { // it only looks the name up
+			return
+		}
+		for len(rest) > 0 && strings.Contains(rest[0].Text, "=") && !strings.Contains(rest[0].Text, " ") {
+			rest = rest[1:]
+		}
+		if program == "timeout" && len(rest) > 0 {
+			rest = rest[1:]
+		}
+		c.starts = append(c.starts, len(c.Wrappers))
+		c.Wrappers = append(c.Wrappers, c.Args[:len(c.Args)-len(rest)]...)
+		c.Args = rest
+		if program == "xargs" && len(rest) > 0 {
+			c.Args = withItems(rest, placeholderIn(options), itemsOf(r.outputOf(c.feeders)))
+			c.feeders = nil
+		}
+	}
+}
+
+// placeholderIn is what xargs replaces with its items, or "" if it appends them.
+func placeholderIn(options []Word) string {
+	for i, option := range options {
+		if attached, has := strings.CutPrefix(option.Text, "-I"); has && attached == "" && i+1 < len(options) {
+			return options[i+1].Text
+		} else if has {
+			return attached
+		}
+	}
+	return ""
+}
+
+func itemsOf(output Word) (items []Word) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(output.Text, fieldBreak, " ")) {
+		items = append(items, Word{Text: text, IsGlob: output.IsGlob})
+	}
+	return items
+}
+
+// withItems puts items where a placeholder stands in args. Within a longer word, the first stands for all.
+func withItems(args []Word, placeholder string, items []Word) (filled []Word) {
+	if placeholder == "" || len(items) == 0 {
+		return slices.Concat(args, items)
+	}
+	for _, arg := range args {
+		switch before, after, has := strings.Cut(arg.Text, placeholder); {
+		case arg.Text == placeholder:
+			filled = append(filled, items...)
+			items = items[:1]
+		case has:
+			filled = append(filled, Word{Text: before + items[0].Text + after, IsGlob: items[0].IsGlob})
+		default:
+			filled = append(filled, arg)
+		}
+	}
+	return filled
+}
+
+func (s *scope) setParameters(args []Word) {
+	s.variables["@"] = asList(args)
+	for i, arg := range args {
+		s.variables[strconv.Itoa(i+1)] = arg
+	}
+}
+
+func (r *reader) changeDir(args []Word, s *scope) {
+	target := r.variable("HOME", s)
+	if len(args) > 0 {
+		target = args[0]
+	}
+	next := Resolve(s.dir, target.Text)
+	if target.Text == "-" {
+		next = r.variable("OLDPWD", s).Text
+	}
+	switch {
+	case !target.IsGlob && r.cannotEnter(s.dir, next):
+		s.leaving = append(s.leaving, s.dir)
+	case path.IsAbs(target.Text):
+		s.stayed = nil
+	}
+	s.variables["OLDPWD"] = Word{Text: s.dir}
+	s.dir = next
+}
+
+// cannotEnter reports whether a folder is missing, and no earlier command may have made it.
+func (r *reader) cannotEnter(from, dir string) bool {
+	if r.IsMissing == nil || strings.Contains(dir, Unknown) || !r.IsMissing(dir) || r.IsMissing(from) {
+		return false
+	}
+	earlier := r.commands[:len(r.commands)-1]
+	mentions := func(arg Word) bool { return strings.Contains(arg.Text, path.Base(dir)) }
+	return r.spend(len(earlier)) &&
+		!slices.ContainsFunc(earlier, func(c *Command) bool { return slices.ContainsFunc(c.Args, mentions) })
+}
+
+// followShell reads the code that a command hands to a shell, if it does.
+func (r *reader) followShell(c *Command, s *scope) {
+	program, rest := c.Program(), c.Args[1:]
+	at := slices.IndexFunc(rest, func(arg Word) bool { return isCodeOption(program, arg.Text) })
+	var code string
+	var parameters []Word
+	switch {
+	case program == "trap" && len(rest) > 0:
+		code = rest[0].Text
+	case at >= 0 && among(program, "cmd powershell pwsh"):
+		code = join("", rest[at+1:])
+	case at >= 0 && among(program, shells+" su"):
+		if operands := afterOptions(rest[at+1:], ""); len(operands) > 0 {
+			code = operands[0].Text
+			parameters = operands[min(2, len(operands)):] // after $0
+		}
+	case !among(program, shells) || !c.readsCodeFromInput():
+	case c.input != nil:
+		code = c.input.Text
+	default:
+		code = r.outputOf(c.feeders).Text
+	}
+	if code == "" || code == Unknown {
+		return
+	}
+	c.isShell = true
+	child := r.subshell(s)
+	child.feeders = nil
+	child.setParameters(parameters)
+	r.script(code, child)
+}
+
+// isCodeOption reports whether the word after option is code for program to run.
+func isCodeOption(program, option string) bool {
+	if among(program, shells+" su") {
+		return isOption(option) && option[1] != '-' && strings.HasSuffix(option, "c")
+	}
+	return among(strings.ToLower(option), "-c -e -ne -pe --eval --command -command /c")
+}
+
+// readsCodeFromInput reports whether an interpreter has been given no code or file to run.
+func (c *Command) readsCodeFromInput() bool {
+	args := argumentsOf(c.Args[1:], "-o")
+	if among(c.Program(), shells) && args.has("s", "") {
+		return true
+	}
+	return len(args.operands) == 0 || among(args.first(), "- /dev/stdin")
+}
+
+// finding is what a find command comes to.
+type finding struct {
+	results  []Word // as patterns, in which ** is any folder
+	commands [][]Word
+	deletes  bool
+}
+
+// narrowing are the tests of find that leave out most files, though not by their names.
+const narrowing = "-path -ipath -regex -iregex -mtime -mmin -atime -ctime -newer -newermt -size -empty -user -perm -xtype"
+
+func findOf(c *Command) (f finding) {
+	args := c.Args[1:]
+	for len(args) > 0 && among(args[0].Text, "-H -L -P -E") {
+		args = args[1:]
+	}
+	end := slices.IndexFunc(args, func(arg Word) bool { return isOption(arg.Text) || among(arg.Text, "! (") })
+	if end < 0 {
+		end = len(args)
+	}
+	roots, expression := args[:end], args[end:]
+	if len(roots) == 0 {
+		roots = []Word{{Text: "."}}
+	}
+	action := slices.IndexFunc(expression, func(arg Word) bool { return among(arg.Text, "-delete -exec -execdir") })
+	if action < 0 {
+		action = len(expression)
+	}
+	for _, pattern := range patternsOf(texts(expression[:action])) { // tests after the action come too late
+		for _, root := range roots[:min(len(roots), maxDepth)] {
+			f.results = append(f.results, Word{Text: root.Text + "/" + pattern, IsGlob: true})
+		}
+	}
+	for rest := expression[action:]; len(rest) > 0; rest = rest[1:] {
+		f.deletes = f.deletes || rest[0].Text == "-delete"
+		if among(rest[0].Text, "-exec -execdir") {
+			end := slices.IndexFunc(append(slices.Clip(rest), Word{Text: ";"}), func(arg Word) bool {
+				return among(arg.Text, "; +")
+			})
+			f.commands = append(f.commands, withItems(rest[1:end], "{}", f.results))
+			rest = rest[end-1:]
+		}
+	}
+	return f
+}
+
+// patternsOf are what the tests of a find let through.
+func patternsOf(tests []string) (patterns []string) {
+	others := "*"
+	for i, test := range tests[:min(len(tests), maxDepth)] {
+		isPruned := i+3 < len(tests) && tests[i+2] == "-prune" && tests[i+3] == "-o"
+		switch {
+		case isPruned || i > 0 && among(tests[i-1], "! -not"):
+		case among(test, "-name -iname") && i+1 < len(tests):
+			patterns = append(patterns, "**/"+tests[i+1])
+		case among(test, narrowing):
+			others = "**/" + Unknown
+		}
+	}
+	if patterns == nil {
+		return []string{others}
+	}
+	return patterns
+}
