@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
-	"strings"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +21,8 @@ import (
 
 // The limits of one run.
 const (
-	DefaultTime    = 30 * time.Second // not spent waiting for tools
+	DefaultTime    = 30 * time.Second // not spent waiting for tools or timers
+	MaxSleep       = 10 * time.Minute // spent waiting for timers alone
 	MaxSourceBytes = 1 << 20
 	MaxMemoryBytes = 256 << 20
 	MaxOutputBytes = 16 << 20 // of what it logs and returns, and of the arguments of one call
@@ -42,6 +43,8 @@ type Program struct {
 
 	// Call runs a tool. It is called from several goroutines at once. An error is thrown in the program.
 	Call func(ctx context.Context, tool string, args rawjson.Value) (Answer, error)
+	// Queue, if set, may name a queue for a call. Those in one queue run one at a time, in order.
+	Queue func(tool string) string
 	// Held finds a held result.
 	Held func(handle string) (Answer, error)
 }
@@ -49,6 +52,7 @@ type Program struct {
 // Answer is a tool's result as a program gets it.
 type Answer struct {
 	Text       string
+	JSON       string // what it holds as data, or ""
 	Structured rawjson.Value
 	Content    rawjson.Value // nil stands for one block that holds Text
 }
@@ -61,8 +65,9 @@ func Refused(err error) error { return NotRun{err} }
 
 // family is what a program shares with those that it calls.
 type family struct {
-	calls *atomic.Int64
-	depth int
+	calls  *atomic.Int64
+	queues *sync.Map // for each queue, a channel that is closed when its last call has ended
+	depth  int
 }
 
 type familyKey struct{}
@@ -75,7 +80,7 @@ var errSource = fmt.Errorf("the program is longer than the limit of %d MiB", Max
 func Run(ctx context.Context, p Program) *Report {
 	report := &Report{source: p.Source}
 	parent, _ := ctx.Value(familyKey{}).(family)
-	own := family{calls: cmp.Or(parent.calls, new(atomic.Int64)), depth: parent.depth + 1}
+	own := family{cmp.Or(parent.calls, new(atomic.Int64)), cmp.Or(parent.queues, new(sync.Map)), parent.depth + 1}
 	defer running.Add(-1)
 	switch {
 	case running.Add(1) > maxRunning:
@@ -100,6 +105,8 @@ type run struct {
 	toWorker *bufio.Writer
 
 	timeLeft time.Duration
+	slept    time.Duration
+	ended    atomic.Bool // the calls that wait in a queue read it
 	output   int
 	inFlight int
 	finished chan finishedCall
@@ -118,10 +125,8 @@ type received struct {
 }
 
 func (r *run) start(ctx context.Context) error {
-	self, err := os.Executable()
-	if err == nil {
-		r.worker, err = proc.Start(proc.Command{Program: self, Args: []string{WorkerCommand}})
-	}
+	var err error
+	r.worker, err = startWorker()
 	if err != nil {
 		return fmt.Errorf("the program could not be started: %w", err)
 	}
@@ -133,6 +138,7 @@ func (r *run) start(ctx context.Context) error {
 	go r.listen(ctx, messages)
 
 	err = r.serve(ctx, messages)
+	r.ended.Store(true)
 	go r.worker.Stop()
 	defer time.AfterFunc(settleTime, cancel).Stop()
 	for r.inFlight > 0 {
@@ -140,6 +146,18 @@ func (r *run) start(ctx context.Context) error {
 		r.note(call, ctx.Err() != nil)
 	}
 	return err
+}
+
+// startWorker starts our own executable, which on Linux it can do even once an upgrade has removed it.
+func startWorker() (*proc.Process, error) {
+	self := "/proc/self/exe"
+	if _, err := os.Stat(self); err != nil || runtime.GOOS != "linux" {
+		self, _ = os.Executable()
+	}
+	if _, err := os.Stat(self); err != nil {
+		return nil, errors.New("ToolFunnel was upgraded or moved while it ran. Tell the user to restart the client")
+	}
+	return proc.Start(proc.Command{Program: self, Args: []string{WorkerCommand}})
 }
 
 func (r *run) listen(ctx context.Context, messages chan<- received) {
@@ -230,7 +248,7 @@ func (r *run) count(text string) error {
 }
 
 func (r *run) outOfTime() error {
-	return fmt.Errorf("the program passed its limit of %v, not counting the wait for tools", cmp.Or(r.Time, DefaultTime))
+	return fmt.Errorf("the program passed its limit of %v, not counting its waits", cmp.Or(r.Time, DefaultTime))
 }
 
 func (r *run) lost(err error) error {
@@ -240,60 +258,4 @@ func (r *run) lost(err error) error {
 	r.worker.Stop()
 	return fmt.Errorf("the program's process ended (%s), as it does when data is nested too deeply or memory runs out",
 		r.worker.ExitStatus())
-}
-
-func (r *run) call(ctx context.Context, id, tool string, args rawjson.Value) error {
-	if r.calls.Add(1) > MaxCalls {
-		return fmt.Errorf("the program passed its limit of %d calls", MaxCalls)
-	}
-	if r.inFlight == MaxInFlight {
-		return fmt.Errorf("the program has more than %d calls open", MaxInFlight)
-	}
-	r.inFlight++
-	index := r.report.addCall(tool, args)
-	go func() {
-		answer, err := r.Call(ctx, tool, args)
-		r.finished <- finishedCall{id, index, answer, err}
-	}()
-	return nil
-}
-
-// wait replies to a worker that has nothing to do. Only a wait without an open call uses up its time.
-func (r *run) wait(ctx context.Context, timerMillis string) error {
-	var timer <-chan time.Time
-	if millis, err := strconv.ParseFloat(timerMillis, 64); err == nil {
-		delay := time.Duration(min(millis, float64(24*time.Hour/time.Millisecond))) * time.Millisecond
-		if r.inFlight == 0 {
-			r.timeLeft -= delay
-		}
-		timer = time.After(delay)
-	}
-	if r.timeLeft <= 0 || timer == nil && r.inFlight == 0 {
-		return r.outOfTime()
-	}
-	select {
-	case call := <-r.finished:
-		r.note(call, ctx.Err() != nil)
-		r.send(reply(call.id, call.answer, call.err))
-	case <-timer:
-		r.send(message{replyTimer})
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	return nil
-}
-
-func (r *run) note(call finishedCall, cancelled bool) {
-	r.inFlight--
-	r.report.endCall(call.index, call.err, cancelled)
-}
-
-func reply(id string, answer Answer, err error) message {
-	if err != nil {
-		return message{replyError, id, err.Error()}
-	}
-	if rawjson.IsValid(rawjson.Value(strings.TrimPrefix(answer.Text, "\uFEFF"))) {
-		return message{replyAnswer, id, answer.Text, "json", "", string(answer.Content)}
-	}
-	return message{replyAnswer, id, answer.Text, "", string(answer.Structured), string(answer.Content)}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/code"
+	"toolfunnel/gateway/results"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -25,12 +26,16 @@ func program(source string) code.Program {
 	return code.Program{
 		Source: source,
 		Args:   rawjson.Value(`{"n":2}`),
-		Call:   call,
+		Call: func(ctx context.Context, tool string, args rawjson.Value) (code.Answer, error) {
+			answer, err := call(ctx, tool, args)
+			answer.JSON = results.Data{Text: answer.Text, Structured: answer.Structured}.JSON()
+			return answer, err
+		},
 		Held: func(handle string) (code.Answer, error) {
 			if handle != "h1" {
 				return code.Answer{}, errors.New("unknown handle")
 			}
-			return code.Answer{Text: "[1,2,3]"}, nil
+			return code.Answer{Text: "[1,2,3]", JSON: "[1,2,3]"}, nil
 		},
 	}
 }
@@ -39,6 +44,8 @@ func call(ctx context.Context, tool string, args rawjson.Value) (code.Answer, er
 	switch tool {
 	case "echo":
 		return code.Answer{Text: string(args)}, nil
+	case "say":
+		return code.Answer{Text: rawjson.Members(args).Text("text"), Structured: rawjson.Members(args).Get("structured")}, nil
 	case "ids":
 		return code.Answer{Text: `[{"id":1234567890123456789},{"id":-9007199254740993},{"id":1.5e300}]`}, nil
 	case "prose":
@@ -73,7 +80,29 @@ func TestPrograms(t *testing.T) {
 		`return new Map([["a", new Set([1])]])`:                             `{"a":[1]}`,
 		`try { await tools.denied() } catch (e) { return e.message }`:       "denied: Denied by the hook no",
 		`await new Promise(done => setTimeout(done, 5)); return 1`:          "1",
-		`setTimeout(() => {}, 1e9); return atob(btoa("é?"))`:                "é?",
+		`setTimeout(() => {}, 5e5); return atob(btoa("é?"))`:                "é?",
+
+		// Programs as models write them.
+		`(async () => { await tools.echo(); return 1 })()`:                                 "1",
+		"// Count.\nconst n = 2;\nawait (async () => n)(); // done":                        "2",
+		`async () => { return (await tools.echo(args)).json.n }`:                           "2",
+		`export default async function (args) { return args.n }`:                           "2",
+		"```js\nconst a = '```';\nreturn a\n```\n":                                         "```",
+		"async function main() { return 3 }\n\nmain().catch(console.error)":                "3",
+		"const log = [], f = () => log.push(1);\nfor (const _ of [1, 2])\nf()\nreturn log": "[1,1]",
+		"let n = 0; const f = () => console.log(++n)\nwhile (n < 2)\nf()":                  "1\n2",
+
+		// What is passed on stays as it is.
+		`return tools.say({text: "3.10"})`:                                               "3.10",
+		`return tools.say({text: "1234e56"})`:                                            "1234e56",
+		`return tools.say({text: '{"a": 1.0}\n'})`:                                       "{\"a\": 1.0}\n",
+		`return Promise.all(["3.10", "3", '"a"', "[1]"].map(text => tools.say({text})))`: `["3.10",3,"\"a\"",[1]]`,
+		`const {json} = await tools.say({text: '{"a":1.00000000000000000001,"b":0.12345678901234567890123}'});
+		 return [(await tools.echo(json)).text, (await tools.echo({c: json.b, d: 1})).text, JSON.stringify(json)].join()`: "" +
+			`{"a":1.00000000000000000001,"b":0.12345678901234567890123},{"c":0.12345678901234567890123,"d":1},` +
+			`{"a":1.00000000000000000001,"b":0.12345678901234567890123}`,
+		`const r = await tools.say({text: "[1]", structured: {n: 2}}); return [r.json, r.structuredContent]`: `[[1],{"n":2}]`,
+		`return {mean: 0 / 0}`: `{"mean":"NaN"}`,
 		`const all = await Promise.all(Array.from({length: 50}, (_, i) => tools.echo({i})));
 		 return all.reduce((sum, r) => sum + r.json.i, 0)`: "1225",
 		`return [typeof require, typeof process, typeof fetch, typeof std, typeof os, typeof hostSay].join()`: strings.Repeat(",undefined", 6)[1:],
@@ -88,15 +117,25 @@ func TestPrograms(t *testing.T) {
 func TestFailures(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{
-		"let a = 1;\nlet b = ;\nreturn a":                              "at line 2: let b = ;",
-		"if (args) {\nreturn 1":                                        "SyntaxError",
-		"const a = 1;\n\na.b.c":                                        "at line 3: a.b.c",
-		"await tools.echo();\nawait tools.denied()":                    "Denied by the hook no\nat line 2",
-		`throw {why: "no"}`:                                            `{"why":"no"}`,
-		`result("h2")`:                                                 "unknown handle",
-		`await import("os")`:                                           "could not load module",
-		`await new Promise(() => {})`:                                  "nothing will settle",
-		`await new Promise(done => setTimeout(done, 1e12))`:            "limit of 30s",
+		"let a = 1;\nlet b = ;\nreturn a":                   "at line 2: let b = ;",
+		"if (args) {\nreturn 1":                             "SyntaxError",
+		"const a = 1;\n\na.b.c":                             "at line 3: a.b.c",
+		"await tools.echo();\nawait tools.denied()":         "Denied by the hook no\nat line 2",
+		`throw {why: "no"}`:                                 `{"why":"no"}`,
+		`result("h2")`:                                      "unknown handle",
+		`await import("os")`:                                "could not load module",
+		`await new Promise(() => {})`:                       "nothing will settle",
+		`await new Promise(done => setTimeout(done, 1e12))`: "limit of 10m",
+		`setInterval(() => {}, 1000)`:                       "clear it",
+		`[1].forEach(async () => { throw new Error("lost") }); return "all written"`:         "Error: lost",
+		"async function main() {\n  await tools.broken()\n}\nmain(); console.log('started')": "it broke\nat line 2",
+		`tools.broken(); return 1`:                                     "it broke",
+		`await tools.echo({text: tools.echo()})`:                       "text is a Promise",
+		`await tools.echo({page: Number("x")})`:                        "page is NaN",
+		`await tools.echo({ids: new Set([1])})`:                        "ids is a Set",
+		`return (1).toLocaleString("de-DE")`:                           "only en-US",
+		`return new URL("https://bücher.example")`:                     "not supported",
+		`return Buffer.from([255]).toString()`:                         "not UTF-8",
 		`await tools.echo({id: 1234567890123456789})`:                  "write it as a BigInt",
 		`const f = () => f() + 1; f()`:                                 "recursion",
 		`const a = []; for (;;) a.push(new ArrayBuffer(1 << 26))`:      "256 MiB of memory",
@@ -140,6 +179,46 @@ func TestWaitingForToolsIsFree(t *testing.T) {
 	}
 }
 
+func TestTimersDoTheirWorkAndSleepIsFree(t *testing.T) {
+	t.Parallel()
+	var called []time.Duration
+	start := time.Now()
+	p := program(`const sleep = ms => new Promise(done => setTimeout(done, ms));
+		await sleep(3100);
+		[1, 2].forEach(async n => { await sleep(300 * n); await tools.echo() });
+		return "started"`)
+	p.Time = 3 * time.Second
+	p.Queue = func(string) string {
+		called = append(called, time.Since(start))
+		return ""
+	}
+	if err := code.Run(t.Context(), p).Err; err != nil || len(called) != 2 || called[1] < 3690*time.Millisecond {
+		t.Errorf("got %v, with calls after %v", err, called)
+	}
+}
+
+func TestCallsInOneQueueTakeTurns(t *testing.T) {
+	t.Parallel()
+	var order []byte // the race detector watches it
+	p := program(`await Promise.all([..."abcdefghij!kl"].map(n => tools.write({n})))`)
+	p.Queue = func(string) string { return "server" }
+	p.Call = func(_ context.Context, _ string, args rawjson.Value) (code.Answer, error) {
+		name := rawjson.Members(args).Text("n")
+		order = append(order, name...)
+		if name == "!" {
+			return code.Answer{}, errors.New("it broke")
+		}
+		if name == "k" {
+			time.Sleep(time.Second) // the program hears of the failure meanwhile
+		}
+		return code.Answer{}, nil
+	}
+	report := code.Run(t.Context(), p)
+	if !strings.HasPrefix(string(order), "abcdefghij!") || !strings.HasSuffix(report.Calls(), `write {"n":"l"}: not run`) {
+		t.Errorf("called %s, and reported %s", order, report.Calls())
+	}
+}
+
 func TestCancel(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -163,7 +242,7 @@ func TestReportOfCalls(t *testing.T) {
 		`await tools.echo({a: 1}); await tools.broken().catch(() => {}); await tools.denied()`: "" +
 			"echo {\"a\":1}: ok\nbroken {}: failed\ndenied {}: not run",
 		`for (let i = 0; i < 45; i++) await tools.echo({i}); throw 1`: "5 × echo: ok\necho {\"i\":5}: ok",
-		`[1].forEach(async () => { await tools.echo(); await tools.denied() })`: "" +
+		`[1].forEach(async () => { await tools.echo(); await tools.denied().catch(() => {}) })`: "" +
 			"1 of the program's 2 calls did not succeed:\ndenied {}: Denied by the hook no",
 	} {
 		got := code.Run(t.Context(), program(source)).Calls()

@@ -18,10 +18,13 @@ const (
 	sayReturn = "return" // "text", "json" or "" for nothing; the value
 	sayThrow  = "throw"  // the error's text, its stack
 
-	replyAnswer = "answer" // id, text, "json" if that is JSON, structured content, content
+	replyAnswer = "answer" // id, text, its JSON or sameAsText, structured content, content
 	replyError  = "error"  // id, text
 	replyTimer  = "timer"
 )
+
+// sameAsText stands for a result's JSON if that is its text.
+const sameAsText = "="
 
 const maxParts = 6
 

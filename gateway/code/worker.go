@@ -3,12 +3,12 @@ package code
 import (
 	"bufio"
 	_ "embed"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"runtime/debug"
+	"strconv"
 	"strings"
 
 	"modernc.org/quickjs"
@@ -72,10 +72,14 @@ func (w *worker) run(source, args string) error {
 	}
 	// Through eval its frames get another file name, so that a stack shows which lines are the program's.
 	start, err := vm.CallValue("eval", runtimeSource)
+	if err == nil {
+		err = addLibraries(vm, source)
+	}
 	if err != nil {
 		return err
 	}
-	program, err := vm.EvalValue(asFunction(source), quickjs.EvalGlobal)
+	trackRejections(vm)
+	program, err := vm.EvalValue(asFunction(bodyOf(vm, source)), quickjs.EvalGlobal)
 	if err != nil {
 		return err
 	}
@@ -93,33 +97,6 @@ func (w *worker) run(source, args string) error {
 		}
 	}
 	return err
-}
-
-// Check says what is wrong with the syntax of a program. It runs none of it, and so needs no worker.
-func Check(source string) error {
-	if len(source) > MaxSourceBytes {
-		return errSource
-	}
-	vm, err := quickjs.NewVM()
-	if err != nil {
-		return err
-	}
-	defer vm.Close()
-	vm.SetMemoryLimit(MaxMemoryBytes)
-	if _, err := vm.Compile(asFunction(source), quickjs.EvalGlobal); err != nil {
-		m := thrown(err)
-		return (&Report{source: source}).exception(m[1], m[2])
-	}
-	return nil
-}
-
-// asFunction keeps the lines of source at their numbers.
-func asFunction(source string) string {
-	source = strings.TrimPrefix(source, "\uFEFF")
-	if strings.HasPrefix(source, "#!") {
-		source = "//" + source
-	}
-	return "(async function () {" + source + "\n})"
 }
 
 func thrown(err error) message {
@@ -146,9 +123,7 @@ func (w *worker) hostFunctions() map[string]quickjs.HostFunc {
 			reply := <-w.replies
 			return reply[:], nil
 		},
-		"hostHasLongInteger": func(args []any) (any, error) { return hasLongInteger(texts(args)[0]), nil },
-		"hostDecode":         func(args []any) (any, error) { return decodeBase64(texts(args)[0]) },
-		"hostEncode":         func(args []any) (any, error) { return encodeBase64(texts(args)[0]) },
+		"hostHasLongNumber": func(args []any) (any, error) { return hasLongNumber(texts(args)[0]), nil },
 	}
 }
 
@@ -159,45 +134,27 @@ func texts(args []any) (m message) {
 	return m
 }
 
-// safeDigits is the length up to which every integer fits a double.
+// safeDigits is the length up to which a double holds every number.
 const safeDigits = 15
 
-// hasLongInteger reports whether JSON may hold an integer that a double would round. It errs towards yes.
-func hasLongInteger(json string) bool {
-	digits := 0
-	for i := range len(json) {
-		if json[i] < '0' || json[i] > '9' {
-			digits = 0
+// hasLongNumber reports whether JSON may hold a number that a double would round. It errs towards yes.
+func hasLongNumber(json string) bool {
+	start := 0 // of the present run of digits and points
+	for i := range len(json) + 1 {
+		if i < len(json) && ('0' <= json[i] && json[i] <= '9' || json[i] == '.') {
 			continue
 		}
-		digits++
-		start := i - safeDigits
-		if digits == safeDigits+1 && (start == 0 || strings.IndexByte(":,[- \t\r\n", json[start-1]) >= 0) {
+		isNumber := i-start > safeDigits && (start == 0 || strings.IndexByte(":,[- \t\r\n", json[start-1]) >= 0)
+		if isNumber && !isShortestDecimal(json[start:i]) {
 			return true
 		}
+		start = i + 1
 	}
 	return false
 }
 
-// decodeBase64 is atob: one character for each byte.
-func decodeBase64(encoded string) (string, error) {
-	encoded = strings.TrimRight(strings.Join(strings.Fields(encoded), ""), "=")
-	data, err := base64.RawStdEncoding.DecodeString(encoded)
-	var text strings.Builder
-	for _, b := range data {
-		text.WriteRune(rune(b))
-	}
-	return text.String(), err
-}
-
-// encodeBase64 is btoa.
-func encodeBase64(text string) (string, error) {
-	var data []byte
-	for _, r := range text {
-		if r > math.MaxUint8 {
-			return "", errors.New("btoa takes only Latin-1: pass unescape(encodeURIComponent(text))")
-		}
-		data = append(data, byte(r))
-	}
-	return base64.StdEncoding.EncodeToString(data), nil
+// isShortestDecimal reports whether a number has a point, and just the digits that its double is written with.
+func isShortestDecimal(number string) bool {
+	value, _ := strconv.ParseFloat(number, 64)
+	return strings.Contains(number, ".") && strconv.FormatFloat(value, 'f', -1, 64) == number
 }

@@ -12,6 +12,8 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/code"
+	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/results"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -41,7 +43,7 @@ func (g *Gate) runProgram(ctx context.Context, outer Call, program *Program, lim
 		ReadOnly: outer.ReadOnly,
 	}}
 	report := code.Run(ctx, code.Program{
-		Source: program.Source, Args: outer.Args, Time: limit, Call: r.call, Held: r.held,
+		Source: program.Source, Args: outer.Args, Time: limit, Call: r.call, Queue: r.queue, Held: r.held,
 	})
 	return ProgramOutcome{report, r.notes, r.tools}
 }
@@ -74,6 +76,22 @@ func (r *programRun) call(ctx context.Context, name string, args rawjson.Value) 
 		err = code.Refused(err)
 	}
 	return code.Answer{}, err
+}
+
+// queue has the writes to a local server take turns. Many keep their data in a file that each call reads and rewrites.
+func (r *programRun) queue(name string) string {
+	c := r.gate.Tools.Catalog()
+	owners := c.Candidates(name, c.Members)
+	if tool, err := c.Find(spelledOut(c, name)); err == nil {
+		if tool.Member == nil || tool.IsReadOnly() {
+			return ""
+		}
+		owners = []*pool.Member{tool.Member}
+	}
+	if len(owners) == 0 || owners[0].Config().Kind() != home.Stdio {
+		return ""
+	}
+	return owners[0].Config().ID
 }
 
 // spelledOut lets a program write _ for the characters of a tool's name that an identifier cannot hold.
@@ -116,7 +134,7 @@ func (r *programRun) held(handle string) (code.Answer, error) {
 }
 
 func answerOf(data results.Data) code.Answer {
-	return code.Answer{Text: data.Text, Structured: data.Structured, Content: data.Content}
+	return code.Answer{Text: data.Text, JSON: data.JSON(), Structured: data.Structured, Content: data.Content}
 }
 
 // runSavedProgram gives a program's outcome the form of a script's: what it returns is its stdout.

@@ -30,6 +30,9 @@ func (s *Server) runCode(ctx context.Context, c *catalog.Catalog, call gate.Call
 	if outcome.Err != nil {
 		main = outcome.Err.Error()
 	}
+	if main == "" && len(outcome.Tools) == 0 {
+		main = noOutput + " It called no tool."
+	}
 	limits := limitsFor(c, true)
 	result := mcp.TextResult(cmp.Or(main, noOutput), outcome.Err != nil)
 	if outcome.Media != nil {

@@ -3,6 +3,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 
 	"toolfunnel/internal/rawjson"
@@ -48,6 +49,36 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 		}
 	}
 	return d
+}
+
+// JSON is the result as data, or "": its text, else its structured content, else the one list or object among its texts.
+func (d Data) JSON() string {
+	if text := strings.TrimPrefix(d.Text, "\uFEFF"); rawjson.IsValid(rawjson.Value(text)) {
+		return text
+	}
+	if d.Structured != nil || len(d.texts) < 2 {
+		return string(d.Structured)
+	}
+	if documents := slices.DeleteFunc(d.documents(), isScalar); len(documents) == 1 {
+		return documents[0]
+	}
+	return ""
+}
+
+func isScalar(document string) bool {
+	kind := rawjson.Value(document).Kind()
+	return kind != '[' && kind != '{'
+}
+
+// inProgram is the JavaScript that gives one of the documents of the result, once that is held.
+func (d Data) inProgram(document string) string {
+	switch document {
+	case d.JSON():
+		return "result(handle).json"
+	case string(d.Structured):
+		return "result(handle).structuredContent"
+	}
+	return "the JSON text of one of result(handle).content"
 }
 
 // documents are the JSON texts that a path may apply to, best first.

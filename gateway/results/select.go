@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -105,6 +106,7 @@ var errNotJSON = errors.New("select needs JSON, and this result is not")
 
 // pick returns, as JSON, what path names in the first of documents that has it. A list
 // of nothing is an answer, but may also come of a wrong name, so it comes with an error too.
+// So does an answer that lacks one of several fields.
 func pick(documents []string, path string) (part string, err error) {
 	if len(documents) == 0 {
 		return "", errNotJSON
@@ -115,8 +117,8 @@ func pick(documents []string, path string) (part string, err error) {
 			return "", fmt.Errorf("select %q is too complex for a result of this size", path)
 		}
 		found := gjson.Get(document, exact).Raw
-		if strings.Trim(found, "[]{},") != "" {
-			return found, nil
+		if hasValues(found) {
+			return found, absentFields(document, exact)
 		}
 		if i == 0 {
 			part = found
@@ -126,4 +128,46 @@ func pick(documents []string, path string) (part string, err error) {
 		return "", fmt.Errorf("select %q matches nothing", path)
 	}
 	return part, fmt.Errorf("select %q found no values", path)
+}
+
+func hasValues(json string) bool { return strings.Trim(json, "[]{},") != "" }
+
+// absentFields names those of a path's fields, as in {id,title}, that gjson has left out everywhere. It may be nil.
+func absentFields(document, path string) error {
+	before, fields := splitFields(path)
+	absent := slices.DeleteFunc(fields, func(field string) bool {
+		return hasValues(gjson.Get(document, before+"{"+field+"}").Raw)
+	})
+	if len(absent) == 0 {
+		return nil
+	}
+	return fmt.Errorf("select found nothing for %s", strings.Join(absent, ", "))
+}
+
+// splitFields takes a path apart at its first list of fields.
+func splitFields(path string) (before string, fields []string) {
+	depth, start, inText := 0, 0, false
+	for i := 0; i < len(path); i++ {
+		switch c := path[i]; {
+		case c == '\\':
+			i++
+		case c == '"' || inText:
+			inText = inText != (c == '"')
+		case c == '(' || c == '{' || c == '[':
+			depth++
+			if depth == 1 && c != '(' && (i == 0 || path[i-1] == '.' || path[i-1] == '|') {
+				before = path[:i]
+				start = i + 1
+			}
+		case c == ',' && depth == 1 && start > 0:
+			fields = append(fields, path[start:i])
+			start = i + 1
+		case c == ')' || c == '}' || c == ']':
+			depth--
+			if depth == 0 && start > 0 {
+				return before, append(fields, path[start:i])
+			}
+		}
+	}
+	return "", nil
 }

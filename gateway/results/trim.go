@@ -43,11 +43,12 @@ func (s *Store) Select(result rawjson.Object, envelope bool, path string, l Limi
 	note := fmt.Sprintf("%v. Its shape: %s", err, shapeOf(documents[0]))
 	whole := data.whole(smallChars)
 	if !l.Final {
-		note += "\n" + s.hold(data, whole).hint(l)
+		note += "\n" + s.hold(data, whole).hint(documents[0], l)
 	}
 	switch {
 	case part != "":
-		return mcp.TextResult(part, false), []string{note}
+		cut, notes := s.Cut(mcp.TextResult(part, false), false, l)
+		return cut, append(notes, note)
 	case l.Final || len(whole) <= smallChars:
 		return result, []string{note + "\nThis is the whole result."}
 	}
@@ -67,7 +68,7 @@ func (s *Store) Cut(result rawjson.Object, envelope bool, l Limits) (rawjson.Obj
 	}
 	h := s.hold(data, whole)
 	if document := bulk(data, whole); document != "" && !result.IsTrue("isError") {
-		text := fmt.Sprintf("Cut: %d characters of JSON. Its shape: %s\n%s", h.chars, shapeOf(document), h.hint(l))
+		text := fmt.Sprintf("Cut: %d characters of JSON. Its shape: %s\n%s", h.chars, shapeOf(document), h.hint(document, l))
 		return replace(result, data, text), besideBulk(data, document)
 	}
 	first := l.page()
@@ -75,7 +76,10 @@ func (s *Store) Cut(result rawjson.Object, envelope bool, l Limits) (rawjson.Obj
 		first = min(first, l.PreviewChars)
 	}
 	page, note := h.page(0, first)
-	if l.Code {
+	switch {
+	case l.Code && data.Structured != nil && len(whole) > len(data.Text):
+		note += " In toolfunnel_run_code it is result(handle).text and .structuredContent."
+	case l.Code:
 		note += " In toolfunnel_run_code it is result(handle).text."
 	}
 	return replace(result, data, page), []string{note}
@@ -84,9 +88,8 @@ func (s *Store) Cut(result rawjson.Object, envelope bool, l Limits) (rawjson.Obj
 // bulk is the list or object that makes up most of a result, or "".
 func bulk(data Data, whole string) string {
 	for _, document := range data.documents() {
-		kind := rawjson.Value(document).Kind()
 		isText := document == string(data.Structured) && data.isWrapped()
-		if (kind == '[' || kind == '{') && !isText && len(document) > len(whole)/2 {
+		if !isScalar(document) && !isText && len(document) > len(whole)/2 {
 			return document
 		}
 	}
@@ -117,11 +120,11 @@ func replace(result rawjson.Object, data Data, text string) rawjson.Object {
 }
 
 // hint says how to get at held JSON.
-func (h *held) hint(l Limits) string {
+func (h *held) hint(document string, l Limits) string {
 	hint := fmt.Sprintf(`It is held: run the tool %s with {"handle":%q,"offset":0}, or "select" or "search" for "offset".`,
 		ToolName, h.handle)
 	if l.Code {
-		hint += " In toolfunnel_run_code it is result(handle).json."
+		hint += " In toolfunnel_run_code it is " + h.data.inProgram(document) + "."
 	}
 	return hint
 }

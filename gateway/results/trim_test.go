@@ -1,6 +1,7 @@
 package results
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -139,5 +140,38 @@ func TestLongResults(t *testing.T) {
 		if data, err := store.Data(handle); data.Text != c.held {
 			t.Errorf("%s holds %.40s, %v", name, data.Text, err)
 		}
+	}
+}
+
+func TestSelectNamesAnAbsentField(t *testing.T) {
+	const items = `{"items":[{"id":1,"tags":[],"by":{"name":"a,b"}},{"id":2,"due":null}]}`
+	for path, want := range map[string]string{
+		`items.#.{id,titel}`:                            "select found nothing for titel",
+		`items.0.[id,"who":by.nam,due]`:                 `select found nothing for "who":by.nam, due`,
+		`items.#(by.name=="a,b")#.{id,body}`:            "select found nothing for body",
+		`items.#.{id,tags,due,"who":by.{name},by.name}`: "<nil>",
+		`items|@flatten:{"deep":true}`:                  "<nil>",
+	} {
+		if part, err := pick([]string{items}, path); part == "" || fmt.Sprint(err) != want {
+			t.Errorf("%s gave %s, %v", path, part, err)
+		}
+	}
+}
+
+func TestAdviceNamesThePartThatWasCut(t *testing.T) {
+	long := "[" + strings.Repeat(`{"a":1},`, 1000) + "0]"
+	blocks := func(texts ...string) rawjson.Object { return mcp.WithNotes(plain(texts[0]), texts[1:]...) }
+	for want, result := range map[string]rawjson.Object{
+		"it is result(handle).json.":              blocks("Found 1,001.", long),
+		"it is result(handle).structuredContent.": plain(`{"count":1}`).With("structuredContent", rawjson.Value(`{"rows":`+long+"}")),
+		"one of result(handle).content.":          blocks(`{"count":1}`, long),
+		"it is result(handle).text.":              wrapped(strings.Repeat("word ", 1000)),
+	} {
+		if got := shown(new(Store).Cut(result, false, Limits{Chars: 1000, Code: true})); !strings.Contains(got, want) {
+			t.Errorf("want %q in %s", want, got)
+		}
+	}
+	if got := DataOf(blocks("Found one.", "[1]"), false).JSON(); got != "[1]" {
+		t.Errorf("JSON beside a note is %q", got)
 	}
 }

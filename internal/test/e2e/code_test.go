@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -161,4 +163,30 @@ func TestSavedPrograms(t *testing.T) {
 	harness.Contains(t, h.Try("tools", "add", "--code", "--id", "broken", file).Stderr, "SyntaxError", "line 2")
 	h.Write("tools/scripts/twice.js", "return (")
 	harness.Contains(t, h.Try("doctor").Stdout, "twice", "SyntaxError")
+}
+
+func TestAProgramsWritesToALocalServerTakeTurns(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Upstream(M{
+		"id": "my-memory", "command": harness.NPM(t, ".bin/mcp-server-memory"),
+		"env": M{"MEMORY_FILE_PATH": filepath.Join(h.User, "memory.jsonl")},
+	})
+	harness.Equal(t, runCode(h.Connect(), `
+		const entity = n => ({name: "e" + n, entityType: "thing", observations: []});
+		await Promise.all(Array.from({length: 40}, (_, n) => tools["my-memory_create_entities"]({entities: [entity(n)]})));
+		return (await tools.my_memory_read_graph()).json.entities.length`).AllText(), "40")
+}
+
+func TestProgramsRunAfterAnUpgradeHasRemovedTheExecutable(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere the model is told to have the client restarted")
+	}
+	h := harness.NewHome(t)
+	old := filepath.Join(t.TempDir(), "toolfunnel")
+	harness.Equal(t, os.Link(harness.Binary(t), old), nil)
+	c := h.Connect(harness.Options{Command: []string{old, "--stdio", "--config-dir", h.Dir}})
+	harness.Equal(t, os.RemoveAll(filepath.Dir(old)), nil)
+	harness.Equal(t, runCode(c, "return 1").AllText(), "1")
 }

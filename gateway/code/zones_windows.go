@@ -1,0 +1,3 @@
+package code
+
+import _ "time/tzdata" // Windows has no database of the time zones that programs name
