@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -50,7 +51,8 @@ type walk struct {
 func newWalk(t *testing.T, seed uint64) *walk {
 	w := &walk{Home: harness.NewHome(t), t: t, random: rand.New(rand.NewPCG(seed, 0)), core: &core{toolkit: noWindow{}}}
 	w.Plain = true
-	harness.FixtureBinary(t) // the compiler needs the real environment
+	slog.SetLogLoggerLevel(slog.LevelError) // each broken file would be warned of
+	harness.FixtureBinary(t)                // the compiler needs the real environment
 	w.Run("secrets", "use", "file")
 	w.Run("hooks", "disable", "protect-home")
 	for _, entry := range os.Environ() {
