@@ -35,6 +35,7 @@ test('a row runs again through Try it', async () => {
 
 test('a row makes a rule, which is rehearsed as it is typed', async () => {
   await d.tab('Logs');
+  await listed(2);
   await calls().last().getByRole('button').click();
   await d.click('Make a rule…');
   await shows(d.field('Rehearsal'), /Of 4 calls this week, this would have denied 0 and asked about 2\.[^]*aardvark/);

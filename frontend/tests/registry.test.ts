@@ -32,12 +32,6 @@ function publishNotes(version: string, tools: string[]) {
   });
 }
 
-// EventsEmit would also reach the dev build's own window, which would open the file too.
-const drop = (file: string) =>
-  d.page.evaluate(
-    `wails.EventsNotify(${JSON.stringify(JSON.stringify({ name: 'wails:file-drop', data: [0, 0, [file]] }))})`,
-  );
-
 test('a server is found, installed from a form, and called', async () => {
   publishNotes('1.0.0', ['whoami']);
   registry.publish({ name: 'org.example/notebooks', version: '0.1.0', description: 'Older notebooks' });
@@ -54,6 +48,7 @@ test('a server is found, installed from a form, and called', async () => {
   await d.field('Install from').selectOption('remote');
   await shows(dialog().getByRole('alert'), /not an http/);
   await d.field('Install from').selectOption('npm');
+  await shows(dialog(), /NOTES_TOKEN\s+Required/);
   await d.click('Install');
   await shows(dialog().getByRole('alert'), /needs a value for NOTES_TOKEN/);
   await d.field('NOTES_TOKEN').fill('planted-token-123');
@@ -85,6 +80,33 @@ test('an upgrade keeps the values, and its new tool awaits review', async () => 
   await shows(d.field('Upstreams'), /Review/);
 });
 
+test('while the registry is slow, Upgrade gives the version that was offered or none, and the copy is named', async () => {
+  publishNotes('1.2.0', ['whoami', 'echo']);
+  await d.click('Check for a new one');
+  await shows(d.field('Details'), /The registry has 1\.2\.0/);
+  registry.down = true;
+  await d.click('Upgrade…');
+  await shows(dialog().getByRole('alert'), /answered 403/);
+  await d.finish('Cancel');
+  await d.click('Browse…');
+  await shows(d.field('Servers'), /Upgrade[^]*Upgrade…/);
+  await d.finish('Close');
+  await d.click('Paste a snippet…');
+  await d.field('Snippet').fill('vscode:mcp/by-name/com.example%2Fnotes');
+  await shows(dialog(), /as it was last copied/);
+  await d.finish('Cancel');
+  registry.down = false;
+  await d.click('Upgrade…');
+  await d.click('Upgrade');
+  await d.finish('Done');
+  assert.match(d.read(servers), /notes-mcp@1\.2\.0/);
+
+  d.cli('config', 'set', 'registryUrl', `${registry.url}/other`);
+  await d.click('Check for a new one');
+  await shows(d.field('Version'), /came from the registry at/);
+  d.cli('config', 'set', 'registryUrl', registry.url);
+});
+
 test('an installed server that is deleted is marked, and Browse works while the registry is down', async () => {
   registry.mark('com.example/notes', 'deleted');
   await d.click('Browse…');
@@ -99,21 +121,21 @@ test('an installed server that is deleted is marked, and Browse works while the 
   await d.finish('Close');
   registry.down = false;
   await shows(d.field('Upstreams'), /Deleted/);
-  await shows(d.field('Details'), /marks com\.example\/notes 1\.1\.0 as deleted/);
+  await shows(d.field('Details'), /marks com\.example\/notes 1\.2\.0 as deleted/);
 });
 
-test('a dropped bundle is installed, and its files go with it', async () => {
+test('a dropped bundle is installed, and its code goes with it', async () => {
   d.cli('pack', '--config-dir', d.path('~/other'), '--format', 'mcpb', '--name', 'kit');
   await d.tab('Tools');
-  await drop(d.path('~/other/dist/kit/kit.mcpb'));
+  await d.drop(d.path('~/other/dist/kit/kit.mcpb'));
   await shows(d.field('Command'), /mcp\/bundles\/kit-\w+\/bin\/launch\.sh/);
   await d.click('Install');
   await shows(dialog(), /It answers/);
   await d.finish('Done');
   assert.equal(fs.readdirSync(d.path('mcp/bundles')).length, 1);
   await d.click('Remove kit');
-  await shows(dialog(), /bundle.s files go too/);
-  await d.finish('Remove');
+  await d.click('Remove');
+  await d.finish('Delete them');
   await eventually(() => assert.ok(!fs.existsSync(d.path('mcp/bundles'))));
 });
 
@@ -156,4 +178,16 @@ test('a first fetch that stalls still finds a name, and can be stopped', async (
   await d.click('Stop');
   await shows(dialog(), /Only 1 server so far/);
   await d.finish('Close');
+});
+
+test('a form comes alive once its runtime is there', async () => {
+  await d.page.reload();
+  const packages = [{ registryType: 'nuget', identifier: 'Acme.Notes' }];
+  await d.tab('Upstreams');
+  await d.click('Paste a snippet…');
+  await d.field('Snippet').fill(JSON.stringify({ name: 'com.example/dotted', version: '1.0.0', packages }));
+  await shows(dialog(), /needs dnx/);
+  d.write('~/bin/dnx', `#!/bin/sh\nexec '${program('fixture')}'\n`, 0o700);
+  await d.click('Install');
+  await shows(dialog(), /It answers/);
 });

@@ -58,21 +58,25 @@ test('the issuer is tested, a token is explained, and the server then needs one'
 
   await d.tab('Tools');
   await d.tab('Auth');
+  await type('Token', provider.token({ aud: url }));
+  await shows(d.field('Check a token'), /It fails/);
+  await d.click('Save');
+  await shows(d.front, /It applies from the next request/);
   await type('Token', provider.token({ aud: 'someone-else' }));
   await shows(d.field('Check a token'), /It fails.*audience/);
   await type('Token', `Bearer ${provider.token({ aud: url })}`);
   await shows(d.field('Check a token'), /It passes.*alice/);
-  await d.field('Issuer').fill(`${provider.url}/other`);
-  await eventually(async () => assert.doesNotMatch(await d.front.innerText(), /It passes|publishes/));
-  await d.field('Issuer').fill(provider.url);
-
-  await d.click('Save');
   await eventually(async () => assert.equal(await greet(), 401));
   assert.equal(await greet(provider.token({ aud: url })), 200);
   await type('Port', String(port + 1));
   await shows(d.front, /Tokens must be issued for/);
   await d.finish('Cancel');
   assert.equal(await d.field('Port').inputValue(), String(port));
+  await d.front.getByRole('checkbox', { name: /Accept this provider/ }).uncheck();
+  await d.click('Save');
+  await eventually(async () => assert.doesNotMatch(await d.front.innerText(), /It passes/));
+  await type('Token', provider.token({ aud: url }));
+  await shows(d.field('Check a token'), /It fails.*switched off/);
   await d.set('Serve over HTTP', false);
   await assert.rejects(greet());
 });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { test } from 'node:test';
 import { eventually, program, shows, useDesktop } from './support/desktop.ts';
 
@@ -36,4 +37,18 @@ test('the editor sets the number of calls at once', async () => {
   await d.field('Calls at once').fill('1');
   await d.finish('Save');
   assert.match(d.read(servers), /"maxConcurrent": ?1\b/);
+});
+
+test('copies in different projects get an offer that fixes the folder', async () => {
+  d.cli('upstreams', 'add', 'roaming', '--', program('fixture'));
+  const folders = ['a', 'b', 'c'].map((name) => path.dirname(d.write(`~/${name}/file`, '')));
+  const clients = await Promise.all(folders.map((folder) => d.connect('client', undefined, undefined, folder)));
+  const pids = async () =>
+    new Set(await Promise.all(clients.map(async (client) => JSON.parse(await client.run('roaming_whoami')).pid)));
+  assert.equal((await pids()).size, 3);
+  await d.openUpstream('roaming');
+  await shows(d.front, /It runs 3 times[^]*fixes its working folder/);
+  await d.click('Share it');
+  await shows(d.front, /only the basics of the environment/);
+  assert.equal((await pids()).size, 1);
 });

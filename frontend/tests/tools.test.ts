@@ -29,9 +29,7 @@ const entry = (id: string) => d.json('tools/tools.register.json').tools.find((to
 
 test('lists an upstream that nobody has started, and estimates what a model is spared', async () => {
   await shows(d.front, /118 tools/);
-  await shows(d.field('Details'), /101 tool definitions[^]*Tokens are an estimate/);
-  const client = await d.connect();
-  await shows(d.field('Details'), new RegExp(`${(await client.tools()).length} tool definitions`));
+  await shows(d.field('Details'), /sends every schema\s+8\d% less to read[^]*Tokens are an estimate/);
   await eventually(async () => {
     await rows().last().scrollIntoViewIfNeeded();
     assert.equal(await rows().count(), 118);

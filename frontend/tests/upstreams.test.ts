@@ -67,7 +67,7 @@ test('curates a tool, and wraps, saying whom that affects', async () => {
   await d.finish('Wrap');
   assert.ok((await client.tools()).includes('whoami'));
   await d.tab('Tools');
-  await shows(details(), new RegExp(`Under the wrap[^]*${(await client.tools()).length} tool definitions`));
+  await shows(details(), /Under the wrap it gets every tool of box/);
   await shows(d.front, /Outside the wrap/);
   await d.tab('Upstreams');
   await d.click('Unwrap');

@@ -19,6 +19,9 @@ func (o Ops) SetHistory(ctx context.Context, enabled bool) error {
 
 // ClearHistory drops every recorded call, beyond recovery.
 func (o Ops) ClearHistory(ctx context.Context) error {
+	if o.DryRun {
+		return nil
+	}
 	if err := history.Clear(ctx, o.Home); err != nil {
 		return err
 	}

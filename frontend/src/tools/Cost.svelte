@@ -33,7 +33,7 @@
           <strong class="grow">{cost.client || 'A client that sends every schema'}</strong>{verdict(cost)}
         </div>
         {@render bar('With ToolFunnel', cost.tokens, true)}
-        {#if cost.direct > 0}{@render bar('Without it', cost.direct, false)}{/if}
+        {#if cost.direct > 0 && !wrapped}{@render bar('Without it', cost.direct, false)}{/if}
       </div>
     {/each}
   </div>

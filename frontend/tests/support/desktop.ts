@@ -117,8 +117,14 @@ export class Desktop {
   }
 
   /** An AI client, on a gateway process of its own. */
-  connect(name = 'test-client', command = program('toolfunnel'), args = ['--stdio']) {
-    return Client.greet(this.spawn(command, args), name);
+  connect(name = 'test-client', command = program('toolfunnel'), args = ['--stdio'], cwd = this.user) {
+    return Client.greet(this.spawn(command, args, { cwd }), name);
+  }
+
+  /** Drops a file on the window. EventsEmit would also reach the dev build's own window, which would open it too. */
+  drop(file: string) {
+    const event = JSON.stringify({ name: 'wails:file-drop', data: [0, 0, [file]] });
+    return this.page.evaluate(`wails.EventsNotify(${JSON.stringify(event)})`);
   }
 
   /** Starts the display, the bus and the keychain. */
