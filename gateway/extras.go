@@ -26,7 +26,7 @@ func (s *Session) handleExtras(ctx context.Context, req *server.Request) (rawjso
 	// Clients ask for these lists at launch, so a day-old listing is not refreshed here.
 	c := s.survey(ctx, func(c *catalog.Catalog) []*pool.Member {
 		return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {
-			return !c.HasUpstream(m.Config().ID) || !m.Running() && !slices.Contains(c.Unlisted, m)
+			return !c.HasUpstream(m.Config().ID) && !c.DrawsApps || !m.Running() && !slices.Contains(c.Unlisted, m)
 		})
 	})
 	extras := c.Extras()
@@ -115,14 +115,17 @@ func (s *Session) useResource(ctx context.Context, c *catalog.Catalog, req *serv
 	uri := req.Params.Text("uri")
 	route, params, unlisted := routeTo(extras, req.Params.With("uri", rawjson.Quote(uri)))
 	if unlisted == nil {
+		if upstream := route.Member.Config().ID; c.IsPageOf(upstream, route.Original) {
+			s.binding.Load().tools.NotePage(upstream)
+		}
 		result, err := s.forward(ctx, c, route.Member, req, params)
-		if route.Prefix == "" || !result.Has("contents") {
+		if !route.IsMarked || !result.Has("contents") {
 			return result, err
 		}
 		var contents []rawjson.Object
 		for _, item := range rawjson.Items(result.Get("contents")) {
 			content := rawjson.Members(item)
-			contents = append(contents, content.With("uri", rawjson.Quote(route.Prefix+content.Text("uri"))))
+			contents = append(contents, content.With("uri", rawjson.Quote(catalog.MarkURI(route.Member, content.Text("uri")))))
 		}
 		return result.With("contents", rawjson.Marshal(contents)), nil
 	}

@@ -24,6 +24,7 @@ func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server
 	if s.currentScope().Wrapped == "" {
 		c := s.survey(ctx, (*catalog.Catalog).NeededAtTopLevel)
 		self = mcp.Server{Info: s.Info(), Capabilities: rawjson.Members(rawjson.Value(ownCapabilities))}
+		self.Capabilities = self.Capabilities.With("extensions", extensions(c))
 		self.Instructions = s.binding.Load().tools.Greet(c, len(s.greeting()))
 	} else {
 		var err error
@@ -36,6 +37,19 @@ func (s *Session) Describe(ctx context.Context, req *server.Request) (mcp.Server
 		self.Instructions = strings.TrimSpace(self.Instructions + "\n\n" + added)
 	}
 	return self, nil
+}
+
+// extensions announces Apps to a client that has announced it, or if an upstream has. It may be nil.
+func extensions(c *catalog.Catalog) rawjson.Value {
+	for _, m := range c.Members {
+		if apps := mcp.Apps(c.Server(m).Capabilities); apps != nil {
+			return apps
+		}
+	}
+	if c.DrawsApps {
+		return rawjson.Of(mcp.AppsExtension, rawjson.EmptyObject).Value()
+	}
+	return nil
 }
 
 // describeWrapped gives the wrapped server's own identity.

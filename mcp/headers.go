@@ -50,6 +50,9 @@ func (m *Message) SetHeaders(header http.Header, schema rawjson.Value) {
 	for name, value := range spec.StandardHeaders(spec.LATEST_PROTOCOL_VERSION, spec.MCPMethod(m.Method), []byte(target)) {
 		header.Set(name, value)
 	}
+	if id, ok := spec.EncodeHeaderValue(m.Params.Text("taskId")); ok && strings.HasPrefix(m.Method, "tasks/") {
+		header.Set(spec.HeaderName, id) // the tasks extension routes by it
+	}
 	if tool := withParamHeaders(schema); tool != nil {
 		for name, value := range spec.GenerateParamHeaders(tool, []byte(m.Params.Only("arguments").Value())) {
 			header.Set(name, value)

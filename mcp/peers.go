@@ -24,6 +24,20 @@ func (c Client) Name() string { return rawjson.Members(c.Info).Text("name") }
 // Modern reports whether the client speaks the era without a handshake.
 func (c Client) Modern() bool { return IsModern(c.Version) }
 
+// AppsExtension is MCP Apps, by which a client shows a tool's result in a page of its server's.
+const AppsExtension = "io.modelcontextprotocol/ui"
+
+// Apps is the extensions of the given capabilities, less all but AppsExtension. It is nil without that.
+func Apps(capabilities rawjson.Object) rawjson.Value {
+	if apps := capabilities.Object("extensions").Only(AppsExtension); len(apps) > 0 {
+		return apps.Value()
+	}
+	return nil
+}
+
+// DrawsApps reports whether the client has declared AppsExtension.
+func (c Client) DrawsApps() bool { return Apps(rawjson.Members(c.Capabilities)) != nil }
+
 var capabilityFor = map[string]string{
 	"elicitation/create":     "elicitation",
 	"sampling/createMessage": "sampling",

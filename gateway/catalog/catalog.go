@@ -17,6 +17,7 @@ import (
 	"toolfunnel/gateway/search"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp"
 	"toolfunnel/tools"
 )
 
@@ -27,9 +28,10 @@ var ErrPaused = errors.New("ToolFunnel is paused, so nothing runs. The user can 
 // Catalog is built anew whenever the home or an upstream's listing changes.
 type Catalog struct {
 	*Scope
-	Tools    []*Tool // local ones first; disabled ones too
-	Members  []*pool.Member
-	Unlisted []*pool.Member // those whose tools are not known yet
+	Tools     []*Tool // local ones first; disabled ones too
+	Members   []*pool.Member
+	Unlisted  []*pool.Member // those whose tools are not known yet
+	DrawsApps bool           // the client shows the pages of its upstreams' Apps
 
 	listings  []*listings.Listing // of Members; nil if unlisted
 	byID      map[string]*Tool
@@ -42,6 +44,7 @@ type Catalog struct {
 // Build lists the scope's local tools and those of members, which are the scope's upstreams.
 func Build(scope *Scope, members []*pool.Member) *Catalog {
 	c := &Catalog{Scope: scope, Members: members, byID: map[string]*Tool{}, byDisplay: map[string][]*Tool{}}
+	c.DrawsApps = len(members) > 0 && members[0].Client().DrawsApps()
 	c.topLevel = sync.OnceValue(c.buildTopLevel)
 	c.index = sync.OnceValue(c.buildIndex)
 	c.extras = sync.OnceValue(c.buildExtras)
@@ -108,7 +111,9 @@ func (c *Catalog) offered(m *pool.Member, table *names.Table, definition rawjson
 	}
 	if isPending {
 		t.Review = &change
-		t.Definition = change.Guarded()
+		// These say how it is called and by whom, in no words that a model reads.
+		t.Definition = mcp.WithMeta(change.Guarded(), definition.Object("_meta").Only(uiKey, oldPageKey)).
+			With("execution", definition.Get("execution"))
 	}
 	t.setDials(given.Dials(c.State))
 	return t
@@ -138,6 +143,14 @@ func (c *Catalog) IsCurrent() bool {
 
 // Find returns the tool with the given id, display name or listed name, enabled or not.
 func (c *Catalog) Find(name string) (*Tool, error) {
+	t, err := c.find(name)
+	if err == nil && c.hides(t) {
+		return nil, fmt.Errorf("%q is not runnable: it is only for its server's page", name)
+	}
+	return t, err
+}
+
+func (c *Catalog) find(name string) (*Tool, error) {
 	if t := c.byID[name]; t != nil {
 		return t, nil
 	}
@@ -182,7 +195,7 @@ func (c *Catalog) Explain(name string) error {
 		if t.Enabled && t.Names.Default == name && t.Member != nil {
 			return fmt.Errorf("%q is not runnable: it is called %q here", name, t.Name)
 		}
-		if t.Enabled {
+		if t.Enabled && !c.hides(t) {
 			known = append(known, t.ID)
 		}
 	}

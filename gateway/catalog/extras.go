@@ -18,7 +18,7 @@ import (
 
 // Extras are the prompts, resources and templates of all upstreams, merged.
 // A prompt is named like a tool. A URI stays as it is, since tool results link
-// to it, unless an earlier upstream has it too: then it gets a prefix.
+// to it, unless an earlier upstream has it too: then it gets a mark of its upstream.
 type Extras struct {
 	Prompts, Resources, Templates []rawjson.Object
 	// Providers are the upstreams that have resources.
@@ -32,7 +32,7 @@ type Extras struct {
 type Route struct {
 	Member   *pool.Member
 	Original string
-	Prefix   string // that the client's URIs have and the upstream's lack
+	IsMarked bool // the client knows the upstream's URIs as MarkURI gives them
 }
 
 type template struct {
@@ -43,9 +43,27 @@ type template struct {
 // Extras merges the listings on first use.
 func (c *Catalog) Extras() *Extras { return c.extras() }
 
-// URIPrefix sets an upstream's URI apart from the same one of another upstream. It is a valid start of a scheme.
-func URIPrefix(m *pool.Member) string {
-	return fmt.Sprintf("tf-%08x+", crc32.ChecksumIEEE([]byte(m.Config().ID)))
+// MarkURI sets an upstream's URI apart from the same one of another upstream. A page's keeps
+// its scheme, which hosts insist on. Any other gets a valid start of a scheme.
+func MarkURI(m *pool.Member, uri string) string {
+	if rest, isPage := strings.CutPrefix(uri, pageScheme); isPage {
+		return pageScheme + markOf(m) + "/" + rest
+	}
+	return markOf(m) + "+" + uri
+}
+
+const pageScheme = "ui://"
+
+func markOf(m *pool.Member) string {
+	return fmt.Sprintf("tf-%08x", crc32.ChecksumIEEE([]byte(m.Config().ID)))
+}
+
+// unmarkURI is the reverse of MarkURI.
+func unmarkURI(m *pool.Member, uri string) (original string, isMarked bool) {
+	if rest, isPage := strings.CutPrefix(uri, MarkURI(m, pageScheme)); isPage {
+		return pageScheme + rest, true
+	}
+	return strings.CutPrefix(uri, MarkURI(m, ""))
 }
 
 func (c *Catalog) buildExtras() *Extras {
@@ -53,6 +71,11 @@ func (c *Catalog) buildExtras() *Extras {
 	for i, listing := range c.listings {
 		m := c.Members[i]
 		id := m.Config().ID
+		for _, t := range c.Tools { // a page need not be listed
+			if t.Member == m && t.Page() != "" {
+				e.claim(m, rawjson.Of("uri", t.Page()), "uri")
+			}
+		}
 		if listing == nil || !c.HasUpstream(id) {
 			continue
 		}
@@ -83,10 +106,10 @@ func (c *Catalog) buildExtras() *Extras {
 func (e *Extras) claim(m *pool.Member, resource rawjson.Object, key string) rawjson.Object {
 	route := Route{Member: m, Original: resource.Text(key)}
 	if other, taken := e.resources[route.Original]; taken && other.Member != m {
-		route.Prefix = URIPrefix(m)
-		resource = resource.With(key, rawjson.Quote(route.Prefix+route.Original))
+		route.IsMarked = true
+		resource = resource.With(key, rawjson.Quote(MarkURI(m, route.Original)))
 	}
-	e.resources[route.Prefix+route.Original] = route
+	e.resources[resource.Text(key)] = route
 	return resource
 }
 
@@ -101,10 +124,10 @@ func (e *Extras) Resource(uri string) (Route, bool) {
 	if route, found := e.resources[uri]; found {
 		return route, true
 	}
-	at := slices.IndexFunc(e.Providers, func(m *pool.Member) bool { return strings.HasPrefix(uri, URIPrefix(m)) })
-	if at >= 0 {
-		prefix := URIPrefix(e.Providers[at])
-		return Route{Member: e.Providers[at], Original: uri[len(prefix):], Prefix: prefix}, true
+	for _, m := range e.Providers {
+		if original, isMarked := unmarkURI(m, uri); isMarked {
+			return Route{Member: m, Original: original, IsMarked: true}, true
+		}
 	}
 	for _, t := range e.templates {
 		if literal, _, _ := strings.Cut(t.text, "{"); !strings.HasPrefix(uri, literal) {
@@ -120,7 +143,7 @@ func (e *Extras) Resource(uri string) (Route, bool) {
 // ClientURI is the URI by which the client reaches a resource of the given upstream.
 func (e *Extras) ClientURI(m *pool.Member, uri string) string {
 	if route, found := e.Resource(uri); found && route.Member != m {
-		return URIPrefix(m) + uri
+		return MarkURI(m, uri)
 	}
 	return uri
 }
@@ -128,7 +151,8 @@ func (e *Extras) ClientURI(m *pool.Member, uri string) string {
 // AsTool is resources/read or prompts/get of an upstream, as the read-only tool that the gate takes it for.
 func (c *Catalog) AsTool(upstream, method string, args rawjson.Value) (*Tool, error) {
 	at := slices.IndexFunc(c.Members, func(m *pool.Member) bool { return m.Config().ID == upstream })
-	if at < 0 || at >= len(c.listings) || !c.HasUpstream(upstream) {
+	isReached := c.HasUpstream(upstream) || method == "resources/read" && c.IsPageOf(upstream, rawjson.Members(args).Text("uri"))
+	if at < 0 || at >= len(c.listings) || !isReached {
 		return nil, problem.New(problem.NotFound, "the upstream %q is gone, or outside this client's profile", upstream)
 	}
 	name := names.Default(upstream, method)

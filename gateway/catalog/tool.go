@@ -123,6 +123,17 @@ func (t *Tool) NeedsPerson() bool {
 
 const demandsApproval = "anthropic/requiresUserInteraction"
 
+// NeedsTask reports whether the tool runs only as a task.
+func (t *Tool) NeedsTask() bool {
+	return t.Definition.Object("execution").Text("taskSupport") == "required"
+}
+
+// RelaysTasks reports whether a task of the tool goes to the client. Its result is fetched
+// later, and only a relay in place brings that back to the hooks.
+func (c *Catalog) RelaysTasks(t *Tool) bool {
+	return c.InPlace || c.Wrapped != "" && !c.Hooks.ReadsResults(t.Names)
+}
+
 // IsHeld reports whether the tool may not run before its review.
 func (t *Tool) IsHeld() bool { return t.Review != nil && t.Member.Config().HoldChanged }
 
@@ -148,12 +159,15 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 	if hints := t.Annotations(nil); hints != nil && (t.Entry != nil || t.readOnly != nil) {
 		definition = definition.With("annotations", hints.Value())
 	}
+	if !c.RelaysTasks(t) {
+		definition = definition.Without("execution")
+	}
 	prefix := t.ReviewNote()
 	if !wrapped {
 		repaired, _ := schema.Repair(t.InputSchema()) // one that cannot be is not listed
 		definition = definition.With("name", rawjson.Quote(name)).With("inputSchema", repaired)
-		definition = definition.Without("execution") // tasks are relayed only under a wrap
-		if t.NeedsPerson() {                         // the gate asks, so the client need not
+		definition = c.withClientsPage(t, definition)
+		if t.NeedsPerson() { // the gate asks, so the client need not
 			definition = mcp.WithMeta(definition, definition.Object("_meta").Without(demandsApproval))
 		}
 		if t.Curated {

@@ -19,13 +19,14 @@ const smallBytes = 18_000
 
 // topLevel is the tools of tools/list, other than the meta-tools.
 type topLevel struct {
-	tools []*Tool
-	names []string
-	named map[string]*Tool
+	tools    []*Tool
+	names    []string
+	named    map[string]*Tool
+	forPages map[string][]*Tool // by their own names
 }
 
 func (c *Catalog) buildTopLevel() *topLevel {
-	top := &topLevel{named: map[string]*Tool{}}
+	top := &topLevel{named: map[string]*Tool{}, forPages: c.toolsForPages()}
 	groups := []func(*Tool) bool{
 		func(t *Tool) bool { return t.Entry != nil && t.Hot },
 		func(t *Tool) bool { return t.Curated },
@@ -38,9 +39,12 @@ func (c *Catalog) buildTopLevel() *topLevel {
 	case c.listsUpstreams():
 		groups = append(groups, func(t *Tool) bool { return t.Member != nil })
 	}
+	if c.DrawsApps {
+		groups = append(groups, func(t *Tool) bool { return t.Page() != "" || t.IsAppOnly() })
+	}
 	for _, belongs := range groups {
 		for _, t := range c.Tools {
-			if !t.Enabled || !belongs(t) {
+			if !t.Enabled || !belongs(t) || c.hides(t) && !c.DrawsApps {
 				continue
 			}
 			name := c.listedName(t)
@@ -68,7 +72,7 @@ func (c *Catalog) listsUpstreams() bool {
 	}
 	size := 0
 	for _, t := range c.Tools {
-		if t.Member != nil && t.Enabled {
+		if t.Member != nil && t.Enabled && !t.IsAppOnly() {
 			size += t.Definition.Only("name", "description", "inputSchema").Size()
 		}
 	}
@@ -109,7 +113,7 @@ func (c *Catalog) Definitions() (definitions []rawjson.Value) {
 		}
 		definitions = append(definitions, c.Definition(t).Value())
 	}
-	return definitions
+	return append(definitions, c.pageDefinitions()...)
 }
 
 // Definition is any tool as tools/list would give it to this client.
@@ -140,7 +144,7 @@ func (c *Catalog) Server(m *pool.Member) mcp.Server {
 
 // NeededAtTopLevel returns the upstreams that tools/list cannot do without.
 func (c *Catalog) NeededAtTopLevel() []*pool.Member {
-	if c.listsUpstreams() {
+	if c.listsUpstreams() || c.DrawsApps {
 		return c.Members
 	}
 	return slices.DeleteFunc(slices.Clone(c.Members), func(m *pool.Member) bool {

@@ -56,6 +56,7 @@ func (p *pending) forward(ctx context.Context) *response {
 		Caller: discreetCaller{p.Caller, p.tokens()}, InputSchema: p.tool.InputSchema(), ReadOnly: p.tool.IsReadOnly(),
 		// The client's retry would be a new call, and the person would be asked again.
 		RelayInput: p.Relay && !p.approved && !p.asked,
+		AwaitTask:  p.awaitsTask(),
 	})
 	answer, answered := errors.AsType[*mcp.Error](err)
 	switch {
@@ -88,11 +89,21 @@ func (p *pending) upstreamParams() rawjson.Object {
 	if !p.catalog.InPlace || params.Has("arguments") || len(rawjson.Members(p.judged.Input)) > 0 {
 		params = params.With("arguments", p.judged.Input)
 	}
-	// A task's result is fetched later. Only a relay in place brings it back to the hooks, with Outcome.Review.
-	if !p.catalog.InPlace && (p.catalog.Wrapped == "" || p.catalog.Hooks.ReadsResults(p.tool.Names)) {
-		params = params.Without("task")
+	switch {
+	case !p.awaitsTask():
+		return params
+	case p.tool.NeedsTask():
+		return params.With("task", rawjson.EmptyObject)
 	}
-	return params
+	return params.Without("task")
+}
+
+// awaitsTask reports whether the gateway waits for a task that the call starts, and does not hand it to the client.
+func (p *pending) awaitsTask() bool {
+	if p.Method != "" || p.catalog.InPlace {
+		return false
+	}
+	return !p.catalog.RelaysTasks(p.tool) || p.tool.NeedsTask() && !p.Params.Has("task")
 }
 
 // SubjectFields are the parameters of resources/read and prompts/get that make up a Call's Args.

@@ -160,7 +160,7 @@ func (s *Server) upstreamUsage(c *catalog.Catalog, m *pool.Member) string {
 	}
 	var tools []string
 	for _, tool := range c.Tools {
-		if tool.Member == m && tool.Enabled {
+		if tool.Member == m && tool.Enabled && !tool.IsAppOnly() {
 			tools = append(tools, tool.Name)
 		}
 	}

@@ -30,13 +30,17 @@ type Server struct {
 	// Survey gives the client's catalogue once the needed upstreams have had their time to be listed.
 	Survey func(ctx context.Context, needed func(*catalog.Catalog) []*pool.Member) *catalog.Catalog
 
-	told      sync.Map // for each upstream's id, the instructions that the model has read
-	suggested sync.Map // the words for which it has been told of servers in the registry
-	use       toolUse
+	told       sync.Map // for each upstream's id, the instructions that the model has read
+	suggested  sync.Map // the words for which it has been told of servers in the registry
+	shownPages sync.Map // the ids of the upstreams whose pages the client has had
+	use        toolUse
 }
 
 // Call answers tools/call, for a meta-tool or for any other that the client has listed.
 func (s *Server) Call(ctx context.Context, c *catalog.Catalog, call gate.Call) (rawjson.Object, error) {
+	if meant := s.toolsForPage(c, call.Name); meant != nil {
+		return s.answerPage(ctx, c, call, meant)
+	}
 	result, err := s.dispatch(ctx, c, call)
 	if err != nil {
 		return nil, err

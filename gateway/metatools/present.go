@@ -40,6 +40,9 @@ func (s *Server) present(outcome gate.Outcome, lean bool, selectPath string) (ra
 	if outcome.Status.Reached() {
 		s.noteUse(c, outcome.Tool)
 	}
+	if outcome.Status.Reached() && c.DrawsApps && !lean && outcome.Tool.Page() != "" {
+		s.NotePage(outcome.Tool.Names.Upstream)
+	}
 	notes = append(notes, outcome.Notes...)
 	if s.owesInstructions(outcome, lean) {
 		notes = append(notes, s.untold(c, outcome.Tool)...)

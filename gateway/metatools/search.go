@@ -105,7 +105,8 @@ func (s *Server) search(ctx context.Context, rawArgs rawjson.Value) (rawjson.Obj
 }
 
 func (a *answer) allows(t *catalog.Tool) bool {
-	return t.Enabled && (t.Entry == nil || t.Entry.Problem == nil) && (a.Category == "" || t.InCategory(a.Category))
+	return t.Enabled && !t.IsAppOnly() && (t.Entry == nil || t.Entry.Problem == nil) &&
+		(a.Category == "" || t.InCategory(a.Category))
 }
 
 // pageOf counts from 1.
@@ -182,6 +183,9 @@ func (a *answer) result() rawjson.Object {
 			fields = fields.Without("category") // the name starts with it
 		}
 		briefs = append(briefs, fields.Value())
+		if a.DrawsApps && tool.Page() != "" {
+			a.note("%s is in your tool list: call it directly, so that the user sees its page.", tool.Name)
+		}
 	}
 	notes := a.notes
 	for _, broken := range a.Broken {
@@ -242,7 +246,7 @@ func countCategories(tools []*catalog.Tool) string {
 	var categories []string
 	counts := map[string]int{}
 	for _, tool := range tools {
-		if tool.Enabled && tool.Category != "" {
+		if tool.Enabled && !tool.IsAppOnly() && tool.Category != "" {
 			counts[tool.Category]++
 			if counts[tool.Category] == 1 {
 				categories = append(categories, tool.Category)

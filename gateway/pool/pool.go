@@ -56,7 +56,8 @@ func New(h *home.Home, options Options) *Pool {
 	if options.Events == nil {
 		options.Events = noEvents{}
 	}
-	relayed := rawjson.Members(options.Client.Capabilities).Only("elicitation", "roots", "sampling")
+	declared := rawjson.Members(options.Client.Capabilities)
+	relayed := declared.Only("elicitation", "roots", "sampling").With("extensions", mcp.Apps(declared))
 	p := &Pool{home: h, options: options, relayed: relayed.Value()}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.members.Store(new([]*Member))
@@ -67,13 +68,16 @@ func New(h *home.Home, options Options) *Pool {
 func capabilityNames(capabilities rawjson.Value) (names []string) {
 	for _, capability := range rawjson.Members(capabilities) {
 		names = append(names, capability.Name)
-		for _, feature := range rawjson.Members(capability.Value).Only("url", "tools") {
+		for _, feature := range rawjson.Members(capability.Value).Only("url", "tools", mcp.AppsExtension) {
 			names = append(names, capability.Name+"."+feature.Name)
 		}
 	}
 	slices.Sort(names)
 	return names
 }
+
+// Client is the one that the member serves.
+func (m *Member) Client() mcp.Client { return m.pool.options.Client }
 
 // presented are the capabilities that the member's listing depends on.
 func (m *Member) presented() rawjson.Value {

@@ -45,7 +45,7 @@ type visit struct {
 	askedRoots bool
 }
 
-var errNoTasks = mcp.Errorf(mcp.MethodNotFound, "a shared upstream runs no tasks, which all its clients could read")
+var errNoTasks = mcp.Errorf(mcp.MethodNotFound, "a shared upstream hands out no tasks, which all its clients could read")
 
 func (s *session) serve(ctx context.Context, f *frame, _ mcp.Caller) {
 	switch f.Kind {
@@ -164,13 +164,13 @@ func (v *visit) call(ctx context.Context) (rawjson.Object, error) {
 	f := v.frame
 	call := upstream.Call{
 		Method: f.Method, Params: f.body, Timeout: milliseconds(f.Terms.TimeoutMs), RelayInput: f.Terms.RelayInput,
-		Party: v.party,
+		Party: v.party, AwaitTask: f.Method == "tools/call",
 	}
 	if f.Terms.Capabilities != nil {
 		call.Caller = v
 	}
 	switch {
-	case strings.HasPrefix(f.Method, "tasks/") || f.body.Has("task"):
+	case strings.HasPrefix(f.Method, "tasks/"):
 		return nil, errNoTasks
 	case f.Method == subscribe:
 		return v.instance.subscribe(ctx, v.session, call)

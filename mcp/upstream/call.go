@@ -31,6 +31,10 @@ type Call struct {
 	RelayInput bool
 	// Party, on a Shared connection, is the same for the calls of one client. Zero means that nobody can tell.
 	Party int64
+	// AwaitTask makes the result that of the task, if the call starts one.
+	AwaitTask bool
+
+	declaresTasks bool // to a modern server, whatever the client can do
 }
 
 // ErrTimeout is within the error of a call whose server stayed silent for too long.
@@ -39,6 +43,13 @@ var ErrTimeout = errors.New("timed out")
 // Call sends a request, once, and waits for its result. An error that the
 // server sent is an *mcp.Error. Results carry no mark of the server's era.
 func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
+	if call.AwaitTask {
+		return c.callAndWait(ctx, call)
+	}
+	return c.send(ctx, call)
+}
+
+func (c *Conn) send(ctx context.Context, call Call) (rawjson.Object, error) {
 	if c.server.Modern() {
 		return c.callModern(ctx, call)
 	}
@@ -148,10 +159,14 @@ func (c *Conn) withMeta(call Call, id rawjson.Value, version string) rawjson.Obj
 }
 
 func (c *Conn) capabilities(call Call) rawjson.Value {
+	capabilities := c.config.Client.Capabilities
 	if call.Caller != nil && (call.Caller.Client().Modern() || call.Party != 0) {
-		return call.Caller.Client().Capabilities
+		capabilities = call.Caller.Client().Capabilities
 	}
-	return c.config.Client.Capabilities
+	if call.declaresTasks {
+		return withTasks(capabilities)
+	}
+	return capabilities
 }
 
 func wantedLogLevel(caller mcp.Caller) rawjson.Value {
