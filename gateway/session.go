@@ -104,7 +104,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	if s.run != nil {
 		b.hooks.ID = s.run.Conversation("").ID
 	}
-	options := pool.Options{Client: client, ProjectDir: s.options.ProjectDir, Events: events{s}}
+	options := pool.Options{Client: client, ClientID: b.hooks.ClientID, ProjectDir: s.options.ProjectDir, Events: events{s}}
 	if s.peer != nil {
 		options.Shared = s.peer.Shared()
 		options.Congested = s.peer.Congested

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,18 +45,20 @@ type claudeHandler struct {
 }
 
 // ReadClaudeCode converts the hooks of a settings file, or with "" of the user's own.
+// Those of a project hold in that project only.
 func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
 	userDir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), paths.ExpandTilde("~/.claude"))
 	file, err = filepath.Abs(cmp.Or(file, filepath.Join(userDir, "settings.json")))
 	if err != nil {
 		return nil, nil, err
 	}
-	projectDir := filepath.Dir(file)
+	projectDir, onlyIn := filepath.Dir(file), ""
 	switch {
 	case paths.Real(projectDir) == paths.Real(userDir):
 		projectDir = ""
 	case filepath.Base(projectDir) == ".claude":
 		projectDir = filepath.Dir(projectDir)
+		onlyIn = projectDir
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
@@ -68,7 +72,11 @@ func ReadClaudeCode(file string) (specs []Spec, skipped []Skipped, err error) {
 		return nil, nil, fmt.Errorf("%s: %w", file, err)
 	}
 	rules, others := permissionRules(rawjson.Members(data).Object("permissions"))
-	return append(specs, rules...), append(skipped, others...), nil
+	specs = append(specs, rules...)
+	for i := range specs {
+		specs[i].Project = onlyIn
+	}
+	return specs, append(skipped, others...), nil
 }
 
 // permissionRules converts the rules that deny or ask about MCP tools. One about some arguments widens to the tool.
@@ -269,4 +277,22 @@ func anchorLine(line, projectDir string) string {
 		line = shell.Sh.Substitute(line, token, filepath.ToSlash(projectDir))
 	}
 	return line
+}
+
+// ShortName is a name for an imported hook: that of the script which it runs, or else of the tool that it guards.
+func (s Spec) ShortName() string {
+	script := regexp.MustCompile(`([\w-]{1,40})\.(py|[cm]?js|ts|sh|bash|rb|pl|ps1)\b`)
+	if found := script.FindStringSubmatch(strings.Join(append([]string{s.Command}, s.Args...), " ")); found != nil {
+		return found[1]
+	}
+	tool := strings.ReplaceAll(strings.ReplaceAll(cmp.Or(s.Matcher, s.If), "mcp__", ""), "__", " ")
+	words := regexp.MustCompile(`[A-Za-z][\w-]{0,19}`).FindAllString(tool, 2)
+	if len(words) == 0 {
+		program, _, _ := strings.Cut(strings.TrimSpace(s.Command), " ")
+		words = regexp.MustCompile(`[\w-]{1,40}`).FindAllString(path.Base(program), 1)
+	}
+	if s.Decision != "" {
+		words = slices.Insert(words, 0, s.Decision)
+	}
+	return cmp.Or(strings.Join(words, "-"), "imported")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfunnel/app/clients"
+	"toolfunnel/gateway"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -20,13 +21,30 @@ const noClients = "No AI client was found. Name one anyway, or see `toolfunnel c
 func (e *env) clientsCommand() *cobra.Command {
 	return group("clients", "Connect AI clients, and bring their servers behind the gateway",
 		e.listClientsCommand(),
-		e.editClientsCommand("connect", "Add ToolFunnel to clients", (*clients.Manager).Connect, "connected",
-			"already connected"),
-		e.editClientsCommand("disconnect", "Remove ToolFunnel from clients, and put moved servers back",
-			(*clients.Manager).Disconnect, "disconnected", "not connected"),
-		e.editClientsCommand("repair", "Give entries this program, and the variables and time that upstreams need",
-			(*clients.Manager).Repair,
-			"repaired", "needs no repair"),
+		e.editClientsCommand(clientsEdit{
+			verb: "connect", short: "Add ToolFunnel's own entry to clients",
+			run: (*clients.Manager).Connect, changed: "connected", unchanged: "already connected",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "wrap", short: "Put clients' local servers behind the gate, in place and under their own names",
+			run: (*clients.Manager).Wrap, changed: "wrapped", unchanged: "nothing more to wrap",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "unwrap", short: "Have clients start their wrapped servers directly again",
+			run: (*clients.Manager).Unwrap, changed: "unwrapped", unchanged: "nothing to unwrap",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "disconnect", short: "Undo all that was done to clients: our entry, wrapping and moving",
+			run: (*clients.Manager).Disconnect, changed: "disconnected", unchanged: "not connected",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "repair", short: "Give entries this program, and the variables and time that upstreams need",
+			run: (*clients.Manager).Repair, changed: "repaired", unchanged: "needs no repair",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "narrow", short: "Make the rules that a move made for every client hold only where they came from",
+			run: (*clients.Manager).Narrow, changed: "changed", unchanged: "no rule of it holds in other clients now",
+		}),
 		e.importCommand(),
 		e.snippetCommand(),
 	)
@@ -41,6 +59,7 @@ func (e *env) withClients(
 		if err != nil {
 			return err
 		}
+		manager.ProjectDir = gateway.ProjectDir()
 		manager.Waiting = func(why string) { e.notef("Waiting: %s.", why) }
 		return run(ctx, manager, ids)
 	})
@@ -63,7 +82,7 @@ func addChoiceFlags(cmd *cobra.Command, dryRun *bool) {
 
 func (e *env) listClientsCommand() *cobra.Command {
 	var all bool
-	cmd := e.withClients("list", "Show which clients are installed and connected", cobra.NoArgs,
+	cmd := e.withClients("list", "Show which clients are connected, and where their servers stand", cobra.NoArgs,
 		func(_ context.Context, manager *clients.Manager, _ []string) error {
 			statuses := manager.List()
 			known := len(statuses)
@@ -75,8 +94,9 @@ func (e *env) listClientsCommand() *cobra.Command {
 				return err
 			}
 			for _, s := range statuses {
-				if s.Problem != "" {
-					e.printf("\n%s: %s\n", s.ID, s.Problem)
+				if s.Problem != "" || len(s.Placements) > 0 {
+					e.printf("\n%s\n", strings.TrimSpace(s.ID+": "+s.Problem))
+					e.printPlacements(s.Placements)
 				}
 			}
 			if len(statuses) < known {
@@ -98,14 +118,18 @@ func clientRow(s clients.Status) []string {
 	}
 }
 
-// clientsEdit is Connect, Disconnect or Repair.
-type clientsEdit func(*clients.Manager, context.Context, []string, clients.Options) ([]clients.Result, error)
+// clientsEdit is a command that changes clients, with the words for a client that it has changed or not.
+type clientsEdit struct {
+	verb, short        string
+	run                func(*clients.Manager, context.Context, []string, clients.Options) ([]clients.Result, error)
+	changed, unchanged string
+}
 
-func (e *env) editClientsCommand(verb, short string, edit clientsEdit, changed, unchanged string) *cobra.Command {
+func (e *env) editClientsCommand(edit clientsEdit) *cobra.Command {
 	var options clients.Options
-	cmd := e.withClients(verb+" (NAME... | --all)", short, namesOrAll,
+	cmd := e.withClients(edit.verb+" (NAME... | --all)", edit.short, namesOrAll,
 		func(ctx context.Context, manager *clients.Manager, ids []string) error {
-			results, err := edit(manager, ctx, ids, options)
+			results, err := edit.run(manager, ctx, ids, options)
 			if err != nil {
 				return err
 			}
@@ -116,12 +140,15 @@ func (e *env) editClientsCommand(verb, short string, edit clientsEdit, changed, 
 				e.notef(noClients)
 			}
 			for _, result := range results {
-				e.printClient(result, options.DryRun, changed, unchanged)
+				e.printClient(result, options.DryRun, edit.changed, edit.unchanged)
 			}
 			return failureIn(results)
 		})
 	addChoiceFlags(cmd, &options.DryRun)
-	if verb == "connect" {
+	switch edit.verb {
+	case "wrap", "unwrap":
+		cmd.Flags().StringSliceVar(&options.Only, "only", nil, "just the servers with these `NAMES`")
+	case "connect":
 		cmd.Flags().Func("profile", "limit the clients to the profile `NAME`; \"\" lifts the limit", func(name string) error {
 			options.Profile = &name
 			return nil
@@ -163,6 +190,11 @@ func (e *env) printClient(result clients.Result, dryRun bool, changed, unchanged
 			e.printf("  %s%s\n", change.Path, flags(" (backup: "+change.Backup+")", change.Backup != ""))
 		}
 	}
+	e.printOutcome(result)
+}
+
+func (e *env) printOutcome(result clients.Result) {
+	e.printPlacements(result.Servers)
 	for _, note := range result.Notes {
 		e.printf("  %s\n", note)
 	}

@@ -20,7 +20,7 @@ func (e *env) importCommand() *cobra.Command {
 		func(ctx context.Context, manager *clients.Manager, ids []string) error {
 			options.Progress = e.reportTrials()
 			stop := e.progress("Importing")
-			report, err := manager.Import(ctx, e.ops, ids, options)
+			report, err := manager.Import(ctx, ids, options)
 			stop()
 			if err != nil {
 				return err
@@ -48,11 +48,11 @@ func (e *env) importCommand() *cobra.Command {
 		})
 	addChoiceFlags(cmd, &options.DryRun)
 	cmd.Flags().BoolVar(&options.Move, "move", false,
-		"also connect the client, and take out each server that answers through the gateway")
+		"also connect the client, take out each server that answers through the gateway, and wrap the others")
 	cmd.Flags().StringVar(&options.Project, "project", "",
 		"also copy the servers of the project in `DIR`, bound to that folder")
 	cmd.Flags().BoolVar(&options.NoAsk, "no-ask", false,
-		"with --move: add no rules that go on asking what the client asked about")
+		"with --move: move servers whatever the client allowed, and add no rules that ask as it did")
 	cmd.Flags().BoolVar(&options.Anyway, "anyway", false,
 		"with --move: also move servers with fields or guards that ToolFunnel may not have understood")
 	addApproveFlag(cmd, &options.Approve)
@@ -80,6 +80,10 @@ func (e *env) reportTrials() func(clients.Progress) {
 func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 	if s.Outcome == clients.Skipped {
 		e.printf("%s: not imported: %s.\n", label, s.Reason)
+		return
+	}
+	if s.Outcome == clients.Kept {
+		e.printf("%s: stays in the client: %s\n", label, strings.ReplaceAll(s.Stays, "\n", "\n    "))
 		return
 	}
 	verb := "added as"

@@ -77,7 +77,7 @@ func (e *env) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "toolfunnel",
 		Short: "One gateway for your tools and MCP servers, behind your own policy",
-		Example: "  toolfunnel clients connect --all\n" +
+		Example: "  toolfunnel setup\n" +
 			"  toolfunnel upstreams add memory -- npx -y @modelcontextprotocol/server-memory\n" +
 			"  toolfunnel tools add ./report.py\n" +
 			"  toolfunnel doctor",
@@ -97,6 +97,7 @@ func (e *env) rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("config-dir") // fails only for a flag that does not exist
 	e.addServing(root)
 	root.AddCommand(
+		e.setupCommand(),
 		e.clientsCommand(),
 		e.toolsCommand(),
 		e.upstreamsCommand(),

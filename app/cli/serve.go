@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/quirks"
@@ -104,6 +105,9 @@ func (e *env) prepareToServe(ctx context.Context, options gateway.Options) (fini
 
 func (e *env) serveStdio(ctx context.Context, options gateway.Options) error {
 	options.Transport = "stdio"
+	if options.ClientID != "" {
+		options.HasOwn = clients.ForGateway(e.home.Dir).HasOwn(options.ClientID, gateway.ProjectDir())
+	}
 	return e.serveLines(ctx, e.stdioGateway().Handler(options))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
 	"toolfunnel/mcp/server"
@@ -30,7 +31,7 @@ func (e *env) wrappedServer(options gateway.Options, command []string) *home.Ups
 	dir, _ := os.Getwd() // without one, the server is left in ours
 	u := &home.Upstream{ID: options.Wrap, Command: command[0], Args: command[1:], Cwd: dir}
 	// Only the client's file tells the entry's own variables from those that any child of the client has.
-	entry, variables, found := wrappedEntry(e.home.Dir, options.ClientID, u.ID, gateway.ProjectDir())
+	entry, variables, found := clients.ForGateway(e.home.Dir).WrappedEntry(options.ClientID, u.ID, gateway.ProjectDir())
 	if !found {
 		return u
 	}
@@ -68,9 +69,4 @@ func (e *env) serveInPlace(ctx context.Context, options gateway.Options) error {
 		return exitCode(code)
 	}
 	return err
-}
-
-// wrappedEntry finds nothing until the clients' files can be read here, so the server starts at once.
-func wrappedEntry(_, _, _, _ string) (entry []byte, variables []string, found bool) {
-	return nil, nil, false
 }

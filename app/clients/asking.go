@@ -3,203 +3,131 @@ package clients
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/guards"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/names"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/quirks"
-	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/paths"
-	"toolfunnel/internal/problem"
-	"toolfunnel/internal/rawjson"
 )
 
-// habit is what a client asks its user about when no rule says otherwise.
-type habit int
+// asker is who asks about a client's servers once they are funnelled.
+type asker int
 
 const (
-	// asksBeforeWrites is assumed where we cannot read which tools the user has approved.
-	asksBeforeWrites habit = iota
-	asksAlways
-	asksByHints // unless a tool is read-only, or harmless and closed to the world
-	asksNever
+	clientAsks      asker = iota // about the gateway's tools, as a whole
+	clientAsksHints              // about each tool that it is listed, by its annotations
+	gateAsks                     // what the client asked about, which is approved or about to be
+	gateAsksRest                 // about all but the moved servers, none of which the client asked about
 )
 
-const isNotReadOnly = "annotations.readOnlyHint != true"
-
-// condition is the habit as the "when" of a rule.
-func (h habit) condition() string {
-	switch h {
-	case asksBeforeWrites:
-		return isNotReadOnly
-	case asksByHints:
-		return isNotReadOnly + " && (annotations.destructiveHint != false || annotations.openWorldHint != false)"
-	}
-	return ""
-}
-
-// habitMark is in the id of each rule that goes on asking as a client did.
-const habitMark = "-asks-as-"
-
-// habitRule has the gate ask what c asked about s. Behind the gateway the client sees one tool
-// for all, and the first "always allow" there would cover every one. tools are the server's, if known.
-func (s *Server) habitRule(c *client, tools []string) (spec hooks.Spec, needed bool) {
-	allowed := s.guards.allowed
-	if s.guards.asks == asksNever || slices.Contains(allowed, "*") {
-		return hooks.Spec{}, false
-	}
-	if c.id == "claude-code" { // its lists have flattened names
-		allowed = slices.Concat(allowed, slices.DeleteFunc(slices.Clone(tools), func(tool string) bool {
-			return !slices.Contains(allowed, plainName(tool))
-		}))
-	}
-	rule := allBut(hooks.Ask, allowed)
-	rule.when = s.guards.asks.condition()
-	spec = rule.spec(s.ID, c.name)
-	spec.ID = strings.Replace(spec.DerivedID(), "/", "/"+s.ID+habitMark+c.id+"-", 1)
-	spec.Reason = c.name + " asked before this tool ran."
-	spec.Description = fmt.Sprintf("Ask about the tools of %s that %s asked about.", s.ID, c.name)
-	return spec, true
-}
-
-func restRuleID(c *client) string { return "pre-tool-use/ask-for-" + c.id }
-
-// restRule has the gate ask, in place of c, about all that has not been moved out of it. With
-// that, the client can stop asking about the gateway, and so about the tools that it allowed.
-func restRule(c *client) hooks.Spec {
-	return hooks.Spec{
-		ID: restRuleID(c), Event: hooks.PreToolUse, Type: "rule", Decision: string(hooks.Ask), Enabled: true,
-		When: fmt.Sprintf("client startsWith %q && !management && (upstream != '' || %s)", quirks.ByID(c.id).Name,
-			isNotReadOnly),
-		Reason:      c.name + " leaves the asking to ToolFunnel.",
-		Description: "Ask for " + c.name + " about the tools that were not moved out of it.",
-	}
-}
-
-// carryApprovals keeps the tools that the client allowed from being asked about behind the gateway's own.
-func (d *departure) carryApprovals(ctx context.Context, operations ops.Ops) error {
-	c := d.client
-	before := restRule(c)
-	at := d.snapshot.Hooks.Index(before.ID)
-	if at >= 0 {
-		before = d.snapshot.Hooks.Hooks[at].Spec
-	}
-	after := before
-	allowedSome := false
-	for _, s := range d.leaving() {
-		allowedSome = allowedSome || len(s.guards.allowed) > 0
-		if exception := fmt.Sprintf(" && upstream != %q", s.ID); !strings.Contains(after.When, exception) {
-			after.When += exception
+// chooseAsker keeps in the client each server that would be asked about differently behind the funnel,
+// unless the user has said who is to ask.
+func (cm *clientMove) chooseAsker(noAsk bool) {
+	c, approve := cm.client, cm.options.Approve
+	isAllowed := func(s *Server) bool { return len(s.guards.Allowed) > 0 && !s.guards.NeverAsks }
+	isAsked := func(s *Server) bool { return !s.guards.AllowsAll() || s.guards.NeverAsks }
+	for _, s := range cm.leaving() {
+		if s.guards.Asks() && !cm.canBeAsked(c) {
+			s.Stays = c.Name + " asks about some of its tools, and cannot show the gate's questions without the desktop app"
 		}
 	}
-	// The rule must be able to tell the client, and its questions must reach someone.
-	canCarry := quirks.ByID(c.id).Name != "" && c.approval.exists() && d.canBeAsked(c) && after.Enabled &&
-		isOn(d.snapshot, confirmManagement)
-	approves := allowedSome && canCarry && d.options.Approve == nil && !d.status(c, d.snapshot).Approved
-	var err error
 	switch {
-	case at >= 0 && after.When != before.When:
-		err = operations.UpdateHook(ctx, before, after, nil)
-	case at < 0 && approves:
-		_, err = operations.ImportHooks(ctx, []hooks.Spec{after})
+	case approve != nil && *approve, approve == nil && cm.wasApproved():
+		cm.asker = gateAsks
+	case c.AsksByHints && surfaceOf(cm.launch(), cm.snapshot.Settings) == quirks.Direct:
+		cm.asker = clientAsksHints
+	case approve != nil || noAsk:
+	case !slices.ContainsFunc(cm.leaving(), isAsked) && cm.canAskForRest():
+		cm.asker = gateAsksRest
+	default:
+		for _, s := range slices.DeleteFunc(cm.leaving(), func(s *Server) bool { return !isAllowed(s) }) {
+			s.Stays = c.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
+			if c.Approval.Exists() && cm.canBeAsked(c) {
+				s.Stays += "; with --approve the gate does the asking"
+				s.CanMoveApproved = true
+			}
+		}
 	}
-	if err == nil && approves {
-		d.options.Approve = new(true)
-		d.asksForRest = true
-		d.result.Notes = append(d.result.Notes, fmt.Sprintf("So that the tools which it allowed still run unasked, %s now "+
-			"leaves the asking to the gate, whose rule %s covers the rest.", c.name, after.ID))
-	}
-	return err
 }
 
-func isOn(snapshot *home.Snapshot, hook string) bool {
-	at := snapshot.Hooks.Index(hook)
-	return at >= 0 && snapshot.Hooks.Hooks[at].Enabled
+func (cm *clientMove) canAskForRest() bool {
+	rule := guards.RestRule(cm.client).ID
+	isSwitchedOff := cm.snapshot.Hooks.Index(rule) >= 0 && !isOn(cm.snapshot, rule)
+	return cm.client.Approval.Exists() && cm.canBeAsked(cm.client) && !isSwitchedOff && isOn(cm.snapshot, confirmManagement)
 }
 
-// canBeAsked reports whether the gate's questions reach someone who works in c.
-func (m *Manager) canBeAsked(c *client) bool {
-	app := "toolfunnel-desktop" + filepath.Ext(m.Executable)
-	return c.hasForms || exists(filepath.Join(filepath.Dir(paths.Real(m.Executable)), app))
-}
-
-// approval is how a client is told not to ask about the gateway's tools.
-type approval struct {
-	field string // of our entry
-	value any
-	// settings, in place of the field, is a file whose permissions.allow must name us.
-	settings install
-}
-
-// metaTools is what a client that approves by name must approve.
-var metaTools = []string{
-	names.ListTool, names.InstructionsTool, names.HowtoTool, results.ToolName, names.RunTool, names.CodeTool,
-}
-
-var approvingRule = item{Path: []string{"permissions", "allow"}, Value: "mcp__" + entryName}
-
-func (a approval) exists() bool { return a.field != "" || a.settings != nil }
-
-func (m *Manager) isApproved(c *client, entry gjson.Result) bool {
-	if c.approval.settings != nil {
-		file, err := readConfig(c, m.locate(c.approval.settings)[0].file)
-		return err == nil && approvingRule.indexIn(file.File) >= 0
+// askingRules are the rules by which the gate asks about s what its client no longer will.
+func (cm *clientMove) askingRules(h *home.Home, s *Server, noAsk bool) []hooks.Spec {
+	tools, _ := pins.Names(h, s.ID) // none are known in a dry run
+	if cm.asker == clientAsksHints {
+		for _, tool := range tools {
+			if s.guards.AllowsAll() || slices.Contains(s.guards.Allowed, tool) {
+				cm.approvedTools = append(cm.approvedTools, h.Snapshot().Names().Give(names.Tool{Upstream: s.ID, Original: tool}).Name)
+			}
+		}
 	}
-	value := entry.Get(c.approval.field)
-	if value.IsArray() {
-		return slices.Contains(texts(value), names.RunTool)
-	}
-	return c.approval.field != "" && serverlist.SameValue(value.Raw, string(rawjson.Marshal(c.approval.value)))
-}
-
-const (
-	confirmManagement  = "pre-tool-use/confirm-management"
-	confirmDestructive = "pre-tool-use/confirm-destructive"
-)
-
-// unasked says why the gate would let a write through without a question, or returns nil. planned
-// are the upstreams whose rules a dry run has not written.
-func unasked(c *client, snapshot *home.Snapshot, l launch, planned []string) *problem.Error {
-	refusal := func(what, rule string) *problem.Error {
-		return problem.New(Unasked, "the gate does not ask before %s", what).
-			WithCure("run `toolfunnel hooks enable %s`", rule)
-	}
-	if !isOn(snapshot, confirmManagement) {
-		return refusal("a model changes ToolFunnel", confirmManagement)
-	}
-	if isOn(snapshot, confirmDestructive) || isOn(snapshot, restRuleID(c)) {
+	if cm.asker != gateAsks || noAsk {
 		return nil
 	}
-	upstreams := reachable(snapshot, l)
-	if len(upstreams)+len(planned) == 0 {
-		return refusal("writes", confirmDestructive)
-	}
-	for _, u := range upstreams {
-		asksAsClient := func(h *hooks.Hook) bool {
-			return h.Enabled && strings.Contains(h.ID, habitMark) && strings.HasPrefix(h.Matcher, matcherPrefix(u.ID))
-		}
-		if !slices.Contains(planned, u.ID) && !slices.ContainsFunc(snapshot.Hooks.Hooks, asksAsClient) {
-			return refusal("the writes of "+u.ID, confirmDestructive)
-		}
+	cm.asked = append(cm.asked, s.ID)
+	if rule, needed := s.guards.AskingRule(s.ID, tools); needed {
+		return []hooks.Spec{rule}
 	}
 	return nil
 }
 
-// whyNotApprove says why c should go on asking about the gateway's tools, or returns nil.
-func (m *Manager) whyNotApprove(c *client, snapshot *home.Snapshot, l launch, planned []string) *problem.Error {
-	switch {
-	case !c.approval.exists():
-		return problem.New(problem.Invalid, "ToolFunnel cannot approve itself in %s", c.name).
-			WithCure("choose \"always allow\" there when it asks")
-	case !m.canBeAsked(c):
-		return problem.New(problem.Invalid, "%s cannot show the gate's questions", c.name).WithCure("install the desktop app")
+// askForRest writes the rule that asks about all that has not been moved out of the client,
+// or has the one that is there spare the servers that now leave.
+func (cm *clientMove) askForRest(ctx context.Context, operations ops.Ops) error {
+	if len(cm.leaving()) == 0 {
+		return nil
 	}
-	return unasked(c, snapshot, l, planned)
+	var spared []string
+	for _, s := range cm.leaving() {
+		spared = append(spared, fmt.Sprintf(" && upstream != %q", s.ID))
+	}
+	rule := guards.RestRule(cm.client)
+	if cm.asker != gateAsksRest {
+		return narrowRestRule(ctx, operations, cm.client, spared...)
+	}
+	var err error
+	if operations.Home.Snapshot().Hooks.Index(rule.ID) >= 0 {
+		err = narrowRestRule(ctx, operations, cm.client, spared...)
+	} else {
+		rule.When += strings.Join(spared, "")
+		_, err = operations.ImportHooks(ctx, []hooks.Spec{rule})
+	}
+	if err == nil {
+		cm.options.Approve = new(true)
+		cm.asksForRest = true
+		cm.result.note("So that the tools which it allowed still run unasked, %s now leaves the asking to the gate, "+
+			"whose rule %s covers the rest.", cm.client.Name, rule.ID)
+	}
+	return err
+}
+
+// narrowRestRule adds conditions to the client's RestRule, if the home has it.
+func narrowRestRule(ctx context.Context, operations ops.Ops, c *catalog.Client, conditions ...string) error {
+	set := operations.Home.Snapshot().Hooks
+	at := set.Index(guards.RestRule(c).ID)
+	if at < 0 {
+		return nil
+	}
+	before := set.Hooks[at].Spec
+	after := before
+	for _, condition := range conditions {
+		if !strings.Contains(after.When, condition) {
+			after.When += condition
+		}
+	}
+	if after.When == before.When {
+		return nil
+	}
+	return operations.UpdateHook(ctx, before, after, nil)
 }

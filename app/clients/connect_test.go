@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/internal/paths"
 )
 
 // These tests cover what the built program cannot show on one system: the other
@@ -14,7 +18,8 @@ import (
 
 func newManager(t *testing.T, system string, files map[string]string) *Manager {
 	t.Helper()
-	m := &Manager{Home: t.TempDir(), OS: system, SystemRoot: t.TempDir(), UserHome: filepath.Join(t.TempDir(), "Zoë [work]")}
+	m := &Manager{Machine: catalog.Machine{OS: system, SystemRoot: t.TempDir(), UserHome: filepath.Join(t.TempDir(), "Zoë [work]")}}
+	m.Home = t.TempDir()
 	m.Executable = filepath.Join(t.TempDir(), "toolfunnel.exe")
 	writeFile(t, m.Executable, "")
 	for name, content := range files {
@@ -96,12 +101,12 @@ func TestEveryClientConnectsOnEverySystemAndLeavesNothing(t *testing.T) {
 }
 
 func TestAWriteByTheClientInBetweenIsKept(t *testing.T) {
-	for clientWrites, wantConnected := range map[int]bool{1: true, writeAttempts: false} {
+	for clientWrites, wantConnected := range map[int]bool{1: true, 100: false} {
 		m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
 		path, writes := filepath.Join(m.UserHome, ".claude.json"), 0
-		c, _ := lookUp("claude-code")
+		c, _ := catalog.Find("claude-code")
 		var result Result
-		m.rewrite(t.Context(), c, path, false, &result, func(file *config) error {
+		m.rewrite(t.Context(), c, path, false, &result, func(file *edit.File) error {
 			if writes < clientWrites {
 				writes++
 				writeFile(t, path, fmt.Sprintf(`{"starts":%d}`, writes))
@@ -109,7 +114,7 @@ func TestAWriteByTheClientInBetweenIsKept(t *testing.T) {
 			snapshot, _ := m.snapshot()
 			return m.newRegistration(c, snapshot, Options{}).apply(file)
 		})
-		if connected := m.status(c, nil).State == Connected; connected != wantConnected || connected != (result.Error == "") {
+		if connected := m.status(c, nil, nil).State == Connected; connected != wantConnected || connected != (result.Error == "") {
 			t.Errorf("after %d writes: connected is %v, with %+v", writes, connected, result)
 		}
 		if _, err := m.Disconnect(t.Context(), nil, Options{}); err != nil {
@@ -135,28 +140,30 @@ func TestAnEntryOutlivesTheAppBundle(t *testing.T) {
 	if err := os.RemoveAll(bundle); err != nil {
 		t.Fatal(err)
 	}
-	c, _ := lookUp("cursor")
-	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c, nil).State != Connected {
-		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c, nil))
+	c, _ := catalog.Find("cursor")
+	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c, nil, nil).State != Connected {
+		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c, nil, nil))
 	}
 }
 
 func TestClaudeCodesLockIsWaitedFor(t *testing.T) {
 	m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
 	path := filepath.Join(m.UserHome, ".claude.json")
-	release := holdClientLock(t.Context(), path+".lock", makesLock)
+	if err := os.Mkdir(path+".lock", 0o700); err != nil {
+		t.Fatal(err)
+	}
 	done := make(chan []Result)
 	go func() {
 		results, _ := m.Connect(t.Context(), nil, Options{})
 		done <- results
 	}()
-	for !exists(filepath.Join(m.Home, "clients/backups")) { // the last step before the lock
+	for !paths.Exists(filepath.Join(m.Home, "clients/backups")) { // the last step before the lock
 		time.Sleep(time.Millisecond)
 	}
 	writeFile(t, path, `{"starts":1}`)
-	release()
+	_ = os.Remove(path + ".lock")
 	results := <-done
-	if got, _ := os.ReadFile(path); !strings.HasPrefix(string(got), `{"starts":1,"mcpServers":{"toolfunnel"`) || exists(path+".lock") {
+	if got, _ := os.ReadFile(path); !strings.HasPrefix(string(got), `{"starts":1,"mcpServers":{"toolfunnel"`) || paths.Exists(path+".lock") {
 		t.Errorf("got %s from %+v", got, results)
 	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/proc"
@@ -16,7 +18,8 @@ import (
 // A draft is our entry while it is being written. Its first error ends it.
 type draft struct {
 	doc    *jsonfile.Doc
-	parent []any // where the client keeps the command
+	parent []any    // where the client keeps the command
+	passed []string // the variables that it newly has the client hand on
 	err    error
 }
 
@@ -29,14 +32,14 @@ func (d *draft) setLaunch(value any, path ...any) { d.set(value, slices.Concat(d
 
 // draftFor spells l for c, with what the upstreams need. Fields that the user or
 // the client added to our entry in file, such as approvals, are kept.
-func (m *Manager) draftFor(c *client, file *serverlist.File, l launch, n needs) (*draft, error) {
+func (m *Manager) draftFor(c *catalog.Client, file *serverlist.File, l entry.Launch, n needs) (*draft, error) {
 	var current gjson.Result
-	if _, ours := ourLaunch(file); ours {
-		current = file.Get(entryName)
+	if _, ours := entry.OurLaunch(file); ours {
+		current = file.Get(entry.OurName)
 	}
-	doc, err := jsonfile.Parse([]byte(cmp.Or(current.Raw, c.entry, "{}")))
+	doc, err := jsonfile.Parse([]byte(cmp.Or(current.Raw, c.Entry, "{}")))
 	if err == nil {
-		l, err = m.withoutSpaces(c, l)
+		l, err = m.spell(c, l)
 	}
 	if err != nil {
 		return nil, err
@@ -45,14 +48,14 @@ func (m *Manager) draftFor(c *client, file *serverlist.File, l launch, n needs) 
 	if current.Get("transport").IsObject() {
 		d.parent = []any{"transport"}
 	}
-	if c.argsInline {
-		d.setLaunch(append([]string{l.command}, l.args...), "command")
+	if c.ArgsInline {
+		d.setLaunch(append([]string{l.Command}, l.Args...), "command")
 	} else {
-		d.setLaunch(l.command, cmp.Or(c.commandKey, "command"))
-		d.setLaunch(l.args, "args")
+		d.setLaunch(l.Command, cmp.Or(c.CommandKey, "command"))
+		d.setLaunch(l.Args, "args")
 	}
-	if c.passBy == passByList && m.OS == "linux" && !current.Exists() {
-		d.set(sessionVariables, passByList)
+	if c.PassBy == catalog.PassByList && m.OS == "linux" && !current.Exists() {
+		d.set(sessionVariables, catalog.PassByList)
 	}
 	d.pass(c, m.variablesToPass(c, d.value(), n))
 	if wanted := limitFor(c, file, n); wanted > 0 {
@@ -60,40 +63,41 @@ func (m *Manager) draftFor(c *client, file *serverlist.File, l launch, n needs) 
 		for key := range strings.SplitSeq(limitPath(c, file), ".") {
 			path = append(path, key)
 		}
-		d.set(int64(wanted/c.callLimit().unit), path...)
+		d.set(int64(wanted/c.CallLimit().Unit), path...)
 	}
 	// The client's start limit covers our first list of tools, for which upstreams may have to start.
 	const usualStart = 30
-	if field := c.limit.startField; field != "" && n.start.Seconds() > max(current.Get(field).Float(), usualStart) {
+	if field := c.Limit.StartField; field != "" && n.start.Seconds() > max(current.Get(field).Float(), usualStart) {
 		d.set(int64(n.start.Seconds()), field)
 	}
 	return d, d.err
 }
 
 // pass has the client hand on variables, and the gateway keep them from the upstreams that do not name them.
-func (d *draft) pass(c *client, names []string) {
+func (d *draft) pass(c *catalog.Client, names []string) {
 	if len(names) == 0 {
 		return
 	}
+	d.passed = names
 	for _, name := range names {
-		if c.passBy == passByList {
-			d.err = cmp.Or(d.err, d.doc.Append(name, passByList))
+		if c.PassBy == catalog.PassByList {
+			d.err = cmp.Or(d.err, d.doc.Append(name, catalog.PassByList))
 		} else {
-			d.setLaunch(fmt.Sprintf(c.passBy, name), "env", name)
+			d.setLaunch(fmt.Sprintf(c.PassBy, name), "env", name)
 		}
 	}
-	private := strings.FieldsFunc(first(d.value(), "env").Get(proc.PrivateEnv).Str,
+	private := strings.FieldsFunc(entry.Env(d.value()).Get(proc.PrivateEnv).Str,
 		func(char rune) bool { return char == ',' })
-	d.setLaunch(strings.Join(sorted(private, names), ","), "env", proc.PrivateEnv)
+	d.setLaunch(strings.Join(entry.Union(private, names), ","), "env", proc.PrivateEnv)
 }
 
 // Snippet returns our entry as text to paste: in the form of the client with
 // that id, or for an empty id in the form that most other clients read.
 func (m *Manager) Snippet(id, profile string) (string, error) {
-	c := &client{layout: mcpServers}
+	c := catalog.Other
 	if id != "" {
 		var err error
-		c, err = lookUp(id)
+		c, err = catalog.Find(id)
 		if err != nil {
 			return "", err
 		}
@@ -103,14 +107,14 @@ func (m *Manager) Snippet(id, profile string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := serverlist.Parse(c.layout, nil)
+	file, err := serverlist.Parse(c.Layout, nil)
 	if err != nil {
 		return "", err
 	}
-	l := m.newLaunch(c, launch{}, options, snapshot.Settings)
+	l := m.newLaunch(c, entry.Launch{}, options, snapshot.Settings)
 	d, err := m.draftFor(c, file, l, needsOf(snapshot, l))
 	if err == nil {
-		file, err = file.With(entryName, d.doc.JSON())
+		file, err = file.With(entry.OurName, d.doc.JSON())
 	}
 	if err != nil {
 		return "", err

@@ -19,16 +19,10 @@ func smallExecutable() (string, error) {
 	}
 	// A package manager's link on the PATH outlives the version that it points at.
 	link, err := exec.LookPath(filepath.Base(path))
-	if err == nil && filepath.IsAbs(link) && !temporary(link) && sameFile(link, path) {
+	if err == nil && filepath.IsAbs(link) && !temporary(link) && paths.Same(link, path) {
 		return link, nil
 	}
 	return path, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // temporary reports whether path is in a macOS app, which users move, or in a

@@ -2,155 +2,111 @@ package clients
 
 import (
 	"cmp"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/shell"
 )
 
-// entryName is the name of our entry in every client.
-const entryName = "toolfunnel"
+// BestSurface stands for the surface that costs each client the least.
+const BestSurface = "best"
 
-// The flags of our entry.
-const (
-	homeFlag    = "--config-dir"
-	profileFlag = "--profile"
-	wrapFlag    = "--wrap"
-	surfaceFlag = "--surface"
-)
-
-// envProgram starts the program that its first argument names.
-const envProgram = "/usr/bin/env"
-
-// launch is how a client starts the gateway.
-type launch struct {
-	command string
-	args    []string
-	off     bool
+// bareLaunch is how every entry of ours begins.
+func (m *Manager) bareLaunch() entry.Launch {
+	return entry.Launch{Command: m.stablePath(), Args: []string{"--stdio", entry.HomeFlag, m.Home}}
 }
 
 // newLaunch keeps the flags of old that decide what a client sees, unless options replace them.
 // A client that has had no entry gets the surface that suits it.
-func (m *Manager) newLaunch(c *client, old launch, options Options, settings home.Settings) launch {
-	l := launch{command: m.stablePath(), args: []string{"--stdio", homeFlag, m.Home}}
-	profileName := old.flag(profileFlag)
+func (m *Manager) newLaunch(c *catalog.Client, old entry.Launch, options Options, settings home.Settings) entry.Launch {
+	profileName := old.Flag(entry.ProfileFlag)
 	if options.Profile != nil {
 		profileName = *options.Profile
 	}
 	profile, _ := settings.Profile(profileName)
-	best := quirks.ByID(c.id).Surface
-	surface := old.flag(surfaceFlag)
+	best := quirks.ByID(c.ID).Surface
+	surface := old.Flag(entry.SurfaceFlag)
 	switch {
 	case options.Surface == BestSurface:
 		surface = best
 	case options.Surface != "":
 		surface = options.Surface
-	case profile.Surface != "" && profileName != old.flag(profileFlag):
+	case profile.Surface != "" && profileName != old.Flag(entry.ProfileFlag):
 		surface = "" // which leaves it to the profile
-	case old.args == nil && best != quirks.Lean:
+	case old.Args == nil && best != quirks.Lean:
 		surface = best
 	}
-	return l.with(profileFlag, profileName).with(wrapFlag, old.flag(wrapFlag)).with(surfaceFlag, surface)
+	l := m.bareLaunch().With(entry.ProfileFlag, profileName).With(entry.WrapFlag, old.Flag(entry.WrapFlag))
+	return l.With(entry.SurfaceFlag, surface).With(entry.ClientFlag, clientOf(c, old))
 }
 
-// ourLaunch reads our entry. An entry of that name that starts something else,
-// such as the Node version, is not ours.
-func ourLaunch(file *serverlist.File) (launch, bool) {
-	entry := file.Get(entryName)
-	command, args := commandLine(entry)
-	if command == envProgram && len(args) > 0 {
-		command = args[0]
-		args = args[1:]
+// clientOf is the client that an entry in a file of c belongs to: c, unless another has moved it there.
+func clientOf(c *catalog.Client, l entry.Launch) string {
+	if named, err := catalog.Find(l.Flag(entry.ClientFlag)); err == nil && c.ID != "" && named.Heir == c.ID {
+		return named.ID
 	}
-	if !startsUs(command, args) {
-		return launch{}, false
-	}
-	return launch{command: command, args: append([]string{}, args...), off: switchedOff(entry)}, true
+	return c.ID
 }
 
-// startsUs recognises our executables, and our arguments to one that was renamed.
-func startsUs(command string, args []string) bool {
-	if len(args) > 0 && args[0] == "demo-upstream" {
-		return false
-	}
-	return strings.TrimSuffix(programName(command), "-desktop") == entryName ||
-		len(args) > 2 && args[0] == "--stdio" && args[1] == "--config-dir"
+// surfaceOf is the one that a gateway started with l would show.
+func surfaceOf(l entry.Launch, settings home.Settings) string {
+	profile, _ := settings.Profile(l.Flag(entry.ProfileFlag))
+	return cmp.Or(l.Flag(entry.SurfaceFlag), profile.Surface, quirks.Lean)
 }
 
-// programName is the file name in a path of any system, without .exe or .cmd.
-func programName(path string) string {
-	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+// isOwnHome reports whether l starts a gateway on this home.
+func (m *Manager) isOwnHome(l entry.Launch) bool {
+	dir := l.Flag(entry.HomeFlag)
+	return dir == "" || dir == m.Home || paths.Same(dir, m.Home)
 }
 
-func (l launch) flag(name string) string {
-	for i, arg := range l.args {
-		if value, found := strings.CutPrefix(arg, name+"="); found {
-			return value
-		}
-		if arg == name && i+1 < len(l.args) {
-			return l.args[i+1]
-		}
-	}
-	return ""
-}
-
-func (l launch) gone() bool {
-	_, err := exec.LookPath(l.command)
-	return err != nil
-}
-
-// with gives a flag another value, or takes it out for "".
-func (l launch) with(flag, value string) launch {
-	at := slices.IndexFunc(l.args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
-	end := at + 1
+// spell writes l so that c does not take its paths apart.
+func (m *Manager) spell(c *catalog.Client, l entry.Launch) (entry.Launch, error) {
 	switch {
-	case at < 0:
-		at = len(l.args)
-		end = at
-	case l.args[at] == flag:
-		end = min(at+2, len(l.args))
-	}
-	var given []string
-	if value != "" {
-		given = []string{flag, value}
-	}
-	l.args = slices.Concat(l.args[:at], given, l.args[end:])
-	return l
-}
-
-// surface is the one that a gateway started so would show.
-func (l launch) surface(settings home.Settings) string {
-	profile, _ := settings.Profile(l.flag(profileFlag))
-	return cmp.Or(l.flag(surfaceFlag), profile.Surface, quirks.Lean)
-}
-
-// withoutSpaces respells l for a client that would take its paths apart.
-func (m *Manager) withoutSpaces(c *client, l launch) (launch, error) {
-	switch {
-	case !slices.Contains(c.splitsOn, m.OS):
+	case c.JoinsWords:
+		quoted := entry.Launch{Command: m.quote(l.Command)}
+		for _, arg := range l.Args {
+			quoted.Args = append(quoted.Args, m.quote(arg))
+		}
+		return quoted, nil
+	case !slices.Contains(c.SplitsOn, m.OS):
 		return l, nil
+	case m.OS == "windows":
+		return withShortPaths(c, l)
+	case strings.Contains(l.Command, " "):
+		return entry.Launch{Command: entry.EnvProgram, Args: append([]string{l.Command}, l.Args...)}, nil
+	}
+	return l, nil
+}
+
+// quote spells a word for the system's shell.
+func (m *Manager) quote(word string) string {
+	switch {
 	case m.OS != "windows":
-		if strings.Contains(l.command, " ") {
-			l.args = append([]string{l.command}, l.args...)
-			l.command = envProgram
-		}
-		return l, nil
+		return shell.Join([]string{word})
+	case strings.ContainsAny(word, " &^()"):
+		return `"` + word + `"`
 	}
+	return word
+}
+
+func withShortPaths(c *catalog.Client, l entry.Launch) (entry.Launch, error) {
 	// Only the folder, so that the program keeps the name by which we know it.
-	if strings.Contains(l.command, " ") {
-		l.command = filepath.Join(shortPath(filepath.Dir(l.command)), filepath.Base(l.command))
+	if strings.Contains(l.Command, " ") {
+		l.Command = filepath.Join(shortPath(filepath.Dir(l.Command)), filepath.Base(l.Command))
 	}
-	if dir := l.flag(homeFlag); strings.Contains(dir, " ") {
-		l = l.with(homeFlag, shortPath(dir))
+	if dir := l.Flag(entry.HomeFlag); strings.Contains(dir, " ") {
+		l = l.With(entry.HomeFlag, shortPath(dir))
 	}
-	if strings.Contains(l.command+l.flag(homeFlag), " ") {
-		return l, problem.New(problem.Invalid, "%s cannot start a path with a space in it", c.name).
+	if strings.Contains(l.Command+l.Flag(entry.HomeFlag), " ") {
+		return l, problem.New(problem.Invalid, "%s cannot start a path with a space in it", c.Name).
 			WithCure("install ToolFunnel, and keep its home, in folders without one")
 	}
 	return l, nil

@@ -6,101 +6,136 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"toolfunnel/app/clients/serverlist"
-	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/names"
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/gateway/ops"
-	"toolfunnel/gateway/pins"
-	"toolfunnel/gateway/quirks"
-	"toolfunnel/hooks"
 )
 
-// A mover takes out of clients the servers that they can reach through the gateway.
+// A mover connects clients, takes out of them the servers that they can reach through the gateway,
+// and wraps the others in place.
 type mover struct {
 	*Manager
 	operations ops.Ops
 	options    ImportOptions
 }
 
-// A departure is one client's part of a move.
-type departure struct {
+// A clientMove is one client's part of a move.
+type clientMove struct {
 	*registration
 	result  *Result
 	servers []*Server
+	asker   asker
 }
 
-func (mv *mover) move(ctx context.Context, chosen []*client, report Report) {
+func (mv *mover) move(ctx context.Context, chosen []*catalog.Client, report Report) error {
+	moves, candidates, err := mv.plan(chosen, report)
+	if err != nil {
+		return err
+	}
+	for _, c := range candidates {
+		c.fail(c.store(ctx, mv.operations))
+	}
+	mv.tryServers(ctx, moves)
+	for _, cm := range moves {
+		if ctx.Err() == nil {
+			mv.writeRules(ctx, cm)
+			mv.takeOut(ctx, cm) // with none to take out, it is still connected
+			continue
+		}
+		cm.result.fail(errors.New("it was stopped before it changed the client"))
+		for _, s := range cm.leaving() {
+			s.Stays = "the move was stopped"
+		}
+	}
+	return mv.withdrawUnused(context.WithoutCancel(ctx), candidates, report.Servers)
+}
+
+// plan decides which servers are to leave, and returns the upstreams that they and projects' servers need.
+func (mv *mover) plan(chosen []*catalog.Client, report Report) (moves []*clientMove, _ []*candidate, _ error) {
 	options := Options{DryRun: mv.options.DryRun, Approve: mv.options.Approve}
 	snapshot, err := mv.prepare(options)
-	var departures []*departure
-	var trials []*trial
+	if err != nil {
+		return nil, nil, err
+	}
 	for i, c := range chosen {
-		result := &report.Clients[i]
-		if err != nil {
-			result.fail(err)
-		}
-		if err != nil || len(mv.entryFiles(c)) == 0 {
+		if len(mv.entryFiles(c)) == 0 {
 			continue
 		}
-		d := &departure{registration: mv.newRegistration(c, snapshot, options), result: result}
-		for _, s := range report.Servers {
-			if s.Client == c.id && s.Outcome != Skipped {
-				s.Stays = mv.whyItStays(s, d.registration)
-				d.servers = append(d.servers, s)
-			}
+		cm := &clientMove{registration: mv.newRegistration(c, snapshot, options), result: &report.Clients[i]}
+		cm.servers = slices.DeleteFunc(slices.Clone(report.Servers), func(s *Server) bool { return s.Client != c.ID })
+		isOff := len(cm.servers) > 0 && cm.staysOff()
+		for _, s := range cm.leaving() {
+			s.Stays = cm.whyItStays(s, isOff, mv.options.Anyway)
 		}
-		departures = append(departures, d)
-		trials = append(trials, d.trials()...)
+		cm.chooseAsker(mv.options.NoAsk)
+		moves = append(moves, cm)
 	}
-	if !mv.options.DryRun {
-		mv.tryAll(ctx, trials)
-	}
-	for _, d := range departures {
-		if ctx.Err() == nil {
-			mv.keepAsking(ctx, d)
-			mv.takeOut(ctx, d) // with none to take out, it is still connected
-			continue
-		}
-		d.result.fail(errors.New("the move was cancelled before it changed the client"))
-		for _, s := range d.leaving() {
-			s.Stays = "the move was cancelled"
+	// Those that stay take no ids from those that leave.
+	candidates, err := assignAll(mv.operations, slices.DeleteFunc(slices.Clone(report.Servers), (*Server).needsNoUpstream))
+	for _, cm := range moves {
+		for _, s := range cm.leaving() {
+			s.Stays = cm.whyItsUpstreamIsNoUse(s)
 		}
 	}
+	for _, c := range candidates {
+		c.servers = slices.DeleteFunc(c.servers, (*Server).needsNoUpstream)
+	}
+	return moves, slices.DeleteFunc(candidates, func(c *candidate) bool { return len(c.servers) == 0 }), err
 }
 
-func (d *departure) leaving() []*Server {
-	return slices.DeleteFunc(slices.Clone(d.servers), func(s *Server) bool { return s.Stays != "" })
+func (s *Server) needsNoUpstream() bool { return s.Stays != "" && s.Project == "" && !s.needsSignIn() }
+
+// needsSignIn reports whether the server failed its trial only because we have no sign-in of our own for it yet.
+func (s *Server) needsSignIn() bool { return strings.Contains(s.Stays, "upstreams login") }
+
+func (cm *clientMove) leaving() []*Server {
+	return slices.DeleteFunc(slices.Clone(cm.servers), func(s *Server) bool { return s.Stays != "" || s.Outcome == Skipped })
 }
 
-func (mv *mover) whyItStays(s *Server, r *registration) string {
-	l := r.launch()
-	profileName := l.flag(profileFlag)
-	profile, err := r.snapshot.Settings.Profile(profileName)
-	switch reasons := sorted(s.guards.lost, s.guards.stays); {
+func (cm *clientMove) whyItStays(s *Server, gatewayIsOff, anyway bool) string {
+	switch {
 	case s.Project != "":
 		return "a project's servers are copied, never moved"
-	case len(reasons) > 0:
-		return reasons[0]
-	case !s.wasEnabled:
+	case len(s.guards.Stays) > 0:
+		return s.guards.Stays[0]
+	case s.restriction != "":
+		return s.restriction
+	case !s.upstream.IsEnabled():
 		return "it is switched off, so it was not tried"
+	case cm.needsPrivacyPermission(cm.client, s.Name, s.entry):
+		return privacyReason
+	case len(s.unknown) > 0 && !anyway:
+		s.CanMoveAnyway = true
+		return s.unknown[0] + "; if nothing depends on that, move it with --anyway"
+	case gatewayIsOff:
+		return "ToolFunnel is switched off in the client"
+	}
+	return ""
+}
+
+func (cm *clientMove) whyItsUpstreamIsNoUse(s *Server) string {
+	l := cm.launch()
+	profileName := l.Flag(entry.ProfileFlag)
+	profile, err := cm.snapshot.Settings.Profile(profileName)
+	specs := s.guards.Specs(s.ID)
+	switch {
+	case len(s.guards.Stays) > 0:
+		return s.guards.Stays[0]
 	case !s.Enabled:
 		return "its upstream is switched off"
-	case len(s.guards.unknown) > 0 && !mv.options.Anyway:
-		s.CanMoveAnyway = true
-		return s.guards.unknown[0] + "; if nothing depends on that, move it with --anyway"
-	case r.staysOff():
-		return "ToolFunnel is switched off in the client"
-	case cmp.Or(l.flag(wrapFlag), r.snapshot.State.Wrapped, s.ID) != s.ID:
+	case cmp.Or(l.Flag(entry.WrapFlag), cm.snapshot.State.Wrapped, s.ID) != s.ID:
 		return "the gateway wraps another upstream"
 	case err != nil:
 		return err.Error()
 	case profile.Limits() && !slices.Contains(profile.Upstreams, s.ID):
 		return fmt.Sprintf("the client's profile %q does not list it", profileName)
 	}
-	for _, id := range s.Guards {
-		if at := r.snapshot.Hooks.Index(id); at >= 0 && !r.snapshot.Hooks.Hooks[at].Enabled {
-			return fmt.Sprintf("its guard %s is switched off here", id)
+	for _, spec := range specs {
+		if cm.snapshot.Hooks.Index(spec.ID) >= 0 && !isOn(cm.snapshot, spec.ID) {
+			return fmt.Sprintf("its guard %s is switched off here", spec.ID)
 		}
 	}
 	return ""
@@ -108,118 +143,61 @@ func (mv *mover) whyItStays(s *Server, r *registration) string {
 
 // staysOff reports whether the client would not start our entry even once it is written.
 func (r *registration) staysOff() bool {
-	file, err := readConfig(r.client, r.entryFiles(r.client)[0])
-	return err == nil && r.apply(file) == nil && r.isOff(r.client, file)
+	file, err := edit.Read(r.holder, r.entryFiles(r.holder)[0])
+	return err == nil && r.apply(file) == nil && r.isOff(r.holder, file)
 }
 
-// keepAsking sees to it that what the client asked about is still asked about, by it or by the gate.
-func (mv *mover) keepAsking(ctx context.Context, d *departure) {
-	c := d.client
-	approves := d.options.Approve != nil && *d.options.Approve
-	// On the direct surface such a client sees each tool with its hints, and goes on as before.
-	asksItself := c.asks == asksByHints && d.launch().surface(d.snapshot.Settings) == quirks.Direct &&
-		!approves && !d.status(c, d.snapshot).Approved
-	operations := mv.operations
-	operations.DryRun = mv.options.DryRun
-	for _, s := range d.leaving() {
-		tools, _ := pins.Names(operations.Home, s.ID)
-		if asksItself {
-			d.approvedTools = append(d.approvedTools, s.allowedNames(d.snapshot, tools)...)
+func (mv *mover) tryServers(ctx context.Context, moves []*clientMove) {
+	var trials []*trial
+	for _, cm := range moves {
+		cm.snapshot = mv.operations.Home.Snapshot()
+		if mv.options.DryRun || len(cm.leaving()) == 0 {
 			continue
 		}
-		rule, needed := s.habitRule(c, tools)
-		if !needed || mv.options.NoAsk {
-			continue
-		}
-		if _, err := operations.ImportHooks(ctx, []hooks.Spec{rule}); err != nil {
-			s.Stays = "the rule that would go on asking about it cannot be written: " + err.Error()
-			continue
-		}
-		d.asked = append(d.asked, s.ID)
-		s.Guards = append(s.Guards, rule.ID)
-		if !mv.canBeAsked(c) {
-			s.note("%s cannot show the gate's questions, so calls that need a yes are refused until the desktop app "+
-				"is installed. To stop asking: `toolfunnel hooks disable %s`.", c.name, rule.ID)
+		environ := cm.environment()
+		for _, s := range cm.leaving() {
+			trials = append(trials, &trial{server: s, client: cm.client, environ: environ})
 		}
 	}
-	if !asksItself && !mv.options.NoAsk {
-		d.snapshot = operations.Home.Snapshot()
-		if err := d.carryApprovals(ctx, operations); err != nil {
-			d.result.Notes = append(d.result.Notes, "The tools that it allowed may be asked about: "+err.Error())
-		}
-	}
-	d.snapshot = operations.Home.Snapshot()
+	mv.tryAll(ctx, trials)
 }
 
-// allowedNames are our names for those of a server's tools that its client did not ask about.
-func (s *Server) allowedNames(snapshot *home.Snapshot, tools []string) (allowed []string) {
-	for _, tool := range tools {
-		if slices.Contains(s.guards.allowed, "*") || slices.Contains(s.guards.allowed, tool) {
-			allowed = append(allowed, snapshot.Names().Give(names.Tool{Upstream: s.ID, Original: tool}).Name)
+// writeRules rebuilds in the gate, for this client alone, what it will no longer see to by itself.
+func (mv *mover) writeRules(ctx context.Context, cm *clientMove) {
+	for _, s := range cm.servers {
+		var err error
+		switch {
+		case s.Outcome == Skipped:
+		case s.Stays == "":
+			err = s.writeGuards(ctx, mv.operations, cm.askingRules(mv.operations.Home, s, mv.options.NoAsk)...)
+		case s.Project != "":
+			err = s.writeGuards(ctx, mv.operations)
+		}
+		if err != nil {
+			s.Stays = "the rules that would go on guarding it cannot be written: " + err.Error()
 		}
 	}
-	return allowed
+	if err := cm.askForRest(ctx, mv.operations); err != nil {
+		cm.result.note("The tools that it allowed may be asked about: %v", err)
+	}
+	cm.snapshot = mv.operations.Home.Snapshot()
 }
 
-// takeOut edits the client's files. A server leaves only once our entry is there.
-func (mv *mover) takeOut(ctx context.Context, d *departure) {
-	c := d.client
-	servers := d.leaving()
-	d.coming = nil
+// withdrawUnused removes the upstreams that were added for servers which then stayed in their clients.
+func (mv *mover) withdrawUnused(ctx context.Context, candidates []*candidate, servers []*Server) (err error) {
+	for _, c := range candidates {
+		isUsed := slices.ContainsFunc(c.servers, func(s *Server) bool { return !s.needsNoUpstream() })
+		if !isUsed && c.isNew && !mv.options.DryRun {
+			err = errors.Join(err, c.withdraw(ctx, mv.operations))
+		}
+	}
 	for _, s := range servers {
-		d.coming = append(d.coming, s.upstream)
-	}
-	entryFiles := mv.entryFiles(c)
-	others := slices.DeleteFunc(mv.serverFiles(c), func(path string) bool { return slices.Contains(entryFiles, path) })
-	removed := map[*Server]int{}
-	for _, path := range slices.Concat(entryFiles, others) {
-		var gone []*Server
-		failures := d.result.Error
-		mv.rewrite(ctx, c, path, mv.options.DryRun, d.result, func(file *config) error {
-			if slices.Contains(entryFiles, path) {
-				if err := d.apply(file); err != nil {
-					return err
-				}
+		if s.needsNoUpstream() && s.Outcome != Skipped {
+			*s = Server{
+				Client: s.Client, Name: s.Name, Outcome: Kept, Stays: s.Stays,
+				CanMoveAnyway: s.CanMoveAnyway, CanMoveApproved: s.CanMoveApproved,
 			}
-			gone = file.takeOut(servers)
-			return nil
-		})
-		if d.result.Error != failures {
-			break
-		}
-		for _, s := range gone {
-			removed[s]++
 		}
 	}
-	for _, s := range servers {
-		s.Moved = removed[s] == len(s.origins)
-		if !s.Moved {
-			s.Stays = cmp.Or(s.Stays, "the client's file could not be written")
-		}
-	}
-	d.finish(ctx, d.result)
-}
-
-// takeOut removes those of the servers that are in the file as they were read, and returns them.
-func (f *config) takeOut(servers []*Server) (gone []*Server) {
-	for _, s := range servers {
-		read, here := s.origins[f.path]
-		if !here {
-			continue
-		}
-		if !serverlist.SameValue(read, f.Get(s.Name).Raw) {
-			s.Stays = "its entry changed in the meantime; import again"
-			continue
-		}
-		if err := f.put(s.Name, nil); err != nil {
-			s.Stays = err.Error()
-			continue
-		}
-		if f.record.MovedTo == nil {
-			f.record.MovedTo = map[string]string{}
-		}
-		f.record.MovedTo[s.Name] = s.ID
-		gone = append(gone, s)
-	}
-	return gone
+	return errors.Join(err, mv.settleInPlace(ctx, mv.operations))
 }

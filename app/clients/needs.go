@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/tools"
@@ -28,32 +30,23 @@ type needs struct {
 	start     time.Duration // and for a start
 }
 
-// snapshot is the home as it is now.
-func (m *Manager) snapshot() (*home.Snapshot, error) {
-	h, err := home.Open(m.Home)
-	if err != nil {
-		return nil, err
-	}
-	return h.Snapshot(), nil
-}
-
 // reachable lists the upstreams that a gateway started with l may call.
-func reachable(snapshot *home.Snapshot, l launch) []*home.Upstream {
-	profile, _ := snapshot.Settings.Profile(l.flag(profileFlag)) // the status names one that is unknown
+func reachable(snapshot *home.Snapshot, l entry.Launch) []*home.Upstream {
+	profile, _ := snapshot.Settings.Profile(l.Flag(entry.ProfileFlag)) // the status names one that is unknown
 	return slices.DeleteFunc(slices.Clone(snapshot.Servers.Upstreams), func(u *home.Upstream) bool {
-		inProfile := profile.Reaches(u.ID, snapshot.Servers.Expose)
-		return !u.IsEnabled() || u.Problem != nil || !inProfile || cmp.Or(l.flag(wrapFlag), u.ID) != u.ID
+		isFunnelled := u.IsEnabled() && !u.IsInPlace() && u.Problem == nil
+		return !isFunnelled || !profile.Reaches(u.ID, snapshot.Servers.Expose) || cmp.Or(l.Flag(entry.WrapFlag), u.ID) != u.ID
 	})
 }
 
 // needsOf also counts upstreams that are not in the snapshot yet.
-func needsOf(snapshot *home.Snapshot, l launch, coming ...*home.Upstream) (n needs) {
+func needsOf(snapshot *home.Snapshot, l entry.Launch, coming ...*home.Upstream) (n needs) {
 	duration := func(ms float64) time.Duration { return time.Duration(min(ms, math.MaxInt32)) * time.Millisecond }
 	for _, u := range append(reachable(snapshot, l), coming...) {
-		variables, required := variablesIn(u, "env")
-		n.variables = sorted(n.variables, variables)
-		n.required = sorted(n.required, required)
-		n.call = max(n.call, duration(u.TimeoutMs))
+		variables, required := entry.VariablesIn(u, "env")
+		n.variables = entry.Union(n.variables, variables)
+		n.required = entry.Union(n.required, required)
+		n.call = max(n.call, duration(u.CallTimeoutMs(l.Flag(entry.ClientFlag))))
 		n.start = max(n.start, duration(u.StartTimeoutMs))
 	}
 	for _, tool := range snapshot.Register {
@@ -63,45 +56,44 @@ func needsOf(snapshot *home.Snapshot, l launch, coming ...*home.Upstream) (n nee
 }
 
 // passes reports whether c, with this entry of ours, hands the gateway a variable.
-func passes(c *client, entry gjson.Result, name string) bool {
-	return c.environment.passes(name) || slices.Contains(texts(entry.Get(passByList)), name) ||
-		first(entry, envKeys...).Get(gjson.Escape(name)).Exists()
+func passes(c *catalog.Client, ours gjson.Result, name string) bool {
+	return c.Environment.Passes(name) || slices.Contains(entry.EnvNames(ours), name)
 }
 
 // variablesToPass lists what the upstreams need, and our entry could ask c for but does not.
-func (m *Manager) variablesToPass(c *client, entry gjson.Result, n needs) []string {
+func (m *Manager) variablesToPass(c *catalog.Client, ours gjson.Result, n needs) []string {
 	return slices.DeleteFunc(slices.Clone(n.variables), func(name string) bool {
 		// Some clients would pass an unset variable on as its own spelling.
-		return c.passBy == "" || passes(c, entry, name) || c.passBy != passByList && m.getenv(name) == ""
+		return c.PassBy == "" || passes(c, ours, name) || c.PassBy != catalog.PassByList && m.Getenv(name) == ""
 	})
 }
 
 // limitPath is where our entry holds its limit for a call.
-func limitPath(c *client, file *serverlist.File) string {
-	isGrouped := file.Grouped() && !file.Root().Get(c.layout.Key+"."+entryName).Exists()
+func limitPath(c *catalog.Client, file *serverlist.File) string {
+	isGrouped := file.Grouped() && !file.Root().Get(c.Layout.Key+"."+entry.OurName).Exists()
 	if isGrouped {
 		return "timeout.execution"
 	}
-	return c.callLimit().field
+	return c.CallLimit().Field
 }
 
 // limitIn is how long c waits for the gateway's answer, or 0 if that is not known.
-func limitIn(c *client, file *serverlist.File) time.Duration {
-	l := c.callLimit()
-	if own := file.Get(entryName).Get(limitPath(c, file)); l.field != "" && own.Exists() {
-		return time.Duration(milliseconds(own, l.unit)) * time.Millisecond
+func limitIn(c *catalog.Client, file *serverlist.File) time.Duration {
+	l := c.CallLimit()
+	if own := file.Get(entry.OurName).Get(limitPath(c, file)); l.Field != "" && own.Exists() {
+		return time.Duration(entry.Milliseconds(own, l.Unit)) * time.Millisecond
 	}
-	if global := file.Root().Get(l.global); l.global != "" && global.Exists() {
-		return time.Duration(milliseconds(global, time.Second)) * time.Millisecond
+	if global := file.Root().Get(l.Global); l.Global != "" && global.Exists() {
+		return time.Duration(entry.Milliseconds(global, time.Second)) * time.Millisecond
 	}
-	return l.usual
+	return l.Usual
 }
 
 // limitFor is the limit that our entry in file should have, or 0 if it can stay as it is.
-func limitFor(c *client, file *serverlist.File, n needs) time.Duration {
-	l := c.callLimit()
-	wanted := min(max(n.call, ourCallLimit)+timeToApprove, cmp.Or(l.most, math.MaxInt32*time.Millisecond))
-	if current := limitIn(c, file); l.field == "" || current >= wanted || current >= endless {
+func limitFor(c *catalog.Client, file *serverlist.File, n needs) time.Duration {
+	l := c.CallLimit()
+	wanted := min(max(n.call, ourCallLimit)+timeToApprove, cmp.Or(l.Most, math.MaxInt32*time.Millisecond))
+	if current := limitIn(c, file); l.Field == "" || current >= wanted || current >= catalog.Endless {
 		return 0
 	}
 	return wanted

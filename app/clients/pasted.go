@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/entry"
+	"toolfunnel/app/clients/guards"
 	"toolfunnel/app/clients/paste"
-	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/redact"
 )
@@ -26,13 +28,14 @@ func (m *Manager) readPasted(snippet, name string) ([]*Server, error) {
 	}
 	var servers []*Server
 	for _, found := range pasted {
-		s := &Server{Name: cmp.Or(name, found.Name), entry: found.Entry}
+		s := &Server{Name: cmp.Or(name, found.Name), entry: entry.Unwrapped(found.Entry)}
+		s.guards = guards.NewReader(m.Machine, catalog.Pasted).Read(guards.Server{Name: s.Name, Entry: s.entry})
 		servers = append(servers, s)
-		if isToolFunnel(serverlist.Entry{Name: s.Name, Value: s.entry}) {
+		if entry.IsToolFunnel(s.Name, s.entry) {
 			s.skip(errors.New("it is ToolFunnel itself"))
 			continue
 		}
-		m.convert(&client{variables: pastedVariables}, s)
+		m.convert(catalog.Pasted, s)
 		if s.upstream != nil {
 			s.noteWhatToFillIn()
 		}
@@ -54,10 +57,10 @@ func (s *Server) noteWhatToFillIn() {
 		}
 		return text
 	})
-	for _, place := range sorted(places) {
+	for _, place := range entry.Union(places) {
 		s.note("Replace the placeholder in %s.", place)
 	}
-	secrets, _ := variablesIn(s.upstream, "secret")
+	secrets, _ := entry.VariablesIn(s.upstream, "secret")
 	for _, secret := range secrets {
 		s.note("It needs a secret: `toolfunnel secrets set %s`.", secret)
 	}

@@ -2,12 +2,7 @@ package clients
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"hash/crc32"
-	"maps"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,17 +10,24 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
+	"toolfunnel/app/clients/guards"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/paths"
 )
 
 // Outcome says what an import does with a server.
 type Outcome string
 
+// The outcomes of an import.
 const (
 	Added   Outcome = "added"
-	Merged  Outcome = "merged" // the same server is an upstream already
-	Skipped Outcome = "skipped"
+	Merged  Outcome = "merged"  // the same server is an upstream already
+	Skipped Outcome = "skipped" // it cannot be an upstream
+	Kept    Outcome = "kept"    // a move has left it in its client, and made no upstream of it
 )
 
 // Server is one of a client's servers, and what became of it. It shows no secret.
@@ -42,15 +44,19 @@ type Server struct {
 	Secrets []string `json:"secrets,omitempty"` // the names of its tokens in the keychain
 	Moved   bool     `json:"moved,omitempty"`
 	Stays   string   `json:"stays,omitempty"` // why a move left it in the client
-	// CanMoveAnyway says that ImportOptions.Anyway would overrule that.
-	CanMoveAnyway bool `json:"canMoveAnyway,omitempty"`
+	// These say that ImportOptions.Anyway, or Approve, would overrule that.
+	CanMoveAnyway   bool `json:"canMoveAnyway,omitempty"`
+	CanMoveApproved bool `json:"canMoveApproved,omitempty"`
 
-	upstream     *home.Upstream
-	wasEnabled   bool // in the client
-	guards       guards
-	usualLimitMs float64 // of the calls to all its client's servers, if a setting changes that
-	entry        gjson.Result
-	origins      map[string]string // its entry in each file that has one
+	entry    gjson.Result      // without our prefix
+	wrapID   string            // if it is wrapped
+	origins  map[string]string // its entry in each file that has one
+	userFile string            // the one that has it, or that governs the project's file which has it
+	upstream *home.Upstream    // switched on if the client has it on
+	guards   *guards.Guards
+	unknown  []string // what we do not understand; a person may have it moved anyway
+	// restriction is a field of its entry that we do not know, and that sounds like a guard.
+	restriction string
 }
 
 func (s *Server) skip(reason error) {
@@ -64,111 +70,66 @@ func (s *Server) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-// serverReader gathers one client's servers from its files.
-type serverReader struct {
-	*Manager
-	client  *client
-	result  *Result // takes the files that cannot be read
-	servers []*Server
-	folders []string
-	cache   map[string]gjson.Result
-}
-
-// readServers returns a client's own servers and, if a folder is given, those of
-// that project.
-func (m *Manager) readServers(c *client, project string, result *Result) []*Server {
-	r := serverReader{Manager: m, client: c, result: result, cache: map[string]gjson.Result{}}
-	userFiles := m.serverFiles(c)
-	for _, path := range userFiles {
-		r.folders = append(r.folders, filepath.Dir(path))
+// readServers returns a client's own servers and, if a folder is given, those of that project.
+// result takes the files that cannot be read.
+func (m *Manager) readServers(c *catalog.Client, project string, result *Result) (servers []*Server) {
+	files, faults := m.readFiles(c)
+	for _, file := range files {
+		for _, e := range entry.Servers(file.File) {
+			if e.Project != "" && isSameFolder(e.Project, project) {
+				e.Project = project
+			}
+			if e.Project == "" || e.Project == project {
+				servers = withServer(servers, c, e, file.Path, file.Path)
+			}
+		}
 	}
-	for _, path := range userFiles {
-		r.add(r.entries(c.layout, path), "", path)
+	if userFiles, _ := m.UserFiles(c); project != "" && len(userFiles) > 0 {
+		inProject, more := m.projectFiles(c, project)
+		faults = append(faults, more...)
+		for _, file := range inProject {
+			for _, e := range entry.Servers(file.File) {
+				e.Project = project
+				servers = withServer(servers, c, e, file.Path, userFiles[0])
+			}
+		}
 	}
-	if project != "" && len(userFiles) > 0 {
-		r.addProject(project, userFiles[0])
+	for _, fault := range faults {
+		result.fail(fault)
 	}
-	for _, s := range r.servers {
+	reader := m.guardsReader(c, files...)
+	for _, s := range servers {
+		s.guards = reader.Read(guards.Server{Name: s.Name, Entry: s.entry, Path: s.userFile, Project: s.Project})
 		m.convert(c, s)
+		s.takeClientsLimit(c, files)
 	}
-	return r.servers
+	return servers
 }
 
-func (r *serverReader) entries(layout serverlist.Layout, path string) []serverlist.Entry {
-	file, err := readConfig(&client{layout: layout}, path)
-	if err != nil {
-		r.result.fail(err)
-		return nil
+// withServer adds an entry of the file at path, as its client would.
+func withServer(servers []*Server, c *catalog.Client, e serverlist.Entry, path, userFile string) []*Server {
+	value := entry.Unwrapped(e.Value)
+	i := slices.IndexFunc(servers, func(s *Server) bool { return s.Name == e.Name && s.Project == e.Project })
+	switch {
+	case i >= 0 && c.Merges:
+		servers[i].entry = entry.Overlay(value, servers[i].entry)
+		servers[i].origins[path] = value.Raw
+		return servers
+	case i >= 0 && e.Project != "": // an earlier file's entry hides it from the client too
+		return servers
 	}
-	r.cache[path] = file.Root()
-	return serverEntries(file.File)
+	wrapper, _, _ := entry.Wrapper(e.Value)
+	return append(servers, &Server{
+		Client: c.ID, Name: e.Name, Project: e.Project, entry: value, wrapID: wrapper.Flag(entry.WrapFlag),
+		origins: map[string]string{path: value.Raw}, userFile: userFile,
+	})
 }
 
-func (r *serverReader) addProject(project, userFile string) {
-	// Claude Code keeps a project's private servers in the user's file.
-	if local, err := serverlist.Parse(mcpServers, []byte(claudeProject(r.cache[userFile], project).Raw)); err == nil {
-		r.add(serverEntries(local), project, userFile)
-	}
-	for _, pattern := range r.client.projectFiles {
-		layout := r.client.layout
-		if layout.Syntax != syntaxOf(pattern) {
-			layout = mcpServers
-		}
-		for _, path := range glob(project, pattern) {
-			if path != userFile { // as it is when the project is the user's home folder
-				r.add(r.entries(layout, path), project, path, userFile)
-			}
-		}
-	}
-}
-
-// add takes the entries of files[0], with the guards that any of files holds.
-func (r *serverReader) add(entries []serverlist.Entry, project string, files ...string) {
-	for _, entry := range entries {
-		i := slices.IndexFunc(r.servers, func(s *Server) bool { return s.Name == entry.Name && s.Project == project })
-		switch {
-		case i >= 0 && r.client.merges:
-			r.servers[i].entry = overlay(entry.Value, r.servers[i].entry)
-			r.servers[i].origins[files[0]] = entry.Value.Raw
-		case i >= 0 && project != "": // an earlier file's entry hides it from the client too
-		default:
-			s := &Server{
-				Client: r.client.id, Name: entry.Name, Project: project,
-				entry: entry.Value, origins: map[string]string{files[0]: entry.Value.Raw},
-			}
-			s.guards.asks = r.client.asks
-			for _, path := range files {
-				r.readGuards(s, path)
-			}
-			r.servers = append(r.servers, s)
-		}
-	}
-}
-
-// readGuards collects what the client's file at path, and the files beside it, say about s.
-func (r *serverReader) readGuards(s *Server, path string) {
-	c := r.client
-	config := r.cache[path]
-	s.guards.off = s.guards.off || r.keepsOff(c, path, config, s.Name)
-	if global := config.Get(c.limit.global); c.limit.global != "" && global.Exists() {
-		s.usualLimitMs = milliseconds(global, time.Second)
-	}
-	folders := []string{filepath.Dir(path)}
-	if c.merges {
-		folders = sorted(folders, r.folders)
-	}
-	if c.guards != nil {
-		c.guards(&guardReader{
-			guards: &s.guards, Manager: r.Manager, server: s.Name, entry: s.entry, project: s.Project,
-			path: path, folder: filepath.Dir(path), folders: folders, config: config, cache: r.cache,
-		})
-	}
-}
+func isSameFolder(a, b string) bool { return b != "" && (a == b || paths.Same(a, b)) }
 
 // convert fills in the upstream for a server's entry, or marks it as skipped.
-func (m *Manager) convert(c *client, s *Server) {
-	t := translator{Manager: m, dialect: c.variables, project: cmp.Or(s.Project, home.ProjectDir)}
-	u, err := t.readEntry(c, idFor(s.Name), s.entry)
+func (m *Manager) convert(c *catalog.Client, s *Server) {
+	u, err := entry.Upstream(m.Machine, c, cmp.Or(s.wrapID, entry.IDFor(s.Name)), s.Project, s.entry)
 	if err != nil {
 		s.skip(err)
 		return
@@ -177,73 +138,45 @@ func (m *Manager) convert(c *client, s *Server) {
 	if strings.ContainsFunc(s.Name, func(char rune) bool { return char > unicode.MaxASCII }) {
 		u.Description = strings.TrimSpace(s.Name + " " + u.Description) // so that a search finds it by its name
 	}
-	usual := cmp.Or(s.usualLimitMs, float64(c.callLimit().usual.Milliseconds()))
-	if u.TimeoutMs == 0 && usual > float64(ourCallLimit.Milliseconds()) {
-		u.TimeoutMs = usual
-	}
-	s.guards.readEntry(s.entry)
-	if s.guards.off {
+	if s.guards.Off {
 		u.Enabled = new(false)
 	}
 	s.noteUnknown(c)
 }
 
+// takeClientsLimit makes the time limit of the entry, or a longer one of its client, that of this client's calls.
+func (s *Server) takeClientsLimit(c *catalog.Client, files []*edit.File) {
+	u := s.upstream
+	if u == nil {
+		return
+	}
+	usual := float64(c.CallLimit().Usual.Milliseconds())
+	for _, file := range files {
+		if global := file.Root().Get(c.Limit.Global); c.Limit.Global != "" && global.Exists() {
+			usual = entry.Milliseconds(global, time.Second)
+		}
+	}
+	if u.TimeoutMs == 0 && usual > float64(ourCallLimit.Milliseconds()) {
+		u.TimeoutMs = usual
+	}
+	if u.TimeoutMs != 0 {
+		u.ClientTimeoutMs = map[string]float64{c.ID: u.TimeoutMs}
+		u.TimeoutMs = 0
+	}
+}
+
 // noteUnknown names what we may have missed, so that nothing is dropped in silence.
-func (s *Server) noteUnknown(c *client) {
-	for _, field := range unknownFields(c, s.entry) {
+func (s *Server) noteUnknown(c *catalog.Client) {
+	for _, field := range entry.UnknownFields(c, s.entry) {
 		unknown := fmt.Sprintf("ToolFunnel does not understand its field %q", field)
-		s.guards.unknown = append(s.guards.unknown, unknown)
-		if soundsLikeGuard(field) && !c.variables.isPasted {
-			s.guards.lost = append(s.guards.lost, unknown+", which may restrict it")
+		s.unknown = append(s.unknown, unknown)
+		if entry.SoundsLikeGuard(field) && c != catalog.Pasted {
+			s.restriction = unknown + ", which may restrict it"
 		} else {
 			s.note("%s, and has left it out.", unknown)
 		}
 	}
-	if c.unread {
-		unread := "ToolFunnel cannot read every way in which " + c.name + " may restrict it"
-		s.guards.unknown = append(s.guards.unknown, unread)
-		s.note("%s.", unread)
+	if c.Unread {
+		s.unknown = append(s.unknown, "ToolFunnel cannot read every way in which "+c.Name+" may restrict it")
 	}
-}
-
-// idFor keeps a name as clients spell it in their tools' names, so that hooks
-// still know it. Of a name like a registry's path it takes the last part.
-func idFor(name string) string {
-	const maxLength = 40 // leaves room for what a name clash adds
-	id := strings.Trim(plainName(path.Base(name)), "_-")
-	if id == "" { // a name in another script
-		id = fmt.Sprintf("server-%04x", crc32.ChecksumIEEE([]byte(name))&0xffff)
-	}
-	return id[:min(len(id), maxLength)]
-}
-
-// overlay lays the fields of top over those of base.
-func overlay(base, top gjson.Result) gjson.Result {
-	var fields, above map[string]json.RawMessage
-	if json.Unmarshal([]byte(base.Raw), &fields) != nil || json.Unmarshal([]byte(top.Raw), &above) != nil ||
-		fields == nil {
-		return top
-	}
-	for name, value := range above {
-		if inner := gjson.ParseBytes(value); inner.IsObject() {
-			above[name] = []byte(overlay(gjson.ParseBytes(fields[name]), inner).Raw)
-		}
-	}
-	maps.Copy(fields, above)
-	merged, _ := json.Marshal(fields) // all of it has been parsed
-	return gjson.ParseBytes(merged)
-}
-
-// sameServer compares what is launched or dialled, and not names or limits.
-func sameServer(a, b *home.Upstream) bool {
-	return a.Kind() == b.Kind() && a.Command == b.Command && slices.Equal(a.Args, b.Args) && maps.Equal(a.Env, b.Env) &&
-		a.Cwd == b.Cwd && a.URL == b.URL && maps.Equal(a.Headers, b.Headers) && a.Project == b.Project &&
-		slices.Equal(scopesOf(a), scopesOf(b))
-}
-
-func scopesOf(u *home.Upstream) []string {
-	if u.OAuth == nil {
-		return nil
-	}
-	return sorted(u.OAuth.Scopes)
 }

@@ -1,96 +1,127 @@
 package clients
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"maps"
+	"fmt"
 	"path/filepath"
 	"slices"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
 
 // repairable are the problems that Repair cures.
-var repairable = []problem.Code{ProgramGone, VariablesWithheld, LimitTooShort}
+var repairable = []problem.Code{ProgramGone, VariablesWithheld, LimitTooShort, Unnamed}
 
-// Repair points entries whose program is gone at this one, and gives them the variables and
-// the time that the upstreams have come to need. The app calls it at start, which also renews
-// the copy of the executable that entries name when the app's own place is not stable.
+// Repair points entries whose program is gone at this one, and gives ours its client's name and the variables
+// and time that the upstreams have come to need. The app calls it at start, which also renews the copy of the
+// executable that entries name when the app's own place is not stable.
 func (m *Manager) Repair(ctx context.Context, ids []string, options Options) ([]Result, error) {
 	chosen, err := m.choose(ids)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := m.snapshot()
+	operations, err := m.operations(options.DryRun)
 	if err != nil {
 		return nil, err
 	}
-	needsRepair := func(c *client) bool {
-		return slices.ContainsFunc(m.status(c, snapshot).Problems, func(p *problem.Error) bool {
+	snapshot := operations.Home.Snapshot()
+	book, _ := m.Ledger() // an edit would name its fault
+	ailing := slices.DeleteFunc(slices.Clone(chosen), func(c *catalog.Client) bool {
+		return !slices.ContainsFunc(m.status(c, snapshot, book).Problems, func(p *problem.Error) bool {
 			return slices.Contains(repairable, p.Code)
 		})
-	}
-	if exists(m.stablePath()) || slices.ContainsFunc(chosen, needsRepair) {
+	})
+	if paths.Exists(m.stablePath()) || len(ailing) > 0 {
 		if _, err := m.prepare(options); err != nil {
 			return nil, err
 		}
 	}
-	return forEach(chosen, func(c *client, result *Result) {
-		if !needsRepair(c) {
+	return forEach(chosen, func(c *catalog.Client, result *Result) {
+		if !slices.Contains(ailing, c) {
 			return
 		}
-		m.editEntries(ctx, c, options.DryRun, result, func(l launch) (launch, needs, bool) {
-			if l.gone() {
-				l.command = m.stablePath()
+		m.editLaunches(ctx, c, options.DryRun, result, func(l entry.Launch) (entry.Launch, *needs) {
+			if l.IsGone() {
+				l.Command = m.stablePath()
 			}
-			if !m.isOwnHome(l) {
-				return l, needs{}, true
+			if l, _ = m.naming(c)(l); !m.isOwnHome(l) {
+				return l, nil
 			}
-			return l, needsOf(snapshot, l), true
+			return l, new(needsOf(snapshot, l))
 		})
 	}), nil
 }
 
-// isOwnHome reports whether l starts a gateway on this home.
-func (m *Manager) isOwnHome(l launch) bool {
-	dir := l.flag(homeFlag)
-	return dir == "" || dir == m.Home || sameFile(dir, m.Home)
+// A launchChange returns a launch as it should be. With needs, our entry is also brought up to them.
+type launchChange func(entry.Launch) (entry.Launch, *needs)
+
+// naming has the entries that start this program say which client they are in.
+func (m *Manager) naming(c *catalog.Client) launchChange {
+	return func(l entry.Launch) (entry.Launch, *needs) {
+		if paths.Same(l.Command, m.stablePath()) || l.Command == m.stablePath() { // another may not know the flag
+			l = l.With(entry.ClientFlag, clientOf(c, l))
+		}
+		return l, nil
+	}
 }
 
-// editEntries rewrites each entry of ours in c for which change says so.
-func (m *Manager) editEntries(
-	ctx context.Context, c *client, dryRun bool, result *Result, change func(launch) (launch, needs, bool),
+// editLaunches applies change to our entry in c, and to the prefix of each of its wrapped servers.
+func (m *Manager) editLaunches(
+	ctx context.Context, c *catalog.Client, dryRun bool, result *Result, change launchChange,
 ) {
-	for _, path := range m.entryFiles(c) {
-		if !holdsEntry(c, path) {
+	owners := slices.Compact([]*catalog.Client{c, m.holderOf(c)})
+	for _, owner := range owners {
+		apply := func(file *edit.File) error { return m.changeLaunches(owner, file, change) }
+		files, _ := m.readFiles(owner)
+		for _, file := range files {
+			// Most files need nothing, and so no lock.
+			if before := file.File; apply(file) != nil || file.File != before {
+				m.rewrite(ctx, owner, file.Path, dryRun, result, apply)
+			}
+		}
+	}
+}
+
+func (m *Manager) changeLaunches(c *catalog.Client, file *edit.File, change launchChange) error {
+	for _, e := range entry.Servers(file.File) {
+		old, _, isWrapped := entry.Wrapper(e.Value)
+		if !isWrapped {
 			continue
 		}
-		m.rewrite(ctx, c, path, dryRun, result, func(file *config) error {
-			old, ours := ourLaunch(file.File)
-			l, n, changes := change(old)
-			if !ours || !changes {
-				return nil
+		if l, _ := change(old); !l.Equal(old) {
+			if err := m.putPrefix(c, file, e, l); err != nil {
+				return fmt.Errorf("%s: %q: %w", file.Path, e.Name, err)
 			}
-			d, err := m.draftFor(c, file.File, l, n)
-			if err != nil {
-				return err
-			}
-			file.record.Args = l.args
-			return file.put(entryName, d.doc.JSON())
-		})
+		}
 	}
+	old, ours := entry.OurLaunch(file.File)
+	if !ours {
+		return nil
+	}
+	l, n := change(old)
+	if l.Equal(old) && n == nil {
+		return nil
+	}
+	d, err := m.draftFor(c, file.File, l, *cmp.Or(n, &needs{}))
+	if err != nil {
+		return err
+	}
+	return putOurEntry(c, file, d, l)
 }
 
 // RenameProfile has the entries that name a profile follow it. It returns the clients that changed or failed.
 func (m *Manager) RenameProfile(ctx context.Context, from, to string) ([]Result, error) {
-	return m.renameFlag(ctx, profileFlag, from, to, func(*record) {})
+	return m.renameFlag(ctx, entry.ProfileFlag, from, to, func(*edit.Record) {})
 }
 
 // RenameUpstream has the entries that wrap an upstream follow it, and the record of a server that was moved to it.
 func (m *Manager) RenameUpstream(ctx context.Context, from, to string) ([]Result, error) {
-	return m.renameFlag(ctx, wrapFlag, from, to, func(r *record) {
-		r.MovedTo = maps.Clone(r.MovedTo)
+	return m.renameFlag(ctx, entry.WrapFlag, from, to, func(r *edit.Record) {
 		for name, id := range r.MovedTo {
 			if id == from {
 				r.MovedTo[name] = to
@@ -108,34 +139,35 @@ func (m *Manager) FollowHome(ctx context.Context, earlier string) ([]Result, err
 	if err := m.settleExecutable(); err != nil {
 		return nil, err
 	}
-	return m.changeEntries(ctx, func(l launch) (launch, needs, bool) {
-		if isEarlier(l.command) {
-			l.command = m.stablePath()
+	return m.changeAll(ctx, func(l entry.Launch) (entry.Launch, *needs) {
+		if !isEarlier(l.Flag(entry.HomeFlag)) {
+			return l, nil
 		}
-		return l.with(homeFlag, m.Home), needs{}, isEarlier(l.flag(homeFlag))
+		if isEarlier(l.Command) {
+			l.Command = m.stablePath()
+		}
+		return l.With(entry.HomeFlag, m.Home), nil
 	}), nil
 }
 
-func (m *Manager) renameFlag(ctx context.Context, flag, from, to string, follow func(*record)) ([]Result, error) {
-	results := m.changeEntries(ctx, func(l launch) (launch, needs, bool) {
-		return l.with(flag, to), needs{}, m.isOwnHome(l) && l.flag(flag) == from
-	})
-	book, err := m.lockLedger(ctx)
-	if err != nil {
-		return results, err
-	}
-	defer book.close()
-	for path, r := range book.records {
-		if l := (launch{args: r.Args}); l.flag(flag) == from {
-			r.Args = l.with(flag, to).args
+func (m *Manager) renameFlag(ctx context.Context, flag, from, to string, follow func(*edit.Record)) ([]Result, error) {
+	rename := func(l entry.Launch) (entry.Launch, *needs) {
+		if m.isOwnHome(l) && l.Flag(flag) == from {
+			l = l.With(flag, to)
 		}
-		follow(&r)
-		err = errors.Join(err, book.save(path, r))
+		return l, nil
 	}
-	return results, err
+	results := m.changeAll(ctx, rename)
+	return results, m.UpdateRecords(ctx, func(r *edit.Record) {
+		l, _ := rename(entry.Launch{Args: r.Args})
+		r.Args = l.Args
+		follow(r)
+	})
 }
 
-func (m *Manager) changeEntries(ctx context.Context, change func(launch) (launch, needs, bool)) []Result {
-	results := forEach(catalog, func(c *client, result *Result) { m.editEntries(ctx, c, false, result, change) })
+func (m *Manager) changeAll(ctx context.Context, change launchChange) []Result {
+	results := forEach(catalog.All, func(c *catalog.Client, result *Result) {
+		m.editLaunches(ctx, c, false, result, change)
+	})
 	return slices.DeleteFunc(results, func(r Result) bool { return len(r.Changes) == 0 && r.Error == "" })
 }

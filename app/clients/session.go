@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
+	"toolfunnel/app/clients/catalog"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -19,19 +20,19 @@ const busVariable = "DBUS_SESSION_BUS_ADDRESS"
 // Many clients withhold those variables, and have no way to be asked for them. So they are also kept in the home.
 func sessionFile(homeDir string) string { return filepath.Join(homeDir, "clients", "session.json") }
 
-func (m *Manager) rememberSession() error {
-	if m.OS != "linux" || m.getenv(busVariable) == "" {
+func rememberSession(homeDir string, m catalog.Machine) error {
+	if m.OS != "linux" || m.Getenv(busVariable) == "" {
 		return nil
 	}
 	values := map[string]string{}
 	for _, name := range sessionVariables {
-		values[name] = m.getenv(name)
+		values[name] = m.Getenv(name)
 	}
 	data := append(rawjson.Marshal(values), '\n')
-	if old, _ := os.ReadFile(sessionFile(m.Home)); bytes.Equal(old, data) {
+	if old, _ := os.ReadFile(sessionFile(homeDir)); bytes.Equal(old, data) {
 		return nil
 	}
-	return jsonfile.WriteAtomic(sessionFile(m.Home), data)
+	return jsonfile.WriteAtomic(sessionFile(homeDir), data)
 }
 
 // JoinSession gives a process that was started without a session bus the desktop
@@ -43,13 +44,13 @@ func JoinSession(homeDir string) {
 	}
 	if os.Getenv(busVariable) != "" {
 		if os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "" {
-			_ = (&Manager{Home: homeDir, OS: runtime.GOOS, Environ: os.Environ()}).rememberSession() // the old one may do
+			_ = rememberSession(homeDir, thisMachine("")) // the old one may do
 		}
 		return
 	}
 	saved := rawjson.Members(data)
 	address, _, _ := strings.Cut(saved.Text(busVariable), ",")
-	if socket, onDisk := strings.CutPrefix(address, "unix:path="); onDisk && !exists(socket) {
+	if socket, onDisk := strings.CutPrefix(address, "unix:path="); onDisk && !paths.Exists(socket) {
 		return // that session has ended
 	}
 	for _, name := range sessionVariables {

@@ -5,9 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
 
@@ -18,8 +23,8 @@ type State string
 const (
 	NotInstalled State = "not installed"
 	Found        State = "found"
-	Connected    State = "connected"
-	NeedsRepair  State = "needs repair" // our entry names a program that is gone
+	Connected    State = "connected"    // it has our entry
+	NeedsRepair  State = "needs repair" // our entry, or a wrapped server's, names a program that is gone
 )
 
 // The codes of a client's problems.
@@ -34,8 +39,9 @@ const (
 	VariablesWithheld problem.Code = "variables-withheld" // repair
 	VariablesBlocked  problem.Code = "variables-blocked"  // the client has no way to hand them on
 	LimitTooShort     problem.Code = "limit-too-short"    // repair
+	Unnamed           problem.Code = "unnamed"            // an entry does not name its client; repair
 	Unasked           problem.Code = "unasked"            // neither the client nor the gate asks before writes
-	Busy              problem.Code = "busy"               // another process is editing clients
+	SettingBypassed   problem.Code = "setting-bypassed"   // one of the client's settings no longer holds for a server
 )
 
 // Status describes one client.
@@ -46,8 +52,10 @@ type Status struct {
 	Confirmed bool     `json:"confirmed"` // the real client has been seen to start ToolFunnel
 	Files     []string `json:"files"`
 	Servers   int      `json:"servers"` // its own, which Import would look at
-	Profile   string   `json:"profile,omitempty"`
-	Wrap      string   `json:"wrap,omitempty"`
+	// Placements are all its servers: those, the funnelled ones, and its projects' and plugins'.
+	Placements []Placement `json:"placements,omitempty"`
+	Profile    string      `json:"profile,omitempty"` // also that of an entry which has gone
+	Wrap       string      `json:"wrap,omitempty"`
 
 	Surface string `json:"surface,omitempty"`
 	// BetterSurface is set if another surface suits the client, and nobody has chosen this one.
@@ -55,9 +63,26 @@ type Status struct {
 	// Approved says that the client does not ask about the gateway's tools, and Approvable that Connect could see to that.
 	Approved   bool `json:"approved"`
 	Approvable bool `json:"approvable"`
+	// WideRules are the rules that a move made of its guards for every client. Narrow makes them its own.
+	WideRules []string `json:"wideRules,omitempty"`
 
 	Problems []*problem.Error `json:"problems,omitempty"`
 	Problem  string           `json:"problem,omitempty"` // all of them, in a line
+}
+
+// IsSetUp reports whether the client has anything of ours.
+func (s Status) IsSetUp() bool {
+	return s.State != NotInstalled && s.State != Found || s.Count(InPlace) > 0
+}
+
+// Count is the number of its servers in a place.
+func (s Status) Count(place Place) (count int) {
+	for _, p := range s.Placements {
+		if p.Place == place {
+			count++
+		}
+	}
+	return count
 }
 
 func (s *Status) add(p *problem.Error) {
@@ -69,16 +94,11 @@ func (s *Status) add(p *problem.Error) {
 
 // List describes every known client, those that are installed first. It changes no client.
 func (m *Manager) List() []Status {
-	snapshot, _ := m.snapshot() // without it, less is checked
-	book, err := m.readLedger()
+	snapshot, _ := m.snapshot() // without either, less is checked
+	book, _ := m.Ledger()
 	var installed, others []Status
-	for _, c := range catalog {
-		s := m.status(c, snapshot)
-		if s.State == Found && s.Problem == "" && err == nil && len(book.filesOf(c)) > 0 {
-			s.add(problem.New(EntryGone, "our entry has gone").
-				WithCure("quit the client and connect again, or disconnect to get any moved servers back"))
-		}
-		if s.State == NotInstalled {
+	for _, c := range catalog.All {
+		if s := m.status(c, snapshot, book); s.State == NotInstalled {
 			others = append(others, s)
 		} else {
 			installed = append(installed, s)
@@ -87,89 +107,170 @@ func (m *Manager) List() []Status {
 	return append(installed, others...)
 }
 
-func (m *Manager) status(c *client, snapshot *home.Snapshot) Status {
-	files, installed := m.userFiles(c)
-	s := Status{ID: c.id, Name: c.name, State: NotInstalled, Confirmed: c.confirmed, Files: append([]string{}, files...)}
+func (m *Manager) status(c *catalog.Client, snapshot *home.Snapshot, book edit.Ledger) Status {
+	userFiles, installed := m.UserFiles(c)
+	s := Status{ID: c.ID, Name: c.Name, State: NotInstalled, Confirmed: c.Confirmed, Files: append([]string{}, userFiles...)}
+	if snapshot != nil {
+		s.WideRules = wideRules(c, snapshot)
+	}
 	if !installed {
 		return s
 	}
 	s.State = Found
-	var lacking []string
-	for _, path := range m.serverFiles(c) {
-		file, err := readConfig(c, path)
-		if err != nil {
-			s.add(problem.New(FileBroken, "%w", err))
-			continue
-		}
-		s.Servers += len(serverEntries(file.File))
-		if l, ours := ourLaunch(file.File); ours {
-			m.checkEntry(&s, c, file, l, snapshot)
-		} else if slices.Contains(files, path) {
-			lacking = append(lacking, path)
-		}
+	files, faults := m.readFiles(c)
+	for _, fault := range faults {
+		s.add(problem.New(FileBroken, "%w", fault))
 	}
-	if s.State == Connected && len(lacking) > 0 && !c.merges {
-		s.add(problem.New(PartlyConnected, "not yet in %s", strings.Join(lacking, ", ")).WithCure("connect again"))
+	m.checkEntries(&s, c, files, snapshot)
+	if last := lastLaunch(book, c); s.State == Found && s.Problem == "" && last.Args != nil {
+		s.Profile = last.Flag(entry.ProfileFlag)
+		s.add(problem.New(EntryGone, "our entry has gone").
+			WithCure("quit the client and connect again, or disconnect to get any moved servers back"))
+	}
+	s.Placements = append(m.placements(c, files, book), m.foreignPlacements(c, files)...)
+	m.checkServers(&s, c, files)
+	if snapshot != nil {
+		m.checkFunnelled(&s, c, files, movedServers(c, files, book), snapshot)
 	}
 	return s
 }
 
-func (m *Manager) checkEntry(s *Status, c *client, file *config, l launch, snapshot *home.Snapshot) {
+// checkEntries looks at our entry in each file that should have it.
+func (m *Manager) checkEntries(s *Status, c *catalog.Client, files []*edit.File, snapshot *home.Snapshot) {
+	lacking := slices.Clone(s.Files)
+	holder := m.holderOf(c)
+	if holder != c {
+		files, _ = m.readFiles(holder)
+		lacking = nil
+	}
+	for _, file := range files {
+		if l, ours := entry.OurLaunch(file.File); ours {
+			s.Files = appendNew(s.Files, file.Path)
+			m.checkEntry(s, holder, file, l, snapshot)
+			lacking = slices.DeleteFunc(lacking, func(path string) bool { return path == file.Path })
+		}
+	}
+	isBroken := slices.ContainsFunc(s.Problems, func(p *problem.Error) bool { return p.Code == FileBroken })
+	if s.State == Connected && len(lacking) > 0 && !c.Merges && !isBroken {
+		s.add(problem.New(PartlyConnected, "not yet in %s", strings.Join(lacking, ", ")).WithCure("connect again"))
+	}
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// checkLaunch looks at how the client starts us, for our entry or for a wrapped server.
+func (m *Manager) checkLaunch(s *Status, c *catalog.Client, l entry.Launch) {
+	switch {
+	case l.IsGone():
+		s.State = NeedsRepair
+		s.add(problem.New(ProgramGone, "%s is gone", l.Command).WithAction(problem.RepairClients))
+	case !m.isOwnHome(l):
+		s.add(problem.New(OtherHome, "uses the config home %s", l.Flag(entry.HomeFlag)))
+	case l.Flag(entry.ClientFlag) != clientOf(c, l) && paths.Same(l.Command, m.stablePath()):
+		s.add(problem.New(Unnamed, "an entry does not tell the gateway that its client is %s", s.Name).
+			WithAction(problem.RepairClients))
+	}
+}
+
+func (m *Manager) checkEntry(s *Status, c *catalog.Client, file *edit.File, l entry.Launch, snapshot *home.Snapshot) {
 	if s.State == Found {
 		s.State = Connected
 	}
-	s.Profile = cmp.Or(s.Profile, l.flag(profileFlag))
-	s.Wrap = cmp.Or(s.Wrap, l.flag(wrapFlag))
-	s.Approved = m.isApproved(c, file.Get(entryName))
-	switch {
-	case l.gone():
-		s.State = NeedsRepair
-		s.add(problem.New(ProgramGone, "%s is gone", l.command).WithCure(runRepair))
-	case m.isOff(c, file):
-		s.add(problem.New(SwitchedOff, "ToolFunnel is switched off in %s", c.name).WithCure("switch it on there"))
-	case !m.isOwnHome(l):
-		s.add(problem.New(OtherHome, "uses the config home %s", l.flag(homeFlag)))
+	s.Profile = cmp.Or(s.Profile, l.Flag(entry.ProfileFlag))
+	s.Wrap = cmp.Or(s.Wrap, l.Flag(entry.WrapFlag))
+	s.Approved = m.isApproved(c, file.Get(entry.OurName))
+	if m.isOff(c, file) {
+		s.add(problem.New(SwitchedOff, "ToolFunnel is switched off in %s", c.Name).WithCure("switch it on there"))
 	}
+	m.checkLaunch(s, c, l)
 	if snapshot == nil || !m.isOwnHome(l) {
 		return
 	}
-	profile, err := snapshot.Settings.Profile(l.flag(profileFlag))
+	profile, err := snapshot.Settings.Profile(l.Flag(entry.ProfileFlag))
 	if err != nil {
 		s.add(problem.New(UnknownProfile, "%w", err))
 	}
-	s.Surface = l.surface(snapshot.Settings)
-	isChosen := l.flag(surfaceFlag) != "" || profile.Surface != "" || l.flag(wrapFlag) != ""
-	if best := quirks.ByID(c.id).Surface; best != s.Surface && !isChosen {
+	s.Surface = surfaceOf(l, snapshot.Settings)
+	isChosen := l.Flag(entry.SurfaceFlag) != "" || profile.Surface != "" || l.Flag(entry.WrapFlag) != ""
+	if best := quirks.ByID(s.ID).Surface; best != s.Surface && !isChosen {
 		s.BetterSurface = best
 	}
+	isFunnelling := len(reachable(snapshot, l)) > 0
 	s.Approvable = !s.Approved && m.whyNotApprove(c, snapshot, l, nil) == nil
-	if gap := unasked(c, snapshot, l, nil); s.Approved && gap != nil && len(reachable(snapshot, l)) > 0 {
-		s.add(problem.New(Unasked, "%s does not ask about the gateway's tools, and %s", c.name, gap.Message).
-			WithCure("%s, or connect with --approve=false", gap.Cure))
+	if s.Approved && isFunnelling {
+		if gap := m.unasked(c, snapshot, l, nil); gap != nil {
+			s.add(problem.New(Unasked, "%s does not ask about the gateway's tools, and %s", c.Name, gap.Message).
+				WithCure("have it ask again").WithAction(gap.Action.Kind, gap.Action.Args...))
+		}
 	}
 	m.checkNeeds(s, c, file.File, needsOf(snapshot, l))
 }
 
-const runRepair = "run `toolfunnel clients repair`"
-
-func (m *Manager) checkNeeds(s *Status, c *client, file *serverlist.File, n needs) {
-	entry := file.Get(entryName)
-	passable := m.variablesToPass(c, entry, n)
+func (m *Manager) checkNeeds(s *Status, c *catalog.Client, file *serverlist.File, n needs) {
+	const withheld = "%s does not hand on %s, which upstreams need"
+	ours := file.Get(entry.OurName)
+	passable := m.variablesToPass(c, ours, n)
 	if len(passable) > 0 {
-		s.add(problem.New(VariablesWithheld, "%s does not hand on %s, which upstreams need", c.name,
-			strings.Join(passable, ", ")).
-			WithCure(runRepair))
+		s.add(problem.New(VariablesWithheld, withheld, c.Name, strings.Join(passable, ", ")).WithAction(problem.RepairClients))
 	}
 	blocked := slices.DeleteFunc(slices.Clone(n.required), func(name string) bool {
-		return passes(c, entry, name) || slices.Contains(passable, name)
+		return passes(c, ours, name) || slices.Contains(passable, name)
 	})
 	if len(blocked) > 0 {
-		s.add(problem.New(VariablesBlocked, "%s does not hand on %s, which upstreams need", c.name,
-			strings.Join(blocked, ", ")).
+		s.add(problem.New(VariablesBlocked, withheld, c.Name, strings.Join(blocked, ", ")).
 			WithCure("store the value with `toolfunnel secrets set`, and write ${secret:NAME}"))
 	}
 	if limit := limitIn(c, file); n.call > max(limit, ourCallLimit) && limitFor(c, file, n) > 0 {
-		s.add(problem.New(LimitTooShort, "%s gives up on a call before the %v that one may take", c.name, n.call).
-			WithCure(runRepair))
+		s.add(problem.New(LimitTooShort, "%s gives up on a call before the %v that one may take", c.Name, n.call).
+			WithAction(problem.RepairClients))
+	}
+}
+
+// checkServers counts the client's own servers, and looks at those that are wrapped.
+func (m *Manager) checkServers(s *Status, c *catalog.Client, files []*edit.File) {
+	for _, file := range files {
+		for _, e := range entry.Servers(file.File) {
+			if e.Project == "" {
+				s.Servers++
+			}
+			if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped {
+				m.checkLaunch(s, c, l)
+			}
+		}
+	}
+	for _, p := range s.Placements {
+		if p.Place == InPlace && p.Reason != "" {
+			s.add(problem.New(SettingBypassed, "%s is wrapped, but %s", p.Name, p.Reason).
+				WithAction(problem.UnwrapServers, c.ID, "--only", p.Name))
+		}
+	}
+}
+
+// checkFunnelled looks for settings of the client that name a funnelled server, and that no rule of ours stands for.
+func (m *Manager) checkFunnelled(
+	s *Status, c *catalog.Client, files []*edit.File, moved []movedServer, snapshot *home.Snapshot,
+) {
+	reader := m.guardsReader(c, files...)
+	for _, server := range moved {
+		now := reader.Read(server.Server)
+		specs := now.Specs(server.id)
+		reasons := now.Stays
+		if now.Off {
+			reasons = append(reasons, "it is switched off there")
+		}
+		for _, spec := range specs {
+			if !ops.HasHook(snapshot, spec) {
+				reasons = append(reasons, "its tools are denied, asked about or hooked there in a way that no rule here has")
+			}
+		}
+		if len(reasons) > 0 {
+			s.add(problem.New(SettingBypassed, "%s is funnelled, so a setting of %s does nothing: %s", server.Name, c.Name,
+				reasons[0]).WithAction(problem.WrapServers, c.ID, "--only", server.Name))
+		}
 	}
 }

@@ -11,7 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/gateway/home"
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
 )
 
 // parallelTrials is how many servers are started at once to see that they answer.
@@ -42,39 +44,23 @@ type Progress struct {
 // A trial starts a server through the gateway, in the environment that its client would give.
 type trial struct {
 	server  *Server
-	client  *client
+	client  *catalog.Client
 	environ []string
-}
-
-func (d *departure) trials() (trials []*trial) {
-	environ := d.environment()
-	for _, s := range d.leaving() {
-		trials = append(trials, &trial{server: s, client: d.client, environ: environ})
-	}
-	return trials
 }
 
 // environment is that in which the client will start the gateway.
 func (r *registration) environment() []string {
-	var entry gjson.Result
-	if file, err := readConfig(r.client, r.entryFiles(r.client)[0]); err == nil {
+	var ours gjson.Result
+	if file, err := edit.Read(r.holder, r.entryFiles(r.holder)[0]); err == nil {
 		if d, _, err := r.draft(file.File); err == nil { // else nothing will be taken out anyway
-			entry = d.value()
+			ours = d.value()
 		}
 	}
-	environ := slices.DeleteFunc(slices.Clone(r.Environ), func(pair string) bool {
+	inherited := slices.DeleteFunc(slices.Clone(r.Environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return !r.client.environment.passes(name) && !slices.Contains(texts(entry.Get(passByList)), name)
+		return !r.client.Environment.Passes(name) && !slices.Contains(entry.Texts(ours.Get(catalog.PassByList)), name)
 	})
-	t := translator{Manager: r.Manager, dialect: r.client.variables}
-	for name, value := range t.translateMap("env", first(entry, envKeys...)) {
-		environ = append(environ, name+"="+home.ReplaceVariables(value, func(variable string) (string, bool) {
-			reference, isEnv := strings.CutPrefix(variable, "env:")
-			name, fallback, _ := strings.Cut(reference, ":-")
-			return cmp.Or(r.getenv(name), fallback), isEnv
-		}))
-	}
-	return environ
+	return append(inherited, entry.Environ(r.Machine, r.client, ours)...)
 }
 
 // tryAll runs the trials of all clients side by side. Those of one upstream take
@@ -91,7 +77,7 @@ func (mv *mover) tryAll(ctx context.Context, trials []*trial) {
 			defer reporting.Unlock()
 			if mv.options.Progress != nil {
 				mv.options.Progress(Progress{
-					Client: t.client.id, ClientName: t.client.name, Name: t.server.Name, Stage: stage, Skip: skip,
+					Client: t.client.ID, ClientName: t.client.Name, Name: t.server.Name, Stage: stage, Skip: skip,
 				})
 			}
 		}
@@ -125,7 +111,7 @@ func enter(ctx context.Context, queue chan struct{}) (leave func()) {
 
 // run has the program that clients launch start the upstream.
 func (m *Manager) run(ctx context.Context, t *trial) Stage {
-	cmd := exec.CommandContext(ctx, m.stablePath(), "upstreams", "test", homeFlag, m.Home, "--", t.server.ID)
+	cmd := exec.CommandContext(ctx, m.stablePath(), "upstreams", "test", entry.HomeFlag, m.Home, "--", t.server.ID)
 	cmd.Env = append([]string{}, t.environ...) // nil would mean ours
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
@@ -140,6 +126,6 @@ func (m *Manager) run(ctx context.Context, t *trial) Stage {
 	}
 	_, why, _ := strings.Cut(complaint.String(), "toolfunnel: ")
 	t.server.Stays = fmt.Sprintf("it did not answer through the gateway, in the environment that %s gives: %s",
-		t.client.name, cmp.Or(strings.TrimSpace(why), err.Error()))
+		t.client.Name, cmp.Or(strings.TrimSpace(why), err.Error()))
 	return TrialFailed
 }

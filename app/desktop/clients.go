@@ -158,7 +158,7 @@ func (c Clients) change(
 	case "repair":
 		report.Clients, err = c.manager.Repair(ctx, change.IDs, options)
 	case "import", "move":
-		report, err = c.manager.Import(ctx, c.ops, change.IDs, clients.ImportOptions{
+		report, err = c.manager.Import(ctx, change.IDs, clients.ImportOptions{
 			DryRun: dryRun, Move: change.Action == "move",
 			Only: change.Only, NoAsk: change.NoAsk, Anyway: change.Anyway, Approve: change.Approve,
 			Progress: func(p clients.Progress) {

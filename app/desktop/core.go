@@ -95,6 +95,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	if err != nil {
 		return nil, err
 	}
+	c.manager.Via = ops.ViaUI
 	ctx, cancel := context.WithCancel(ctx)
 	c.ctx = ctx
 	c.home = h

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
@@ -31,7 +32,7 @@ func Clients(snapshot *home.Snapshot, statuses []clients.Status) (report health.
 		if ops.ReachesNothing(snapshot.Settings.Profiles[s.Profile]) {
 			report.Add(health.Warning, "client", s.ID,
 				problem.New(NoProfile, "it gets no tools, since its profile %q names none", s.Profile))
-		} else if s.State == clients.Connected && len(s.Problems) == 0 {
+		} else if s.IsSetUp() && len(s.Problems) == 0 {
 			report.Add(health.OK, "client", s.ID, nil)
 		}
 	}
@@ -52,12 +53,30 @@ func SurfaceCosts(h *home.Home, s clients.Status) map[string]int {
 	return local.SurfaceCosts(quirks.ByID(s.ID))
 }
 
-// Offers says what would make each connected client cheaper or quieter. None is a fault.
+// Offers says what would make each client that is set up safer, cheaper or quieter, and which of its servers
+// are not gated. None is a fault.
 func Offers(h *home.Home, statuses []clients.Status) (report health.Report) {
 	for _, s := range statuses {
 		offer := func(format string, args ...any) {
 			report = append(report,
 				health.Finding{Level: health.OK, Kind: "client", Subject: s.ID, Detail: fmt.Sprintf(format, args...)})
+		}
+		var wrappable []string
+		for _, p := range s.Placements {
+			switch {
+			case p.Place != clients.NotGated || !s.IsSetUp():
+			case p.CanWrap:
+				wrappable = append(wrappable, p.Label())
+			default:
+				offer("%s is not gated, since %s", p.Label(), p.Reason)
+			}
+		}
+		if len(wrappable) > 0 {
+			offer("not gated yet: %s. To change that: `toolfunnel clients wrap %s`", strings.Join(wrappable, ", "), s.ID)
+		}
+		if len(s.WideRules) > 0 {
+			offer("rules that were made of its guards hold in every client (%s). To make them its own: "+
+				"`toolfunnel clients narrow %s`", strings.Join(s.WideRules, ", "), s.ID)
 		}
 		if s.BetterSurface != "" {
 			costs := SurfaceCosts(h, s)

@@ -16,6 +16,7 @@ func (u *Upstream) splitLaunch() (launch, settings Upstream) {
 	move(&settings.Description, &launch.Description)
 	move(&settings.Enabled, &launch.Enabled)
 	move(&settings.TimeoutMs, &launch.TimeoutMs)
+	move(&settings.ClientTimeoutMs, &launch.ClientTimeoutMs)
 	move(&settings.RequestTimeoutMs, &launch.RequestTimeoutMs)
 	move(&settings.StartTimeoutMs, &launch.StartTimeoutMs)
 	move(&settings.IdleStopSeconds, &launch.IdleStopSeconds)

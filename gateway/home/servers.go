@@ -48,6 +48,8 @@ type Upstream struct {
 	TimeoutMs        float64 `json:"timeoutMs,omitzero"`        // of a call; 120 s by default
 	RequestTimeoutMs float64 `json:"requestTimeoutMs,omitzero"` // of any other request; 10 s
 	StartTimeoutMs   float64 `json:"startTimeoutMs,omitzero"`   // until the handshake is done; 300 s, or 45 s for a remote
+	// ClientTimeoutMs has the limit of a call in each client that the server was moved out of. TimeoutMs beats it.
+	ClientTimeoutMs map[string]float64 `json:"clientTimeoutMs,omitempty"`
 	// IdleStopSeconds beats the setting of the same name. Zero means never.
 	IdleStopSeconds *float64 `json:"idleStopSeconds,omitzero"`
 	// Eager starts a wrapped server with its client, and not at its first call.
@@ -77,6 +79,11 @@ type Upstream struct {
 	SecretRevisions string `json:"-"`
 	// Fetched is, in an expanded entry, the values that ${secret:}, ${file:} and ${cmd:} gave.
 	Fetched []string `json:"-"`
+}
+
+// CallTimeoutMs is the limit that is set for a client's calls, or 0.
+func (u *Upstream) CallTimeoutMs(clientID string) float64 {
+	return cmp.Or(u.TimeoutMs, u.ClientTimeoutMs[clientID])
 }
 
 // Values are environment variables or headers. People write a port as a number, so any scalar is taken.

@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
+	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/shell"
 )
 
 // HookImport is what a Claude Code settings file has for this home.
@@ -41,7 +38,7 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 			plan.Known = append(plan.Known, all[at])
 			continue
 		}
-		spec.ID = FreeName(hooks.IDPrefix(spec.Event)+"/"+commandName(spec), func(id string) bool {
+		spec.ID = FreeName(hooks.IDPrefix(spec.Event)+"/"+spec.ShortName(), func(id string) bool {
 			return slices.ContainsFunc(all, func(other hooks.Spec) bool { return other.ID == id })
 		})
 		all = append(all, spec)
@@ -50,11 +47,25 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 	return plan, err
 }
 
-// isSameImport reports whether a hook of the home is what spec would become. One command
-// in two projects is two hooks, as is one pattern that is both denied and asked about.
+// isSameImport reports whether a hook of the home already does what spec would, perhaps more widely. One
+// command in two projects is two hooks, as is one pattern that is both denied and asked about.
 func isSameImport(known, spec hooks.Spec) bool {
+	if known.Client == "" {
+		spec.Client = ""
+	}
+	if known.Project == "" {
+		spec.Project = ""
+	}
+	if known.If == "" {
+		spec.If = ""
+	}
 	isAlike := known.DerivedID() == spec.DerivedID() && known.Decision == spec.Decision
 	return (known.ID == spec.ID || isAlike) && known.Cwd == spec.Cwd
+}
+
+// HasHook reports whether the home has a hook, switched on or not, that does what spec would.
+func HasHook(snapshot *home.Snapshot, spec hooks.Spec) bool {
+	return slices.ContainsFunc(snapshot.Hooks.Hooks, func(known *hooks.Hook) bool { return isSameImport(known.Spec, spec) })
 }
 
 // FreeName is name, or else the first of name-2, name-3 and so on that is not taken.
@@ -64,18 +75,4 @@ func FreeName(name string, isTaken func(string) bool) string {
 		free = fmt.Sprintf("%s-%d", name, n)
 	}
 	return free
-}
-
-// commandName is the stem of the script that a hook runs, or else of its program.
-func commandName(spec hooks.Spec) string {
-	words := append(shell.Literal(spec.Command), spec.Args...)
-	script := regexp.MustCompile(`([\w-]{1,40})\.(py|[cm]?js|ts|sh|bash|rb|pl|ps1)\b`)
-	if found := script.FindStringSubmatch(strings.Join(words, " ")); found != nil {
-		return found[1]
-	}
-	program, _, _ := strings.Cut(strings.TrimSpace(spec.Command), " ")
-	if name := regexp.MustCompile(`[\w-]{1,40}`).FindString(path.Base(program)); name != "" {
-		return name
-	}
-	return "imported"
 }

@@ -219,7 +219,7 @@ func (m *Member) send(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	call.Timeout = timeLimit(m.Config(), m.Config().RequestTimeoutMs, defaultRequestTimeout)
 	if mcp.TakesInput(call.Method) || call.Method == "tasks/result" {
 		setting = "timeoutMs"
-		call.Timeout = timeLimit(m.Config(), m.Config().TimeoutMs, defaultCallTimeout)
+		call.Timeout = timeLimit(m.Config(), m.Config().CallTimeoutMs(m.pool.options.ClientID), defaultCallTimeout)
 	}
 	result, err := p.conn.Call(ctx, call)
 	signal(p.uses)

@@ -28,6 +28,7 @@ type Events interface {
 // Options describe the client of a pool.
 type Options struct {
 	Client     mcp.Client
+	ClientID   string // as `toolfunnel clients` knows it, if it does
 	ProjectDir string
 	Shared     bool        // as in upstream.Config
 	Events     Events      // may be nil

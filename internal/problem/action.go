@@ -31,6 +31,8 @@ const (
 	DisableHook    ActionKind = "hooks disable"            // id
 	SetProfile     ActionKind = "profiles set"             // name
 	RepairClients  ActionKind = "clients repair"
+	WrapServers    ActionKind = "clients wrap"   // client, then --only NAME
+	UnwrapServers  ActionKind = "clients unwrap" // client, then --only NAME
 )
 
 // Action is a cure that each face words for itself: the command line as a command, the window as a button.

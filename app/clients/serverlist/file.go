@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type Layout struct {
 	List   bool   // a list of entries that each have a name, not a map from names
 	// Group is a key within Key under which a newer form of a JSON file keeps its servers.
 	Group string
+	// Projects is a top-level key that maps folders to settings of their own, with servers under Key.
+	Projects string
 }
 
 // Syntax is a file format: JSON, TOML or YAML. Its edits return attempts, best
@@ -31,12 +34,28 @@ type Syntax interface {
 	remove(f *File, name string) [][]byte
 	// restore adds a server as it once was written, with its comments.
 	restore(f *File, name string, text []byte) [][]byte
+	locate(f *File, path []any) (found location, exists bool)
+}
+
+// SyntaxOf goes by a file's name.
+func SyntaxOf(path string) Syntax {
+	switch filepath.Ext(path) {
+	case ".toml":
+		return TOML
+	case ".yaml", ".yml":
+		return YAML
+	}
+	return JSON
 }
 
 // Entry is one server, as JSON whatever the file's syntax.
 type Entry struct {
 	Name  string
 	Value gjson.Result
+	// Project is the folder for which alone the file has this server, if there is one.
+	Project string
+
+	path []any
 }
 
 // File is one state of a file. Edits return a new one.
@@ -91,19 +110,44 @@ func (f *File) Entries() []Entry {
 		name := key.Str
 		if name == f.layout.Group && f.Grouped() {
 			for key, value := range value.ForEach {
-				entries = append(entries, Entry{key.Str, value})
+				entries = append(entries, Entry{Name: key.Str, Value: value, path: []any{f.layout.Key, name, key.Str}})
 			}
 			continue
 		}
+		path := []any{f.layout.Key, name}
 		if f.layout.List {
+			path[1] = len(entries)
 			name = value.Get("name").String()
 			if name == "" {
 				name = fmt.Sprintf("#%d", len(entries)+1)
 			}
 		}
-		entries = append(entries, Entry{name, value})
+		entries = append(entries, Entry{Name: name, Value: value, path: path})
 	}
 	return entries
+}
+
+// AllEntries returns Entries, and then the servers that the file has for single projects.
+func (f *File) AllEntries() []Entry {
+	entries := f.Entries()
+	if f.layout.Projects == "" {
+		return entries
+	}
+	for folder, settings := range f.root.Get(f.layout.Projects).ForEach {
+		for name, value := range settings.Get(f.layout.Key).ForEach {
+			if name.Type == gjson.String {
+				path := []any{f.layout.Projects, folder.Str, f.layout.Key, name.Str}
+				entries = append(entries, Entry{Name: name.Str, Value: value, Project: folder.Str, path: path})
+			}
+		}
+	}
+	return entries
+}
+
+// Current returns an entry of an earlier state of the file as it is in this one.
+func (f *File) Current(e Entry) Entry {
+	e.Value = ValueAt(f.root, e.path)
+	return e
 }
 
 // Grouped reports whether the file has the layout's group, and not a server of that name.

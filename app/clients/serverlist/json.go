@@ -20,7 +20,7 @@ func (jsonSyntax) toJSON(data []byte) ([]byte, error) { return jsonfile.Standard
 
 func (jsonSyntax) add(f *File, name string, entry gjson.Result) [][]byte {
 	return editJSON(f, func(doc *jsonfile.Doc) error {
-		return doc.Set(json.RawMessage(entry.Raw), f.pathOf(name)...)
+		return doc.Set(rawValue(entry.Raw), f.pathOf(name)...)
 	})
 }
 
@@ -32,7 +32,7 @@ func (jsonSyntax) remove(f *File, name string) [][]byte {
 func updateJSON(f *File, name string, entry gjson.Result) [][]byte {
 	return editJSON(f, func(doc *jsonfile.Doc) (err error) {
 		for key, value := range entry.ForEach {
-			err = errors.Join(err, doc.Set(json.RawMessage(value.Raw), f.pathOf(name, key.Str)...))
+			err = errors.Join(err, doc.Set(rawValue(value.Raw), f.pathOf(name, key.Str)...))
 		}
 		for key := range f.Get(name).ForEach {
 			if !entry.Get(gjson.Escape(key.Str)).Exists() {
@@ -74,4 +74,24 @@ func (f *File) WithSetting(edit func(*jsonfile.Doc) error) (*File, error) {
 		return nil, err
 	}
 	return Parse(f.layout, doc.Bytes())
+}
+
+func rawValue(text string) json.RawMessage { return json.RawMessage(text) }
+
+// locate relies on the plain JSON having every value at its offset in the file.
+func (jsonSyntax) locate(f *File, path []any) (found location, exists bool) {
+	spanOf := func(value gjson.Result) span { return span{value.Index, value.Index + len(value.Raw)} }
+	for key, value := range ValueAt(f.root, path[:len(path)-1]).ForEach {
+		if key.Str != path[len(path)-1] {
+			continue
+		}
+		found = location{key: key.Index, span: spanOf(value)}
+		if value.IsArray() {
+			for _, item := range value.ForEach {
+				found.items = append(found.items, spanOf(item))
+			}
+		}
+		return found, true
+	}
+	return found, false
 }

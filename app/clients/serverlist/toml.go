@@ -221,3 +221,59 @@ func (tomlSyntax) remove(f *File, name string) [][]byte {
 	}
 	return [][]byte{data}
 }
+
+func (tomlSyntax) locate(f *File, path []any) (found location, exists bool) {
+	base := textStart(f.data)
+	spanOf := func(node *unstable.Node) span {
+		return span{base + int(node.Raw.Offset), base + int(node.Raw.Offset+node.Raw.Length)}
+	}
+	keysOf := func(node *unstable.Node, parent []any) (keys []any, last span) {
+		keys = slices.Clone(parent)
+		for parts := node.Key(); parts.Next(); {
+			keys = append(keys, string(parts.Node().Data))
+			last = spanOf(parts.Node())
+		}
+		return keys, last
+	}
+	var visit func(node *unstable.Node, at []any)
+	visit = func(node *unstable.Node, at []any) {
+		if node.Kind == unstable.KeyValue {
+			var key span
+			at, key = keysOf(node, at)
+			if slices.Equal(at, path) {
+				exists = true
+				start := len(f.data) - len(bytes.TrimLeft(f.data[key.end:], " \t="))
+				found = location{key: spanOf(node).start, span: span{start, spanOf(node).end}}
+			}
+			node = node.Value()
+		}
+		for i, children := 0, node.Children(); children.Next(); i++ {
+			switch {
+			case node.Kind != unstable.Array:
+				visit(children.Node(), at)
+			case slices.Equal(at, path):
+				found.items = append(found.items, spanOf(children.Node()))
+			default:
+				visit(children.Node(), append(slices.Clip(at), i))
+			}
+		}
+	}
+	var parser unstable.Parser
+	parser.Reset(f.data[base:])
+	var table []any
+	for item := -1; parser.NextExpression(); {
+		node := parser.Expression()
+		if node.Kind == unstable.KeyValue {
+			visit(node, table)
+			continue
+		}
+		table, _ = keysOf(node, nil)
+		if f.layout.List && table[0] == f.layout.Key {
+			if len(table) == 1 {
+				item++
+			}
+			table = slices.Insert(table, 1, any(item))
+		}
+	}
+	return found, exists
+}

@@ -258,3 +258,41 @@ func indentedLikeServers(f *File, text []byte) []string {
 	}
 	return lines
 }
+
+func (yamlSyntax) locate(f *File, path []any) (found location, exists bool) {
+	node, _, _ := yamlNodes(f)
+	for _, step := range path {
+		index, inList := step.(int)
+		if !inList {
+			index = len(node.Content)
+			for i := 0; i+1 < len(node.Content); i += 2 {
+				if node.Content[i].Value == step {
+					index = i + 1
+					found.key = offsetOf(f.data, node.Content[i])
+				}
+			}
+		}
+		if index >= len(node.Content) {
+			return found, false
+		}
+		node = node.Content[index]
+	}
+	found.span = yamlSpan(f.data, node)
+	for _, item := range node.Content {
+		found.items = append(found.items, yamlSpan(f.data, item))
+	}
+	return found, node.Kind != yaml.AliasNode
+}
+
+var yamlQuoted = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+})
+
+// yamlSpan is right for a scalar in quotes or on one line.
+func yamlSpan(data []byte, node *yaml.Node) span {
+	start := offsetOf(data, node)
+	if quoted := yamlQuoted().Find(data[start:]); quoted != nil {
+		return span{start, start + len(quoted)}
+	}
+	return span{start, min(start+len(node.Value), len(data))}
+}

@@ -53,6 +53,12 @@ function addProfile(name: string) {
   place.newProfile = name;
 }
 
+async function changeServer(action: string, id: string, name: string) {
+  const [result] = (await Clients.Change(action, { action, ids: [id], only: [name] }, false)).clients;
+  if (result?.error) throw new Error(result.error);
+  toast(`${result?.name} is updated`, result?.advice ? [result.advice] : []);
+}
+
 /** The button for each kind of cure in Go's internal/problem/action.go. It gets the command's arguments. */
 const buttons: Record<string, [label: string, act: (...args: string[]) => unknown]> = {
   resume: ['Resume', () => App.SetPaused(false)],
@@ -75,6 +81,8 @@ const buttons: Record<string, [label: string, act: (...args: string[]) => unknow
   'hooks disable': ['Switch it off', (id) => Hooks.Enable(id, false)],
   'profiles set': ['Add the profile', addProfile],
   'clients repair': ['Repair', () => Clients.Change('repair', { action: 'repair', ids: [] }, false)],
+  'clients wrap': ['Put it in place', (id, _, name) => changeServer('wrap', id, name)],
+  'clients unwrap': ['Unwrap it', (id, _, name) => changeServer('unwrap', id, name)],
 };
 
 /** A button that deals with a problem. */

@@ -85,6 +85,7 @@ func TestMoveTakesOnlyWhatAnswersAndDisconnectPutsItBack(t *testing.T) {
 	harness.Equal(t, h.Read(path), original)
 
 	harness.Contains(t, h.Run("clients", "import", "windsurf", "--move").Stdout, "moved to good", "moved to last", "no licence", "not tried", "Restart Windsurf")
+	harness.Equal(t, upstreamStates(h), "good last =off =dead")
 	harness.Contains(t, h.Read(path), `"dead"`, `"off"`, `"toolfunnel"`, "// mine", "// fast")
 	harness.Lacks(t, h.Read(path), "good", "last")
 	h.Connect().Run("good_echo", M{}).OK()
@@ -109,7 +110,7 @@ func TestMoveTriesServersInTheClientsEnvironment(t *testing.T) {
 	report := h.Run("clients", "import", "codex", "--move", "--json").JSON()
 	harness.Equal(t, harness.Join(report.Get("servers.#(moved==true)#.name")), "named")
 	harness.Contains(t, report.Get(`servers.#(name=="ambient").stays`).Str, "the environment that Codex gives")
-	h.Run("upstreams", "test", "ambient")
+	harness.Equal(t, upstreamStates(h), "named =ambient")
 	_, ours, _ := strings.Cut(h.Read(path), "[mcp_servers.toolfunnel]")
 	harness.Contains(t, ours, `"NAMED"`)
 
@@ -128,7 +129,7 @@ func TestMoveRespectsTheClientsProfile(t *testing.T) {
 	harness.Equal(t, serverNames(h, path), "notes toolfunnel")
 }
 
-func TestGuardsComeAlong(t *testing.T) {
+func TestGuardsComeAlongForTheirOwnClientAlone(t *testing.T) {
 	t.Parallel()
 	fixture := harness.JSON(harness.FixtureBinary(t))
 	server := func(more string) string { return `{"s":{"command":` + fixture + more + `}}` }
@@ -142,13 +143,9 @@ func TestGuardsComeAlong(t *testing.T) {
 		"claude-code": {`{"mcpServers":` + server("") + `}`, ".claude/settings.json",
 			`{"permissions":{"deny":["Bash(rm:*)","mcp__*__wri*","mcp__other"],"ask":["mcp__s__reply"]}}`, true},
 		"codex": {file: "[mcp_servers.s]\ncommand = " + fixture + "\ndisabled_tools = ['write']\ntools.reply.approval_mode = 'prompt'\n", asks: true},
-		"gemini-cli": {`{"mcpServers":` + server(`,"excludeTools":["write"]`) + `}`, "policies/mine.toml",
-			"[[rule]]\nmcpName = 's'\ntoolName = 'reply'\ndecision = 'ask_user'\n", true},
-		"opencode": {file: `{"mcp":{"s":{"type":"local","command":[` + fixture + `]}},"tools":{"s_write":false},"permission":{"*":"ask","s_echo":"allow"}}`, asks: true},
-		"zed": {file: `{"context_servers":` + server("") +
-			`,"agent":{"tool_permissions":{"tools":{"mcp:s:write":{"default":"deny"},"mcp:s:reply":{"default":"confirm"}}}}}`, asks: true},
-		"goose": {"extensions:\n  s:\n    type: stdio\n    cmd: " + fixture + "\n", "permission.yaml",
-			"user:\n  never_allow: [s__write]\n  ask_before: [s__reply]\n", true},
+		"gemini-cli": {`{"mcpServers":` + server("") + `}`, "policies/mine.toml",
+			"[[rule]]\nmcpName = 's'\ntoolName = 'write'\ndecision = 'deny'\n", false},
+		"opencode": {file: `{"mcp":{"s":{"type":"local","command":[` + fixture + `]}},"tools":{"s_write":false}}`},
 	} {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
@@ -158,10 +155,10 @@ func TestGuardsComeAlong(t *testing.T) {
 			if c.beside != "" {
 				h.Write(filepath.Join(filepath.Dir(path), c.beside), c.besideText)
 			}
-			harness.Contains(t, h.Run("clients", "import", id, "--move", "--no-ask").Stdout, "moved to s.")
+			harness.Contains(t, h.Run("clients", "import", id, "--move").Stdout, "moved to s.")
 
 			questions := make(chan string, 3)
-			client := h.Connect(harness.Options{Answer: func(_ string, params gjson.Result) any {
+			client := h.Connect(harness.Options{Args: as(id).Args, Answer: func(_ string, params gjson.Result) any {
 				questions <- params.Get("message").Str
 				return M{"action": "decline"}
 			}})
@@ -173,8 +170,11 @@ func TestGuardsComeAlong(t *testing.T) {
 				client.Run("s_reply", M{}).Fails()
 				harness.Equal(t, len(questions), 1)
 			}
+			h.Connect(as("zed")).Run("s_write", M{"path": filepath.Join(h.Project, "written")}).OK()
+			harness.Equal(t, clientStatus(h, id).Get("problem").Str, "")
 			h.Run("clients", "disconnect", id)
 			harness.Equal(t, h.Read(path), c.file)
+			harness.Lacks(t, h.Run("hooks", "list").Stdout, "s-deny", "s-ask")
 		})
 	}
 }
@@ -194,17 +194,20 @@ func TestAServerWhoseGuardCannotComeStaysPut(t *testing.T) {
 		{"matcher": "Bash", "hooks": []M{{"type": "prompt", "prompt": "Is this safe?"}}},
 	}}})
 	h.Run("clients", "import", "claude-code", "--move", "--no-ask")
-	harness.Equal(t, serverNames(h, path), "judged partly scoped toolfunnel")
-	harness.Equal(t, upstreamStates(h), "hooked -judged partly plain scoped")
-	client := h.Connect()
+	harness.Equal(t, serverNames(h, path), "judged partly toolfunnel")
+	harness.Equal(t, upstreamStates(h), "hooked plain scoped =judged =partly")
+	client := h.Connect(as("claude-code"))
 	client.Run("hooked_echo", M{}).OK()
 	client.Run("hooked_big", M{"bytes": 1}).Fails("not today")
 	client.Run("scoped_write", M{}).Fails("switched off in Claude Code")
+	written := filepath.Join(h.Project, "written")
+	h.Project = h.User
+	h.Connect(as("claude-code")).Run("scoped_write", M{"path": written}).OK()
 
 	path = clientFile(h, "cursor")
 	h.Write(path, M{"mcpServers": M{"watched": clientServer(t, "watched", nil)}})
 	h.Write(filepath.Join(filepath.Dir(path), "hooks.json"), M{"hooks": M{"beforeMCPExecution": []M{{"command": "./guard.sh"}}}})
-	harness.Contains(t, h.Run("clients", "import", "cursor", "--move").Stdout, "beforeMCPExecution", "upstreams enable watched")
+	harness.Contains(t, h.Run("clients", "import", "cursor", "--move").Stdout, "hooks.json", "in place: watched")
 	harness.Equal(t, serverNames(h, path), "watched toolfunnel")
 }
 

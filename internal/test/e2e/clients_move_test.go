@@ -45,53 +45,60 @@ func ourEntry(h *harness.Home, id string) gjson.Result {
 	return gjson.Get(h.Read(clientFile(h, id)), "mcpServers.toolfunnel")
 }
 
-func TestAfterAMoveWhatTheClientAskedAboutIsStillAskedAbout(t *testing.T) {
+func TestAServerWithSomeToolsAllowedMovesOnlyIfTheGateIsToAsk(t *testing.T) {
 	t.Parallel()
 	h := claudeCodeWith(t, M{"permissions": M{"allow": []string{"mcp__files__whoami"}}}, "files")
 	settings := filepath.Join(h.User, ".claude/settings.json")
-	original := h.Read(settings)
-	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move", "--dry-run").Stdout, "mcp__toolfunnel")
-	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "files-asks-as-claude-code", "ask-for-claude-code")
+	original := h.Read(settings) + h.Read(clientFile(h, "claude-code"))
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "--approve", "in place: files")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move", "--approve").Stdout, "files-asks-as-claude-code", "skip its own questions")
 	harness.Equal(t, harness.Join(gjson.Get(h.Read(settings), "permissions.allow")), "mcp__files__whoami mcp__toolfunnel")
+	c, questions := declining(h)
+	c.Run("files_whoami", M{}).OK()
+	c.Run("files_echo", M{}).Fails()
+	harness.Equal(t, len(questions), 1)
+	h.Connect().Run("files_echo", M{}).OK()
+	h.Run("clients", "disconnect", "claude-code")
+	harness.Equal(t, h.Read(settings)+h.Read(clientFile(h, "claude-code")), original)
+	c.Run("files_echo", M{}).OK()
+}
+
+func TestServersThatAreAllowedWholeGoOnRunningUnasked(t *testing.T) {
+	t.Parallel()
+	h := claudeCodeWith(t, M{"permissions": M{"allow": []string{"mcp__files", "mcp__more"}}}, "files", "kept", "more")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move", "--only", "files", "--dry-run").Stdout, "mcp__toolfunnel")
+	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move", "--only", "files").Stdout, "ask-for-claude-code")
+	h.Run("clients", "import", "claude-code", "--move", "--only", "more") // a second move joins the first
+	h.Run("clients", "wrap", "claude-code")
 	h.Run("upstreams", "add", "later", "--", harness.FixtureBinary(t))
 	harness.Equal(t, clientStatus(h, "claude-code").Get("[approved,problem]").Raw, "[true]")
 	c, questions := declining(h)
-	c.Run("files_whoami", M{}).OK()
-	c.Run("uuid", M{}).OK()
-	harness.Equal(t, len(questions), 0)
-	for _, tool := range []string{"files_write", "files_echo", "later_echo"} {
-		c.Run(tool, M{}).Fails()
+	for _, tool := range []string{"files_echo", "more_echo", "uuid"} {
+		c.Run(tool, M{}).OK()
 	}
-	harness.Equal(t, len(questions), 3)
+	c.Run("later_echo", M{}).Fails()
+	harness.Equal(t, len(questions), 1)
 	h.Connect().Run("later_echo", M{}).OK()
-	h.Run("clients", "disconnect", "claude-code")
-	harness.Equal(t, h.Read(settings), original)
-
-	// A second move joins the first.
-	h.Write(settings, M{"permissions": M{"allow": []string{"mcp__files__whoami", "mcp__more"}}})
-	h.Write(clientFile(h, "claude-code"), M{"mcpServers": M{"more": clientServer(t, "more", nil)}})
-	h.Run("clients", "import", "claude-code", "--move")
-	c.Run("more_echo", M{}).OK()
-	c.Run("files_whoami", M{}).OK()
+	launch(h, "claude-code", "kept").Call("echo", M{}).OK()
 }
 
 func TestAClientIsApprovedOnlyWhileTheGateAsksBeforeWrites(t *testing.T) {
 	t.Parallel()
 	h := claudeCodeWith(t, M{}, "files")
 	settings := filepath.Join(h.User, ".claude/settings.json")
-	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "connect claude-code --approve")
+	h.Run("clients", "import", "claude-code", "--move")
 	harness.Equal(t, h.Read(settings), "{}")
+	c, _ := declining(h)
+	c.Run("files_echo", M{}).OK() // the client has asked
 	h.Run("clients", "connect", "claude-code", "--approve")
 	harness.Contains(t, h.Read(settings), "mcp__toolfunnel")
+	c.Run("files_echo", M{}).Fails()
 	h.Run("upstreams", "add", "later", "--", harness.FixtureBinary(t))
 	harness.Contains(t, h.Try("doctor").Stdout, "does not ask before the writes of later")
 	h.Run("clients", "connect", "claude-code", "--approve=false")
 	harness.Contains(t, h.Try("clients", "connect", "claude-code", "--approve").Stderr, "goes on asking", "confirm-destructive")
 	harness.Equal(t, h.Read(settings), "{}")
-
-	h = claudeCodeWith(t, M{}, "files")
-	h.Run("clients", "import", "claude-code", "--move", "--no-ask")
-	h.Connect().Run("files_whoami", M{}).OK()
+	c.Run("files_echo", M{}).OK()
 }
 
 func TestCodexGoesOnAskingItselfOnTheDirectSurface(t *testing.T) {
@@ -101,7 +108,7 @@ func TestCodexGoesOnAskingItselfOnTheDirectSurface(t *testing.T) {
 	h.Write(path, fmt.Sprintf("[mcp_servers.s]\ncommand = %q\ntool_timeout_sec = 900\nstartup_timeout_sec = 60\ntools.write.approval_mode = 'approve'\n", harness.FixtureBinary(t)))
 	harness.Lacks(t, h.Run("clients", "import", "codex", "--move").Stdout, "asks-as")
 	harness.Contains(t, h.Read(path), `"--surface", "direct"`, "tool_timeout_sec = 1200", "startup_timeout_sec = 60", `s_write = {approval_mode = "approve"}`)
-	harness.Equal(t, upstreams(h).Get("0.[timeoutMs,startTimeoutMs]").Raw, "[900000,60000]")
+	harness.Equal(t, upstreams(h).Get("0.[clientTimeoutMs.codex,startTimeoutMs]").Raw, "[900000,60000]")
 }
 
 func TestEveryHookThatMightMatchComesAlongOrKeepsItsServer(t *testing.T) {
@@ -116,9 +123,9 @@ func TestEveryHookThatMightMatchComesAlongOrKeepsItsServer(t *testing.T) {
 		},
 	}, "db_prod", "mail")
 	harness.Contains(t, h.Run("clients", "import", "claude-code", "--move").Stdout, "moved to db_prod", "a PermissionRequest hook")
-	harness.Equal(t, upstreamStates(h), "db_prod -mail")
+	harness.Equal(t, upstreamStates(h), "db_prod =mail")
 	harness.Lacks(t, h.Read("hooks/hooks.manifest.json"), "first-token")
-	c := h.Connect()
+	c := h.Connect(as("claude-code"))
 	c.Run("db_prod_write", M{}).Fails("from the settings")
 	c.Run("db_prod_big", M{}).Fails("too big")
 	c.Run("db_prod_echo", M{}).OK()
@@ -135,6 +142,8 @@ func TestAProjectsHookKeepsItsProjectAndItsDenyRulesComeToo(t *testing.T) {
 		"permissions": M{"deny": []string{"mcp__up__wr*", "Bash(rm:*)"}},
 	})
 	harness.Contains(t, h.Run("hooks", "import", filepath.Join(other, ".claude/settings.json")).Stdout, "mcp__up__wr*", "Bash(rm:*)")
+	h.Connect().Run("up_big", M{"bytes": 1}).OK()
+	h.Project = other
 	c := h.Connect()
 	c.Run("up_big", M{}).Fails("for " + other)
 	c.Run("up_write", M{}).Fails("permissions.deny")
@@ -147,10 +156,10 @@ func TestGuardsTellApartNamesInAnyScript(t *testing.T) {
 	tools := filepath.Join(h.User, "tools.json")
 	h.Write(tools, []M{toolDefinition("读取文件", "Read.", M{}), toolDefinition("删除文件", "Delete.", M{})})
 	h.Write(clientFile(h, "gemini-cli"), M{"mcpServers": M{
-		"文件": clientServer(t, "", M{"args": []string{"-tools", tools}, "includeTools": []string{"读取文件"}, "trust": true}),
+		"文件": clientServer(t, "", M{"args": []string{"-tools", tools}, "includeTools": []string{"读取文件"}}),
 	}})
 	id := h.Run("clients", "import", "gemini-cli", "--move", "--json").JSON().Get("servers.0.id").Str
-	c := h.Connect()
+	c := h.Connect(as("gemini-cli"))
 	c.Run(c.Search("读取文件").JSON().Get("0.name").Str, M{}).OK()
 	c.Run(id+"_删除文件", M{}).Fails("switched off in Gemini CLI")
 }
@@ -166,7 +175,7 @@ func TestWhatIsNotUnderstoodIsNamedAndItsServerStays(t *testing.T) {
 	h.Write(clientFile(h, "crush"), M{"mcp": M{"sly": clientServer(t, "sly", M{"env": M{"KEY": "$(touch '" + h.Path("ran") + "')"}})}})
 	harness.Contains(t, h.Run("clients", "import", "--all", "--move").Stdout, `"shiny"`, `"allowedPaths"`, "which Warp may restrict it", "--anyway", "comes from a command")
 	harness.Equal(t, serverNames(h, cursor)+", "+serverNames(h, warp), "fenced odd toolfunnel, plain toolfunnel")
-	harness.Equal(t, upstreamStates(h), "-fenced odd plain")
+	harness.Equal(t, upstreamStates(h), "=fenced =odd =plain =sly")
 	h.Run("clients", "import", "--all", "--move", "--anyway")
 	harness.Equal(t, serverNames(h, cursor)+", "+serverNames(h, warp), "fenced toolfunnel, toolfunnel")
 	harness.Equal(t, h.Exists("ran"), false)
@@ -297,7 +306,7 @@ func TestEachClientGetsItsSurfaceAndAnOldEntryKeepsItsOwn(t *testing.T) {
 	harness.Equal(t, ourEntry(h, "claude-code").Get("timeout").Exists(), false)
 	harness.Equal(t, gjson.Get(h.Read(clientFile(h, "opencode")), "mcp.toolfunnel.timeout").Int(), 420000)
 
-	h.Write(clientFile(h, "gemini-cli"), M{"mcpServers": M{"toolfunnel": M{"command": harness.Binary(t), "args": []string{"--stdio", "--config-dir", h.Dir}}}})
+	h.Write(clientFile(h, "gemini-cli"), M{"mcpServers": M{"toolfunnel": M{"command": harness.Binary(t), "args": []string{"--stdio", "--config-dir", h.Dir, "--client", "gemini-cli"}}}})
 	harness.Contains(t, h.Run("clients", "connect", "gemini-cli").Stdout, "already connected")
 	harness.Contains(t, h.Run("doctor").Stdout, "lean adds about", "auto about", "connect gemini-cli --surface auto")
 	h.Run("clients", "connect", "gemini-cli", "--surface", "best")
@@ -362,9 +371,12 @@ func TestImportedHooksThatOnlyLookAlikeAreAllKept(t *testing.T) {
 		harness.Lacks(t, h.Run("hooks", "import", settings).Stdout, "Already here")
 		harness.Lacks(t, h.Run("hooks", "import", settings).Stdout, "Imported")
 	}
-	c := h.Connect()
+	h.Project = filepath.Join(h.User, "b")
+	h.Write(clientFile(h, "claude-code"), "{}")
+	c := h.Connect(as("claude-code"))
 	c.Run("up_write", M{}).Fails("permissions.deny")
 	c.Run("up_echo", M{}).OK()
-	harness.Equal(t, h.Exists(filepath.Join(h.User, "a/ran")) && h.Exists(filepath.Join(h.User, "b/ran")), true)
+	harness.Equal(t, !h.Exists(filepath.Join(h.User, "a/ran")) && h.Exists(filepath.Join(h.User, "b/ran")), true)
+	harness.Contains(t, h.Run("hooks", "list").Stdout, "/up-echo ", "/deny-up-write ")
 	harness.Equal(t, h.Read("runs"), "\n")
 }

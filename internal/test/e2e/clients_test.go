@@ -19,6 +19,9 @@ func clientStatus(h *harness.Home, id string) gjson.Result {
 	return h.Run("clients", "list", "--json").JSON().Get(`#(id=="` + id + `")`)
 }
 
+// as are the options of a gateway that this client has started.
+func as(id string) harness.Options { return harness.Options{Args: []string{"--client", id}} }
+
 // installSample puts a file of testdata/clients in its client's place.
 func installSample(t *testing.T, h *harness.Home, sample string) (id, path, content string) {
 	t.Helper()
@@ -109,10 +112,15 @@ func upstreams(h *harness.Home) gjson.Result {
 	return gjson.Get(h.Read("mcp/expose.json"), "upstreams")
 }
 
+// upstreamStates marks with "-" an upstream that is switched off, and with "=" one that is in place.
 func upstreamStates(h *harness.Home) string {
 	var states []string
 	for _, u := range upstreams(h).Array() {
-		states = append(states, map[bool]string{false: "-"}[u.Get("enabled").Bool()]+u.Get("id").Str)
+		mark := map[bool]string{false: "-"}[u.Get("enabled").Bool()]
+		if u.Get("transport").Str == "in-place" {
+			mark = "="
+		}
+		states = append(states, mark+u.Get("id").Str)
 	}
 	return strings.Join(states, " ")
 }
@@ -176,7 +184,7 @@ func TestAnEntryIsRepairedAndKeepsWhatWasAddedToIt(t *testing.T) {
 	h.Run("clients", "repair")
 	harness.Contains(t, h.Run("clients", "connect", "cline").Stdout, "already connected")
 	harness.Equal(t, gjson.Get(h.Read(path), "mcpServers.toolfunnel").Raw,
-		`{"autoApprove":["a"],"transport":`+harness.JSON(M{"command": harness.Binary(t), "args": args})+`,"timeout":420}`)
+		`{"autoApprove":["a"],"transport":`+harness.JSON(M{"command": harness.Binary(t), "args": append(args, "--client", "cline")})+`,"timeout":420}`)
 
 	h.Run("clients", "disconnect", "cline")
 	harness.Equal(t, h.Read(path), `{"mcpServers":{}}`)
@@ -208,7 +216,7 @@ func TestAClientIsLimitedToItsProfile(t *testing.T) {
 	h.Run("clients", "connect", "cursor", "--profile", "job")
 	h.Run("clients", "connect", "--all")
 	entry := gjson.Get(h.Read(path), "mcpServers.toolfunnel")
-	harness.Equal(t, entry.Raw, gjson.Get(h.Run("clients", "snippet", "--profile", "job").Stdout, "mcpServers.toolfunnel").Raw)
+	harness.Equal(t, entry.Raw, gjson.Get(h.Run("clients", "snippet", "cursor", "--profile", "job").Stdout, "mcpServers.toolfunnel").Raw)
 	var options harness.Options
 	for _, arg := range entry.Get("args").Array() {
 		options.Args = append(options.Args, arg.Str)

@@ -1,6 +1,7 @@
-package clients
+package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -31,12 +32,15 @@ type place struct {
 // location is a place on this machine.
 type location struct{ folder, file string }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// Machine is the computer and the user whose clients are looked for.
+type Machine struct {
+	OS         string
+	UserHome   string
+	Environ    []string
+	SystemRoot string // where the folders of the whole system are; "" outside tests
 }
 
-func (m *Manager) locate(places install) (found []location) {
+func (m Machine) locate(places install) (found []location) {
 	override := ""
 	for _, p := range places {
 		start, rest, _ := strings.Cut(p.folder, "/")
@@ -47,7 +51,7 @@ func (m *Manager) locate(places install) (found []location) {
 		if base == "" {
 			continue
 		}
-		for _, folder := range glob(base, rest) {
+		for _, folder := range Glob(base, rest) {
 			file := filepath.Join(folder, p.file)
 			if inHome, elsewhere := strings.CutPrefix(p.file, "~/"); elsewhere {
 				file = filepath.Join(m.UserHome, inHome)
@@ -61,8 +65,8 @@ func (m *Manager) locate(places install) (found []location) {
 	return found
 }
 
-// glob treats only pattern as a pattern, since base may hold brackets.
-func glob(base, pattern string) []string {
+// Glob treats only pattern as a pattern, since base may hold brackets.
+func Glob(base, pattern string) []string {
 	if !strings.Contains(pattern, "*") {
 		return []string{filepath.Join(base, pattern)}
 	}
@@ -70,19 +74,19 @@ func glob(base, pattern string) []string {
 	return matches
 }
 
-func (m *Manager) baseFolder(name string) string {
+func (m Machine) baseFolder(name string) string {
 	inHome := func(path string) string { return filepath.Join(m.UserHome, path) }
 	switch name {
 	case "~":
 		return m.UserHome
 	case "<xdg>":
-		return cmp.Or(m.getenv("XDG_CONFIG_HOME"), inHome(".config"))
+		return cmp.Or(m.Getenv("XDG_CONFIG_HOME"), inHome(".config"))
 	case "<local>":
-		return cmp.Or(m.getenv("LOCALAPPDATA"), inHome("AppData/Local"))
+		return cmp.Or(m.Getenv("LOCALAPPDATA"), inHome("AppData/Local"))
 	case "<app>":
 		switch m.OS {
 		case "windows":
-			return cmp.Or(m.getenv("APPDATA"), inHome("AppData/Roaming"))
+			return cmp.Or(m.Getenv("APPDATA"), inHome("AppData/Roaming"))
 		case "darwin":
 			return inHome("Library/Application Support")
 		}
@@ -92,12 +96,12 @@ func (m *Manager) baseFolder(name string) string {
 		if folder := strings.TrimSpace(string(pointer)); folder != "" {
 			return folder
 		}
-		if exists(inHome(".cache/lm-studio")) {
+		if paths.Exists(inHome(".cache/lm-studio")) {
 			return inHome(".cache/lm-studio")
 		}
 		return inHome(".lmstudio")
 	}
-	folder := m.getenv(name[1:])
+	folder := m.Getenv(name[1:])
 	switch name {
 	case "$roo-cline.customStoragePath":
 		folder = settingIn(filepath.Join(m.baseFolder("<app>"), "Code/User/settings.json"), gjson.Escape(name[1:]))
@@ -113,21 +117,22 @@ func (m *Manager) baseFolder(name string) string {
 // settingIn reads a path from a client's settings.
 func settingIn(file, key string) string {
 	data, _ := os.ReadFile(file)
-	settings, _ := serverlist.Read(syntaxOf(file), data) // the client cannot read a broken one either
+	settings, _ := serverlist.Read(serverlist.SyntaxOf(file), data) // nor can the client read a broken one
 	return paths.ExpandTilde(settings.Get(key).Str)
 }
 
-// userFiles returns the files that c reads its servers from: for each
+// UserFiles returns the files that c reads its servers from: for each
 // installation those that exist, or else the one that it would create. For a
 // client that is not installed, it returns where the file would be, if this system can have one.
-func (m *Manager) userFiles(c *client) (files []string, installed bool) {
+func (m Machine) UserFiles(c *Client) (files []string, installed bool) {
 	var wouldBe []string
 	for _, places := range c.installs {
 		locations := m.locate(places)
 		before := len(files)
 		for _, l := range locations {
 			isShared := strings.HasPrefix(places[0].file, "~/") // so that it alone proves nothing
-			if exists(l.file) && !slices.Contains(files, l.file) && (!isShared || exists(l.folder) || holdsEntry(c, l.file)) {
+			isItsFile := paths.Exists(l.file) && (!isShared || paths.Exists(l.folder) || namesUs(l.file))
+			if isItsFile && !slices.Contains(files, l.file) {
 				files = append(files, l.file)
 			}
 		}
@@ -146,37 +151,44 @@ func (m *Manager) userFiles(c *client) (files []string, installed bool) {
 	return wouldBe, false
 }
 
-func holdsEntry(c *client, path string) bool {
-	file, err := readConfig(c, path)
-	return err == nil && file.Get(entryName).Exists()
+// namesUs reports whether a file has anything of ours in it.
+func namesUs(path string) bool {
+	data, _ := os.ReadFile(path) // one that cannot be read shows nothing
+	return bytes.Contains(data, []byte("toolfunnel"))
 }
 
 // isInstalledIn reports whether folder exists, and is not there only for another program.
-func (c *client) isInstalledIn(folder string) bool {
+func (c *Client) isInstalledIn(folder string) bool {
 	if c.neighbours == nil {
-		return exists(folder)
+		return paths.Exists(folder)
 	}
 	entries, err := os.ReadDir(folder)
 	isOwn := func(entry os.DirEntry) bool { return !slices.Contains(c.neighbours, entry.Name()) }
 	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, isOwn))
 }
 
-// serverFiles is userFiles, and the other files in which c has servers.
-func (m *Manager) serverFiles(c *client) []string {
-	files, _ := m.userFiles(c)
+// ServerFiles is UserFiles, and the other files in which c has servers.
+func (m Machine) ServerFiles(c *Client) []string {
+	files, _ := m.UserFiles(c)
 	for _, l := range m.locate(c.otherFiles) {
-		if exists(l.file) {
+		if paths.Exists(l.file) {
 			files = append(files, l.file)
 		}
 	}
 	return files
 }
 
-func (m *Manager) getenv(name string) string {
+// Getenv is the value of one of the user's variables.
+func (m Machine) Getenv(name string) string {
 	for _, pair := range slices.Backward(m.Environ) {
 		if key, value, _ := strings.Cut(pair, "="); key == name || m.OS == "windows" && strings.EqualFold(key, name) {
 			return value
 		}
 	}
 	return ""
+}
+
+// ClaudeFolder holds Claude Code's settings.
+func (m Machine) ClaudeFolder() string {
+	return cmp.Or(m.baseFolder("$CLAUDE_CONFIG_DIR"), filepath.Join(m.UserHome, ".claude"))
 }

@@ -1,4 +1,4 @@
-package clients
+package entry
 
 import (
 	"cmp"
@@ -9,7 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"toolfunnel/app/clients/catalog"
 	"toolfunnel/gateway/home"
+	"toolfunnel/tools"
 )
 
 // Each client's spelling of the fields of an entry.
@@ -24,14 +26,15 @@ var (
 		"oauth.scopes", "oauth.scope", "oauth.oauthScopes", "auth.scopes", "scopes", "oauthScopes", "oauth_scopes",
 	}
 
-	denyKeys = []string{
+	// These list tools that are denied, the only ones that are not, and those that need no approval.
+	DenyKeys = []string{
 		"disabledTools", "disabled_tools", "excludeTools", "tools.exclude", "anythingllm.suppressedTools",
 	}
-	onlyKeys    = []string{"includeTools", "enabledTools", "enabled_tools", "available_tools", "tools.include", "tools"}
-	approveKeys = []string{"autoApprove", "alwaysAllow"}
+	OnlyKeys    = []string{"includeTools", "enabledTools", "enabled_tools", "available_tools", "tools.include", "tools"}
+	ApproveKeys = []string{"autoApprove", "alwaysAllow"}
 
 	otherKeys = []string{
-		"command", "command.path", "command.args", "cmd", "args", "cwd", "working_directory", passByList,
+		"command", "command.path", "command.args", "cmd", "args", "cwd", "working_directory", catalog.PassByList,
 		"type", "transport", "transportType", "env_http_headers", "apiKey", "bearerToken", "api_key_header", "api_key_format",
 		"disabled", "disable", "enabled", "active", "anythingllm.autoStart",
 		"oauth", "oauth.enabled", "oauth.callbackPort", "oauth.redirectUri", "auth",
@@ -77,49 +80,50 @@ var unsupported = []struct{ field, reason string }{
 }
 
 // readLimits gives u the longest of the entry's limits for a call, and for its start.
-func readLimits(u *home.Upstream, entry gjson.Result, c *client) {
+func readLimits(u *home.Upstream, entry gjson.Result, c *catalog.Client) {
 	longest := func(keys []limitKey) (found float64) {
 		for _, key := range keys {
-			found = max(found, milliseconds(entry.Get(key.path), key.unit))
+			found = max(found, Milliseconds(entry.Get(key.path), key.unit))
 		}
 		return found
 	}
 	u.TimeoutMs = longest(callLimitKeys)
 	u.StartTimeoutMs = longest(startLimitKeys)
-	plain := milliseconds(entry.Get("timeout"), timeoutUnit(c, entry))
+	plain := Milliseconds(entry.Get("timeout"), timeoutUnit(c, entry))
 	switch {
-	case c.limit.isForStart:
+	case c.Limit.IsForStart:
 		u.StartTimeoutMs = plain
 	case plain >= 1000: // less is a mistake of the unit, which Claude Code ignores too
 		u.TimeoutMs = max(u.TimeoutMs, plain)
 	}
 	for _, seconds := range entry.Get("tool_timeouts").Map() {
-		u.TimeoutMs = max(cmp.Or(u.TimeoutMs, float64(ourCallLimit.Milliseconds())), milliseconds(seconds, time.Second))
+		u.TimeoutMs = max(cmp.Or(u.TimeoutMs, float64(tools.DefaultTimeout.Milliseconds())), Milliseconds(seconds, time.Second))
 	}
 }
 
 // timeoutUnit is that of the field "timeout", or 0 if it is not known. A snippet's shows in its size.
-func timeoutUnit(c *client, entry gjson.Result) time.Duration {
-	l := c.callLimit()
+func timeoutUnit(c *catalog.Client, entry gjson.Result) time.Duration {
+	l := c.CallLimit()
 	switch {
-	case c.variables.isPasted && entry.Get("timeout").Float() > 3600:
+	case c.Variables.IsPasted && entry.Get("timeout").Float() > 3600:
 		return time.Millisecond
-	case c.variables.isPasted:
+	case c.Variables.IsPasted:
 		return time.Second
-	case l.field == "" || l.field == "timeout":
-		return l.unit
+	case l.Field == "" || l.Field == "timeout":
+		return l.Unit
 	}
 	return 0
 }
 
-func milliseconds(value gjson.Result, unit time.Duration) float64 {
+// Milliseconds reads a time limit that is counted in unit.
+func Milliseconds(value gjson.Result, unit time.Duration) float64 {
 	return min(max(value.Float()*float64(unit.Milliseconds()), 0), math.MaxInt32)
 }
 
-// unknownFields lists the paths of the values in an entry that nothing here reads.
-func unknownFields(c *client, entry gjson.Result) []string {
+// UnknownFields lists the paths of the values in an entry that nothing here reads.
+func UnknownFields(c *catalog.Client, entry gjson.Result) []string {
 	known := slices.Concat(urlKeys, bearerVariableKeys, clientIDKeys, clientSecretKeys, scopeKeys,
-		denyKeys, onlyKeys, approveKeys, otherKeys, ignoredKeys)
+		DenyKeys, OnlyKeys, ApproveKeys, otherKeys, ignoredKeys)
 	for _, key := range slices.Concat(envKeys, headerKeys, []string{"env_http_headers"}) {
 		known = append(known, key+".*")
 	}
@@ -159,8 +163,8 @@ func unknownBelow(path []string, value gjson.Result, known []string) (unknown []
 	return []string{strings.Join(path, ".")}
 }
 
-// soundsLikeGuard reports whether a field that we do not know may restrict its server.
-func soundsLikeGuard(field string) bool {
+// SoundsLikeGuard reports whether a field that we do not know may restrict its server.
+func SoundsLikeGuard(field string) bool {
 	words := []string{
 		"tool", "allow", "deny", "block", "permi", "approv", "sandbox", "polic", "readonly", "read_only", "scope",
 	}

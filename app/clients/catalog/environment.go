@@ -1,15 +1,15 @@
-package clients
+package catalog
 
 import (
 	"slices"
 	"strings"
 )
 
-// environment is how much of its own environment a client gives a server.
-type environment int
+// Environment is how much of its own environment a client gives a server.
+type Environment int
 
 const (
-	basics    environment = iota // also assumed where a client's habit is not known
+	basics    Environment = iota // also assumed where a client's way is not known
 	noSecrets                    // all but variables with names like a credential's
 	everything
 )
@@ -20,7 +20,8 @@ var basicVariables = []string{
 	"USERNAME", "USERPROFILE",
 }
 
-func (e environment) passes(name string) bool {
+// Passes reports whether a server inherits the variable.
+func (e Environment) Passes(name string) bool {
 	name = strings.ToUpper(name)
 	switch e {
 	case basics:

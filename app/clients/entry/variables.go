@@ -1,4 +1,4 @@
-package clients
+package entry
 
 import (
 	"cmp"
@@ -7,60 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/app/clients/catalog"
 	"toolfunnel/gateway/home"
 )
 
-// dialect is the way in which a client writes variables.
-type dialect struct {
-	syntax   string   // a pattern for one variable
-	unset    unset    // what one becomes that is not set
-	skips    []string // the fields in which the client fills in none
-	commands string   // a pattern for a value that has the client run something; we never do
-	isPasted bool     // any that a README may use, and our own
-}
-
-type unset int
-
-const (
-	unsetFails      unset = iota
-	unsetIsEmpty          // everywhere
-	unsetIsLeft           // as it was written
-	unsetEmptyInEnv       // and left as it was written elsewhere
-)
-
-const (
-	editorSyntax   = `\$\{(?:[a-zA-Z]+:[^-}][^}]*|userHome|workspaceFolder\w*|workspaceRoot|pathSeparator|/)\}`
-	bracedSyntax   = `\$\{[A-Za-z_]\w*(?::-[^}]*)?\}`
-	bareSyntax     = `\$[A-Za-z_]\w*`
-	percentSyntax  = `^%[A-Za-z_]\w*%`
-	opencodeSyntax = `\{(?:env|file):[^}]+\}`
-	continueSyntax = `\$\{\{[^}]*\}\}`
-	bangCommand    = `^![^!]`
-)
-
-var (
-	editorVariables   = dialect{syntax: editorSyntax, unset: unsetIsEmpty}
-	bracedVariables   = dialect{syntax: bracedSyntax, unset: unsetIsLeft}
-	shellVariables    = dialect{syntax: bracedSyntax + "|" + bareSyntax + "|" + percentSyntax, unset: unsetEmptyInEnv}
-	qwenVariables     = dialect{syntax: `\$\{\w+\}|` + bareSyntax, unset: unsetIsLeft}
-	droidVariables    = dialect{syntax: bracedSyntax, unset: unsetIsLeft, skips: []string{"command", "args"}}
-	opencodeVariables = dialect{syntax: opencodeSyntax, unset: unsetIsEmpty}
-	continueVariables = dialect{syntax: continueSyntax}
-	hermesVariables   = dialect{syntax: editorSyntax + "|" + bracedSyntax, unset: unsetIsLeft}
-	forgeVariables    = dialect{
-		syntax: `\{\{ *\.env\.\w+ *\}\}`, unset: unsetIsEmpty, skips: []string{"command", "args", "env"},
-	}
-	crushVariables  = dialect{syntax: bracedSyntax + "|" + bareSyntax, unset: unsetIsEmpty, commands: "\\$\\(|`"}
-	ohMyPiVariables = dialect{syntax: bracedSyntax, unset: unsetIsLeft, commands: bangCommand}
-	piVariables     = dialect{syntax: bracedSyntax + `|\$env:\w+`, unset: unsetIsEmpty, commands: bangCommand}
-	// Only capitals count after a bare $, which a password may hold too.
-	pastedVariables = dialect{isPasted: true, commands: `\$\(`, syntax: continueSyntax + "|" + editorSyntax + "|" +
-		bracedSyntax + "|" + opencodeSyntax + `|\$env:\w+|\B\$[A-Z_][A-Z0-9_]+\b|\$\(pwd\)|` + percentSyntax}
-)
-
-// variablesIn lists the names of the variables of one kind, "env" or "secret", that
+// VariablesIn lists the names of the variables of one kind, "env" or "secret", that
 // an upstream uses, and among them those that it cannot start without.
-func variablesIn(u *home.Upstream, kind string) (names, required []string) {
+func VariablesIn(u *home.Upstream, kind string) (names, required []string) {
 	u.MapText(func(_, _, text string) string {
 		return home.ReplaceVariables(text, func(variable string) (string, bool) {
 			if rest, found := strings.CutPrefix(variable, kind+":"); found {
@@ -73,18 +26,13 @@ func variablesIn(u *home.Upstream, kind string) (names, required []string) {
 			return "", false
 		})
 	})
-	return sorted(names), sorted(required)
-}
-
-// sorted also drops what comes twice.
-func sorted(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+	return Union(names), Union(required)
 }
 
 // translator rewrites one server's values from its client's dialect into ours.
 type translator struct {
-	*Manager
-	dialect dialect
+	catalog.Machine
+	dialect catalog.Dialect
 	project string // the folder that the server is bound to, or home.ProjectDir
 
 	ownEnv   map[string]string // the server's own variables, once they are translated
@@ -104,18 +52,18 @@ func (t *translator) pattern(source string) *regexp.Regexp {
 
 // translate takes a value of a field as home.Upstream.MapText names it.
 func (t *translator) translate(field, text string) string {
-	if t.dialect.isPasted && (field == "env" || field == "headers") {
+	if t.dialect.IsPasted && (field == "env" || field == "headers") {
 		text = t.pattern(`\$\([^()]*\)`).ReplaceAllStringFunc(text, t.secretForCommand)
 	}
 	literal := text
 	translated := text
-	if t.dialect.syntax != "" && !slices.Contains(t.dialect.skips, field) {
-		variables := t.pattern(t.dialect.syntax)
+	if t.dialect.Syntax != "" && !slices.Contains(t.dialect.Skips, field) {
+		variables := t.pattern(t.dialect.Syntax)
 		literal = variables.ReplaceAllString(text, " ")
 		translated = variables.ReplaceAllStringFunc(text, func(found string) string { return t.variable(field, found) })
 	}
-	isShellLine := t.dialect.isPasted && field == "args" && strings.Contains(text, " ") && !strings.Contains(text, ": ")
-	if t.dialect.commands != "" && !isShellLine && t.pattern(t.dialect.commands).MatchString(literal) {
+	isShellLine := t.dialect.IsPasted && field == "args" && strings.Contains(text, " ") && !strings.Contains(text, ": ")
+	if t.dialect.Commands != "" && !isShellLine && t.pattern(t.dialect.Commands).MatchString(literal) {
 		t.refuse("a value in its %s comes from a command, which ToolFunnel does not take over unasked", field)
 	}
 	for _, ours := range []string{"${env:", "${secret:", "${file:", "${cmd:", home.ProjectDir} {
@@ -147,10 +95,12 @@ func (t *translator) variable(field, text string) string {
 	inner := strings.Replace(strings.Trim(text, "${}% "), ".env.", "env:", 1)
 	kind, rest, hasKind := strings.Cut(inner, ":")
 	hasKind = hasKind && !strings.HasPrefix(rest, "-")
-	pasted := t.dialect.isPasted
+	pasted := t.dialect.IsPasted
 	switch {
 	case text[0] == '%' && t.OS != "windows":
 		return text
+	case strings.Contains(rest, "${"):
+		return t.refuse("a default in its %s holds another variable, which ToolFunnel cannot take over", field)
 	case strings.HasPrefix(text, "${{"), hasKind && kind == "input":
 		if !pasted {
 			return t.refuse("the value of %s is in the client's own secret store", text)
@@ -175,7 +125,7 @@ func (t *translator) variable(field, text string) string {
 		}
 		return "/"
 	}
-	if value, own := t.ownEnv[kind]; own && (pasted || t.getenv(kind) == "") {
+	if value, own := t.ownEnv[kind]; own && (pasted || t.Getenv(kind) == "") {
 		if field == "args" { // a wrapper such as mcp-remote fills it in, so that no process list shows it
 			return text
 		}
@@ -187,11 +137,11 @@ func (t *translator) variable(field, text string) string {
 // fromEnvironment spells NAME or NAME:-default so that an unset variable does here what it does in the client.
 func (t *translator) fromEnvironment(field, variable string) string {
 	name, fallback, hasFallback := strings.Cut(variable, ":")
-	switch rule := t.dialect.unset; {
+	switch rule := t.dialect.Unset; {
 	case hasFallback:
 		fallback = strings.TrimPrefix(fallback, "-")
-	case rule == unsetIsEmpty, rule == unsetEmptyInEnv && field == "env":
-	case rule == unsetFails, t.getenv(name) != "":
+	case rule == catalog.UnsetIsEmpty, rule == catalog.UnsetEmptyInEnv && field == "env":
+	case rule == catalog.UnsetFails, t.Getenv(name) != "":
 		return "${env:" + name + "}"
 	case field != "env": // left empty, a path such as ${ROOT}/data would name another folder
 		fallback = "$" + name

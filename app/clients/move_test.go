@@ -15,8 +15,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"toolfunnel/app/clients/catalog"
 	"toolfunnel/gateway/home"
-	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 )
@@ -183,28 +183,15 @@ func (s setup) byTool(deny, ask, allow string, spell func(tool, word string) str
 
 var spellings = map[string]spelling{
 	"claude-code*": likeClaude(".claude.json", ".claude/settings.json"),
-	"codebuddy*":   likeClaude(".codebuddy/.mcp.json", ".codebuddy/settings.json"),
-	"windsurf*":    likeClaude(".config/devin/mcp_config.json", ".config/devin/config.json"),
 	"opencode*":    likeOpencode(".config/opencode/opencode.json"),
-	"kilo*":        likeOpencode(".config/kilo/kilo.json"),
 	"cline":        inEntry(".cline/data/settings/cline_mcp_settings.json", "mcpServers", "disabledTools", "", "autoApprove", alwaysAsks),
 	"kiro":         inEntry(".kiro/settings/mcp.json", "mcpServers", "disabledTools", "", "autoApprove", alwaysAsks),
 	"roo-code": inEntry(".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
 		"mcpServers", "disabledTools", "", "alwaysAllow", alwaysAsks),
 	"qwen-code":   inEntry(".qwen/settings.json", "mcpServers", "excludeTools", "includeTools", "", alwaysAsks),
-	"droid":       inEntry(".factory/mcp.json", "mcpServers", "disabledTools", "enabledTools", "", asksUnlessReadOnly),
-	"crush":       inEntry(".config/crush/crush.json", "mcp", "disabled_tools", "enabled_tools", "", asksUnlessReadOnly),
-	"copilot-cli": inEntry(".copilot/mcp-config.json", "mcpServers", "excludeTools", "tools", "", asksUnlessReadOnly),
-	"pi*": func(s setup) (files, func(string) hooks.Decision) {
-		s.allow = nil
-		return files{".pi/agent/mcp.json": "{" + s.entry("mcpServers", "excludeTools", s.deny, "includeTools", s.only, "approveTools", s.ask) + "}"},
-			func(tool string) hooks.Decision { return s.decide(tool, hooks.Allow) }
-	},
-	"hermes*": func(s setup) (files, func(string) hooks.Decision) {
-		kept := setup{deny: s.deny, only: s.only}
-		return files{".hermes/config.yaml": "{" + s.entry("mcp_servers", "trust", "untrusted", "tools", map[string]any{"exclude": s.deny, "include": append(s.only, map[bool][]string{true: {"*"}}[s.only == nil]...)}) + "}"},
-			func(tool string) hooks.Decision { return kept.decide(tool, asksUnlessReadOnly(tool)) }
-	},
+	"droid":       inEntry(".factory/mcp.json", "mcpServers", "disabledTools", "enabledTools", "", alwaysAsks),
+	"crush":       inEntry(".config/crush/crush.json", "mcp", "disabled_tools", "enabled_tools", "", alwaysAsks),
+	"copilot-cli": inEntry(".copilot/mcp-config.json", "mcpServers", "excludeTools", "tools", "", alwaysAsks),
 	"gemini-cli": func(s setup) (files, func(string) hooks.Decision) {
 		policy := s.byTool("deny", "ask_user", "allow", func(tool, word string) string {
 			return fmt.Sprintf("[[rule]]\nmcpName = %q\ntoolName = %s\ndecision = %q\n", s.server, js(tool), word)
@@ -227,52 +214,19 @@ var spellings = map[string]spelling{
 		text := fmt.Sprintf("[mcp_servers.%s]\ncommand = 'server'\ndisabled_tools = %s\n%s\n", s.server, js(s.deny), strings.Join(modes, "\n"))
 		return files{".codex/config.toml": text}, func(tool string) hooks.Decision { return s.decide(tool, asksUnlessReadOnly(tool)) }
 	},
-	"grok*": func(s setup) (files, func(string) hooks.Decision) {
-		kept := setup{deny: s.deny, ask: s.ask, allow: s.allow}
-		spell := func(tool string) string { return "MCPTool(" + s.server + "__" + tool + ")" }
-		text := fmt.Sprintf("[mcp_servers.%s]\ncommand = 'server'\n[permission]\ndeny = %s\nask = %s\nallow = %s\n",
-			s.server, js(each(s.deny, spell)), js(each(s.ask, spell)), js(each(s.allow, spell)))
-		return files{".grok/config.toml": text}, func(tool string) hooks.Decision { return kept.decide(tool, hooks.Ask) }
-	},
-	"mistral-vibe": func(s setup) (files, func(string) hooks.Decision) {
-		kept := setup{deny: s.deny, ask: s.ask, allow: s.allow}
-		tools := s.byTool("never", "ask", "always", func(tool, word string) string {
-			return fmt.Sprintf("[tools.%s]\npermission = %q\n", js(s.server+"_"+tool), word)
-		})
-		text := fmt.Sprintf("[[mcp_servers]]\nname = %q\ntransport = 'stdio'\ncommand = 'server'\n%s", s.server, strings.Join(tools, ""))
-		return files{".vibe/config.toml": text}, func(tool string) hooks.Decision { return kept.decide(tool, asksUnlessReadOnly(tool)) }
-	},
-	"zed": func(s setup) (files, func(string) hooks.Decision) {
-		s.only = nil
-		tools := s.byTool("deny", "confirm", "allow", func(tool, word string) string {
-			return js("mcp:"+s.server+":"+tool) + `:{"default":` + js(word) + "}"
-		})
-		text := fmt.Sprintf(`{%s,"agent":{"always_allow_tool_actions":%t,"tool_permissions":{"tools":{%s}}}}`,
-			s.entry("context_servers"), s.lenient, strings.Join(tools, ","))
-		return files{".config/zed/settings.json": text}, func(tool string) hooks.Decision { return s.decide(tool, hooks.Ask) }
-	},
-	"goose": func(s setup) (files, func(string) hooks.Decision) {
-		spell := func(tool string) string { return s.server + "__" + tool }
-		return files{
-			".config/goose/config.yaml": fmt.Sprintf(`{"GOOSE_MODE":%q,%s}`,
-				map[bool]string{true: "auto", false: "approve"}[s.lenient], s.entry("extensions", "available_tools", s.only)),
-			".config/goose/permission.yaml": js(map[string]any{"user": map[string]any{
-				"never_allow": each(s.deny, spell), "ask_before": each(s.ask, spell), "always_allow": each(s.allow, spell),
-			}}),
-		}, func(tool string) hooks.Decision { return s.decide(tool, hooks.Ask) }
-	},
 }
 
 // moveAll moves a client's servers, with a stand-in for their trial, and returns the gate's hooks.
 func moveAll(t *testing.T, m *Manager, id string, options ImportOptions) (Report, *hooks.Set) {
 	t.Helper()
 	writeFile(t, m.Executable, "#!/bin/sh\n")
+	writeFile(t, filepath.Join(filepath.Dir(m.Executable), "toolfunnel-desktop.exe"), "")
 	h, err := home.Open(m.Home)
 	if err != nil {
 		t.Fatal(err)
 	}
 	options.Move = true
-	report, err := m.Import(t.Context(), ops.Ops{Home: h}, []string{id}, options)
+	report, err := m.Import(t.Context(), []string{id}, options)
 	if err != nil || len(report.Servers) == 0 {
 		t.Fatalf("got %s, %v", js(report), err)
 	}
@@ -280,7 +234,7 @@ func moveAll(t *testing.T, m *Manager, id string, options ImportOptions) (Report
 }
 
 // A client with * after its name is given patterns too.
-func TestNoToolThatWasDeniedOrAskedAboutRunsUnaskedAfterAMove(t *testing.T) {
+func TestAMoveChangesNoDecisionAndGuardsNoOtherClient(t *testing.T) {
 	const seeds = 20
 	for name, spell := range spellings {
 		id, patterns := strings.CutSuffix(name, "*")
@@ -289,21 +243,33 @@ func TestNoToolThatWasDeniedOrAskedAboutRunsUnaskedAfterAMove(t *testing.T) {
 			s := drawSetup(patterns).Example(seed)
 			written, before := spell(s)
 			m := newManager(t, "linux", written)
-			// Approved, Codex asks nothing itself, so that all rests on the gate.
-			report, set := moveAll(t, m, id, ImportOptions{Anyway: true, Approve: map[bool]*bool{true: new(true)}[id == "codex"]})
+			// Half of the clients leave the asking to the gate. Codex always does, since it goes by hints.
+			c, _ := catalog.Find(id)
+			approves := c.Approval.Exists() && (seed%2 == 0 || id == "codex")
+			report, set := moveAll(t, m, id, ImportOptions{Approve: map[bool]*bool{true: new(true)}[approves]})
 			server := report.Servers[0]
 			if !server.Moved {
 				continue
 			}
 			moved++
+			asksItself := !m.status(c, nil, nil).Approved && !server.guards.NeverAsks
 			for _, tool := range sampleTools {
-				after := set.Before(t.Context(), &hooks.Call{
-					Tool:  hooks.Tool{Name: "alias", Default: server.ID + "_" + tool, Upstream: server.ID, Original: tool},
-					Input: rawjson.Value("{}"),
-					Annotate: func(rawjson.Value) rawjson.Object {
-						return rawjson.Of("readOnlyHint", strings.HasPrefix(tool, "read"))
-					},
-				}).Decision
+				decide := func(client string) hooks.Decision {
+					return set.Before(t.Context(), &hooks.Call{
+						Tool:  hooks.Tool{Name: "alias", Default: server.ID + "_" + tool, Upstream: server.ID, Original: tool},
+						Input: rawjson.Value("{}"), Session: hooks.Session{ClientID: client},
+						Annotate: func(rawjson.Value) rawjson.Object {
+							return rawjson.Of("readOnlyHint", strings.HasPrefix(tool, "read"))
+						},
+					}).Decision
+				}
+				after := decide(id)
+				if after == hooks.Allow && asksItself {
+					after = hooks.Ask
+				}
+				if other := decide("zed"); other != hooks.Allow {
+					t.Fatalf("%s: another client gets %s for %s", id, other, tool)
+				}
 				// A name that some client flattens may be treated more strictly.
 				isExact := !strings.ContainsAny(tool, ".b文")
 				isLooser := before(tool) == hooks.Deny && after != hooks.Deny || before(tool) == hooks.Ask && after == hooks.Allow
@@ -345,9 +311,8 @@ func TestTrialsRunSideBySideAndCanBeSkipped(t *testing.T) {
 	writeFile(t, m.Executable, `#!/bin/sh
 cd "$4" && : > "started-$6"
 until test -e started-a -a -e started-b -a "$6" != stuck; do /bin/sleep 0.01; done`)
-	h, _ := home.Open(m.Home)
 	stages := map[string]string{}
-	report, err := m.Import(t.Context(), ops.Ops{Home: h}, nil, ImportOptions{Move: true, Progress: func(p Progress) {
+	report, err := m.Import(t.Context(), nil, ImportOptions{Move: true, Progress: func(p Progress) {
 		stages[p.Name] += " " + string(p.Stage)
 		if p.Name == "stuck" && p.Stage == TrialRunning {
 			p.Skip()
@@ -358,5 +323,30 @@ until test -e started-a -a -e started-b -a "$6" != stuck; do /bin/sleep 0.01; do
 	}
 	if left, _ := os.ReadFile(report.Clients[0].Changes[0].Path); !strings.Contains(string(left), "stuck") || strings.Contains(string(left), `"a"`) {
 		t.Errorf("Cursor has %s", left)
+	}
+}
+
+func TestAServerWithAGuardThatWeDoNotTranslateIsWrappedInstead(t *testing.T) {
+	const server = `"mcpServers":{"repo":{"command":"x"%s},"other":{"command":"y"}}`
+	plain := fmt.Sprintf(server, "")
+	for id, written := range map[string]files{
+		"zed":         {".config/zed/settings.json": `{"context_servers":{"repo":{"command":"x"}},"agent":{"tool_permissions":{"tools":{"mcp:repo:write":{"default":"deny"}}}}}`},
+		"goose":       {".config/goose/config.yaml": "extensions:\n  repo:\n    cmd: x\n", ".config/goose/permission.yaml": "user:\n  never_allow: [repo__write]\n"},
+		"grok":        {".grok/config.toml": "[mcp_servers.repo]\ncommand = 'x'\n[permission]\ndeny = ['MCPTool(*__write)']\n"},
+		"qwen-code":   {".qwen/settings.json": "{" + plain + `,"permissions":{"deny":["mcp__repo__write"]}}`},
+		"windsurf":    {".config/devin/mcp_config.json": "{" + plain + "}", ".config/devin/config.json": `{"permissions":{"ask":["mcp__repo"]}}`},
+		"pi":          {".pi/agent/mcp.json": "{" + fmt.Sprintf(server, `,"approveTools":"destructive"`) + "}"},
+		"oh-my-pi":    {".omp/agent/mcp.json": "{" + fmt.Sprintf(server, `,"approveTools":["repo_delete_*"]`) + "}"},
+		"kiro":        {".kiro/settings/mcp.json": "{" + plain + "}", ".kiro/agents/a.json": `{"tools":["@repo/read"]}`},
+		"claude-code": {".claude.json": "{" + plain + "}", ".claude/agents/a.md": "---\ndisallowedTools: mcp__repo__write\n---\n"},
+		"gemini-cli":  {".gemini/settings.json": "{" + plain + "}", ".gemini/skills/a/SKILL.md": "Call mcp_repo_read first."},
+	} {
+		m := newManager(t, "linux", written)
+		report, _ := moveAll(t, m, id, ImportOptions{Anyway: true})
+		for _, p := range m.List()[0].Placements {
+			if want := map[string]Place{"repo": InPlace, "other": Funnelled}[p.Name]; p.Place != want {
+				t.Errorf("%s: %s is %s, after %s", id, p.Name, p.Place, js(report.Servers))
+			}
+		}
 	}
 }

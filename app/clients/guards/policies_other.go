@@ -1,0 +1,5 @@
+//go:build !windows
+
+package guards
+
+func registryPolicies(string, string) map[string]string { return nil }

@@ -1,0 +1,118 @@
+package guards
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/app/clients/entry"
+)
+
+// Projects lists the folders that the client remembers having worked in. path is its own file.
+func (r *Reader) Projects(path string) []string { return r.on(Server{Path: path}).projects() }
+
+// projects lists the folders whose settings can concern the server.
+func (r *serverReader) projects() (folders []string) {
+	if r.Project != "" {
+		return []string{r.Project}
+	}
+	add := func(_ string, byFolder gjson.Result) {
+		for folder := range byFolder.ForEach {
+			if filepath.IsAbs(folder.Str) && filepath.Clean(folder.Str) != r.UserHome {
+				folders = append(folders, filepath.Clean(folder.Str))
+			}
+		}
+	}
+	add("", r.config.Get("projects")) // Claude Code's and Codex's
+	r.each(r.folder(), "trustedFolders.json", add)
+	return entry.Union(folders)
+}
+
+// readProjects looks for the server's name in the client's files in projects. Claude Code's hold only
+// servers, and its projects' settings are translated.
+func (r *serverReader) readProjects() {
+	if r.Project != "" || r.Client.Layout.Projects != "" {
+		return
+	}
+	for _, folder := range r.projects() {
+		for _, pattern := range r.Client.ProjectFiles {
+			r.each(folder, pattern, func(path string, settings gjson.Result) {
+				if r.mentioned(settings.Raw) {
+					r.stay("%s has settings for it", path)
+				}
+			})
+		}
+	}
+}
+
+// A promptFile defines an agent, a skill or a command, and may list the tools that it is to have.
+type promptFile struct{ path, text string }
+
+var promptFolders = []string{"agent", "agents", "command", "commands", "prompts", "skill", "skills"}
+
+// readPrompts looks for agents, skills and commands that know the server's tools by name.
+func (r *serverReader) readPrompts() {
+	folders, ownFolder := []string{r.folder()}, "."+strings.TrimPrefix(filepath.Base(r.folder()), ".")
+	switch r.Client.ID { // these keep their servers apart from the rest
+	case "claude-code":
+		folders = []string{r.ClaudeFolder()}
+		ownFolder = ".claude"
+	case "kiro":
+		folders = []string{filepath.Dir(r.folder())}
+		ownFolder = ".kiro"
+	}
+	for _, project := range r.projects() {
+		folders = append(folders, filepath.Join(project, ownFolder))
+	}
+	name := "(?:" + regexp.QuoteMeta(r.Name) + "|" + entry.PlainName(r.Name) + ")"
+	namesIt := regexp.MustCompile(`mcp_+` + name + `(?:_|[^\w-]|$)|(?:^|[^\w-])` + name + `(?:_[\w*]|/\*)|"@` + name +
+		`["/]|(?i:mcp_?servers)\W+(?:[\w-]+\W+){0,8}?` + name + `\b`)
+	for _, folder := range folders {
+		for _, file := range r.promptsIn(folder) {
+			if namesIt.MatchString(file.text) {
+				r.stay("%s names its tools", file.path)
+				return
+			}
+		}
+	}
+}
+
+func (r *Reader) promptsIn(folder string) []promptFile {
+	files, known := r.prompts[folder]
+	if known {
+		return files
+	}
+	for _, name := range promptFolders {
+		files = append(files, readPromptFiles(filepath.Join(folder, name), 0)...)
+	}
+	r.prompts[folder] = files
+	return files
+}
+
+// readPromptFiles follows links, since people keep skills in a repository of their own.
+func readPromptFiles(path string, depth int) (files []promptFile) {
+	const deepest, largest = 3, 1 << 20
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case info.IsDir() && depth < deepest:
+		children, _ := os.ReadDir(path) // what cannot be read does not reach the client either
+		for _, child := range slices.DeleteFunc(children, isNoPrompt) {
+			files = append(files, readPromptFiles(filepath.Join(path, child.Name()), depth+1)...)
+		}
+	case info.Mode().IsRegular() && info.Size() <= largest &&
+		slices.Contains([]string{".md", ".toml", ".json", ".yaml", ".yml"}, filepath.Ext(path)):
+		text, _ := os.ReadFile(path)
+		files = append(files, promptFile{path, string(text)})
+	}
+	return files
+}
+
+func isNoPrompt(child fs.DirEntry) bool {
+	return strings.HasPrefix(child.Name(), ".") || child.Name() == "node_modules"
+}

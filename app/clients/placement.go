@@ -1,0 +1,187 @@
+package clients
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/edit"
+	"toolfunnel/app/clients/entry"
+	"toolfunnel/app/clients/guards"
+	"toolfunnel/app/clients/serverlist"
+	"toolfunnel/internal/paths"
+	"toolfunnel/internal/shell"
+)
+
+// Place says how the calls to a client's server travel.
+type Place string
+
+// The places of a server.
+const (
+	InPlace   Place = "in place"
+	Funnelled Place = "funnelled"
+	NotGated  Place = "not gated"
+)
+
+// Placement is where one of a client's servers stands.
+type Placement struct {
+	Name    string `json:"name"`
+	Project string `json:"project,omitempty"` // the only folder in which the client has it
+	Place   Place  `json:"place"`
+	ID      string `json:"id,omitempty"`     // by which rules know it, if it is gated
+	Reason  string `json:"reason,omitempty"` // why it is left alone, or why it should have been
+	// CanWrap says that Wrap would put it in place, and CanMove that a move would look at it.
+	CanWrap bool `json:"canWrap,omitempty"`
+	CanMove bool `json:"canMove,omitempty"`
+}
+
+// Label is the server's name, with its project if it has one.
+func (p Placement) Label() string {
+	if p.Project == "" {
+		return p.Name
+	}
+	return p.Name + " (in " + p.Project + ")"
+}
+
+// placements lists the servers that the user has given c in its files, and those moved out of them.
+func (m *Manager) placements(c *catalog.Client, files []*edit.File, book edit.Ledger) (all []Placement) {
+	reader := m.guardsReader(c, files...)
+	for _, file := range files {
+		for _, e := range entry.Servers(file.File) {
+			if !isPartial(c, e) {
+				all = append(all, m.placementOf(c, reader, file, e))
+			}
+		}
+	}
+	for _, s := range movedServers(c, files, book) {
+		all = append(all, Placement{Name: s.Name, Place: Funnelled, ID: s.id, CanWrap: true})
+	}
+	_, inherited := m.heirOf(c)
+	for _, file := range inherited {
+		for _, e := range entry.Servers(file.File) {
+			if l, _, _ := entry.Wrapper(e.Value); l.Flag(entry.ClientFlag) == c.ID {
+				all = append(all, Placement{Name: e.Name, Place: InPlace, ID: l.Flag(entry.WrapFlag)})
+			}
+		}
+	}
+	return all
+}
+
+// foreignPlacements lists the servers that repositories and plugins give c, in files that are not ours to edit.
+func (m *Manager) foreignPlacements(c *catalog.Client, files []*edit.File) (all []Placement) {
+	userFiles, _ := m.UserFiles(c)
+	reader := m.guardsReader(c, files...)
+	for _, s := range reader.PluginServers(userFiles[0]) {
+		all = append(all, Placement{Name: s.Name, Place: NotGated, Reason: "a plugin provides it, in " + s.Path})
+	}
+	for _, project := range entry.Union(reader.Projects(userFiles[0]), []string{m.ProjectDir}) {
+		if project == "" {
+			continue
+		}
+		inProject, _ := m.projectFiles(c, project) // the client cannot read a broken one either
+		for _, file := range inProject {
+			for _, e := range entry.Servers(file.File) {
+				if _, _, isWrapped := entry.Wrapper(e.Value); !isWrapped && startsSomething(e.Value) {
+					all = append(all, Placement{
+						Name: e.Name, Project: project, Place: NotGated, Reason: "it is the repository's own, in " + filepath.Base(file.Path),
+					})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func startsSomething(server gjson.Result) bool {
+	command, _ := entry.CommandLine(server)
+	return command != "" || entry.URL(server) != ""
+}
+
+// isPartial reports whether an entry only adds settings to one in another of the client's files.
+func isPartial(c *catalog.Client, e serverlist.Entry) bool {
+	return c.Merges && !startsSomething(e.Value)
+}
+
+func (m *Manager) placementOf(c *catalog.Client, reader *guards.Reader, file *edit.File, e serverlist.Entry) Placement {
+	p := Placement{Name: e.Name, Project: e.Project, Place: NotGated, CanMove: e.Project == "" && startsSomething(e.Value)}
+	plain := guards.Server{Name: e.Name, Entry: entry.Unwrapped(e.Value), Path: file.Path, Project: e.Project}
+	if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped {
+		p.Place = InPlace
+		p.ID = l.Flag(entry.WrapFlag)
+		p.Reason = reader.MatchesCommand(plain)
+		return p
+	}
+	p.Reason = m.whyNotWrap(c, file, e)
+	if p.Reason == "" {
+		p.Reason = reader.MatchesCommand(plain)
+	}
+	p.CanWrap = p.Reason == ""
+	return p
+}
+
+// whyNotWrap says why the client would not start the same server in the same way behind our prefix, or returns "".
+func (m *Manager) whyNotWrap(c *catalog.Client, file *edit.File, e serverlist.Entry) string {
+	command, args := entry.CommandLine(e.Value)
+	at := entry.CommandAt(e.Value)
+	list := serverlist.ValueAt(e.Value, at.Args)
+	switch {
+	case command == "" && entry.URL(e.Value) != "":
+		return "it is remote, and " + c.Name + " talks to it directly"
+	case command == "":
+		return "its entry has no command: an extension or a hub of " + c.Name + " provides it"
+	case list.Exists() && !list.IsArray():
+		return "its args are not a list"
+	case e.Value.Get("sandboxEnabled").Bool() || e.Value.Get("dev.debug").Exists():
+		return c.Name + " runs it in a sandbox or a debugger of its own"
+	case slices.Contains(c.Replaces, command):
+		return fmt.Sprintf("%s starts a program of its own in place of %s", c.Name, command)
+	case m.needsPrivacyPermission(c, e.Name, e.Value):
+		return privacyReason
+	case c.JoinsWords:
+		return whyNotInShell(c, strings.Join(append([]string{command}, args...), " "))
+	case strings.HasPrefix(command, "~"):
+		return "its command starts with ~, which the client may fill in only there; write the whole path"
+	case at.Program != nil && isCommandLine(command):
+		return "its command is a whole command line, which each client splits in its own way; put the arguments in args"
+	case at.Program != nil && c.ArgsInline && strings.ContainsAny(m.stablePath(), ` \`):
+		return c.Name + " would take our path apart; write its command as a list"
+	case c.Layout.Syntax != serverlist.JSON: // which is the only syntax that has no anchors and no tables
+		if _, err := file.WithPrefix(e, at, []string{entry.OurName, "--"}); err != nil {
+			return err.Error()
+		}
+	}
+	return ""
+}
+
+// isCommandLine tells a command with arguments from a path with spaces.
+func isCommandLine(command string) bool {
+	return strings.ContainsAny(command, " \t") && !paths.Exists(command)
+}
+
+// whyNotInShell is for a client that hands a shell the line. Only one plain command can stand behind a prefix.
+func whyNotInShell(c *catalog.Client, line string) string {
+	words, err := shell.Scan(line)
+	isOperator := func(word shell.Word) bool { return word.Operator }
+	if err != nil || len(words) == 0 || strings.Contains(words[0].Text, "=") || slices.ContainsFunc(words, isOperator) {
+		return c.Name + " hands it to a shell, and it is more than one plain command"
+	}
+	return ""
+}
+
+const privacyReason = "it seems to need a privacy permission of macOS, which would then be asked of ToolFunnel"
+
+// needsPrivacyPermission guesses from a server's names. A wrong yes only leaves the server as it is.
+func (m *Manager) needsPrivacyPermission(c *catalog.Client, name string, server gjson.Result) bool {
+	if m.OS != "darwin" || !c.DisclaimsServers {
+		return false
+	}
+	command, args := entry.CommandLine(server)
+	words := regexp.MustCompile(`(?i)calendar|\bical\b|reminder|contacts|eventkit|photos|imessage|\bimcp\b|` +
+		`\bapple|osascript|macos|screen(shot|capture)|microphone|camera`)
+	return words.MatchString(name + " " + command + " " + strings.Join(args, " "))
+}
