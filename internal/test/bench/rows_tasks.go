@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"toolfunnel/internal/test/clients"
 )
@@ -31,41 +29,62 @@ func (c cost) String() string {
 	return fmt.Sprintf("%d, %.1fk (%.1fk)", c.turns, c.input/1000, c.own/1000)
 }
 
-// taskGoal is what one client must reach. A zero field asks nothing.
+// taskGoal is what one client must reach in one kind of session. A zero field asks nothing.
 type taskGoal struct {
 	text string
-	// each judges one task.
+	// each judges one task that uses a tool. The others must cost less, if the gateway can save anything.
 	each func(attached, ours cost) bool
-	// How many times less input over all tasks, as geometric means.
+	// How many times less input over the tasks, as geometric means.
 	timesLess, timesLessOwn float64
+	toolTasksOnly           bool // in those means
 }
 
 func noExtraTurn(attached, ours cost) bool { return ours.turns <= attached.turns }
 
+func costsLess(attached, ours cost) bool {
+	return noExtraTurn(attached, ours) && ours.input < attached.input
+}
+
 func taskRows() (all []row) {
-	loadsSchemas := taskGoal{"works", func(_, _ cost) bool { return true }, 3, 20}
-	goals := map[*clients.Client]taskGoal{
-		clients.ClaudeCode: {text: "no extra turn, less input", timesLessOwn: 3,
-			each: func(attached, ours cost) bool { return noExtraTurn(attached, ours) && ours.input < attached.input }},
-		clients.Codex: {text: "no extra turn, within 2%",
-			each: func(attached, ours cost) bool {
-				return noExtraTurn(attached, ours) && ours.input <= 1.02*attached.input
-			}},
-		clients.Gemini:   loadsSchemas,
-		clients.OpenCode: loadsSchemas,
+	works := func(_, _ cost) bool { return true }
+	loadsSchemas := taskGoal{text: "no extra turn", each: noExtraTurn, timesLess: 4.5}
+	// For a project's first session, and for a later one. Codex is listed the tools, so its sessions are alike.
+	goals := map[*clients.Client][]taskGoal{
+		clients.ClaudeCode: {
+			{text: "no extra turn, less input", each: costsLess, timesLess: 1.13, timesLessOwn: 2.7},
+			{text: "a turn fewer", timesLess: 1.4, toolTasksOnly: true,
+				each: func(attached, ours cost) bool { return ours.turns < attached.turns }},
+		},
+		clients.Codex: {{text: "no extra turn, within 2%", each: func(attached, ours cost) bool {
+			return noExtraTurn(attached, ours) && ours.input <= 1.02*attached.input
+		}}},
+		clients.Gemini:   {{text: "works", each: works, timesLess: 3.98, timesLessOwn: 20}, loadsSchemas},
+		clients.OpenCode: {{text: "works", each: works, timesLess: 5.04, timesLessOwn: 20}, loadsSchemas},
 	}
 	for _, c := range clients.All {
-		all = append(all, row{"tasks-" + c.ID, "Tasks in " + c.ID, func(t *trial) ([]line, error) {
+		all = append(all, clientRow("tasks-", "Tasks", c, func(t *trial) ([]line, error) {
 			return t.compareTasks(c, goals[c])
-		}})
+		}))
+	}
+	for _, c := range clients.All {
+		all = append(all, clientRow("empty-", "An empty gateway", c, func(t *trial) ([]line, error) {
+			return t.emptyGateway(c)
+		}))
 	}
 	return all
 }
 
-func (t *trial) compareTasks(c *clients.Client, goal taskGoal) (lines []line, err error) {
-	if runtime.GOOS != "linux" {
-		return []line{{title: "Tasks in " + c.ID + ": not run, since they need Linux"}}, nil
-	}
+func clientRow(prefix, title string, c *clients.Client, run func(*trial) ([]line, error)) row {
+	title += " in " + c.ID
+	return row{prefix + c.ID, title, func(t *trial) ([]line, error) {
+		if runtime.GOOS != "linux" {
+			return []line{{title: title + ": not run, since it needs Linux"}}, nil
+		}
+		return run(t)
+	}}
+}
+
+func (t *trial) compareTasks(c *clients.Client, goals []taskGoal) ([]line, error) {
 	servers, err := t.taskServers()
 	if err != nil {
 		return nil, err
@@ -74,24 +93,80 @@ func (t *trial) compareTasks(c *clients.Client, goal taskGoal) (lines []line, er
 	if err != nil {
 		return nil, err
 	}
-	var logAll, logOwn, compared float64
+	var attached, first, later []cost
 	for _, task := range tasks() {
-		attached, ours := pair.do(task)
-		lines = append(lines, taskLine(c, task.title, attached, ours, goal.text, goal.each))
-		if attached.err == nil && ours.err == nil {
-			logAll += math.Log(attached.input / ours.input)
-			logOwn += math.Log(attached.own / ours.own)
-			compared++
-		}
+		attached = append(attached, pair.measure(pair.attached, task, true))
+		first = append(first, pair.measureInNewProject(task))
 	}
-	lines = append(lines, meanLine(c, math.Exp(logAll/compared), math.Exp(logOwn/compared), goal))
+	lines := sessionLines(c, "", attached, first, goals[0])
+	if len(goals) > 1 {
+		if err := pair.restoreUses(); err != nil {
+			return nil, err
+		}
+		for _, task := range tasks() {
+			later = append(later, pair.measure(pair.through, task, false))
+		}
+		lines = append(lines, sessionLines(c, ", in a later session", attached, later, goals[1])...)
+	}
 	pair, err = t.newPair(c, slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" }))
 	if err != nil {
 		return nil, err
 	}
-	attached, ours := pair.do(storeAndRecall)
+	alone, ours := pair.measure(pair.attached, storeAndRecall, true), pair.measureInNewProject(storeAndRecall)
 	title := storeAndRecall.title + ", with one small server"
-	return append(lines, taskLine(c, title, attached, ours, "no extra turn", noExtraTurn)), nil
+	return append(lines, taskLine(c, title, alone, ours, "no extra turn", noExtraTurn)), nil
+}
+
+// sessionLines has a line for each of tasks(), and one for their mean.
+func sessionLines(c *clients.Client, suffix string, attached, ours []cost, goal taskGoal) (lines []line) {
+	var logAll, logOwn, compared float64
+	for i, task := range tasks() {
+		text, met := goal.text, goal.each
+		if task.title == noToolTitle && c != clients.Codex {
+			text, met = "less input", costsLess
+		}
+		lines = append(lines, taskLine(c, task.title+suffix, attached[i], ours[i], text, met))
+		if attached[i].err == nil && ours[i].err == nil && (task.title != noToolTitle || !goal.toolTasksOnly) {
+			logAll += math.Log(attached[i].input / ours[i].input)
+			logOwn += math.Log(attached[i].own / ours[i].own)
+			compared++
+		}
+	}
+	if goal.toolTasksOnly {
+		suffix = " of the tasks with a tool" + suffix
+	}
+	return append(lines, meanLine(c, "Geometric mean"+suffix, math.Exp(logAll/compared), math.Exp(logOwn/compared), goal))
+}
+
+// emptyGateway measures what our own entry adds to a turn while it holds nothing of the user's.
+// It stands beside one of the client's own servers, as it does after `setup`.
+func (t *trial) emptyGateway(c *clients.Client) ([]line, error) {
+	servers, err := t.taskServers()
+	if err != nil {
+		return nil, err
+	}
+	run, err := t.newRun("a")
+	if err != nil {
+		return nil, err
+	}
+	p := &pair{trial: t, client: c, through: run}
+	if err := c.Attach(run, slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" })); err != nil {
+		return nil, err
+	}
+	without := p.measure(run, greeting, true)
+	if err := errors.Join(without.err, p.command("clients", "connect", c.ID)); err != nil {
+		return nil, err
+	}
+	with := p.measure(run, greeting, true)
+	limit := 400.0
+	if c == clients.ClaudeCode || c == clients.Codex {
+		limit = math.Floor(without.input / 100)
+	}
+	added := with.input - without.input
+	return []line{{cells: []string{
+		c.ID, "A turn beside an empty gateway", fmt.Sprint(without.input), fmt.Sprint(with.input),
+		fmt.Sprintf("%+g tokens", added), fmt.Sprintf("at most %+g", limit), judge(added <= limit),
+	}}}, with.err
 }
 
 func taskLine(c *clients.Client, title string, attached, us cost, goal string, met func(_, _ cost) bool) line {
@@ -108,16 +183,16 @@ func taskLine(c *clients.Client, title string, attached, us cost, goal string, m
 	return l
 }
 
-func meanLine(c *clients.Client, all, own float64, goal taskGoal) line {
+func meanLine(c *clients.Client, title string, all, own float64, goal taskGoal) line {
 	text, verdict := "", ""
 	if goal.timesLess > 0 {
-		text = fmt.Sprintf("%gx ", goal.timesLess)
-	}
-	if goal.timesLessOwn > 0 {
-		text += fmt.Sprintf("(%gx)", goal.timesLessOwn)
+		text = fmt.Sprintf("%gx", goal.timesLess)
 		verdict = judge(all >= goal.timesLess && own >= goal.timesLessOwn)
 	}
-	return line{cells: []string{c.ID, "Geometric mean", "", "", fmt.Sprintf("%.2fx (%.1fx)", all, own), text, verdict}}
+	if goal.timesLessOwn > 0 {
+		text += fmt.Sprintf(" (%gx)", goal.timesLessOwn)
+	}
+	return line{cells: []string{c.ID, title, "", "", fmt.Sprintf("%.2fx (%.1fx)", all, own), text, verdict}}
 }
 
 // taskServers are the nine npm servers, set up to reach only the benchmark's own web.
@@ -142,94 +217,3 @@ func (t *trial) taskServers() (servers []clients.Server, err error) {
 }
 
 func (t *trial) memoryFile() string { return filepath.Join(t.folder, "memory.jsonl") }
-
-// pair is one client in two homes: with the servers attached, and with them behind the gateway.
-type pair struct {
-	trial             *trial
-	client            *clients.Client
-	attached, through clients.Run
-	fixed             float64 // the tokens of a turn with no server at all
-}
-
-func (t *trial) newPair(c *clients.Client, servers []clients.Server) (*pair, error) {
-	p := &pair{trial: t, client: c}
-	bare, err := t.newRun("a")
-	if err != nil {
-		return nil, err
-	}
-	greeting := task{prompt: "Hello.", script: func(clients.Actor, string) []clients.Turn { return nil }}
-	idle := p.measure(bare, greeting, true)
-	p.fixed = idle.input
-	p.attached = bare
-	if err := errors.Join(idle.err, c.Attach(bare, servers)); err != nil {
-		return nil, err
-	}
-	p.through, err = t.newRun("b")
-	if err != nil {
-		return nil, err
-	}
-	return p, p.connect(servers)
-}
-
-// newRun gives both sides folders of the same length, since clients tell their models of them.
-func (t *trial) newRun(side string) (clients.Run, error) {
-	programs, err := filepath.Abs(filepath.Join(t.cache, "clients", "node_modules", ".bin"))
-	user := filepath.Join(t.folder, side)
-	run := clients.Run{Programs: programs, User: user, Project: filepath.Join(user, "project"), Web: web()}
-	return run, errors.Join(err, os.RemoveAll(user), os.MkdirAll(run.Project, 0o700))
-}
-
-// listingTime is how long the first conversation lasts, so that the gateway has listed every server.
-const listingTime = 15 * time.Second
-
-// connect sets the gateway up with a user's commands, and lets the client use it once.
-func (p *pair) connect(servers []clients.Server) error {
-	commands := [][]string{{"clients", "connect", p.client.ID}}
-	for _, s := range servers {
-		words := []string{"upstreams", "add", s.ID, "--cwd", p.through.Project}
-		for name, value := range s.Env {
-			words = append(words, "--env", name+"="+value)
-		}
-		commands = append(commands, slices.Concat(words, []string{"--"}, s.Command))
-	}
-	for _, words := range commands {
-		cmd := clients.Isolated(p.trial.ctx, p.through, slices.Concat(p.trial.commands[ours], words)...)
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%q: %w\n%s", words, err, output)
-		}
-	}
-	run := p.through
-	run.Prompt = "Hello."
-	run.Script = []clients.Turn{
-		clients.Actor{Client: p.client}.Find(clients.Tool{Query: "anything"})[0],
-		func(clients.Request) ([]clients.Call, error) {
-			time.Sleep(listingTime)
-			return nil, nil
-		},
-	}
-	_, err := p.client.Converse(p.trial.ctx, run)
-	return err
-}
-
-func (p *pair) do(task task) (attached, ours cost) {
-	return p.measure(p.attached, task, true), p.measure(p.through, task, false)
-}
-
-func (p *pair) measure(run clients.Run, task task, attached bool) cost {
-	if err := os.RemoveAll(p.trial.memoryFile()); err != nil {
-		return cost{err: err}
-	}
-	run.Prompt = task.prompt
-	run.Script = task.script(clients.Actor{Client: p.client, Attached: attached}, run.Project)
-	requests, err := p.client.Converse(p.trial.ctx, run)
-	if err != nil {
-		return cost{err: fmt.Errorf("%s: %w", task.title, err)}
-	}
-	counts, err := clients.Tokens(p.trial.ctx, run.Programs, requests)
-	c := cost{turns: len(requests), err: err}
-	for _, count := range counts {
-		c.input += float64(count)
-		c.own += float64(count) - p.fixed
-	}
-	return c
-}

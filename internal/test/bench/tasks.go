@@ -26,9 +26,11 @@ func tasks() []task {
 		storeAndRecall,
 		{"A 200-row page table to a file", "Save the table at " + tableURL + " as prices.csv.", tableToFile},
 		{"300 issues counted by label", "Count the 300 issues of acme/shop by label.", countIssues},
-		{"Ten turns with no tool", "Count to nine in the shell, one step at a time.", noTool},
+		{noToolTitle, "Count to nine in the shell, one step at a time.", noTool},
 	}
 }
+
+const noToolTitle = "Ten turns with no tool"
 
 var storeAndRecall = task{"Store and recall", "Remember that Ada likes tea, then look her up.", remember}
 

@@ -54,6 +54,8 @@ func (a Actor) Find(tools ...Tool) []Turn {
 	}
 	search := func(r Request) ([]Call, error) {
 		switch {
+		case !slices.ContainsFunc(tools, func(t Tool) bool { return !isFamiliar(r, t) }):
+			return nil, nil
 		case a.Lean(r, tools[0]):
 			return []Call{a.Call(Gateway, "toolfunnel_list_tools", M{"queries": queries})}, nil
 		case a.Client == ClaudeCode:
@@ -69,7 +71,7 @@ func (a Actor) Find(tools ...Tool) []Turn {
 			_, shown := r.Tools[a.Name(t)]
 			hit := JSONIn(r.Result()).Get(`#(name=="` + t.Surfaced() + `")`)
 			switch {
-			case shown, a.Client == Codex && strings.Contains(r.Result(), a.Name(t)):
+			case shown, isFamiliar(r, t), a.Client == Codex && strings.Contains(r.Result(), a.Name(t)):
 			case !hit.Exists():
 				return nil, fmt.Errorf("the model did not find %s with %q in:\n%.3000s", t.Name, t.Query, r.Result())
 			case !hit.Get("args").Exists():
@@ -80,6 +82,9 @@ func (a Actor) Find(tools ...Tool) []Turn {
 	}
 	return []Turn{search, read}
 }
+
+// isFamiliar reports whether the gateway's instructions have the tool's signature.
+func isFamiliar(r Request, t Tool) bool { return strings.Contains(r.Text(), t.Surfaced()+" {") }
 
 // Use is the model's call of a tool that it has found.
 func (a Actor) Use(r Request, t Tool, args M) Call {

@@ -51,6 +51,8 @@ type Run struct {
 	Programs      string // the folder of the clients' executables
 	User, Project string // the user's home folder, and the folder that the client works in
 	Prompt        string
+	// Flags follow the client's usual arguments.
+	Flags []string
 	// Script has the model's turns in order. After them it says "Done."
 	Script []Turn
 	// Web, if set, serves what is under /web/ at Origin.
@@ -105,7 +107,7 @@ func (c *Client) Converse(ctx context.Context, r Run) ([]Request, error) {
 	defer server.Close()
 
 	words := []string{"node", "-e", relay, port, socket, filepath.Join(r.Programs, c.Program)}
-	cmd := Isolated(ctx, r, append(words, args...)...)
+	cmd := Isolated(ctx, r, slices.Concat(words, args, r.Flags)...)
 	cmd.Env = append(cmd.Env, env...)
 	output, err := cmd.CombinedOutput()
 	requests, scriptErr := m.outcome()
