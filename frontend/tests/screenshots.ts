@@ -132,6 +132,11 @@ try {
   await d.tab('Logs');
   await d.click('Audit log');
   await shoot('detail-audit');
+  await d.click('History');
+  await d.click('Start recording');
+  await client?.run('files_list_directory', { path: d.user });
+  await d.field('Calls').getByRole('button').first().click();
+  await shoot('detail-history');
   await d.tab('Settings');
   await d.click('Check');
   await shows(d.field('Maintenance'), /postgres-mcp/);

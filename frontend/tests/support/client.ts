@@ -60,7 +60,9 @@ export class Client {
       name: 'toolfunnel_run_tool',
       arguments: { name, args },
     });
-    const text = error?.message ?? result?.content?.map((block) => block.text).join('\n') ?? '';
+    // A server's instructions come with its first result.
+    const blocks = result?.content?.filter((block) => !/^The server \S+ says:/.test(block.text));
+    const text = error?.message ?? blocks?.map((block) => block.text).join('\n') ?? '';
     return error || result?.isError ? `ERROR ${text}` : text;
   }
 }
