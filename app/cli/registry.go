@@ -16,16 +16,16 @@ import (
 
 // How long a search waits for the registry, unless it is told to update.
 const (
-	firstFetchPatience = 30 * time.Second
-	refreshPatience    = 2 * time.Second
-	refreshInterval    = 24 * time.Hour
+	firstFetchTimeout = 30 * time.Second
+	refreshTimeout    = 2 * time.Second
+	refreshInterval   = 24 * time.Hour
 )
 
-// impatience is the error of a fetch that a search has stopped waiting for.
-type impatience time.Duration
+// timeoutError is the error of a fetch that a search has stopped waiting for.
+type timeoutError time.Duration
 
-func (i impatience) Error() string {
-	return fmt.Sprintf("it had not finished after %v", time.Duration(i))
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("it had not finished after %v", time.Duration(e))
 }
 
 type registryHit struct {
@@ -46,7 +46,7 @@ func (e *env) searchRegistryCommand() *cobra.Command {
 				return exitCode(130)
 			case failure != nil && index.Servers == 0:
 				return failure
-			case failure != nil && (index.IsWhole() || !errors.Is(failure, impatience(firstFetchPatience))):
+			case failure != nil && (index.IsWhole() || !errors.Is(failure, timeoutError(firstFetchTimeout))):
 				e.notef("%v", failure)
 			}
 			if err := e.printHits(r, index, query, limit); err != nil {
@@ -71,16 +71,16 @@ func (e *env) searchRegistryCommand() *cobra.Command {
 }
 
 func (e *env) updateCopy(ctx context.Context, r registry.Registry, query string, wait bool) error {
-	patience := firstFetchPatience
+	limit := firstFetchTimeout
 	if r.State().IsWhole() {
-		patience = refreshPatience
+		limit = refreshTimeout
 		if !wait && time.Since(r.TriedAt()).Abs() < refreshInterval {
 			return nil
 		}
 	}
 	if !wait {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, patience, impatience(patience))
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, timeoutError(limit))
 		defer cancel()
 	}
 	const label = "Fetching the registry"

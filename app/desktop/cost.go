@@ -16,6 +16,7 @@ import (
 type Cost struct {
 	Client string `json:"client"` // empty for any client that sends every schema
 	Tokens int    `json:"tokens"`
+	Lean   bool   `json:"lean"`   // it gets the meta-tools
 	Direct int    `json:"direct"` // if the same tools and servers were attached to it directly
 }
 
@@ -38,7 +39,7 @@ func (t *Tools) costFor(client clients.Status) Cost {
 		ClientID: client.ID, Profile: client.Profile, Surface: client.Surface, Wrap: all.State.Wrapped, Everything: true,
 	})
 	served := catalog.Build(scope, slices.DeleteFunc(slices.Clone(all.Members), func(m *pool.Member) bool {
-		return !slices.Contains(scope.Upstreams, m.Config())
+		return m.Config().IsInPlace() || !slices.Contains(scope.Upstreams, m.Config())
 	}))
 	var definitions []rawjson.Value
 	for _, tool := range served.Tools {
@@ -54,6 +55,6 @@ func (t *Tools) costFor(client clients.Status) Cost {
 	}
 	return Cost{
 		Client: client.Name, Tokens: kind.Cost(metatools.Definitions(served), metatools.Instructions(served)),
-		Direct: kind.Cost(definitions, instructions.String()),
+		Lean: served.IsLean(), Direct: kind.Cost(definitions, instructions.String()),
 	}
 }

@@ -149,22 +149,22 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	known := h.local.Catalog()
 	all := known.Tools
 	preview := Preview{
-		Problem: shownProblem(hook.Problem()), Advice: []*problem.Error{}, Hits: []string{}, Of: len(all), OnFailure: "block",
+		Problem: problem.Of(hook.Problem()), Advice: []*problem.Error{}, Hits: []string{}, Of: len(all), OnFailure: "block",
 	}
 	if spec.Event != hooks.PreToolUse && spec.UsesClaudeNames() {
 		preview.OnFailure = "allow"
 	}
 	for _, advice := range hook.Advice(health.Known(known)) {
 		if advice.Code == hooks.Mistaken {
-			preview.Problem = shownProblem(advice)
+			preview.Problem = problem.Of(advice)
 		} else {
-			preview.Advice = append(preview.Advice, shownProblem(advice))
+			preview.Advice = append(preview.Advice, problem.Of(advice))
 		}
 	}
 	for _, tool := range all {
 		hits, err := hook.Matches(tool.Names)
 		if err != nil { // a pattern that runs out of time would do so for each tool
-			preview.Problem = shownProblem(err)
+			preview.Problem = problem.Of(err)
 			break
 		}
 		if hits {
@@ -222,8 +222,6 @@ func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
 		Context: append([]string{}, ran.Context...),
 	}
 	for _, step := range ran.Steps {
-		step.Reason = shownLines(step.Reason)
-		step.Stderr = shownLines(step.Stderr)
 		if step.After {
 			trial.After = append(trial.After, step)
 		} else {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
 )
@@ -32,7 +31,3 @@ func shownJSON(text string) string {
 	}
 	return text
 }
-
-func shownLines(text string) string { return text }
-
-func shownProblem(err error) *problem.Error { return problem.Of(err) }

@@ -29,11 +29,11 @@ import (
 	"toolfunnel/internal/browser"
 )
 
-// trayPatience is how long an app that was started hidden waits for the desktop's panel, at login.
-const trayPatience = 10 * time.Second
+// trayTimeout is how long an app that was started hidden waits for the desktop's panel, at login.
+const trayTimeout = 10 * time.Second
 
-// quitPatience is how long the window may take to close. An open file dialog would keep it for ever.
-const quitPatience = 2 * time.Second
+// quitTimeout is how long the window may take to close. An open file dialog would keep it for ever.
+const quitTimeout = 2 * time.Second
 
 //go:embed icon.png
 var icon []byte
@@ -126,7 +126,7 @@ func (w *window) started(page context.Context) {
 		w.announce(homeChanged)
 	})
 	if w.inTray.Load() && !w.hasTray.Load() {
-		time.AfterFunc(trayPatience, func() {
+		time.AfterFunc(trayTimeout, func() {
 			if !w.hasTray.Load() {
 				w.announce(showRequested)
 			}
@@ -155,7 +155,7 @@ func (w *window) quit() {
 	if w.quitting.Swap(true) {
 		return
 	}
-	time.AfterFunc(quitPatience, func() {
+	time.AfterFunc(quitTimeout, func() {
 		w.stop()
 		os.Exit(0)
 	})

@@ -181,6 +181,7 @@ try {
   // The README's picture is of a home with nothing to attend to.
   for (const id of ['redact', 'audit']) d.cli('hooks', 'remove', id);
   for (const id of ['database', 'tracker']) d.cli('upstreams', 'remove', id);
+  d.cli('clients', 'disconnect', 'cursor');
   await d.click('Deny');
   await shows(d.front, /54 tools/);
   await d.page.getByRole('navigation').getByRole('img').first().waitFor({ state: 'detached' });

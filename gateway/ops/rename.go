@@ -52,6 +52,9 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 		return err
 	}
 	_ = os.Remove(pins.Path(o.Home, from)) // they have been copied
+	if kept := o.KeptFiles(from); kept != "" && os.Rename(kept, o.Home.DataDir(to)) != nil {
+		o.note(fmt.Sprintf("The files that it has kept stay in %s.", kept))
+	}
 	if err := o.accountOf(from).Rename(to); err != nil {
 		o.note(fmt.Sprintf("Its sign-in could not follow (%v): run `toolfunnel upstreams login %s`.", err, to))
 	}

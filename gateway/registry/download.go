@@ -63,13 +63,13 @@ func removeOld(dir string) {
 	}
 }
 
-// patientWriter gives a transfer its time limit afresh with every piece.
-type patientWriter struct {
+// idleTimeoutWriter gives a transfer its time limit afresh with every piece.
+type idleTimeoutWriter struct {
 	io.Writer
 	limit *timeout.Timer
 }
 
-func (w patientWriter) Write(data []byte) (int, error) {
+func (w idleTimeoutWriter) Write(data []byte) (int, error) {
 	w.limit.Restart()
 	return w.Writer.Write(data)
 }
@@ -99,7 +99,7 @@ func (r Registry) fetchInto(ctx context.Context, file io.Writer, address string)
 	if response.ContentLength > bundle.MaxPacked {
 		return bundle.TooLarge()
 	}
-	if _, err := io.Copy(patientWriter{file, limit}, io.LimitReader(response.Body, bundle.MaxPacked+1)); err != nil {
+	if _, err := io.Copy(idleTimeoutWriter{file, limit}, io.LimitReader(response.Body, bundle.MaxPacked+1)); err != nil {
 		return failed(err)
 	}
 	return nil

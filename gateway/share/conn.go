@@ -18,16 +18,16 @@ import (
 )
 
 const (
-	// hostPatience is how long a host may take to start, or to show that it is alive.
-	hostPatience = 10 * time.Second
-	// briefPatience is for what nobody should be kept waiting by.
-	briefPatience = 300 * time.Millisecond
+	// hostTimeout is how long a host may take to start, or to show that it is alive.
+	hostTimeout = 10 * time.Second
+	// briefTimeout is for what nobody should be kept waiting by.
+	briefTimeout = 300 * time.Millisecond
 )
 
 // ErrNoHost is within the error of a Join that has reached no host, and so has started nothing.
 var ErrNoHost = errors.New("no host could be started")
 
-var errSilentHost = fmt.Errorf("the host of the shared upstreams did not answer for %v", hostPatience)
+var errSilentHost = fmt.Errorf("the host of the shared upstreams did not answer for %v", hostTimeout)
 
 // Config describes one client's use of a shared upstream.
 type Config struct {
@@ -95,7 +95,7 @@ func Check(ctx context.Context, home string) error {
 
 // greet tries again if it has reached a host in the moment of its exit.
 func greet(ctx context.Context, config Config) (*Conn, error) {
-	limited, cancel := timeout.Context(ctx, hostPatience, errSilentHost)
+	limited, cancel := timeout.Context(ctx, hostTimeout, errSilentHost)
 	defer cancel()
 	for {
 		c, err := greetOnce(limited, config)
@@ -134,11 +134,11 @@ func (c *Conn) waitForClient() {
 
 // watchHost ends the calls to a host that hangs, since it is the host that keeps their time limits.
 func (c *Conn) watchHost() {
-	for sleep(c.peer.ctx, hostPatience) == nil {
+	for sleep(c.peer.ctx, hostTimeout) == nil {
 		if !c.peer.isWaiting() || c.isCongested() {
 			continue
 		}
-		ctx, cancel := timeout.Context(c.peer.ctx, hostPatience, errSilentHost)
+		ctx, cancel := timeout.Context(c.peer.ctx, hostTimeout, errSilentHost)
 		if err := c.refresh(ctx, kindStatus); err != nil && !c.isCongested() {
 			c.peer.end(err)
 		}
@@ -168,7 +168,7 @@ func (c *Conn) request(ctx context.Context, f *frame, caller mcp.Caller) (*frame
 
 // Call sends a request, once, and waits for its turn and its result.
 func (c *Conn) Call(ctx context.Context, call upstream.Call) (rawjson.Object, error) {
-	t := &terms{TimeoutMs: roundUp(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput}
+	t := &callOptions{TimeoutMs: roundUp(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput}
 	if t.MaxConcurrent == 0 && call.Method == "tools/call" && !call.ReadOnly {
 		t.MaxConcurrent = 1 // a server that was written for one client may lose writes that overlap
 	}
@@ -181,7 +181,7 @@ func (c *Conn) Call(ctx context.Context, call upstream.Call) (rawjson.Object, er
 			t.Capabilities = client.Capabilities
 		}
 	}
-	reply, err := c.request(ctx, &frame{Kind: kindCall, Method: call.Method, Terms: t, body: call.Params}, call.Caller)
+	reply, err := c.request(ctx, &frame{Kind: kindCall, Method: call.Method, Options: t, body: call.Params}, call.Caller)
 	if err != nil {
 		return nil, err
 	}
@@ -222,7 +222,7 @@ func (c *Conn) ListChanges() int64 { return c.changes.Load() }
 // Process asks the host about the server. If that takes long, it gives the last answer.
 func (c *Conn) Process() (host, pid int, stderr string) {
 	if !c.isCongested() {
-		ctx, cancel := context.WithTimeout(c.peer.ctx, briefPatience)
+		ctx, cancel := context.WithTimeout(c.peer.ctx, briefTimeout)
 		defer cancel()
 		_ = c.refresh(ctx, kindStatus)
 	}
@@ -243,7 +243,7 @@ func (c *Conn) Close() { c.peer.end(ErrStopped) }
 // Leave is Close. If the reason is ErrStopped, it first ends the server for its other clients too.
 func (c *Conn) Leave(reason error) {
 	if errors.Is(reason, ErrStopped) {
-		ctx, cancel := context.WithTimeout(c.peer.ctx, hostPatience)
+		ctx, cancel := context.WithTimeout(c.peer.ctx, hostTimeout)
 		defer cancel()
 		_, _ = c.peer.request(ctx, &frame{Kind: kindStop}, nil) // it may have ended already
 	}

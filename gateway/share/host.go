@@ -16,9 +16,9 @@ var errHostStopped = errors.New("the host of the shared upstreams was told to en
 
 // host runs the shared upstreams of one home.
 type host struct {
-	served    func()
-	running   sync.WaitGroup // of the instances
-	lastParty atomic.Int64
+	served       func()
+	running      sync.WaitGroup // of the instances
+	lastClientID atomic.Int64
 
 	mu        sync.Mutex // guards the fields below, and the state of every session and instance
 	sessions  int
@@ -71,7 +71,7 @@ func (h *host) serveClient(conn net.Conn) {
 	h.sessions++
 	h.mu.Unlock()
 
-	s := &session{host: h, peer: newPeer(conn), party: h.lastParty.Add(1), uris: map[string]bool{}}
+	s := &session{host: h, peer: newPeer(conn), clientID: h.lastClientID.Add(1), uris: map[string]bool{}}
 	if closed {
 		s.peer.end(errHostGone)
 	}

@@ -33,7 +33,7 @@ type instance struct {
 	conn         *upstream.Conn
 	sessions     []*session // oldest first
 	everJoined   int
-	visits       map[*visit]struct{}
+	invocations  map[*invocation]struct{}
 	usesRoots    bool
 	roots        *roots
 	rootsApplied time.Time
@@ -44,7 +44,7 @@ func (h *host) startLocked(s *session, usesRoots bool, r *roots) *instance {
 	in := &instance{
 		host: h, key: s.joining.Key, launch: s.launch, usesRoots: usesRoots,
 		started: make(chan struct{}), bound: make(chan struct{}), asked: make(chan struct{}), gone: make(chan struct{}),
-		subscribed: map[string]bool{}, visits: map[*visit]struct{}{},
+		subscribed: map[string]bool{}, invocations: map[*invocation]struct{}{},
 	}
 	in.ctx, in.stop = context.WithCancelCause(context.Background())
 	if r != nil {
@@ -118,7 +118,7 @@ func (in *instance) hasEndedLocked() bool {
 }
 
 func (in *instance) hasCallsLocked() bool {
-	for v := range in.visits {
+	for v := range in.invocations {
 		if v.isCall {
 			return true
 		}
@@ -126,14 +126,14 @@ func (in *instance) hasCallsLocked() bool {
 	return false
 }
 
-func (in *instance) exitLocked(v *visit) {
-	delete(in.visits, v)
+func (in *instance) exitLocked(v *invocation) {
+	delete(in.invocations, v)
 	in.visiting.Done()
 	in.stopIfUnusedLocked()
 }
 
 func (in *instance) stopIfUnusedLocked() {
-	if len(in.sessions) == 0 && len(in.visits) == 0 {
+	if len(in.sessions) == 0 && len(in.invocations) == 0 {
 		in.stop(ErrStopped)
 	}
 }

@@ -13,7 +13,7 @@ import (
 type step func(context.Context) error
 
 // enter finds or starts the instance that may serve the request, and waits until it is ready.
-func (v *visit) enter(ctx context.Context) error {
+func (v *invocation) enter(ctx context.Context) error {
 	for {
 		first, err := v.tryEnter()
 		if err != nil {
@@ -37,7 +37,7 @@ func (v *visit) enter(ctx context.Context) error {
 	return v.instance.startErr
 }
 
-func (v *visit) tryEnter() (first step, err error) {
+func (v *invocation) tryEnter() (first step, err error) {
 	s, h := v.session, v.session.host
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -61,7 +61,7 @@ func (v *visit) tryEnter() (first step, err error) {
 		in.bindLocked(v.roots)
 	}
 	s.moveLocked(in)
-	in.visits[v] = struct{}{}
+	in.invocations[v] = struct{}{}
 	in.visiting.Add(1)
 	v.instance = in
 	v.notBefore = in.rootsApplied

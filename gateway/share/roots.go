@@ -18,14 +18,14 @@ const (
 	listRoots    = "roots/list"
 	rootsChanged = "notifications/roots/list_changed"
 
-	// rootsPatience is how long a client may take to name its roots.
-	rootsPatience = 5 * time.Second
+	// rootsTimeout is how long a client may take to name its roots.
+	rootsTimeout = 5 * time.Second
 	// A 2026-07-28 client does not say when they change, so it is asked again after this long.
 	rootsLifetime = time.Minute
 	// A server applies its roots some time after it has read them, and never says when.
 	rootsApplyDelay = 100 * time.Millisecond
-	// questionPatience is how long after its handshake a server is expected to ask, if it does so outside calls.
-	questionPatience = time.Second
+	// questionTimeout is how long after its handshake a server is expected to ask, if it does so outside calls.
+	questionTimeout = time.Second
 	// A server whose question has been open for this long may have given up on it.
 	staleQuestion = 10 * time.Second
 )
@@ -52,7 +52,7 @@ func (r *roots) same(other *roots) bool {
 	return r != nil && other != nil && !r.disputed && slices.Equal(r.uris, other.uris)
 }
 
-func (v *visit) askRoots(ctx context.Context) error {
+func (v *invocation) askRoots(ctx context.Context) error {
 	v.roots = v.session.currentRoots(ctx, v)
 	v.askedRoots = true
 	return context.Cause(ctx)
@@ -60,11 +60,11 @@ func (v *visit) askRoots(ctx context.Context) error {
 
 // currentRoots asks within v if that is a call, and then never returns nil: a client
 // that does not answer has none. Otherwise nil means that it cannot be asked yet.
-func (s *session) currentRoots(ctx context.Context, v *visit) *roots {
+func (s *session) currentRoots(ctx context.Context, v *invocation) *roots {
 	isCall := v != nil && v.isCall
 	s.host.mu.Lock()
 	known, changes := s.roots, s.rootChanges
-	isOld := isCall && mcp.IsModern(v.frame.Terms.Version) && time.Since(s.rootsAt) > rootsLifetime
+	isOld := isCall && mcp.IsModern(v.frame.Options.Version) && time.Since(s.rootsAt) > rootsLifetime
 	if s.joining.Mixed && isCall { // the last caller was someone else
 		known = nil
 	}
@@ -77,7 +77,7 @@ func (s *session) currentRoots(ctx context.Context, v *visit) *roots {
 	if isCall {
 		within = v.frame.ID
 	}
-	ctx, cancel := timeout.Context(ctx, rootsPatience, context.DeadlineExceeded)
+	ctx, cancel := timeout.Context(ctx, rootsTimeout, context.DeadlineExceeded)
 	defer cancel()
 	answer, err := s.ask(ctx, within, listRoots, rawjson.Object{})
 	if err != nil && known == nil && isCall {
@@ -132,10 +132,10 @@ func (in *instance) chooseRoots() (chosen *roots) {
 	default:
 		close(in.asked)
 	}
-	calls := map[int64]*visit{}
-	for v := range in.visits {
+	calls := map[int64]*invocation{}
+	for v := range in.invocations {
 		if v.isCall {
-			calls[v.party] = v
+			calls[v.clientID] = v
 		}
 	}
 	sessions := slices.Clone(in.sessions)
@@ -160,7 +160,7 @@ func (in *instance) chooseRoots() (chosen *roots) {
 
 // awaitRootsQuestion keeps the call that an instance was started for from overtaking its roots.
 func (in *instance) awaitRootsQuestion() {
-	ctx, cancel := context.WithTimeout(in.ctx, questionPatience)
+	ctx, cancel := context.WithTimeout(in.ctx, questionTimeout)
 	defer cancel()
 	_ = await(ctx, in.asked) // if it has not asked, it will within a call
 }

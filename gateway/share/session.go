@@ -14,9 +14,9 @@ import (
 
 // session is the host's end of one client's connection for one upstream.
 type session struct {
-	host  *host
-	peer  *peer
-	party int64
+	host     *host
+	peer     *peer
+	clientID int64
 	// The gateway sends nothing that needs these two before its join is answered.
 	joining joining
 	queue   *Queue
@@ -31,11 +31,11 @@ type session struct {
 	rootChanges int
 }
 
-// visit is one request of a session. If the gateway's call has a caller, it stands in for that.
-type visit struct {
-	session *session
-	frame   *frame
-	party   int64
+// invocation is one request of a session. If the gateway's call has a caller, it stands in for that.
+type invocation struct {
+	session  *session
+	frame    *frame
+	clientID int64
 	// isCall is set for what does the server's work: it takes turns, and may ask the client.
 	isCall bool
 
@@ -55,7 +55,7 @@ func (s *session) serve(ctx context.Context, f *frame, _ mcp.Caller) {
 		s.stopInstance()
 		s.peer.reply(f, nil, nil)
 	default:
-		s.visit(ctx, f)
+		s.serveRequest(ctx, f)
 		s.host.served()
 	}
 }
@@ -79,8 +79,8 @@ func (s *session) stopInstance() {
 	}
 }
 
-func (s *session) visit(ctx context.Context, f *frame) {
-	v := &visit{session: s, frame: f, party: s.party, isCall: f.Terms != nil && mcp.TakesInput(f.Method)}
+func (s *session) serveRequest(ctx context.Context, f *frame) {
+	v := &invocation{session: s, frame: f, clientID: s.clientID, isCall: f.Options != nil && mcp.TakesInput(f.Method)}
 	body, err := v.run(ctx)
 	in := v.instance
 	if in == nil {
@@ -103,7 +103,7 @@ func (s *session) visit(ctx context.Context, f *frame) {
 	in.exitLocked(v)
 }
 
-func (v *visit) run(ctx context.Context) (rawjson.Object, error) {
+func (v *invocation) run(ctx context.Context) (rawjson.Object, error) {
 	s, f := v.session, v.frame
 	if f.Kind == kindJoin {
 		if err := s.join(f); err != nil {
@@ -114,10 +114,10 @@ func (v *visit) run(ctx context.Context) (rawjson.Object, error) {
 		return nil, errors.New("no upstream has been joined")
 	}
 	if s.joining.Mixed {
-		v.party = s.host.lastParty.Add(1)
+		v.clientID = s.host.lastClientID.Add(1)
 	}
 	if v.isCall {
-		leave, err := s.queue.Enter(ctx, f.Terms.MaxConcurrent)
+		leave, err := s.queue.Enter(ctx, f.Options.MaxConcurrent)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +147,7 @@ func (s *session) join(f *frame) error {
 	return nil
 }
 
-func (v *visit) list(ctx context.Context) (rawjson.Object, error) {
+func (v *invocation) list(ctx context.Context) (rawjson.Object, error) {
 	var wanted listing
 	if err := v.frame.decode(&wanted); err != nil {
 		return nil, err
@@ -160,13 +160,13 @@ func (v *visit) list(ctx context.Context) (rawjson.Object, error) {
 	return rawjson.Object{{Name: "items", Value: rawjson.Array(values...)}}, err
 }
 
-func (v *visit) call(ctx context.Context) (rawjson.Object, error) {
+func (v *invocation) call(ctx context.Context) (rawjson.Object, error) {
 	f := v.frame
 	call := upstream.Call{
-		Method: f.Method, Params: f.body, Timeout: milliseconds(f.Terms.TimeoutMs), RelayInput: f.Terms.RelayInput,
-		Party: v.party, AwaitTask: f.Method == "tools/call",
+		Method: f.Method, Params: f.body, Timeout: milliseconds(f.Options.TimeoutMs), RelayInput: f.Options.RelayInput,
+		Party: v.clientID, AwaitTask: f.Method == "tools/call",
 	}
-	if f.Terms.Capabilities != nil {
+	if f.Options.Capabilities != nil {
 		call.Caller = v
 	}
 	switch {
@@ -182,25 +182,25 @@ func (v *visit) call(ctx context.Context) (rawjson.Object, error) {
 }
 
 // Client is what the gateway's caller can do.
-func (v *visit) Client() mcp.Client {
-	return mcp.Client{Version: v.frame.Terms.Version, Capabilities: v.frame.Terms.Capabilities}
+func (v *invocation) Client() mcp.Client {
+	return mcp.Client{Version: v.frame.Options.Version, Capabilities: v.frame.Options.Capabilities}
 }
 
 // LogLevel keeps one client from silencing a legacy server for the others. Each gateway filters for its own.
-func (v *visit) LogLevel() string {
-	if level := v.frame.Terms.LogLevel; level == "" || v.instance.conn.Server().Modern() {
+func (v *invocation) LogLevel() string {
+	if level := v.frame.Options.LogLevel; level == "" || v.instance.conn.Server().Modern() {
 		return level
 	}
 	return "debug"
 }
 
 // Notify sends progress or a log message to the one client whose call this is.
-func (v *visit) Notify(method string, params rawjson.Object) {
+func (v *invocation) Notify(method string, params rawjson.Object) {
 	v.session.peer.send(&frame{Kind: kindNotify, Within: v.frame.ID, Method: method, body: params})
 }
 
 // Ask puts a question to that client. A legacy server keeps the roots that it is told, so they bind it.
-func (v *visit) Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
+func (v *invocation) Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
 	if method == listRoots && !v.instance.conn.Server().Modern() {
 		return v.instance.answerRoots(ctx)
 	}

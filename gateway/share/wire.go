@@ -50,19 +50,19 @@ const (
 
 // frame travels as one line of JSON, which its body follows as it is.
 type frame struct {
-	Kind    string   `json:"kind"`
-	ID      int      `json:"id,omitzero"`
-	Within  int      `json:"within,omitzero"` // the other end's request that this belongs to
-	Method  string   `json:"method,omitzero"`
-	Terms   *terms   `json:"terms,omitzero"`
-	Failure *failure `json:"failure,omitzero"`
-	Bytes   int      `json:"bytes,omitzero"`
+	Kind    string       `json:"kind"`
+	ID      int          `json:"id,omitzero"`
+	Within  int          `json:"within,omitzero"` // the other end's request that this belongs to
+	Method  string       `json:"method,omitzero"`
+	Options *callOptions `json:"options,omitzero"`
+	Failure *failure     `json:"failure,omitzero"`
+	Bytes   int          `json:"bytes,omitzero"`
 
 	body rawjson.Object
 }
 
-// terms are what a call has beside its params.
-type terms struct {
+// callOptions are what a call has beside its params.
+type callOptions struct {
 	TimeoutMs     int64         `json:"timeoutMs,omitzero"`
 	MaxConcurrent int           `json:"maxConcurrent,omitzero"`
 	RelayInput    bool          `json:"relayInput,omitzero"`

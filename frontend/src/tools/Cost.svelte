@@ -22,8 +22,6 @@
     <h2>What the model is sent on every turn</h2>
     {#if wrapped}
       <p class="muted">Under the wrap it gets every tool of {wrapped}, and no others.</p>
-    {:else}
-      <p class="muted">It gets a few small tools that search and run all the others.</p>
     {/if}
   </div>
   <div class="card">
@@ -32,6 +30,9 @@
         <div class="row">
           <strong class="grow">{cost.client || 'A client that sends every schema'}</strong>{verdict(cost)}
         </div>
+        {#if !wrapped}<p class="muted small">
+            {cost.lean ? 'It gets a few small tools that search and run all the others.' : 'It gets the real tools.'}
+          </p>{/if}
         {@render bar('With ToolFunnel', cost.tokens, true)}
         {#if cost.direct > 0 && !wrapped}{@render bar('Without it', cost.direct, false)}{/if}
       </div>

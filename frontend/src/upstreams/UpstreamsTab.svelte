@@ -83,7 +83,7 @@
     />{/each}
 {/snippet}
 
-<Page title="Upstreams" about="The MCP servers behind the gateway." fills>
+<Page title="Upstreams" about="Your MCP servers." fills>
   {#snippet actions()}
     <button onclick={() => (place.upstreamDialog = 'browse')}>Browse…</button>
     <button onclick={() => (pasting = true)}>Paste a snippet…</button>

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	upstreamPatience = 60 * time.Second
-	parallelStarts   = 8
+	upstreamTimeout = 60 * time.Second
+	parallelStarts  = 8
 )
 
 // Step announces one part of slow work. That part alone ends with the context that it returns.
@@ -72,8 +72,8 @@ func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, 
 		ctx, finish = step(ctx, u.ID)
 		defer func() { finish(t.err) }()
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, upstreamPatience,
-		fmt.Errorf("it was not ready after %v: run `toolfunnel upstreams test %s` to wait longer", upstreamPatience, u.ID))
+	limited, cancel := context.WithTimeoutCause(ctx, upstreamTimeout,
+		fmt.Errorf("it was not ready after %v: run `toolfunnel upstreams test %s` to wait longer", upstreamTimeout, u.ID))
 	defer cancel()
 	listing, err := pool.Probe(limited, c.Home, u, c.Home.Snapshot().Settings.ClientInfo(), projectDir)
 	if err != nil {
