@@ -88,6 +88,7 @@ test('settings are checked, saved one by one, and govern a gateway', async () =>
   await type('Cut results longer than', '500');
   await type('Stop idle upstreams after', '90');
   await type('Name shown to clients', 'my-funnel');
+  await d.set('Familiar tools', false);
   const expected = {
     httpPort: port,
     mine: 'kept',
@@ -95,6 +96,7 @@ test('settings are checked, saved one by one, and govern a gateway', async () =>
     maxResultChars: 500,
     idleStopSeconds: 90,
     serverName: 'my-funnel',
+    familiarTools: false,
   };
   await eventually(() => assert.deepEqual(d.json('toolfunnel.json'), expected));
   const client = await d.connect();

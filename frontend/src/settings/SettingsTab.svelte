@@ -63,6 +63,12 @@
           on={status.history}
           set={History.Enable}
         />
+        <Setting
+          label="Familiar tools"
+          hint="Tell the model of the tools most used in a project, so that it need not search for them."
+          on={now.familiarTools}
+          set={(familiarTools) => configure({ familiarTools })}
+        />
         <Value
           label="Registry"
           hint="Where Browse finds servers. It is contacted only when you ask."
