@@ -149,6 +149,7 @@ func (g *Gateway) changed() {
 // ClientStatus is one connected client and its upstreams.
 type ClientStatus struct {
 	ID         string        `json:"id"`
+	Session    string        `json:"session"` // the same for the processes of one run of a client
 	Name       string        `json:"name"`
 	Subject    string        `json:"subject,omitzero"`
 	Transport  string        `json:"transport"`
@@ -171,7 +172,7 @@ func (g *Gateway) Clients() []ClientStatus {
 			continue
 		}
 		status := ClientStatus{
-			ID: s.id, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
+			ID: s.id, Session: b.hooks.ID, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
 			Subject: s.options.Subject, Wrap: s.options.Wrap, Legacy: !b.client.Modern(),
 			ProjectDir: s.options.ProjectDir, Since: s.since, Upstreams: []pool.Status{}, History: g.history.Problem(),
 		}

@@ -94,6 +94,9 @@ func (e *evaluator) workOut(name string) (any, error) {
 	case "has_secret":
 		return call.HadSecret || len(redact.Shapes(inputText(call.Input))) > 0, nil
 	case "names_home":
+		if call.Paths.Confined {
+			return false, nil
+		}
 		if manages, err := e.reader().ManagesHome(); manages || err != nil {
 			return manages, err
 		}

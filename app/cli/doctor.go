@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pool"
 )
@@ -105,6 +107,7 @@ type upstreamStatus struct {
 	State     string   `json:"state"`
 	Tools     int      `json:"tools"`
 	RunningIn []string `json:"runningIn"`
+	InPlaceIn []string `json:"inPlaceIn,omitzero"`
 }
 
 func (e *env) statusCommand() *cobra.Command {
@@ -113,7 +116,7 @@ func (e *env) statusCommand() *cobra.Command {
 			checker, done := e.checker()
 			defer done()
 			report := append(checker.Look(), e.checkClients(false)...)
-			status := statusOf(checker)
+			status := statusOf(checker, e.ops.Placements())
 			status.Findings = report.Faults()
 			if !e.asJSON {
 				if err := e.printStatus(status); err != nil {
@@ -126,7 +129,7 @@ func (e *env) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func statusOf(checker *health.Checker) statusReport {
+func statusOf(checker *health.Checker, placements map[string][]ops.Placement) statusReport {
 	all := checker.Catalog()
 	status := statusReport{State: "serving"}
 	if checker.Refusal() != nil {
@@ -141,7 +144,7 @@ func statusOf(checker *health.Checker) statusReport {
 	}
 	states := checker.Upstreams(all)
 	for _, id := range all.Servers.IDs() {
-		row := upstreamStatus{ID: id, State: states[id].State, Tools: states[id].Tools}
+		row := upstreamStatus{ID: id, State: states[id].State, Tools: states[id].Tools, InPlaceIn: ops.ClientsOf(placements[id])}
 		for _, instance := range states[id].Instances {
 			if instance.State == pool.Running {
 				row.RunningIn = append(row.RunningIn, instanceName(instance))
@@ -160,16 +163,29 @@ func instanceName(instance health.Instance) string {
 	return fmt.Sprintf("%s (pid %d%s)", name, instance.PID, flags(", shared", instance.Host != 0))
 }
 
+// oneForEachRun leaves out the further processes that a client has started for its servers in place.
+func oneForEachRun(running []gateway.ClientStatus) (runs []gateway.ClientStatus) {
+	for _, client := range running {
+		if !slices.ContainsFunc(runs, func(other gateway.ClientStatus) bool { return other.Session == client.Session }) {
+			runs = append(runs, client)
+		}
+	}
+	return runs
+}
+
 func (e *env) printStatus(status statusReport) error {
 	e.printf("ToolFunnel is %s.\n\n", status.State)
-	err := table(e, status.Clients, "No client is running.", "CLIENT VIA PROFILE SINCE PROJECT",
+	err := table(e, oneForEachRun(status.Clients), "No client is running.", "CLIENT VIA PROFILE SINCE PROJECT",
 		func(c gateway.ClientStatus) []string {
 			return []string{c.Name, c.Transport, cmp.Or(c.Profile, "-"), c.Since.Local().Format(time.DateTime), c.ProjectDir}
 		})
 	e.printf("\n")
-	err = cmp.Or(err, table(e, status.Upstreams, "No upstreams.", "UPSTREAM STATE TOOLS RUNNING-IN",
+	err = cmp.Or(err, table(e, status.Upstreams, "No upstreams.", "UPSTREAM STATE TOOLS IN-PLACE-IN RUNNING-IN",
 		func(u upstreamStatus) []string {
-			return []string{u.ID, u.State, fmt.Sprint(u.Tools), cmp.Or(strings.Join(u.RunningIn, ", "), "-")}
+			return []string{
+				u.ID, u.State, fmt.Sprint(u.Tools), cmp.Or(strings.Join(u.InPlaceIn, ", "), "-"),
+				cmp.Or(strings.Join(u.RunningIn, ", "), "-"),
+			}
 		}))
 	e.printf("\n")
 	return err

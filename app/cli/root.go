@@ -16,11 +16,13 @@ import (
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
 	"toolfunnel/app/link"
+	"toolfunnel/app/references"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/share"
+	"toolfunnel/internal/sandbox"
 	"toolfunnel/internal/version"
 	"toolfunnel/internal/visible"
 )
@@ -47,6 +49,9 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 func Main(args []string) int {
 	if len(args) == 1 && args[0] == code.WorkerCommand {
 		return code.Work()
+	}
+	if code, isSandboxCommand := sandbox.Main(args); isSandboxCommand {
+		return code
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -127,6 +132,7 @@ func (e *env) open() error {
 		e.home, err = home.Open(dir)
 	}
 	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI, Note: func(sentence string) { e.notef("%s", sentence) }}
+	e.ops.Wrapped = references.Wrapped(dir)
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
@@ -64,11 +65,22 @@ func (e *env) findUpstream(id string) (*home.Upstream, error) {
 func wrapNote(cleared bool) string { return flags(" It was wrapped, so the wrap has ended.", cleared) }
 
 type upstreamRow struct {
-	Upstream *home.Upstream `json:",embed"`
-	Tools    int            `json:"tools"`
-	Wrapped  bool           `json:"wrapped"`
-	Changes  int            `json:"changesToReview"`
-	Error    string         `json:"error,omitzero"`
+	Upstream *home.Upstream  `json:",embed"`
+	Tools    int             `json:"tools"`
+	Wrapped  bool            `json:"wrapped"`
+	Changes  int             `json:"changesToReview"`
+	InPlace  []ops.Placement `json:"inPlace,omitzero"`
+	Error    string          `json:"error,omitzero"`
+}
+
+func (row upstreamRow) launch() string {
+	switch u := row.Upstream; {
+	case !u.IsInPlace():
+		return cmp.Or(u.URL, u.Command+" "+strings.Join(u.Args, " "))
+	case row.InPlace == nil:
+		return "(no client wraps it now)"
+	}
+	return row.InPlace[0].Launch
 }
 
 func (e *env) listUpstreams(context.Context, []string) error {
@@ -79,11 +91,12 @@ func (e *env) listUpstreams(context.Context, []string) error {
 	checker, done := e.checker()
 	defer done()
 	states := checker.Upstreams(checker.Catalog())
+	placements := e.ops.Placements()
 	var rows []upstreamRow
 	for _, u := range snapshot.Servers.Upstreams {
 		names, _ := pins.Names(e.home, u.ID)
 		changes, _ := pins.Pending(e.home, u.ID) // doctor reports a broken file
-		row := upstreamRow{u.Masked(), len(names), snapshot.State.Wrapped == u.ID, len(changes), ""}
+		row := upstreamRow{u.Masked(), len(names), snapshot.State.Wrapped == u.ID, len(changes), placements[u.ID], ""}
 		row.Upstream.Enabled = new(u.IsEnabled())
 		row.Upstream.Transport = u.Kind()
 		if failure := states[u.ID].Problem; failure != nil {
@@ -92,14 +105,15 @@ func (e *env) listUpstreams(context.Context, []string) error {
 		rows = append(rows, row)
 	}
 	return table(e, rows,
-		"No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel clients import --all`.",
-		"ID STATE TOOLS SERVER", func(row upstreamRow) []string {
+		"No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel setup`.",
+		"ID STATE TOOLS IN-PLACE-IN SERVER", func(row upstreamRow) []string {
 			u := row.Upstream
-			state := flags(onOff(u.IsEnabled()), true, "shared", u.Share, "wrapped", row.Wrapped,
+			state := flags(onOff(u.IsEnabled()), true, "in-place", u.IsInPlace() || row.InPlace != nil,
+				"sandboxed", u.Sandbox != nil, "shared", u.Share, "wrapped", row.Wrapped,
 				"failed", row.Error != "", "to-review", row.Changes > 0)
 			return []string{
 				u.ID, state, cmp.Or(flags(fmt.Sprint(row.Tools), row.Tools > 0), "-"),
-				cmp.Or(u.URL, u.Command+" "+strings.Join(u.Args, " ")),
+				cmp.Or(strings.Join(ops.ClientsOf(row.InPlace), ", "), "-"), row.launch(),
 			}
 		})
 }

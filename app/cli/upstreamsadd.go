@@ -21,6 +21,7 @@ type upstreamFlags struct {
 	entry              home.Upstream
 	variables, headers []string
 	untested           bool
+	sandbox            sandboxFlags
 }
 
 // fieldsOfFlags are the fields of an entry that each flag replaces.
@@ -48,6 +49,7 @@ func (f *upstreamFlags) declare(cmd *cobra.Command) {
 	u.Untrusted = options.Bool("untrusted", false,
 		"its results come from the open world (default: as its tools' hints say)")
 	addConnectionFlags(cmd, u)
+	f.sandbox.declare(cmd)
 	options.BoolVar(&f.untested, "no-test", false, "do not start it now")
 }
 
@@ -132,10 +134,14 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 			if err := given.apply(cmd, &u, args[1:]); err != nil {
 				return err
 			}
+			if err := e.applySandbox(ctx, &given.sandbox, &u); err != nil {
+				return err
+			}
 			added, err := e.ops.AddUpstreamKeepingTokensOut(ctx, u, nil)
 			if err != nil {
 				return err
 			}
+			e.noteSandbox(nil, added.Sandbox)
 			return e.trySaved(ctx, added, "Added", !given.untested)
 		})
 	cmd.Long = cmd.Short + ". It is saved even if it does not start, and the exit code is then 1.\n\n" +

@@ -42,6 +42,9 @@ func (e *env) upstreamsSetCommand() *cobra.Command {
 			if err := given.apply(cmd, &after, args[1:]); err != nil {
 				return err
 			}
+			if err := e.applySandbox(ctx, &given.sandbox, &after); err != nil {
+				return err
+			}
 			if rawjson.Equal(rawjson.Marshal(before), rawjson.Marshal(after)) && e.isReadable(before.ID) {
 				return e.done(nil, before.Masked(), "%s is so already. Nothing has changed.", before.ID)
 			}
@@ -52,6 +55,7 @@ func (e *env) upstreamsSetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			e.noteSandbox(before.Sandbox, saved.Sandbox)
 			return e.trySaved(ctx, saved, "Changed", !given.untested && saved.IsEnabled())
 		})
 	cmd.Long = cmd.Short + ". What is not named stays as it is. Running clients get the change with their next call."
@@ -144,6 +148,7 @@ func (e *env) upstreamLogs(_ context.Context, args []string) error {
 	if len(instances) == 0 {
 		e.notef("No client is running %s, and it has not failed. Its stderr is kept only while it runs.", u.ID)
 	}
+	defer e.noteRefusals(u)
 	return e.printInstances(instances, func(i health.Instance) string {
 		if i.Problem != nil {
 			return i.Problem.Error()

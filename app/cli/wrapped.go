@@ -30,6 +30,10 @@ func acceptsServerCommand(cmd *cobra.Command, args []string) error {
 func (e *env) wrappedServer(options gateway.Options, command []string) *home.Upstream {
 	dir, _ := os.Getwd() // without one, the server is left in ours
 	u := &home.Upstream{ID: options.Wrap, Command: command[0], Args: command[1:], Cwd: dir}
+	settings, unknown := e.home.Snapshot().Servers.Find(u.ID)
+	if unknown == nil {
+		u.Sandbox = settings.Sandbox
+	}
 	// Only the client's file tells the entry's own variables from those that any child of the client has.
 	entry, variables, found := clients.ForGateway(e.home.Dir).WrappedEntry(options.ClientID, u.ID, gateway.ProjectDir())
 	if !found {
@@ -42,8 +46,7 @@ func (e *env) wrappedServer(options gateway.Options, command []string) *home.Ups
 			u.Env[name] = value
 		}
 	}
-	settings, err := e.home.Snapshot().Servers.Find(u.ID)
-	u.Share = err == nil && settings.Share
+	u.Share = unknown == nil && settings.Share
 	return u
 }
 

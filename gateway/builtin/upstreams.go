@@ -175,7 +175,23 @@ var mcpSet = Function{
 	Instructions: "Switches or removes an upstream server. Removing it also removes its curated tools. " +
 		"Disabling or removing the wrapped one ends the wrap.",
 	InputSchema: setSchema,
+	NeedsPerson: whyRemovalNeedsPerson,
 	Run:         withArgs(setUpstream),
+}
+
+// whyRemovalNeedsPerson keeps a model from shedding settings by a removal: the server could be added again
+// without them, and one in place would simply run on.
+func whyRemovalNeedsPerson(env Env, args rawjson.Object) string {
+	u, err := env.Snapshot.Servers.Find(args.Text("id"))
+	switch {
+	case err != nil || args.Text("action") != "remove":
+		return ""
+	case u.Sandbox != nil:
+		return fmt.Sprintf("%s would lose its sandbox.", u.ID)
+	case u.IsInPlace():
+		return fmt.Sprintf("%s would go on running in its clients, without its settings and pins.", u.ID)
+	}
+	return ""
 }
 
 func setUpstream(ctx context.Context, env Env, args setArgs) (any, error) {

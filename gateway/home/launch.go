@@ -25,6 +25,7 @@ func (u *Upstream) splitLaunch() (launch, settings Upstream) {
 	move(&settings.MaxConcurrent, &launch.MaxConcurrent)
 	move(&settings.HoldChanged, &launch.HoldChanged)
 	move(&settings.Untrusted, &launch.Untrusted)
+	move(&settings.Sandbox, &launch.Sandbox)
 	move(&settings.Installed, &launch.Installed)
 	return launch, settings
 }
@@ -45,6 +46,9 @@ func (u *Upstream) Settings() *Upstream {
 func (u *Upstream) LaunchKey() string {
 	launch, _ := u.splitLaunch()
 	launch.Transport = u.Kind()
+	if len(launch.Args) == 0 {
+		launch.Args = nil
+	}
 	if launch.InheritEnv != nil && *launch.InheritEnv {
 		launch.InheritEnv = nil
 	}
@@ -67,7 +71,7 @@ func (u *Upstream) IsInPlace() bool { return u.Transport == InPlace }
 
 // Wrapping is the upstream that a client's own command line stands for, under the home's settings for its name.
 func (s *Servers) Wrapping(command *Upstream) *Upstream {
-	u := new(Upstream)
+	u := &Upstream{Sandbox: command.Sandbox} // an entry that goes while its client runs does not set the server free
 	if at := s.Index(command.ID); at >= 0 {
 		u = s.Upstreams[at].Settings()
 		u.Problem = s.Upstreams[at].Problem

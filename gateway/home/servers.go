@@ -63,6 +63,9 @@ type Upstream struct {
 	// Untrusted, if set, says whether its results come from the open world, whatever its tools' hints say.
 	Untrusted *bool `json:"untrusted,omitzero"`
 
+	// Sandbox, if set, confines a local server. It never runs without it.
+	Sandbox *Sandbox `json:"sandbox,omitzero"`
+
 	LegacyPin  bool `json:"legacyPin,omitzero"`
 	ModernOnly bool `json:"modernOnly,omitzero"`
 
@@ -130,6 +133,11 @@ func (u *Upstream) Validate() error {
 		return problem.InField("legacyPin", "legacyPin and modernOnly exclude each other").WithCure("keep one")
 	case u.MaxConcurrent < 0:
 		return problem.InField("maxConcurrent", "maxConcurrent cannot be negative").WithCure("use 0 for no limit")
+	case u.Sandbox != nil && (u.Kind() == HTTP || u.Kind() == SSE):
+		return problem.InField("sandbox", "a sandbox is for a local server: a remote one has no process here").
+			WithCure("take it out")
+	case u.Sandbox.Validate() != nil:
+		return u.Sandbox.Validate()
 	case u.Share && (u.Kind() == HTTP || u.Kind() == SSE):
 		return problem.InField("share", "share is for a local server: a remote one has no process here").
 			WithCure("switch it off")
@@ -201,7 +209,7 @@ func (s *Servers) IDs() []string {
 }
 
 // guardFields are those of an Upstream that can hold something back.
-var guardFields = []string{"enabled", "project", "holdChanged", "inheritEnv", "untrusted"}
+var guardFields = []string{"enabled", "project", "holdChanged", "inheritEnv", "untrusted", "sandbox"}
 
 func parseServers(data []byte) (*Servers, error) {
 	var file struct {

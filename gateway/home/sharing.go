@@ -8,5 +8,6 @@ func (u *Upstream) VariesByProject() (varies bool) {
 		varies = varies || strings.Contains(text, ProjectDir)
 		return text
 	})
+	varies = varies || strings.Contains(strings.Join(u.Sandbox.Paths(), ""), ProjectDir)
 	return varies && u.Project == ""
 }

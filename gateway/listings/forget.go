@@ -12,7 +12,7 @@ func Forget(h *home.Home, upstream string) {
 	entries, _ := os.ReadDir(h.Path(Dir)) // without a cache nothing is known
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), filePrefix(upstream)) {
-			_ = os.Remove(h.Path(Dir + "/" + entry.Name())) // one that stays is only read for the same launch
+			_ = os.RemoveAll(h.Path(Dir + "/" + entry.Name())) // one that stays is only read for the same launch
 		}
 	}
 }

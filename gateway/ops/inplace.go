@@ -7,6 +7,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/shell"
 )
 
 func inPlaceEntry(id string) *home.Upstream { return &home.Upstream{ID: id, Transport: home.InPlace} }
@@ -88,4 +89,81 @@ func checkStaysInPlace(before, after *home.Upstream) error {
 			WithCure("edit its entry there")
 	}
 	return nil
+}
+
+// WrappedServer is a server that a client starts through us. Its arguments may hold tokens.
+type WrappedServer struct {
+	ID      string
+	Client  string // its name for a person
+	Command string
+	Args    []string
+}
+
+// Placement is one command that clients run in place under an upstream's name.
+type Placement struct {
+	Launch  string   `json:"launch"` // with no token
+	Clients []string `json:"clients"`
+}
+
+// Placements are those of every upstream that has any, by its id.
+func (o Ops) Placements() map[string][]Placement {
+	byID := map[string][]Placement{}
+	for _, server := range o.Wrapped() {
+		masked := (&home.Upstream{Command: server.Command, Args: server.Args}).Masked()
+		launch := shell.Join(append([]string{masked.Command}, masked.Args...))
+		placements := byID[server.ID]
+		switch at := slices.IndexFunc(placements, func(p Placement) bool { return p.Launch == launch }); {
+		case at < 0:
+			byID[server.ID] = append(placements, Placement{launch, []string{server.Client}})
+		case !slices.Contains(placements[at].Clients, server.Client):
+			placements[at].Clients = append(placements[at].Clients, server.Client)
+		}
+	}
+	return byID
+}
+
+// ClientsOf names the clients of some placements, each once.
+func ClientsOf(placements []Placement) (names []string) {
+	for _, placement := range placements {
+		names = append(names, placement.Clients...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (o Ops) wrappedAs(id string) []WrappedServer {
+	if o.Wrapped == nil {
+		return nil
+	}
+	return slices.DeleteFunc(o.Wrapped(), func(server WrappedServer) bool { return server.ID != id })
+}
+
+// leaveInPlace is RemoveUpstream for a name that a client still wraps. Only what the funnel starts goes, since the
+// settings and pins go on governing the wrapped server.
+func (o Ops) leaveInPlace(ctx context.Context, id string) (wrapCleared bool, err error) {
+	client := o.wrappedAs(id)[0].Client
+	var before home.Upstream
+	err = o.apply(ctx, func(tx *change) error {
+		current, err := readUpstream(tx, id)
+		if err != nil {
+			return err
+		}
+		before = current.entry
+		if before.IsInPlace() {
+			return problem.New(problem.Invalid, "%s runs in place in %s, which would go on starting it", id, client).
+				WithCure("switch it off here, or remove it from that client")
+		}
+		wrapCleared = unwrap(tx, id)
+		after := before.Settings()
+		after.Transport = home.InPlace
+		after.Installed = nil
+		current.replaceWith(tx, *after)
+		tx.note("%s goes on running in place in %s, with its settings.", id, client)
+		return nil
+	}, "mcp_state", "id", id, "action", "remove")
+	if err == nil {
+		o.releaseSecrets(&before, &home.Upstream{})
+		o.releaseBundle(&before)
+	}
+	return wrapCleared, err
 }

@@ -36,6 +36,8 @@ type Ops struct {
 	DryRun bool
 	// Note, if set, gets a sentence for each thing that a change takes along or leaves behind.
 	Note func(sentence string)
+	// Wrapped, if set, reads from the clients' own files which servers they wrap in place.
+	Wrapped func() []WrappedServer
 }
 
 // change is a transaction, and what the person must be told of it.

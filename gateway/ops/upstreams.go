@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/gateway/confine"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/pins"
@@ -43,6 +44,9 @@ func (o Ops) AddUpstream(ctx context.Context, u home.Upstream, expose []home.Exp
 			}
 		}
 		noteSharing(tx, &home.Upstream{}, &u)
+		if err := checkSandbox(tx, &home.Upstream{}, &u); err != nil {
+			return err
+		}
 		rows := slices.Clone(tx.Servers.Expose)
 		for _, row := range expose {
 			row.Upstream = u.ID
@@ -103,7 +107,10 @@ func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) er
 		}
 		current.replaceWith(tx, after)
 		noteSharing(tx, &before, &after)
-		return checkUpstream(&before, &after)
+		if err := checkUpstream(&before, &after); err != nil {
+			return err
+		}
+		return checkSandbox(tx, &before, &after)
 	}, "mcp_update", "id", before.ID)
 	if err == nil {
 		o.releaseSecrets(&before, &after)
@@ -134,6 +141,9 @@ func action(enabled bool) string {
 // RemoveUpstream deletes an upstream with its curated rows, pins, sign-in and bundle, and its name from profiles
 // and exceptions. Its own files, its tools' dials and the hooks that guard them stay, in case it comes back.
 func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, err error) {
+	if len(o.wrappedAs(id)) > 0 {
+		return o.leaveInPlace(ctx, id)
+	}
 	var removed *home.Upstream
 	err = o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, id)
@@ -174,6 +184,7 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 func (o Ops) forgetSeen(id string) {
 	_ = os.Remove(pins.Path(o.Home, id))
 	listings.Forget(o.Home, id)
+	confine.Forget(o.Home, id)
 	registry.Of(o.Home).Prune()
 }
 
@@ -206,6 +217,9 @@ func (o Ops) Wrap(ctx context.Context, id, name string) error {
 		at, err := findUpstream(tx, id)
 		if err != nil {
 			return err
+		}
+		if tx.Servers.Upstreams[at].IsInPlace() {
+			return problem.New(problem.Invalid, "%s runs in place, and so only for the clients that have it", id)
 		}
 		if !tx.Servers.Upstreams[at].IsEnabled() {
 			return problem.New(problem.Invalid, "the upstream %q is disabled", id).WithCure("enable it first")

@@ -25,6 +25,8 @@ type Tool struct {
 	Declared []string `json:"declared,omitzero"`
 	// Elsewhere is set for a tool on another computer, to which only a whole path could mean a file of this one.
 	Elsewhere bool `json:"elsewhere,omitzero"`
+	// Confined is set for a tool that a sandbox keeps from the config home.
+	Confined bool `json:"confined,omitzero"`
 }
 
 // WithoutSecrets is the tool with only those of its arguments and variables that name a folder now, as Arguments.

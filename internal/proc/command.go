@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/sandbox"
 	"toolfunnel/internal/secrets"
 )
 
@@ -26,6 +27,8 @@ type Command struct {
 	Isolated bool
 	// Attached treats it as our own parent would have: its stderr is ours too, and it gets longer to exit.
 	Attached bool
+	// Sandbox, if set, confines it, and makes it Isolated. Only Start takes it.
+	Sandbox *sandbox.Policy
 
 	line string // in place of Program and Args: a line for the system's shell
 }
@@ -162,7 +165,7 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	}
 	cmd.Dir = c.Dir
 	cmd.Env = withoutPrivate(cmd.Environ()) // Environ sets PWD from Dir
-	if c.Isolated {
+	if c.Isolated || c.Sandbox != nil {
 		cmd.Env = onlyBasics(cmd.Env)
 	}
 	cmd.Env = append(cmd.Env, c.Env...)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"toolfunnel/internal/sandbox"
 )
 
 // How long each step of Stop waits before the next, harsher one.
@@ -23,7 +25,8 @@ type Process struct {
 
 	cmd        *exec.Cmd
 	tree       *tree
-	childStdin *os.File // kept to see what the child has not read yet
+	sandbox    *sandbox.Confinement // nil if it has none
+	childStdin *os.File             // kept to see what the child has not read yet
 	stderr     tail
 	exited     chan struct{}
 	grace      time.Duration
@@ -53,17 +56,34 @@ func Start(c Command) (*Process, error) {
 			p.grace = attachedGrace
 		}
 		cmd.WaitDelay = outputDelay
-		p.tree, err = startTree(cmd)
+		err = p.start(c.Sandbox)
 	}
 	if err != nil {
-		p.closePipes()
+		p.release()
 		return nil, err
 	}
 	go func() {
 		_ = cmd.Wait() // ExitStatus has the outcome
 		close(p.exited)
 	}()
+	if p.sandbox != nil {
+		if err := p.sandbox.Started(p.PID()); err != nil {
+			p.tree.kill()
+			p.Stop()
+			return nil, err
+		}
+	}
 	return p, nil
+}
+
+func (p *Process) start(policy *sandbox.Policy) (err error) {
+	if policy != nil {
+		p.sandbox, err = sandbox.Prepare(p.cmd, policy)
+	}
+	if err == nil {
+		p.tree, err = startTree(p.cmd)
+	}
+	return err
 }
 
 // PID is the id of the child itself.
@@ -113,11 +133,14 @@ func (p *Process) Stop() {
 		}
 		<-p.exited
 		p.tree.release()
-		p.closePipes()
+		p.release()
 	})
 }
 
-func (p *Process) closePipes() {
+func (p *Process) release() {
+	if p.sandbox != nil {
+		p.sandbox.Close()
+	}
 	p.childStdin.Close()
 	p.Stdin.Close()
 	p.Stdout.Close()

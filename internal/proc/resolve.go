@@ -9,7 +9,7 @@ func (c Command) Resolve() (Command, error) {
 		return Command{}, err
 	}
 	path, err := c.Locate()
-	return Command{Program: path, Args: c.Args, Env: cmd.Env, Dir: c.Dir, Isolated: true}, err
+	return Command{Program: path, Args: c.Args, Env: cmd.Env, Dir: c.Dir, Isolated: true, Sandbox: c.Sandbox}, err
 }
 
 // BasicEnv is those of our variables that any program needs.
