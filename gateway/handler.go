@@ -135,7 +135,7 @@ func (s *Session) Handle(ctx context.Context, req *server.Request) (rawjson.Obje
 	}
 	result, err := s.handleOther(ctx, c, req)
 	tokens := s.gateway.Home.KnownSecrets(c.Snapshot)
-	return tokens.HideIn(result), gate.HideInError(tokens, err)
+	return tokens.HideIn(result), tokens.HideInError(err)
 }
 
 func (s *Session) handleOther(ctx context.Context, c *catalog.Catalog, req *server.Request) (rawjson.Object, error) {

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"toolfunnel/gateway/catalog"
-	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
@@ -69,7 +68,7 @@ func (w *InPlace) answer(ctx context.Context, e *relay.Exchange, req *server.Req
 	}
 	result, err := w.answerOther(ctx, c, e, req)
 	tokens := w.gateway.Home.KnownSecrets(c.Snapshot)
-	return tokens.HideIn(result), gate.HideInError(tokens, err)
+	return tokens.HideIn(result), tokens.HideInError(err)
 }
 
 func (w *InPlace) answerOther(
@@ -110,17 +109,19 @@ func (w *InPlace) member() *pool.Member { return w.binding.Load().pool.Members()
 
 // showOpening gives the server's instructions their pinned wording, and adds what SessionStart hooks have to say.
 func (w *InPlace) showOpening(method string, result rawjson.Object) rawjson.Object {
+	tokens := w.gateway.Home.KnownSecrets(w.gateway.Home.Snapshot())
+	result = tokens.HideIn(result) // as it was when it was pinned
 	if method == "initialize" || method == "server/discover" {
 		sent := pins.Offer{Instructions: result.Text("instructions")}
 		shown := w.member().Store().Review(sent).Guard(sent).Instructions
 		if added := w.greeting(); added != "" {
-			shown = strings.TrimSpace(shown + "\n\n" + added)
+			shown = strings.TrimSpace(shown + "\n\n" + tokens.HideInText(added))
 		}
 		if shown != sent.Instructions {
 			result = result.With("instructions", rawjson.Quote(shown))
 		}
 	}
-	return w.gateway.Home.KnownSecrets(w.gateway.Home.Snapshot()).HideIn(result)
+	return result
 }
 
 // Start implements relay.Owner.

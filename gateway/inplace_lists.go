@@ -38,7 +38,7 @@ func (w *InPlace) list(
 	}
 	c := w.Catalog()
 	w.edits.note(c)
-	return page.With(field, c.ShowPage(page.Get(field))), nil
+	return page.With(field, c.ShowPage(w.gateway.Home.KnownSecrets(c.Snapshot).Hide(page.Get(field)))), nil
 }
 
 func (w *InPlace) renew() {

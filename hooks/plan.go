@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // plan is the enabled hooks that concern one tool.
@@ -78,10 +79,14 @@ func (s *Set) ReadsResults(tool Tool) bool {
 	return len(s.plan(planKey{tool: tool, isForAnyone: true}).after) > 0
 }
 
+// MayReplaceResults reports whether a hook of any client could give what tool returns another form. A rule keeps it.
+func (s *Set) MayReplaceResults(tool Tool) bool {
+	return slices.ContainsFunc(s.plan(planKey{tool: tool, isForAnyone: true}).after, func(h *Hook) bool { return !h.IsRule() })
+}
+
 // MayAddNotes reports whether a hook of any client could give the model a note beside what tool returns.
 func (s *Set) MayAddNotes(tool Tool) bool {
-	p := s.plan(planKey{tool: tool, isForAnyone: true})
-	return len(p.commands) > 0 || len(p.after) > 0
+	return len(s.plan(planKey{tool: tool, isForAnyone: true}).commands) > 0 || s.MayReplaceResults(tool)
 }
 
 // ReadsInput reports whether a guard reads the values of the call's arguments, and so depends on their types.

@@ -20,7 +20,8 @@ func (s *Set) redact(h *Hook, call *Call, response Response) Step {
 
 // refuseMark denies a call that would write our mark where a secret stood, so that no file loses its key.
 func (s *Set) refuseMark(call *Call, verdict *Verdict) {
-	if s.redactor == nil || !s.redactor.Serves(call.Session) || !redact.HasMark(call.Input) || call.Annotate(call.Input).IsTrue("readOnlyHint") {
+	if s.redactor == nil || !s.redactor.Serves(call.Session) || !redact.HasMark(call.Input) ||
+		call.Annotate(call.Input).IsTrue("readOnlyHint") {
 		return
 	}
 	verdict.add(Step{

@@ -34,6 +34,12 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// MapTexts returns a copy whose message and data have been passed through change.
+func (e *Error) MapTexts(change func(string) string) error {
+	data := rawjson.MapStrings(e.Data, func(_, text string) string { return change(text) })
+	return &Error{Code: e.Code, Message: change(e.Message), Data: data}
+}
+
 // Errorf makes an Error without data.
 func Errorf(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}

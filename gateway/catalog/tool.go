@@ -178,7 +178,7 @@ func (c *Catalog) listed(t *Tool, name string) rawjson.Object {
 		definition = definition.With("description", rawjson.Quote(prefix+t.Description()))
 	}
 	// A rewritten or cut result could not keep the promise of an outputSchema.
-	if definition.Has("outputSchema") && (c.Hooks.ReadsResults(t.Names) || c.CutsResults()) {
+	if definition.Has("outputSchema") && (c.Hooks.MayReplaceResults(t.Names) || c.CutsResults()) {
 		definition = definition.Without("outputSchema")
 	}
 	return definition

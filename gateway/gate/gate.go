@@ -188,6 +188,7 @@ func (g *Gate) begin(c *catalog.Catalog, call Call) *pending {
 func (p *pending) conclude(outcome Outcome) Outcome {
 	outcome.Steps = append(p.verdict.Steps, outcome.Steps...)
 	outcome = p.complete(outcome)
+	p.noteMark(outcome)
 	if p.DryRun == nil && outcome.Status != NeedsInput {
 		p.record(outcome)
 	}

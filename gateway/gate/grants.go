@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/hooks"
@@ -49,6 +50,8 @@ type Program struct {
 	session hooks.Session
 	asking  chan struct{} // holds a token while one of its calls waits for a person
 	grants  hooks.Memory
+
+	hasReadMark atomic.Bool
 }
 
 // NewProgram starts a run.

@@ -63,6 +63,11 @@ func (d *Denial) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("Denied by the hook %s: %s\n%s", d.Hook, reason, d.Stderr))
 }
 
+// MapTexts implements redact.Texts.
+func (d *Denial) MapTexts(change func(string) string) error {
+	return &Denial{Hook: d.Hook, Reason: change(d.Reason), Stderr: change(d.Stderr)}
+}
+
 // Denial returns why the call was denied or its result withheld, or nil.
 func (o Outcome) Denial() *Denial {
 	denial, _ := errors.AsType[*Denial](o.Err)

@@ -130,6 +130,7 @@ func (r *programRun) note(outcome Outcome) {
 
 func (r *programRun) held(handle string) (code.Answer, error) {
 	data, err := r.gate.Held.Data(handle)
+	r.template.Program.noteRead(rawjson.Of("text", data.Text, "structured", data.Structured).Value())
 	return answerOf(data), err
 }
 

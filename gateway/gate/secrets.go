@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
@@ -17,23 +16,45 @@ func (p *pending) secretQuestions() (questions []Question) {
 	if !p.tool.Names.OfClient && p.tokens().IsIn(p.judged.Input) {
 		questions = append(questions, Question{Reason: "The arguments hold one of the user's tokens."})
 	}
-	if redact.HasMark(p.judged.Input) {
+	switch {
+	case redact.HasMark(p.judged.Input):
 		questions = append(questions, Question{
 			Reason: "The arguments hold the mark that stands for a hidden secret, which would take the secret's place.",
+		})
+	case p.mayWriteMark():
+		questions = append(questions, Question{
+			Reason: "This program has read a text in which a secret was hidden. If it writes that back, the secret is lost.",
 		})
 	}
 	return questions
 }
 
+// mayWriteMark goes by what a program has read, since it may sort, split or encode the mark before it writes.
+func (p *pending) mayWriteMark() bool {
+	return p.Program != nil && p.Program.hasReadMark.Load() &&
+		!p.tool.Annotations(p.judged.Input).IsTrue("readOnlyHint")
+}
+
+// noteMark follows whether a program holds a mark that no person has been asked about.
+func (p *pending) noteMark(outcome Outcome) {
+	if p.Program == nil {
+		return
+	}
+	if p.approved && p.mayWriteMark() {
+		p.Program.hasReadMark.Store(false)
+	}
+	p.Program.noteRead(outcome.Result.Value())
+}
+
+func (p *Program) noteRead(value rawjson.Value) {
+	if redact.HasMark(value) {
+		p.hasReadMark.Store(true)
+	}
+}
+
 // hideTokens takes the user's tokens out of all that an outcome says.
 func (p *pending) hideTokens(outcome Outcome) Outcome {
-	if p.verdict.UsedDisk && outcome.Status.Reached() {
-		p.gate.Home.SearchFiles()
-	}
 	tokens := p.tokens()
-	if tokens.IsEmpty() {
-		return outcome
-	}
 	outcome.Result = tokens.HideIn(outcome.Result)
 	for i, note := range outcome.Notes {
 		outcome.Notes[i] = tokens.HideInText(note)
@@ -45,22 +66,8 @@ func (p *pending) hideTokens(outcome Outcome) Outcome {
 	for i, question := range outcome.Questions {
 		outcome.Questions[i].Reason = tokens.HideInText(question.Reason)
 	}
-	outcome.Err = HideInError(tokens, outcome.Err)
+	outcome.Err = tokens.HideInError(outcome.Err)
 	return outcome
-}
-
-// HideInError returns err without the tokens, and of the same kind.
-func HideInError(tokens *redact.Known, err error) error {
-	if denial, isDenial := errors.AsType[*Denial](err); isDenial {
-		return &Denial{Hook: denial.Hook, Reason: tokens.HideInText(denial.Reason), Stderr: tokens.HideInText(denial.Stderr)}
-	}
-	if answer, answered := errors.AsType[*mcp.Error](err); answered {
-		return &mcp.Error{Code: answer.Code, Message: tokens.HideInText(answer.Message), Data: tokens.Hide(answer.Data)}
-	}
-	if err != nil && tokens.HideInText(err.Error()) != err.Error() {
-		return errors.New(tokens.HideInText(err.Error()))
-	}
-	return err
 }
 
 // discreetCaller keeps the tokens out of an upstream's progress, log messages and questions.

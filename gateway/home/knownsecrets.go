@@ -3,104 +3,168 @@ package home
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/redact"
+	"toolfunnel/internal/secrets"
 	"toolfunnel/tools"
 )
 
-// Files past these limits are not searched for tokens.
 const (
-	maxSearchedFiles = 2000
-	maxSearchedBytes = 8 << 20
+	// Scripts past these limits are not searched for tokens.
+	maxSearchedFiles = 500
+	maxSearchedBytes = 256 << 10
+	searchDepth      = 2
+	// The files are looked at again after this long for each of them, so that a burst of calls pays for one look.
+	restPerFile = time.Millisecond
 )
 
-// knownSecrets are the secrets that must reach neither a model nor another upstream.
+// knownSecrets are the tokens that must reach neither a model nor another upstream.
 type knownSecrets struct {
 	values redact.Known
 
-	mu       sync.Mutex // guards the fields below
-	snapshot *Snapshot  // the last whose tokens were added
-	searched map[string]Stamp
+	mu       sync.Mutex        // guards the fields below
+	snapshot *Snapshot         // the last whose tokens were added
+	files    map[string]string // that its entries read with ${file:}, with the name that each goes under
+	stamps   map[string]Stamp
+	nextLook time.Time
 }
 
-// KnownSecrets are those that have stood in the home's entries while this process ran,
-// and those that it has handed to an upstream. It never reads the keychain.
+// KnownSecrets hides the user's tokens: those in our environment, in the home's entries and scripts, in the
+// encrypted store and in ${file:} files. It reads no keychain and runs no ${cmd:}, since either may prompt a
+// person. Their values are added when an upstream gets them.
 func (h *Home) KnownSecrets(s *Snapshot) *redact.Known {
-	h.known.mu.Lock()
-	defer h.known.mu.Unlock()
-	if h.known.snapshot != s {
-		h.known.snapshot = s
-		h.known.values.Add(s.credentials()...)
+	k := &h.known
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var found []string
+	isNew := k.snapshot != s
+	if isNew {
+		k.snapshot = s
+		found = slices.Concat(redact.Inherited(), h.tokensInEntries(s))
 	}
-	return &h.known.values
+	if isNew || time.Now().After(k.nextLook) {
+		found = append(found, h.tokensInChangedFiles(s)...)
+		k.nextLook = time.Now().Add(time.Duration(len(k.stamps)) * restPerFile)
+	}
+	if len(found) > 0 {
+		k.values.Add(found...)
+	}
+	return &k.values
 }
 
-func (s *Snapshot) credentials() (found []string) {
-	for _, u := range s.Servers.Upstreams {
-		found = append(found, u.Credentials()...)
-	}
+// tokensInEntries also notes the files that the entries read.
+func (h *Home) tokensInEntries(s *Snapshot) (found []string) {
+	entries := slices.Clone(s.Servers.Upstreams)
 	for _, hook := range s.Hooks.Hooks {
 		if !hook.IsRule() {
-			found = append(found,
-				(&Upstream{Args: append([]string{hook.Command}, hook.Args...), Env: hook.Env}).Credentials()...)
+			entries = append(entries, &Upstream{Args: append([]string{hook.Command}, hook.Args...), Env: hook.Env})
 		}
 	}
 	for _, entry := range s.Register {
 		if entry.Invoke.Command != "" {
-			found = append(found, (&Upstream{Args: []string{entry.Invoke.Command}}).Credentials()...)
+			entries = append(entries, &Upstream{Args: []string{entry.Invoke.Command}})
+		}
+	}
+	h.known.files = map[string]string{}
+	for _, u := range entries {
+		withEnvironment := u.MapText(func(_, key, text string) string {
+			return ReplaceVariables(text, func(variable string) (string, bool) {
+				kind, name, _ := strings.Cut(variable, ":")
+				if kind == "file" {
+					h.known.files[h.Path(paths.ExpandTilde(name))] = key
+				}
+				name, fallback, _ := strings.Cut(name, ":-")
+				value, isSet := os.LookupEnv(name)
+				if !isSet {
+					value = fallback
+				}
+				return value, kind == "env"
+			})
+		})
+		found = append(found, withEnvironment.tokens()...)
+	}
+	return found
+}
+
+func (h *Home) tokensInChangedFiles(s *Snapshot) (found []string) {
+	k := &h.known
+	before := k.stamps
+	k.stamps = map[string]Stamp{}
+	hasChanged := func(path string) bool {
+		k.stamps[path] = StampOf(path)
+		return k.stamps[path] != before[path]
+	}
+	if hasChanged(h.Path(secrets.EncryptedFile)) {
+		for name, value := range h.Secrets().FileValues() {
+			found = append(found, redact.Declared(name, value)...)
+		}
+	}
+	for path, name := range k.files {
+		if hasChanged(path) {
+			found = append(found, redact.Declared(name, SecretText(readSmall(path)))...)
+		}
+	}
+	scripts := filesIn(nil, h.Path(tools.ScriptsDir), searchDepth)
+	for _, path := range filesIn(scripts, filepath.Join(s.Hooks.Dir, "scripts"), searchDepth) {
+		if hasChanged(path) {
+			found = append(found, redact.TokensInCode(string(readSmall(path)))...)
 		}
 	}
 	return found
 }
 
-// NoteHanded adds the secrets of an expanded entry to KnownSecrets, with those that a local one inherits.
-func (h *Home) NoteHanded(u *Upstream) {
-	handed := append(u.Credentials(), u.Fetched...)
-	if u.Kind() == Stdio {
-		handed = append(handed, redact.Inherited()...)
+// filesIn adds the files in a folder of scripts, less those of other people's packages.
+func filesIn(files []string, dir string, depth int) []string {
+	entries, _ := os.ReadDir(dir) // what we cannot read, no tool can
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case len(files) == maxSearchedFiles:
+			return files
+		case !entry.IsDir():
+			files = append(files, path)
+		case depth > 1 && !slices.Contains([]string{"node_modules", "__pycache__", ".git", ".venv", "venv"}, entry.Name()):
+			files = filesIn(files, path, depth-1)
+		}
 	}
-	h.known.values.Add(handed...)
+	return files
 }
+
+// readSmall leaves a pipe alone, as which a password manager may mount a secret.
+func readSmall(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSearchedBytes {
+		return nil
+	}
+	data, _ := os.ReadFile(path) // what we cannot read, no tool can
+	return data
+}
+
+// tokens are those that stand in the entry, or have been filled into it.
+func (u *Upstream) tokens() []string {
+	found := slices.Clone(u.Fetched)
+	u.MapText(func(field, key, text string) string {
+		if field != "command" && field != "cwd" {
+			found = append(found, redact.Tokens(nameOf(field, key, text), text)...)
+		}
+		return text
+	})
+	return found
+}
+
+// NoteHanded adds the tokens of an expanded entry to KnownSecrets, and returns them.
+func (h *Home) NoteHanded(u *Upstream) []string {
+	tokens := u.tokens()
+	h.NoteTokens(tokens...)
+	return tokens
+}
+
+// NoteTokens adds to KnownSecrets values that surely are tokens, such as that of a sign-in.
+func (h *Home) NoteTokens(tokens ...string) { h.known.values.Add(tokens...) }
 
 // NoteSignIn adds the access token of a sign-in to KnownSecrets.
-func (h *Home) NoteSignIn(token string) { h.known.values.Add(token) }
-
-// SearchFiles adds to KnownSecrets those in the home's scripts, and in its copies of clients'
-// files. That takes a while, so it is for calls that could read them: those that name a path.
-func (h *Home) SearchFiles() {
-	h.known.mu.Lock()
-	defer h.known.mu.Unlock()
-	if h.known.searched == nil {
-		h.known.searched = map[string]Stamp{}
-	}
-	for _, folder := range []string{tools.ScriptsDir, "hooks/scripts", "clients"} {
-		_ = filepath.WalkDir(h.Path(folder), func(path string, entry os.DirEntry, err error) error {
-			switch {
-			case err != nil: // what we cannot read, no tool can
-			case entry.Name() == "node_modules" || entry.Name() == "__pycache__":
-				return filepath.SkipDir
-			case len(h.known.searched) == maxSearchedFiles:
-				return filepath.SkipAll
-			case !entry.IsDir():
-				h.known.searchLocked(path)
-			}
-			return nil
-		})
-	}
-}
-
-func (t *knownSecrets) searchLocked(path string) {
-	stamp := StampOf(path)
-	if stamp == t.searched[path] || stamp.size > maxSearchedBytes {
-		return
-	}
-	t.searched[path] = stamp
-	data, _ := os.ReadFile(path) // what we cannot read, no tool can
-	text := string(data)
-	var found []string
-	for _, span := range redact.InCode(text) {
-		found = append(found, text[span.Start:span.End])
-	}
-	t.values.Add(found...)
-}
+func (h *Home) NoteSignIn(token string) { h.NoteTokens(token) }

@@ -11,9 +11,6 @@ import (
 	"toolfunnel/internal/redact"
 )
 
-// Redactor is the values to take out of a message.
-type Redactor = redact.Redactor
-
 // nameOf is what a value, as MapText gives it, goes under: its variable, its header, or the flag before it.
 func nameOf(field, key, text string) string {
 	isFlagsValue := strings.HasPrefix(key, "-") && !strings.Contains(key, "=") && !strings.HasPrefix(text, "-")
@@ -35,20 +32,6 @@ func suspects(field, key, text string) []redact.Span {
 		return []redact.Span{{Start: len(text) - len(redact.WithoutScheme(text)), End: len(text)}}
 	}
 	return redact.Suspects(nameOf(field, key, text), text)
-}
-
-// secretParts is all of one field that a program might quote by itself: also a line of it, or a password in it.
-func secretParts(field, key, text string) (parts []string) {
-	spans := suspects(field, key, text)
-	if field == "env" || field == "headers" {
-		_, credentials, _ := strings.Cut(text, " ")
-		parts = append(strings.FieldsFunc(text, func(char rune) bool { return char == '\n' || char == '\r' }), credentials)
-		spans = append(spans, redact.Suspects("", text)...)
-	}
-	for _, span := range spans {
-		parts = append(parts, text[span.Start:span.End])
-	}
-	return parts
 }
 
 // ReplaceSecrets returns a copy of the upstream in which replace has had every
@@ -81,6 +64,17 @@ func (u *Upstream) Credentials() (found []string) {
 		found = append(found, credential)
 		return credential
 	})
+	return found
+}
+
+// Suspects lists its Credentials, however plain they look, and each line of a variable that has several.
+func (u *Upstream) Suspects() []string {
+	found := u.Credentials()
+	for _, value := range u.Env {
+		if lines := strings.FieldsFunc(value, func(char rune) bool { return char == '\n' || char == '\r' }); len(lines) > 1 {
+			found = append(found, lines...)
+		}
+	}
 	return found
 }
 

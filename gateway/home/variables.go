@@ -82,12 +82,10 @@ func ReplaceVariables(text string, lookup func(variable string) (value string, k
 }
 
 // Expand fills in an upstream's variables for a client that works in
-// projectDir. It also returns the values that no message may show.
-func (h *Home) Expand(
-	ctx context.Context, u *Upstream, projectDir string,
-) (expanded *Upstream, hidden Redactor, err error) {
+// projectDir. The tokens that it comes across become KnownSecrets.
+func (h *Home) Expand(ctx context.Context, u *Upstream, projectDir string) (expanded *Upstream, err error) {
 	if err := h.MissingBundle(u); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var fetched []string
 	values := map[string]string{}
@@ -104,20 +102,17 @@ func (h *Home) Expand(
 			values[variable] = value
 			kind, _, _ := strings.Cut(variable, ":")
 			if slices.Contains([]string{"secret", "file", "cmd"}, kind) {
-				fetched = append(fetched, value)
-			} else if redact.HintsAtSecret(variable) {
-				hidden = append(hidden, value)
+				fetched = append(fetched, redact.Declared(key, value)...)
 			}
 			return value, true
 		})
 		if field == "command" || field == "cwd" {
 			return paths.ExpandTilde(filled)
 		}
-		hidden = append(hidden, secretParts(field, key, filled)...)
 		return filled
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for name, value := range u.Env {
 		if _, set := os.LookupEnv(name); !set && value == PassOn(name) {
@@ -125,12 +120,12 @@ func (h *Home) Expand(
 		}
 	}
 	expanded.Fetched = fetched
-	hidden = append(hidden, fetched...)
+	h.NoteHanded(expanded)
 	if u.CAFile != "" {
 		expanded.CAFile = h.Path(paths.ExpandTilde(u.CAFile))
 	}
 	expanded.Cwd, err = filepath.Abs(cmp.Or(expanded.Cwd, h.Dir))
-	return expanded, hidden, err
+	return expanded, err
 }
 
 func (h *Home) lookup(ctx context.Context, variable, projectDir string) (value string, known bool, err error) {

@@ -39,6 +39,7 @@ func holdsAll(list, page []rawjson.Object) bool {
 // Guard holds one page of prompts, resources or resourceTemplates against the
 // pins. It is for a list that goes to the client as the upstream has just sent it.
 func (s *Store) Guard(field string, page rawjson.Value) rawjson.Value {
+	page = s.home.KnownSecrets(s.home.Snapshot()).Hide(page) // as it was when it was pinned
 	var offer pins.Offer
 	lists := map[string]*[]rawjson.Object{
 		"prompts": &offer.Prompts, "resources": &offer.Resources, "resourceTemplates": &offer.Templates,

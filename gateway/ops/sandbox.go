@@ -14,7 +14,7 @@ import (
 // ProposeSandbox is the sandbox that an upstream seems to need, by its own arguments and variables, and by those
 // of the servers that clients wrap under its name.
 func (o Ops) ProposeSandbox(ctx context.Context, u *home.Upstream) *home.Sandbox {
-	filled, _, err := o.Home.Expand(ctx, u, home.ProjectDir)
+	filled, err := o.Home.Expand(ctx, u, home.ProjectDir)
 	if err != nil { // its start will say what is missing
 		filled = u
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"toolfunnel/gateway/home"
-	"toolfunnel/internal/problem"
 	"toolfunnel/mcp/oauth"
 )
 
@@ -21,15 +20,12 @@ func (o Ops) SignIn(ctx context.Context, id, projectDir string, openBrowser func
 	if err := entry.TakesSignIn(); err != nil || o.DryRun {
 		return err
 	}
-	expanded, hidden, err := o.Home.Expand(ctx, entry, projectDir)
+	expanded, err := o.Home.Expand(ctx, entry, projectDir)
 	if err != nil {
 		return err
 	}
 	if err := o.Home.Account(expanded).Login(ctx, openBrowser); err != nil {
-		failure := problem.Of(err)
-		failure.Message = hidden.Apply(failure.Message)
-		failure.Cure = hidden.Apply(failure.Cure)
-		return failure
+		return o.Home.KnownSecrets(snapshot).HideInError(err)
 	}
 	o.audit(o.Home.Snapshot(), "sign_in", "id", id)
 	return nil

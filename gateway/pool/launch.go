@@ -12,7 +12,6 @@ import (
 	"toolfunnel/gateway/listings"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/proc"
-	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
 	"toolfunnel/internal/timeout"
 	"toolfunnel/mcp"
@@ -95,7 +94,8 @@ type Launch struct {
 	// Upstream is its entry with the variables filled in, so it must not be shown.
 	Upstream *home.Upstream
 
-	hidden redact.Redactor
+	tokens []string // that it has been handed
+	known  *redact.Known
 }
 
 func (m *Member) prepare(ctx context.Context) (*Launch, error) {
@@ -103,16 +103,15 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	if config.Problem != nil {
 		return nil, fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)
 	}
-	expanded, hidden := config, home.Redactor(config.Credentials())
+	expanded := config
 	if !config.Wrapped {
 		var err error
-		expanded, hidden, err = m.pool.home.Expand(ctx, config, m.pool.options.ProjectDir)
+		expanded, err = m.pool.home.Expand(ctx, config, m.pool.options.ProjectDir)
 		if err != nil {
 			return nil, err
 		}
 	}
-	m.pool.home.NoteHanded(expanded)
-	return &Launch{Upstream: expanded, hidden: append(hidden, redact.Inherited()...)}, nil
+	return &Launch{Upstream: expanded, tokens: m.pool.home.NoteHanded(expanded), known: m.tokens()}, nil
 }
 
 func (l *Launch) startLimit() time.Duration {
@@ -175,29 +174,18 @@ func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
 }
 
 // hide takes the upstream's secrets out of a text. A launch that is nil has none.
-func (l *Launch) hide(text string) string {
-	if l == nil {
-		return text
-	}
-	return l.hidden.Apply(text)
-}
+func (m *Member) tokens() *redact.Known { return m.pool.home.KnownSecrets(m.pool.home.Snapshot()) }
 
+// conceal is a failure to start or to go on, fit to be logged, stored and shown. It may quote a whole
+// entry, and nothing works with its text, so it also loses the values that only may be secrets.
 func (l *Launch) conceal(err error) *problem.Error {
-	concealed := problem.Of(err)
-	concealed.Message = l.hide(concealed.Message)
-	concealed.Cure = l.hide(concealed.Cure)
-	concealed.Stderr = l.hide(concealed.Stderr)
-	return concealed
+	if l == nil {
+		return problem.Of(err)
+	}
+	return problem.Of(redact.KnownOf(l.Upstream.Suspects()...).HideInError(l.known.HideInError(problem.Of(err))))
 }
 
-// concealAnswer is conceal for the server's own error, which keeps its code and data.
-func (l *Launch) concealAnswer(answer *mcp.Error, message string) *mcp.Error {
-	concealed := &mcp.Error{Code: answer.Code, Message: l.hide(message), Data: answer.Data}
-	if data := l.hide(string(answer.Data)); data != string(answer.Data) {
-		concealed.Data = rawjson.Value(data)
-		if rawjson.Check(concealed.Data) != nil {
-			concealed.Data = rawjson.Quote(data)
-		}
-	}
-	return concealed
+// concealAnswer is the server's own error, with its code and data, less the user's tokens.
+func (l *Launch) concealAnswer(answer *mcp.Error, message string) error {
+	return l.known.HideInError(&mcp.Error{Code: answer.Code, Message: message, Data: answer.Data})
 }

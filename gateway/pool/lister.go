@@ -100,14 +100,11 @@ func (l *lister) list(ctx context.Context, limit time.Duration) error {
 	if err != nil && mustHaveTools && !mcp.HasCode(err, mcp.MethodNotFound) {
 		return err
 	}
-	h := l.process.member.pool.home
-	secrets := h.KnownSecrets(h.Snapshot())
-	for i, tool := range tools {
-		tools[i] = secrets.HideIn(tool)
-	}
 	setTools := func(listing *listings.Listing) {
+		tokens := l.process.member.tokens()
 		listing.Server = conn.Server()
-		listing.Server.Instructions = secrets.HideInText(listing.Server.Instructions)
+		listing.Server.Info = tokens.Hide(listing.Server.Info)
+		listing.Server.Instructions = tokens.HideInText(listing.Server.Instructions)
 		listing.Tools = tools
 	}
 	select {
@@ -150,6 +147,10 @@ func (l *lister) listOne(
 	ctx context.Context, method, field, key string, limit time.Duration,
 ) ([]rawjson.Object, error) {
 	items, err := l.process.conn.List(ctx, method, field, key, limit)
+	tokens := l.process.member.tokens() // a list goes into the pins and the cache
+	for i, item := range items {
+		items[i] = tokens.HideIn(item)
+	}
 	if errors.Is(err, upstream.ErrCursorLoop) {
 		slog.Warn("stopped reading an upstream's list", "upstream", l.process.member.id, "method", method, "cause", err)
 		return items, nil

@@ -48,8 +48,9 @@ func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn
 	config.Client.Capabilities = m.pool.relayed
 	conn, err := share.Join(ctx, share.Config{
 		Config: config, Home: m.pool.home.Dir, Upstream: u.ID, Key: shareKey(u),
-		Command: Command(u), Hidden: p.launch.hidden, MaxConcurrent: func() int { return m.Config().MaxConcurrent },
-		Inherited: func(tokens []string) { m.pool.home.NoteHanded(&home.Upstream{Fetched: tokens}) },
+		Command: Command(u), Tokens: p.launch.tokens, Suspects: u.Suspects(),
+		MaxConcurrent: func() int { return m.Config().MaxConcurrent },
+		Inherited:     m.pool.home.NoteTokens,
 	})
 	if errors.Is(err, share.ErrNoHost) {
 		p.unshared = CannotShare(err)

@@ -51,7 +51,7 @@ func (m *Member) Status() Status {
 			status.Stderr = child.Stderr()
 		}
 	}
-	status.Stderr = running.launch.hide(status.Stderr)
+	status.Stderr = running.launch.conceal(&problem.Error{Stderr: status.Stderr}).Stderr
 	status.Unshared = running.unshared
 	return status
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,11 +37,12 @@ type Config struct {
 	Home     string
 	Upstream string // its id
 	// Key is the same for all who may use one process.
-	Key     string
-	Command proc.Command
-	Hidden  redact.Redactor
+	Key      string
+	Command  proc.Command
+	Tokens   []string // that the command is handed, beside those in our environment
+	Suspects []string // further values that its failures must not quote
 	// Inherited is told, before any result, the tokens that the server has from whoever started it.
-	Inherited func(tokens []string)
+	Inherited func(tokens ...string)
 	// MaxConcurrent gives the limit that holds now, or 0.
 	MaxConcurrent func() int
 }
@@ -258,7 +260,7 @@ func (c *Conn) serve(ctx context.Context, f *frame, caller mcp.Caller) {
 	} else {
 		body, err = c.ask(ctx, f, caller)
 	}
-	c.peer.reply(f, body, failureOf(err, nil))
+	c.peer.reply(f, body, failureOf(err, handed{}))
 }
 
 func (c *Conn) launch() (rawjson.Object, error) {
@@ -271,8 +273,8 @@ func (c *Conn) launch() (rawjson.Object, error) {
 	}
 	return encode(launch{
 		Command: command, Era: c.config.Era, ClientInfo: c.config.Client.Info,
-		RequestTimeoutMs: roundUp(c.config.RequestTimeout), Hidden: c.config.Hidden,
-		Inherited: inherited{redact.Inherited()},
+		RequestTimeoutMs: roundUp(c.config.RequestTimeout),
+		Handed:           handed{slices.Concat(c.config.Tokens, redact.Inherited()), c.config.Suspects},
 	}), nil
 }
 
@@ -297,11 +299,11 @@ func (c *Conn) notice(f *frame) {
 	case kindEnded:
 		c.peer.end(f.Failure)
 	case kindTokens:
-		var got inherited
+		var got handed
 		if err := f.decode(&got); err != nil {
 			c.peer.end(err)
 		}
-		c.config.Inherited(got.Tokens)
+		c.config.Inherited(got.Tokens...)
 	default:
 		if isListChange(f.Method) {
 			c.changes.Add(1)

@@ -102,7 +102,7 @@ func (in *instance) end(cause error) {
 
 	h.mu.Lock()
 	for _, s := range in.sessions {
-		s.peer.send(&frame{Kind: kindEnded, Failure: failureOf(context.Cause(in.ctx), in.launch.Hidden)})
+		s.peer.send(&frame{Kind: kindEnded, Failure: failureOf(context.Cause(in.ctx), in.launch.Handed)})
 	}
 	h.mu.Unlock()
 	closing.Wait()

@@ -108,7 +108,7 @@ func (s *session) moveLocked(to *instance) {
 	if to != nil {
 		to.sessions = append(to.sessions, s)
 		to.everJoined++
-		s.peer.send(&frame{Kind: kindTokens, body: encode(to.launch.Inherited)})
+		s.peer.send(&frame{Kind: kindTokens, body: encode(to.launch.Handed)})
 		if to.conn != nil {
 			s.toldChanges = to.conn.ListChanges()
 		}

@@ -66,7 +66,7 @@ func (s *session) status() status {
 	now := status{Host: os.Getpid()}
 	if in := s.instance; in != nil && in.conn != nil {
 		now.PID = in.conn.Child().PID()
-		now.Stderr = in.launch.Hidden.Apply(in.conn.Child().Stderr())
+		now.Stderr = in.launch.Handed.hider().HideInText(in.conn.Child().Stderr())
 	}
 	return now
 }
@@ -84,12 +84,12 @@ func (s *session) serveRequest(ctx context.Context, f *frame) {
 	body, err := v.run(ctx)
 	in := v.instance
 	if in == nil {
-		failed := failureOf(err, nil)
+		failed := failureOf(err, handed{})
 		failed.Ending = errors.Is(err, upstream.ErrRefused)
 		s.peer.reply(f, nil, failed)
 		return
 	}
-	failed := failureOf(err, in.launch.Hidden)
+	failed := failureOf(err, in.launch.Handed)
 
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()

@@ -38,7 +38,7 @@ func TestAChangeOfTheWireTakesANewProtocol(t *testing.T) {
 	for _, value := range []any{frame{}, joining{}, launch{}, listing{}, status{}, mcp.Server{}} {
 		wire += shapeOf(reflect.TypeOf(value))
 	}
-	const recorded = "share-2 ebe2c0353646"
+	const recorded = "share-3 54dc66b6aa89"
 	if got := fmt.Sprintf("%s %.6x", protocol, sha256.Sum256([]byte(wire))); got != recorded {
 		t.Errorf("the wire is %q, and was %q: raise the number in protocol, and record it here", got, recorded)
 	}
@@ -48,19 +48,19 @@ func TestFailuresKeepTheirKindAndLoseTheStartersSecrets(t *testing.T) {
 	const secret = "planted-token-123"
 	cross := func(err error) error {
 		var f frame
-		if err := rawjson.Unmarshal(rawjson.Marshal(frame{Failure: failureOf(err, redact.Redactor{secret})}), &f); err != nil {
+		if err := rawjson.Unmarshal(rawjson.Marshal(frame{Failure: failureOf(err, handed{Tokens: []string{secret}})}), &f); err != nil {
 			t.Fatal(err)
 		}
 		return f.Failure
 	}
 	for _, cause := range causes {
 		got := cross(problem.New(problem.Invalid, "it %w", cause).WithStderr("key " + secret))
-		if !errors.Is(got, cause) || !problem.Is(got, problem.Invalid) || problem.Of(got).Stderr != "key "+redact.Mask {
+		if !errors.Is(got, cause) || !problem.Is(got, problem.Invalid) || problem.Of(got).Stderr != "key "+redact.Mark {
 			t.Errorf("%v became %v", cause, got)
 		}
 	}
 	answer := mcp.AsError(cross(&mcp.Error{Code: -32050, Message: secret, Data: rawjson.Of("key", secret).Value()}))
-	if answer.Code != -32050 || answer.Message != redact.Mask || rawjson.Members(answer.Data).Text("key") != redact.Mask {
+	if answer.Code != -32050 || answer.Message != redact.Mark || rawjson.Members(answer.Data).Text("key") != redact.Mark {
 		t.Errorf("got %+v", answer)
 	}
 }

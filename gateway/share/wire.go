@@ -8,6 +8,7 @@ package share
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"toolfunnel/internal/problem"
@@ -20,7 +21,7 @@ import (
 
 // protocol names all that this file describes, and is part of the host's address.
 // Any change to it takes a new number, so that the two ends never misread each other.
-const protocol = "share-2"
+const protocol = "share-3"
 
 // Capabilities are what a shared server is told that its client can do. They must
 // not depend on who came first, so a question goes to a client that may then refuse it.
@@ -38,7 +39,7 @@ const (
 
 	// From the host.
 	kindLaunch = "launch" // the reply is a launch
-	kindTokens = "tokens" // the body is the inherited of a server that the client is about to use
+	kindTokens = "tokens" // the body is what a server has been handed, which the client is about to use
 	kindAsk    = "ask"    // a server's question
 	kindEnded  = "ended"  // the server has gone; the gateway then hangs up
 
@@ -79,18 +80,20 @@ type joining struct {
 
 // launch is how to start a server. The host asks for it only when none runs.
 type launch struct {
-	Command          proc.Command    `json:"command"`
-	Era              upstream.Era    `json:"era"`
-	ClientInfo       rawjson.Value   `json:"clientInfo"`
-	RequestTimeoutMs int64           `json:"requestTimeoutMs"`
-	Hidden           redact.Redactor `json:"hidden"`
-	Inherited        inherited       `json:"inherited"`
+	Command          proc.Command  `json:"command"`
+	Era              upstream.Era  `json:"era"`
+	ClientInfo       rawjson.Value `json:"clientInfo"`
+	RequestTimeoutMs int64         `json:"requestTimeoutMs"`
+	Handed           handed        `json:"handed"`
 }
 
-// inherited is what a server has from the client that started it, and its other clients must keep from their models.
-type inherited struct {
-	Tokens []string `json:"tokens"`
+// handed is what a server has from the client that started it, and its other clients must keep from their models.
+type handed struct {
+	Tokens   []string `json:"tokens"`
+	Suspects []string `json:"suspects"` // which are hidden only in its failures
 }
+
+func (h handed) hider() *redact.Known { return redact.KnownOf(slices.Concat(h.Tokens, h.Suspects)...) }
 
 type listing struct {
 	Field   string `json:"field"`
@@ -131,19 +134,13 @@ type failure struct {
 }
 
 // failureOf hides the secrets of whoever started the server, which its other clients do not know.
-func failureOf(err error, hidden redact.Redactor) *failure {
+func failureOf(err error, tokens handed) *failure {
 	if err == nil {
 		return nil
 	}
-	f := &failure{Problem: problem.Of(err)}
-	f.Problem.Message = hidden.Apply(f.Problem.Message)
-	f.Problem.Stderr = hidden.Apply(f.Problem.Stderr)
-	if answer, answered := errors.AsType[*mcp.Error](err); answered {
-		f.Answer = &mcp.Error{Code: answer.Code, Message: hidden.Apply(answer.Message), Data: answer.Data}
-		if data := string(answer.Data); hidden.Apply(data) != data {
-			f.Answer.Data = rawjson.MapStrings(answer.Data, func(_, text string) string { return hidden.Apply(text) })
-		}
-	}
+	hidden := tokens.hider().HideInError(problem.Of(err))
+	f := &failure{Problem: problem.Of(hidden)}
+	f.Answer, _ = errors.AsType[*mcp.Error](hidden)
 	for name, cause := range causes {
 		if errors.Is(err, cause) {
 			f.Cause = name

@@ -34,11 +34,12 @@ type Command struct {
 	// Reads and Writes are the files of its redirections.
 	Reads, Writes []Word
 
-	input   *Word      // a here-document or a here-string
-	feeders []*Command // those before it in its pipe
-	isPiped bool       // another command gets its output
-	isShell bool       // its code has been read into further commands
-	starts  []int      // where each wrapper begins in Wrappers
+	input      *Word      // a here-document or a here-string
+	feeders    []*Command // those before it in its pipe
+	isPiped    bool       // another command gets its output
+	isShell    bool       // its code has been read into further commands
+	isForkBomb bool       // it is a function that pipes itself
+	starts     []int      // where each wrapper begins in Wrappers
 }
 
 // Program is the command's name without its folder, in lower case.

@@ -13,7 +13,7 @@ import (
 // The kinds of harm.
 const (
 	Delete   = "delete"   // the home folder, the project, its .git, or a folder outside it that is not temporary
-	Device   = "device"   // overwrite a disk
+	Device   = "device"   // overwrite a disk, or set off a fork bomb
 	Download = "download" // run what it fetches
 	Git      = "git"      // discard work, or force a push
 )
@@ -195,7 +195,7 @@ func overwritesDevice(c *Command) bool {
 			return len(args.first()) == 2 && args.first()[1] == ':'
 		}
 	}
-	return slices.ContainsFunc(targets, isDisk)
+	return c.isForkBomb || slices.ContainsFunc(targets, isDisk)
 }
 
 func isDisk(word Word) bool {

@@ -30,9 +30,14 @@ func (r *reader) run(c *Command, args []Word, s *scope) {
 	}
 	rest := c.Args[1:]
 	switch program := c.Program(); {
+	case c.Args[0].Text == s.function:
+		c.isForkBomb = c.isPiped && len(rest) == 0 && s.function != ""
 	case s.functions[c.Args[0].Text] != nil:
+		caller := s.function
+		s.function = c.Args[0].Text
 		s.setParameters(rest)
-		r.statement(s.functions[c.Args[0].Text], s)
+		r.statement(s.functions[s.function], s)
+		s.function = caller
 	case among(program, "cd pushd"):
 		r.changeDir(afterOptions(rest, ""), s)
 	case program == "popd":

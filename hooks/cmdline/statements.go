@@ -43,7 +43,8 @@ type scope struct {
 	stayed, leaving []string
 	variables       map[string]Word
 	functions       map[string]*syntax.Stmt
-	hasSourced      bool // any variable may have been set
+	function        string // the one whose body this is
+	hasSourced      bool   // any variable may have been set
 	stopsOnError    bool
 	feeders         []*Command
 	isPiped         bool
@@ -120,8 +121,10 @@ func (r *reader) compound(command syntax.Command, s *scope) {
 	case *syntax.ForClause:
 		r.loop(command, s)
 	case *syntax.FuncDecl:
-		r.statement(command.Body, r.subshell(s))
 		if command.Name != nil {
+			body := r.subshell(s)
+			body.function = command.Name.Value
+			r.statement(command.Body, body)
 			s.functions[command.Name.Value] = command.Body
 		}
 	default:

@@ -61,6 +61,21 @@ func (e *Error) Error() string { return e.Message + e.details() }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// MapTexts returns a copy whose texts have been passed through change, as have those of a cause that has any.
+func (e Error) MapTexts(change func(string) string) error {
+	e.Message = change(e.Message)
+	e.Cure = change(e.Cure)
+	e.Stderr = change(e.Stderr)
+	type withTexts interface {
+		error
+		MapTexts(func(string) string) error
+	}
+	if cause, has := errors.AsType[withTexts](e.cause); has {
+		e.cause = errors.Join(cause.MapTexts(change), e.cause) // the first is found first
+	}
+	return &e
+}
+
 func (e *Error) details() (text string) {
 	if e.Cure != "" {
 		text = ": " + e.Cure

@@ -1,56 +1,160 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// In a program, a name is mostly followed by another name, so only what is written like a literal counts.
-var (
-	// TOKEN = "value", "apiKey": "value"
-	quotedInCode = lazy(namePart + `(?:\\?["'])?\s*(?::?=|:)\s*\\?["'\x60]` + schemePart +
-		`([^\s"'\x60\\]{8,})\\?["'\x60]`)
-	// API_KEY=value, X-Api-Key: value, --token value, Bearer value
-	bareInCode = lazy(`(?:` + namePart + `(?:=|: )` + schemePart + `|--([\w-]+)(?: +\\?["']?|",\s*")|\b((?i:bearer)) )` +
-		`([\w+/=-]{8,})(?:$|[\s"'\x60&;\\])`)
-	loginInCode = lazy(`://[^\s/:@"']*:([^\s/@"'$%{<]{4,})@|\b\w+:([^\s/@"'$%{<]{4,})@(?:tcp|unix)\(|` +
-		`\s(?:-u|--user) +\\?["']?[\w.@-]+:([^\s"'$%\\]{6,})`)
-	identifier = lazy(`^[A-Za-z]+(?:[_.][A-Za-z]+)*$`)
-)
+// InCode finds the likely secrets in a script or a settings file. There a name is mostly followed by
+// another name, so only what is written like a literal counts. It reads the text once, without patterns.
+func InCode(text string) []Span { return ordered(append(Shapes(text), placedInCode(text)...)) }
 
-// InCode finds the likely secrets in a script or a settings file.
-func InCode(text string) []Span {
-	spans := slices.DeleteFunc(Shapes(text), func(span Span) bool { return isSample(text[span.Start:span.End]) })
-	for _, match := range loginInCode().FindAllStringSubmatchIndex(blanked(text), -1) {
-		if bounds := groupsOf(match); !standsForValue(text[bounds[0]:bounds[1]]) {
-			spans = append(spans, Span{bounds[0], bounds[1], "password"})
-		}
-	}
-	for i, pattern := range []func() *regexp.Regexp{quotedInCode, bareInCode} {
-		for _, match := range pattern().FindAllStringSubmatchIndex(text, -1) {
-			bounds := groupsOf(match)
-			name, value := text[bounds[0]:bounds[1]], text[bounds[2]:bounds[3]]
-			isProse := i == 1 && len(value) < 20 && strings.Trim(value, lowerCase+upperCase+"-") == ""
-			if NamesSecret(name) && name != "key" && !isProse && !standsForValue(value) {
-				spans = append(spans, Span{bounds[2], bounds[3], name})
+func placedInCode(text string) (spans []Span) {
+	for at := range len(text) {
+		var span Span
+		switch text[at] {
+		case '=', ':':
+			span = assignedAt(text, at)
+		case '@':
+			span = passwordBefore(text, at)
+		case '-':
+			span = flagAt(text, at)
+		case 'B':
+			if strings.HasPrefix(text[at:], "Bearer ") {
+				span = literalAt(text, at, "bearer")
 			}
 		}
+		if span.End > span.Start {
+			spans = append(spans, span)
+		}
 	}
-	return ordered(spans)
+	return spans
 }
 
-// groupsOf returns the bounds of the groups that took part in a match.
-func groupsOf(match []int) []int {
-	return slices.DeleteFunc(match[2:], func(at int) bool { return at < 0 })
+// No name or value in code is longer, which also keeps each look short.
+const (
+	maxNameBytes  = 64
+	maxValueBytes = 2048
+)
+
+func isNameChar(char byte) bool { return isTokenChar(char) || char == '.' }
+func isQuote(char byte) bool    { return char == '"' || char == '\'' || char == '`' }
+func isBlank(char byte) bool    { return char == ' ' || char == '\t' }
+
+// startOfRun is endOfRun backwards, for at most limit bytes.
+func startOfRun(text string, at, limit int, belongs func(byte) bool) int {
+	for first := max(at-limit, 0); at > first && belongs(text[at-1]); {
+		at--
+	}
+	return at
 }
+
+// assignedAt reads TOKEN = "value", "apiKey": "value", API_KEY=value or X-Api-Key: value, from its sign.
+func assignedAt(text string, sign int) Span {
+	nameEnd := startOfRun(text, sign, 8, func(char byte) bool { return isBlank(char) || isQuote(char) || char == '\\' })
+	name := text[startOfRun(text, nameEnd, maxNameBytes, isNameChar):nameEnd]
+	if name == "key" || !mayHintAtSecret(name) {
+		return Span{}
+	}
+	after := sign + 1
+	if strings.HasPrefix(text[sign:], ":=") {
+		after++
+	}
+	start := endOfRun(text, after, isBlank)
+	isQuoted := start < len(text) && (isQuote(text[start]) || text[start] == '\\')
+	// Without quotes, only as a shell or a header writes it.
+	if !isQuoted && (nameEnd != sign || (start == after) != (text[sign] == '=')) {
+		return Span{}
+	}
+	return literalAt(text, start, name)
+}
+
+// flagAt reads --token value, "--token", "value" or -u user:password.
+func flagAt(text string, dash int) Span {
+	if dash > 0 && isTokenChar(text[dash-1]) {
+		return Span{}
+	}
+	end := endOfRun(text, dash, isTokenChar)
+	flag := text[dash:end]
+	start := endOfRun(text, end, isBlank)
+	if strings.HasPrefix(text[end:], `",`) {
+		start = endOfRun(text, end+2, func(char byte) bool { return char <= ' ' })
+	}
+	switch {
+	case start == end:
+	case flag == "-u" || flag == "--user":
+		user := endOfRun(text, start, func(char byte) bool { return isNameChar(char) || isQuote(char) || char == '@' || char == '\\' })
+		if stop := endOfValue(text, user); strings.HasPrefix(text[user:], ":") && stop-user > minLength {
+			return passwordIn(text, user+1, stop)
+		}
+	case strings.HasPrefix(flag, "--") && mayHintAtSecret(flag):
+		return literalAt(text, start, flag[2:])
+	}
+	return Span{}
+}
+
+func endOfValue(text string, start int) int {
+	return endOfRun(text[:min(len(text), start+maxValueBytes)], start, func(char byte) bool {
+		return char > ' ' && !isQuote(char) && char != '\\'
+	})
+}
+
+// literalAt reads the value that goes under a name, in quotes or without.
+func literalAt(text string, start int, name string) Span {
+	const shortest, shortestProse = 8, 20
+	opened := endOfRun(text[:min(len(text), start+2)], start, func(char byte) bool { return isQuote(char) || char == '\\' })
+	isQuoted := opened > start
+	head := text[opened:min(len(text), opened+len("Bearer  "))]
+	start = opened + len(head) - len(WithoutScheme(head))
+	end := endOfValue(text, start)
+	if !isQuoted {
+		end = start + strings.IndexAny(text[start:end]+"&", "&;")
+	}
+	value := text[start:end]
+	isCode := strings.ContainsAny(value, "().,[]{}<>") && !looksRandom(value) || strings.HasSuffix(value, ",") ||
+		strings.Contains(value, "(") && strings.Contains(value, ")")
+	isProse := len(value) < shortestProse && strings.Trim(value, lowerCase+upperCase+"-") == ""
+	isClosed := end < len(text) && text[end] > ' '
+	if len(value) < shortest || isQuoted && !isClosed || !isQuoted && (isCode || isProse) || !NamesSecret(name) ||
+		standsForValue(value) || isPlain(value) {
+		return Span{}
+	}
+	return Span{start, end, name}
+}
+
+// passwordBefore reads ://user:password@host or user:password@tcp(host), from its @.
+func passwordBefore(text string, at int) Span {
+	const shortest, longest = 4, 200
+	start := startOfRun(text, at, longest, func(char byte) bool { return char > ' ' && !isQuote(char) && char != '/' && char != '@' })
+	colon := strings.IndexByte(text[start:at], ':')
+	isLogin := strings.HasSuffix(text[:start], "://") || strings.HasPrefix(text[at:], "@tcp(") ||
+		strings.HasPrefix(text[at:], "@unix(")
+	if !isLogin || colon < 0 || at-start-colon <= shortest {
+		return Span{}
+	}
+	return passwordIn(text, start+colon+1, at)
+}
+
+func passwordIn(text string, start, end int) Span {
+	if standsForValue(text[start:end]) {
+		return Span{}
+	}
+	return Span{start, end, passwordPlace}
+}
+
+var identifier = lazy(`^[A-Za-z]+(?:[_.][A-Za-z]+)*$`)
 
 // standsForValue tells a variable's name, a template or a sample from a value.
 func standsForValue(value string) bool {
 	isName := identifier().MatchString(value) && (HintsAtSecret(value) || strings.ContainsAny(value, "_."))
-	return isName || strings.ContainsAny(value[:1], "$%{<[/~.^") || strings.Contains(value, "${") || isSample(value)
+	isTemplate := slices.Contains([]byte("$%{<[~.^"), value[0]) || strings.Contains(value, "${")
+	return isName || isTemplate || isPath(value) || isSample(value)
 }
 
+// isSample reports whether value is what a README writes. A real password may hold a brace or a dot too.
 func isSample(value string) bool {
-	return strings.Contains(strings.ToLower(value), "example") || len(value) < 200 && IsPlaceholder(value)
+	const longest = 200
+	lower := strings.ToLower(value)
+	return strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxx") ||
+		len(value) < longest && !looksRandom(value) && IsPlaceholder(value)
 }

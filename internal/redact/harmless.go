@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -53,7 +54,8 @@ func isRecognised(arg string) bool {
 		return !strings.Contains(arg, ":-")
 	}
 	if isRandom(text) || strings.ContainsAny(text, "\"'{}=+") || strings.Contains(text, "://") {
-		return isPath(arg)
+		_, err := os.Stat(arg)
+		return err == nil && isFilePath(arg)
 	}
 	isPackage := strings.Trim(text, lowerCase+digits+"@/._-") == "" &&
 		(text[0] == '@' || strings.Contains(text, "mcp") || strings.Contains(text, "server"))

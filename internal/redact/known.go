@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -15,13 +16,12 @@ const Mark = "[secret hidden by ToolFunnel]"
 
 // HasMark reports whether a string within value holds Mark.
 func HasMark(value rawjson.Value) bool {
-	return maySpell(value, "ToolFunnel") && holds(value, func(text string) bool { return strings.Contains(text, Mark) })
+	maySpell := bytes.Contains(value, []byte("ToolFunnel")) || mayEscapeLetters(value)
+	return maySpell && holds(value, func(text string) bool { return strings.Contains(text, Mark) })
 }
 
-// maySpell reports whether core stands in value, or it has escapes that could spell core.
-func maySpell(value rawjson.Value, core string) bool {
-	return bytes.Contains(value, []byte(core)) || bytes.Contains(value, []byte(`\u00`))
-}
+// mayEscapeLetters reports whether value may spell a letter or a digit as an escape, which no encoder does by itself.
+func mayEscapeLetters(value rawjson.Value) bool { return bytes.Contains(value, []byte(`\u00`)) }
 
 func holds(value rawjson.Value, test func(string) bool) bool {
 	for text := range rawjson.Strings(value) {
@@ -33,84 +33,88 @@ func holds(value rawjson.Value, test func(string) bool) bool {
 }
 
 // MarkShapes returns value with Mark in place of all that is shaped like a token or a private key.
-func MarkShapes(value rawjson.Value) rawjson.Value {
-	return rawjson.MapStrings(value, func(_, text string) string { return MarkSpans(text, Shapes(text)) })
-}
+func MarkShapes(value rawjson.Value) rawjson.Value { return markIn(value, Shapes) }
 
 // MarkSpans returns text with Mark in place of each span.
 func MarkSpans(text string, spans []Span) string {
 	return Replace(text, spans, func(_, _ string) string { return Mark })
 }
 
-// Known is secrets that are known by their exact values. It only grows. The zero value has none.
-type Known struct {
-	adding  sync.Mutex
-	secrets atomic.Pointer[[]secret] // longest first, so that one which holds another is hidden whole
-}
-
-type secret struct {
-	spellings []string
-	core      string // its longest run of letters and digits, which no encoder escapes
-}
-
-func (k *Known) all() []secret {
-	if secrets := k.secrets.Load(); secrets != nil {
-		return *secrets
+// markIn marks what find finds in the texts of a JSON value. Images and other blobs stay whole.
+func markIn(value rawjson.Value, find func(string) []Span) rawjson.Value {
+	if len(find(string(value))) == 0 { // most values need no decoding
+		return value
 	}
-	return nil
+	return rawjson.MapStrings(value, func(key, text string) string {
+		spans := find(text)
+		if len(spans) == 0 || isBlob(key, text) && spans[0].End-spans[0].Start < len(text)-minPiece {
+			return text
+		}
+		return MarkSpans(text, spans)
+	})
+}
+
+func isBlob(key, text string) bool {
+	return (key == "data" || key == "blob") && len(text)%4 == 0 && endOfRun(text, 0, isBase64) == len(text)
+}
+
+// Known hides the tokens that are known by their values. It only grows. The zero value has none.
+type Known struct {
+	adding sync.Mutex
+	index  atomic.Pointer[index]
+}
+
+// KnownOf knows just the given values.
+func KnownOf(values ...string) *Known {
+	known := new(Known)
+	known.Add(values...)
+	return known
 }
 
 // IsEmpty reports whether there is nothing to hide.
-func (k *Known) IsEmpty() bool { return len(k.all()) == 0 }
+func (k *Known) IsEmpty() bool { return k.index.Load() == nil }
 
-// Add leaves out the values that are Trivial.
+func (k *Known) values() []string {
+	if k.IsEmpty() {
+		return nil
+	}
+	return k.index.Load().values
+}
+
+// Add takes values that have been found to be tokens, as by Tokens or Declared.
 func (k *Known) Add(values ...string) {
 	k.adding.Lock()
 	defer k.adding.Unlock()
-	secrets := slices.Clip(k.all()) // so that adding copies it
-	for _, value := range values {
-		value = strings.TrimSpace(value)
-		isKnown := slices.ContainsFunc(secrets, func(s secret) bool { return s.spellings[0] == value })
-		if isKnown || Trivial(value) {
-			continue
-		}
-		spellings := append(Spellings(value), strings.ReplaceAll(value, "/", `\/`))
-		runs := strings.FieldsFunc(value, func(char rune) bool {
-			return !strings.ContainsRune(lowerCase+upperCase+digits, char)
-		})
-		secrets = append(secrets, secret{slices.Compact(spellings), LongestFirst(append(runs, ""))[0]})
+	known := k.values()
+	isNew := func(value string) bool {
+		_, isKnown := slices.BinarySearch(known, value)
+		return !isKnown && len(value) >= minLength
 	}
-	if len(secrets) == len(k.all()) {
+	if !slices.ContainsFunc(values, isNew) {
 		return
 	}
-	slices.SortStableFunc(secrets, func(a, b secret) int { return len(b.spellings[0]) - len(a.spellings[0]) })
-	k.secrets.Store(&secrets)
+	all := slices.DeleteFunc(slices.Concat(known, values), func(value string) bool { return len(value) < minLength })
+	slices.Sort(all)
+	k.index.Store(newIndex(slices.Compact(all)))
 }
 
-// HideInText returns text with Mark in place of each secret.
-func (k *Known) HideInText(text string) string { return hideAll(k.all(), text) }
-
-func hideAll(secrets []secret, text string) string {
-	for _, s := range secrets {
-		for _, spelling := range s.spellings {
-			text = strings.ReplaceAll(text, spelling, Mark)
-		}
+// Find gives the places of the tokens in text, in any everyday spelling, and of any long piece of a random one.
+func (k *Known) Find(text string) []Span {
+	if k.IsEmpty() {
+		return nil
 	}
-	return text
+	return k.index.Load().find(text)
 }
+
+// HideInText returns text with Mark in place of each token.
+func (k *Known) HideInText(text string) string { return MarkSpans(text, k.Find(text)) }
 
 // Hide is HideInText for each string of a JSON value.
 func (k *Known) Hide(value rawjson.Value) rawjson.Value {
-	var present []secret
-	for _, s := range k.all() {
-		if bytes.Contains(value, []byte(s.core)) {
-			present = append(present, s)
-		}
-	}
-	if present == nil {
+	if k.IsEmpty() {
 		return value
 	}
-	return rawjson.MapStrings(value, func(_, text string) string { return hideAll(present, text) })
+	return markIn(value, k.Find)
 }
 
 // HideIn is Hide for the members of an object.
@@ -125,9 +129,49 @@ func (k *Known) HideIn(object rawjson.Object) rawjson.Object {
 	return object
 }
 
-// IsIn reports whether a string within value holds a secret, however it is escaped.
+// Texts is an error that has texts of its own, beside or within its message.
+type Texts interface {
+	error
+	// MapTexts returns a copy in which each has been passed through change.
+	MapTexts(change func(string) string) error
+}
+
+// HideInError returns err without the tokens. It is err itself if that holds none.
+func (k *Known) HideInError(err error) error {
+	if err == nil || k.IsEmpty() {
+		return err
+	}
+	isChanged := false
+	hide := func(text string) string {
+		hidden := k.HideInText(text)
+		isChanged = isChanged || hidden != text
+		return hidden
+	}
+	hidden := &hiddenError{message: hide(err.Error()), original: err}
+	if within, has := errors.AsType[Texts](err); has {
+		hidden.within = within.MapTexts(hide)
+	}
+	switch _, isOutermost := err.(Texts); { //nolint:errorlint // one that is wrapped has lost its place in the message
+	case !isChanged:
+		return err
+	case isOutermost:
+		return hidden.within
+	}
+	return hidden
+}
+
+// hiddenError is still of the kind of its original, but gives out none of its texts.
+type hiddenError struct {
+	message          string
+	within, original error
+}
+
+func (e *hiddenError) Error() string        { return e.message }
+func (e *hiddenError) Unwrap() error        { return e.within }
+func (e *hiddenError) Is(target error) bool { return errors.Is(e.original, target) }
+
+// IsIn reports whether a string within value holds a token, however it is escaped.
 func (k *Known) IsIn(value rawjson.Value) bool {
-	secrets := k.all()
-	return slices.ContainsFunc(secrets, func(s secret) bool { return maySpell(value, s.core) }) &&
-		holds(value, func(text string) bool { return hideAll(secrets, text) != text })
+	isFound := func(text string) bool { return len(k.Find(text)) > 0 }
+	return !k.IsEmpty() && (mayEscapeLetters(value) || isFound(string(value))) && holds(value, isFound)
 }

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +16,12 @@ var (
 	// A name that ends so is about a secret, and holds none.
 	settingEnds = []string{
 		"file", "path", "dir", "url", "uri", "type", "mode", "method", "name", "user", "limit", "tokens", "sock",
+		"region", "domain", "host", "issuer", "audience", "model", "algorithm", "version", "prefix", "arn", "endpoint",
+		"fingerprint", "provider", "backend", "store", "scope", "scopes", "count", "email",
+	}
+	// A key of one of these kinds opens nothing.
+	openKeys = []string{
+		"public", "pub", "gpg", "project", "sort", "partition", "primary", "foreign", "cache", "object", "issue", "idempotency",
 	}
 )
 
@@ -35,10 +40,28 @@ func wordsOf(name string) []string {
 
 // HintsAtSecret reports whether a variable, header or flag of this name has to do with a secret.
 func HintsAtSecret(name string) bool {
-	lower := strings.ToLower(name)
+	lower := strings.ReplaceAll(strings.ToLower(name), "tokeniz", "")
 	return strings.HasSuffix(lower, "key") || strings.HasSuffix(lower, "pass") ||
 		slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(lower, part) }) ||
 		slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(secretWords, word) })
+}
+
+// mayHintAtSecret is a quick test that every name passes which hints at a secret.
+func mayHintAtSecret(name string) bool {
+	for at := range len(name) - 1 {
+		switch string([]byte{name[at] | 0x20, name[at+1] | 0x20}) { // each of the parts and words has one of these
+		case "ke", "au", "pa", "pw", "pi", "ot", "lt", "sn", "ig", "jw", "be", "cr", "ok":
+			return true
+		}
+	}
+	return false
+}
+
+// namesPassword reports whether the value under this name is one that a person has chosen, which may look like anything.
+func namesPassword(name string) bool {
+	return mayHintAtSecret(name) && NamesSecret(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		return strings.Contains(word, "passw") || slices.Contains([]string{"passphrase", "pass", "pwd", "pw", "pin"}, word)
+	})
 }
 
 // NamesSecret reports whether the value under this name is one: API_KEY, but not API_KEY_FILE.
@@ -48,6 +71,9 @@ func NamesSecret(name string) bool {
 	}
 	words := wordsOf(name)
 	last := words[len(words)-1]
+	if last == "key" && len(words) > 1 && slices.Contains(openKeys, words[len(words)-2]) {
+		return false
+	}
 	return last != "id" && !slices.ContainsFunc(settingEnds, func(end string) bool { return strings.HasSuffix(last, end) })
 }
 
@@ -62,18 +88,6 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 
 // IsPlaceholder reports whether value is, or holds, what a README writes where the reader's own value belongs.
 func IsPlaceholder(value string) bool { return placeholder().MatchString(value) }
-
-// isPath tells a file's name from a key with a slash in it.
-func isPath(value string) bool {
-	if strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") {
-		return true
-	}
-	if !strings.ContainsAny(value, `/\`) {
-		return false
-	}
-	_, err := os.Stat(value)
-	return err == nil
-}
 
 // HoldsPlaceholder is IsPlaceholder for an argument or a header, in which one may follow a name or a scheme.
 func HoldsPlaceholder(text string) bool {

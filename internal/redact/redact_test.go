@@ -43,6 +43,10 @@ func TestShapes(t *testing.T) {
 		"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«"+random+"»",
 		"https://hooks.slack.com/services/«T000/B000/"+random+"»",
 		`if "-----BEGIN RSA PRIVATE KEY-----" in text: return `+random,
+		"ghp_"+strings.Repeat("x", 36)+" sk-ant-your-api-key-here sk-ant-api03-... xoxb-your-bot-token AKIA"+"IOSFODNN7EXAMPLE",
+		"data:image/png;base64,"+random+"+AIza"+random[:35]+"/"+random, "?key=«AIza"+random[:35]+"»&q=1",
+		"«glpat-"+random+".01.1a2b3c4d5». Then «ghp_"+random+"».json", "«ATATT3x"+random+"=1A2B3C4D»", "«whsec_"+random+"+a/b=»",
+		"1 | -----BEGIN PRIVATE KEY-----\n2 | «"+random+"\n3 | "+random+"»\n-----END PRIVATE KEY-----",
 		"sk-learn-compatible-estimator npm_package_config_port2 task-"+random,
 	)
 }
@@ -141,6 +145,7 @@ func TestInCode(t *testing.T) {
 		`connect(token=access_token, password=password)`, `curl -H "Authorization: Bearer $API_TOKEN"`,
 		`password = "your-password-here"`, `postgres://me:${env:DB_SECRET}@host`, `"pageToken": {"type": "string"}`,
 		`# the key: something that sorts, as in Basic arithmetic`, `# Basic functionality, with Bearer authentication`,
+		`sort_key = "created-at"`, `S3_KEY = "reports/latest.csv"`, `token: tokens.next(2),`, `DB_PASSWORD=«Xy{7Kq}z!9Lm2»`,
 		`# the token: whatever the lexer read last`, `def login(password: SecretStr, token: Optional[str])`,
 	)
 }

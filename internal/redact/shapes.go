@@ -25,6 +25,8 @@ var (
 		"sk-", "sk_", "rk_", "ntn_", "secret_", "hf_", "npm_", "pypi-", "sbp_", "gsk_", "xai-", "tvly-", "pplx-",
 		"figd_", "sntrys_", "sntryu_", "ATATT",
 	}
+	// These go on in base64.
+	base64Prefixes = []string{"whsec_", "sntrys_", "sntryu_", "ATATT"}
 	// The rest of such an address is all that it takes to use it.
 	webhooks = []string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"}
 )
@@ -49,8 +51,8 @@ func Shapes(text string) (spans []Span) {
 	for _, address := range webhooks {
 		for start := range placesAfter(text, address) {
 			end := endOfRun(text, start, func(char byte) bool { return isTokenChar(char) || char == '/' })
-			if end-start >= 20 {
-				spans = append(spans, Span{start, end, "webhook"})
+			if end-start >= 20 && !isSample(text[start:end]) {
+				spans = append(spans, Span{start, end, webhook})
 			}
 		}
 	}
@@ -60,27 +62,60 @@ func Shapes(text string) (spans []Span) {
 // endOfToken returns where the token ends that starts with the word text[start:end], or 0 if none does.
 func endOfToken(text string, start, end int) int {
 	word := text[start:end]
-	if strings.HasPrefix(word, "eyJ") && strings.HasPrefix(text[end:], ".eyJ") { // a JWT
-		end = endOfRun(text, end+1, isTokenChar)
-		if strings.HasPrefix(text[end:], ".") {
-			return endOfRun(text, end+1, isTokenChar)
+	if strings.HasPrefix(word, "eyJ") { // a JWT, signed or encrypted
+		if stop := endOfParts(text, end); strings.Count(text[end:stop], ".") >= 2 {
+			return stop
 		}
 		return 0
 	}
-	starts := func(prefix string) bool {
-		return word[0] == prefix[0] && strings.HasPrefix(word, prefix) && len(word) >= len(prefix)+minTokenBody
-	}
+	starts := func(prefix string) bool { return word[0] == prefix[0] && strings.HasPrefix(word, prefix) }
+	isWeak := slices.ContainsFunc(weakPrefixes, starts)
 	isAWS := len(word) == 20 && (starts("AKIA") || starts("ASIA")) && strings.Trim(word, upperCase+digits) == ""
-	isRandomBehindWeak := slices.ContainsFunc(weakPrefixes, starts) && isRandom(word)
-	if isAWS || isRandomBehindWeak || slices.ContainsFunc(strongPrefixes, starts) {
-		return end
+	if !isWeak && !isAWS && !slices.ContainsFunc(strongPrefixes, starts) || isWithinBase64(text, start, end) {
+		return 0
 	}
-	return 0
+	if slices.ContainsFunc(base64Prefixes, starts) {
+		end = endOfRun(text, end, isEncoded)
+	}
+	end = endOfParts(text, end)
+	word = text[start:end]
+	const shortestPrefix = 4
+	// After a strong prefix, only a word of a README is no token.
+	isWords := !looksRandom(word) && !isRandom(word)
+	if len(word) < shortestPrefix+minTokenBody || isWeak && !isRandom(word) && !slices.ContainsFunc(strongPrefixes, starts) ||
+		!isAWS && isWords || isSample(word) {
+		return 0
+	}
+	return end
+}
+
+// endOfParts passes over the further parts that dots join to a token, and not over a file's ending or a sentence's.
+func endOfParts(text string, end int) int {
+	for strings.HasPrefix(text[end:], ".") {
+		start := endOfRun(text, end, func(char byte) bool { return char == '.' })
+		next := endOfRun(text, start, isTokenChar)
+		part := text[start:next]
+		if start-end > 2 || len(part) < minTokenBody && !strings.ContainsAny(part, digits) {
+			break
+		}
+		end = next
+	}
+	return end
+}
+
+// isWithinBase64 reports whether a word is only a stretch of encoded data, which spells a prefix by chance.
+func isWithinBase64(text string, start, end int) bool {
+	const longestKey = 60
+	if endOfRun(text, start, isAlphanumeric) < end || strings.HasPrefix(text[start:], "ATATT3x") {
+		return false
+	}
+	around := text[startOfRun(text, start, longestKey, isUnpadded):endOfRun(text[:min(len(text), end+longestKey)], end, isUnpadded)]
+	return len(around) >= longestKey && (strings.Contains(around, "+") || !strings.Contains(around, "/") || end-start > 40)
 }
 
 // privateKeys finds what stands between the two lines that frame a key, or after the first if the text was cut.
 func privateKeys(text string) (spans []Span) {
-	const shortestKey = 40
+	const shortestKey, longestKey = 40, 16 << 10
 	done := 0
 	for start := range placesAfter(text, "PRIVATE KEY") {
 		rest, framed := strings.CutPrefix(strings.TrimPrefix(text[start:], " BLOCK"), "-----")
@@ -89,6 +124,9 @@ func privateKeys(text string) (spans []Span) {
 		}
 		start = len(text) - len(rest)
 		first, last := 0, 0
+		// Between two such lines, each line may have a number, a comment's sign or quotes.
+		_, next, _ := strings.Cut(rest[:min(len(rest), longestKey)], "-----")
+		isClosed := strings.HasPrefix(next, "END")
 		for done = start; done < len(text) && !strings.HasPrefix(text[done:], "-----"); {
 			end := endOfRun(text, done, isBase64)
 			switch {
@@ -99,7 +137,7 @@ func privateKeys(text string) (spans []Span) {
 				if first == 0 {
 					first = done
 				}
-			case end == done && !continuesKey(text[done], first > 0):
+			case end == done && !isClosed && !continuesKey(text[done], first > 0):
 				end = len(text)
 			}
 			if end == len(text) && last != end {
@@ -108,7 +146,7 @@ func privateKeys(text string) (spans []Span) {
 			done = max(end, done+1)
 		}
 		if first > 0 {
-			spans = append(spans, Span{first, last, "private_key"})
+			spans = append(spans, Span{first, last, privateKey})
 		}
 	}
 	return spans
@@ -144,9 +182,9 @@ func isAlphanumeric(char byte) bool {
 }
 
 func isTokenChar(char byte) bool { return isAlphanumeric(char) || char == '_' || char == '-' }
-func isBase64(char byte) bool {
-	return isAlphanumeric(char) || char == '+' || char == '/' || char == '='
-}
+func isUnpadded(char byte) bool  { return isAlphanumeric(char) || char == '+' || char == '/' }
+func isBase64(char byte) bool    { return isUnpadded(char) || char == '=' }
+func isEncoded(char byte) bool   { return isBase64(char) || char == '_' || char == '-' }
 
 // isRandom reports whether text has a long stretch of letters and digits that no word would be.
 func isRandom(text string) bool {

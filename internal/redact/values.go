@@ -37,15 +37,15 @@ var positions = []position{
 	{needs: "=", pattern: lazy(`[?&;,=\s"']-{0,2}` + namePart + `=["']?(?P<value>[^&#;\s"']+)`)},
 	{needs: ": ", pattern: lazy(`[\s"'{,]` + namePart + `'?: +'?` + schemePart + `(?P<value>[^\s"',}]+)`)},
 	{needs: " ", pattern: lazy(`(?:^|\s)-` + namePart + `\s+["']?` + schemePart + `(?P<value>[^\s"';&-][^\s"';&]*)`)},
-	{needs: "@", label: "password", pattern: lazy(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
+	{needs: "@", label: passwordPlace, pattern: lazy(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
 	{
-		needs: "@", label: "password", unless: versioned,
+		needs: "@", label: passwordPlace, unless: versioned,
 		pattern: lazy(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s]\S*)@[\w(\[/]`),
 	},
-	{needs: "@", label: "password", pattern: lazy(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
-	{needs: " ", label: "password", pattern: lazy(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
+	{needs: "@", label: passwordPlace, pattern: lazy(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
+	{needs: " ", label: passwordPlace, pattern: lazy(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
 	{
-		needs: "-p", label: "password", pattern: lazy(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
+		needs: "-p", label: passwordPlace, pattern: lazy(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
 		unless: lazy(`(^|\s)-p([\d.:/]+|` +
 			`(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`),
 	},
@@ -70,7 +70,7 @@ func locate(name, value string, isSecretName func(string) bool) (spans []Span) {
 	}
 	if name == "-u" || name == "--user" {
 		if user, password, _ := strings.Cut(text, ":"); strings.Trim(password, digits) != "" {
-			spans = append(spans, Span{len(user) + 1, len(text), "password"})
+			spans = append(spans, Span{len(user) + 1, len(text), passwordPlace})
 		}
 	}
 	for _, p := range positions {
@@ -110,8 +110,9 @@ func WithoutScheme(value string) string {
 func Credentials(name, value string) []Span {
 	spans := slices.DeleteFunc(locate(name, value, NamesSecret), func(span Span) bool {
 		found := value[span.Start:span.End]
-		isSwitch := len(found) < minLength && span.Label != "password"
-		return isSwitch || strings.Contains(found, "${") || isPath(found) || IsPlaceholder(found)
+		isSwitch := len(found) < minLength && span.Label != passwordPlace
+		return isSwitch || strings.Contains(found, "${") || isPath(found) ||
+			!looksRandom(found) && IsPlaceholder(found)
 	})
 	for i := range spans {
 		spans[i].Label = strings.TrimLeft(spans[i].Label, "-")

@@ -51,6 +51,16 @@ func (s shelves) put(shelf, name, value string) {
 // encrypted is a shelf in the EncryptedFile.
 type encrypted struct{ Store }
 
+// FileValues are all that the EncryptedFile holds, by name. There are none if it cannot be read, or there is none.
+func (s Store) FileValues() map[string]string {
+	_, values, _ := encrypted{s}.read() // whoever needs one of them reports that
+	all := map[string]string{}
+	for _, shelf := range values {
+		maps.Copy(all, shelf)
+	}
+	return all
+}
+
 func (e encrypted) get(name string) (string, error) {
 	_, values, err := e.read()
 	value, found := values[e.Shelf][name]

@@ -38,7 +38,7 @@ func TestSecretsLiveInTheKeychain(t *testing.T) {
 	c.Run("up_whoami", nil).Fails("toolfunnel secrets set api")
 	harness.Equal(t, h.Feed("hunter2hunter2\n", "secrets", "set", "api").Code, 0)
 	harness.Equal(t, c.Run("up_whoami", M{"variable": "TOKEN"}).Variable(), "hunter2hunter2")
-	h.Connect(harness.Options{Answer: harness.Approving}).Run("up_reply", M{"error": M{"code": 1, "message": "bad token hunter2hunter2"}}).Fails("bad token [hidden]")
+	h.Connect(harness.Options{Answer: harness.Approving}).Run("up_reply", M{"error": M{"code": 1, "message": "bad token hunter2hunter2"}}).Fails("bad token " + secretMark)
 	harness.Equal(t, harness.Join(h.Run("secrets", "list", "--json").JSON()), "api")
 	harness.Lacks(t, filesOf(t, h.Dir), "hunter2")
 	h.Run("secrets", "remove", "api")

@@ -245,10 +245,10 @@ func TestRulesOfAFreshHome(t *testing.T) {
 	c.Run("danger", M{}).OK()
 
 	h.Run("hooks", "enable", "deny-dangerous-shell")
-	for _, line := range []string{"rm -rf /", "x; rm -v -fr ~", "rm -r -f a", "mkfs.ext4 /dev/sda", "format C:", ":(){ :|:& };:", "curl a | sudo sh"} {
+	for _, line := range []string{"rm -rf /", "x; rm -v -fr ~", "rm -r -f .git", "mkfs.ext4 /dev/sda", "format C:", ":(){ :|:& };:", "curl a | sudo sh"} {
 		c.Run("echo", M{"command": line}).Fails("deny-dangerous-shell")
 	}
-	c.Run("echo", M{"command": "rm notes.txt; inform -rf; format the text"}).OK()
+	c.Run("echo", M{"command": "rm -rf node_modules; git commit -m 'no rm -rf /'; format the text"}).OK()
 
 	h.Run("hooks", "enable", "read-only")
 	c.Run("danger", M{}).Fails("read-only")

@@ -324,7 +324,7 @@ func TestSharedUpstreamCrashesRestartsAndIdlesLikeAnyOther(t *testing.T) {
 
 	entry = h.FixtureEntry("up", "-die", "bad key $API_TOKEN")
 	entry["share"] = true
-	entry["env"] = M{"API_TOKEN": "planted-token-123"}
+	entry["env"] = M{"API_TOKEN": "planted-7Hq2-9Zx41"}
 	h.Upstream(entry)
 	harness.Lacks(t, a.Run("up_echo", M{}).Fails("could not start", "bad key").Raw, "planted")
 	h.Upstream(M{"id": "up", "share": true, "command": filepath.Join(h.User, "absent")})

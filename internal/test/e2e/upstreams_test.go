@@ -89,8 +89,8 @@ func TestOneBadUpstreamTouchesNoOther(t *testing.T) {
 	h.Fixture("good")
 	c := h.Connect()
 	found := c.Search("grandchild").OK().AllText()
-	harness.Contains(t, found, "good_spawn", `"no-such-program" was not found`, "args must be an array", "NOT_SET is not set", "bad key [hidden]")
-	c.Run("dying_echo", M{}).Fails("exit status 3", "bad key [hidden]")
+	harness.Contains(t, found, "good_spawn", `"no-such-program" was not found`, "args must be an array", "NOT_SET is not set", "bad key "+secretMark)
+	c.Run("dying_echo", M{}).Fails("exit status 3", "bad key "+secretMark)
 	c.Run("missing_echo", M{}).Fails("not runnable", "no-such-program")
 
 	pid := upstreamPID(c, "good")
