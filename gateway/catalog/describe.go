@@ -64,6 +64,9 @@ func (t *Tool) Instructions() string {
 		parts = append(parts, "Input schema: "+string(rawjson.Compact(pruned(rawjson.Members(schema)).Value())),
 			fmt.Sprintf("Call: toolfunnel_run_tool {name: %q, args: %s}", t.Name, t.Signature()))
 	}
+	if t.IsReadOnly() {
+		parts = append(parts, "It is marked readOnly.")
+	}
 	// Many servers promise only their text again, as the one field of an object.
 	output := t.Definition.Object("outputSchema")
 	fields := output.Object("properties")

@@ -54,9 +54,11 @@ func bodyOf(vm *quickjs.VM, source string) string {
 // possibleEndings are the places of a function that starts the program, and of its last calls such as main().
 // The compiler says which of them is the last statement.
 func possibleEndings(body string) (starts []int) {
-	function := regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:export default )?((?:await )?(?:async\b|function\b|\())`)
-	if groups := function.FindStringSubmatchIndex(body); groups != nil {
-		starts = append(starts, groups[2])
+	const lead = `^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:export default )?`
+	groups := regexp.MustCompile(lead + `(?:((?:async )?function\b)|((?:await )?(?:async\b|\()))`).FindStringSubmatchIndex(body)
+	// Read as an expression, a declaration would swallow a statement after it that starts with a bracket.
+	if groups != nil && (groups[2] < 0 || strings.HasSuffix(strings.TrimSpace(body), "}")) {
+		starts = append(starts, max(groups[2], groups[4]))
 	}
 	calls := regexp.MustCompile(`[;}\n][ \t]*((?:await )?(?:\(async\b|\w+\(\)))`).FindAllStringSubmatchIndex(body, -1)
 	for _, groups := range calls[max(0, len(calls)-maxEndings):] {

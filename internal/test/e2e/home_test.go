@@ -170,6 +170,7 @@ func TestHomeOfTheNodeVersionOpensAsItIs(t *testing.T) {
 	c.Run("tf_tool_add", M{}).Fails("not runnable")
 	unscripted := c.Run("inventory", M{"kind": "hooks"}).OK().Stdout().Get("items.2.id").Str
 	c.Run("hash", M{"text": ""}).Fails(unscripted, "hash-pretooluse.js")
+	harness.Equal(t, os.RemoveAll(h.Path("cache")), nil) // it has counted the use of a tool
 	harness.Equal(t, filesOf(t, h.Dir), before)
 
 	harness.Contains(t, h.Try("doctor").Stdout, unscripted, "hash-pretooluse.js does not exist")
