@@ -78,16 +78,18 @@ func cutWord(text string) (word, rest string) {
 	return text, ""
 }
 
-// mistypedType gives the type that a text's first word is one slip away from, or "". Any other word starts a description.
+// mistypedType gives the type that a text's first word is one slip away from, or "".
 func mistypedType(text string) string {
 	word, _ := cutWord(text)
 	for _, kind := range []string{"string", "number", "integer", "boolean", "array", "object"} {
 		a, b := word, kind
 		for a != "" && b != "" && a[0] == b[0] {
-			a, b = a[1:], b[1:]
+			a = a[1:]
+			b = b[1:]
 		}
 		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-			a, b = a[:len(a)-1], b[:len(b)-1]
+			a = a[:len(a)-1]
+			b = b[:len(b)-1]
 		}
 		isSwap := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 		isWord := argumentTypes[strings.ToLower(strings.TrimRight(word, "s:,.?"))] != ""

@@ -87,7 +87,7 @@ func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) 
 		return err
 	}
 	if other := e.ops.OtherVersion(offer); other != "" {
-		e.notef("This adds a second copy. To replace the version that %s has, use `toolfunnel upstreams upgrade %[1]s`.", other)
+		e.notef("This adds a second copy. To replace the first, use `toolfunnel upstreams upgrade %s`.", other)
 	}
 	u, err := e.install(ctx, f, recipe.Order{
 		Offer: offer, Way: way, ID: cmp.Or(strings.Join(args, ""), e.ops.FreeID(offer)),
@@ -142,7 +142,8 @@ func (e *env) carryOut(ctx context.Context, o ops.Ops, order recipe.Order, f *in
 		return o.Install(ctx, order)
 	}
 	u, err := o.Upgrade(ctx, order, ops.UpgradeOptions{
-		Untried: f.untested, ProjectDir: gateway.ProjectDir(), Stop: func(id string) bool { return link.Stop(e.home.Dir, id) },
+		Untried: f.untested, ProjectDir: gateway.ProjectDir(),
+		Stop: func(id string) bool { return link.Stop(e.home.Dir, id) },
 	})
 	if problem.Is(err, ops.TrialFailed) {
 		err = fmt.Errorf("%w\nIf it only cannot start from here, or beside the old one, add --no-test", err)

@@ -37,7 +37,9 @@ type LogQuery struct {
 }
 
 func (q LogQuery) filter() audit.Filter {
-	return audit.Filter{Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind, Client: strings.TrimSpace(q.Client)}
+	return audit.Filter{
+		Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind, Client: strings.TrimSpace(q.Client),
+	}
 }
 
 // LogPage is the newest records that a query finds.

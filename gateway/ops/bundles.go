@@ -98,7 +98,7 @@ func (o Ops) isBundleShared(gone *home.Upstream) bool {
 			uses = uses || strings.HasSuffix(text, dir) || strings.Contains(text, dir+"/")
 			return text
 		})
-		return uses && !(o.DryRun && u.ID == gone.ID)
+		return uses && (!o.DryRun || u.ID != gone.ID)
 	})
 }
 

@@ -37,6 +37,7 @@ func TestADryRunWritesNothing(t *testing.T) {
 	changes, err := pins.Pending(f.Home, "up")
 	f.must(err)
 	f.DryRun = true
+	f.Home.Snapshot() // which marks the files as seen
 	before := f.files()
 	failure := func(_ any, err error) error { return err }
 	for name, rehearse := range map[string]func() error{

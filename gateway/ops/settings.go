@@ -185,7 +185,8 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 func (o Ops) checkLogPath(path string) error {
 	inHome, _ := filepath.Rel(paths.Real(o.Home.Dir), paths.Real(path))
 	if layout.IsTaken(filepath.ToSlash(inHome)) {
-		return problem.InField("path", "%s lies among ToolFunnel's own files", path).WithCure("choose a file such as %s", home.DefaultLogPath)
+		return problem.InField("path", "%s lies among ToolFunnel's own files", path).
+			WithCure("choose a file such as %s", home.DefaultLogPath)
 	}
 	file, err := os.Open(path)
 	if err != nil {

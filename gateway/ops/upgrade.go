@@ -141,7 +141,8 @@ func (o Ops) tryVersion(ctx context.Context, order recipe.Order, plan *recipe.Pl
 	if err == nil || pool.NeedsSignIn(err) { // the sign-in belongs to the real id
 		return ctx.Err()
 	}
-	failure := problem.Of(fmt.Errorf("%s stays at version %s, because %w", order.ID, order.Replaces.Installed.Version, err))
+	failure := problem.Of(fmt.Errorf("%s stays at version %s, because %w",
+		order.ID, order.Replaces.Installed.Version, err))
 	failure.Code = TrialFailed
 	failure.Field = ""
 	return failure

@@ -170,7 +170,9 @@ func (c *Conn) request(ctx context.Context, f *frame, caller mcp.Caller) (*frame
 
 // Call sends a request, once, and waits for its turn and its result.
 func (c *Conn) Call(ctx context.Context, call upstream.Call) (rawjson.Object, error) {
-	t := &callOptions{TimeoutMs: roundUp(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput}
+	t := &callOptions{
+		TimeoutMs: roundUp(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput,
+	}
 	if t.MaxConcurrent == 0 && call.Method == "tools/call" && !call.ReadOnly {
 		t.MaxConcurrent = 1 // a server that was written for one client may lose writes that overlap
 	}

@@ -45,7 +45,8 @@ type invocation struct {
 	askedRoots bool
 }
 
-var errNoTasks = mcp.Errorf(mcp.MethodNotFound, "a shared upstream hands out no tasks, which all its clients could read")
+var errNoTasks = mcp.Errorf(mcp.MethodNotFound,
+	"a shared upstream hands out no tasks, which all its clients could read")
 
 func (s *session) serve(ctx context.Context, f *frame, _ mcp.Caller) {
 	switch f.Kind {

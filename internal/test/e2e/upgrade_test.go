@@ -41,7 +41,7 @@ func notesBundle(t *testing.T, h *harness.Home, version, before string) string {
 }
 
 // notesNow asks the server that a client gets for its version, and reads files from its working folder.
-func notesNow(h *harness.Home, c *harness.Client, files ...string) string {
+func notesNow(c *harness.Client, files ...string) string {
 	answer := c.Run("notes_whoami", M{}).OK()
 	seen := []string{answer.ServerName()}
 	for _, name := range files {
@@ -66,20 +66,20 @@ func TestAServersFilesOutliveItsVersions(t *testing.T) {
 	pins := h.Read("mcp/pins/notes.pins.json")
 	failed := h.Try("upstreams", "upgrade", "notes", "--from", notesBundle(t, h, "2", "echo ruined >notes.db; exit 3"), "--yes")
 	harness.Contains(t, failed.Stderr, "stays at version 1", "--no-test")
-	harness.Equal(t, notesNow(h, c, "notes.db"), "1 mine")
+	harness.Equal(t, notesNow(c, "notes.db"), "1 mine")
 	harness.Equal(t, unpacked(h), 1)
 	harness.Equal(t, h.Read("mcp/pins/notes.pins.json"), pins)
 	harness.Equal(t, h.Try("doctor").Code, 0)
 
 	third := notesBundle(t, h, "3", "")
 	harness.Contains(t, h.Run("upstreams", "upgrade", "notes", "--from", third, "--yes").Stderr, "seed.db stays")
-	harness.Equal(t, notesNow(h, c, "notes.db", "seed.db", "only1", "only3"), "3 mine filled - code")
+	harness.Equal(t, notesNow(c, "notes.db", "seed.db", "only1", "only3"), "3 mine filled - code")
 	harness.Equal(t, unpacked(h), 1)
 
 	c.Run("notes_write", M{"path": "notes.db", "text": "later"}).OK()
 	harness.Contains(t, h.Run("upstreams", "remove", "notes").Stderr, "gets them back")
 	h.Run("upstreams", "add", "--from", third, "--yes")
-	harness.Equal(t, notesNow(h, c, "notes.db"), "3 later")
+	harness.Equal(t, notesNow(c, "notes.db"), "3 later")
 
 	c.Close()
 	h.Run("upstreams", "remove", "notes", "--delete-files")
@@ -92,7 +92,7 @@ func TestABundleUnpackedWithoutARecordKeepsItsFiles(t *testing.T) {
 	records, _ := filepath.Glob(h.Path("mcp/bundles/*/.toolfunnel-shipped.json"))
 	mustSucceed(t, os.Remove(records[0]))
 	h.Run("upstreams", "upgrade", "notes", "--from", notesBundle(t, h, "2", ""), "--yes")
-	harness.Equal(t, notesNow(h, c, "notes.db"), "2 mine")
+	harness.Equal(t, notesNow(c, "notes.db"), "2 mine")
 	kept, _ := filepath.Glob(h.Path("mcp/data/*/*/seed.db"))
 	harness.Equal(t, h.Read(kept[0]), "filled")
 }
@@ -113,7 +113,7 @@ func TestAWriteDuringAnUpgradeIsKept(t *testing.T) {
 		}
 		time.Sleep(40 * time.Millisecond)
 	}
-	harness.Equal(t, notesNow(h, c, written...), "2"+strings.Repeat(" x", len(written)))
+	harness.Equal(t, notesNow(c, written...), "2"+strings.Repeat(" x", len(written)))
 }
 
 // UPGRADE_KILLS sets at how many moments, spread over the time that an upgrade takes.
@@ -132,7 +132,7 @@ func TestAKilledUpgradeLeavesOneWorkingVersion(t *testing.T) {
 		_ = upgrade.Process.Kill() // it may have ended
 		_ = upgrade.Wait()
 		c := h.Connect()
-		if got := notesNow(h, c, "notes.db", "seed.db"); got == next+" mine filled" {
+		if got := notesNow(c, "notes.db", "seed.db"); got == next+" mine filled" {
 			version = next
 			swaps++
 		} else {
