@@ -211,8 +211,20 @@
     hostHandled: { set: promise => void unhandled.delete(promise) },
   });
 
-  const show = value => (typeof value === "object" ? stringify(value, readable) : String(value));
-  const log = (...values) => hostSay("log", values.map(show).join(" "));
+  function show(value) {
+    if (value instanceof Result) return show(value.whole);
+    return typeof value === "object" && !(value instanceof Error) ? stringify(value, readable) : String(value);
+  }
+
+  const formats = { d: Number, f: parseFloat, i: parseInt, j: JSON.stringify };
+
+  function log(...values) {
+    if (typeof values[0] === "string" && values.length > 1) {
+      const fill = (mark, kind) => (values.length > 1 ? show((formats[kind] ?? show)(values.splice(1, 1)[0])) : mark);
+      values[0] = values[0].replace(/%([sdfijoO%])/g, (mark, kind) => (kind === "%" ? kind : fill(mark, kind)));
+    }
+    hostSay("log", values.map(show).join(" "));
+  }
 
   Object.assign(globalThis, {
     tools: new Proxy(Object.create(null), {
@@ -258,7 +270,7 @@
     return function step() {
       if (ending && "error" in ending) {
         const { error } = ending;
-        hostSay("throw", error instanceof Error ? String(error) : show(error), String(error?.stack ?? ""));
+        hostSay("throw", show(error), String(error?.stack ?? ""));
         return false;
       }
       if (unhandled.size > 0) {
