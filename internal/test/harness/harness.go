@@ -28,10 +28,22 @@ type M = map[string]any
 
 var binDir string
 
+// ProgramsVariable may name a folder in which BuildInto has left the programs, for tests that run where Go cannot.
+const ProgramsVariable = "TOOLFUNNEL_TEST_PROGRAMS"
+
+// FixturePackage is the scriptable MCP server.
+const FixturePackage = "toolfunnel/internal/test/harness/fixture"
+
 // Main runs a package's tests, and then removes the programs that were built for them.
 func Main(m *testing.M) {
-	var err error
-	binDir, err = os.MkdirTemp("", "toolfunnel-test-")
+	binDir = os.Getenv(ProgramsVariable)
+	if binDir != "" {
+		os.Exit(m.Run())
+	}
+	dir, err := os.MkdirTemp("", "toolfunnel-test-")
+	if err == nil {
+		binDir, err = filepath.EvalSymlinks(dir) // the program names itself by its real path
+	}
 	if err != nil {
 		panic(err)
 	}
@@ -40,19 +52,26 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
+// BuildInto compiles one of the module's programs below dir, unless it is there, and returns its path.
+func BuildInto(dir, pkg string, flags ...string) (string, error) {
+	path := filepath.Join(dir, strings.Join(flags, ""), filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	output, err := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), pkg)...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+	}
+	return path, nil
+}
+
 var built sync.Map
 
 // Build compiles one of the module's programs, once, and returns its path.
 func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
 	build, _ := built.LoadOrStore(fmt.Sprint(pkg, flags), sync.OnceValues(func() (string, error) {
-		path := filepath.Join(binDir, strings.Join(flags, ""),
-			filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
-		output, err := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), pkg)...).CombinedOutput()
-		if err != nil {
-			return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
-		}
-		return path, nil
+		return BuildInto(binDir, pkg, flags...)
 	}))
 	path, err := build.(func() (string, error))()
 	if err != nil {
@@ -65,7 +84,7 @@ func Build(t testing.TB, pkg string, flags ...string) string {
 func Binary(t testing.TB) string { return Build(t, "toolfunnel", raceFlags...) }
 
 // FixtureBinary is the scriptable MCP server of package fixture.
-func FixtureBinary(t testing.TB) string { return Build(t, "toolfunnel/internal/test/harness/fixture") }
+func FixtureBinary(t testing.TB) string { return Build(t, FixturePackage) }
 
 // NPM is the path of a file among the packages of testdata/npm. Without them the test is skipped.
 func NPM(t testing.TB, path string) string {
@@ -84,6 +103,8 @@ type Home struct {
 	Env []string
 	// Plain runs the program without the race detector, which is too slow for huge messages.
 	Plain bool
+	// BuildFlags are those of the plain program.
+	BuildFlags []string
 
 	t         testing.TB
 	upstreams []M
@@ -196,7 +217,7 @@ func (h *Home) Received(id, method string) (messages []gjson.Result) {
 
 func (h *Home) binary() string {
 	if h.Plain {
-		return Build(h.t, "toolfunnel")
+		return Build(h.t, "toolfunnel", h.BuildFlags...)
 	}
 	return Binary(h.t)
 }
