@@ -30,6 +30,7 @@ func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 	u := p.tool.Member.Config()
 	if launch := p.tool.Member.Launch(); launch != nil {
 		u = launch.Upstream
+		tool.Confined = launch.IsKeptFrom(p.gate.Home)
 	}
 	tool.Roots = func() []string { return p.roots(ctx) }
 	if u.Kind() == home.Stdio {

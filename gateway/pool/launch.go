@@ -8,11 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"toolfunnel/gateway/confine"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/redact"
+	"toolfunnel/internal/sandbox"
 	"toolfunnel/internal/timeout"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
@@ -55,7 +57,7 @@ func (p *Pool) cacheKey(u *home.Upstream) string {
 	if inOneFolder.VariesByProject() || u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
 		project = p.options.ProjectDir
 	}
-	return home.Key(u.LaunchKey(), u.ClientEntry, project, shape)
+	return home.Key(u.LaunchKey(), u.ClientEntry, u.Sandbox, project, shape)
 }
 
 // ErrInPlace is the failure to start a server of which the home has only the settings.
@@ -94,8 +96,9 @@ type Launch struct {
 	// Upstream is its entry with the variables filled in, so it must not be shown.
 	Upstream *home.Upstream
 
-	tokens []string // that it has been handed
-	known  *redact.Known
+	sandbox *sandbox.Policy // nil if it has none
+	tokens  []string        // that it has been handed
+	known   *redact.Known
 }
 
 func (m *Member) prepare(ctx context.Context) (*Launch, error) {
@@ -111,7 +114,11 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 			return nil, err
 		}
 	}
-	return &Launch{Upstream: expanded, tokens: m.pool.home.NoteHanded(expanded), known: m.tokens()}, nil
+	policy, err := confine.Policy(ctx, m.pool.home, expanded, m.pool.options.ProjectDir)
+	if err != nil {
+		return nil, err
+	}
+	return &Launch{Upstream: expanded, sandbox: policy, tokens: m.pool.home.NoteHanded(expanded), known: m.tokens()}, nil
 }
 
 func (l *Launch) startLimit() time.Duration {
@@ -133,7 +140,7 @@ func (p *process) connect(ctx context.Context) (connection, error) {
 	m, u := p.member, p.launch.Upstream
 	options := m.pool.options
 	if options.Relay != nil {
-		return options.Relay.Connect(ctx, u.ID, Command(u), func() { signal(p.changes) })
+		return options.Relay.Connect(ctx, u.ID, p.launch.command(), func() { signal(p.changes) })
 	}
 	known := m.store.Known()
 	config := upstream.Config{
@@ -147,7 +154,7 @@ func (p *process) connect(ctx context.Context) (connection, error) {
 		}
 	}
 	if u.Kind() == home.Stdio {
-		config.Dial = upstream.Stdio(u.ID, Command(u))
+		config.Dial = upstream.Stdio(u.ID, p.launch.command())
 		return upstream.Connect(ctx, config)
 	}
 	remote := upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}

@@ -37,7 +37,9 @@ func CannotShare(err error) *problem.Error {
 
 // shareKey is the same for the launches that are alike. It leaves out what the
 // client hands down unasked, which is never the same for two of them.
-func shareKey(u *home.Upstream) string { return home.Key(u.ID, u.LaunchKey(), u.SecretRevisions) }
+func (l *Launch) shareKey() string {
+	return home.Key(l.Upstream.ID, l.Upstream.LaunchKey(), l.Upstream.SecretRevisions, l.sandbox)
+}
 
 // join connects to the shared server. Without a host it returns nothing, and the client runs its own.
 func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn, error) {
@@ -47,8 +49,8 @@ func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn
 	}
 	config.Client.Capabilities = m.pool.relayed
 	conn, err := share.Join(ctx, share.Config{
-		Config: config, Home: m.pool.home.Dir, Upstream: u.ID, Key: shareKey(u),
-		Command: Command(u), Tokens: p.launch.tokens, Suspects: u.Suspects(),
+		Config: config, Home: m.pool.home.Dir, Upstream: u.ID, Key: p.launch.shareKey(),
+		Command: p.launch.command(), Tokens: p.launch.tokens, Suspects: u.Suspects(),
 		MaxConcurrent: func() int { return m.Config().MaxConcurrent },
 		Inherited:     m.pool.home.NoteTokens,
 	})

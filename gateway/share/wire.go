@@ -21,7 +21,7 @@ import (
 
 // protocol names all that this file describes, and is part of the host's address.
 // Any change to it takes a new number, so that the two ends never misread each other.
-const protocol = "share-3"
+const protocol = "share-4"
 
 // Capabilities are what a shared server is told that its client can do. They must
 // not depend on who came first, so a question goes to a client that may then refuse it.
