@@ -97,7 +97,7 @@ func tryEverything(t *testing.T, home *harness.Home, kernel string) {
 	for _, attempt := range [][2]string{
 		{"read", notes}, {"list", inUser("notes")}, {"read", work}, {"write", work}, {"write", "new.txt"}, {"mkdir", "folder"},
 		{"remove", "new.txt"}, {"write", "$HOME/own"}, {"write", "$TMPDIR/own"}, {"take", work}, {"read", "/etc/passwd"}, {"write", "/dev/null"},
-		{"tcp", granted}, {"tcp", "api.localhost:" + grantedPort}, {"listen", "127.0.0.1:0"}, {"listen-unix", "own"}, {"unix", database},
+		{"tcp", granted}, {"tcp", "api.localhost:" + grantedPort}, {"listen", "127.0.0.1:0"}, {"listen-unix", "socket"}, {"unix", database},
 	} {
 		if result := try("boxed", attempt[0], attempt[1]); result.Get("isError").Bool() {
 			t.Errorf("%s was refused: %s", attempt, result.AllText())
