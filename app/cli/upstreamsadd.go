@@ -125,6 +125,7 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 		"Attach an MCP server, and try it", idOrSnippet, func(ctx context.Context, args []string) error {
 			if isPublished() {
 				published.untested = given.untested
+				published.sandbox = &given.sandbox
 				return e.addPublished(ctx, &published, args)
 			}
 			if published.values != nil || published.via != "" || published.hash != "" {

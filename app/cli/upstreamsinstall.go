@@ -26,6 +26,7 @@ type installFlags struct {
 	name, from, via, hash string
 	values                []string
 	yes, untested         bool
+	sandbox               *sandboxFlags // nil for an upgrade
 }
 
 func (f *installFlags) declare(cmd *cobra.Command) {
@@ -79,6 +80,8 @@ func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) 
 		return err
 	case offer == nil && (f.values != nil || f.via != ""):
 		return errors.New("--set and --via are for a registry's server, a server.json or a bundle, and this is a snippet")
+	case offer == nil && f.sandbox.areGiven():
+		return errors.New("a snippet may hold several servers: add it, and then use `toolfunnel upstreams set ID --sandbox`")
 	case offer == nil:
 		return e.addPasted(ctx, snippet, strings.Join(args, ""), f.untested)
 	}
@@ -91,6 +94,9 @@ func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) 
 	}
 	u, err := e.install(ctx, f, recipe.Order{
 		Offer: offer, Way: way, ID: cmp.Or(strings.Join(args, ""), e.ops.FreeID(offer)),
+		Sandbox: func(byDefault, proposed *home.Sandbox) (*home.Sandbox, error) {
+			return f.sandbox.apply(byDefault, func() *home.Sandbox { return proposed })
+		},
 	})
 	if err != nil {
 		return err
@@ -125,6 +131,8 @@ func (e *env) install(ctx context.Context, f *installFlags, order recipe.Order) 
 	verb := "runs, with your rights"
 	if order.Way.Kind == recipe.Remote {
 		verb = "connects to"
+	} else if plan.Upstream.Sandbox != nil {
+		verb = "runs, in a sandbox"
 	}
 	e.notef("\nAs %s, it %s:\n  %s\n", order.ID, verb, strings.ReplaceAll(plan.Command(), "\n", "\n  "))
 	for _, note := range plan.Notes {

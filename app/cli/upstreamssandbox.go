@@ -40,6 +40,8 @@ func (f *sandboxFlags) hasGrants() bool {
 	return len(f.read)+len(f.write)+len(f.revoked)+len(f.network) > 0
 }
 
+func (f *sandboxFlags) areGiven() bool { return f.cmd.Flags().Changed("sandbox") || f.hasGrants() }
+
 // apply returns the sandbox that the flags make of current. One that is switched on with no path named starts
 // from what propose gives.
 func (f *sandboxFlags) apply(current *home.Sandbox, propose func() *home.Sandbox) (*home.Sandbox, error) {
@@ -48,7 +50,7 @@ func (f *sandboxFlags) apply(current *home.Sandbox, propose func() *home.Sandbox
 		return nil, errors.New("--sandbox=false leaves nothing to grant: drop it, or the other flags")
 	case isSet && !f.on:
 		return nil, nil
-	case !isSet && !f.hasGrants():
+	case !f.areGiven():
 		return current, nil
 	case current == nil && len(f.read)+len(f.write) == 0:
 		current = propose()

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"toolfunnel/app/link"
+	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/sandbox"
 )
 
 // opened is the offer in the install dialog. It is kept here, so that what is installed is what was shown.
@@ -154,6 +156,8 @@ type Choices struct {
 	ID      string            `json:"id"`
 	Answers map[string]string `json:"answers"`
 	Untried bool              `json:"untried,omitempty"` // as in ops.UpgradeOptions
+	// Confined, if set, says whether a new server gets a sandbox, whatever the default.
+	Confined *bool `json:"confined,omitempty"`
 }
 
 // orderOf reads the entry to upgrade afresh, so that an edit made while the form is open is kept.
@@ -165,6 +169,14 @@ func (r *Registry) orderOf(c Choices) (order recipe.Order, err error) {
 		return recipe.Order{}, errClosed
 	}
 	order = recipe.Order{Offer: r.opened.offer, Way: r.opened.ways[at], ID: strings.TrimSpace(c.ID), Answers: c.Answers}
+	if c.Confined != nil {
+		order.Sandbox = func(_, proposed *home.Sandbox) (*home.Sandbox, error) {
+			if !*c.Confined {
+				return nil, nil
+			}
+			return proposed, nil
+		}
+	}
 	if r.opened.replaces != "" {
 		order.Replaces, err = r.ops.Upgradable(r.ctx, r.opened.replaces, order.Offer.Registry != "")
 	}
@@ -210,6 +222,9 @@ type InstallPlan struct {
 	Kept    []string       `json:"kept"`    // the inputs that have a value from the version before
 	Missing []string       `json:"missing"` // and those that still need one
 	Runtime *problem.Error `json:"runtime,omitempty"`
+	// Confined says that it runs in a sandbox, and MayConfine that the person can choose.
+	Confined   bool `json:"confined"`
+	MayConfine bool `json:"mayConfine"`
 }
 
 // Preview plans the form as it stands.
@@ -225,6 +240,9 @@ func (r *Registry) Preview(c Choices) (InstallPlan, error) {
 	preview := InstallPlan{
 		Command: plan.Command(), Notes: plan.Notes, Kept: plan.Kept, Runtime: problem.Of(order.Way.Runtime()),
 	}
+	preview.Confined = plan.Upstream.Sandbox != nil
+	isChoice := order.Replaces == nil && order.Way.Kind != recipe.Remote && order.Way.Kind != recipe.OCI
+	preview.MayConfine = isChoice && (preview.Confined || sandbox.Check() == nil || c.Confined != nil)
 	for _, input := range plan.Missing {
 		preview.Missing = append(preview.Missing, input.Key)
 	}
@@ -262,7 +280,7 @@ func (r *Registry) Try(job, id string) (FirstStart, error) {
 	ctx, end := r.begin(job)
 	defer end()
 	m := r.member(id)
-	if m == nil || r.home.Snapshot().Settings.Paused {
+	if m == nil || m.Config().IsInPlace() || r.home.Snapshot().Settings.Paused {
 		return FirstStart{}, nil
 	}
 	select {

@@ -62,12 +62,17 @@ type UpstreamRow struct {
 	Unreviewed  int    `json:"unreviewed"`
 	CanSignIn   bool   `json:"canSignIn"`
 	SignedIn    bool   `json:"signedIn"`
+	// InPlace is how clients run it themselves. With OnlyInPlace, the funnel does not have it.
+	InPlace     []ops.Placement `json:"inPlace"`
+	OnlyInPlace bool            `json:"onlyInPlace"`
+	Eager       bool            `json:"eager"`
 }
 
 // List reports on every upstream.
 func (u *Upstreams) List() []UpstreamRow {
 	all := u.catalog()
 	states := u.health.Upstreams(all)
+	placements := map[string][]ops.Placement{}
 	var rows []UpstreamRow
 	for _, entry := range all.Servers.Upstreams {
 		masked := entry.Masked()
@@ -79,7 +84,10 @@ func (u *Upstreams) List() []UpstreamRow {
 			Untrusted: entry.Untrusted != nil && *entry.Untrusted, Unreviewed: len(changes),
 			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
 		}
-		row.Local = entry.Kind() == home.Stdio
+		row.InPlace = placements[entry.ID]
+		row.OnlyInPlace = entry.IsInPlace()
+		row.Eager = entry.Eager
+		row.Local = entry.Kind() == home.Stdio || entry.IsInPlace()
 		row.Share = entry.Share
 		if offer, spare := offerOf(entry, states[entry.ID].Instances); len(spare) > 0 {
 			row.Copies = offer.Copies
@@ -176,6 +184,11 @@ func (u *Upstreams) Restart(id string) error {
 // SetHold decides whether changed and new tools are refused until they are reviewed.
 func (u *Upstreams) SetHold(id string, hold bool) error {
 	return u.edit(id, func(entry *home.Upstream) { entry.HoldChanged = hold })
+}
+
+// SetEager decides whether a server in place starts with its client.
+func (u *Upstreams) SetEager(id string, eager bool) error {
+	return u.edit(id, func(entry *home.Upstream) { entry.Eager = eager })
 }
 
 // SetUntrusted has an upstream's results count as the open world's, or else leaves that to its tools' hints.

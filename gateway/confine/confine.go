@@ -29,7 +29,7 @@ func Policy(ctx context.Context, h *home.Home, u *home.Upstream, projectDir stri
 		return nil, nil
 	}
 	if err := prove(ctx, h); err != nil {
-		return nil, OfferWithout(err, u.ID)
+		return nil, offerWithout(err, u.ID)
 	}
 	policy, err := resolve(h, u, cmp.Or(u.Project, projectDir))
 	if err != nil {
@@ -39,8 +39,21 @@ func Policy(ctx context.Context, h *home.Home, u *home.Upstream, projectDir stri
 	return policy, nil
 }
 
-// OfferWithout adds its cure to the error of a sandbox that cannot be enforced.
-func OfferWithout(err error, id string) error {
+// WithoutProject is the upstream for a look from the app or the command line, which may be in no project. The grants
+// on the project are then left out.
+func WithoutProject(u *home.Upstream, projectDir string) *home.Upstream {
+	if u.Sandbox == nil || u.Project != "" || projectDir != "" && !paths.Within(paths.Real(projectDir), userHome()) {
+		return u
+	}
+	fixed := *u
+	fixed.Sandbox = u.Sandbox.Clone()
+	fixed.Sandbox.Read = slices.DeleteFunc(fixed.Sandbox.Read, isInProject)
+	fixed.Sandbox.Write = slices.DeleteFunc(fixed.Sandbox.Write, isInProject)
+	return &fixed
+}
+
+// offerWithout adds its cure to the error of a sandbox that cannot be enforced.
+func offerWithout(err error, id string) error {
 	if !problem.Is(err, sandbox.Unavailable) {
 		return err
 	}
@@ -52,13 +65,7 @@ func Check(h *home.Home, u *home.Upstream) error {
 	if u.Sandbox == nil {
 		return nil
 	}
-	fixed := *u
-	fixed.Sandbox = u.Sandbox.Clone()
-	if u.Project == "" {
-		fixed.Sandbox.Read = slices.DeleteFunc(fixed.Sandbox.Read, isInProject)
-		fixed.Sandbox.Write = slices.DeleteFunc(fixed.Sandbox.Write, isInProject)
-	}
-	_, err := resolve(h, &fixed, u.Project)
+	_, err := resolve(h, WithoutProject(u, ""), u.Project)
 	return err
 }
 

@@ -39,6 +39,9 @@ func (o Ops) Plan(order recipe.Order) (*recipe.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := o.confinePlan(order, plan); err != nil {
+		return nil, err
+	}
 	if offer.Status == registry.Deprecated {
 		plan.Notes = append(plan.Notes, strings.TrimSpace("Its publisher has deprecated it. "+offer.StatusMessage))
 	}

@@ -3,11 +3,14 @@ package ops
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"toolfunnel/gateway/confine"
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/registry/recipe"
 	"toolfunnel/internal/problem"
 )
 
@@ -25,6 +28,31 @@ func (o Ops) ProposeSandbox(ctx context.Context, u *home.Upstream) *home.Sandbox
 		values = append(values, confine.ValuesOf(&home.Upstream{Args: wrapped.Args, Cwd: home.ProjectDir})...)
 	}
 	return confine.Propose(o.Home, values, nil)
+}
+
+// confinePlan gives a new local server its sandbox. An upgrade keeps the one that there is, whatever its publisher says.
+func (o Ops) confinePlan(order recipe.Order, plan *recipe.Plan) (err error) {
+	u := &plan.Upstream
+	if order.Replaces == nil && order.Way.Kind != recipe.Remote {
+		answers, defaults := plan.Values()
+		proposed := confine.Propose(o.Home, answers, defaults)
+		switch {
+		case order.Way.Kind == recipe.OCI: // its container is its sandbox, and ours would keep it from Docker
+		case runtime.GOOS == "linux":
+			u.Sandbox = proposed
+		case runtime.GOOS == "darwin":
+			plan.Notes = append(plan.Notes, "On macOS it gets no sandbox unless you switch one on.")
+		default:
+			plan.Notes = append(plan.Notes, "This system has no sandbox for it.")
+		}
+		if order.Sandbox != nil {
+			u.Sandbox, err = order.Sandbox(u.Sandbox, proposed)
+		}
+	}
+	if u.Sandbox != nil {
+		plan.Notes = append(plan.Notes, strings.Join(confine.Describe(u.Sandbox), " "))
+	}
+	return err
 }
 
 // SetSandbox gives an upstream a sandbox or other grants. Nil takes it away.

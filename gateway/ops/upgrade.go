@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -132,6 +133,7 @@ func (o Ops) tryVersion(ctx context.Context, order recipe.Order, plan *recipe.Pl
 	trial.Share = false
 	trial.Installed = nil
 	defer o.forgetSeen(trial.ID)
+	defer os.RemoveAll(o.Home.DataDir(trial.ID)) // the home of its sandbox
 	quiet := o
 	quiet.Note = nil
 	if err := quiet.unpack(ctx, order); err != nil {

@@ -38,6 +38,12 @@ func (p *packer) packUpstreams() {
 func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 	u := *original
 	u.Installed = nil // its pattern may name folders of this computer
+	if u.Sandbox != nil {
+		u.Sandbox = p.portableSandbox(original)
+	}
+	if u.IsInPlace() {
+		return &u
+	}
 	if u.Project != "" {
 		p.warn("the upstream %s is bound to a project folder here, so it is switched off in the pack", u.ID)
 		u.Project = ""
@@ -61,6 +67,18 @@ func (p *packer) portableUpstream(original *home.Upstream) *home.Upstream {
 		return p.values.replace(&u, field, key, Secret, secret)
 	})
 	return packed.MapText(func(_, _, text string) string { return p.values.references(&u, text) })
+}
+
+// portableSandbox grants no folder but the project. Which of the recipient's files a server gets is for them to say.
+func (p *packer) portableSandbox(u *home.Upstream) *home.Sandbox {
+	isFixed := func(grant string) bool { return !strings.HasPrefix(grant, home.ProjectDir) }
+	s := u.Sandbox.Clone()
+	if slices.ContainsFunc(s.Paths(), isFixed) {
+		p.warn("the sandbox of %s grants folders of this computer, which the pack leaves out", u.ID)
+	}
+	s.Read = slices.DeleteFunc(s.Read, isFixed)
+	s.Write = slices.DeleteFunc(s.Write, isFixed)
+	return s
 }
 
 // withoutSecretDefaults turns ${env:TOKEN:-value} into ${env:TOKEN}.

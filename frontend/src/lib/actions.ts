@@ -1,4 +1,5 @@
 import { signIn } from '../upstreams/signin.ts';
+import { unconfine } from '../upstreams/unconfine.ts';
 import { confirm, failure, toast } from './feedback.svelte.ts';
 import { App, Clients, History, Hooks, Registry, Settings, Tools, Upstreams } from './go.ts';
 import { place, showTool, showUpstream } from './navigation.svelte.ts';
@@ -70,6 +71,7 @@ const buttons: Record<string, [label: string, act: (...args: string[]) => unknow
   'upstreams search': ['Browse…', () => open('browse')],
   'upstreams enable': ['Switch it on', (id) => Upstreams.Enable(id, true)],
   'upstreams set': ['Edit', (id) => open('edit', id)],
+  'upstreams set --sandbox=false': ['Run it without…', unconfine],
   'upstreams restart': ['Try again', Upstreams.Restart],
   'upstreams review': ['Review', showUpstream],
   'upstreams login': ['Sign in', signIn],

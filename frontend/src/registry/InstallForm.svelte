@@ -5,6 +5,7 @@
   import { Job } from '../lib/job.svelte.ts';
   import { live, whileVisible } from '../lib/live.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
+  import Check from '../ui/Check.svelte';
   import Dialog from '../ui/Dialog.svelte';
   import Notes from '../ui/Notes.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -27,6 +28,8 @@
   let id = $state(untrack(() => offer.id));
   // A map, since the keys are a stranger's. Ways that ask the same share the answer.
   let typed = $state.raw(new Map<string, string>());
+  // Until the person chooses, the system's default holds.
+  let confined = $state<boolean>();
   const working = new Job('install');
 
   const way = $derived(ways.find((other) => other.key === key));
@@ -35,6 +38,7 @@
     handle: offer.handle,
     way: key,
     id,
+    confined: way?.kind === 'remote' || way?.kind === 'oci' ? undefined : confined,
     answers: Object.fromEntries(inputs.map((input) => [input.key, typed.get(input.key) ?? ''])),
   });
   const plan = live(['home'], async () => {
@@ -130,8 +134,19 @@
     </details>
   {/if}
   {#if preview}
+    {#if preview.mayConfine}
+      <Check
+        label="Run it in a sandbox"
+        hint="It then gets only the folders and addresses that you have given above, and the internet."
+        bind:checked={() => confined ?? preview.confined, (on) => (confined = on)}
+      />
+    {/if}
     <div class="stack tight">
-      <strong class="small">{way?.kind === 'remote' ? 'It connects to' : 'It runs this, with your rights'}</strong>
+      <strong class="small">
+        {way?.kind === 'remote'
+          ? 'It connects to'
+          : `It runs this, ${preview.confined ? 'in a sandbox' : 'with your rights'}`}
+      </strong>
       <pre aria-label="Command">{preview.command}</pre>
       <Notes notes={preview.notes} />
     </div>

@@ -17,6 +17,7 @@
   import Curation from './Curation.svelte';
   import Processes from './Processes.svelte';
   import Review from './Review.svelte';
+  import Sandbox from './Sandbox.svelte';
   import { setShare } from './sharing.ts';
   import { signIn, signInOf } from './signin.ts';
   import { stateOf } from './states.ts';
@@ -29,6 +30,7 @@
   }
   const { upstream, origin, edit }: Props = $props();
   const id = $derived(upstream.id);
+  const isFunnelled = $derived(!upstream.onlyInPlace);
   const standing = $derived(stateOf(upstream));
   const isUp = $derived(upstream.state === 'running' || upstream.state === 'starting');
   const findings = $derived([
@@ -43,7 +45,7 @@
 
   function remedies({ code, field, action }: Problem): Remedy[] {
     const change = { label: 'Edit', act: edit };
-    if (code === 'withdrawn' || (action && code !== 'missing-secret')) return [];
+    if (!isFunnelled || field === 'sandbox' || code === 'withdrawn' || (action && code !== 'missing-secret')) return [];
     return code === 'invalid' || field ? [change] : [change, { label: 'Try again', act: restart }];
   }
 
@@ -70,11 +72,19 @@
     <span class={['badge', standing.tone]}>{standing.label}</span>
     <span class="grow"></span>
     {#if isUp}<button onclick={() => Upstreams.Stop(id)}>Stop</button>{/if}
-    {#if upstream.enabled}<button onclick={restart}>{isUp ? 'Restart' : 'Start'}</button>{/if}
-    <IconButton icon="edit" label="Edit {id}" onclick={edit} />
-    <IconButton icon="remove" label="Remove {id}" onclick={() => remove(id).catch(failure)} />
+    {#if upstream.enabled && (isUp || isFunnelled)}<button onclick={restart}>{isUp ? 'Restart' : 'Start'}</button>{/if}
+    {#if isFunnelled}<IconButton icon="edit" label="Edit {id}" onclick={edit} />{/if}
+    {#if isFunnelled || upstream.inPlace.length === 0}
+      <IconButton icon="remove" label="Remove {id}" onclick={() => remove(id).catch(failure)} />
+    {/if}
   </div>
-  <code class="muted">{upstream.launch}</code>
+  {#if isFunnelled}<code class="muted">{upstream.launch}</code>{/if}
+  {#each upstream.inPlace as placement (placement.launch)}
+    <p class="small wrap">In place in {placement.clients.join(', ')}, whose own settings say how it starts:</p>
+    <code class="muted">{placement.launch}</code>
+  {:else}
+    {#if !isFunnelled}<p class="muted small">No client wraps it now. Its settings are kept for when one does.</p>{/if}
+  {/each}
   {#if upstream.description}<p class="wrap">{upstream.description}</p>{/if}
   {#if upstream.project}<p class="muted small wrap">Only for clients that work in {upstream.project}</p>{/if}
   {#if signingIn.busy}
@@ -89,11 +99,20 @@
 
 {#if upstream.unreviewed > 0}<Review {id} held={upstream.hold} />{/if}
 {#if upstream.state === 'running'}<Processes {id} />{/if}
-<Curation {id} />
+{#if upstream.local}<Sandbox {id} />{/if}
+{#if isFunnelled}<Curation {id} />{/if}
 {#if origin}<Origin {id} {origin} />{/if}
 
 <Section title="Options">
   <div class="card">
+    {#if upstream.inPlace.length > 0}
+      <Setting
+        label="Start with its client"
+        hint="Off, a server in place starts at its first call."
+        on={upstream.eager}
+        set={(on) => Upstreams.SetEager(id, on)}
+      />
+    {/if}
     {#if upstream.local}
       <Setting
         label="Share between clients"
@@ -126,7 +145,7 @@
     <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow.">
       <button onclick={() => (dialog = 'rename')}>Rename…</button>
     </Setting>
-    {#if upstream.enabled && !upstream.wrapped}
+    {#if upstream.enabled && !upstream.wrapped && isFunnelled}
       <Setting
         label="Wrap"
         hint="Show clients this server alone, as if it were attached directly. Your hooks still apply."

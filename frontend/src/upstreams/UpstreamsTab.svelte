@@ -117,6 +117,7 @@
                   <span class="name clip">{row.id}</span>{#if row.unreviewed > 0}<span class="badge warn">
                       Review
                     </span>{/if}
+                  {#if row.inPlace.length > 0}<span class="badge">In place</span>{/if}
                   {#if origin?.status === 'deleted'}
                     <span class="badge bad">Deleted</span>
                   {:else if origin?.status === 'deprecated'}

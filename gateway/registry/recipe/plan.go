@@ -26,6 +26,9 @@ type Order struct {
 	Replaces *home.Upstream
 	// Folder is where a bundle is unpacked, if not to that of Way.
 	Folder string
+	// Sandbox, if set, has the last word on a new server's sandbox. It is given the default, which may be nil,
+	// and what the answers call for.
+	Sandbox func(byDefault, proposed *home.Sandbox) (*home.Sandbox, error)
 }
 
 // Plan is what an order would write.
@@ -92,6 +95,19 @@ func (o Order) Plan(secretName func(key string) string) (*Plan, error) {
 	}
 	p.noteRisks()
 	return p, nil
+}
+
+// Values are what the inputs hold: the user's own answers, and the publisher's defaults for the rest.
+func (p *Plan) Values() (answers, defaults []string) {
+	answers = slices.Sorted(maps.Values(p.Secrets))
+	for _, input := range p.way.Inputs {
+		if value, isAnswer := p.valueOf(&input); isAnswer {
+			answers = append(answers, linesOf(value)...)
+		} else {
+			defaults = append(defaults, linesOf(value)...)
+		}
+	}
+	return answers, defaults
 }
 
 // AnswerField is the Field of a problem with an answer.
