@@ -112,6 +112,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 			options.Ask = s.peer.Ask
 		}
 	}
+	options.ForPerson = s.options.Everything
 	var roots func() []string
 	if s.inPlace != nil {
 		options.Relay = s.inPlace.relay

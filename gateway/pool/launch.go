@@ -114,6 +114,9 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 			return nil, err
 		}
 	}
+	if m.pool.options.ForPerson {
+		expanded = confine.WithoutProject(expanded, m.pool.options.ProjectDir)
+	}
 	policy, err := confine.Policy(ctx, m.pool.home, expanded, m.pool.options.ProjectDir)
 	if err != nil {
 		return nil, err

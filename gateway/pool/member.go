@@ -181,7 +181,9 @@ func (m *Member) Call(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	m.state.calls++
 	m.mu.Unlock()
 
+	began := time.Now()
 	result, err := m.send(ctx, call)
+	result, err = m.explainFailure(began, result, err)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -30,6 +30,7 @@ type Options struct {
 	Client     mcp.Client
 	ClientID   string // as `toolfunnel clients` knows it, if it does
 	ProjectDir string
+	ForPerson  bool        // the client is the app or the command line
 	Shared     bool        // as in upstream.Config
 	Events     Events      // may be nil
 	Congested  func() bool // as in upstream.Config
@@ -182,7 +183,7 @@ func (p *Pool) Close() {
 func Probe(
 	ctx context.Context, h *home.Home, u *home.Upstream, identity rawjson.Value, projectDir string,
 ) (*listings.Listing, error) {
-	p := New(h, Options{ProjectDir: projectDir})
+	p := New(h, Options{ForPerson: true, ProjectDir: projectDir})
 	defer p.Close()
 	p.Sync([]*home.Upstream{u}, identity, "")
 	m := p.Members()[0]
