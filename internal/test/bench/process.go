@@ -168,17 +168,21 @@ func (p *process) awaitIdle(window time.Duration) {
 func pss(pids ...int) result {
 	var total float64
 	for _, pid := range pids {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)) // it may just have ended
-		_, after, _ := strings.Cut(string(text), "\nPss:")
-		var kibibytes float64
-		if _, err := fmt.Sscan(after, &kibibytes); err == nil {
-			total += kibibytes * 1024
-		}
+		total += memoryOf(pid, "Pss")
 	}
 	if total == 0 {
 		return result{}
 	}
 	return single(total)
+}
+
+// memoryOf is one figure of a process's smaps_rollup, in bytes. It is 0 for one that has just ended.
+func memoryOf(pid int, field string) float64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+	_, after, _ := strings.Cut(string(text), "\n"+field+":")
+	var kibibytes float64
+	_, _ = fmt.Sscan(after, &kibibytes)
+	return kibibytes * 1024
 }
 
 func loadAverage() string {

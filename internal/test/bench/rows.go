@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 const (
 	small = 100
 	large = 1 << 20
@@ -48,6 +50,7 @@ func rows() []row {
 		{"remote-1mib", "HTTP upstream: time added, 1 MiB",
 			forwarding{route: remote, size: large, inFlight: 1, added: true}.run},
 
+		{"sandbox", "A sandbox", sandboxCost},
 		{"scale", "Ten times the usual size", scale},
 		{"cli", "Commands", toolCommands},
 		{"clients-list", "`clients list` with a 5 MB `.claude.json`", listClients},
@@ -56,5 +59,5 @@ func rows() []row {
 		{"app-call", "A whole 100 B call, with the app running", callWithApp},
 		{"app-idle", "The idle app", idleApp},
 		{"app-window", "The window", windowSpeed},
-	}, append(shareRows(), taskRows()...)...)
+	}, slices.Concat(shareRows(), wrapRows(), taskRows())...)
 }

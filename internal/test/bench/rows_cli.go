@@ -53,6 +53,14 @@ func listClients(t *trial) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := writeLargeClaudeFile(h.user); err != nil {
+		return nil, err
+	}
+	measured := interleave(t.rounds, h.commandProbe(".claude.json", "clients", "list", "--json"))
+	return []line{{results: results{ours: measured[0]}, goal: atMost((50 * time.Millisecond).Seconds())}}, nil
+}
+
+func writeLargeClaudeFile(user string) error {
 	// Claude Code's file grows by the prompt history that it keeps for each project.
 	prose, projects := newProse(), object{}
 	for size := 0; size < 5e6; {
@@ -64,7 +72,7 @@ func listClients(t *trial) ([]line, error) {
 		projects[fmt.Sprintf("/projects/%d", len(projects))] = project
 		text, err := json.MarshalIndent(project, "    ", "  ")
 		if err != nil {
-			return nil, err
+			return err
 		}
 		size += len(text)
 	}
@@ -73,11 +81,7 @@ func listClients(t *trial) ([]line, error) {
 		Servers  object `json:"mcpServers"` // last, so that all before it must be read
 	}{projects, object{"notes": object{"command": "notes-server"}}}, "", "  ")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := os.WriteFile(filepath.Join(h.user, ".claude.json"), text, 0o600); err != nil {
-		return nil, err
-	}
-	measured := interleave(t.rounds, h.commandProbe(".claude.json", "clients", "list", "--json"))
-	return []line{{results: results{ours: measured[0]}, goal: atMost((50 * time.Millisecond).Seconds())}}, nil
+	return os.WriteFile(filepath.Join(user, ".claude.json"), text, 0o600)
 }
