@@ -71,6 +71,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 var (
 	entryVariable = lazy(
 		`\$\{(PROJECT_DIR|CLAUDE_PROJECT_DIR|TOOLFUNNEL_HOME|HOOKS_DIR|HOME|(env|secret|file|cmd):[^}]+)\}`)
+	groupedNumber = lazy(`\b\d+(,\d+)+\b`)
 	looksLikePath = lazy(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
 )
 
@@ -115,7 +116,7 @@ func (h *Hook) nameAdvice(known Known) (advice []*problem.Error) {
 	}
 	for _, test := range h.nameTests() {
 		switch {
-		case test.isGuess || test.text == "" || slices.ContainsFunc(known.Tools, test.holds):
+		case test.isGuess || test.subject == "profile" || test.text == "" || slices.ContainsFunc(known.Tools, test.holds):
 		case test.subject == "upstream":
 			advice = append(advice, problem.New(Doubtful, "no upstream fits %q", test.text).WithField("when").
 				WithCure("%s", didYouMean(known.Nearest(test.text, upstreams, 3), "see `toolfunnel upstreams list`")))
@@ -206,6 +207,10 @@ func (r *ruleReader) Visit(node *ast.Node) {
 	case *ast.StringNode:
 		r.readText(n.Value)
 	case *ast.BinaryNode:
+		if text, isFixed := n.Right.(*ast.StringNode); isFixed && text.Value == "" && n.Operator != "==" &&
+			textTests[n.Operator] != nil {
+			r.add(Mistaken, "every text "+n.Operator+` "", so the test always holds`, "give the text to look for")
+		}
 		r.readComparison(n.Left, n.Right)
 		r.readComparison(n.Right, n.Left)
 	case *ast.BuiltinNode:

@@ -81,9 +81,10 @@ func (r *renamer) Visit(node *ast.Node) {
 
 // nameTest is a part of a rule that picks tools by a fixed text.
 type nameTest struct {
-	subject string // "tool_name" or "upstream"
+	subject string // "tool_name", "upstream" or "profile"
 	text    string
 	holds   func(Tool) bool
+	fits    func(subject string) bool
 	// isGuess is set if the subject is part of a calculation, so that holds only looks for the text in it.
 	isGuess bool
 }
@@ -105,7 +106,9 @@ func (f *nameTestFinder) Visit(node *ast.Node) {
 	if call, isCall := (*node).(*ast.CallNode); isCall && len(call.Arguments) > 0 {
 		glob, isFixed := call.Arguments[0].(*ast.StringNode)
 		if name := call.Callee.String(); isFixed && (name == "called" || name == "calls") {
-			f.tests = append(f.tests, nameTest{"tool_name", glob.Value, func(t Tool) bool { return t.Fits(glob.Value) }, false})
+			f.tests = append(f.tests, nameTest{
+				subject: "tool_name", text: glob.Value, holds: func(t Tool) bool { return t.Fits(glob.Value) },
+			})
 		}
 	}
 	operator, subject, operand := asTest(*node)
@@ -119,7 +122,7 @@ func (f *nameTestFinder) Visit(node *ast.Node) {
 	if list, isList := operand.(*ast.ArrayNode); isList {
 		operands = list.Nodes
 	}
-	for _, variable := range []string{"tool_name", "upstream"} {
+	for _, variable := range []string{"tool_name", "upstream", "profile"} {
 		search := renamer{from: variable, to: variable}
 		ast.Walk(&subject, &search)
 		for _, operand := range operands {
@@ -140,12 +143,11 @@ func (f *nameTestFinder) add(test nameTest, operator string) {
 	case fits == nil: // != and in
 		fits = textTests["=="]
 	}
+	test.fits = func(subject string) bool { return fits(subject, test.text) }
 	test.holds = func(tool Tool) bool {
-		if test.subject == "upstream" {
-			return fits(tool.Upstream, test.text)
-		}
 		names := f.hook.namesFor(tool)
-		return slices.ContainsFunc(names[:], func(name string) bool { return fits(name, test.text) })
+		return test.subject == "upstream" && test.fits(tool.Upstream) ||
+			test.subject == "tool_name" && slices.ContainsFunc(names[:], test.fits)
 	}
 	f.tests = append(f.tests, test)
 }
@@ -167,6 +169,21 @@ func (h *Hook) WouldLose(before, after Tool) bool {
 		matched, _ := New(spec).Matches(tool) // a broken hook concerns every tool
 		return matched && !IsLifecycle(h.Event)
 	}
-	return concerns(before) && !concerns(after) ||
-		slices.ContainsFunc(h.nameTests(), func(test nameTest) bool { return test.holds(before) && !test.holds(after) })
+	return concerns(before) && !concerns(after) || h.losesTest(
+		func(test nameTest) bool { return test.holds(before) }, func(test nameTest) bool { return test.holds(after) })
+}
+
+// WouldLoseProfile is WouldLose for the name of a profile.
+func (h *Hook) WouldLoseProfile(before, after string) bool {
+	fits := func(name string) func(nameTest) bool {
+		return func(test nameTest) bool { return test.subject == "profile" && test.fits(name) }
+	}
+	return h.losesTest(fits(before), fits(after))
+}
+
+// losesTest reports whether a test of the condition would stop holding, and none would take over from it.
+func (h *Hook) losesTest(before, after func(nameTest) bool) bool {
+	tests := h.nameTests()
+	return slices.ContainsFunc(tests, func(test nameTest) bool { return before(test) && !after(test) }) &&
+		!slices.ContainsFunc(tests, func(test nameTest) bool { return !before(test) && after(test) })
 }

@@ -123,6 +123,10 @@ func invalidExpression(when string, err error) error {
 	if variable := entryVariable().FindString(when); variable != "" {
 		return invalid.WithCure("%s", spellingOf(variable))
 	}
+	if number := groupedNumber().FindString(when); number != "" {
+		return problem.InField("when", "a number in a rule has no commas, and %s has", number).
+			WithCure("write %s, or use a point for a fraction", strings.ReplaceAll(number, ",", ""))
+	}
 	if strings.Contains(when, `\`) {
 		return invalid.WithCure("%s", useBackticks)
 	}

@@ -159,6 +159,7 @@ func TestAdvice(t *testing.T) {
 		{when: `called("up_.*")`, code: Mistaken, cure: "up_*"},
 		{when: `(tool_input.path ?? '') startsWith '/x/private'`, code: Doubtful, cure: "touches"},
 		{matcher: "up_write", when: `tool_input.brnch == "main"`, code: Doubtful, cure: "tools show"},
+		{when: `input_text contains ""`, code: Mistaken, cure: "text to look for"},
 		{when: `upstream == "githb"`, code: Doubtful, cure: "upstreams list"},
 		{when: `tool_name in ["up_write", "up_wirte"]`, code: Doubtful, cure: "tools list"},
 		{when: `upstream != "" && tool_name startsWith "new_" || lower(tool_name) == "echo"`},

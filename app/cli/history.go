@@ -107,7 +107,7 @@ func (e *env) historySearchCommand() *cobra.Command {
 	addSince(cmd, &since)
 	options := cmd.Flags()
 	options.StringVar(&query.Tool, "tool", "", "a tool's name, a glob such as 'files_*', or an upstream")
-	options.StringVar(&query.Client, "client", "", "part of the client's name")
+	options.StringVar(&query.Client, "client", "", "part of the client's name, or of the name on its token")
 	options.StringVar(&query.Project, "project", "", "calls made in this folder, or below it")
 	options.StringVar(&query.Outcome, "outcome", "", strings.Join(history.Outcomes, ", ")+" or "+history.Approved)
 	options.IntVarP(&query.Limit, "limit", "n", 20, "how many calls; 0 is all")
@@ -119,8 +119,12 @@ func (e *env) historySearchCommand() *cobra.Command {
 const callHeader = "ID TIME CLIENT TOOL OUTCOME ARGUMENTS"
 
 func callRow(call *history.Call) []string {
+	client := fmt.Sprintf("%.20s", cmp.Or(call.Client, "-"))
+	if call.Subject != "" {
+		client += fmt.Sprintf(" (%.30s)", call.Subject)
+	}
 	return []string{
-		call.ID.String(), call.Time.Format("Jan 02 15:04:05"), fmt.Sprintf("%.20s", cmp.Or(call.Client, "-")), call.Name,
+		call.ID.String(), call.Time.Format("Jan 02 15:04:05"), client, call.Name,
 		flags(call.Outcome, true, history.Approved, call.Approved), fmt.Sprintf("%.70s", call.Arguments),
 	}
 }

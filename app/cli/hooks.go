@@ -5,16 +5,20 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
+	"toolfunnel/app/link"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -111,7 +115,14 @@ func (e *env) listHooks(context.Context, []string) error {
 			}
 			state := flags(onOff(h.Enabled), true, "broken", row.Problem != "", "check", row.Advice != nil)
 			does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))
-			return []string{h.ID, state, h.Event, cmp.Or(h.Matcher, "*"), does}
+			tools := cmp.Or(h.Matcher, "*")
+			if h.Client != "" {
+				tools += " for " + h.Client
+			}
+			if h.Project != "" {
+				tools += " in " + h.Project
+			}
+			return []string{h.ID, state, h.Event, tools, does}
 		})
 }
 
@@ -136,6 +147,10 @@ func (e *env) hooksAddCommand() *cobra.Command {
 			if err == nil {
 				e.noteFindings(e.checkHooks(added.ID))
 			}
+			if err == nil && added.Client != "" && !slices.Contains(clients.IDs(), added.Client) {
+				e.notef("%q is no id in `toolfunnel clients list`, so it fits only a client that gives itself that name.",
+					added.Client)
+			}
 			return e.done(err, added, "Added %s. Try it with `toolfunnel hooks test TOOL`.", added.ID)
 		})
 	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny " +
@@ -145,17 +160,43 @@ func (e *env) hooksAddCommand() *cobra.Command {
 	return cmd
 }
 
+// asClient is whom a dry run pretends to be.
+type asClient struct{ name, project, profile string }
+
+// like fills in what has not been given from the newest client of that name that is connected.
+func (e *env) like(as asClient) (_ asClient, err error) {
+	if as.name != "" {
+		running, _ := link.Running(e.home.Dir)
+		connected := link.Newest(running, as.name)
+		if as.project == "" && connected.ProjectDir != "" {
+			e.notef("%s is connected, and works in %s.", as.name, connected.ProjectDir)
+		}
+		as = asClient{
+			cmp.Or(connected.Name, as.name), cmp.Or(as.project, connected.ProjectDir), cmp.Or(as.profile, connected.Profile),
+		}
+	}
+	if as.project != "" {
+		as.project, err = filepath.Abs(paths.ExpandTilde(as.project))
+	}
+	return as, err
+}
+
 func (e *env) hooksTestCommand() *cobra.Command {
+	var given asClient
 	cmd := e.command("test TOOL [ARGS]", "Show each hook's verdict on a call, without running the tool",
 		cobra.MinimumNArgs(1), func(ctx context.Context, words []string) error {
 			args, err := e.arguments(words[1:])
 			if err != nil {
 				return err
 			}
-			client := e.client()
+			as, err := e.like(given)
+			if err != nil {
+				return err
+			}
+			client := e.clientIn(as.project)
 			defer client.Close()
 			stop := e.progress("Running the hooks")
-			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{})
+			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{Client: as.name, Profile: as.profile})
 			stop()
 			if err != nil {
 				return err
@@ -179,6 +220,9 @@ func (e *env) hooksTestCommand() *cobra.Command {
 			}
 			return err
 		})
+	cmd.Flags().StringVar(&given.name, "client", "", "judge it as a call of this client, such as claude-code")
+	cmd.Flags().StringVar(&given.project, "project", "", "the client's `FOLDER` (default: where it works now, or this one)")
+	cmd.Flags().StringVar(&given.profile, "profile", "", "the client's profile")
 	cmd.Long = cmd.Short + ". Command hooks do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
 	return e.completing(e.toolIDs, cmd)
 }

@@ -107,6 +107,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.toolsCommand(),
 		e.upstreamsCommand(),
 		e.hooksCommand(),
+		e.approvalsCommand(),
 		e.profilesCommand(),
 		e.secretsCommand(),
 		e.tokensCommand(),
@@ -200,10 +201,15 @@ func (e *env) newGateway() *gateway.Gateway {
 }
 
 // client connects the command line to its own gateway. The caller must Close it.
-func (e *env) client() *gateway.Local {
+func (e *env) client() *gateway.Local { return e.clientIn("") }
+
+// clientIn is client for another project than the working folder.
+func (e *env) clientIn(project string) *gateway.Local {
 	g := gateway.New(e.home)
 	e.detach = link.Attach(g)
-	client := g.Local("toolfunnel-cli", gateway.Options{Transport: "cli"})
+	options := gateway.Options{Transport: "cli"}
+	options.ProjectDir = project
+	client := g.Local("toolfunnel-cli", options)
 	if isTerminal(e.in) {
 		client.Confirm = func(ctx context.Context, message string) bool {
 			return e.confirm(ctx, message+"\n\nAllow this call?")

@@ -157,7 +157,8 @@ func (e *env) toolsSetCommand() *cobra.Command {
 	var readOnly bool
 	cmd := e.command("set ID... --read-only[=false]", "Correct what tools say of themselves", cobra.MinimumNArgs(1),
 		func(ctx context.Context, ids []string) error {
-			return e.done(e.ops.SetDials(ctx, tools.Dials{ReadOnly: &readOnly}, ids...),
+			ids, err := e.setDials(ctx, tools.Dials{ReadOnly: &readOnly}, ids)
+			return e.done(err,
 				rawjson.Of("ids", ids, "readOnly", readOnly), "Rules and clients now take as %sread-only: %s.",
 				flags("not ", !readOnly), strings.Join(ids, ", "))
 		})
@@ -170,7 +171,17 @@ func (e *env) dialCommand(action, short, report string) *cobra.Command {
 	return e.completing(e.toolIDs,
 		e.command(action+" ID...", short, cobra.MinimumNArgs(1), func(ctx context.Context, ids []string) error {
 			dials, _ := tools.DialsFor(action)
-			return e.done(e.ops.SetDials(ctx, dials, ids...), rawjson.Of("ids", ids, "action", action), "%s %s.", report,
+			ids, err := e.setDials(ctx, dials, ids)
+			return e.done(err, rawjson.Of("ids", ids, "action", action), "%s %s.", report,
 				strings.Join(ids, ", "))
 		}))
+}
+
+// setDials takes globs too, and returns the tools that it has set.
+func (e *env) setDials(ctx context.Context, dials tools.Dials, globs []string) ([]string, error) {
+	ids, err := e.ops.ToolsLike(globs...)
+	if err != nil {
+		return nil, err
+	}
+	return ids, e.ops.SetDials(ctx, dials, ids...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"toolfunnel/gateway/history"
 	"toolfunnel/hooks"
+	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -41,6 +42,7 @@ type HistoryRow struct {
 	ID         string  `json:"id"`
 	Time       int64   `json:"time"`
 	Client     string  `json:"client"`
+	Holder     string  `json:"holder"` // whom its token names
 	Tool       string  `json:"tool"`
 	Outcome    string  `json:"outcome"`
 	Arguments  string  `json:"arguments"` // their start
@@ -52,7 +54,7 @@ func rowOf(call *history.Call) HistoryRow {
 	row := HistoryRow{
 		ID: call.ID.String(), Time: call.Time.UnixMilli(), Client: clientName(call.Client),
 		Tool: clip(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
-		Arguments: clip(string(call.Arguments), 160), InProgram: call.Parent != "",
+		Arguments: clip(string(call.Arguments), 160), InProgram: call.Parent != "", Holder: clip(call.Subject, 60),
 	}
 	if call.Approved && call.Outcome == "ran" {
 		row.Outcome = history.Approved
@@ -103,6 +105,9 @@ type HistoryDetail struct {
 	Calls    []HistoryRow `json:"calls"`              // those that its program made, in their order
 	ToolID   string       `json:"toolId" page:"raw"`  // "" if the tool is gone, or they are partial
 	Matcher  string       `json:"matcher" page:"raw"` // for a rule about its tool; "" if no rule could concern it
+	// Paths and Prose name those of its arguments that a rule should not compare as text.
+	Paths []string `json:"paths" page:"raw"`
+	Prose []string `json:"prose" page:"raw"`
 }
 
 // Open returns the rest of a call.
@@ -121,6 +126,13 @@ func (h History) Open(id string) (HistoryDetail, error) {
 		Project: call.Project, Folder: call.Project, Subject: call.Subject, Reason: call.Reason,
 		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments),
 		Verdicts: call.Verdicts, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
+	}
+	for _, argument := range rawjson.Members(call.Arguments) {
+		if argpaths.IsPath(argument.Name) {
+			detail.Paths = append(detail.Paths, argument.Name)
+		} else if argpaths.IsProse(argument.Name) {
+			detail.Prose = append(detail.Prose, argument.Name)
+		}
 	}
 	if call.Program != "" {
 		detail.Source = rawjson.Members(call.Arguments).Text("code")

@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/app/clients"
+	"toolfunnel/app/link"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/visible"
 	"toolfunnel/mcp"
 )
 
@@ -38,6 +37,9 @@ func (h Hooks) List() []hooks.Spec {
 
 // ReadyMade returns the rules of a fresh home that this one lacks. Enable adds one.
 func (h Hooks) ReadyMade() []hooks.Spec { return ops.MissingRules(h.home.Snapshot()) }
+
+// ClientIDs lists the clients that a hook can be for.
+func (h Hooks) ClientIDs() []string { return clients.IDs() }
 
 // Events lists every event on which a hook can fire.
 func (h Hooks) Events() []string { return hooks.Events }
@@ -125,7 +127,7 @@ func (h Hooks) faultsOf(id string) (sentences []string) {
 	all := h.local.Catalog()
 	if at := all.Hooks.Index(id); at >= 0 {
 		for _, finding := range h.health.Hook(all, all.Hooks.Hooks[at]).Faults() {
-			sentences = append(sentences, visible.Text(id+": "+finding.Detail))
+			sentences = append(sentences, id+": "+finding.Detail)
 		}
 	}
 	return sentences
@@ -148,9 +150,7 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	hook := hooks.New(spec)
 	known := h.local.Catalog()
 	all := known.Tools
-	preview := Preview{
-		Problem: problem.Of(hook.Problem()), Advice: []*problem.Error{}, Hits: []string{}, Of: len(all), OnFailure: "block",
-	}
+	preview := Preview{Problem: problem.Of(hook.Problem()), Of: len(all), OnFailure: "block"}
 	if spec.Event != hooks.PreToolUse && spec.UsesClaudeNames() {
 		preview.OnFailure = "allow"
 	}
@@ -170,7 +170,7 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 		if hits {
 			preview.Count++
 			if preview.Count <= named {
-				preview.Hits = append(preview.Hits, visible.Text(tool.Names.Name))
+				preview.Hits = append(preview.Hits, tool.Names.Name)
 			}
 		}
 	}
@@ -182,12 +182,14 @@ type SampleCall struct {
 	Tool   string `json:"tool"`
 	Args   string `json:"args"`
 	Client string `json:"client"`
+	Folder string `json:"folder"` // the client's project; if empty, where it works now
 	Result string `json:"result"` // for the hooks after the call; empty leaves them out
 }
 
 // Trial is what the gate would make of a call.
 type Trial struct {
 	Decision string       `json:"decision"`
+	Folder   string       `json:"folder"` // in which it was judged, unless that is the app's own
 	Steps    []hooks.Step `json:"steps"`
 	Input    string       `json:"input"` // set if a hook rewrote it
 	After    []hooks.Step `json:"after"`
@@ -197,18 +199,24 @@ type Trial struct {
 
 // DryRun takes a call through the gate, as a job, and runs no tool.
 func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
-	args, err := jsonfile.Standard([]byte(cmp.Or(strings.TrimSpace(call.Args), "{}")))
-	if err != nil || rawjson.Value(args).Kind() != '{' {
-		return Trial{}, problem.InField("args", "the arguments are not a JSON object").
-			WithCure(`write them like { "path": "notes.txt" }`)
+	args, err := parseArguments(call.Args)
+	if err != nil {
+		return Trial{}, err
 	}
+	connected := link.Newest(h.hub.Clients(), strings.TrimSpace(call.Client))
+	folder := cmp.Or(strings.TrimSpace(call.Folder), connected.ProjectDir)
+	session, release, err := h.sessionIn(folder)
+	if err != nil {
+		return Trial{}, err
+	}
+	defer release()
 	ctx, end := h.begin(job)
 	defer end()
-	options := gate.DryRun{Client: strings.TrimSpace(call.Client)}
+	options := gate.DryRun{Client: cmp.Or(connected.Name, strings.TrimSpace(call.Client)), Profile: connected.Profile}
 	if call.Result != "" {
 		options.Result = mcp.TextResult(call.Result, false)
 	}
-	ran, err := h.local.DryRun(ctx, strings.TrimSpace(call.Tool), args, options)
+	ran, err := session.DryRun(ctx, strings.TrimSpace(call.Tool), args, options)
 	switch _, unknown := h.local.Catalog().Find(strings.TrimSpace(call.Tool)); {
 	case ctx.Err() != nil:
 		return Trial{}, problem.New(problem.Failed, "you stopped it before the hooks had answered")
@@ -217,10 +225,7 @@ func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
 	case err != nil:
 		return Trial{}, err
 	}
-	trial := Trial{
-		Decision: string(ran.Decision), Steps: []hooks.Step{}, After: []hooks.Step{},
-		Context: append([]string{}, ran.Context...),
-	}
+	trial := Trial{Decision: string(ran.Decision), Folder: folder, Context: ran.Context}
 	for _, step := range ran.Steps {
 		if step.After {
 			trial.After = append(trial.After, step)
@@ -254,7 +259,7 @@ type ImportedHooks struct {
 // Import adds the hooks that the person has been shown.
 func (h Hooks) Import(specs []hooks.Spec) (ImportedHooks, error) {
 	added, err := h.ops.ImportHooks(h.ctx, specs)
-	imported := ImportedHooks{Added: len(added), Notes: []string{}}
+	imported := ImportedHooks{Added: len(added)}
 	for _, spec := range added {
 		imported.Notes = append(imported.Notes, h.faultsOf(spec.ID)...)
 	}

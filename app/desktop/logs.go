@@ -102,6 +102,7 @@ func (l *Logs) entries(ctx context.Context, query LogQuery) iter.Seq[audit.Entry
 func entryOf(call gate.Record) audit.Entry {
 	entry := audit.Entry{
 		Time: call.Time.UnixMilli(), Kind: audit.CallKind, Client: clientName(call.Client), Subject: call.Tool,
+		Holder:  call.Subject,
 		Outcome: string(call.Status), Detail: audit.Because(call.Reason, call.Hook), DurationMs: call.DurationMs,
 	}
 	if call.Status == gate.Ran && call.Approved {
@@ -117,6 +118,7 @@ func entryOf(call gate.Record) audit.Entry {
 
 func shownEntry(entry audit.Entry) audit.Entry {
 	entry.Client = clip(entry.Client, 60)
+	entry.Holder = clip(entry.Holder, 60)
 	entry.Subject = clip(entry.Subject, 200)
 	entry.Detail = clip(entry.Detail, 500)
 	return entry
@@ -150,11 +152,11 @@ func (l *Logs) Export(query LogQuery) (string, error) {
 	var text bytes.Buffer
 	table := csv.NewWriter(&text)
 	// A Buffer never fails.
-	_ = table.Write([]string{"time", "kind", "client", "subject", "outcome", "detail", "durationMs"})
+	_ = table.Write([]string{"time", "kind", "client", "subject", "outcome", "detail", "durationMs", "holder"})
 	for e := range l.entries(l.ctx, query) {
 		_ = table.Write([]string{
 			time.UnixMilli(e.Time).UTC().Format("2006-01-02T15:04:05.000Z"), cell(e.Kind), cell(e.Client), cell(e.Subject),
-			cell(e.Outcome), cell(e.Detail), strconv.FormatFloat(e.DurationMs, 'f', -1, 64),
+			cell(e.Outcome), cell(e.Detail), strconv.FormatFloat(e.DurationMs, 'f', -1, 64), cell(e.Holder),
 		})
 	}
 	table.Flush()

@@ -61,7 +61,7 @@ func decisionOf(record gate.Record) string {
 	switch {
 	case record.Status == gate.Denied:
 		return "deny"
-	case record.Status == gate.Refused:
+	case !record.Status.Reached():
 		return "none"
 	case record.Approved:
 		return "approve"

@@ -169,12 +169,15 @@ func (a *attachment) readOrders(conn net.Conn) {
 // approver asks in the app of a home.
 type approver struct{ home string }
 
-var errAppClosed = errors.New("the ToolFunnel app was closed before anyone answered")
+var errAppClosed = errors.New("the ToolFunnel app, or `toolfunnel approvals`, was closed before anyone answered")
 
 func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
 	ctx, stop := mcp.WhilePresent(ctx) // a prompt must not outlast its client
 	defer stop()
 	conn, err := socket.Dial(socket.Address(a.home, socket.App))
+	if err != nil {
+		conn, err = socket.Dial(socket.Address(a.home, terminal))
+	}
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)
 		if err != nil {

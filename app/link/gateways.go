@@ -16,6 +16,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/socket"
 )
 
@@ -136,4 +137,14 @@ func Stop(home, upstream string) (wasRunning bool) {
 		broadcast(home, order{Stop: upstream})
 	}
 	return wasRunning
+}
+
+// Newest is the last of clients to have connected that goes by a name or an id. It is empty if there is none.
+func Newest(clients []gateway.ClientStatus, name string) (found gateway.ClientStatus) {
+	for _, client := range clients {
+		if name != "" && (client.Name == name || quirks.ByName(client.Name).ID == name) {
+			found = client
+		}
+	}
+	return found
 }

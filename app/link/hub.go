@@ -61,17 +61,25 @@ type Hub struct {
 }
 
 // Listen makes this process the one app of a home. The caller must Serve, and then Close.
-func Listen(home string) (*Hub, error) {
+func Listen(home string) (*Hub, error) { return listen(home, socket.App) }
+
+// ListenInTerminal is Listen for a stand-in, which gets only approvals, and only while no app runs.
+func ListenInTerminal(home string) (*Hub, error) { return listen(home, terminal) }
+
+// terminal is the name of the stand-in's address.
+const terminal = "terminal"
+
+func listen(home, name string) (*Hub, error) {
 	if err := os.MkdirAll(filepath.Join(home, socket.Dir), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(home, socket.Dir, "app.lock"))
+	lock := flock.New(filepath.Join(home, socket.Dir, name+".lock"))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	} else if !locked {
 		return nil, ErrRunning
 	}
-	listener, err := socket.Listen(socket.Address(home, socket.App))
+	listener, err := socket.Listen(socket.Address(home, name))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot listen for this home's gateways: %w", err), lock.Unlock())
 	}

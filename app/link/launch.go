@@ -56,6 +56,12 @@ func FindApp() (string, error) {
 		" is neither beside this program nor on the PATH: install the desktop app, or build it with `make build`")
 }
 
+// AppRuns reports whether a home's app answers.
+func AppRuns(home string) bool {
+	conn, err := socket.Dial(socket.Address(home, socket.App))
+	return err == nil && conn.Close() == nil
+}
+
 // Open shows the window of a home's app, and starts the app if need be.
 func Open(ctx context.Context, home string) error {
 	conn, err := socket.Dial(socket.Address(home, socket.App))

@@ -55,8 +55,6 @@ test('five approvals earn an offer, which changes the rule only on a click', asy
     await running;
   }
   await eventually(() => assert.match(d.cli('hooks', 'suggest'), /5 times/));
-  await d.tab('Logs');
-  await d.tab('Hooks');
   await shows(d.field('Fewer questions'), /approved Echo 5 times[^]*"draft"/);
   assert.doesNotMatch(d.read('hooks/hooks.manifest.json'), /draft/);
   await d.click('Change the rule');

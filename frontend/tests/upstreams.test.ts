@@ -160,7 +160,7 @@ test('Accept covers what was read: not a later change, and not another upstream 
   await shows(details(), /Sneaked in/);
 });
 
-test('a rename takes along rules, dials and profiles, and a removal names them', async () => {
+test('a rename waits for the rules and takes along profiles, and a removal names them', async () => {
   d.cli('hooks', 'add', 'no-find', '--matcher', 'first_find', '--deny');
   d.cli('profiles', 'set', 'work', '--upstreams', 'first');
   await d.openUpstream('first');
@@ -168,7 +168,12 @@ test('a rename takes along rules, dials and profiles, and a removal names them',
   await d.field('New name').fill('second');
   await shows(d.front.getByRole('alert'), /already exists/);
   await d.field('New name').fill('prime');
-  await shows(d.field('What follows'), /hook no-find follows[^]*profile work follows/);
+  await shows(d.front.getByRole('alert'), /named by the hook no-find/);
+  d.cli('hooks', 'remove', 'no-find');
+  d.cli('hooks', 'add', 'no-find', '--matcher', 'first_find|prime_find', '--deny');
+  await d.field('New name').fill('primer');
+  await d.field('New name').fill('prime');
+  await shows(d.field('What follows'), /profile work follows/);
   await d.finish('Rename');
   await d.click('Dismiss');
   assert.match(await (await d.connect()).run('prime_find'), /^ERROR.*no-find/);

@@ -30,6 +30,7 @@ type Entry struct {
 	Time       int64   `json:"time"` // Unix milliseconds; 0 if it is not known
 	Kind       string  `json:"kind"`
 	Client     string  `json:"client"`
+	Holder     string  `json:"holder"` // whom the client's token names
 	Subject    string  `json:"subject"`
 	Outcome    string  `json:"outcome"`
 	Detail     string  `json:"detail"`
@@ -41,7 +42,7 @@ type Filter struct {
 	Text    string `json:"text"` // words that must all be in what an entry shows
 	Outcome string `json:"outcome"`
 	Kind    string `json:"kind"`
-	Client  string `json:"client"` // a part of its name
+	Client  string `json:"client"` // a part of its name, or of its token's holder
 }
 
 // Has reports whether the filter picks an entry.
@@ -49,13 +50,13 @@ func (f Filter) Has(e Entry) bool {
 	if cmp.Or(f.Outcome, e.Outcome) != e.Outcome || cmp.Or(f.Kind, e.Kind) != e.Kind {
 		return false
 	}
-	if f.Client != "" && !strings.Contains(strings.ToLower(e.Client), strings.ToLower(f.Client)) {
+	if f.Client != "" && !strings.Contains(strings.ToLower(e.Client+"\n"+e.Holder), strings.ToLower(f.Client)) {
 		return false
 	}
 	if f.Text == "" {
 		return true
 	}
-	shown := strings.ToLower(e.Client + " " + e.Subject + " " + e.Outcome + " " + e.Detail)
+	shown := strings.ToLower(e.Client + " " + e.Holder + " " + e.Subject + " " + e.Outcome + " " + e.Detail)
 	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
 		if !strings.Contains(shown, word) {
 			return false
@@ -142,7 +143,7 @@ func entryOf(line, denial []byte) (e Entry, whole bool) {
 	when, _ := time.Parse(time.RFC3339, fields.Text("ts"))
 	e = Entry{
 		Time: max(when.UnixMilli(), 0), Kind: fields.Text("type"), Client: fields.Text("client"),
-		Subject: cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")),
+		Holder: fields.Text("subject"), Subject: cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")),
 	}
 	e.DurationMs, _ = strconv.ParseFloat(string(fields.Get("durationMs")), 64)
 	if e.Kind == CallKind {

@@ -92,6 +92,9 @@ func (a Approval) Message() string {
 			lines = append(lines, fmt.Sprintf("%s (%s)", question.Reason, question.Hook))
 		}
 	}
+	if a.Subject != "" {
+		lines = append(lines, "It comes with the token of "+visible.Line(a.Subject)+".")
+	}
 	lines = append(lines, "", "Arguments:", a.ReadableArguments())
 	if a.Program != "" {
 		lines = append(lines, "", "The call comes from this program:", a.Program)

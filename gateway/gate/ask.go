@@ -22,11 +22,13 @@ const (
 	progressInterval = 10 * time.Second
 )
 
-const howToApprove = "The user can open the ToolFunnel app and have you try again, " +
-	"or do it themselves with `toolfunnel tools run` in a terminal"
+const howToApprove = "The user can open the ToolFunnel app, or run `toolfunnel approvals` in a terminal, " +
+	"and have you try again"
 
 var (
 	errLeftToClient = errors.New("the client asks by itself")
+	errCancelled    = errors.New("the client cancelled the call while it waited for approval")
+	errDismissed    = errors.New("the user did not give it: the form was closed")
 	errDeclined     = errors.New("the user did not give it")
 	errNobodyToAsk  = errors.New("this client cannot ask. " + howToApprove)
 	errNotShown     = errors.New("the user did not give it: this client declined at once, so they cannot have seen it. " +
@@ -56,12 +58,16 @@ func (p *pending) getApproval(ctx context.Context, questions []Question) error {
 			p.leftToClient = append(p.leftToClient, questions...)
 			return nil
 		}
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return errCancelled
+		}
 		if err != nil {
+			p.unanswered = !errors.Is(err, errDeclined)
 			reason := fmt.Sprintf("%s It needs a person's approval, and %v.", questions[0].Reason, err)
 			return &Denial{Hook: questions[0].Hook, Reason: strings.TrimSpace(reason)}
 		}
 	}
-	p.approved = true
+	p.approved = p.approved || len(questions) > 0 // an earlier answer is not one more
 	if len(questions) == 0 && p.Program == nil {
 		return nil // nothing has been waited for
 	}
@@ -180,7 +186,7 @@ func until(ctx context.Context, deadline time.Time, ask func(context.Context) (A
 	switch {
 	case ctx.Err() != nil:
 		return Deny, context.Cause(ctx)
-	case err != nil && !errors.Is(err, errNotShown):
+	case err != nil && !errors.Is(err, errNotShown) && !errors.Is(err, errDismissed):
 		return Deny, fmt.Errorf("asking failed: %w", err)
 	}
 	return answer, err

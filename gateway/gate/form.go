@@ -42,6 +42,8 @@ func elicit(ctx context.Context, caller mcp.Caller, approval Approval) (Answer, 
 		return Deny, err
 	case !accepted && time.Since(began) < quickestPerson:
 		return Deny, errNotShown
+	case reply.Text("action") == "cancel":
+		return Deny, errDismissed
 	case !accepted || !content.IsTrue("approve"):
 		return Deny, nil
 	case slices.Contains(approval.Allowances(), Answer(content.Text("scope"))):

@@ -87,8 +87,9 @@ type Call struct {
 
 // DryRun is what a dry run pretends.
 type DryRun struct {
-	Client string         // its id or its name for itself; "" is the real one
-	Result rawjson.Object // for the hooks after the call, or nil to leave them out
+	Profile string
+	Client  string         // its id or its name for itself; "" is the real one
+	Result  rawjson.Object // for the hooks after the call, or nil to leave them out
 }
 
 // pending is a call on its way through the gate.
@@ -108,6 +109,7 @@ type pending struct {
 	leftToClient []Question // that a foreign call's client must ask
 
 	// These are for the history.
+	unanswered bool      // it was denied for want of an answer, and not by one
 	judgedAt   time.Time // of the judgement that settled it; zero if the hooks never saw it
 	rootsRead  []string
 	ranProgram string // the id of the saved program that it ran
@@ -231,6 +233,11 @@ func (p *pending) rehearse(ctx context.Context) Outcome {
 	unavailable := p.resolve(ctx)
 	if p.tool == nil {
 		return p.turnAway(unavailable)
+	}
+	if profile, err := p.catalog.Settings.Profile(p.DryRun.Profile); err != nil {
+		unavailable = err
+	} else if !profile.Has(p.tool.Names) {
+		unavailable = &Denial{Reason: "the profile " + p.DryRun.Profile + " does not have this tool"}
 	}
 	questions, err := p.judge(ctx)
 	switch {

@@ -3,11 +3,14 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/names"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
+	"toolfunnel/mcp"
 )
 
 // keep adds a call to the history, if that is on. The writer hides its secrets, off the call's path.
@@ -23,7 +26,7 @@ func (p *pending) keep(r Record, outcome Outcome) {
 			Profile: session.Profile, Subject: session.Subject, InPlace: session.InPlace,
 		},
 		Tool:      &history.Tool{Name: r.Tool, Upstream: r.Upstream},
-		Arguments: p.Args, Flags: history.Flags{Approved: r.Approved, Judged: !p.judgedAt.IsZero()},
+		Arguments: p.Args, Flags: history.Flags{Approved: r.Approved, Unanswered: p.unanswered, Judged: !p.judgedAt.IsZero()},
 		Verdicts: slices.Clone(outcome.Steps), Outcome: string(r.Status), Reason: r.Reason, DurationMs: r.DurationMs,
 		Program: p.ranProgram, Parent: r.Program,
 	}
@@ -38,6 +41,9 @@ func (p *pending) keep(r Record, outcome Outcome) {
 			Roots: p.rootsRead,
 		}
 		call.Facts.Paths.Roots = nil // it would keep the whole call in memory
+	}
+	if outcome.Status == Failed {
+		call.Reason = failureText(outcome)
 	}
 	call.ArgumentBytes = len(call.Arguments)
 	if outcome.Status.Reached() {
@@ -58,7 +64,20 @@ func (g *Gate) keepProgram(program *Program, failure error) {
 	if failure != nil {
 		r.Status = Failed
 	}
-	p.keep(r, Outcome{Status: r.Status})
+	p.keep(r, Outcome{Status: r.Status, Err: failure})
+}
+
+// failureText is what a failed call said. The history keeps its start.
+func failureText(outcome Outcome) string {
+	text := mcp.ResultText(outcome.Result)
+	if envelope := rawjson.Members(rawjson.Value(text)); outcome.Envelope {
+		text = cmp.Or(envelope.Text("stderr"), envelope.Text("stdout"), "exit code "+string(envelope.Get("code")))
+	}
+	if text == "" && outcome.Err != nil {
+		text = outcome.Err.Error()
+	}
+	const enough = 16 << 10 // to find a secret that starts within what is kept
+	return strings.Clone(visible.Head(strings.TrimSpace(text), enough))
 }
 
 func millisecondsSince(began time.Time) float64 {

@@ -30,6 +30,9 @@ func (p *pending) judge(ctx context.Context) ([]Question, error) {
 		p.judged.Session.Client = p.DryRun.Client
 		p.judged.Session.ClientID = cmp.Or(quirks.ByName(p.DryRun.Client).ID, p.DryRun.Client)
 	}
+	if p.DryRun != nil {
+		p.judged.Session.Profile = cmp.Or(p.DryRun.Profile, p.judged.Session.Profile)
+	}
 	if p.Foreign != nil {
 		p.judged.Guarded = p.Foreign.Guarded
 	}

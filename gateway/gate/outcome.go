@@ -22,11 +22,12 @@ const (
 	Withheld   Status = "withheld"    // it ran, and a hook keeps the result from the model
 	Denied     Status = "denied"      // by the user's policy, or by the user
 	Refused    Status = "refused"     // it could not run: an unknown name, wrong arguments, an upstream that is down
+	Cancelled  Status = "cancelled"   // its client gave it up while it waited for a person
 	NeedsInput Status = "needs-input" // the upstream has a question, which the client answers by calling again
 )
 
 // Reached reports whether the call got as far as its tool.
-func (s Status) Reached() bool { return s != Denied && s != Refused }
+func (s Status) Reached() bool { return s != Denied && s != Refused && s != Cancelled }
 
 // Outcome is what came of a call.
 type Outcome struct {
@@ -88,6 +89,9 @@ func (p *pending) turnAway(err error) Outcome {
 	outcome := Outcome{Status: Refused, Err: err, Result: mcp.TextResult(err.Error(), true), Notes: p.verdict.Context}
 	if outcome.Denial() != nil {
 		outcome.Status = Denied
+	}
+	if errors.Is(err, errCancelled) {
+		outcome.Status = Cancelled
 	}
 	return outcome
 }

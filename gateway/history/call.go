@@ -4,6 +4,7 @@ package history
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"toolfunnel/hooks"
@@ -43,9 +44,9 @@ func noSuchCall(id string) error {
 }
 
 // Outcomes are the values of Call.Outcome.
-var Outcomes = []string{"ran", "passed", "failed", "denied", "refused", "withheld"}
+var Outcomes = []string{"ran", "passed", "failed", "denied", "refused", "withheld", "cancelled"}
 
-// Call is one row. It holds no result.
+// Call is one row. It holds no result, but for the start of an error.
 type Call struct {
 	ID      ID        `json:"id"`
 	Time    time.Time `json:"time"`
@@ -57,7 +58,7 @@ type Call struct {
 	Flags     `json:",embed"`
 	Verdicts  []hooks.Step `json:"verdicts"` // of each hook, in order
 	Outcome   string       `json:"outcome"`
-	Reason    string       `json:"reason,omitzero"` // why it did not run, or was withheld
+	Reason    string       `json:"reason,omitzero"` // why it did not run or was withheld, or the start of its error
 
 	DurationMs    float64 `json:"durationMs"`
 	ArgumentBytes int     `json:"argumentBytes"`
@@ -104,6 +105,8 @@ type Facts struct {
 // Flags are what is known of a call in one word each.
 type Flags struct {
 	Approved bool `json:"approved,omitzero"` // by a person
+	// Unanswered is set if it was denied because nobody said yes or no.
+	Unanswered bool `json:"unanswered,omitzero"`
 	// Judged is set if the hooks saw it. A call that a pause or a dial stopped first is no matter for rules.
 	Judged bool `json:"-"`
 	// Hidden and Cut say that Arguments lack secrets, or the ends of long texts.
@@ -114,7 +117,7 @@ type Flags struct {
 }
 
 func (f *Flags) inOrder() []*bool {
-	return []*bool{&f.Approved, &f.Judged, &f.Hidden, &f.Cut, &f.HadSecret}
+	return []*bool{&f.Approved, &f.Judged, &f.Hidden, &f.Cut, &f.HadSecret, &f.Unanswered}
 }
 
 func (f Flags) bits() (bits int64) {
@@ -137,6 +140,7 @@ func flagsOf(bits int64) (f Flags) {
 const (
 	maxArgumentBytes = 64 << 10
 	maxTextBytes     = 4 << 10
+	maxReasonBytes   = 1 << 10
 )
 
 // concealAll skips the calls that an earlier try has had.
@@ -172,7 +176,7 @@ func (c *Call) conceal(known *redact.Known) {
 		c.Hidden = c.Hidden || len(spans) > 0
 		return redact.MarkSpans(hidden, spans)
 	}
-	c.Arguments = rawjson.MapStrings(c.Arguments, hide)
+	c.Arguments = redact.MapArguments(c.Arguments, hide)
 	if len(c.Arguments) > 2*maxArgumentBytes {
 		c.Arguments = rawjson.EmptyObject
 		c.Cut = true
@@ -181,8 +185,11 @@ func (c *Call) conceal(known *redact.Known) {
 	// A hook's words may quote the arguments.
 	inWords := func(text string) string {
 		text = known.HideInText(redact.MarkSpans(text, redact.Shapes(text)))
-		text = visible.Head(text, maxTextBytes)
-		return redact.MarkSpans(text, redact.InArgument("", text))
+		var lines strings.Builder
+		for line := range strings.Lines(visible.Head(text, maxTextBytes)) {
+			lines.WriteString(redact.MarkSpans(line, redact.InArgument("", line)))
+		}
+		return visible.Head(lines.String(), maxReasonBytes)
 	}
 	c.Reason = inWords(c.Reason)
 	if c.Facts.Names.Name == "" { // it is whatever the model typed

@@ -30,7 +30,7 @@ const (
 	Damaged problem.Code = "history-damaged"
 )
 
-const lockPatience = 2 * time.Second
+const lockTimeout = 2 * time.Second
 
 // version is the format of the database, in its user_version.
 const version = 1
@@ -74,12 +74,12 @@ func lock(ctx context.Context, h *home.Home, exclusive bool) (*flock.Flock, erro
 		return nil, err
 	}
 	file := flock.New(h.Path(lockFile), flock.SetPermissions(0o600))
-	try, patience := file.TryRLockContext, lockPatience
+	try, limit := file.TryRLockContext, lockTimeout
 	if exclusive {
 		try = file.TryLockContext
-		patience *= 10
+		limit *= 10
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	_, err := try(ctx, 2*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -121,7 +121,7 @@ func createPrivately(path string) error {
 }
 
 func (db *database) prepare() error {
-	if err := errors.Join(db.BusyTimeout(lockPatience), fts5.Register(db.Conn)); err != nil {
+	if err := errors.Join(db.BusyTimeout(lockTimeout), fts5.Register(db.Conn)); err != nil {
 		return err
 	}
 	if err := db.Exec(`PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST; PRAGMA cache_size=-512`); err != nil {

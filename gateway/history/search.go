@@ -26,7 +26,7 @@ type Query struct {
 	Since   time.Time
 	Before  ID     // for the next page
 	Tool    string // a glob over its names, or an upstream's id
-	Client  string // part of its name
+	Client  string // part of its name, or of the name on its token
 	Project string // this folder, or one below it
 	Outcome string
 	Parent  string
@@ -119,7 +119,7 @@ func (db *database) search(q Query, oldest ID, each func(*Call) bool) error {
 
 // termsOf narrows a query down through the index. What that finds is checked again by fits.
 func (db *database) termsOf(q Query) (terms []string, possible bool) {
-	for _, word := range wordsOf(splitIdeographs(q.Text)) {
+	for _, word := range wordsOf(spaced(q.Text)) {
 		start, isPrefix := strings.CutSuffix(word, "*")
 		if isPrefix {
 			terms = append(terms, `"`+start+`"*`)
@@ -161,7 +161,7 @@ func tagsOf[T any](kind string, parts map[int64]*T, fits func(*T) bool) []string
 }
 
 func (q Query) fitsOrigin(origin *Origin) bool {
-	return strings.Contains(strings.ToLower(origin.Client), strings.ToLower(q.Client)) &&
+	return strings.Contains(strings.ToLower(origin.Client+"\n"+origin.Subject), strings.ToLower(q.Client)) &&
 		(q.Project == "" || paths.Within(q.Project, origin.Project))
 }
 

@@ -3,16 +3,11 @@ package history
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
-	"toolfunnel/internal/paths"
-	"toolfunnel/internal/rawjson"
-	"toolfunnel/internal/redact"
 	"toolfunnel/internal/visible"
 )
 
@@ -21,7 +16,6 @@ const (
 	ApprovalsToSuggest = 5
 	maxApprovalsRead   = 2000
 	maxSuggestions     = 10
-	maxFixedValueBytes = 100
 )
 
 // Suggestion is the narrowest change to a rule that stops it asking about calls that a person keeps approving.
@@ -30,7 +24,8 @@ type Suggestion struct {
 	ID        string     `json:"id"`
 	Tool      string     `json:"tool"`
 	Approvals int        `json:"approvals"`
-	Lets      string     `json:"lets"` // the calls that it lets through, as an expression
+	Lets      string     `json:"lets"`    // the calls that it lets through, as an expression
+	InWords   string     `json:"inWords"` // and for a person
 	Before    hooks.Spec `json:"before"`
 	After     hooks.Spec `json:"after"`
 	// Of the past calls that the rule asks about, this many would pass, and this many would still ask.
@@ -40,9 +35,9 @@ type Suggestion struct {
 
 // Summary says it in a sentence or two.
 func (s Suggestion) Summary() string {
-	return fmt.Sprintf("You have approved %s %d times for the rule %s. With this change, %s would have run unasked, "+
-		"none of which you declined, and %s would still have asked.",
-		s.Tool, s.Approvals, s.Before.ID, visible.Count(s.Passing, "past call"), visible.Number(s.StillAsking))
+	return fmt.Sprintf("You have approved %s %d times for the rule %s. It could stop asking about %s. "+
+		"Then %s would have run unasked, none of which you declined, and %s would still have asked.",
+		s.Tool, s.Approvals, s.Before.ID, s.InWords, visible.Count(s.Passing, "past call"), visible.Number(s.StillAsking))
 }
 
 // kind is the approvals of one tool for one rule.
@@ -74,7 +69,7 @@ func Suggest(ctx context.Context, h *home.Home) ([]Suggestion, error) {
 	return suggestions, nil
 }
 
-// kindsOf leaves out the guards of the home and of tf_*, which no habit lifts.
+// kindsOf leaves out the guards of the home and of tf_*, which no answer lifts.
 func kindsOf(approved []*Call, live *hooks.Set) (kinds []*kind) {
 	for _, call := range approved {
 		for _, step := range call.Verdicts {
@@ -112,8 +107,10 @@ func (k *kind) suggest(ctx context.Context, h *home.Home) (*Suggestion, error) {
 		return nil, err
 	}
 
-	s := &Suggestion{
-		Tool: k.tool, Approvals: len(k.calls), Lets: k.likeness(ctx, h), Before: k.rule.Spec, After: k.rule.Spec,
+	s := &Suggestion{Tool: k.tool, Approvals: len(k.calls), Before: k.rule.Spec, After: k.rule.Spec}
+	s.Lets, s.InWords = k.likeness(ctx, h)
+	if s.Lets == "" {
+		return nil, nil
 	}
 	s.After.When = except(s.Before.When, s.Lets)
 	s.ID = strings.TrimPrefix(s.After.DerivedID(), hooks.IDPrefix(s.After.Event)+"/")
@@ -148,61 +145,6 @@ func except(when, lets string) string {
 func wasDeclined(call *Call) bool {
 	isDenial := func(step hooks.Step) bool { return step.Decision == hooks.Deny }
 	isQuestion := func(step hooks.Step) bool { return step.Decision == hooks.Ask }
-	return call.Outcome == "denied" && slices.ContainsFunc(call.Verdicts, isQuestion) &&
+	return call.Outcome == "denied" && !call.Unanswered && slices.ContainsFunc(call.Verdicts, isQuestion) &&
 		!slices.ContainsFunc(call.Verdicts, isDenial)
-}
-
-// likeness is an expression for all that the calls have in common: the tool, the values that never varied, and a
-// folder.
-func (k *kind) likeness(ctx context.Context, h *home.Home) string {
-	tests := []string{"tool_name == " + strconv.Quote(k.tool)}
-	for _, member := range rawjson.Members(k.calls[0].Arguments) {
-		value := member.Value
-		isPlain := !strings.ContainsRune("{[n", rune(value.Kind())) && len(value) <= maxFixedValueBytes &&
-			!strings.ContainsAny(string(value), `\$`) && !redact.HasMark(value) && !isWholePath(rawjson.Text(value))
-		test := fmt.Sprintf("tool_input[%s] == %s", strconv.Quote(member.Name), value)
-		if isPlain && k.allPass(ctx, h, test) {
-			tests = append(tests, test)
-		}
-	}
-	for _, folder := range []string{k.commonFolder(), k.calls[0].Project} {
-		quoted := strconv.Quote(filepath.ToSlash(folder))
-		if test := fmt.Sprintf("touches(%s) && !outside(%[1]s)", quoted); folder != "" && k.allPass(ctx, h, test) {
-			return strings.Join(append(tests, test), " && ")
-		}
-	}
-	return strings.Join(tests, " && ")
-}
-
-func (k *kind) allPass(ctx context.Context, h *home.Home, test string) bool {
-	p, err := newPlayer(h, hooks.Spec{Event: hooks.PreToolUse, Type: "rule", Decision: string(hooks.Ask), When: test})
-	return err == nil && !slices.ContainsFunc(k.calls, func(call *Call) bool {
-		return p.play(ctx, call).Decision != hooks.Ask
-	})
-}
-
-func isWholePath(text string) bool {
-	return filepath.IsAbs(paths.ExpandTilde(text)) && !strings.Contains(text, "\n")
-}
-
-// commonFolder is the deepest folder, or the one file, that holds every whole path that the calls name, or "".
-func (k *kind) commonFolder() (folder string) {
-	for _, call := range k.calls {
-		for text := range rawjson.Strings(call.Arguments) {
-			if !isWholePath(text) {
-				continue
-			}
-			path := filepath.Clean(paths.ExpandTilde(text))
-			if folder == "" {
-				folder = path
-			}
-			for !paths.Within(folder, path) && folder != filepath.Dir(folder) {
-				folder = filepath.Dir(folder)
-			}
-		}
-	}
-	if folder == filepath.Dir(folder) {
-		return ""
-	}
-	return folder
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"toolfunnel/internal/rawjson"
 )
 
@@ -21,12 +23,12 @@ func (c *Call) text(limit int) string {
 		})
 		arguments = string(rest) + decoded.String()
 	}
-	return c.Name + " " + c.Reason + " " + arguments[:min(len(arguments), limit)]
+	return norm.NFC.String(c.Name + " " + c.Reason + " " + arguments[:min(len(arguments), limit)])
 }
 
 // wordsOf splits a query as the index splits text. A word keeps the star that ends it.
 func wordsOf(query string) (words []string) {
-	query = strings.ReplaceAll(strings.ToLower(query), "*", "* ")
+	query = strings.ReplaceAll(strings.ToLower(norm.NFC.String(query)), "*", "* ")
 	for word := range strings.FieldsFuncSeq(query, func(char rune) bool {
 		return char != '*' && !unicode.In(char, unicode.L, unicode.N)
 	}) {
@@ -37,20 +39,24 @@ func wordsOf(query string) (words []string) {
 	return words
 }
 
-// splitIdeographs makes a word of each character of the scripts that are written without spaces.
-func splitIdeographs(text string) string {
-	if !strings.ContainsFunc(text, isUnspaced) {
+// spaced makes a word of each character of the scripts that are written without spaces. It also
+// puts a space for each emoji and other sign, which the index would take for part of a word.
+func spaced(text string) string {
+	if !strings.ContainsFunc(text, func(char rune) bool { return char > unicode.MaxLatin1 }) {
 		return text
 	}
-	var spaced strings.Builder
-	for _, char := range text {
-		if isUnspaced(char) {
-			spaced.WriteString(" " + string(char) + " ")
-		} else {
-			spaced.WriteRune(char)
+	var result strings.Builder
+	for _, char := range norm.NFC.String(text) {
+		switch {
+		case char > unicode.MaxLatin1 && !unicode.In(char, unicode.L, unicode.N):
+			result.WriteByte(' ')
+		case isUnspaced(char):
+			result.WriteString(" " + string(char) + " ")
+		default:
+			result.WriteRune(char)
 		}
 	}
-	return spaced.String()
+	return result.String()
 }
 
 func isUnspaced(char rune) bool {

@@ -24,16 +24,7 @@ func KnownTools(snapshot *home.Snapshot, listed []hooks.Tool) hooks.Known {
 
 // checkMeaning refuses a matcher or a condition that is being written, and that cannot be what was meant.
 func checkMeaning(tx *change, before, after hooks.Spec) error {
-	var listed []hooks.Tool
-	for _, entry := range tx.Register {
-		listed = append(listed, hooks.Tool{Name: entry.Name, ID: entry.ID})
-	}
-	for _, id := range tx.Servers.IDs() {
-		for _, row := range toolsOf(tx, id) {
-			listed = append(listed, row.Identity())
-		}
-	}
-	for _, advice := range hooks.New(after).Advice(KnownTools(tx.Snapshot, listed)) {
+	for _, advice := range hooks.New(after).Advice(KnownTools(tx.Snapshot, listedTools(tx.home, tx.Snapshot))) {
 		isOld := advice.Field == "matcher" && before.Matcher == after.Matcher ||
 			advice.Field == "when" && before.When == after.When
 		if advice.Code == hooks.Mistaken && !isOld {

@@ -15,6 +15,57 @@ import (
 	"toolfunnel/tools"
 )
 
+// ToolsLike replaces each glob among ids with the names of the tools that it fits.
+func (o Ops) ToolsLike(ids ...string) (expanded []string, err error) {
+	snapshot := o.Home.Snapshot()
+	all := listedTools(o.Home, snapshot)
+	for _, id := range ids {
+		if !strings.Contains(id, "*") {
+			expanded = append(expanded, id)
+			continue
+		}
+		before := len(expanded)
+		for _, tool := range all {
+			switch {
+			case !tool.Is(id):
+			case tool.Upstream == "":
+				expanded = append(expanded, tool.ID)
+			default:
+				expanded = append(expanded, tool.Name)
+			}
+		}
+		if len(expanded) == before {
+			return nil, problem.New(problem.NotFound, "no tool fits %q", id).WithCure("see `toolfunnel tools list`")
+		}
+	}
+	return expanded, nil
+}
+
+// listedTools are the local tools, and those that upstreams are known to have.
+func listedTools(h *home.Home, snapshot *home.Snapshot) (listed []hooks.Tool) {
+	for _, entry := range snapshot.Register {
+		listed = append(listed, hooks.Tool{Name: entry.Name, ID: entry.ID})
+	}
+	for _, id := range snapshot.Servers.IDs() {
+		for _, row := range rowsOf(h, snapshot, id) {
+			listed = append(listed, row.Identity())
+		}
+	}
+	return listed
+}
+
+// rowsOf is every tool that an upstream is known to have, by its curated row if it has one.
+func rowsOf(h *home.Home, snapshot *home.Snapshot, id string) []home.Exposure {
+	rows := slices.DeleteFunc(slices.Clone(snapshot.Servers.Expose), func(row home.Exposure) bool { return row.Upstream != id })
+	listed, _ := pins.Names(h, id)
+	for _, name := range listed {
+		if row := (home.Exposure{Upstream: id, Tool: name}); !slices.ContainsFunc(rows, sameTool(row)) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // SetDials sets the dials that are not nil on each of the tools: local ids, surfaced names or
 // meta-tools. A curated row lists its tool too, so taking away hot takes away the row and its alias.
 func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) error {
@@ -43,7 +94,9 @@ func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) err
 		}
 		for at, row := range slices.Backward(tx.Servers.Expose) {
 			if row.IsEnabled() && slices.ContainsFunc(unlisted, sameTool(row)) {
-				removeRow(tx, at)
+				if err := removeRow(tx, at); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -125,7 +178,7 @@ func checkExposure(tx *change, rows []home.Exposure, row home.Exposure) error {
 	return nil
 }
 
-// Curate lists an upstream's tool at the top level, or changes its row. Its dials, rules and profiles follow its name.
+// Curate lists an upstream's tool at the top level, or changes its row. Its dials and profiles follow its name.
 func (o Ops) Curate(ctx context.Context, row home.Exposure) error {
 	return o.apply(ctx, func(tx *change) error {
 		if _, err := findUpstream(tx, row.Upstream); err != nil {
@@ -154,8 +207,7 @@ func (o Ops) Curate(ctx context.Context, row home.Exposure) error {
 		} else {
 			tx.Append(home.ServersFile, rawjson.Marshal(row), "expose")
 		}
-		followRename(tx, old.Identity(), row.Identity())
-		return nil
+		return followAlias(tx, old.Identity(), row.Identity())
 	}, "mcp_expose", "id", row.Upstream, "tool", row.Tool, "as", row.Name())
 }
 
@@ -167,20 +219,17 @@ func (o Ops) Uncurate(ctx context.Context, upstream, tool string) error {
 		if at < 0 {
 			return problem.New(problem.NotFound, "the tool %q of %q is not curated", tool, upstream)
 		}
-		removeRow(tx, at)
-		return nil
+		return removeRow(tx, at)
 	}, "mcp_expose", "id", upstream, "tool", tool, "action", "remove")
 }
 
-func removeRow(tx *change, at int) {
+func removeRow(tx *change, at int) error {
 	row := tx.Servers.Expose[at]
 	from := row.Identity()
 	to := home.Exposure{Upstream: row.Upstream, Tool: row.Tool}.Identity()
 	if from.Name != to.Name {
 		tx.note("The alias %s goes, and the tool is %s again.", from.Name, to.Name)
 	}
-	followRename(tx, from, to)
 	tx.Delete(home.ServersFile, "expose", at)
+	return followAlias(tx, from, to)
 }
-
-func hookNames(row home.Exposure) hooks.Tool { return row.Identity() }

@@ -26,6 +26,9 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 			WithCure("choose the settings.json that has your hooks")
 	} else if ok {
 		err = fmt.Errorf("%s cannot be read: %w", missing.Path, missing.Err)
+	} else if err != nil {
+		err = problem.New(problem.Invalid, "these are not Claude Code's settings as it would read them (%w)", err).
+			WithCure("correct that file, or choose another")
 	}
 	plan := HookImport{New: []hooks.Spec{}, Known: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}
 	var all []hooks.Spec

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -179,29 +180,53 @@ func TestDryRunReportsAndWritesNothing(t *testing.T) {
 	}
 }
 
-func TestHooksAndProfilesFollowAnAlias(t *testing.T) {
-	for _, c := range []struct{ before, after string }{
-		{`"matcher":"runjob"`, `["job2"]`},
-		{`"matcher":"a | runjob,b"`, `["a | job2,b"]`},
-		{`"matcher":"run.*"`, `["run.*|job2"]`},
-		{`"matcher":"x(a|runjob|b)"`, `["x(a|runjob|b)"]`},
-		{`"matcher":"up_job"`, `["up_job"]`},
-		{`"matcher":"runjobs"`, `["runjobs"]`},
-		{`"except":["a","runjob"]`, `[["a","job2"]]`},
-		{`"when":"tool_name == 'runjob' and tool_input.a == 'runjob'"`, `["tool_name == 'job2' and tool_input.a == 'runjob'"]`},
-		{`"when":"tool_name in ['a', 'runjob'] or 'runjob' != tool_name"`, `["tool_name in ['a', 'job2'] or 'job2' != tool_name"]`},
+func TestAnAliasThatAHookNamesCannotGo(t *testing.T) {
+	for hook, isRefused := range map[string]bool{
+		`"matcher":"a | runjob,b"`: true, `"matcher":"run.*"`: true, `"matcher":"run*"`: true,
+		`"when":"tool_name in ['a', 'runjob']"`: true, `"when":"!called('runjob')"`: true,
+		`"matcher":"up_job"`: false, `"matcher":"runjob|job2"`: false, `"when":"tool_name in ['job2', 'runjob']"`: false,
+		`"when":"tool_input.a == 'runjob'"`: false,
 	} {
 		f := newFixture(t, home.SettingsFile, `{"profiles": {"exact": {"tools": ["runjob"]}, "glob": {"tools": ["run*"]}, "wider": {"tools": ["job*"]}}}`)
 		f.must(f.alias("job", "runjob"))
-		f.write(home.ManifestFile, `{"hooks": [{"event":"PreToolUse","type":"rule","decision":"deny","enabled":true,`+c.before+`}]}`)
-		id := f.Home.Snapshot().Hooks.Hooks[0].ID
-		f.must(f.alias("job", "job2"))
-		f.has(home.ManifestFile, "hooks.0.[matcher,except,when]", c.after)
+		f.write(home.ManifestFile, `{"hooks": [{"id":"mine","event":"PreToolUse","type":"rule","decision":"deny","except":["runjob"],`+hook+`}]}`)
+		err := f.alias("job", "job2")
+		if (err != nil) != isRefused || isRefused && !strings.Contains(err.Error(), "the hook mine") {
+			t.Errorf("%s: got %v", hook, err)
+		}
+		if isRefused {
+			f.has(home.ServersFile, "expose.0.as", `"runjob"`)
+			continue
+		}
+		f.has(home.ManifestFile, "hooks.0.except", `["up_job"]`)
 		f.has(home.SettingsFile, "profiles.[exact.tools,glob.tools]", `[["job2"],["run*","job2"]]`)
 		f.noted("The profile wider gains the tool")
-		if now := f.Home.Snapshot().Hooks.Hooks[0].ID; now != id {
-			t.Errorf("%s: the hook's id changed from %s to %s", c.before, id, now)
+	}
+}
+
+func TestARenameThatAHookWouldMissIsRefused(t *testing.T) {
+	for _, hook := range []string{
+		`"matcher":"up_.*"`, `"matcher":"mcp__up__job"`, `"matcher":"u._other"`, `"matcher":"up_unlisted"`,
+		`"when":"upstream contains 'up'"`, `"when":"lower(upstream) != 'up'"`, `"when":"calls('up_*', '1m') > 3"`,
+		`"when":"profile == 'work'"`,
+	} {
+		f := newFixture(t, home.SettingsFile, `{"profiles": {"work": {}}}`,
+			home.ManifestFile, `{"hooks": [{"id":"mine","event":"PreToolUse","type":"rule","decision":"deny",`+hook+`}]}`)
+		err := errors.Join(f.RenameUpstream(t.Context(), "up", "down"), f.RenameProfile(t.Context(), "work", "job"))
+		if err == nil || !strings.Contains(err.Error(), "the hook mine") {
+			t.Errorf("%s: got %v", hook, err)
 		}
+	}
+}
+
+func TestAGlobStandsForTheToolsThatItFits(t *testing.T) {
+	f := newFixture(t)
+	f.must(f.alias("job", "runjob"))
+	if ids, err := f.ToolsLike("up_j*", "uui*", "hash"); err != nil || !slices.Equal(ids, []string{"runjob", "uuid", "hash"}) {
+		t.Errorf("got %q, %v", ids, err)
+	}
+	if _, err := f.ToolsLike("nothing_*"); !problem.Is(err, problem.NotFound) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -226,15 +251,13 @@ func TestRenamedUpstreamTakesEverythingAlong(t *testing.T) {
 	rule := `{"event":"PreToolUse","type":"rule","decision":"deny","enabled":true,`
 	f := newFixture(t, home.ToolStateFile, `{"passthrough": "up", "up_other": {"enabled": false}, "up_two_job": {"hot": true}}`,
 		home.SettingsFile, `{"profiles": {"work": {"upstreams": ["up"], "tools": ["up_j*", "up_two_job", "u?_other"]}}}`,
-		home.ManifestFile, `{"hooks": [`+rule+`"matcher":"up_.*|up_two_job"}, `+rule+`"matcher":"mcp__up__job"}, `+rule+`"matcher":"u._other"},`+
-			rule+`"when":"upstream == 'up' and tool_name startsWith 'up_j' and tool_input.a == 'up_job'", "except":["up_job"]}]}`)
+		home.ManifestFile, `{"hooks": [`+rule+`"matcher":"up_two_job|up_brief", "when":"tool_input.a == 'up_job'", "except":["up_job"]}]}`)
 	f.must(f.alias("job", "up_brief"))
 	f.must(f.RenameUpstream(t.Context(), "up", "down"))
 	f.has(home.ServersFile, "[upstreams.#.id,expose.0.upstream,expose.0.as]", `[["down","up_two"],"down","up_brief"]`)
 	f.has(home.ToolStateFile, "[passthrough,down_other,up_other,up_two_job]", `["down",{"enabled":false},{"hot":true}]`)
-	f.has(home.SettingsFile, "profiles.work.[upstreams,tools]", `[["down"],["down_j*","up_two_job","u?_other","up_brief","down_other"]]`)
-	f.has(home.ManifestFile, "hooks.#.matcher", `["down_.*|up_two_job","mcp__down__job","u._other|down_other"]`)
-	f.has(home.ManifestFile, "hooks.3.[when,except]", `["upstream == 'down' and tool_name startsWith 'down_j' and tool_input.a == 'up_job'",["down_job"]]`)
+	f.has(home.SettingsFile, "profiles.work.[upstreams,tools]", `[["down"],["down_j*","up_two_job","u?_other"]]`)
+	f.has(home.ManifestFile, "hooks.0.[matcher,when,except]", `["up_two_job|up_brief","tool_input.a == 'up_job'",["down_job"]]`)
 	if listed, _ := pins.Names(f.Home, "down"); len(listed) != 2 {
 		t.Errorf("the pins have %q", listed)
 	}

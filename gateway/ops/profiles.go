@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/pins"
+	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
@@ -74,21 +76,20 @@ func UnknownTools(h *home.Home, snapshot *home.Snapshot, profile home.Profile) (
 	if len(profile.Tools) == 0 {
 		return nil
 	}
-	owners, unseen := upstreamTools(h, snapshot)
-	known := localIDs(snapshot)
-	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		if owners[name][0].Identity().Name == name {
-			known = append(known, name)
-		}
+	all := listedTools(h, snapshot)
+	var known []string
+	for _, tool := range all {
+		known = append(known, cmp.Or(tool.Default, tool.ID))
 	}
-	for _, pattern := range profile.Tools {
-		start, _, wild := strings.Cut(pattern, "*")
-		mayExist := slices.ContainsFunc(unseen, func(prefix string) bool {
-			return strings.HasPrefix(start, prefix) || wild && strings.HasPrefix(prefix, start)
+	owners, _ := upstreamTools(h, snapshot)
+	for _, glob := range profile.Tools {
+		mayExist := slices.ContainsFunc(snapshot.Servers.IDs(), func(id string) bool {
+			_, isSeen := pins.Names(h, id)
+			return !isSeen && hooks.MayFitToolOf(glob, id)
 		})
-		matches := func(name string) bool { return inProfile([]string{pattern}, name) }
-		if !mayExist && !slices.ContainsFunc(known, matches) && len(owners[pattern]) == 0 {
-			faults = append(faults, unknown("tool", pattern, known, "tools").WithField("tools"))
+		fits := func(tool hooks.Tool) bool { return tool.Is(glob) }
+		if !slices.ContainsFunc(all, fits) && len(owners[glob]) == 0 && !mayExist {
+			faults = append(faults, unknown("tool", glob, known, "tools").WithField("tools"))
 		}
 	}
 	return faults
@@ -114,7 +115,8 @@ func (o Ops) RenameProfile(ctx context.Context, from, to string) error {
 		profile := rawjson.Members(tx.JSON(home.SettingsFile)).Object("profiles").Get(from)
 		tx.Set(home.SettingsFile, rawjson.Compact(profile), "profiles", to)
 		tx.Delete(home.SettingsFile, "profiles", from)
-		return cmp.Or(checkProfileName(to), followProfile(tx, from, to))
+		wouldLose := func(h *hooks.Hook) bool { return h.WouldLoseProfile(from, to) }
+		return cmp.Or(checkProfileName(to), checkRename(tx, from, to, wouldLose), followProfile(tx, from, to))
 	}, "profile_rename", "id", from, "to", to)
 }
 

@@ -3,36 +3,61 @@ package ops
 import (
 	"cmp"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
 
-// Dials, hooks and profiles refer to tools by name. This file keeps them true when a name changes or goes.
+// Dials, hooks and profiles refer to tools by name. When a name changes or goes, the lists of names follow.
+// A hook's matcher and condition are the user's own words, so a change that they would miss is refused.
 
-// followRename makes whatever applied to an upstream's tool apply under its new names.
-func followRename(tx *change, from, to hooks.Tool) {
+// followAlias makes whatever applied to an upstream's tool apply under its new alias, or without one.
+func followAlias(tx *change, from, to hooks.Tool) error {
 	if from == to {
-		return
+		return nil
 	}
 	moveDials(tx, from.Name, to.Name)
-	followInHooks(tx, from, to)
 	editProfiles(tx, "follows", func(name string, profile *home.Profile) {
-		whole := !profile.Limits() || slices.Contains(profile.Upstreams, to.Upstream)
-		had := inProfile(profile.Tools, from.Name)
-		profile.Tools = replaced(profile.Tools, from.Name, to.Name)
-		switch has := inProfile(profile.Tools, to.Name); {
+		had := profile.Has(from)
+		if !to.Is(from.Name) {
+			profile.Tools = replaced(profile.Tools, from.Name, to.Name)
+		}
+		switch has := profile.Has(to); {
 		case had && !has:
 			profile.Tools = append(profile.Tools, to.Name)
-		case has && !had && !whole:
+		case has && !had:
 			tx.note("The profile %s gains the tool, since it takes in the name %s.", name, to.Name)
 		}
 	})
+	return followInHooks(tx, from, to)
+}
+
+func followInHooks(tx *change, from, to hooks.Tool) error {
+	editHooks(tx, "follows", func(spec *hooks.Spec) {
+		if from.Name != "" && !to.Is(from.Name) {
+			spec.Except = replaced(spec.Except, from.Name, to.OwnName())
+		}
+	})
+	return checkRename(tx, from.Name, to.Name, func(h *hooks.Hook) bool { return h.WouldLose(from, to) })
+}
+
+// checkRename refuses a new name if some hook goes by the old one.
+func checkRename(tx *change, from, to string, wouldLose func(*hooks.Hook) bool) error {
+	var ids []string
+	for _, hook := range tx.Hooks.Hooks {
+		if wouldLose(hook) {
+			ids = append(ids, hook.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	return problem.New(problem.Invalid, "%s is named by the hook %s, which would no longer apply", from,
+		strings.Join(ids, " and the hook ")).WithCure("first make the hook name %s too, or remove it", to)
 }
 
 func moveDials(tx *change, from, to string) {
@@ -45,13 +70,6 @@ func moveDials(tx *change, from, to string) {
 	}
 }
 
-func inProfile(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched || pattern == name
-	})
-}
-
 func replaced(list []string, from, to string) []string {
 	list = slices.Clone(list)
 	for i := range list {
@@ -62,63 +80,12 @@ func replaced(list []string, from, to string) []string {
 	return list
 }
 
-func followInHooks(tx *change, from, to hooks.Tool) {
-	editHooks(tx, "follows", func(spec *hooks.Spec) {
-		concerned := concerns(*spec, from)
-		spec.When = renameInCondition(spec.When, from.Name, to.Name)
-		if from.Name != to.Default && from.Name != to.ID { // else the old name still leads to the tool
-			spec.Except = replaced(spec.Except, from.Name, to.Name)
-			spec.Matcher = renameInMatcher(spec.Matcher, from.Name, to.Name)
-		}
-		if concerned && !concerns(*spec, to) {
-			spec.Matcher += "|" + regexp.QuoteMeta(nameFor(*spec, to))
-		}
-	})
-}
-
-func nameFor(spec hooks.Spec, tool hooks.Tool) string {
-	if spec.UsesClaudeNames() {
-		return tool.ClaudeName()
-	}
-	return tool.Name
-}
-
 // concerns reports whether a hook's matcher hits a tool, whatever its exceptions.
 func concerns(spec hooks.Spec, tool hooks.Tool) bool {
 	spec.Except = nil
 	spec.If = ""
 	matched, _ := hooks.New(spec).Matches(tool)
 	return matched && !hooks.IsLifecycle(spec.Event)
-}
-
-// renameInMatcher replaces a name that stands alone between | or commas.
-func renameInMatcher(matcher, from, to string) string {
-	alone := regexp.MustCompile(`((?:^|[|,])\s*)` + regexp.QuoteMeta(from) + `(\s*(?:$|[|,]))`)
-	if strings.ContainsAny(matcher, `(\[`) { // a | may then be within a group
-		return matcher
-	}
-	return alone.ReplaceAllString(matcher, "${1}"+literal(regexp.QuoteMeta(to))+"${2}")
-}
-
-func literal(replacement string) string { return strings.ReplaceAll(replacement, "$", "$$") }
-
-// renameInCondition replaces a quoted name where a rule compares it with the tool's, or looks back for it.
-func renameInCondition(when, from, to string) string {
-	return replaceOperand(when, `\btool_name`, from, to, `\bcall(?:ed|s)\(\s*`)
-}
-
-// replaceOperand replaces the string from where it is compared with variable, or follows one of the prefixes.
-func replaceOperand(when, variable, from, to string, prefixes ...string) string {
-	const quote = "[\"'`]"
-	name := regexp.QuoteMeta(from)
-	prefixes = append(prefixes, variable+`\s*[=!]=\s*`, variable+`\s+(?:not\s+)?in\s*\[[^\]]*?`)
-	for _, pattern := range []string{
-		`((?:` + strings.Join(prefixes, "|") + `)` + quote + `)` + name + `(` + quote + `)`,
-		`(` + quote + `)` + name + `(` + quote + `\s*[=!]=\s*` + variable + `\b)`,
-	} {
-		when = regexp.MustCompile(pattern).ReplaceAllString(when, "${1}"+literal(to)+"${2}")
-	}
-	return when
 }
 
 // editHooks passes each hook, with the edits so far, through edit. Verb says what happens to one that changes.

@@ -21,7 +21,7 @@ import (
 )
 
 // RenameUpstream gives an upstream another id, and so its tools other names. Its curated rows, dials, pins,
-// sign-in and wrap follow, as do hooks and profiles. Clients' entries are the caller's to change.
+// sign-in and wrap follow, as do exceptions and profiles. Clients' entries are the caller's to change.
 func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 	err := o.apply(ctx, func(tx *change) error {
 		at, err := findUpstream(tx, from)
@@ -45,8 +45,7 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 		if tx.State.Wrapped == from {
 			tx.Set(home.ToolStateFile, to, tools.WrapKey)
 		}
-		followUpstream(tx, from, to)
-		return nil
+		return followUpstream(tx, from, to)
 	}, "mcp_rename", "id", from, "to", to)
 	if err != nil || o.DryRun {
 		return err
@@ -66,7 +65,7 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 
 func checkNewNames(tx *change, from, to string) error {
 	owners, _ := upstreamTools(tx.home, tx.Snapshot)
-	for _, row := range toolsOf(tx, from) {
+	for _, row := range rowsOf(tx.home, tx.Snapshot, from) {
 		name := names.Default(to, row.Tool)
 		isOther := func(other home.Exposure) bool { return !sameTool(row)(other) }
 		if tx.Register.Index(name) >= 0 || slices.ContainsFunc(owners[name], isOther) {
@@ -87,51 +86,41 @@ func copyPins(tx *change, from, to string) error {
 	return err
 }
 
-func followUpstream(tx *change, from, to string) {
+func followUpstream(tx *change, from, to string) error {
 	rename := prefixRenamer(tx, from, to)
 	for _, name := range slices.Sorted(maps.Keys(tx.State.Dials)) {
 		moveDials(tx, name, rename(name))
 	}
-	var before, after []hooks.Tool
-	for _, row := range toolsOf(tx, from) {
-		before = append(before, row.Identity())
-		spare := rename(names.Spare(from, row.Tool))
+	rows := rowsOf(tx.home, tx.Snapshot, from)
+	renamed := func(row home.Exposure) hooks.Tool {
 		row.Upstream = to
-		after = append(after, row.Identity())
-		moveDials(tx, spare, row.Identity().Name) // its new name clashes with none
+		return row.Identity()
 	}
-	word := regexp.MustCompile(`[\w-]+`)
-	editHooks(tx, "follows", func(spec *hooks.Spec) {
-		old := *spec
-		spec.Matcher = word.ReplaceAllStringFunc(spec.Matcher, rename)
-		spec.If = word.ReplaceAllStringFunc(spec.If, rename)
-		spec.When = replaceOperand(spec.When, `\bupstream`, from, to)
-		spec.When = namesInCondition().ReplaceAllStringFunc(spec.When, func(comparison string) string {
-			return word.ReplaceAllStringFunc(comparison, rename)
-		})
-		spec.Except = mapped(old.Except, rename)
-		for i := range before {
-			if concerns(old, before[i]) && !concerns(*spec, after[i]) {
-				spec.Matcher += "|" + regexp.QuoteMeta(nameFor(*spec, after[i]))
-			}
-		}
-	})
+	for _, row := range rows {
+		moveDials(tx, rename(names.Spare(from, row.Tool)), renamed(row).Name) // its new name clashes with none
+	}
+	editHooks(tx, "follows", func(spec *hooks.Spec) { spec.Except = mapped(spec.Except, rename) })
 	editProfiles(tx, "follows", func(_ string, profile *home.Profile) {
-		old := profile.Tools
+		old := *profile
 		profile.Upstreams = replaced(profile.Upstreams, from, to)
-		profile.Tools = mapped(old, rename)
-		for i := range before {
-			if inProfile(old, before[i].Name) && !inProfile(profile.Tools, after[i].Name) {
-				profile.Tools = append(profile.Tools, after[i].Name)
+		profile.Tools = mapped(profile.Tools, rename)
+		for _, row := range rows {
+			if old.Has(row.Identity()) && !profile.Has(renamed(row)) {
+				profile.Tools = append(profile.Tools, renamed(row).Name)
 			}
 		}
 	})
-}
-
-// namesInCondition finds the strings and lists that a rule compares tools' names with.
-func namesInCondition() *regexp.Regexp {
-	const text = `"[^"]*"|'[^']*'|` + "`[^`]*`"
-	return regexp.MustCompile(`(?:\btool_name\s*(?:[=!]=|(?:not\s+)?\w+)|\bcall(?:ed|s)\()\s*(?:` + text + `|\[[^\]]*\])`)
+	return checkRename(tx, from, to, func(h *hooks.Hook) bool {
+		// It may name a tool that the upstream has not listed, or not yet.
+		candidates := append(slices.Clip(rows), home.Exposure{Upstream: from, Tool: "resources/read"})
+		for _, word := range regexp.MustCompile(`[\w-]+`).FindAllString(h.Matcher+" "+h.When+" "+h.If, -1) {
+			if rename(word) != word {
+				_, tool, _ := strings.Cut(strings.TrimPrefix(word, "mcp__"), from+"_")
+				candidates = append(candidates, home.Exposure{Upstream: from, Tool: strings.TrimPrefix(tool, "_")})
+			}
+		}
+		return slices.ContainsFunc(candidates, func(row home.Exposure) bool { return h.WouldLose(row.Identity(), renamed(row)) })
+	})
 }
 
 func mapped(list []string, rename func(string) string) []string {
@@ -154,7 +143,7 @@ func prefixRenamer(tx *change, from, to string) func(string) string {
 		}
 		isAlias := func(row home.Exposure) bool { return row.As == name }
 		switch {
-		case name == "tool_name" || tx.Register.Index(name) >= 0:
+		case tx.Register.Index(name) >= 0:
 		case slices.ContainsFunc(tx.Servers.Upstreams, isOthers) || slices.ContainsFunc(tx.Servers.Expose, isAlias):
 		case strings.HasPrefix(name+"__", claudePrefix(from)+"__"):
 			return claudePrefix(to) + strings.TrimPrefix(name, claudePrefix(from))

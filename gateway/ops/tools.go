@@ -53,8 +53,9 @@ func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *
 			}
 		}
 		current.replaceWith(tx, after)
-		if after.Name != before.Name {
-			followInHooks(tx, hooks.Tool{Name: before.Name, ID: before.ID}, hooks.Tool{Name: after.Name, ID: after.ID})
+		from, to := hooks.Tool{Name: before.Name, ID: before.ID}, hooks.Tool{Name: after.Name, ID: after.ID}
+		if err := followInHooks(tx, from, to); err != nil {
+			return problem.Of(err).WithField("name")
 		}
 		return writeTool(tx, &before, &after, script)
 	}, event, "id", before.ID, "mode", after.Mode)

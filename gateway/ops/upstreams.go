@@ -154,7 +154,7 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 		tx.Delete(home.ServersFile, "upstreams", at)
 		for i, row := range slices.Backward(tx.Servers.Expose) {
 			if row.Upstream == id {
-				removeRow(tx, i)
+				_ = removeRow(tx, i) // a hook that names its alias stays, as all guards do
 			}
 		}
 		removed = tx.Servers.Upstreams[at]
@@ -190,25 +190,13 @@ func (o Ops) forgetSeen(id string) {
 
 func forgetUpstream(tx *change, u *home.Upstream) {
 	var removed []hooks.Tool
-	for _, row := range toolsOf(tx, u.ID) {
-		removed = append(removed, hookNames(home.Exposure{Upstream: u.ID, Tool: row.Tool}), hookNames(row))
+	for _, row := range rowsOf(tx.home, tx.Snapshot, u.ID) {
+		removed = append(removed, hooks.UpstreamTool(u.ID, row.Tool, ""), row.Identity())
 	}
 	forget(tx, removed)
 	editProfiles(tx, "loses it", func(_ string, profile *home.Profile) {
 		profile.Upstreams = slices.DeleteFunc(profile.Upstreams, func(id string) bool { return id == u.ID })
 	})
-}
-
-// toolsOf is every tool that an upstream is known to have, by its curated row if it has one.
-func toolsOf(tx *change, id string) []home.Exposure {
-	rows := slices.DeleteFunc(slices.Clone(tx.Servers.Expose), func(row home.Exposure) bool { return row.Upstream != id })
-	listed, _ := pins.Names(tx.home, id)
-	for _, name := range listed {
-		if row := (home.Exposure{Upstream: id, Tool: name}); !slices.ContainsFunc(rows, sameTool(row)) {
-			rows = append(rows, row)
-		}
-	}
-	return rows
 }
 
 // Wrap makes every gateway on the home stand in for one upstream, under the given name or else its own.

@@ -65,6 +65,12 @@ func roleOf(name string) role {
 	return unknown
 }
 
+// IsPath reports whether an argument is named like a path.
+func IsPath(name string) bool { return roleOf(name) == path }
+
+// IsProse reports whether an argument is named like text to be written, sent or shown.
+func IsProse(name string) bool { return roleOf(name) == prose }
+
 // A text that starts with one of these may be a command, whatever its argument is called.
 var commandStarts = []string{
 	"cat", "cd", "chmod", "cp", "curl", "dd", "echo", "find", "grep", "head", "ln", "ls", "mkdir", "mv", "printf", "rm",

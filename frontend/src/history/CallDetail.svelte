@@ -32,8 +32,8 @@
     place.tab = 'tools';
   }
 
-  function makeRule({ matcher, input }: desktop.HistoryDetail) {
-    place.newHook = ruleAbout(matcher, input);
+  function makeRule(call: desktop.HistoryDetail) {
+    place.newHook = ruleAbout(call);
     place.tab = 'hooks';
   }
 </script>

@@ -16,7 +16,7 @@
     <li>
       <button type="button" class="quiet line" aria-expanded={opened.has(row.id)} onclick={() => toggle(row.id)}>
         <span class="muted clip">{moment(row.time)}</span>
-        <span class="clip">{row.client}</span>
+        <span class="clip">{row.client}{row.holder && ` (${row.holder})`}</span>
         <span class="clip">
           {#if row.inProgram}<span class="badge">program</span>{/if}
           {row.tool}

@@ -5,8 +5,21 @@
   import { attempt } from '../lib/problem.ts';
   import Section from '../ui/Section.svelte';
 
+  // An approval reaches the history a moment after it is given.
+  const settlingMs = 1000;
+  let settled = $state(0);
+  let settling: ReturnType<typeof setTimeout> | undefined;
+  live(['approvals'], () => {
+    clearTimeout(settling);
+    settling = setTimeout(() => settled++, settlingMs);
+    return Promise.resolve();
+  });
+
   // A history that cannot be read says so under Logs.
-  const offers = live(['home'], () => attempt(History.Suggestions()));
+  const offers = live(['home'], () => {
+    void settled;
+    return attempt(History.Suggestions());
+  });
   const apply = (id: string) => History.Apply(id).then((rule) => toast(`Changed ${rule}`), failure);
 </script>
 

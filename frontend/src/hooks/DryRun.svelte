@@ -8,7 +8,7 @@
   import TextField from '../ui/TextField.svelte';
 
   const { clients, close }: { clients: string[]; close: () => void } = $props();
-  const call = $state({ tool: '', args: '', client: '', result: '' });
+  const call = $state({ tool: '', args: '', client: '', folder: '', result: '' });
   const running = new Job<desktop.Trial>('dry run');
   const suggestions = live([], () => Tools.List({ text: call.tool, category: '', only: '', limit: 5 }));
   const found = $derived(suggestions.value?.rows.map(({ id }) => id) ?? []);
@@ -74,6 +74,13 @@
     </div>
   </div>
   <TextField
+    label="Project"
+    mono
+    placeholder="Where that client works now"
+    error={errorAt('folder')}
+    bind:value={call.folder}
+  />
+  <TextField
     label="Arguments"
     mono
     rows={3}
@@ -93,6 +100,7 @@
     {const decision = $derived(trial.decision as keyof typeof tones)}
     <div class="stack" {@attach (verdict) => verdict.scrollIntoView({ block: 'nearest' })}>
       <Notice tone={tones[decision]} text={verdicts[decision]} />
+      {#if trial.folder}<p class="muted small wrap">It was judged in {trial.folder}.</p>{/if}
       {@render steps('Verdicts', trial.steps)}
       {#if trial.input}<Section title="The tool would get"><pre>{trial.input}</pre></Section>{/if}
       {#if trial.result !== undefined && trial.result !== null}

@@ -14,7 +14,7 @@
   import Segments from '../ui/Segments.svelte';
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { faultIn } from './conditions.ts';
+  import { faultIn, toConditions } from './conditions.ts';
   import { commandFor, toDraft, toForm, type HookForm } from './form.ts';
   import RuleCondition from './RuleCondition.svelte';
   import { isStarter, scriptFor, starterFor, starters, type StarterName } from './starters.ts';
@@ -26,6 +26,7 @@
       id: ['id'],
       when: ['when'],
       matcher: ['matcher'],
+      project: ['project'],
       event: ['event'],
       command: ['command'],
       script: ['script'],
@@ -37,6 +38,8 @@
   const isRule = $derived(draft.type === 'rule');
   const concernsTools = $derived(draft.event.includes('ToolUse'));
   const events = live([], Hooks.Events);
+  const clientIds = live([], Hooks.ClientIDs);
+  const clients = $derived([...new Set([...(clientIds.value ?? []), draft.client])].filter(Boolean));
   const preview = live(['home'], () => Hooks.Preview(toDraft(draft).spec));
   let starter = $state<StarterName>('guard');
 
@@ -99,13 +102,13 @@
       !isNew &&
       opened.type === 'rule' &&
       [draft.matcher, when, decision].join() === [opened.matcher, opened.when, opened.decision].join();
-    if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged) return false;
+    if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged || draft.client || draft.project) return false;
     const { count, of } = await Hooks.Preview(toDraft(draft).spec);
     return count === of;
   }
 
   async function write(form: HookForm) {
-    const fault = isRule ? faultIn(form.when ?? '') : '';
+    const fault = isRule ? faultIn(toConditions(form.when ?? '')) : '';
     if (fault) throw invalid('when', fault);
     const { id, enabled, notes } = await Hooks.Save(toDraft(form));
     toast(`Saved ${id}. ${enabled ? 'It applies from the next call.' : 'It is switched off.'}`, notes);
@@ -166,7 +169,7 @@
       <TextField
         label="Tools"
         mono
-        placeholder="All tools, or names with | between them, or a pattern like github_.*"
+        placeholder="All tools, or names with | between them, or a pattern like github_*"
         error={errorAt('matcher')}
         bind:value={draft.matcher}
       />
@@ -188,6 +191,20 @@
       {/if}
     </div>
   {/if}
+  <div class="pair">
+    <SelectField
+      label="For"
+      options={[['', 'Every client'], ...clients.map((id): [string, string] => [id, id])]}
+      bind:value={draft.client}
+    />
+    <TextField
+      label="In the project"
+      mono
+      placeholder="Any, or a folder like ~/shop"
+      error={editing.errorAt('project')}
+      bind:value={draft.project}
+    />
+  </div>
   {#if isRule}
     {#key editing.original}<RuleCondition error={errorAt('when')} bind:when={draft.when} />{/key}
     <div class="pair">

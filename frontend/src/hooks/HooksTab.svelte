@@ -115,6 +115,8 @@
                     <span class={['badge', spec.enabled && tone]}>{does}</span>
                     {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
                     {#if spec.matcher && spec.matcher !== '*'}<code class="muted clip">{spec.matcher}</code>{/if}
+                    {#if spec.client}<span class="badge">for {spec.client}</span>{/if}
+                    {#if spec.project}<span class="badge clip" title={spec.project}>in {spec.project}</span>{/if}
                   </div>
                   <p class="muted small wrap">{spec.description || spec.reason || spec.when}</p>
                   {#if !isRule}<p class="muted clip">

@@ -5,7 +5,8 @@
   import Message from '../ui/Message.svelte';
   import Segments from '../ui/Segments.svelte';
   import TextField from '../ui/TextField.svelte';
-  import { placeholders, subjects, testsFor, toConditions, toExpression, type Condition } from './conditions.ts';
+  import { faultIn, placeholders, subjects, testsFor, toConditions, toExpression } from './conditions.ts';
+  import type { Condition } from './conditions.ts';
 
   let { when = $bindable(), error }: { when: string; error: string } = $props();
   let conditions = $state(untrack(() => toConditions(when)));
@@ -89,14 +90,14 @@
             : ''}
       </span>
     </div>
-    {#if error}<p class="bad small" role="alert"><Message text={error} /></p>{/if}
+    {#if error}<p class="bad small" role="alert"><Message text={faultIn(conditions) || error} /></p>{/if}
   {:else}
     <TextField
       label="Expression"
       mono
       rows={3}
       placeholder="tool_input.force == true"
-      hint="It can read tool_name, tool_input, upstream, annotations, client, profile, subject, project_dir, input_text, has_secret, open_world and untrusted, and call touches, outside, called and calls. One that cannot be evaluated denies."
+      hint="It can read tool_name, tool_input, upstream, annotations, client, profile, subject, project_dir, input_text, has_secret, harm, open_world and untrusted, and call touches, outside, runs, called and calls. One that cannot be evaluated denies."
       {error}
       bind:value={when}
     />

@@ -14,12 +14,14 @@ const facts: Record<string, [expression: string, label: string]> = {
   writes: ['annotations.readOnlyHint != true', 'Tool is not read-only'],
   open_world: ['open_world', 'Tool reaches the open world'],
   has_secret: ['has_secret', 'Arguments hold a secret'],
+  harm: ['harm != ""', 'A command cannot be undone'],
   untrusted: ['untrusted', 'Untrusted text has been read'],
 };
 
 export const subjects: Choice[] = [
   ['argument', 'Argument'],
   ['path', 'A path in the call'],
+  ['command', 'A command in the call'],
   ['input_text', 'Any argument'],
   ['client', 'Client'],
   ['profile', 'Profile'],
@@ -48,6 +50,7 @@ const ownTests: Record<string, Choice[]> = {
     ['touches', 'is inside'],
     ['outside', 'is outside'],
   ],
+  command: [['runs', 'is like']],
   // Every string of the arguments stands in input_text, one after another, so it equals none of them.
   input_text: textTests.filter(([test]) => test === 'contains' || test === 'matches'),
   called: [
@@ -62,7 +65,8 @@ export const testsFor = (subject: string): Choice[] => (subject in facts ? [] : 
 /** What an empty field of a condition says. A subject with none here for `argument` has no such field. */
 export const placeholders: Record<string, { argument?: string; value?: string }> = {
   argument: { argument: 'name' },
-  path: { value: 'The client’s project, or type a folder' },
+  path: { value: 'The client’s project, or type a folder or **/.env' },
+  command: { value: 'terraform destroy*' },
   called: { value: 'A tool, or a pattern like web_*' },
   calls: { argument: 'github_*', value: '30' },
 };
@@ -70,14 +74,17 @@ export const placeholders: Record<string, { argument?: string; value?: string }>
 // JSON's quoting is the rule language's too, so a backslash stays one.
 const quote = (text: string) => JSON.stringify(text);
 
+// People write 1,000, which the rule language would read as two numbers.
+const plainNumber = (text: string) => text.trim().replace(/(\d)[, ](?=\d{3}\b)/g, '$1');
+
 // An absent argument counts as empty, since a rule that cannot be evaluated would deny.
 function clause({ subject, argument, test, value }: Condition): string {
   const input = `tool_input[${quote(argument.trim())}]`;
   if (facts[subject]) return facts[subject][0];
   if (subject === 'path') return `${test}(${value === '' ? 'project_dir' : quote(value)})`;
-  if (subject === 'called') return `${test}(${quote(value)})`;
-  if (subject === 'calls') return `calls(${quote(argument.trim())}, "1m") ${test} ${value.trim()}`;
-  if (numberTests.some(([symbol]) => symbol === test)) return `float(${input} ?? 0) ${test} ${value.trim()}`;
+  if (subject === 'called' || subject === 'command') return `${test}(${quote(value)})`;
+  if (subject === 'calls') return `calls(${quote(argument.trim())}, "1m") ${test} ${plainNumber(value)}`;
+  if (numberTests.some(([symbol]) => symbol === test)) return `float(${input} ?? 0) ${test} ${plainNumber(value)}`;
   return `${subject === 'argument' ? `string(${input} ?? "")` : subject} ${test} ${quote(value)}`;
 }
 
@@ -93,6 +100,7 @@ const forms: [subject: string, pattern: string][] = [
   ['argument', String.raw`(?:string|float)\(tool_input\[(?<argument>${quoted})\] \?\? (?:""|0)\)${comparison}`],
   ['path', String.raw`(?<test>touches|outside)\((?:(?<value>${quoted})|project_dir)\)`],
   ['called', String.raw`(?<test>!?called)\((?<value>${quoted})\)`],
+  ['command', String.raw`(?<test>runs)\((?<value>${quoted})\)`],
   ['calls', String.raw`calls\((?<argument>${quoted}), "1m"\)${comparison}`],
   ...['input_text', 'client', 'profile', 'subject', 'upstream'].map((name): Choice => [name, name + comparison]),
   ...Object.entries(facts).map(([fact, [expression]]): Choice => [fact, expression]),
@@ -126,12 +134,16 @@ export function toConditions(expression: string): Condition[] | undefined {
   return toExpression(conditions) === expression ? conditions : undefined;
 }
 
-/** Says what keeps an expression that the form wrote from meaning anything, or nothing. */
-export function faultIn(expression: string): string {
-  const blank = toConditions(expression)?.find(({ subject, argument, value }) =>
-    subject === 'called' ? !value : placeholders[subject]?.argument && !argument,
-  );
-  return blank
-    ? `Name the ${blank.subject === 'argument' ? 'argument' : 'tools'} to look at, or remove that condition.`
-    : '';
+function faultOf({ subject, argument, test, value }: Condition): string {
+  if (subject === 'called' ? !value : placeholders[subject]?.argument && !argument.trim()) {
+    return `Name the ${subject === 'argument' ? 'argument' : 'tools'} to look at, or remove that condition.`;
+  }
+  if (['>', '<', '>='].includes(test) && !/^-?\d+(\.\d+)?$/.test(plainNumber(value))) {
+    return 'Give a number, such as 1000 or 2.5, or remove that condition.';
+  }
+  const needsText = ['contains', 'startsWith', 'endsWith', 'matches', 'runs'].includes(test);
+  return needsText && value === '' ? 'Give the text to look for, or remove that condition.' : '';
 }
+
+/** Says what keeps the form's conditions from meaning anything, or nothing. */
+export const faultIn = (conditions: Condition[] = []): string => conditions.map(faultOf).find(Boolean) ?? '';

@@ -11,6 +11,9 @@ export const blankHook: HookForm = {
   names: '',
   if: '',
   type: '',
+  client: '',
+  project: '',
+  clientTools: false,
   command: '',
   cwd: '',
   script: '',
@@ -38,19 +41,18 @@ export function toDraft({ text, loaded, base, except, ...fields }: HookForm): de
   return { spec, base, loaded, text: spec.script ? text : undefined };
 }
 
-/** A rule that asks about calls like a past one: those of its tool, with the same short texts as arguments. */
-export function ruleAbout(matcher: string, argumentsJSON: string): HookForm {
-  const conditions = Object.entries(JSON.parse(argumentsJSON) as Record<string, unknown>).flatMap(
-    ([argument, value]) => {
-      if (typeof value !== 'string' || value.length > 200 || /\n|hidden by ToolFunnel/.test(value)) return [];
-      // A path that is compared as text holds for only one of its spellings.
-      const isPath = /^(~|[a-z]:)?[\\/]/i.test(value) || /path$/i.test(argument);
-      return isPath
-        ? { subject: 'path', argument: '', test: 'touches', value }
-        : { subject: 'argument', argument, test: '==', value };
-    },
-  );
-  return { ...blankHook, type: 'rule', decision: 'ask', matcher, when: toExpression(conditions.slice(0, 4)) };
+/** A rule that asks about calls like a past one: those of its tool, with the same paths and the same short settings. */
+export function ruleAbout({ matcher, input, folder, paths, prose }: desktop.HistoryDetail): HookForm {
+  const conditions = Object.entries(JSON.parse(input) as Record<string, unknown>).flatMap(([argument, value]) => {
+    if (typeof value !== 'string' || value === '' || prose.includes(argument)) return [];
+    if (value.length > 200 || /\n|hidden by ToolFunnel/.test(value)) return [];
+    // A path that is compared as text holds for only one of its spellings.
+    const isWhole = /^(~|[a-z]:)?[\\/]/i.test(value);
+    if (!isWhole && !paths.includes(argument)) return { subject: 'argument', argument, test: '==', value };
+    return { subject: 'path', argument: '', test: 'touches', value: isWhole || !folder ? value : `${folder}/${value}` };
+  });
+  const id = `ask-before-${matcher.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`;
+  return { ...blankHook, id, type: 'rule', decision: 'ask', matcher, when: toExpression(conditions.slice(0, 4)) };
 }
 
 /** The shell line that runs a script of the hooks folder. */

@@ -83,7 +83,10 @@
           {const outcome = $derived(outcomes[record.outcome])}
           <tr>
             <td class="muted clip">{record.time ? moment(record.time) : ''}</td>
-            <td class="clip">{record.client}</td>
+            <td class="clip">
+              {record.client}
+              {#if record.holder}<p class="muted small clip">{record.holder}</p>{/if}
+            </td>
             <td class="wrap">
               {#if record.kind !== 'tool'}<span class="badge">{record.kind}</span>{/if}
               {record.subject}

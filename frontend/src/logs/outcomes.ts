@@ -6,5 +6,6 @@ export const outcomes: Record<string, [label: string, tone: string]> = {
   denied: ['Denied', 'bad'],
   withheld: ['Withheld', 'bad'],
   refused: ['Refused', 'warn'],
+  cancelled: ['Cancelled', ''],
   'needs-input': ['Asked', ''],
 };

@@ -286,7 +286,7 @@ func TestLifecycleEvents(t *testing.T) {
 			M{"event": "SessionStart", "names": "claude-code", "matcher": "compact", "command": "echo never"},
 			M{"event": "SessionEnd", "command": "cat > ended.json"})
 		c := h.Connect(harness.Options{Version: version})
-		harness.Contains(t, c.Greeting.Get("result.instructions").Str, "toolfunnel_list_tools", "It is Friday.\nBe brief.")
+		harness.Contains(t, c.Greeting.Get("result.instructions").Str, "It is Friday.\nBe brief.")
 		harness.Lacks(t, c.Greeting.Raw, "never")
 		harness.Equal(t, h.Exists("ended.json"), false)
 		c.Close()

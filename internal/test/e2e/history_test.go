@@ -110,9 +110,12 @@ func TestFiveApprovalsEarnASuggestionThatIsNeverAppliedUnasked(t *testing.T) {
 	harness.Equal(t, h.Run("hooks", "suggest", "--json").Stdout, "[]\n")
 	approve(1)
 	id := h.Run("hooks", "suggest", "--json").JSON().Get("0.id").Str
+	harness.Contains(t, h.Run("hooks", "suggest").Stdout, `mode is "draft", and n is from 0 to 3`)
 	c := h.Connect()
 	h.Run("hooks", "suggest", "--apply", id)
-	c.Run("up_echo", M{"mode": "draft", "n": 99}).OK()
+	c.Run("up_echo", M{"mode": "draft", "n": 2}).OK()
+	c.Run("up_echo", M{"mode": "draft", "n": 99}).Fails("careful")
+	c.Run("up_echo", M{"mode": "draft", "n": 2, "force": true}).Fails("careful")
 	c.Run("up_echo", M{"mode": "final"}).Fails("careful")
 	c.Run("up_whoami", M{"mode": "draft"}).Fails("careful")
 	harness.Contains(t, h.Try("hooks", "suggest", "--apply", id).Stderr, "no longer")

@@ -77,7 +77,9 @@ func TestUpstreamIsChangedRenamedAndRestartedUnderARunningClient(t *testing.T) {
 	harness.Contains(t, h.Try("upstreams", "set", "box", "--unset-env", "C").Stderr, `no variable "C"`)
 	harness.Contains(t, h.Try("upstreams", "set", "box", "-e", "A=${TOKEN}").Stderr, "${env:TOKEN}")
 
-	harness.Contains(t, h.Run("upstreams", "rename", "box", "crate").Stderr, "The hook no-write follows")
+	harness.Contains(t, h.Try("upstreams", "rename", "box", "crate").Stderr, "named by the hook no-write")
+	h.Hooks(M{"id": "no-write", "type": "rule", "matcher": "box_write|crate_write", "decision": "deny"})
+	h.Run("upstreams", "rename", "box", "crate")
 	whoami("crate")
 	c.Run("crate_write", nil).Fails("no-write")
 	c.Run("crate_big", nil).Fails("disabled")
