@@ -198,6 +198,10 @@ func (e *env) printOutcome(result clients.Result) {
 	for _, note := range result.Notes {
 		e.printf("  %s\n", note)
 	}
+	if result.Approvable {
+		e.printf("  The gate asks before writes, so %s need not ask too: `toolfunnel clients connect %s --approve`.\n",
+			result.Name, result.ID)
+	}
 	if result.Error != "" {
 		e.notef("%s: %s", result.Name, result.Error)
 	}

@@ -83,7 +83,7 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 		return
 	}
 	if s.Outcome == clients.Kept {
-		e.printf("%s: stays in the client: %s\n", label, strings.ReplaceAll(s.Stays, "\n", "\n    "))
+		e.printf("%s: stays in the client: %s\n", label, whyItStays(s))
 		return
 	}
 	verb := "added as"
@@ -104,9 +104,23 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 	for _, note := range s.Notes {
 		e.printf("  %s\n", note)
 	}
-	if s.Stays != "" {
-		e.printf("  It stays in the client: %s\n", strings.ReplaceAll(s.Stays, "\n", "\n    "))
+	for _, fault := range s.Problems {
+		e.printf("  %v\n", fault)
 	}
+	if s.Stays != "" {
+		e.printf("  It stays in the client: %s\n", whyItStays(s))
+	}
+}
+
+func whyItStays(s *clients.Server) string {
+	reason := strings.ReplaceAll(s.Stays, "\n", "\n    ")
+	switch {
+	case s.CanMoveAnyway:
+		return reason + "; if nothing depends on that, move it with --anyway"
+	case s.CanMoveApproved:
+		return reason + "; with --approve the gate does the asking"
+	}
+	return reason
 }
 
 // addPasted is `upstreams add --from`. Like the plain form, it keeps a server

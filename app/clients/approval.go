@@ -135,10 +135,7 @@ func (r *registration) finish(ctx context.Context, result *Result) {
 	refusal := r.refusal()
 	switch approve := r.options.Approve; {
 	case approve == nil:
-		if refusal == nil && !r.wasApproved() {
-			result.note("The gate asks before writes, so %s need not ask too: `toolfunnel clients connect %s --approve`.",
-				c.Name, c.ID)
-		}
+		result.Approvable = refusal == nil && !r.wasApproved()
 	case *approve && refusal != nil:
 		result.fail(fmt.Errorf("it is connected, but goes on asking, since %w", refusal))
 	case c.Approval.InSettings:

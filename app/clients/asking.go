@@ -48,10 +48,7 @@ func (cm *clientMove) chooseAsker(noAsk bool) {
 	default:
 		for _, s := range slices.DeleteFunc(cm.leaving(), func(s *Server) bool { return !isAllowed(s) }) {
 			s.Stays = c.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
-			if c.Approval.Exists() && cm.canBeAsked(c) {
-				s.Stays += "; with --approve the gate does the asking"
-				s.CanMoveApproved = true
-			}
+			s.CanMoveApproved = c.Approval.Exists() && cm.canBeAsked(c)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"toolfunnel/app/clients/catalog"
 	"toolfunnel/gateway/ops"
+	"toolfunnel/internal/problem"
 )
 
 // ImportOptions adjust Import.
@@ -127,7 +128,8 @@ func (c *candidate) copy(ctx context.Context, operations ops.Ops) error {
 			s.note("%s.", s.restriction)
 		}
 		if s.restriction != "" && s.upstream.IsEnabled() && !s.Enabled {
-			s.note("It is switched off for that reason. To use it anyway: `toolfunnel upstreams enable %s`.", s.ID)
+			s.Problems = append(s.Problems,
+				problem.New(SwitchedOff, "it is switched off for that reason").WithAction(problem.EnableUpstream, s.ID))
 		}
 	}
 	return c.store(ctx, operations)

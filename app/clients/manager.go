@@ -83,6 +83,8 @@ type Result struct {
 	Servers []Placement `json:"servers,omitempty"`
 	Notes   []string    `json:"notes,omitempty"`
 	Advice  string      `json:"advice,omitempty"` // what to quit or restart
+	// Approvable is as in Status.
+	Approvable bool `json:"approvable,omitempty"`
 	// QuitFirst says that Advice must be followed before the change, and not after it.
 	QuitFirst bool   `json:"quitFirst,omitempty"`
 	Error     string `json:"error,omitempty"`

@@ -109,7 +109,7 @@ func (cm *clientMove) whyItStays(s *Server, gatewayIsOff, anyway bool) string {
 		return privacyReason
 	case len(s.unknown) > 0 && !anyway:
 		s.CanMoveAnyway = true
-		return s.unknown[0] + "; if nothing depends on that, move it with --anyway"
+		return s.unknown[0]
 	case gatewayIsOff:
 		return "ToolFunnel is switched off in the client"
 	}

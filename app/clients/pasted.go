@@ -62,6 +62,7 @@ func (s *Server) noteWhatToFillIn() {
 	}
 	secrets, _ := entry.VariablesIn(s.upstream, "secret")
 	for _, secret := range secrets {
-		s.note("It needs a secret: `toolfunnel secrets set %s`.", secret)
+		s.Problems = append(s.Problems,
+			problem.New(problem.NotFound, "it needs the secret %s", secret).WithAction(problem.SetSecret, secret))
 	}
 }

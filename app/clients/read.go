@@ -17,6 +17,7 @@ import (
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/problem"
 )
 
 // Outcome says what an import does with a server.
@@ -40,10 +41,12 @@ type Server struct {
 	Enabled bool     `json:"enabled"`
 	Reason  string   `json:"reason,omitempty"` // why it was skipped
 	Notes   []string `json:"notes,omitempty"`
-	Guards  []string `json:"guards,omitempty"`  // the hooks that guard it here as its client did
-	Secrets []string `json:"secrets,omitempty"` // the names of its tokens in the keychain
-	Moved   bool     `json:"moved,omitempty"`
-	Stays   string   `json:"stays,omitempty"` // why a move left it in the client
+	// Problems are what a person must see to before it can be used.
+	Problems []*problem.Error `json:"problems,omitempty"`
+	Guards   []string         `json:"guards,omitempty"`  // the hooks that guard it here as its client did
+	Secrets  []string         `json:"secrets,omitempty"` // the names of its tokens in the keychain
+	Moved    bool             `json:"moved,omitempty"`
+	Stays    string           `json:"stays,omitempty"` // why a move left it in the client
 	// These say that ImportOptions.Anyway, or Approve, would overrule that.
 	CanMoveAnyway   bool `json:"canMoveAnyway,omitempty"`
 	CanMoveApproved bool `json:"canMoveApproved,omitempty"`

@@ -80,23 +80,45 @@ func HookProblem(set *hooks.Set, hook *hooks.Hook) error {
 var scriptEndings = []string{".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".ps1", ".rb", ".pl"}
 
 // HookScripts are the scripts that a hook's command names by their whole paths, in the home or outside it.
-func HookScripts(set *hooks.Set, hook *hooks.Hook) (scripts []string) {
+func HookScripts(set *hooks.Set, hook *hooks.Hook) []string {
+	return scriptsIn(set, hook, hook.Project)
+}
+
+// HookProblemIn says why a hook that runs a script of whichever project it is in would fail in this one.
+func HookProblemIn(set *hooks.Set, hook *hooks.Hook, project string) error {
+	if hook.Project != "" || hook.IsRule() || HookProblem(set, hook) != nil {
+		return nil //nolint:nilerr // that is reported by itself
+	}
+	for _, script := range scriptsIn(set, hook, project) {
+		if !paths.Exists(script) {
+			return problem.New(problem.NotFound, "it runs %s, which this project lacks, and so may deny every call here", script).
+				WithCure("give it a project, or a script with a whole path")
+		}
+	}
+	return nil
+}
+
+func scriptsIn(set *hooks.Set, hook *hooks.Hook, project string) (scripts []string) {
 	words := append([]string{hook.Command}, hook.Args...)
 	if hook.Args == nil {
 		words = nil
 		scanned, _ := shell.Scan(set.CommandLine(hook)) // the shell itself reports a line that it cannot read
 		for i, word := range scanned {
 			isOutput := i > 0 && scanned[i-1].Operator && strings.Contains(scanned[i-1].Text, ">")
-			if !word.Expands && !isOutput {
+			if !isOutput {
 				words = append(words, word.Text)
 			}
 		}
 	}
+	folders := []string{hooks.DirToken, set.Dir, "${HOME}/", "~/", "$HOME/", "~/"}
+	if project != "" {
+		folders = append(folders, "${CLAUDE_PROJECT_DIR}", project, "$CLAUDE_PROJECT_DIR", project)
+	}
 	for _, word := range words {
-		path := filepath.Clean(paths.ExpandTilde(strings.ReplaceAll(word, hooks.DirToken, set.Dir)))
+		path := filepath.Clean(paths.ExpandTilde(strings.NewReplacer(folders...).Replace(word)))
 		isScript := filepath.Dir(path) == filepath.Join(set.Dir, "scripts") ||
 			slices.Contains(scriptEndings, filepath.Ext(path))
-		if isScript && filepath.IsAbs(path) && !strings.ContainsAny(path, "$*") {
+		if isScript && filepath.IsAbs(path) && !strings.ContainsAny(path, "$*?`{") {
 			scripts = append(scripts, path)
 		}
 	}

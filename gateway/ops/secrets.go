@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/secrets"
 )
@@ -123,6 +124,18 @@ func (o Ops) WriteWithoutTokens(u *home.Upstream, write func(*home.Upstream) err
 	if len(u.Credentials()) == 0 {
 		return write(u)
 	}
+	if o.DryRun {
+		return o.storeTokensAndWrite(u, write)
+	}
+	// Two at once would choose the same names, and the one that fails would take away the other's secrets.
+	return filelock.With(context.Background(), o.Home.Path(tokensLock), "the secrets", func() error {
+		return o.storeTokensAndWrite(u, write)
+	})
+}
+
+const tokensLock = ".tokens.lock"
+
+func (o Ops) storeTokensAndWrite(u *home.Upstream, write func(*home.Upstream) error) error {
 	inUse, err := o.Home.Secrets().List()
 	if err != nil {
 		return err

@@ -40,7 +40,8 @@ func (p *packer) readme(result *Result) file {
 		fmt.Fprintf(&text, "\n## Programs that it runs\n\nInstall these: `%s`.\n", strings.Join(programs, "`, `"))
 	}
 	fmt.Fprintf(&text,
-		"\n## Before you trust it\n\nA pack runs commands as you. They are in `%[1]s%s`, `%[1]s%s` and `%[1]s%s`.\n",
+		"\n## Before you trust it\n\nA pack runs commands as you. "+
+			"They are in `%[1]s%[2]s`, `%[1]s%[3]s` and `%[1]s%[4]s`.\n",
 		folder, home.RegisterFile, home.ServersFile, home.ManifestFile)
 	return file{data: []byte(text.String())}
 }

@@ -29,11 +29,15 @@ const (
 	pairs // NAME=VALUE or NAME: VALUE, and any that follow
 	list  // with commas
 	number
+	wordList // with commas, or as JSON
 )
 
 var options = map[string]option{
-	"-s": {"", word}, "--scope": {"", word}, "--workspace": {}, "--global": {}, "--web": {}, "--trust": {},
-	"-c": {"", word}, "--auth": {"", word}, "--enable": {"", word}, "--disable": {"", word},
+	"-s": {"", word}, "--scope": {"", word}, "--workspace": {}, "--global": {}, "--web": {},
+
+	// An import names these as fields that it has left out.
+	"--trust": {"--trust", nothing}, "-c": {"-c", word}, "--auth": {"--auth", word}, "--enable": {"--enable", word},
+	"--disable": {"--disable", word}, "--oauth-client-registration": {"--oauth-client-registration", word},
 
 	"-t": {"type", word}, "--transport": {"type", word}, "--type": {"type", word}, "--url": {"url", word},
 	"-e": {"env", pairs}, "--env": {"env", pairs}, "-H": {"headers", pairs}, "--header": {"headers", pairs},
@@ -46,7 +50,13 @@ var options = map[string]option{
 	"--client-id": {"oauth.clientId", word}, "--oauth-client-id": {"oauth.clientId", word},
 	"--oauth-client-secret": {"oauth.clientSecret", word}, "--callback-port": {"oauth.callbackPort", number},
 	"--client-secret":  {"oauth.clientSecret", nothing},
-	"--oauth-resource": {"oauth.resource", word}, "--oauth-client-registration": {"", word},
+	"--oauth-resource": {"oauth.resource", word},
+}
+
+// namingOptions are for a client that takes the name and the command as options. Elsewhere they are the server's.
+var namingOptions = map[string]option{
+	"--name": {"name", word}, "--command": {"command", word}, "--args": {"args", wordList}, "--agent": {"", word},
+	"--force": {}, "--disabled": {"disabled", nothing},
 }
 
 // readCommands reads each `CLIENT mcp add`, `mcp add-json` and `code --add-mcp` among the lines of text.
@@ -168,6 +178,10 @@ func readAdd(program string, words []string) ([]Server, error) {
 	for len(words) > 0 {
 		flag, attached, isAttached := strings.Cut(words[0], "=")
 		o, known := options[flag]
+		if naming, isNaming := namingOptions[flag]; isNaming && len(plain) == 0 {
+			o = naming
+			known = true
+		}
 		// After the command's first word only some clients go on taking options.
 		inCommand := len(plain) > 1 && !isAddress(plain[1])
 		isServers := inCommand && (!known || program == "codex" || slices.Contains(plain[1:], "docker") || flag == "-c")
@@ -193,7 +207,9 @@ func readAdd(program string, words []string) ([]Server, error) {
 			}
 		}
 	}
-	switch {
+	switch name, isNamed := e["name"].(string); {
+	case isNamed && len(plain) == 0 && (e["command"] != nil || e["url"] != nil):
+		return []Server{e.server(name)}, nil
 	case len(plain) > 1:
 		e.start(plain[1:])
 	case len(plain) == 0 || e["url"] == nil:
@@ -204,7 +220,10 @@ func readAdd(program string, words []string) ([]Server, error) {
 
 // take reads an option's value from the front of words, and returns the rest.
 func (e entry) take(flag string, o option, words []string) ([]string, error) {
-	var value any = "${secret:client_secret}" // the one option without a value that has a field
+	var value any = true
+	if flag == "--client-secret" { // the client would ask for it
+		value = "${secret:client_secret}"
+	}
 	if o.takes != nothing {
 		if len(words) == 0 {
 			return nil, invalid("the option %s lacks its value", flag)
@@ -217,6 +236,13 @@ func (e entry) take(flag string, o option, words []string) ([]string, error) {
 	case list:
 		before, _ := e[o.field].([]string)
 		value = slices.Concat(before, strings.Split(strings.ReplaceAll(words[0], " ", ""), ","))
+	case wordList:
+		before, _ := e[o.field].([]string)
+		items := strings.Split(words[0], ",")
+		if rawjson.IsValid([]byte(words[0])) && strings.HasPrefix(words[0], "[") {
+			items = slices.Collect(rawjson.Strings([]byte(words[0])))
+		}
+		value = slices.Concat(before, items)
 	case number:
 		count, err := strconv.ParseUint(words[0], 10, 32)
 		if err != nil {

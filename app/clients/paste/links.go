@@ -3,6 +3,7 @@ package paste
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -73,7 +74,7 @@ func readLink(link string) ([]Server, error) {
 	}
 	name := strings.ReplaceAll(cmp.Or(fields.Get("id"), fields.Get("name")), "+", " ")
 	if strings.HasSuffix(address, "extension") {
-		return gooseServer(name, fields), nil
+		return withOtherFields(gooseServer(name, fields), fields), nil
 	}
 	config := fields.Get("config")
 	if !strings.HasPrefix(config, "{") {
@@ -84,7 +85,23 @@ func readLink(link string) ([]Server, error) {
 		}
 		config = string(decoded)
 	}
-	return serversInLink(name, config)
+	servers, err := serversInLink(name, config)
+	return withOtherFields(servers, fields), err
+}
+
+// withOtherFields puts a link's remaining parameters into its servers' entries, where each is read or named.
+func withOtherFields(servers []Server, fields url.Values) []Server {
+	read := []string{"", "id", "name", "config", "inputs", "quality", "description", "cmd", "url", "arg", "env", "header"}
+	for i, s := range servers {
+		members := rawjson.Members([]byte(s.Entry.Raw))
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if !slices.Contains(read, name) && !strings.HasPrefix(name, "utm_") && members.Get(name) == nil {
+				members = members.With(name, rawjson.Quote(fields.Get(name)))
+			}
+		}
+		servers[i].Entry = gjson.ParseBytes(members.Value())
+	}
+	return servers
 }
 
 // unescape leaves + alone, since links hold base64 and JSON with it unescaped.

@@ -64,8 +64,8 @@ func TestEveryFormGivesItsServer(t *testing.T) {
 		`{"command":"srv","args":["/me/a","-e"],"env":{"A":"b=c","K":"<your key>"}}`: {
 			"claude mcp add -e A=b=c K=<your key> notes -- srv ~/a -e", "codex mcp add notes --env A=b=c --env K=<your key> srv ~/a -e",
 		},
-		`{"command":"srv","args":[],"timeoutMs":5000,"includeTools":["a","b"]}`: {"gemini mcp add notes srv --timeout 5000 --include-tools a,b --trust"},
-		`{"command":"docker","args":["run","-e","K","-t","img"]}`:               {"claude mcp add notes docker run -e K -t img"},
+		`{"command":"srv","args":[],"timeoutMs":5000,"includeTools":["a","b"],"--trust":true}`: {"gemini mcp add notes srv --timeout 5000 --include-tools a,b --trust"},
+		`{"command":"docker","args":["run","-e","K","-t","img"]}`:                              {"claude mcp add notes docker run -e K -t img"},
 		`{"command":"npx","args":["-y","x"],"description":"","env":{"K":"${input:K}"}}`: {
 			"https://block.github.io/goose/extension?cmd=npx&arg=-y&arg=x&id=notes&name=My%20Notes&env=K%3DYour%20key",
 		},
@@ -117,4 +117,18 @@ func TestAnyTextGivesServersOrAnError(t *testing.T) {
 			t.Fatalf("%q gave %v, %v", text, servers, err)
 		}
 	})
+}
+
+func TestNoFieldOfALineOrLinkIsDroppedInSilence(t *testing.T) {
+	for text, want := range map[string]string{
+		`kiro-cli mcp add --name docs --command x --args y,z --args '["a,b"]' --force`: `{"name":"docs","command":"x","args":["y","z","a,b"]}`,
+		"claude mcp add docs x --name y":                                               `{"command":"x","args":["--name","y"]}`,
+		"gemini mcp add --trust docs x":                                                `{"command":"x","args":[],"--trust":true}`,
+		"goose://extension?id=docs&cmd=x&timeout=300&shiny=very":                       `{"command":"x","args":[],"description":"","timeout":"300","shiny":"very"}`,
+	} {
+		servers, err := Read(text)
+		if err != nil || servers[0].Name != "docs" || !serverlist.SameValue(servers[0].Entry.Raw, want) {
+			t.Errorf("%s gave %v, %v", text, servers, err)
+		}
+	}
 }

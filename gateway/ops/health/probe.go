@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/share"
 	"toolfunnel/internal/problem"
@@ -43,6 +44,11 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 			r.Add(Warning, "sharing", u.ID, problem.New(problem.Invalid,
 				"all its clients get the environment of the one that started it, such as its AWS_PROFILE").
 				WithAction(problem.EditUpstream, u.ID, "--inherit-env=false"))
+		}
+	}
+	for _, hook := range s.Hooks.Hooks {
+		if err := ops.HookProblemIn(s.Hooks, hook, projectDir); err != nil && hook.Enabled {
+			r.Add(Warning, "hook", hook.ID, err)
 		}
 	}
 	var mu sync.Mutex

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -379,4 +380,32 @@ func TestImportedHooksThatOnlyLookAlikeAreAllKept(t *testing.T) {
 	harness.Equal(t, !h.Exists(filepath.Join(h.User, "a/ran")) && h.Exists(filepath.Join(h.User, "b/ran")), true)
 	harness.Contains(t, h.Run("hooks", "list").Stdout, "/up-echo ", "/deny-up-write ")
 	harness.Equal(t, h.Read("runs"), "\n")
+}
+
+func TestAnImportedGuardWhoseScriptIsGoneIsAFinding(t *testing.T) {
+	t.Parallel()
+	var guards []M
+	for _, script := range []string{"~/.claude/a.sh", "$HOME/.claude/b.sh", `"$CLAUDE_PROJECT_DIR"/.claude/c.sh`} {
+		guards = append(guards, commandHook("mcp__.*", "sh "+script)...)
+	}
+	h := claudeCodeWith(t, M{"hooks": M{"PreToolUse": guards}})
+	h.Run("hooks", "import")
+	harness.Contains(t, h.Try("doctor").Stdout, filepath.Join(h.User, ".claude/a.sh"), filepath.Join(h.User, ".claude/b.sh"), filepath.Join(h.Project, ".claude/c.sh"))
+}
+
+func TestOfTwoAddsAtOnceTheOneThatSucceedsKeepsItsSecret(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Run("secrets", "use", "file")
+	for round := range 6 {
+		id := fmt.Sprint("up", round)
+		var adding sync.WaitGroup
+		for range 2 {
+			adding.Go(func() {
+				h.Try("upstreams", "add", id, "--no-test", "-e", "NOTES_TOKEN=q8Zr2Kx9Lm4Vb7Tn1Wc5", "--", "x")
+			})
+		}
+		adding.Wait()
+		harness.Contains(t, h.Run("secrets", "list").Stdout, id+".NOTES_TOKEN")
+	}
 }
