@@ -43,6 +43,9 @@ func (m *Manager) Connect(ctx context.Context, ids []string, options Options) ([
 			m.rewrite(ctx, r.holder, path, options.DryRun, result, r.apply)
 		}
 		r.finish(ctx, result)
+		if options.Wrap && result.Error == "" {
+			m.wrapClient(ctx, c, options, result)
+		}
 	}), nil
 }
 

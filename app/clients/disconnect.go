@@ -43,10 +43,7 @@ func (m *Manager) Disconnect(ctx context.Context, ids []string, options Options)
 			result.Notes = append(result.Notes, lost...)
 		}
 	})
-	if operations, err := m.operations(options.DryRun); err == nil { // else the clients are restored all the same
-		return results, m.settleInPlace(ctx, operations)
-	}
-	return results, nil
+	return results, m.settleInPlace(ctx, options.DryRun)
 }
 
 // funnelledOnly names, each in a sentence, the upstreams that c has only through our entry.

@@ -68,6 +68,8 @@ type Options struct {
 	// Surface is for Connect: one of quirks.Surfaces, or BestSurface. "" keeps
 	// that of an entry, and gives a new entry the best.
 	Surface string `json:"surface,omitempty"`
+	// Wrap has Connect also wrap the clients' servers in place.
+	Wrap bool `json:"wrap,omitempty"`
 	// Approve is for Connect. True has the client stop asking about the gateway's
 	// tools, provided that the gate asks before writes; false takes that back.
 	Approve *bool `json:"approve,omitempty"`

@@ -199,5 +199,5 @@ func (mv *mover) withdrawUnused(ctx context.Context, candidates []*candidate, se
 			}
 		}
 	}
-	return errors.Join(err, mv.settleInPlace(ctx, mv.operations))
+	return errors.Join(err, mv.settleInPlace(ctx, mv.options.DryRun))
 }

@@ -17,38 +17,46 @@ import (
 // Wrap puts ToolFunnel before the command of each local server of the clients named, or with no ids of all
 // that are installed. A funnelled server that options name goes back into its client, and is wrapped there.
 func (m *Manager) Wrap(ctx context.Context, ids []string, options Options) ([]Result, error) {
-	chosen, operations, err := m.chooseServers(ids, options)
-	if err != nil {
-		return nil, err
+	chosen, err := m.chooseServers(ids, options.Only)
+	if err == nil {
+		_, err = m.prepare(options)
 	}
-	snapshot, err := m.prepare(options)
 	if err != nil {
 		return nil, err
 	}
 	return forEach(chosen, func(c *catalog.Client, result *Result) {
-		w := m.newWrapping(c, snapshot, options.Only)
-		for _, path := range m.ServerFiles(c) {
-			var guardIDs []string
-			isDone := m.rewrite(ctx, c, path, options.DryRun, result, func(file *edit.File) (err error) {
-				guardIDs, err = m.bringBack(c, file, options.Only)
-				w.apply(file)
-				return err
-			})
-			if isDone {
-				w.keep(path)
-				result.fail(removeGuards(ctx, operations, guardIDs))
-			}
-		}
-		w.finish(ctx, operations, result)
-		if len(result.Changes) > 0 && !options.DryRun {
+		m.wrapClient(ctx, c, options, result)
+		if len(result.Changes) > 0 && !options.DryRun { // so that our entry is one session with them
 			m.editLaunches(ctx, c, false, result, m.naming(c))
 		}
 	}), nil
 }
 
+func (m *Manager) wrapClient(ctx context.Context, c *catalog.Client, options Options, result *Result) {
+	operations, err := m.operations(options.DryRun)
+	if err != nil {
+		result.fail(err)
+		return
+	}
+	w := m.newWrapping(c, operations.Home.Snapshot(), options.Only)
+	for _, path := range m.ServerFiles(c) {
+		var guardIDs []string
+		isDone := m.rewrite(ctx, c, path, options.DryRun, result, func(file *edit.File) (err error) {
+			guardIDs, err = m.bringBack(c, file, options.Only)
+			w.apply(file)
+			return err
+		})
+		if isDone {
+			w.keep(path)
+			result.fail(removeGuards(ctx, operations, guardIDs))
+		}
+	}
+	w.finish(ctx, operations, result)
+}
+
 // Unwrap strips ToolFunnel from the servers' commands again. What else has changed in their entries stays.
 func (m *Manager) Unwrap(ctx context.Context, ids []string, options Options) ([]Result, error) {
-	chosen, operations, err := m.chooseServers(ids, options)
+	chosen, err := m.chooseServers(ids, options.Only)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +77,7 @@ func (m *Manager) Unwrap(ctx context.Context, ids []string, options Options) ([]
 			})
 		}
 	})
-	return results, m.settleInPlace(ctx, operations)
+	return results, m.settleInPlace(ctx, options.DryRun)
 }
 
 // unwrapIn unwraps the servers named, or all. If a client is given, it leaves those of any other.
@@ -89,24 +97,20 @@ func unwrapIn(file *edit.File, only []string, client string) error {
 }
 
 // chooseServers is choose, which also refuses the name of a server that none of the clients has.
-func (m *Manager) chooseServers(ids []string, options Options) ([]*catalog.Client, ops.Ops, error) {
+func (m *Manager) chooseServers(ids, only []string) ([]*catalog.Client, error) {
 	chosen, err := m.choose(ids)
-	if err == nil && len(options.Only) > 0 {
-		var names []string
-		book, _ := m.Ledger() // an edit would name its fault
-		for _, c := range chosen {
-			files, _ := m.readFiles(c)
-			for _, p := range m.placements(c, files, book) {
-				names = append(names, p.Name)
-			}
+	if err != nil || len(only) == 0 {
+		return chosen, err
+	}
+	var names []string
+	book, _ := m.Ledger() // an edit would name its fault
+	for _, c := range chosen {
+		files, _ := m.readFiles(c)
+		for _, p := range m.placements(c, files, book) {
+			names = append(names, p.Name)
 		}
-		err = checkNames(options.Only, names)
 	}
-	if err != nil {
-		return nil, ops.Ops{}, err
-	}
-	operations, err := m.operations(options.DryRun)
-	return chosen, operations, err
+	return chosen, checkNames(only, names)
 }
 
 // A wrapping wraps one client's servers, file by file.
@@ -209,17 +213,17 @@ func (w *wrapping) finish(ctx context.Context, operations ops.Ops, result *Resul
 }
 
 // settleInPlace leaves the home with an entry for each server that is wrapped, and drops the others' if they are bare.
-func (m *Manager) settleInPlace(ctx context.Context, operations ops.Ops) error {
-	snapshot := operations.Home.Snapshot()
-	if operations.DryRun || snapshot.Unread(home.ServersFile) != nil {
-		return nil //nolint:nilerr // a broken file is reported as such, and must not keep a client from being restored
+func (m *Manager) settleInPlace(ctx context.Context, dryRun bool) error {
+	operations, err := m.operations(dryRun)
+	if err != nil || dryRun || operations.Home.Snapshot().Unread(home.ServersFile) != nil {
+		return nil //nolint:nilerr // a broken home is reported as such, and must not keep a client from being restored
 	}
 	wrapped := map[string]bool{}
 	for _, s := range m.WrappedServers() {
 		wrapped[s.ID] = true
 	}
 	var unused []string
-	for _, u := range snapshot.Servers.Upstreams {
+	for _, u := range operations.Home.Snapshot().Servers.Upstreams {
 		if u.IsInPlace() && !wrapped[u.ID] {
 			unused = append(unused, u.ID)
 		}

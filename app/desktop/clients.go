@@ -1,24 +1,16 @@
 package desktop
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"reflect"
-	"slices"
-	"sync"
-	"time"
+	"strings"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/doctor"
 	"toolfunnel/gateway/ops/health"
-	"toolfunnel/internal/jsonfile"
-	"toolfunnel/internal/rawjson"
 )
-
-// offeredFile lists the clients that the person has been offered. A home without it has not had its first run.
-const offeredFile = "clients/offered.json"
 
 // Clients is the Clients tab, and the first run.
 type Clients struct{ *core }
@@ -27,8 +19,8 @@ type Clients struct{ *core }
 type ClientList struct {
 	Clients  []clients.Status `json:"clients"`
 	FirstRun bool             `json:"firstRun"`
-	// New are the ids of those that have been installed since the person was last asked.
-	New []string `json:"new"`
+	// New is what has come since the person was last asked.
+	New []clients.Offer `json:"new"`
 }
 
 // Session is a client that is connected now.
@@ -56,20 +48,13 @@ func (c *core) readClients() []clients.Status {
 
 // List looks at every client's files.
 func (c Clients) List() ClientList {
-	data, err := os.ReadFile(c.home.Path(offeredFile))
-	list := ClientList{Clients: c.readClients(), New: []string{}, FirstRun: errors.Is(err, os.ErrNotExist)}
-	offered := slices.Collect(rawjson.Strings(data))
-	for _, client := range list.Clients {
-		if client.State == clients.Found && !list.FirstRun && !slices.Contains(offered, client.ID) {
-			list.New = append(list.New, client.ID)
-		}
-	}
+	list := ClientList{Clients: c.readClients()}
+	list.New, list.FirstRun = c.manager.Offers(list.Clients)
 	return list
 }
 
 // Sessions lists the clients of all gateways, oldest first.
-func (c Clients) Sessions() []Session {
-	sessions := []Session{}
+func (c Clients) Sessions() (sessions []Session) {
 	for _, client := range c.hub.Clients() {
 		if health.IsAIClient(client) {
 			sessions = append(sessions, Session{
@@ -80,102 +65,86 @@ func (c Clients) Sessions() []Session {
 	return sessions
 }
 
-// MarkOffered ends the first run, and the offer of the clients that are installed now.
-func (c Clients) MarkOffered() error {
-	offered := []string{}
-	for _, client := range c.manager.List() {
-		if client.State != clients.NotInstalled {
-			offered = append(offered, client.ID)
+// MarkOffered ends the first run, and the offer of the clients and servers that are there now.
+func (c Clients) MarkOffered() error { return c.changed(c.manager.MarkOffered()) }
+
+// OpenFile opens the file of a client that cannot be read.
+func (c Clients) OpenFile(id string) error {
+	for _, client := range c.readClients() {
+		for _, file := range client.Files {
+			if client.ID == id && strings.Contains(client.Problem, file) {
+				return c.toolkit.openFolder(file)
+			}
 		}
 	}
-	return c.changed(jsonfile.WriteAtomic(c.home.Path(offeredFile), rawjson.Marshal(offered)))
+	return nil // it has been mended
 }
 
 // ClientChange is something to do to clients.
 type ClientChange struct {
-	// Action is "connect", "disconnect", "repair", "import" or "move".
+	// Action is "connect", "wrap", "unwrap", "disconnect", "repair", "narrow", "import" or "move".
 	Action  string   `json:"action"`
 	IDs     []string `json:"ids"`     // none means all
-	Profile *string  `json:"profile"` // as in clients.Options, as are the next two
+	Profile *string  `json:"profile"` // as in clients.Options, as are the next three
 	Surface string   `json:"surface,omitempty"`
 	Approve *bool    `json:"approve,omitempty"`
-	NoAsk   bool     `json:"noAsk,omitempty"` // as in clients.ImportOptions, as are the next two
 	Only    []string `json:"only,omitempty"`
-	Anyway  bool     `json:"anyway,omitempty"`
+	Anyway  bool     `json:"anyway,omitempty"` // as in clients.ImportOptions
+	// Wrap has "connect" also wrap the clients' servers.
+	Wrap bool `json:"wrap,omitempty"`
+	// Leaving has "disconnect" also end the start at login.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // Change does it, or with dryRun returns the diffs that it would make.
 func (c Clients) Change(job string, change ClientChange, dryRun bool) (clients.Report, error) {
-	return c.change(job, change, dryRun, func(clients.Progress) {})
-}
-
-// firstPatience is how long one server may keep the others from being connected.
-const firstPatience = 10 * time.Second
-
-// FirstMove is a move that has not waited for slow servers.
-type FirstMove struct {
-	Report clients.Report `json:"report"`
-	Slow   []string       `json:"slow"` // their names, for another move
-}
-
-// MoveQuickly is Change for a first run, which must not hang on one server.
-func (c Clients) MoveQuickly(job string, change ClientChange) (FirstMove, error) {
-	var mu sync.Mutex
-	slow := []string{}
-	timers := map[string]*time.Timer{}
-	report, err := c.change(job, change, false, func(p clients.Progress) {
-		if timer := timers[p.Client+"/"+p.Name]; timer != nil {
-			timer.Stop()
-		}
-		if p.Stage == clients.TrialRunning {
-			timers[p.Client+"/"+p.Name] = time.AfterFunc(firstPatience, func() {
-				mu.Lock()
-				defer mu.Unlock()
-				slow = append(slow, p.Name)
-				p.Skip()
-			})
-		}
-	})
-	mu.Lock()
-	defer mu.Unlock()
-	if !slices.ContainsFunc(report.Clients, func(r clients.Result) bool { return r.Error == "" }) {
-		slow = []string{} // it was stopped, or no client can be changed
-	}
-	return FirstMove{report, slow}, err
-}
-
-func (c Clients) change(
-	job string, change ClientChange, dryRun bool, watch func(clients.Progress),
-) (report clients.Report, err error) {
 	ctx, end := c.begin(job)
 	defer end()
-	options := clients.Options{DryRun: dryRun, Profile: change.Profile, Surface: change.Surface, Approve: change.Approve}
-	switch change.Action {
-	case "connect":
-		report.Clients, err = c.manager.Connect(ctx, change.IDs, options)
-	case "disconnect":
-		report.Clients, err = c.manager.Disconnect(ctx, change.IDs, options)
-	case "repair":
-		report.Clients, err = c.manager.Repair(ctx, change.IDs, options)
-	case "import", "move":
-		report, err = c.manager.Import(ctx, change.IDs, clients.ImportOptions{
-			DryRun: dryRun, Move: change.Action == "move",
-			Only: change.Only, NoAsk: change.NoAsk, Anyway: change.Anyway, Approve: change.Approve,
-			Progress: func(p clients.Progress) {
-				watch(p)
-				c.showStep(job, Step{Name: p.Name + " (" + p.ClientName + ")", State: stepStates[p.Stage], skip: p.Skip})
-			},
-		})
-	default:
-		err = fmt.Errorf("there is no action %q", change.Action)
-	}
-	report.Clients = append([]clients.Result{}, report.Clients...)
-	report.Servers = append([]*clients.Server{}, report.Servers...)
 	if dryRun {
-		return report, err
+		return c.change(ctx, job, change, true)
+	}
+	// What is left of the first run would undo this later choice.
+	App{core: c.core}.Stop(firstRunJob)
+	c.changingClients.Lock()
+	defer c.changingClients.Unlock()
+	report, err := c.change(ctx, job, change, false)
+	if err == nil && change.Leaving {
+		err = App{core: c.core}.SetStartAtLogin(false)
+	}
+	if err == nil && change.Action != "repair" {
+		err = c.manager.MarkOffered()
 	}
 	c.readClients()
 	return report, c.changed(err)
+}
+
+func (c Clients) change(
+	ctx context.Context, job string, change ClientChange, dryRun bool,
+) (report clients.Report, err error) {
+	if change.Action == "import" || change.Action == "move" {
+		return c.manager.Import(ctx, change.IDs, clients.ImportOptions{
+			DryRun: dryRun, Move: change.Action == "move", Only: change.Only, Anyway: change.Anyway,
+			Approve: change.Approve, Progress: c.showTrials(job),
+		})
+	}
+	edit := map[string]func(context.Context, []string, clients.Options) ([]clients.Result, error){
+		"connect": c.manager.Connect, "wrap": c.manager.Wrap, "unwrap": c.manager.Unwrap,
+		"disconnect": c.manager.Disconnect, "repair": c.manager.Repair, "narrow": c.manager.Narrow,
+	}[change.Action]
+	if edit == nil {
+		return report, fmt.Errorf("there is no action %q", change.Action)
+	}
+	report.Clients, err = edit(ctx, change.IDs, clients.Options{
+		DryRun: dryRun, Only: change.Only, Profile: change.Profile, Surface: change.Surface, Approve: change.Approve,
+		Wrap: change.Wrap,
+	})
+	return report, err
+}
+
+func (c Clients) showTrials(job string) func(clients.Progress) {
+	return func(p clients.Progress) {
+		c.showStep(job, Step{Name: p.Name + " (" + p.ClientName + ")", State: stepStates[p.Stage], skip: p.Skip})
+	}
 }
 
 var stepStates = map[clients.Stage]string{

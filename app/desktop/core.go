@@ -84,6 +84,8 @@ type core struct {
 	// known is the AI clients as their files were last read.
 	known   atomic.Pointer[[]clients.Status]
 	hasTray atomic.Bool
+	// changingClients is held through all the steps of a change to clients, so that a later one finds them done.
+	changingClients sync.Mutex
 
 	news atomic.Uint32
 	wake chan struct{}

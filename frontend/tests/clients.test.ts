@@ -17,8 +17,8 @@ const d = useDesktop(
 );
 
 /** Starts the gateway as the client's own file says. */
-function asClient(file: string) {
-  const { command, args } = d.json(file).mcpServers.toolfunnel;
+function asClient(file: string, entry = 'toolfunnel') {
+  const { command, args } = d.json(file).mcpServers[entry];
   return d.connect('cursor', command, args);
 }
 
@@ -28,18 +28,16 @@ test('our own stale entry is repaired at start', async () => {
   );
 });
 
-test('the first run connects and imports with one button, and then shows proof', async () => {
-  await shows(d.front, /Cursor\s+1 server: box/);
+test('the first run wraps with one button, and then shows proof', async () => {
+  await shows(d.front, /Cursor\s+In place: box/);
   await d.front.getByText('Show what will change').click();
   await shows(d.front.getByRole('insertion').first(), /toolfunnel/);
   assert.equal(d.read(cursor), original);
-  await d.click('Connect and import');
+  await d.click('Set up');
   await shows(d.front, /Waiting for the first call[^]*Cursor is updated/);
-  assert.deepEqual(Object.keys(d.json(cursor).mcpServers), ['toolfunnel']);
-  await eventually(() => assert.match(d.read(autostart), /toolfunnel-desktop" "--hidden"/));
-  assert.match(d.cli('hooks', 'list'), /confirm-destructive\s+on/);
+  assert.match(d.read(autostart), /toolfunnel-desktop" "--hidden"/);
 
-  await (await asClient(cursor)).run('box_echo');
+  await (await asClient(cursor, 'box')).request('tools/call', { name: 'echo', arguments: {} });
   await shows(d.front, /It works\. cursor just called box_echo/);
   await d.page.reload();
   await d.page.getByRole('heading', { name: 'Tools', exact: true }).waitFor();
@@ -66,27 +64,51 @@ test('a newly installed client is offered, and connects with a profile after its
   d.write('~/plain.json', d.read(gemini).replace('// my theme', ''));
   const client = await asClient('~/plain.json');
   assert.doesNotMatch(await client.run('uuid'), /^ERROR/);
-  assert.match(await client.run('box_echo'), /^ERROR/);
+  assert.match(await client.run('echo'), /^ERROR/);
 
   await d.click('Remove the profile narrow');
   await shows(d.front, /Gemini CLI gets no tools/);
   await d.finish('Cancel');
 });
 
-test('repairs an entry that goes stale, and imports a server that was added later', async () => {
+test('repairs a wrapped server whose program has moved, and offers one that was added later', async () => {
   const config = d.json(cursor);
-  config.mcpServers.toolfunnel.command = '/moved/away/toolfunnel';
+  config.mcpServers.box.command = '/moved/away/toolfunnel';
   config.mcpServers.later = { command: program('fixture'), args: ['-name', 'later'] };
   d.write(cursor, config);
-  await d.page.evaluate(() => dispatchEvent(new Event('focus')));
   await d.click('Repair', d.field('Cursor'));
-  await d.click('Repair');
+  await eventually(() => assert.equal(d.json(cursor).mcpServers.box.command, program('toolfunnel')));
+  await shows(d.front, /New in Cursor, and not gated: later/);
+  await d.click('Put in place');
+  await d.click('Put in place');
   await d.finish('Done');
-  await d.click('Import…', d.field('Cursor'));
-  await d.click('Import');
-  await shows(d.field('Servers'), /later[^]*Moved/);
+  await shows(d.field('Cursor'), /2 in place/);
+});
+
+test('one server moves into the funnel, back into place, and out of the gate', async () => {
+  await d.field('Cursor').getByText('Servers:').click();
+  for (const [move, tally] of [
+    ['Funnel', /1 in place · 1 funnelled/],
+    ['Put in place', /2 in place/],
+    ['Unwrap', /1 in place · 1 not gated/],
+  ] as const) {
+    await d.click(`${move}: later`);
+    await d.click(move);
+    await d.finish('Done');
+    await shows(d.field('Cursor'), tally);
+    if (move === 'Funnel') assert.equal(await (await asClient(cursor)).run('later_echo'), '{}');
+  }
+  assert.doesNotMatch(await d.front.innerText(), /New in Cursor/);
+});
+
+test('a rule that a move made for every client is narrowed to its own', async () => {
+  const rule = ['--matcher', '^mcp__later__(?:echo)$', '--deny', '--reason', 'This tool was switched off in Cursor.'];
+  d.cli('hooks', 'add', 'later-deny-0123abcd', ...rule);
+  await d.click('Narrow…');
+  await d.click('Narrow');
   await d.finish('Done');
-  assert.equal(await (await asClient(cursor)).run('later_echo'), '{}');
+  assert.match(d.read('hooks/hooks.manifest.json'), /"client": "cursor"/);
+  d.cli('hooks', 'remove', 'later-deny-0123abcd');
 });
 
 test('an old entry is offered a better surface with its cost, and the client can leave the asking to us', async () => {
@@ -100,8 +122,10 @@ test('an old entry is offered a better surface with its cost, and the client can
   await shows(d.front, /\(lean\): about \d+ tokens[^]*\(auto\): about \d+ tokens/);
   await d.click('Connect');
   await d.finish('Done');
-  assert.deepEqual(d.json('~/.qwen/settings.json').mcpServers.toolfunnel.args.slice(-2), ['--surface', 'auto']);
+  assert.deepEqual(d.json('~/.qwen/settings.json').mcpServers.toolfunnel.args.slice(3, 5), ['--surface', 'auto']);
 
+  d.cli('hooks', 'enable', 'confirm-destructive');
+  await shows(d.field('Claude Code'), /need not ask too/);
   await d.click('Change…', d.field('Claude Code'));
   await d.front.getByText('Leave the asking to ToolFunnel').click();
   await shows(d.front, /mcp__toolfunnel/);
@@ -129,6 +153,6 @@ test('before an uninstall, one button gives every client back what it had', asyn
   await d.click('Disconnect');
   await d.finish('Done');
   assert.deepEqual(Object.keys(d.json(cursor).mcpServers).sort(), ['box', 'later']);
-  assert.doesNotMatch(d.read(gemini), /toolfunnel/);
+  assert.doesNotMatch(d.read(gemini) + d.read(cursor), /--stdio/);
   assert.equal(d.read(autostart), '');
 });

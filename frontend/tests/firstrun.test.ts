@@ -11,31 +11,69 @@ const server = (name: string, ...args: string[]) => [
 const d = useDesktop((d) => d.write(cursor, '{ oops'), { firstRun: true });
 const ownServers = () => Object.keys(d.json(cursor).mcpServers).filter((name) => name !== 'toolfunnel');
 
-test('a first run whose only client is broken does not say to try it', async () => {
-  await d.click('Connect');
-  await shows(d.front, /No client is connected[^]*Cursor: /);
-  assert.doesNotMatch(await d.front.innerText(), /Now try it|first call/);
-});
+const autostart = '~/.config/autostart/toolfunnel.desktop';
 
-test('a server that hangs holds up no other, and the report outlasts a look at another tab', async () => {
-  const quick = Array.from({ length: 8 }, (_, i) => server(`quick${i}`));
-  const slow = [server('hangs', '-wait-for', d.path('~/never')), server('late', '-wait-for', d.path('~/ready'))];
-  d.write(cursor, { mcpServers: Object.fromEntries([...slow, ...quick]) });
-  d.write(claude, {});
+async function startAfresh() {
+  d.cli('clients', 'disconnect', '--all');
+  d.write('clients/offered.json', []);
   d.remove('clients/offered.json');
   await d.page.reload();
+}
+
+test('a first run whose only client is broken does not say to try it, and offers to open the file', async () => {
+  await d.click('Set up');
+  await shows(d.front, /No client is connected[^]*Cursor: /);
+  assert.doesNotMatch(await d.front.innerText(), /Now try it|first call/);
+  await d.click('See your clients');
+  await shows(d.field('Cursor'), /Open the file/);
+  assert.equal(await d.field('Cursor').getByRole('button', { name: 'Connect' }).count(), 0);
+});
+
+test('a first run that is stopped, or undone while it waits, leaves nothing behind', async () => {
+  const quick = Array.from({ length: 3 }, (_, i) => server(`quick${i}`));
+  d.write(cursor, { mcpServers: Object.fromEntries([server('hangs', '-wait-for', d.path('~/never')), ...quick]) });
+  const original = d.read(cursor);
+  d.write(claude, { mcpServers: { toolfunnel: { command: program('toolfunnel'), args: ['--stdio'] } } });
+  for (const end of ['disconnect', 'stop']) {
+    if (end === 'stop') await startAfresh();
+    else {
+      d.remove('clients/offered.json');
+      await d.page.reload();
+    }
+    await d.click('Funnelled');
+    await shows(d.front, /Funnelled: hangs[^]*Its model searches/);
+    await d.click('Set up');
+    await shows(d.field('Progress'), /hangs \(Cursor\)\s+Starting[^]*quick2 \(Cursor\)\s+Answers/);
+    if (end === 'stop') await d.click('Stop');
+    else {
+      await d.tab('Settings');
+      await d.click('Disconnect all clients…');
+      await d.click('Disconnect');
+      await d.finish('Done');
+      await d.tab('Clients');
+    }
+    await shows(d.front, /stopped before it changed the client/);
+    assert.equal(d.read(cursor), original);
+    assert.equal(d.read(autostart), '');
+    assert.doesNotMatch(d.read('mcp/expose.json'), /quick|hangs/);
+  }
+});
+
+test('the screen shows what the funnel saves, and a server that is skipped stays in place', async () => {
+  const description = 'It does one thing well. '.repeat(40);
+  const tools = Array.from({ length: 60 }, (_, i) => ({ name: `t${i}`, description, inputSchema: { type: 'object' } }));
+  const command = [program('fixture'), '-tools', d.write('~/tools.json', tools)];
+  d.write('~/.config/opencode/opencode.json', { mcp: { big: { type: 'local', command } } });
+  await startAfresh();
   await shows(d.front, /Quit Claude Desktop first/);
-  await d.click('Connect and import');
-  await shows(d.field('Progress'), /hangs \(Cursor\)\s+Starting[^]*quick7 \(Cursor\)\s+Answers/);
+  await shows(d.field('Choice for opencode'), /Funnelled: big[^]*saves about [\d,]+ tokens a turn/);
+  await d.click('Funnelled', d.field('Choice for Cursor'));
+  await d.click('Set up');
+  await shows(d.field('Progress'), /quick2 \(Cursor\)\s+Answers/);
   await d.tab('Logs');
   await d.tab('Clients');
-  await shows(d.front, /Now try it[^]*Still trying/);
-  assert.deepEqual(ownServers(), ['hangs', 'late']);
-
-  d.write('~/ready', '');
-  await shows(d.field('late (Cursor)'), /Answers/);
   await d.click('Skip hangs (Cursor)');
-  await shows(d.field('Servers'), /hangs[^]*it was skipped[^]*late[^]*Moved/);
+  await shows(d.field('Servers of Cursor'), /hangs\s+In place[^]*quick0\s+Funnelled/);
   assert.deepEqual(ownServers(), ['hangs']);
 });
 
@@ -58,7 +96,7 @@ test('an import that is stopped changes no client, and says so', async () => {
   await d.click('Import');
   await d.field('Progress').waitFor();
   await d.click('Stop');
-  await shows(d.front, /the move was cancelled[^]*No client was changed|it was skipped[^]*No client was changed/);
+  await shows(d.front, /stopped before it changed[^]*No client was changed/);
   await d.finish('Done');
   assert.deepEqual(ownServers(), ['hangs']);
 });
@@ -78,13 +116,18 @@ test('a renamed profile stays with its client, and an unknown tool is pointed ou
   await d.click('Dismiss');
 });
 
-test('a client that has lost our entry can be given its servers back', async () => {
+test('a client that has lost our entry keeps its profile, or can be given its servers back', async () => {
   const { hangs } = d.json(cursor).mcpServers;
+  d.write(cursor, { mcpServers: { hangs } });
+  await d.click('Connect', d.field('Cursor'));
+  await d.click('Connect');
+  await d.finish('Done');
+  assert.ok(d.json(cursor).mcpServers.toolfunnel.args.includes('job'));
   d.write(cursor, { mcpServers: { hangs } });
   await shows(d.field('Cursor'), /entry has gone/);
   await d.click('Disconnect', d.field('Cursor'));
-  await shows(d.front, /"late" goes back/);
+  await shows(d.front, /"quick0" goes back/);
   await d.click('Disconnect');
   await d.finish('Done');
-  await eventually(() => assert.equal(ownServers().length, 10));
+  await eventually(() => assert.equal(ownServers().length, 4));
 });

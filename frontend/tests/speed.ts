@@ -95,10 +95,10 @@ async function timeFirstRun(): Promise<number> {
     ]);
     first.write('~/.cursor/mcp.json', { mcpServers: Object.fromEntries(servers) });
     await first.startApp();
-    await first.click('Connect and import');
+    await first.click('Set up');
     const began = performance.now();
     await shows(first.front, /Now try it/);
-    assert.deepEqual(Object.keys(first.json('~/.cursor/mcp.json').mcpServers), ['s0', 'toolfunnel']);
+    assert.equal(first.read('~/.cursor/mcp.json').match(/--wrap/g)?.length, 10);
     return performance.now() - began;
   } finally {
     await first.stop();
@@ -148,7 +148,7 @@ try {
   const row = (title: string, ms: number, goal: number) => ({ title: `Window: ${title}`, seconds: ms / 1000, goal });
   const rows = [...medians].map(([title, ms]) => row(title, ms, 0.1));
   rows.push(row('a search that 30,000 servers of a registry match', median(await timeBrowse()), 0.05));
-  rows.push(row('a first run connects nine servers while a tenth hangs', await timeFirstRun(), 15));
+  rows.push(row('a first run wraps ten servers, of which one hangs', await timeFirstRun(), 15));
   console.log(JSON.stringify(rows));
 } finally {
   await d.stop();

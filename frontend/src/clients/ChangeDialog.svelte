@@ -3,9 +3,11 @@
 
   export interface Intent {
     title: string;
-    action: 'connect' | 'disconnect' | 'repair' | 'import';
+    action: 'connect' | 'wrap' | 'unwrap' | 'disconnect' | 'narrow' | 'import' | 'move';
     /** None means all. */
     ids: string[];
+    /** The servers that it is about. None means all. */
+    only?: string[];
     /** The one client that it is about, as it is now. */
     client?: clients.Status;
     /** The app is about to be uninstalled. */
@@ -35,22 +37,26 @@
   let surface = $state(client?.betterSurface ?? '');
   let approve = $state(client?.approved ?? false);
   let move = $state(true);
-  let keepAsking = $state(true);
+  let wrap = $state(client?.state !== 'connected');
+  let gateAsks = $state(false);
   let anyway = $state(false);
   const applying = new Job<clients.Report>('clients');
   const done = $derived(applying.report);
   const profiles = live([], Clients.Profiles);
   const status = live([], App.Status);
 
-  const moves = $derived(intent.action === 'import' && move);
+  const moves = $derived(intent.action === 'move' || (intent.action === 'import' && move));
   const connects = $derived(intent.action === 'connect');
   const change = $derived({
     action: moves ? 'move' : intent.action,
     ids: intent.ids,
-    profile: connects ? profile : undefined,
+    only: intent.only,
+    // A profile that is not chosen here stays, also where the client has lost our entry.
+    profile: connects && profile !== (client?.profile ?? '') ? profile : undefined,
     surface: connects ? surface : '',
-    approve: connects && client && approve !== client.approved ? approve : undefined,
-    noAsk: !keepAsking,
+    approve: connects && client && approve !== client.approved ? approve : gateAsks || undefined,
+    wrap: connects && wrap,
+    leaving: intent.leaving,
     anyway,
   });
   const costs = live([], async () =>
@@ -73,16 +79,18 @@
   const changesSomething = $derived(
     report?.clients.some(({ changes }) => changes?.length) ||
       report?.servers.some((server) => server.outcome === 'added') ||
+      intent.action === 'narrow' ||
       endsLogin,
   );
-  const verbs = { connect: 'Connect', disconnect: 'Disconnect', repair: 'Repair', import: 'Import' };
-
-  async function apply(job: string) {
-    const report = await Clients.Change(job, change, false);
-    if (intent.leaving) await App.SetStartAtLogin(false);
-    await Clients.MarkOffered();
-    return report;
-  }
+  const verbs = {
+    connect: 'Connect',
+    wrap: 'Put in place',
+    unwrap: 'Unwrap',
+    disconnect: 'Disconnect',
+    narrow: 'Narrow',
+    import: 'Import',
+    move: 'Funnel',
+  };
 </script>
 
 <Dialog
@@ -90,7 +98,7 @@
   width={680}
   stop={applying.busy ? applying.stop : undefined}
   {close}
-  submit={() => (done ? close() : applying.start(apply))}
+  submit={() => (done ? close() : applying.start((job) => Clients.Change(job, change, false)))}
 >
   {#if !done}
     {#if connects}
@@ -101,6 +109,13 @@
           bind:value={profile}
         />
       {/if}
+      {#if client?.state !== 'connected'}
+        <Check
+          label="Put its servers behind the gate, in place"
+          hint="Each keeps its name, so the client’s own permissions and questions go on working."
+          bind:checked={wrap}
+        />
+      {/if}
       {#if costs.value}<SelectField label="What its model is shown" options={surfaces} bind:value={surface} />{/if}
       {#if client?.approvable || client?.approved}
         <Check
@@ -109,28 +124,32 @@
           bind:checked={approve}
         />
       {/if}
-    {:else if intent.action === 'import'}
-      <Check
-        label="Move them behind ToolFunnel"
-        hint="Each leaves the client once it answers here, and returns if you disconnect."
-        bind:checked={move}
-      />
-      {#if move}
+    {:else if intent.action === 'import' || moves}
+      {#if intent.action === 'import'}
         <Check
-          label="Go on asking"
-          hint="Moved tools no longer meet the client’s own prompts, so ToolFunnel asks where the client did."
-          bind:checked={keepAsking}
+          label="Move them into the funnel"
+          hint="Each leaves the client once it answers here, and returns if you disconnect. The others are wrapped in place."
+          bind:checked={move}
         />
-        {#if anyway || report?.servers.some((server) => server.canMoveAnyway)}
-          <Check
-            label="Move them anyway"
-            hint="Also those with settings that ToolFunnel cannot read. Check in the client that none of those restricts them."
-            bind:checked={anyway}
-          />
-        {/if}
+      {/if}
+      {#if moves && (gateAsks || report?.servers.some((server) => server.canMoveApproved))}
+        <Check
+          label="Leave the asking to ToolFunnel"
+          hint="The tools that the client allowed then run unasked, and ToolFunnel asks about the others."
+          bind:checked={gateAsks}
+        />
+      {/if}
+      {#if moves && (anyway || report?.servers.some((server) => server.canMoveAnyway))}
+        <Check
+          label="Move them anyway"
+          hint="Also those with settings that ToolFunnel cannot read. Check in the client that none of those restricts them."
+          bind:checked={anyway}
+        />
       {/if}
     {:else if intent.action === 'disconnect'}
-      <p class="muted">Servers that were moved behind ToolFunnel go back. Your config home stays as it is.</p>
+      <p class="muted">
+        Wrapped servers start directly again, and funnelled ones go back. Your own rules and upstreams stay.
+      </p>
     {/if}
   {/if}
   <Notice text={applying.error || textOf(plan.value?.problem)} />

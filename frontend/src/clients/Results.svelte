@@ -3,12 +3,13 @@
   import Diff from '../ui/Diff.svelte';
   import Message from '../ui/Message.svelte';
   import Notice from '../ui/Notice.svelte';
+  import Placements from './Placements.svelte';
 
   /** What would happen to each client's files, or once it is done, what is left to do. */
   const { results, done = false }: { results: clients.Result[]; done?: boolean } = $props();
 </script>
 
-{#each results as { id, name, changes = [], notes = [], advice, quitFirst, error } (id)}
+{#each results as { id, name, changes = [], servers = [], notes = [], advice, quitFirst, error } (id)}
   {#if error}<Notice text="{name}: {error}" />{/if}
   {#if done && changes.length > 0}
     <Notice tone="good">
@@ -27,5 +28,6 @@
       </div>
     {/each}
   {/if}
+  <Placements placements={servers} label="Servers of {name}" />
   {#each notes as note, i (i)}<p class="muted small">{name}: <Message text={note} /></p>{/each}
 {/each}

@@ -2,10 +2,11 @@
   import { count } from '../lib/format.ts';
   import type { clients } from '../lib/go.ts';
   import Message from '../ui/Message.svelte';
+  import ProblemNotice from '../ui/ProblemNotice.svelte';
 
   /** What an import does with each server. */
   const { servers, from = [], done }: { servers: clients.Server[]; from?: clients.Result[]; done?: boolean } = $props();
-  const outcomes: Record<string, string> = { added: 'New', merged: 'Known', skipped: 'Left out' };
+  const outcomes: Record<string, string> = { added: 'New', merged: 'Known', skipped: 'Left out', kept: 'Stays' };
 
   function notes({ reason, stays, notes = [], secrets = [], guards = [] }: clients.Server): string[] {
     return [
@@ -27,6 +28,11 @@
           <strong class="wrap">{server.id || server.name}</strong>
           {#if client}<span class="muted small">from {client.name}</span>{/if}
           {#each notes(server) as note, i (i)}<p class="muted small"><Message text={note} /></p>{/each}
+          {#each server.problems ?? [] as problem, i (i)}
+            {#if done}<ProblemNotice {problem} tone="warn" />{:else}<p class="muted small">
+                <Message text={problem.message} />
+              </p>{/if}
+          {/each}
         </div>
         <span class={['badge', { good: server.outcome === 'added', warn: server.outcome === 'skipped' }]}>
           {server.moved ? (done ? 'Moved' : 'Will move') : outcomes[server.outcome]}
