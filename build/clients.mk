@@ -4,9 +4,9 @@ REAL_CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
 REAL_CLIENTS_DIR := $(CACHE)/clients
 
 .PHONY: test-clients
-test-clients: $(REAL_CLIENTS_DIR)/installed $(CACHE)/npm/installed ## Drive the real Claude Code, Codex, Gemini CLI and opencode
+test-clients: $(REAL_CLIENTS_DIR)/installed $(CACHE)/npm/installed test-programs ## Drive the real Claude Code, Codex, Gemini CLI and opencode
 	TOOLFUNNEL_TEST_CLIENTS=$(REAL_CLIENTS_DIR)/node_modules/.bin TOOLFUNNEL_TEST_NPM=$(CACHE)/npm/node_modules \
-		go test -count=1 -v -timeout 20m ./internal/test/clients
+		go test -count=1 -v -timeout 40m ./internal/test/clients
 
 # Only the two install scripts that put a native program in place are run.
 $(REAL_CLIENTS_DIR)/installed: build/clients.mk | $(CACHE)/node/ready

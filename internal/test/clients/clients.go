@@ -34,7 +34,7 @@ type Client struct {
 	api api
 	// prefix is what it puts before the name of a server's tool. %s is the server.
 	prefix string
-	// prepare writes its settings, and returns the arguments and the environment of a run that asks nobody.
+	// prepare writes its settings, and returns the arguments and the environment of a headless run.
 	prepare func(r Run) (args, env []string, err error)
 	attach  func(r Run, servers []Server) error
 }
@@ -51,6 +51,8 @@ type Run struct {
 	Programs      string // the folder of the clients' executables
 	User, Project string // the user's home folder, and the folder that the client works in
 	Prompt        string
+	// OwnPermissions leaves it to the client's settings what runs. Otherwise all does.
+	OwnPermissions bool
 	// Flags follow the client's usual arguments.
 	Flags []string
 	// Script has the model's turns in order. After them it says "Done."

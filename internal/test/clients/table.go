@@ -113,7 +113,11 @@ func prepareClaudeCode(r Run) (args, env []string, err error) {
 	data, _ := os.ReadFile(filepath.Join(r.User, ".claude.json")) // without it there are no servers
 	var file struct{ MCPServers M }
 	_ = json.Unmarshal(data, &file)
-	args = []string{"-p", r.Prompt, "--permission-mode", "default", "--allowedTools", "Bash", "Write"}
+	args = []string{"-p", r.Prompt, "--permission-mode", "default"}
+	if r.OwnPermissions {
+		return args, env, nil
+	}
+	args = append(args, "--allowedTools", "Bash", "Write")
 	for server := range file.MCPServers {
 		args = append(args, "mcp__"+server)
 	}
@@ -132,8 +136,11 @@ func attachCodex(r Run, servers []Server) error {
 
 func prepareCodex(r Run) (args, env []string, err error) {
 	args = []string{
-		"exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox", "-c", `model_provider="mock"`,
+		"exec", "--skip-git-repo-check", "-c", `model_provider="mock"`,
 		"-c", `model_providers.mock={name="mock",wire_api="responses",base_url="` + Origin + `/v1"}`,
+	}
+	if !r.OwnPermissions {
+		args = append(args, "--dangerously-bypass-approvals-and-sandbox")
 	}
 	data, _ := os.ReadFile(filepath.Join(r.User, codexConfig)) // without it there are no servers
 	var file struct {
@@ -163,7 +170,10 @@ func prepareGemini(r Run) (args, env []string, err error) {
 			"privacy":  M{"usageStatisticsEnabled": false},
 		}),
 	)
-	args = []string{"-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", r.Prompt}
+	args = []string{"-m", "gemini-2.5-pro", "-p", r.Prompt}
+	if !r.OwnPermissions {
+		args = append(args, "--approval-mode", "yolo")
+	}
 	return args, []string{"GOOGLE_GEMINI_BASE_URL=" + Origin, "GEMINI_API_KEY=mock", "GEMINI_CLI_NO_RELAUNCH=1"}, err
 }
 
@@ -180,7 +190,7 @@ func attachOpenCode(r Run, servers []Server) error {
 }
 
 func prepareOpenCode(r Run) (args, env []string, err error) {
-	config := M{"model": "mock/mock", "permission": "allow", "provider": M{"mock": M{
+	config := M{"model": "mock/mock", "provider": M{"mock": M{
 		"npm":     "@ai-sdk/openai-compatible",
 		"options": M{"baseURL": Origin + "/v1", "apiKey": "mock"},
 		"models": M{"mock": M{
@@ -188,6 +198,9 @@ func prepareOpenCode(r Run) (args, env []string, err error) {
 			"modalities": M{"input": []string{"text", "image"}, "output": []string{"text"}},
 		}},
 	}}}
+	if !r.OwnPermissions {
+		config["permission"] = "allow"
+	}
 	env = []string{
 		"OPENCODE_CONFIG_CONTENT=" + encode(config), "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
 	}
