@@ -216,13 +216,14 @@ func (t *Tool) InCategory(category string) bool {
 	return strings.EqualFold(t.Category, category) || t.Member != nil && strings.EqualFold(t.Names.Upstream, category)
 }
 
-// Categories names the upstreams, and then the categories of the enabled local tools.
+// Categories names the upstreams, and then the categories of the enabled local tools, less the demos.
 func (c *Catalog) Categories() (categories []string) {
 	for _, u := range c.Upstreams {
 		categories = append(categories, u.ID)
 	}
 	for _, t := range c.Tools {
-		if t.Entry != nil && t.Enabled && t.Category != "" && !slices.Contains(categories, t.Category) {
+		isDemo := t.Builtin != nil && !t.IsManagement()
+		if t.Entry != nil && t.Enabled && !isDemo && t.Category != "" && !slices.Contains(categories, t.Category) {
 			categories = append(categories, t.Category)
 		}
 	}

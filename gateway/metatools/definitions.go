@@ -28,14 +28,14 @@ var metaTools = []struct {
 	name, description, schema string
 	readOnly                  bool // clients then need not ask the user
 }{
-	{names.ListTool, "Search the user's tools. Give a query for each step of your task. Categories: ",
+	{names.ListTool, "Search the user's tools, with a query for each step. Categories: ",
 		`"queries":{"type":"array","items":{"type":"string"}},"category":{"type":"string"},"page":{"type":"integer"}}`, true},
 	{names.InstructionsTool, "Get the full usage of a tool or server.",
 		`"name":{"type":"string"}},"required":["name"]`, true},
-	{names.RunTool, "Run a tool that you found. select, a gjson path, keeps part of a JSON result.", runnerSchema, false},
+	{names.RunTool, "Run a tool. select, a gjson path, keeps part of a JSON result.", runnerSchema, false},
 	{names.ReadTool, "Run a readOnly tool.", runnerSchema, true},
 	{names.CodeTool, "Chain tools or reduce big results in JavaScript, an async function body: " +
-		"await tools.NAME(args) gives {text, json}. You get what it returns.",
+		"await tools.NAME(args) gives {text, json}. Return a value.",
 		`"code":{"type":"string"}},"required":["code"]`, false},
 	{names.HowtoTool, "Guides to ToolFunnel.",
 		`"topic":{"type":"string","enum":["` + strings.Join(topics, `","`) + `"]}},"required":["topic"]`, true},
