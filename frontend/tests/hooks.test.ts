@@ -49,6 +49,24 @@ test('the rule reopens as a form, and can become an expression', async () => {
   assert.match(d.read(manifest), /len\(keys\(tool_input\)\) > 1/);
 });
 
+test('a condition that cannot be meant is refused, and a rule can be for one client', async () => {
+  await d.click('New hook');
+  await d.field('Name').fill('large');
+  await d.click('Add a condition');
+  await d.field('Subject 1').selectOption('Any argument');
+  await shows(d.front.getByRole('alert'), /Give the text to look for/);
+  await d.field('Subject 1').selectOption('Argument');
+  await d.field('Argument 1').fill('amount');
+  await d.field('Test 1').selectOption('is more than');
+  await d.field('Value 1').fill('a lot');
+  await shows(d.front.getByRole('alert'), /Give a number/);
+  await d.field('Value 1').fill('1,000');
+  await d.field('For').selectOption('codex');
+  await d.finish('Save');
+  assert.match(d.read(manifest), /"client": ?"codex"[^]*> 1000"/);
+  d.cli('hooks', 'remove', 'large');
+});
+
 test('a script hook is written and obeyed, and a dry run shows each verdict', async () => {
   await d.click('New hook');
   await d.click('Script or command');

@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +106,9 @@ func TestNoSecretIsStored(t *testing.T) {
 		`{"password":"` + secret + `"}`, `{"url":"postgres://app:` + secret + `@db/x"}`, `{"` + token + `":["` + token + `"]}`,
 		`{"command":"deploy --api-key ` + secret + `"}`, `{"content":"A=1\nAPI_TOKEN=` + secret + `\n"}`,
 		`{"code":"client(apiKey = \"` + secret + `\")"}`, `{"headers":{"Authorization":"Bearer ` + secret + `"}}`,
+		`{"password":"Xy{7Kq}` + secret + `"}`, `{"password":{"value":"` + secret + `"}}`,
+		`{"fields":[{"name":"Password","type":"textbox","value":"` + secret + `"}]}`,
+		`{"headers":[{"name":"X-Api-Key","value":"` + secret + `"}]}`, `{"element":"Password field","text":"` + secret + `"}`,
 		`{"long":"` + strings.Repeat("x ", 2040) + token + strings.Repeat(" x", 40000) + `"}`,
 	} {
 		call := callOf(0, "c", "u", "t", "denied", arguments)
@@ -184,6 +188,39 @@ func TestParseSince(t *testing.T) {
 		start, err := ParseSince(text)
 		if (err != nil) != (want == 0) || err == nil && time.Since(start).Round(time.Minute) != want {
 			t.Errorf("%s: got %v, %v", text, start, err)
+		}
+	}
+}
+
+func TestAccentsAndEmojiHideNoWord(t *testing.T) {
+	w := newWriter(t, `{}`)
+	w.Add(callOf(0, "c", "u", "t", "ran", "{\"file\":\"re\u0301sume\u0301.pdf\",\"text\":\"🤖deploy\"}"))
+	w.Flush()
+	for _, word := range []string{"résumé", "re\u0301sume\u0301", "deploy", "🤖deploy"} {
+		if got := found(t, w, Query{Text: word}); got != "u_t" {
+			t.Errorf("%s finds %q", word, got)
+		}
+	}
+}
+
+func TestAnOfferFreesOnlyCallsLikeThoseApproved(t *testing.T) {
+	rule := hooks.New(hooks.Spec{Event: hooks.PreToolUse, Type: "rule", Decision: "ask"})
+	project := t.TempDir()
+	for arguments, want := range map[string]string{
+		`{"names":["scratch"]}`:                `names is ["scratch"], and there is no other argument`,
+		`{"amount":10#,"to":{"id":1}}`:         `amount is from 101 to 105, and to is {"id":1}`,
+		`{"path":"notes/#.md","content":"a#"}`: "every path lies in " + filepath.Join(project, "notes") + ", and content is any text",
+		`{"names":["item#"]}`:                  "", `{"text":"post #"}`: "", `{"path":"/#/a"}`: "",
+	} {
+		k := &kind{rule: rule, tool: "u_t"}
+		for n := range 5 {
+			call := callOf(0, "c", "u", "t", "ran", strings.ReplaceAll(arguments, "#", fmt.Sprint(n+1)))
+			call.Project = project
+			call.Facts.Paths.Project = project
+			k.calls = append(k.calls, call)
+		}
+		if _, got := k.likeness(t.Context(), newWriter(t, `{}`).Home); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got %q, want %q", arguments, got, want)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (l *likeness) addFixed(name string, values []rawjson.Value, isInAll bool) b
 		}
 		if !slices.Contains(shown, text) {
 			shown = append(shown, text)
-			tests = append(tests, fmt.Sprintf("tool_input[%q] == fromJSON(%q)", name, text))
+			tests = append(tests, fmt.Sprintf("toJSON(tool_input[%q]) == toJSON(fromJSON(%q))", name, text))
 			if kind := value.Kind(); kind != '{' && kind != 'n' && !strings.ContainsAny(text, `\{`) { // a rule spells it alike
 				tests[len(tests)-1] = fmt.Sprintf("tool_input[%q] == %s", name, text)
 			}
