@@ -165,6 +165,3 @@ func (h *Home) NoteHanded(u *Upstream) []string {
 
 // NoteTokens adds to KnownSecrets values that surely are tokens, such as that of a sign-in.
 func (h *Home) NoteTokens(tokens ...string) { h.known.values.Add(tokens...) }
-
-// NoteSignIn adds the access token of a sign-in to KnownSecrets.
-func (h *Home) NoteSignIn(token string) { h.NoteTokens(token) }

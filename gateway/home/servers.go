@@ -80,7 +80,7 @@ type Upstream struct {
 	Problem error `json:"-"`
 	// SecretRevisions is new whenever a secret that the entry names has been set or removed.
 	SecretRevisions string `json:"-"`
-	// Fetched is, in an expanded entry, the values that ${secret:}, ${file:} and ${cmd:} gave.
+	// Fetched is, in an expanded entry, the tokens that ${secret:}, ${file:} and ${cmd:} gave.
 	Fetched []string `json:"-"`
 }
 

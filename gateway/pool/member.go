@@ -226,7 +226,7 @@ func (m *Member) send(ctx context.Context, call upstream.Call) (rawjson.Object, 
 	result, err := p.conn.Call(ctx, call)
 	signal(p.uses)
 	if token := p.conn.AccessToken(); token != "" {
-		m.pool.home.NoteSignIn(token)
+		m.pool.home.NoteTokens(token)
 	}
 	if answer, answered := errors.AsType[*mcp.Error](err); answered {
 		return nil, p.launch.concealAnswer(answer, err.Error())

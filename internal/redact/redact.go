@@ -67,9 +67,3 @@ func Spellings(value string) []string {
 	quoted := rawjson.Quote(value)
 	return slices.Compact([]string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)})
 }
-
-// Redactor is the values to take out of a message.
-type Redactor []string
-
-// Apply puts Mask in place of each.
-func (r Redactor) Apply(text string) string { return Hide(text, KnownOf(r...).Find(text)) }

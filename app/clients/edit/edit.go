@@ -126,7 +126,8 @@ func (f *File) diff() string {
 		after = f.Bytes()
 	}
 	_, lines, _ := strings.Cut(string(diff.Diff(f.Path, before, f.Path, after)), "\n")
-	return slices.Concat(entry.TokensIn(f.original), entry.TokensIn(f.File), tokensInText(lines)).Apply(lines)
+	tokens := redact.KnownOf(slices.Concat(entry.TokensIn(f.original), entry.TokensIn(f.File), tokensInText(lines))...)
+	return redact.Hide(lines, tokens.Find(lines))
 }
 
 // Rewrite applies edit to a file of c. If the client writes in the meantime, the edit is made again on top of that.
@@ -272,7 +273,7 @@ func (e Editor) backUp(c *catalog.Client, file *File) (string, error) {
 }
 
 // tokensInText finds the credentials among a client's other settings.
-func tokensInText(text string) (tokens redact.Redactor) {
+func tokensInText(text string) (tokens []string) {
 	for line := range strings.Lines(text) {
 		for _, span := range slices.Concat(redact.InCode(line), redact.Credentials("", " "+line[1:])) {
 			tokens = append(tokens, line[span.Start:span.End])

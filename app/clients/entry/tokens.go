@@ -6,11 +6,10 @@ import (
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/proc"
-	"toolfunnel/internal/redact"
 )
 
 // TokensIn returns the values in a file's servers that no screen should show.
-func TokensIn(file *serverlist.File) (tokens redact.Redactor) {
+func TokensIn(file *serverlist.File) (tokens []string) {
 	for _, entry := range file.AllEntries() {
 		var t translator
 		command, args := CommandLine(entry.Value)
