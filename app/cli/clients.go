@@ -113,7 +113,7 @@ func clientRow(s clients.Status) []string {
 		return []string{s.ID, string(s.State), "-", "-", "-"}
 	}
 	return []string{
-		s.ID, string(s.State) + flags(" (profile "+s.Profile+")", s.Profile != ""), cmp.Or(s.Surface, "-"),
+		s.ID, string(s.State) + when(s.Profile != "", " (profile "+s.Profile+")"), cmp.Or(s.Surface, "-"),
 		fmt.Sprint(s.Servers), strings.Join(s.Files, ", "),
 	}
 }
@@ -179,7 +179,7 @@ func failureIn(results []clients.Result) error {
 func (e *env) printClient(result clients.Result, dryRun bool, changed, unchanged string) {
 	switch {
 	case len(result.Changes) > 0:
-		e.printf("%s\n", strings.TrimSpace(result.Name+": "+flags("would be ", dryRun)+changed+". "+result.Advice))
+		e.printf("%s\n", strings.TrimSpace(result.Name+": "+when(dryRun, "would be ")+changed+". "+result.Advice))
 	case result.Error == "" && unchanged != "":
 		e.printf("%s: %s.\n", result.Name, unchanged)
 	}
@@ -187,7 +187,7 @@ func (e *env) printClient(result clients.Result, dryRun bool, changed, unchanged
 		if dryRun {
 			e.printf("%s", strings.NewReplacer("\r\n", "\n", "\ufeff", "").Replace(change.Diff))
 		} else {
-			e.printf("  %s%s\n", change.Path, flags(" (backup: "+change.Backup+")", change.Backup != ""))
+			e.printf("  %s%s\n", change.Path, when(change.Backup != "", " (backup: "+change.Backup+")"))
 		}
 	}
 	e.printOutcome(result)

@@ -42,7 +42,7 @@ func (e *env) importCommand() *cobra.Command {
 			case len(report.Servers) == 0 && failureIn(report.Clients) == nil:
 				e.printf("There are no servers to import.\n")
 			case options.DryRun:
-				e.printf("Nothing was written%s.\n", flags(", and no server was tried", options.Move))
+				e.printf("Nothing was written%s.\n", when(options.Move, ", and no server was tried"))
 			}
 			return failureIn(report.Clients)
 		})
@@ -71,7 +71,7 @@ func (e *env) reportTrials() func(clients.Progress) {
 	began := time.Now()
 	return func(p clients.Progress) {
 		if p.Stage != clients.TrialWaiting && p.Stage != clients.TrialRunning && time.Since(began) > progressDelay {
-			fmt.Fprint(e.err, flags("\r", isTerminal(e.err))) // over the spinner
+			fmt.Fprint(e.err, when(isTerminal(e.err), "\r")) // over the spinner
 			e.notef("%-24s", p.Client+" "+p.Name+": "+string(p.Stage))
 		}
 	}
@@ -93,8 +93,8 @@ func (e *env) printServer(label string, s *clients.Server, dryRun bool) {
 	case s.Outcome == clients.Merged:
 		verb = "the same as"
 	}
-	e.printf("%s: %s%s %s%s%s.\n", label, flags("would be ", dryRun), verb, s.ID,
-		flags(" for "+s.Project, s.Project != ""), flags(", switched off", !s.Enabled))
+	e.printf("%s: %s%s %s%s%s.\n", label, when(dryRun, "would be "), verb, s.ID,
+		when(s.Project != "", " for "+s.Project), when(!s.Enabled, ", switched off"))
 	if len(s.Secrets) > 0 {
 		e.printf("  In the secret store: %s\n", strings.Join(s.Secrets, ", "))
 	}

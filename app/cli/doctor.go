@@ -160,7 +160,7 @@ func instanceName(instance health.Instance) string {
 	if instance.PID == 0 {
 		return name
 	}
-	return fmt.Sprintf("%s (pid %d%s)", name, instance.PID, flags(", shared", instance.Host != 0))
+	return fmt.Sprintf("%s (pid %d%s)", name, instance.PID, when(instance.Host != 0, ", shared"))
 }
 
 // oneForEachRun leaves out the further processes that a client has started for its servers in place.

@@ -125,7 +125,7 @@ func callRow(call *history.Call) []string {
 	}
 	return []string{
 		call.ID.String(), call.Time.Format("Jan 02 15:04:05"), client, call.Name,
-		flags(call.Outcome, true, history.Approved, call.Approved), fmt.Sprintf("%.70s", call.Arguments),
+		commas(call.Outcome, when(call.Approved, history.Approved)), fmt.Sprintf("%.70s", call.Arguments),
 	}
 }
 
@@ -146,7 +146,7 @@ func (e *env) showCall(ctx context.Context, args []string) error {
 	for _, line := range [][2]string{
 		{"Tool", call.Name}, {"Time", call.Time.Format(time.DateTime)}, {"Client", call.Client},
 		{"Subject", call.Subject}, {"Project", call.Project}, {"Session", call.Session},
-		{"Outcome", flags(call.Outcome, true, history.Approved, call.Approved)}, {"Reason", call.Reason},
+		{"Outcome", commas(call.Outcome, when(call.Approved, history.Approved))}, {"Reason", call.Reason},
 		{"Took", fmt.Sprintf("%.1f ms, for %d B in and %d B out", call.DurationMs, call.ArgumentBytes, call.ResultBytes)},
 		{"Arguments", rawjson.Indent(call.Arguments)},
 	} {
@@ -157,7 +157,7 @@ func (e *env) showCall(ctx context.Context, args []string) error {
 	e.printf("\n")
 	err = table(e, call.Verdicts, "No hook judged it.", "HOOK VERDICT REASON", func(step hooks.Step) []string {
 		return []string{
-			step.Hook, flags(string(step.Decision), true, "rewrote", step.Rewrote, "failed", step.Failed), step.Reason,
+			step.Hook, commas(string(step.Decision), when(step.Rewrote, "rewrote"), when(step.Failed, "failed")), step.Reason,
 		}
 	})
 	if err != nil || len(made) == 0 {

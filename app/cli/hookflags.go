@@ -46,7 +46,7 @@ func (f *hookFlags) addTo(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("event", cobra.FixedCompletions(hooks.Events, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (f *hookFlags) decision() string { return flags("deny", f.deny, "ask", f.ask) }
+func (f *hookFlags) decision() string { return commas(when(f.deny, "deny"), when(f.ask, "ask")) }
 
 // project is a whole path, since the hook is read from other folders than the one in which it was typed.
 func (f *hookFlags) project() string {

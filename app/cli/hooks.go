@@ -111,9 +111,9 @@ func (e *env) listHooks(context.Context, []string) error {
 			h := row.Spec
 			does := h.Command
 			if h.IsRule() {
-				does = h.Decision + flags(" when "+h.When, h.When != "")
+				does = h.Decision + when(h.When != "", " when "+h.When)
 			}
-			state := flags(onOff(h.Enabled), true, "broken", row.Problem != "", "check", row.Advice != nil)
+			state := commas(onOff(h.Enabled), when(row.Problem != "", "broken"), when(row.Advice != nil, "check"))
 			does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))
 			tools := cmp.Or(h.Matcher, "*")
 			if h.Client != "" {
@@ -206,7 +206,7 @@ func (e *env) hooksTestCommand() *cobra.Command {
 			} else {
 				err = table(e, trial.Steps, "No hook concerns this tool.", "HOOK VERDICT REASON", func(step hooks.Step) []string {
 					return []string{
-						step.Hook, flags(string(step.Decision), true, "rewrote", step.Rewrote, "failed", step.Failed),
+						step.Hook, commas(string(step.Decision), when(step.Rewrote, "rewrote"), when(step.Failed, "failed")),
 						step.Reason + " " + step.Stderr,
 					}
 				})

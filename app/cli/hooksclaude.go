@@ -38,10 +38,10 @@ func (e *env) hooksImportCommand() *cobra.Command {
 			report := func(outcome string, specs []hooks.Spec) {
 				for _, spec := range specs {
 					e.printf("%s %s (%s, %s%s): %s\n", outcome, spec.ID, spec.Event, cmp.Or(spec.Matcher, "*"),
-						flags(", switched off", !spec.Enabled), cmp.Or(spec.Command, spec.Reason))
+						when(!spec.Enabled, ", switched off"), cmp.Or(spec.Command, spec.Reason))
 				}
 			}
-			report(flags("Would import", dryRun, "Imported", !dryRun), added)
+			report(cmp.Or(when(dryRun, "Would import"), "Imported"), added)
 			report("Already here:", plan.Known)
 			for _, left := range skipped {
 				e.printf("Left %s (%s, %s): %s.\n", left.Command, left.Event, cmp.Or(left.Matcher, "*"), left.Why)

@@ -74,18 +74,25 @@ func table[T any](e *env, items []T, empty, header string, row func(T) []string)
 	return buffer.Flush()
 }
 
-// flags lists the words whose condition holds, given in turn.
-func flags(pairs ...any) string {
-	var words []string
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1].(bool) {
-			words = append(words, pairs[i].(string))
-		}
+// when is text if the condition holds, and otherwise empty.
+func when(holds bool, text string) string {
+	if holds {
+		return text
 	}
-	return strings.Join(words, ",")
+	return ""
 }
 
-func onOff(on bool) string { return flags("on", on, "off", !on) }
+// commas lists the words that are not empty.
+func commas(words ...string) string {
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ",")
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
 
 const progressDelay = 400 * time.Millisecond
 

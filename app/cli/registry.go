@@ -114,7 +114,7 @@ func (e *env) printHits(r registry.Registry, index *registry.Index, query string
 	err := table(e, hits, fmt.Sprintf("None of %d servers matches. Try other words.", index.Servers),
 		"NAME VERSION VIA STATE DESCRIPTION", func(hit registryHit) []string {
 			s := hit.Server
-			state := flags(s.Status, s.Status != registry.Active, "installed", hit.Installed != nil)
+			state := commas(when(s.Status != registry.Active, s.Status), when(hit.Installed != nil, "installed"))
 			return []string{s.Name, fmt.Sprintf("%.24s", s.Version), cmp.Or(s.Ways, "-"), cmp.Or(state, "-"), s.Description}
 		})
 	if len(hits) > 0 && !e.asJSON {

@@ -34,7 +34,8 @@ func (e *env) hooksRehearseCommand() *cobra.Command {
 			}
 			e.printf("\n")
 			return table(e, rehearsal.Stopped, "", "WOULD "+callHeader, func(verdict history.Verdict) []string {
-				would := flags(string(verdict.Decision), true, "failed", verdict.Failure != "", "unsure", verdict.Unsure != nil)
+				would := commas(string(verdict.Decision), when(verdict.Failure != "", "failed"),
+					when(verdict.Unsure != nil, "unsure"))
 				return append([]string{would}, callRow(verdict.Call)...)
 			})
 		})

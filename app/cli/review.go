@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,7 @@ func (e *env) review(ctx context.Context, id string, accept bool) (r review, err
 	for _, change := range r.Changes {
 		digests = append(digests, change.Digest)
 		if !e.asJSON {
-			e.printf("%s: %s %s\n%s\n", id, change.Tool, flags("is new", change.IsNew(), "has changed", !change.IsNew()),
+			e.printf("%s: %s %s\n%s\n", id, change.Tool, cmp.Or(when(change.IsNew(), "is new"), "has changed"),
 				change.Diff())
 		}
 	}

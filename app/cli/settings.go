@@ -21,7 +21,7 @@ import (
 func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
 	return e.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		return e.done(e.ops.SetPaused(ctx, paused), rawjson.Of("paused", paused), "%s",
-			flags("Paused. Every call is refused until `toolfunnel resume`.", paused, "Calls run again.", !paused))
+			cmp.Or(when(paused, "Paused. Every call is refused until `toolfunnel resume`."), "Calls run again."))
 	})
 }
 
@@ -61,7 +61,7 @@ func (e *env) configCommand() *cobra.Command {
 			func(ctx context.Context, args []string) error {
 				backup, err := e.ops.ResetFile(ctx, args[0])
 				return e.done(err, rawjson.Of("file", args[0], "backup", backup), "%s is as in a new home.%s", args[0],
-					flags(" The old one is "+backup+".", backup != ""))
+					when(backup != "", " The old one is "+backup+"."))
 			}),
 		e.completing(e.settingNames,
 			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default, but maxResultChars 0 cuts nothing`,
@@ -131,7 +131,7 @@ func (e *env) profilesCommand() *cobra.Command {
 			return table(e, rows, "No profiles. Add one with `toolfunnel profiles set`.", "NAME SURFACE UPSTREAMS TOOLS",
 				func(row profileRow) []string {
 					p := row.Profile
-					rest := flags("all", !row.Profile.Limits(), "-", row.Profile.Limits())
+					rest := cmp.Or(when(!row.Profile.Limits(), "all"), "-")
 					return []string{
 						row.Name, cmp.Or(p.Surface, "lean"), cmp.Or(strings.Join(p.Upstreams, ","), rest),
 						cmp.Or(strings.Join(p.Tools, ","), rest),

@@ -50,7 +50,7 @@ func (e *env) listTokens(context.Context, []string) error {
 	}
 	const none = "No tokens. Make one with `toolfunnel tokens add NAME`."
 	return table(e, tokens.WithoutHashes(), none, "NAME PROFILE ADMIN CREATED", func(token auth.Token) []string {
-		return []string{token.Name, token.Profile, flags("admin", token.Admin), token.Created}
+		return []string{token.Name, token.Profile, when(token.Admin, "admin"), token.Created}
 	})
 }
 

@@ -97,8 +97,10 @@ func (e *env) printTools(found []*catalog.Tool, empty string) error {
 	}
 	return table(e, rows, empty, "ID CATEGORY STATE SUMMARY", func(t toolRow) []string {
 		return []string{
-			t.ID, t.Category, flags(onOff(t.Enabled), true, "hot", t.Hot, "curated", t.Curated, "hidden", t.Hidden, "broken",
-				t.Broken), t.Summary,
+			t.ID, t.Category,
+			commas(onOff(t.Enabled), when(t.Hot, "hot"), when(t.Curated, "curated"), when(t.Hidden, "hidden"),
+				when(t.Broken, "broken")),
+			t.Summary,
 		}
 	})
 }
@@ -160,7 +162,7 @@ func (e *env) toolsSetCommand() *cobra.Command {
 			ids, err := e.setDials(ctx, tools.Dials{ReadOnly: &readOnly}, ids)
 			return e.done(err,
 				rawjson.Of("ids", ids, "readOnly", readOnly), "Rules and clients now take as %sread-only: %s.",
-				flags("not ", !readOnly), strings.Join(ids, ", "))
+				when(!readOnly, "not "), strings.Join(ids, ", "))
 		})
 	cmd.Flags().BoolVar(&readOnly, "read-only", false, "it changes nothing, whatever its readOnlyHint says")
 	_ = cmd.MarkFlagRequired("read-only") // the flag exists

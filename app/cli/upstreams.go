@@ -62,7 +62,7 @@ func (e *env) findUpstream(id string) (*home.Upstream, error) {
 	return snapshot.Servers.Find(id)
 }
 
-func wrapNote(cleared bool) string { return flags(" It was wrapped, so the wrap has ended.", cleared) }
+func wrapNote(cleared bool) string { return when(cleared, " It was wrapped, so the wrap has ended.") }
 
 type upstreamRow struct {
 	Upstream *home.Upstream  `json:",embed"`
@@ -108,11 +108,11 @@ func (e *env) listUpstreams(context.Context, []string) error {
 		"No upstreams. Add one with `toolfunnel upstreams add`, or `toolfunnel setup`.",
 		"ID STATE TOOLS IN-PLACE-IN SERVER", func(row upstreamRow) []string {
 			u := row.Upstream
-			state := flags(onOff(u.IsEnabled()), true, "in-place", u.IsInPlace() || row.InPlace != nil,
-				"sandboxed", u.Sandbox != nil, "shared", u.Share, "wrapped", row.Wrapped,
-				"failed", row.Error != "", "to-review", row.Changes > 0)
+			state := commas(onOff(u.IsEnabled()), when(u.IsInPlace() || row.InPlace != nil, "in-place"),
+				when(u.Sandbox != nil, "sandboxed"), when(u.Share, "shared"), when(row.Wrapped, "wrapped"),
+				when(row.Error != "", "failed"), when(row.Changes > 0, "to-review"))
 			return []string{
-				u.ID, state, cmp.Or(flags(fmt.Sprint(row.Tools), row.Tools > 0), "-"),
+				u.ID, state, cmp.Or(when(row.Tools > 0, fmt.Sprint(row.Tools)), "-"),
 				cmp.Or(strings.Join(ops.ClientsOf(row.InPlace), ", "), "-"), row.launch(),
 			}
 		})

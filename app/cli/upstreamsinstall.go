@@ -210,9 +210,9 @@ func (e *env) introduce(order recipe.Order) {
 		e.notef("Its inputs, for --set KEY=VALUE:")
 	}
 	for _, input := range order.Way.Inputs {
-		traits := flags("required", input.Required, "secret", input.Secret, "repeatable", input.Repeated,
-			input.Format, input.Format == recipe.Boolean || input.Format == recipe.Number)
-		e.notef("  %s%s  %.100s", input.Key, flags(" ("+traits+")", traits != ""), cmp.Or(input.Description, input.Title))
+		traits := commas(when(input.Required, "required"), when(input.Secret, "secret"), when(input.Repeated, "repeatable"),
+			when(input.Format == recipe.Boolean || input.Format == recipe.Number, input.Format))
+		e.notef("  %s%s  %.100s", input.Key, when(traits != "", " ("+traits+")"), cmp.Or(input.Description, input.Title))
 	}
 }
 
@@ -225,7 +225,7 @@ func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.I
 			}
 			value, err = e.readSecret(ctx, input.Key)
 		} else {
-			choices := visible.Line(flags(" ("+strings.Join(input.Choices, ", ")+")", input.Choices != nil))
+			choices := visible.Line(when(input.Choices != nil, " ("+strings.Join(input.Choices, ", ")+")"))
 			value, err = e.readLine(ctx, "Value of "+input.Key+choices+": ")
 		}
 		if err != nil {

@@ -51,9 +51,6 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 		return err
 	}
 	_ = os.Remove(pins.Path(o.Home, from)) // they have been copied
-	if kept := o.KeptFiles(from); kept != "" && os.Rename(kept, o.Home.DataDir(to)) != nil {
-		o.note(fmt.Sprintf("The files that it has kept stay in %s.", kept))
-	}
 	if err := os.Rename(o.Home.DataDir(from), o.Home.DataDir(to)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		o.note(fmt.Sprintf("Its own files could not follow, and stay in %s: %v", o.Home.DataDir(from), err))
 	}
