@@ -15,6 +15,7 @@ import (
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
 	"toolfunnel/app/link"
+	"toolfunnel/app/references"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
@@ -82,8 +83,9 @@ type core struct {
 	// stopped has the ids of the upstreams that the person has stopped, which are not started just to be listed.
 	stopped sync.Map
 	// known is the AI clients as their files were last read.
-	known   atomic.Pointer[[]clients.Status]
-	hasTray atomic.Bool
+	known      atomic.Pointer[[]clients.Status]
+	placements atomic.Pointer[map[string][]ops.Placement] // likewise
+	hasTray    atomic.Bool
 	// changingClients is held through all the steps of a change to clients, so that a later one finds them done.
 	changingClients sync.Mutex
 
@@ -103,7 +105,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	c.home = h
 	c.hub = hub
 	c.wake = make(chan struct{}, 1)
-	c.ops = ops.Ops{Home: h, Via: ops.ViaUI}
+	c.ops = ops.Ops{Home: h, Via: ops.ViaUI, Wrapped: references.Wrapped(h.Dir)}
 	topics := map[link.Event]topic{
 		link.ClientsChanged: clientsChanged, link.CallsChanged: callsChanged,
 		link.ApprovalsChanged: approvalsChanged, link.ShowRequested: showRequested,
@@ -119,6 +121,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	c.folders.open = map[string]*folderSession{}
 	c.jobs.running = map[string]*job{}
 	c.known.Store(new([]clients.Status))
+	c.placements.Store(new(map[string][]ops.Placement))
 	var following sync.WaitGroup
 	following.Go(c.followHome)
 	following.Go(c.repairClients)
@@ -213,6 +216,9 @@ func (c *core) followHome() {
 		now := c.fingerprint()
 		if now.clientFiles != last.clientFiles {
 			c.readClients()
+		}
+		if now.clientFiles != last.clientFiles || now.snapshot != last.snapshot {
+			c.placements.Store(new(c.ops.Placements()))
 		}
 		if now.listings != last.listings || now.snapshot != last.snapshot {
 			c.adoptListings()

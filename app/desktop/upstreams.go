@@ -72,7 +72,7 @@ type UpstreamRow struct {
 func (u *Upstreams) List() []UpstreamRow {
 	all := u.catalog()
 	states := u.health.Upstreams(all)
-	placements := map[string][]ops.Placement{}
+	placements := *u.placements.Load()
 	var rows []UpstreamRow
 	for _, entry := range all.Servers.Upstreams {
 		masked := entry.Masked()
