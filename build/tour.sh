@@ -18,4 +18,4 @@ step 'Add a rule' "hooks add small-sums --matcher demo_add --when 'tool_input.a 
 if step 'The same tool is now denied, for every client' 'tools run demo_add a:=500 b:=3'; then
 	exit 1
 fi
-printf '\nNext: build/bin/toolfunnel clients connect --all\n'
+printf '\nNext: build/bin/toolfunnel setup\n'
