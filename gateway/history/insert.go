@@ -78,7 +78,7 @@ func (db *database) insertOne(call *Call, rows, words *sqlite3.Stmt, last ID) er
 	if call.Parent != "" {
 		tags = append(tags, call.Parent)
 	}
-	indexed := strings.Join(tags, " ") + " " + spaced(call.text(maxIndexedBytes))
+	indexed := strings.Join(tags, " ") + distinctWords(call.text(maxIndexedBytes))
 	return errors.Join(bind(words, id, indexed), words.Exec())
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	// Calls wait at most this long, or until there are this many bytes of them, to be written together.
 	flushDelay = 400 * time.Millisecond
-	flushBytes = 256 << 10
+	flushBytes = 1 << 20
 	// While the file cannot be written, it is tried this often, and the oldest calls past this size are dropped.
 	retryDelay     = 5 * time.Second
 	maxQueuedBytes = 32 << 20

@@ -163,8 +163,20 @@ func (r *Reader) startsOnDisk(from location, text string) bool {
 	if end := strings.IndexFunc(rest, isSeparator); end >= 0 {
 		rest = rest[:end]
 	}
-	return rest == "" || rest == "." || strings.Contains(text, "..") && slices.Contains(splitNames(text), "..") ||
+	return rest == "" || rest == "." || climbs(text) ||
 		from.file.info == nil || len(from.missing) == 0 && r.Disk.has(from.file, rest)
+}
+
+func climbs(text string) bool {
+	if !strings.Contains(text, "..") {
+		return false
+	}
+	for name := range strings.FieldsFuncSeq(text, isSeparator) {
+		if name == ".." {
+			return true
+		}
+	}
+	return false
 }
 
 func splitNames(text string) []string { return strings.FieldsFunc(text, isSeparator) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"toolfunnel/hooks/cmdline"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -75,7 +76,7 @@ func IsProse(name string) bool { return roleOf(name) == prose }
 var commandStarts = []string{
 	"cat", "cd", "chmod", "cp", "curl", "dd", "echo", "find", "grep", "head", "ln", "ls", "mkdir", "mv", "printf", "rm",
 	"rsync", "sed", "sudo", "tail", "tar", "tee", "touch", "sh", "bash", "zsh", "node", "python", "python3", "perl",
-	"git", "toolfunnel",
+	"git", "source", "toolfunnel",
 	"cmd", "del", "powershell", "pwsh", "Get-Content", "Set-Content", "Remove-Item", "ATTACH", "COPY", "SELECT",
 }
 
@@ -103,13 +104,14 @@ type collector struct {
 	programs  []candidate // of the roles line, code and words, and unknown ones that start like a command
 	sentences []string    // further texts of an unknown role, which a terminal tool would run
 
-	roles map[string]role
-	seen  map[candidate]bool
-	prose []rawjson.Value
+	scripts map[string]cmdline.Script
+	roles   map[string]role
+	seen    map[candidate]bool
+	prose   []rawjson.Value
 }
 
 func newCollector() *collector {
-	return &collector{roles: map[string]role{}, seen: map[candidate]bool{}}
+	return &collector{roles: map[string]role{}, seen: map[candidate]bool{}, scripts: map[string]cmdline.Script{}}
 }
 
 func collect(args rawjson.Value) (*collector, error) {
@@ -117,8 +119,8 @@ func collect(args rawjson.Value) (*collector, error) {
 	if err := c.collect(args, 0); err != nil {
 		return c, err
 	}
-	// Only a call that has a command is taken apart a second time.
-	if len(c.programs) > 0 {
+	// Only a call whose command comes in parts is taken apart a second time.
+	if len(c.programs) > 1 {
 		if joined, rest := joinCommand(rawjson.Members(args)); joined != "" {
 			c = newCollector()
 			c.programs = []candidate{{text: joined, role: line}}
@@ -235,16 +237,16 @@ func (c *collector) add(found candidate) {
 // mayBePath rules out what is plainly something else, for an argument that is not named like a path.
 func mayBePath(found candidate) bool {
 	text := strings.TrimSpace(found.text)
-	climbs := strings.Contains(text, "../") || strings.Contains(text, `..\`)
+	goesUp := strings.Contains(text, "../") || strings.Contains(text, `..\`)
 	switch {
 	case text == "" || found.role != unknown && !hasPathSign(text):
 		return false
 	case strings.Trim(text, "/") == "" || found.role == unknown && text == ".", isStream(text), isURL(text):
 		return false
-	case found.role == unknown && climbs:
+	case found.role == unknown && goesUp:
 		return true
 	}
-	return !strings.Contains(text, "\n") && (len(text) <= maxGuessBytes || climbs || hasPathSign(text[:1]))
+	return !strings.Contains(text, "\n") && (len(text) <= maxGuessBytes || goesUp || hasPathSign(text[:1]))
 }
 
 func isStream(text string) bool {

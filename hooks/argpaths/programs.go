@@ -25,8 +25,17 @@ func (r *Reader) startIn(dir string) cmdline.Start {
 	}}
 }
 
-func (r *Reader) parse(text, dir string) cmdline.Line {
-	parsed, err := cmdline.Parse(text, r.startIn(dir))
+// parse gives no commands for a text that only may be a shell line, and does not parse as one.
+func (r *Reader) parse(c candidate, dir string) cmdline.Line {
+	script, isKnown := r.texts.scripts[c.text]
+	if !isKnown {
+		script = cmdline.Parse(c.text)
+		r.texts.scripts[c.text] = script
+	}
+	if c.role != line && !script.IsShell() {
+		return cmdline.Line{}
+	}
+	parsed, err := script.From(r.startIn(dir))
 	r.Disk.err = cmp.Or(r.Disk.err, err)
 	return parsed
 }
@@ -42,9 +51,9 @@ func (r *Reader) readProgram(c candidate) {
 		return
 	}
 	for _, start := range folders {
-		parsed := r.parse(c.text, start.path)
+		parsed := r.parse(c, start.path)
 		isKnown := func(command *cmdline.Command) bool { return slices.Contains(commandStarts, command.Program()) }
-		if c.role != line && (!parsed.IsExact || !slices.ContainsFunc(parsed.Commands, isKnown)) {
+		if c.role != line && !slices.ContainsFunc(parsed.Commands, isKnown) {
 			r.readCode(c.text, nil)
 			return
 		}
@@ -175,6 +184,9 @@ func (r *Reader) readParts(text string, as role, from []base) {
 		return
 	}
 	for part := range strings.FieldsFuncSeq(text, endsWord) {
+		if as == guess && !strings.ContainsAny(part, `/\`) { // as in process.env, which is no file
+			continue
+		}
 		if len(part) > 2 && part[0] == '-' && part[1] != '-' { // as in -I/etc
 			part = part[2:]
 		}
@@ -227,9 +239,7 @@ func (r *Reader) commandsIn(sentences bool) ([]*cmdline.Command, error) {
 		if c.role == unknown && r.ReadOnly { // such as a search for a command
 			continue
 		}
-		if parsed := r.parse(c.text, r.workDir()); parsed.IsExact || c.role == line {
-			commands = append(commands, parsed.Commands...)
-		}
+		commands = append(commands, r.parse(c, r.workDir()).Commands...)
 	}
 	if r.commands == nil {
 		r.commands = map[bool][]*cmdline.Command{}

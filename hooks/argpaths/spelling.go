@@ -101,8 +101,10 @@ func (r *Reader) expand(text string) string {
 			text = home + text[1+len(name):]
 		}
 	}
+	// A long text is seldom a path at all, so only its start is searched.
+	text, rest := text[:min(len(text), maxGuessBytes)], text[min(len(text), maxGuessBytes):]
 	if !strings.ContainsAny(text, "$%") {
-		return text
+		return text + rest
 	}
 	return variable().ReplaceAllStringFunc(text, func(reference string) string {
 		name := strings.Join(variable().FindStringSubmatch(reference)[1:], "")
@@ -113,7 +115,7 @@ func (r *Reader) expand(text string) string {
 			return r.expand(fallback)
 		}
 		return reference
-	})
+	}) + rest
 }
 
 func (r *Reader) homeOf(name string) string {

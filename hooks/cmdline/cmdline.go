@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"toolfunnel/internal/shell"
 )
 
@@ -73,16 +75,34 @@ type Line struct {
 
 var errTooInvolved = errors.New("a command line is too involved to be checked: split it")
 
-// Parse follows a line from its start.
-func Parse(line string, start Start) (Line, error) {
+// Script is a text that has been parsed, if it does parse.
+type Script struct {
+	text string
+	file *syntax.File
+}
+
+// Parse reads a text as Bash would.
+func Parse(text string) Script {
 	if runtime.GOOS == "windows" { // where a backslash is part of a path
-		line = strings.ReplaceAll(line, `\`, "/")
+		text = strings.ReplaceAll(text, `\`, "/")
 	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		file = nil
+	}
+	return Script{text, file}
+}
+
+// IsShell reports whether the text parses.
+func (s Script) IsShell() bool { return s.file != nil }
+
+// From follows the script from a start.
+func (s Script) From(start Start) (Line, error) {
 	r := &reader{Start: start, isExact: true}
-	r.script(line, r.firstScope())
+	r.follow(s, r.firstScope())
 	if r.isSpent() {
 		r = &reader{Start: start}
-		r.split(line, r.firstScope())
+		r.split(s.text, r.firstScope())
 	}
 	if r.isSpent() {
 		return Line{}, errTooInvolved

@@ -14,7 +14,7 @@ var start = Start{
 }
 
 func harmOf(t *testing.T, text string) string {
-	line, err := Parse(text, start)
+	line, err := Parse(text).From(start)
 	if err != nil {
 		t.Fatalf("%.100s: %v", text, err)
 	}
@@ -86,7 +86,7 @@ func TestNoLineBreaksTheReader(t *testing.T) {
 		for range random.IntN(8) {
 			text.WriteString(pieces[random.IntN(len(pieces))] + []string{" ", " ", " ", "", "\n"}[random.IntN(5)])
 		}
-		line, err := Parse("git reset --hard\n"+text.String(), start)
+		line, err := Parse("git reset --hard\n" + text.String()).From(start)
 		for _, command := range line.Commands {
 			command.Mentions()
 			command.Runs(func(string) bool { return command.ManagesHome() })

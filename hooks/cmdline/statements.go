@@ -66,18 +66,21 @@ func (r *reader) subshell(s *scope) *scope {
 
 func (s *scope) dirs() []string { return append([]string{s.dir}, s.stayed...) }
 
+// script follows code that a command hands to a shell.
 func (r *reader) script(code string, s *scope) {
-	if !r.spend(1 + len(code)/bytesPerStep) {
-		return
+	if r.spend(1 + len(code)/bytesPerStep) {
+		r.follow(Parse(code), s)
 	}
+}
+
+func (r *reader) follow(script Script, s *scope) {
 	r.depth++
 	defer func() { r.depth-- }()
-	file, err := syntax.NewParser().Parse(strings.NewReader(code), "")
-	if err != nil {
-		r.split(code, s)
-		return
+	if script.IsShell() {
+		r.statements(script.file.Stmts, s)
+	} else {
+		r.split(script.text, s)
 	}
-	r.statements(file.Stmts, s)
 }
 
 func (r *reader) statements(list []*syntax.Stmt, s *scope) {

@@ -46,6 +46,12 @@ func mapWithin(value rawjson.Value, name string, depth int, change func(name, te
 	switch kind := value.Kind(); {
 	case kind == '0' && namesPassword(name):
 		return rawjson.Quote(change(name, string(value)))
+	case kind == '"':
+		text := rawjson.Text(value)
+		if changed := change(name, text); changed != text {
+			return rawjson.Quote(changed)
+		}
+		return value
 	case kind == '[' && depth < maxDepth:
 		items := rawjson.Items(value)
 		for i, item := range items {

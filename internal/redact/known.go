@@ -42,7 +42,7 @@ func MarkSpans(text string, spans []Span) string {
 
 // markIn marks what find finds in the texts of a JSON value. Images and other blobs stay whole.
 func markIn(value rawjson.Value, find func(string) []Span) rawjson.Value {
-	if len(find(string(value))) == 0 { // most values need no decoding
+	if len(find(string(value))) == 0 && !bytes.Contains(value, []byte(`\/`)) { // most values need no decoding
 		return value
 	}
 	return rawjson.MapStrings(value, func(key, text string) string {

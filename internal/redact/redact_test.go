@@ -36,6 +36,7 @@ func check(t *testing.T, find func(string) []Span, texts ...string) {
 func TestShapes(t *testing.T) {
 	check(t, Shapes,
 		"use «ghp_"+random+"», then «AKIA"+"ABCDEFGH23456789».",
+		`"\u003e«ghp_`+random+`»\u003c"`,
 		`{"text":"one\n«sk-`+random+`»"}`,
 		"«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl» ends",
 		"-----BEGIN RSA PRIVATE KEY-----\n«"+random+"\nab==»\n-----END RSA PRIVATE KEY-----\nmore",

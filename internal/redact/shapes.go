@@ -34,19 +34,20 @@ var (
 // Shapes finds the tokens and private keys in any text, by their shape alone.
 // It takes time in proportion to the text, which may also be JSON.
 func Shapes(text string) (spans []Span) {
-	for at := 0; at < len(text); {
-		if text[at] == '\\' { // \n before a token is not its first letter
-			at += 2
+	// Any word that is long enough holds one of the places that are looked at.
+	for at := minTokenBody - 1; at < len(text); at += minTokenBody {
+		if !isTokenChar(text[at]) {
 			continue
 		}
-		end := endOfRun(text, at, isTokenChar)
-		if end-at >= minTokenBody {
-			if tokenEnd := endOfToken(text, at, end); tokenEnd > 0 {
+		start, end := startOfRun(text, at, minTokenBody, isTokenChar), endOfRun(text, at, isTokenChar)
+		start = min(afterEscape(text, start), end)
+		if end-start >= minTokenBody {
+			if tokenEnd := endOfToken(text, start, end); tokenEnd > 0 {
 				end = tokenEnd
-				spans = append(spans, Span{at, end, "token"})
+				spans = append(spans, Span{start, end, "token"})
 			}
 		}
-		at = max(end, at+1)
+		at = end
 	}
 	for _, address := range webhooks {
 		for start := range placesAfter(text, address) {
@@ -57,6 +58,18 @@ func Shapes(text string) (spans []Span) {
 		}
 	}
 	return ordered(append(spans, privateKeys(text)...))
+}
+
+// afterEscape passes over the rest of an escape such as \n, which is not the first letter of the word behind it.
+func afterEscape(text string, start int) int {
+	switch {
+	case start == 0 || text[start-1] != '\\':
+	case text[start] == 'u':
+		return start + len("u0000")
+	case strings.IndexByte("bfnrt", text[start]) >= 0:
+		return start + 1
+	}
+	return start
 }
 
 // endOfToken returns where the token ends that starts with the word text[start:end], or 0 if none does.
