@@ -99,7 +99,7 @@ func (r *Reader) readCandidate(c candidate, from []base) {
 		switch {
 		case isAbsolute(text):
 			r.readFrom(base{}, text, c, anchored)
-		case r.Tool.Elsewhere || c.role == prose:
+		case r.Tool.Elsewhere || c.role == prose || c.key == "path" && r.isOfAPI():
 		case from != nil:
 			for _, folder := range from {
 				r.readFrom(folder, text, c, anchored)
@@ -122,7 +122,7 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 	if from.key != "" && !r.Disk.spend() { // a call may name very many folders, and as many files
 		return
 	}
-	isLoneSign := c.role == unknown && anchored && !strings.ContainsAny(c.text, `/\`) // as the key ~, or the name $HOME
+	isLoneSign := c.role == unknown && anchored && !strings.ContainsAny(strings.TrimRight(c.text, `/\`), `/\`) // as the key ~, or the name $HOME
 	found := reading{
 		unlikely:  r.Tool.Elsewhere || c.role == prose || c.role == guess || from.unlikely || isLoneSign || r.isAddress(c),
 		inWorkDir: from.isWorkDir, isBare: c.role != path && !hasPathSign(text),
@@ -151,8 +151,13 @@ func (r *Reader) isAddress(c candidate) bool {
 	if c.text != "/" && (r.startsOnDisk(location{}, c.text) || fileName().MatchString(c.text)) {
 		return false
 	}
-	isOfAPI := func(name string) bool { return slices.Contains([]string{"method", "repo", "url", "bucket"}, name) }
-	return slices.ContainsFunc(r.Tool.Declared, isOfAPI) || len(r.launchFolders()) == 0
+	return r.isOfAPI() || len(r.launchFolders()) == 0
+}
+
+// isOfAPI reports whether the tool's own arguments say that its "path" lies on another computer.
+func (r *Reader) isOfAPI() bool {
+	declares := func(name string) bool { return slices.Contains(r.Tool.Declared, name) }
+	return declares("owner") && declares("repo") || declares("method") && !declares("url")
 }
 
 var fileName = lazy(`^[\w./-]*[\w-]\.[[:alpha:]]\w{0,7}$`)

@@ -91,7 +91,7 @@ func TestTouches(t *testing.T) {
 			{"command": "git commit -m 'move ../private' -m private"}, {"command": "echo ~/private"}, {"command": "grep private src/a.go"},
 			{"command": "cat >notes.md <<EOF\nSee ~/private/x\n../private\nEOF"}, {"command": "cd src && rm -r private"},
 			{"command": "make", "cwd": "~"}, {"command": "cp a.txt ~"}, {"command": "gh pr create --body ~/private"},
-			{"key": "~"}, {"name": "$HOME"}, {"command": "find ~ -name '*.md'"}, {"command": "git -C ~ status # private"},
+			{"key": "~"}, {"value": "~/"}, {"q": "rm -rf ~"}, {"name": "$HOME"}, {"command": "find ~ -name '*.md'"}, {"command": "git -C ~ status # private"},
 			{"command": "cd ~ && ls / .."},
 			{"path": strings.Repeat("x/", 300_000)}, {"path": strings.Repeat("x", 1<<20)},
 		},
@@ -167,6 +167,16 @@ func TestPatterns(t *testing.T) {
 				check(t, fmt.Sprint(example.pattern, args), want)(r.Touches(example.pattern))
 			}
 		}
+	}
+}
+
+func TestAPathInARepositoryIsNotOneOfThisComputer(t *testing.T) {
+	w := newWorld(t)
+	for path, want := range map[string]bool{"/": false, "..": false, "hooks/useAuth.ts": false, w.home + "/x": true} {
+		r := w.reader(M{"owner": "acme", "repo": "shop", "path": path})
+		r.Tool.WorkDir = w.home
+		r.Tool.Declared = []string{"owner", "repo", "path"}
+		check(t, path, want)(r.TouchesHome())
 	}
 }
 

@@ -33,6 +33,7 @@ var roles = map[role][]string{
 	prose: {
 		"content", "contents", "text", "body", "message", "description", "title", "comment", "summary", "note", "notes",
 		"thought", "prompt", "question", "observation", "observations", "markdown", "html", "string", "str", "reason",
+		"q", "search",
 	},
 	line:  {"command", "commands", "cmd", "cmdline", "commandline", "shell"},
 	code:  {"script", "code", "sql", "expression", "function", "program"},

@@ -111,7 +111,8 @@ func literalAt(text string, start int, name string) Span {
 		end = start + strings.IndexAny(text[start:end]+"&", "&;")
 	}
 	value := text[start:end]
-	isCode := strings.ContainsAny(value, "().,[]{}<>") && !looksRandom(value) || strings.HasSuffix(value, ",") ||
+	isLiteral := strings.ContainsAny(value, digits) && looksRandom(value)
+	isCode := strings.ContainsAny(value, "().,[]{}<>") && !isLiteral || strings.HasSuffix(value, ",") ||
 		strings.Contains(value, "(") && strings.Contains(value, ")")
 	isProse := len(value) < shortestProse && strings.Trim(value, lowerCase+upperCase+"-") == ""
 	isClosed := end < len(text) && text[end] > ' '

@@ -143,26 +143,30 @@ func looksRandom(text string) bool {
 		switches += switchesIn(part)
 		length += len(part)
 	}
-	return length >= shortest && 3*switches >= length
+	return length >= shortest && 3*switches >= length || switches >= 5 && 5*switches >= length
 }
 
-// switchesIn counts the changes from one class of character to another, but for that after a word's capital.
+// switchesIn counts the changes from one class of character to another, but for those that a word in camelCase has.
 func switchesIn(word string) (count int) {
 	for at := 1; at < len(word); at++ {
-		if from, to := classOf(word[at-1]), classOf(word[at]); from != to && (from != 'A' || to != 'a') {
+		from, to := classOf(word[at-1]), classOf(word[at])
+		startsWord := to == 'A' && endOfRun(word, at+1, func(char byte) bool { return classOf(char) == 'a' }) > at+3
+		if from != to && (from != 'A' || to != 'a') && !startsWord {
 			count++
 		}
 	}
 	return count
 }
 
+// isMixed asks less of a long word, since names are seldom written without a sign between their parts.
 func isMixed(word string) bool {
+	const short, long = 8, 14
 	switches := switchesIn(word)
 	if !strings.ContainsAny(word, digits) {
-		return len(word) >= 8 && 3*switches >= len(word)
+		return len(word) >= short && 3*switches >= len(word) || len(word) >= long && switches >= 3
 	}
 	hasBothCases := strings.ContainsAny(word, lowerCase) && strings.ContainsAny(word, upperCase)
-	return switches >= 3 && len(word) >= 8 || switches >= 2 && hasBothCases && 3*switches > len(word)
+	return len(word) >= short && switches >= 3 || switches >= 2 && (len(word) >= long || hasBothCases && 3*switches > len(word))
 }
 
 func isUnspoken(word string) bool {

@@ -30,6 +30,7 @@ func TestWhatIsAToken(t *testing.T) {
 		"HF_TOKEN_FOR=sentence-transformers/all-MiniLM-L6-v2", "GPG_KEY=A035C8C19219BA821ECEA86B64E628F8D684696D",
 		"STARSHIP_SESSION_KEY=1234567890123456", "API_KEY=your-api-key-here", "DB_PASSWORD=password", "COMMIT=9f86d081884c7d65",
 		"AUTH_CALLBACK=http://localhost:3000/cb", "PASSWORD_STORE=gnome-libsecret", "COOKIE_SAMESITE=Strict",
+		"AUTH_REALM=ShopAdminV2", "SIGNATURE_ALG=HmacSHA256", "TOKEN_TTL=1h30m0s", "SSH_KEY=id_ed25519", "BYPASS_AUTH=localhost,127.0.0.1",
 	} {
 		bare, want := marked(variable)
 		name, value, _ := strings.Cut(bare, "=")
