@@ -144,7 +144,7 @@ test('a rule on a folder holds however the path is spelled, and advice shows as 
   await d.field('Tools').fill('ECHO');
   await shows(d.front, /"ECHO" matches no tool[^]*Echo/);
   await d.field('Tools').fill('Ec*');
-  await shows(d.front.getByRole('alert'), /not a glob/);
+  await shows(d.field('Matching tools'), /1 of \d+ tools:\s+Echo/);
   await d.field('Tools').fill('Echo');
   await d.click('Add a condition');
   await d.field('Subject 1').selectOption('A path in the call');

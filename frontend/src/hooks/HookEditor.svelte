@@ -102,7 +102,8 @@
       !isNew &&
       opened.type === 'rule' &&
       [draft.matcher, when, decision].join() === [opened.matcher, opened.when, opened.decision].join();
-    if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged || draft.client || draft.project) return false;
+    if (!isRule || !enabled || decision !== 'deny' || when?.trim() || unchanged || draft.client || draft.project)
+      return false;
     const { count, of } = await Hooks.Preview(toDraft(draft).spec);
     return count === of;
   }

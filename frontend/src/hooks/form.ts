@@ -43,8 +43,11 @@ export function toDraft({ text, loaded, base, except, ...fields }: HookForm): de
 
 /** A rule that asks about calls like a past one: those of its tool, with the same paths and the same short settings. */
 export function ruleAbout({ matcher, input, folder, paths, prose }: desktop.HistoryDetail): HookForm {
-  const conditions = Object.entries(JSON.parse(input) as Record<string, unknown>).flatMap(([argument, value]) => {
-    if (typeof value !== 'string' || value === '' || prose.includes(argument)) return [];
+  const all = Object.entries(JSON.parse(input) as Record<string, unknown>);
+  // What is written, such as a file's content, is seldom the same twice. It counts only if there is nothing else.
+  const settings = all.filter(([argument]) => !prose.includes(argument));
+  const conditions = (settings.length > 0 ? settings : all).flatMap(([argument, value]) => {
+    if (typeof value !== 'string' || value === '') return [];
     if (value.length > 200 || /\n|hidden by ToolFunnel/.test(value)) return [];
     // A path that is compared as text holds for only one of its spellings.
     const isWhole = /^(~|[a-z]:)?[\\/]/i.test(value);
