@@ -43,7 +43,7 @@ func (e *env) clientsCommand() *cobra.Command {
 		}),
 		e.editClientsCommand(clientsEdit{
 			verb: "narrow", short: "Make the rules that a move made for every client hold only where they came from",
-			run: (*clients.Manager).Narrow, changed: "changed", unchanged: "no rule of it holds in other clients now",
+			run: (*clients.Manager).Narrow, changed: "narrowed", unchanged: "nothing to narrow",
 		}),
 		e.importCommand(),
 		e.snippetCommand(),
@@ -178,7 +178,7 @@ func failureIn(results []clients.Result) error {
 
 func (e *env) printClient(result clients.Result, dryRun bool, changed, unchanged string) {
 	switch {
-	case len(result.Changes) > 0:
+	case len(result.Changes)+len(result.Narrowed) > 0:
 		e.printf("%s\n", strings.TrimSpace(result.Name+": "+when(dryRun, "would be ")+changed+". "+result.Advice))
 	case result.Error == "" && unchanged != "":
 		e.printf("%s: %s.\n", result.Name, unchanged)

@@ -22,33 +22,38 @@ type asker int
 const (
 	clientAsks      asker = iota // about the gateway's tools, as a whole
 	clientAsksHints              // about each tool that it is listed, by its annotations
-	gateAsks                     // what the client asked about, which is approved or about to be
-	gateAsksRest                 // about all but the moved servers, none of which the client asked about
+	gateAsks                     // what the client asked about, which has already stopped asking
+	gateTakesOver                // the same, and about all else, so that the client can stop
 )
 
 // chooseAsker keeps in the client each server that would be asked about differently behind the funnel,
 // unless the user has said who is to ask.
 func (cm *clientMove) chooseAsker(noAsk bool) {
 	c, approve := cm.client, cm.options.Approve
-	isAllowed := func(s *Server) bool { return len(s.guards.Allowed) > 0 && !s.guards.NeverAsks }
-	isAsked := func(s *Server) bool { return !s.guards.AllowsAll() || s.guards.NeverAsks }
+	hasAllowedTools := func(s *Server) bool { return len(s.guards.Allowed) > 0 && !s.guards.NeverAsks }
+	isAskedAbout := func(s *Server) bool { return !s.guards.AllowsAll() && !s.guards.NeverAsks }
+	isApproved := cm.wasApproved() && (approve == nil || *approve)
 	for _, s := range cm.leaving() {
-		if s.guards.Asks() && !cm.canBeAsked(c) {
-			s.Stays = c.Name + " asks about some of its tools, and cannot show the gate's questions without the desktop app"
+		if !cm.canBeAsked(c) && (s.guards.Asks() || isApproved && !noAsk && isAskedAbout(s)) {
+			s.Stays = c.Name + " asks about tools of it, and cannot show the gate's questions without the desktop app"
 		}
 	}
 	switch {
-	case approve != nil && *approve, approve == nil && cm.wasApproved():
+	case isApproved:
 		cm.asker = gateAsks
+	case approve != nil && *approve && !noAsk && cm.canAskForRest():
+		cm.asker = gateTakesOver
 	case c.AsksByHints && surfaceOf(cm.launch(), cm.snapshot.Settings) == quirks.Direct:
 		cm.asker = clientAsksHints
-	case approve != nil || noAsk:
-	case !slices.ContainsFunc(cm.leaving(), isAsked) && cm.canAskForRest():
-		cm.asker = gateAsksRest
+	case approve != nil && !*approve, noAsk, !slices.ContainsFunc(cm.leaving(), hasAllowedTools):
+	case !slices.ContainsFunc(cm.leaving(), isAskedAbout) && cm.canAskForRest():
+		cm.asker = gateTakesOver
 	default:
-		for _, s := range slices.DeleteFunc(cm.leaving(), func(s *Server) bool { return !isAllowed(s) }) {
-			s.Stays = c.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
-			s.CanMoveApproved = c.Approval.Exists() && cm.canBeAsked(c)
+		for _, s := range cm.leaving() {
+			if hasAllowedTools(s) {
+				s.Stays = c.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
+				s.CanMoveApproved = cm.canAskForRest()
+			}
 		}
 	}
 }
@@ -56,7 +61,8 @@ func (cm *clientMove) chooseAsker(noAsk bool) {
 func (cm *clientMove) canAskForRest() bool {
 	rule := guards.RestRule(cm.client).ID
 	isSwitchedOff := cm.snapshot.Hooks.Index(rule) >= 0 && !isOn(cm.snapshot, rule)
-	return cm.client.Approval.Exists() && cm.canBeAsked(cm.client) && !isSwitchedOff && isOn(cm.snapshot, confirmManagement)
+	canAsk := cm.canBeAsked(cm.client) && isOn(cm.snapshot, confirmManagement)
+	return cm.client.Approval.Exists() && canAsk && !isSwitchedOff
 }
 
 // askingRules are the rules by which the gate asks about s what its client no longer will.
@@ -65,15 +71,17 @@ func (cm *clientMove) askingRules(h *home.Home, s *Server, noAsk bool) []hooks.S
 	if cm.asker == clientAsksHints {
 		for _, tool := range tools {
 			if s.guards.AllowsAll() || slices.Contains(s.guards.Allowed, tool) {
-				cm.approvedTools = append(cm.approvedTools, h.Snapshot().Names().Give(names.Tool{Upstream: s.ID, Original: tool}).Name)
+				given := h.Snapshot().Names().Give(names.Tool{Upstream: s.ID, Original: tool})
+				cm.approvedTools = append(cm.approvedTools, given.Name)
 			}
 		}
 	}
-	if cm.asker != gateAsks || noAsk {
+	if cm.asker != gateAsks && cm.asker != gateTakesOver || noAsk {
 		return nil
 	}
 	cm.asked = append(cm.asked, s.ID)
 	if rule, needed := s.guards.AskingRule(s.ID, tools); needed {
+		cm.hasAskingRules = true
 		return []hooks.Spec{rule}
 	}
 	return nil
@@ -90,7 +98,7 @@ func (cm *clientMove) askForRest(ctx context.Context, operations ops.Ops) error 
 		spared = append(spared, fmt.Sprintf(" && upstream != %q", s.ID))
 	}
 	rule := guards.RestRule(cm.client)
-	if cm.asker != gateAsksRest {
+	if cm.asker != gateTakesOver {
 		return narrowRestRule(ctx, operations, cm.client, spared...)
 	}
 	var err error

@@ -84,7 +84,7 @@ func (m *Manager) disconnectFile(ctx context.Context, c *catalog.Client, path st
 	var guardIDs []string
 	isDone := m.rewrite(ctx, c, path, dryRun, result, func(file *edit.File) error {
 		guardIDs = slices.Concat(slices.Collect(maps.Values(file.Record.Guards))...)
-		if len(file.Record.MovedTo) > 0 {
+		if len(file.Record.Edits) > 0 {
 			guardIDs = append(guardIDs, guards.RestRule(c).ID)
 		}
 		if err := m.undoEdits(c, file); err != nil {

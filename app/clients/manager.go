@@ -85,6 +85,8 @@ type Result struct {
 	Servers []Placement `json:"servers,omitempty"`
 	Notes   []string    `json:"notes,omitempty"`
 	Advice  string      `json:"advice,omitempty"` // what to quit or restart
+	// Narrowed are the rules, and the upstreams with time limits, that Narrow has changed.
+	Narrowed []string `json:"narrowed,omitempty"`
 	// Approvable is as in Status.
 	Approvable bool `json:"approvable,omitempty"`
 	// QuitFirst says that Advice must be followed before the change, and not after it.

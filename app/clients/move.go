@@ -28,6 +28,8 @@ type clientMove struct {
 	result  *Result
 	servers []*Server
 	asker   asker
+	// hasAskingRules says that the gate asks about some of them in the client's place.
+	hasAskingRules bool
 }
 
 func (mv *mover) move(ctx context.Context, chosen []*catalog.Client, report Report) error {

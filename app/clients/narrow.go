@@ -3,6 +3,7 @@ package clients
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -70,11 +71,11 @@ type narrowing struct {
 func (n narrowing) narrowRule(ctx context.Context, from *catalog.Client, rule hooks.Spec, result *Result) error {
 	owners := n.clientsWith(rule, from)
 	for _, c := range owners {
-		// Only a gateway that knows its client can apply the rule.
-		if n.editLaunches(ctx, c, n.operations.DryRun, result, n.naming(c)); result.Error != "" {
-			return nil
+		if err := n.nameClient(ctx, c, result); err != nil {
+			return err
 		}
 	}
+	result.Narrowed = append(result.Narrowed, rule.ID)
 	asksItself := !n.newRegistration(from, nil, Options{}).wasApproved()
 	if guards.AsksAsClient(rule) && asksItself && len(owners) == 1 {
 		result.note("%s goes, since %s asks by itself.", rule.ID, from.Name)
@@ -96,6 +97,19 @@ func (n narrowing) narrowRule(ctx context.Context, from *catalog.Client, rule ho
 		result.note("%s holds in %s only.", own.ID, c.Name)
 	}
 	return nil
+}
+
+// nameClient sees to it that the client's entry names it, since a gateway could not apply its rules otherwise.
+func (n narrowing) nameClient(ctx context.Context, c *catalog.Client, result *Result) error {
+	if n.operations.DryRun {
+		return nil
+	}
+	n.editLaunches(ctx, c, false, result, n.naming(c))
+	files, faults := n.readFiles(n.holderOf(c))
+	if l, isConnected := ourLaunch(files); isConnected && l.Flag(entry.ClientFlag) != c.ID {
+		return fmt.Errorf("our entry in %s does not name its client; connect it again first", c.Name)
+	}
+	return errors.Join(faults...)
 }
 
 // clientsWith lists the other clients whose guards on a moved server make the same rule, and last from.
@@ -136,6 +150,7 @@ func (n narrowing) narrowLimit(ctx context.Context, from *catalog.Client, s move
 			}
 		}
 	}
+	result.Narrowed = append(result.Narrowed, s.id)
 	result.note("Only the calls of %s to %s have no time limit.", from.Name, s.id)
 	return n.operations.UpdateUpstream(ctx, *before, after)
 }

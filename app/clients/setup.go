@@ -79,7 +79,7 @@ func (m *Manager) suggest(ctx context.Context, c *catalog.Client) Choice {
 	}
 	measured, definitions, instructions := m.measure(ctx, candidates)
 	choice.Saving, choice.Funnel = quirk.FunnelSaving(definitions, instructions)
-	choice.Why = "The definitions of its tools are too few to pay for the funnel."
+	choice.Why = "The servers that the funnel could take with no loss have too few tools to pay for it."
 	if choice.Funnel {
 		choice.Servers = namesOf(measured)
 		choice.Why = c.Name + " sends its model the definition of every tool, on every turn."

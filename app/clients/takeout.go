@@ -110,7 +110,7 @@ func (cm *clientMove) describe() {
 	c := cm.client
 	cm.result.note("%s no longer knows the tools of %s by their own names, so a flag, an agent or a later setting "+
 		"that allows or denies them there does nothing.", c.Name, strings.Join(moved, ", "))
-	if cm.asker == gateAsks && len(cm.asked) > 0 {
+	if cm.hasAskingRules {
 		cm.result.note("The gate asks what %s asked about, also when that is told to skip its own questions. "+
 			"With nobody to answer, such a call is refused.", c.Name)
 	}

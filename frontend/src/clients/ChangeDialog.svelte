@@ -77,9 +77,8 @@
   const report = $derived(done ?? plan.value?.answer);
   const endsLogin = $derived(intent.leaving && status.value?.startAtLogin);
   const changesSomething = $derived(
-    report?.clients.some(({ changes }) => changes?.length) ||
+    report?.clients.some(({ changes, narrowed }) => changes?.length || narrowed?.length) ||
       report?.servers.some((server) => server.outcome === 'added') ||
-      intent.action === 'narrow' ||
       endsLogin,
   );
   const verbs = {
