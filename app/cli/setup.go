@@ -21,8 +21,8 @@ func (e *env) setupCommand() *cobra.Command {
 		cobra.ArbitraryArgs, func(ctx context.Context, manager *clients.Manager, ids []string) error {
 			return e.setUp(ctx, manager, ids, options)
 		})
-	cmd.Long = cmd.Short + ".\n\nIt shows its plan, and asks. Each local server is wrapped in place, under its own name. " +
-		"One goes into the funnel\nonly where that saves much and loses nothing. " +
+	cmd.Long = cmd.Short + ".\n\nIt shows its plan, and asks. Each local server is wrapped in place, under its own\n" +
+		"name. One goes into the funnel only where that saves much and loses nothing.\n" +
 		"`toolfunnel clients disconnect --all` undoes it all."
 	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "show the plan and its diffs, and change nothing")

@@ -52,7 +52,9 @@ func (m *Manager) isApproved(c *catalog.Client, ours gjson.Result) bool {
 // wasApproved is isApproved for the client as it is on disk.
 func (r *registration) wasApproved() bool {
 	files, _ := r.readFiles(r.holder)
-	return slices.ContainsFunc(files, func(file *edit.File) bool { return r.isApproved(r.holder, file.Get(entry.OurName)) })
+	return slices.ContainsFunc(files, func(file *edit.File) bool {
+		return r.isApproved(r.holder, file.Get(entry.OurName))
+	})
 }
 
 // canBeAsked reports whether the gate's questions reach someone who works in c.
@@ -152,7 +154,7 @@ func (r *registration) finish(ctx context.Context, result *Result) {
 	}
 }
 
-// handOverAsking has the gate ask about the client's moved servers once the client stops asking, and stop when it starts.
+// handOverAsking has the gate ask about the client's moved servers while the client does not.
 func (r *registration) handOverAsking(ctx context.Context) error {
 	if r.options.Approve == nil || !r.client.Approval.Exists() || !r.canBeAsked(r.client) {
 		return nil

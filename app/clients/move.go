@@ -94,8 +94,10 @@ func (s *Server) needsNoUpstream() bool { return s.Stays != "" && s.Project == "
 func (s *Server) needsSignIn() bool { return strings.Contains(s.Stays, "upstreams login") }
 
 func (cm *clientMove) leaving() []*Server {
-	return slices.DeleteFunc(slices.Clone(cm.servers), func(s *Server) bool { return s.Stays != "" || s.Outcome == Skipped })
+	return slices.DeleteFunc(slices.Clone(cm.servers), (*Server).isStaying)
 }
+
+func (s *Server) isStaying() bool { return s.Stays != "" || s.Outcome == Skipped }
 
 func (cm *clientMove) whyItStays(s *Server, gatewayIsOff, anyway bool) string {
 	switch {

@@ -88,7 +88,8 @@ func (m *Manager) foreignPlacements(c *catalog.Client, files []*edit.File) (all 
 			for _, e := range entry.Servers(file.File) {
 				if _, _, isWrapped := entry.Wrapper(e.Value); !isWrapped && startsSomething(e.Value) {
 					all = append(all, Placement{
-						Name: e.Name, Project: project, Place: NotGated, Reason: "it is the repository's own, in " + filepath.Base(file.Path),
+						Name: e.Name, Project: project, Place: NotGated,
+						Reason: "it is the repository's own, in " + filepath.Base(file.Path),
 					})
 				}
 			}

@@ -111,7 +111,7 @@ func (m *Manager) movable(c *catalog.Client, fits func(*Server) bool) []*Server 
 	if err != nil {
 		return nil // Setup names the fault
 	}
-	return slices.DeleteFunc(report.Servers, func(s *Server) bool { return s.Stays != "" || s.Outcome == Skipped })
+	return slices.DeleteFunc(report.Servers, (*Server).isStaying)
 }
 
 // measure lists the tools of servers, and returns those servers that have nothing else to offer.

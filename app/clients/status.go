@@ -109,7 +109,8 @@ func (m *Manager) List() []Status {
 
 func (m *Manager) status(c *catalog.Client, snapshot *home.Snapshot, book edit.Ledger) Status {
 	userFiles, installed := m.UserFiles(c)
-	s := Status{ID: c.ID, Name: c.Name, State: NotInstalled, Confirmed: c.Confirmed, Files: append([]string{}, userFiles...)}
+	s := Status{ID: c.ID, Name: c.Name, State: NotInstalled, Confirmed: c.Confirmed}
+	s.Files = append([]string{}, userFiles...)
 	if snapshot != nil {
 		s.WideRules = wideRules(c, snapshot)
 	}
@@ -216,7 +217,8 @@ func (m *Manager) checkNeeds(s *Status, c *catalog.Client, file *serverlist.File
 	ours := file.Get(entry.OurName)
 	passable := m.variablesToPass(c, ours, n)
 	if len(passable) > 0 {
-		s.add(problem.New(VariablesWithheld, withheld, c.Name, strings.Join(passable, ", ")).WithAction(problem.RepairClients))
+		s.add(problem.New(VariablesWithheld, withheld, c.Name, strings.Join(passable, ", ")).
+			WithAction(problem.RepairClients))
 	}
 	blocked := slices.DeleteFunc(slices.Clone(n.required), func(name string) bool {
 		return passes(c, ours, name) || slices.Contains(passable, name)

@@ -68,7 +68,9 @@ func isSameImport(known, spec hooks.Spec) bool {
 
 // HasHook reports whether the home has a hook, switched on or not, that does what spec would.
 func HasHook(snapshot *home.Snapshot, spec hooks.Spec) bool {
-	return slices.ContainsFunc(snapshot.Hooks.Hooks, func(known *hooks.Hook) bool { return isSameImport(known.Spec, spec) })
+	return slices.ContainsFunc(snapshot.Hooks.Hooks, func(known *hooks.Hook) bool {
+		return isSameImport(known.Spec, spec)
+	})
 }
 
 // FreeName is name, or else the first of name-2, name-3 and so on that is not taken.

@@ -91,7 +91,7 @@ func HookProblemIn(set *hooks.Set, hook *hooks.Hook, project string) error {
 	}
 	for _, script := range scriptsIn(set, hook, project) {
 		if !paths.Exists(script) {
-			return problem.New(problem.NotFound, "it runs %s, which this project lacks, and so may deny every call here", script).
+			return problem.New(problem.NotFound, "it runs %s, which is missing, and so may deny every call here", script).
 				WithCure("give it a project, or a script with a whole path")
 		}
 	}

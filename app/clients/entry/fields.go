@@ -96,8 +96,9 @@ func readLimits(u *home.Upstream, entry gjson.Result, c *catalog.Client) {
 	case plain >= 1000: // less is a mistake of the unit, which Claude Code ignores too
 		u.TimeoutMs = max(u.TimeoutMs, plain)
 	}
+	usual := float64(tools.DefaultTimeout.Milliseconds())
 	for _, seconds := range entry.Get("tool_timeouts").Map() {
-		u.TimeoutMs = max(cmp.Or(u.TimeoutMs, float64(tools.DefaultTimeout.Milliseconds())), Milliseconds(seconds, time.Second))
+		u.TimeoutMs = max(cmp.Or(u.TimeoutMs, usual), Milliseconds(seconds, time.Second))
 	}
 }
 
