@@ -55,7 +55,8 @@ func bodyOf(vm *quickjs.VM, source string) string {
 // The compiler says which of them is the last statement.
 func possibleEndings(body string) (starts []int) {
 	const lead = `^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:export default )?`
-	groups := regexp.MustCompile(lead + `(?:((?:async )?function\b)|((?:await )?(?:async\b|\()))`).FindStringSubmatchIndex(body)
+	const declaration, expression = `((?:async )?function\b)`, `((?:await )?(?:async\b|\())`
+	groups := regexp.MustCompile(lead + "(?:" + declaration + "|" + expression + ")").FindStringSubmatchIndex(body)
 	// Read as an expression, a declaration would swallow a statement after it that starts with a bracket.
 	if groups != nil && (groups[2] < 0 || strings.HasSuffix(strings.TrimSpace(body), "}")) {
 		starts = append(starts, max(groups[2], groups[4]))
@@ -73,5 +74,6 @@ func unfenced(source string) string {
 	if !strings.HasPrefix(opening, "```") || !strings.HasSuffix(rest, "```") {
 		return source
 	}
-	return source[:strings.Index(source, "```")] + "\n" + strings.TrimSuffix(rest, "```")
+	before, _, _ := strings.Cut(source, "```")
+	return before + "\n" + strings.TrimSuffix(rest, "```")
 }

@@ -51,7 +51,7 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 	return d
 }
 
-// JSON is the result as data, or "": its text, else its structured content, else the one list or object among its texts.
+// JSON is the result as data, or "": its text, else its structured content, else its one text that is JSON.
 func (d Data) JSON() string {
 	if text := strings.TrimPrefix(d.Text, "\uFEFF"); rawjson.IsValid(rawjson.Value(text)) {
 		return text

@@ -156,9 +156,9 @@ func hasStem(word, root string) bool {
 // their field. Words of any one field do not belong here.
 const interchangeable = `
 create add new make generate insert
-delete remove erase drop forget
+delete remove erase drop forget clear purge
 get fetch retrieve read load open
-search find lookup query
+search find lookup query grep
 write save store
 remember memorize recall memory
 fact knowledge
@@ -176,6 +176,8 @@ pptx ppt powerpoint presentation
 directory folder
 multiple several many batch bulk
 navigate visit goto
+emulate simulate
+user member people
 website webpage url web`
 
 // specific holds, after a general verb, verbs that often come down to it, though it does not mean them.

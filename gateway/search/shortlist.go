@@ -103,7 +103,7 @@ func (r ranking) howManyFit() int {
 		return 0
 	case r.namesAbsent && r.named == nil:
 		return 1
-	case best.ofQuery >= sureFit:
+	case best.ofQuery >= sureFit, r.named != nil && !r.hasUnknown:
 		return maxLikely
 	case best.ofQuery >= someFit && !r.hasUnknown:
 		return minLikely

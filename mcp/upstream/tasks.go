@@ -56,7 +56,8 @@ func demandsTasks(err error) bool {
 
 func withTasks(capabilities rawjson.Value) rawjson.Value {
 	members := rawjson.Members(capabilities)
-	return members.With("extensions", members.Object("extensions").With(tasksExtension, rawjson.EmptyObject).Value()).Value()
+	extensions := members.Object("extensions").With(tasksExtension, rawjson.EmptyObject)
+	return members.With("extensions", extensions.Value()).Value()
 }
 
 // await polls a task until it has ended. followUp is a request about it, less its method.
@@ -71,7 +72,8 @@ func (c *Conn) await(ctx context.Context, followUp Call, task rawjson.Object) (r
 	for round := 1; ; round++ {
 		if task.Text("status") == "working" || round > 1 {
 			if followUp.Caller != nil {
-				followUp.Caller.Notify("notifications/progress", rawjson.Of("progress", round, "message", task.Get("statusMessage")))
+				progress := rawjson.Of("progress", round, "message", task.Get("statusMessage"))
+				followUp.Caller.Notify("notifications/progress", progress)
 			}
 			if err := pause(ctx, pollInterval(task)); err != nil {
 				return nil, err

@@ -194,7 +194,7 @@ func (t *trial) searchByTask(upstreams []upstream, steps []labelledQuery) ([]lin
 		ready = append(ready, percent)
 	}
 	return []line{
-		{title: "Search: steps with a right tool and its signature", unit: inPercent, results: mean(ready), goal: atLeast(98)},
+		{title: "Search: steps with a right tool, ready to call", unit: inPercent, results: mean(ready), goal: atLeast(98)},
 		{title: "Search: mean answer to a task", unit: inBytes, results: mean(sizes), goal: atMost(1100)},
 		{title: "Search: tools offered where none fits", unit: inItems, results: mean(offered), goal: atMost(1)},
 	}, err

@@ -108,7 +108,7 @@ func (t *trial) compareTasks(c *clients.Client, goals []taskGoal) ([]line, error
 		}
 		lines = append(lines, sessionLines(c, ", in a later session", attached, later, goals[1])...)
 	}
-	pair, err = t.newPair(c, slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" }))
+	pair, err = t.newPair(c, onlyMemory(servers))
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +117,18 @@ func (t *trial) compareTasks(c *clients.Client, goals []taskGoal) ([]line, error
 	return append(lines, taskLine(c, title, alone, ours, "no extra turn", noExtraTurn)), nil
 }
 
+func onlyMemory(servers []clients.Server) []clients.Server {
+	return slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" })
+}
+
 // sessionLines has a line for each of tasks(), and one for their mean.
 func sessionLines(c *clients.Client, suffix string, attached, ours []cost, goal taskGoal) (lines []line) {
 	var logAll, logOwn, compared float64
 	for i, task := range tasks() {
 		text, met := goal.text, goal.each
 		if task.title == noToolTitle && c != clients.Codex {
-			text, met = "less input", costsLess
+			text = "less input"
+			met = costsLess
 		}
 		lines = append(lines, taskLine(c, task.title+suffix, attached[i], ours[i], text, met))
 		if attached[i].err == nil && ours[i].err == nil && (task.title != noToolTitle || !goal.toolTasksOnly) {
@@ -150,7 +155,7 @@ func (t *trial) emptyGateway(c *clients.Client) ([]line, error) {
 		return nil, err
 	}
 	p := &pair{trial: t, client: c, through: run}
-	if err := c.Attach(run, slices.DeleteFunc(servers, func(s clients.Server) bool { return s.ID != "memory" })); err != nil {
+	if err := c.Attach(run, onlyMemory(servers)); err != nil {
 		return nil, err
 	}
 	without := p.measure(run, greeting, true)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"toolfunnel/internal/test/harness"
@@ -100,7 +100,7 @@ func TestFamiliarToolsAreBoundedAndPinned(t *testing.T) {
 	runCode(h.Connect(), `for (let i = 0; i < 60; i++) await tools["up_job" + i]().catch(() => {})`).OK()
 	told := instructionsOf(h.Connect(claude))
 	harness.Lacks(t, told, "up_job59 ")
-	familiar, _, _ := strings.Cut(told[strings.Index(told, "Used here"):], "\n\n")
+	familiar := regexp.MustCompile(`Used here(.+\n)+`).FindString(told)
 	if len(familiar) > 2000 || len(familiar) < 1900 {
 		t.Errorf("the familiar tools take %d bytes", len(familiar))
 	}
