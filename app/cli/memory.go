@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	quietAfter      = 2 * time.Second
-	modestHeapBytes = 16 << 20
+	quietAfter  = 2 * time.Second
+	modestBytes = 16 << 20
 )
 
 // keepSmall has a gateway hand memory back: a user runs one for each client, all day.
@@ -22,9 +22,10 @@ func keepSmall(g *gateway.Gateway) {
 
 // releaseLargeHeap does at once what the runtime would take minutes over, after a large result or a burst.
 func releaseLargeHeap() {
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
-	metrics.Read(heap)
-	if heap[0].Value.Uint64()+heap[1].Value.Uint64() > modestHeapBytes {
+	// Stacks and the collector's own tables stay large too.
+	held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(held)
+	if held[0].Value.Uint64()-held[1].Value.Uint64() > modestBytes {
 		debug.FreeOSMemory()
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -17,7 +18,12 @@ import (
 // MaxInFlight is how many requests one session may have unanswered.
 const MaxInFlight = 4096
 
-const maxWaitingWorkers = 64
+const (
+	maxWaitingWorkers = 64
+	// A worker that has answered may wait for its processor while new ones start, so a busy moment
+	// leaves more of them than there were calls. All but one go after this long without work.
+	spareWorkerLifetime = time.Second
+)
 
 // Handler is the application behind one session. Its methods run concurrently.
 type Handler interface {
@@ -182,17 +188,32 @@ func (s *Session) work(req *Request) {
 		s.mu.Unlock()
 		s.running.Done()
 
-		if s.waiting.Add(1) > maxWaitingWorkers {
-			s.waiting.Add(-1)
-			return
-		}
-		select {
-		case req = <-s.handOver:
-			s.waiting.Add(-1)
-		case <-s.ctx.Done():
+		if req = s.awaitWork(); req == nil {
 			return
 		}
 	}
+}
+
+// awaitWork returns nil if the worker is no longer needed.
+func (s *Session) awaitWork() *Request {
+	waiting := s.waiting.Add(1)
+	defer s.waiting.Add(-1)
+	if waiting > maxWaitingWorkers {
+		return nil
+	}
+	var expired <-chan time.Time
+	if waiting > 1 {
+		timer := time.NewTimer(spareWorkerLifetime)
+		defer timer.Stop()
+		expired = timer.C
+	}
+	select {
+	case req := <-s.handOver:
+		return req
+	case <-expired:
+	case <-s.ctx.Done():
+	}
+	return nil
 }
 
 func (s *Session) admit(ctx context.Context, req *Request, first *exchange) error {

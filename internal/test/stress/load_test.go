@@ -184,12 +184,15 @@ func TestMixedLoadUnderFaults(t *testing.T) {
 		warm(c)
 		var after usage
 		harness.Eventually(t, fmt.Sprintf("gateway %d is back at %+v", i, before[i]), func() bool {
-			after = measure(c.Cmd.Process.Pid)
+			if now := measure(c.Cmd.Process.Pid); now != after {
+				t.Logf("gateway %d has %+v", i, now) // so that a failure says what is held
+				after = now
+			}
 			return after.children == before[i].children && after.descriptors <= before[i].descriptors+1 && after.memory <= before[i].memory+16
 		})
 		goroutines := c.Goroutines()
 		t.Logf("gateway %d: from %+v and about %d goroutines to %+v and %d", i, before[i], restedGoroutines, after, goroutines)
-		if goroutines > restedGoroutines+callsInFlight+2 { // a session keeps the workers of its busiest moment
+		if goroutines > restedGoroutines+callsInFlight+2 {
 			t.Error("goroutines have leaked")
 		}
 	}
