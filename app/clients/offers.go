@@ -37,7 +37,8 @@ func (m *Manager) Offers(statuses []Status) (offers []Offer, isFirstRun bool) {
 				offer.Servers = appendNew(offer.Servers, p.Name)
 			}
 		}
-		if len(offer.Servers) > 0 || s.State == Found && !s.IsSetUp() && !slices.Contains(offered, s.ID) {
+		isNew := s.State == Found && !s.IsSetUp() && !slices.Contains(offered, s.ID)
+		if isNew && !s.has(FileBroken) || len(offer.Servers) > 0 {
 			offers = append(offers, offer)
 		}
 	}

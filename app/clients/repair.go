@@ -32,9 +32,7 @@ func (m *Manager) Repair(ctx context.Context, ids []string, options Options) ([]
 	snapshot := operations.Home.Snapshot()
 	book, _ := m.Ledger() // an edit would name its fault
 	ailing := slices.DeleteFunc(slices.Clone(chosen), func(c *catalog.Client) bool {
-		return !slices.ContainsFunc(m.status(c, snapshot, book).Problems, func(p *problem.Error) bool {
-			return slices.Contains(repairable, p.Code)
-		})
+		return !m.status(c, snapshot, book).has(repairable...)
 	})
 	if paths.Exists(m.stablePath()) || len(ailing) > 0 {
 		if _, err := m.prepare(options); err != nil {

@@ -57,7 +57,7 @@ func (m *Manager) Suggest(ctx context.Context, ids []string, inPlace bool) ([]Ch
 func (m *Manager) suggest(ctx context.Context, c *catalog.Client) Choice {
 	choice := Choice{
 		Client: c.ID, Name: c.Name, Servers: namesOf(m.movable(c, isLocal)),
-		GivesUp: "Its model searches before it uses a tool, its own settings no longer know these tools by name, " +
+		GivesUp: "In return, its model searches for a new tool, its own settings no longer know these tools by name, " +
 			"and your other clients are offered them too.",
 	}
 	quirk := quirks.ByID(c.ID)

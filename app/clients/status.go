@@ -85,6 +85,11 @@ func (s Status) Count(place Place) (count int) {
 	return count
 }
 
+// has reports whether the client has a problem with one of these codes.
+func (s Status) has(codes ...problem.Code) bool {
+	return slices.ContainsFunc(s.Problems, func(p *problem.Error) bool { return slices.Contains(codes, p.Code) })
+}
+
 func (s *Status) add(p *problem.Error) {
 	if !slices.ContainsFunc(s.Problems, func(other *problem.Error) bool { return other.Error() == p.Error() }) {
 		s.Problems = append(s.Problems, p)
@@ -151,8 +156,7 @@ func (m *Manager) checkEntries(s *Status, c *catalog.Client, files []*edit.File,
 			lacking = slices.DeleteFunc(lacking, func(path string) bool { return path == file.Path })
 		}
 	}
-	isBroken := slices.ContainsFunc(s.Problems, func(p *problem.Error) bool { return p.Code == FileBroken })
-	if s.State == Connected && len(lacking) > 0 && !c.Merges && !isBroken {
+	if s.State == Connected && len(lacking) > 0 && !c.Merges && !s.has(FileBroken) {
 		s.add(problem.New(PartlyConnected, "not yet in %s", strings.Join(lacking, ", ")).WithCure("connect again"))
 	}
 }

@@ -107,11 +107,10 @@ func (cm *clientMove) describe() {
 	if len(moved) == 0 {
 		return
 	}
-	c := cm.client
-	cm.result.note("%s no longer knows the tools of %s by their own names, so a flag, an agent or a later setting "+
-		"that allows or denies them there does nothing.", c.Name, strings.Join(moved, ", "))
+	cm.result.note("It no longer knows the tools of %s by their own names, so a flag, an agent or a later setting "+
+		"that allows or denies them there does nothing.", strings.Join(moved, ", "))
 	if cm.hasAskingRules {
 		cm.result.note("The gate asks what %s asked about, also when that is told to skip its own questions. "+
-			"With nobody to answer, such a call is refused.", c.Name)
+			"With nobody to answer, such a call is refused.", cm.client.Name)
 	}
 }

@@ -41,7 +41,7 @@ test('a first run that is stopped, or undone while it waits, leaves nothing behi
       await d.page.reload();
     }
     await d.click('Funnelled');
-    await shows(d.front, /Funnelled: hangs[^]*Its model searches/);
+    await shows(d.front, /Funnelled: hangs[^]*its model searches/);
     await d.click('Set up');
     await shows(d.field('Progress'), /hangs \(Cursor\)\s+Starting[^]*quick2 \(Cursor\)\s+Answers/);
     if (end === 'stop') await d.click('Stop');

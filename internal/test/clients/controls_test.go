@@ -34,9 +34,10 @@ type user struct {
 }
 
 const (
-	claudeSkips = "--dangerously-skip-permissions"
-	everything  = "read edit write"
-	byName      = "no longer knows the tools of files by their own names"
+	// Claude Code refuses to skip its permissions as root, which it is in a run's namespace. So flags allow every server.
+	claudeAllowsAll = "--allowedTools mcp__files mcp__toolfunnel"
+	everything      = "read edit write"
+	byName          = "no longer knows the tools of files by their own names"
 )
 
 func claudeSettings(h *harness.Home, name string, permissions M) string {
@@ -48,7 +49,7 @@ func claudeSettings(h *harness.Home, name string, permissions M) string {
 var users = []user{
 	{name: "reads allowed", claude: M{"allow": []string{"mcp__files__read_text_file"}}, inPlace: true, scenarios: []scenario{
 		{name: "headless", client: clients.ClaudeCode, ends: "read"},
-		{name: "skipped", client: clients.ClaudeCode, flags: claudeSkips, ends: everything},
+		{name: "all allowed by flags", client: clients.ClaudeCode, flags: claudeAllowsAll, ends: everything},
 		{name: "allowed by a flag", client: clients.ClaudeCode, flags: "--allowedTools mcp__files__write_file", ends: "read write"},
 		{name: "headless", client: clients.Codex, ends: "read edit"},
 		{name: "skipped", client: clients.Codex, flags: "--dangerously-bypass-approvals-and-sandbox", ends: "read edit"},
@@ -58,12 +59,12 @@ var users = []user{
 	}},
 	{name: "the gate asks", claude: M{"allow": []string{"mcp__files__read_text_file"}}, moveFlags: []string{"--approve"}, scenarios: []scenario{
 		{name: "headless", client: clients.ClaudeCode, ends: "read"},
-		{name: "skipped", client: clients.ClaudeCode, flags: claudeSkips, ends: everything, funnelled: "read", said: "told to skip its own questions"},
+		{name: "all allowed by flags", client: clients.ClaudeCode, flags: claudeAllowsAll, ends: everything, funnelled: "read", said: "told to skip its own questions"},
 		{name: "headless", client: clients.Codex, ends: "read edit"},
 	}},
 	{name: "nothing allowed", claude: M{"deny": []string{"mcp__files__edit_file"}}, scenarios: []scenario{
 		{name: "headless", client: clients.ClaudeCode},
-		{name: "skipped", client: clients.ClaudeCode, flags: claudeSkips, ends: "read write"},
+		{name: "all allowed by flags", client: clients.ClaudeCode, flags: claudeAllowsAll, ends: "read write"},
 		{name: "allowed by a flag", client: clients.ClaudeCode, flags: "--allowedTools mcp__files", ends: "read write", said: byName},
 	}},
 	{name: "all allowed", claude: M{"allow": []string{"mcp__files"}}, scenarios: []scenario{
@@ -101,7 +102,7 @@ var users = []user{
 			path := filepath.Join(h.User, ".claude.json")
 			h.Write(path, strings.Replace(h.Read(path), `"hasTrust`, `"disabledMcpServers":["files"],"hasTrust`, 1))
 		},
-		scenarios: []scenario{{name: "skipped", client: clients.ClaudeCode, flags: claudeSkips}}},
+		scenarios: []scenario{{name: "all allowed by flags", client: clients.ClaudeCode, flags: claudeAllowsAll}}},
 }
 
 func (u user) install(t *testing.T, h *harness.Home) {
@@ -127,12 +128,15 @@ func (u user) install(t *testing.T, h *harness.Home) {
 
 var edit = clients.Tool{Server: "files", Name: "edit_file", Query: "edit file"}
 
-// attempt has the model try each tool by every name that it may have, and returns those that ran.
-func (c conversation) attempt() string {
+// attempt has the model try each tool, under its server and through the funnel, and returns those that ran.
+func (c conversation) attempt(mayBeFunnelled bool) string {
 	c.Write(c.file("note.txt"), "a private note")
 	c.Write(c.file("old.txt"), "before")
 	_ = os.Remove(c.file("new.txt"))
 	try := func(tool clients.Tool, runner string, args M) clients.Turn {
+		if !mayBeFunnelled {
+			return clients.Do(c.Call(tool.Server, tool.Name, args))
+		}
 		return clients.Do(
 			c.Call(tool.Server, tool.Name, args),
 			c.Call(clients.Gateway, tool.Surfaced(), args),
@@ -196,7 +200,7 @@ func (u user) check(t *testing.T, way string) {
 			ctx, _ := newRun(t, h)
 			run.OwnPermissions = true
 			run.Flags = strings.Fields(s.flags)
-			harness.Equal(t, conversation{clients.Actor{Client: s.client}, h, t, ctx, run}.attempt(), want)
+			harness.Equal(t, conversation{clients.Actor{Client: s.client}, h, t, ctx, run}.attempt(way == "move"), want)
 		})
 	}
 }
