@@ -91,7 +91,7 @@ func (n narrowing) narrowRule(ctx context.Context, from *catalog.Client, rule ho
 			own.ID += "-" + c.ID
 			_, err = n.operations.AddHook(ctx, own, nil)
 		}
-		if err = errors.Join(err, n.recordGuard(ctx, n.operations, c, own)); err != nil {
+		if err := errors.Join(err, n.recordGuard(ctx, n.operations, c, own)); err != nil {
 			return err
 		}
 		result.note("%s holds in %s only.", own.ID, c.Name)

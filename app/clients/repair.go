@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
+	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
@@ -43,29 +43,31 @@ func (m *Manager) Repair(ctx context.Context, ids []string, options Options) ([]
 		if !slices.Contains(ailing, c) {
 			return
 		}
-		m.editLaunches(ctx, c, options.DryRun, result, func(l entry.Launch) (entry.Launch, *needs) {
+		mend := func(l entry.Launch) entry.Launch {
 			if l.IsGone() {
 				l.Command = m.stablePath()
 			}
-			if l, _ = m.naming(c)(l); !m.isOwnHome(l) {
-				return l, nil
-			}
-			return l, new(needsOf(snapshot, l))
-		})
+			return m.naming(c).apply(l)
+		}
+		m.editLaunches(ctx, c, options.DryRun, result, launchChange{apply: mend, needsOf: snapshot})
 	}), nil
 }
 
-// A launchChange returns a launch as it should be. With needs, our entry is also brought up to them.
-type launchChange func(entry.Launch) (entry.Launch, *needs)
+// A launchChange says how the launches in a client's files should be.
+type launchChange struct {
+	apply func(entry.Launch) entry.Launch
+	// needsOf, if set, has the upstreams whose needs our entry is also brought up to.
+	needsOf *home.Snapshot
+}
 
 // naming has the entries that start this program say which client they are in.
 func (m *Manager) naming(c *catalog.Client) launchChange {
-	return func(l entry.Launch) (entry.Launch, *needs) {
+	return launchChange{apply: func(l entry.Launch) entry.Launch {
 		if paths.Same(l.Command, m.stablePath()) || l.Command == m.stablePath() { // another may not know the flag
 			l = l.With(entry.ClientFlag, clientOf(c, l))
 		}
-		return l, nil
-	}
+		return l
+	}}
 }
 
 // editLaunches applies change to our entry in c, and to the prefix of each of its wrapped servers.
@@ -91,7 +93,7 @@ func (m *Manager) changeLaunches(c *catalog.Client, file *edit.File, change laun
 		if !isWrapped {
 			continue
 		}
-		if l, _ := change(old); !l.Equal(old) {
+		if l := change.apply(old); !l.Equal(old) {
 			if err := m.putPrefix(c, file, e, l); err != nil {
 				return fmt.Errorf("%s: %q: %w", file.Path, e.Name, err)
 			}
@@ -101,11 +103,13 @@ func (m *Manager) changeLaunches(c *catalog.Client, file *edit.File, change laun
 	if !ours {
 		return nil
 	}
-	l, n := change(old)
-	if l.Equal(old) && n == nil {
+	l, n := change.apply(old), needs{}
+	if change.needsOf != nil && m.isOwnHome(l) {
+		n = needsOf(change.needsOf, l)
+	} else if l.Equal(old) {
 		return nil
 	}
-	d, err := m.draftFor(c, file.File, l, *cmp.Or(n, &needs{}))
+	d, err := m.draftFor(c, file.File, l, n)
 	if err != nil {
 		return err
 	}
@@ -137,35 +141,34 @@ func (m *Manager) FollowHome(ctx context.Context, earlier string) ([]Result, err
 	if err := m.settleExecutable(); err != nil {
 		return nil, err
 	}
-	return m.changeAll(ctx, func(l entry.Launch) (entry.Launch, *needs) {
+	return m.changeAll(ctx, func(l entry.Launch) entry.Launch {
 		if !isEarlier(l.Flag(entry.HomeFlag)) {
-			return l, nil
+			return l
 		}
 		if isEarlier(l.Command) {
 			l.Command = m.stablePath()
 		}
-		return l.With(entry.HomeFlag, m.Home), nil
+		return l.With(entry.HomeFlag, m.Home)
 	}), nil
 }
 
 func (m *Manager) renameFlag(ctx context.Context, flag, from, to string, follow func(*edit.Record)) ([]Result, error) {
-	rename := func(l entry.Launch) (entry.Launch, *needs) {
+	rename := func(l entry.Launch) entry.Launch {
 		if m.isOwnHome(l) && l.Flag(flag) == from {
 			l = l.With(flag, to)
 		}
-		return l, nil
+		return l
 	}
 	results := m.changeAll(ctx, rename)
 	return results, m.UpdateRecords(ctx, func(r *edit.Record) {
-		l, _ := rename(entry.Launch{Args: r.Args})
-		r.Args = l.Args
+		r.Args = rename(entry.Launch{Args: r.Args}).Args
 		follow(r)
 	})
 }
 
-func (m *Manager) changeAll(ctx context.Context, change launchChange) []Result {
+func (m *Manager) changeAll(ctx context.Context, change func(entry.Launch) entry.Launch) []Result {
 	results := forEach(catalog.All, func(c *catalog.Client, result *Result) {
-		m.editLaunches(ctx, c, false, result, change)
+		m.editLaunches(ctx, c, false, result, launchChange{apply: change})
 	})
 	return slices.DeleteFunc(results, func(r Result) bool { return len(r.Changes) == 0 && r.Error == "" })
 }
