@@ -21,6 +21,9 @@ func (r *serverReader) projects() (folders []string) {
 	if r.Project != "" {
 		return []string{r.Project}
 	}
+	if folders, known := r.projectsIn[r.Path]; known {
+		return folders
+	}
 	add := func(_ string, byFolder gjson.Result) {
 		for folder := range byFolder.ForEach {
 			if filepath.IsAbs(folder.Str) && filepath.Clean(folder.Str) != r.UserHome {
@@ -30,7 +33,8 @@ func (r *serverReader) projects() (folders []string) {
 	}
 	add("", r.config.Get("projects")) // Claude Code's and Codex's
 	r.each(r.folder(), "trustedFolders.json", add)
-	return entry.Union(folders)
+	r.projectsIn[r.Path] = entry.Union(folders)
+	return r.projectsIn[r.Path]
 }
 
 // readProjects looks for the server's name in the client's files in projects. Claude Code's hold only

@@ -23,13 +23,18 @@ type Reader struct {
 	catalog.Machine
 	Client *catalog.Client
 
-	settings map[string]gjson.Result // by path
-	prompts  map[string][]promptFile // by folder
+	settings   map[string]gjson.Result // by path
+	matches    map[string][]string     // by pattern
+	prompts    map[string][]promptFile // by folder
+	projectsIn map[string][]string     // by the path of the user's file
 }
 
 // NewReader returns a Reader for c.
 func NewReader(m catalog.Machine, c *catalog.Client) *Reader {
-	return &Reader{Machine: m, Client: c, settings: map[string]gjson.Result{}, prompts: map[string][]promptFile{}}
+	return &Reader{
+		Machine: m, Client: c, settings: map[string]gjson.Result{}, matches: map[string][]string{},
+		prompts: map[string][]promptFile{}, projectsIn: map[string][]string{},
+	}
 }
 
 // Knows spares the reading of a file that the caller has read.
@@ -164,7 +169,11 @@ func (r *serverReader) eachValue(setting catalog.Setting, read func(path string,
 // each calls read with every settings file that matches pattern below folder.
 // One that does not parse may hold any guard.
 func (r *serverReader) each(folder, pattern string, read func(path string, settings gjson.Result)) {
-	for _, path := range catalog.Glob(folder, pattern) {
+	key := folder + "/" + pattern
+	if _, known := r.matches[key]; !known {
+		r.matches[key] = catalog.Glob(folder, pattern)
+	}
+	for _, path := range r.matches[key] {
 		settings, known := r.settings[path]
 		if !known {
 			data, err := os.ReadFile(path)

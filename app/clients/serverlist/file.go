@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -64,6 +65,8 @@ type File struct {
 	data    []byte
 	root    gjson.Result
 	servers gjson.Result
+	// inProjects walks the file, which may be megabytes, only once.
+	inProjects func() []Entry
 }
 
 // Read returns any settings file as JSON.
@@ -79,6 +82,7 @@ func Parse(layout Layout, data []byte) (*File, error) {
 		return nil, err
 	}
 	f := &File{layout: layout, data: data, root: root}
+	f.inProjects = sync.OnceValue(f.findInProjects)
 	if f.root.Type != gjson.Null && !f.root.IsObject() {
 		return nil, fmt.Errorf("the file should hold named settings, such as %q", layout.Key)
 	}
@@ -128,10 +132,11 @@ func (f *File) Entries() []Entry {
 }
 
 // AllEntries returns Entries, and then the servers that the file has for single projects.
-func (f *File) AllEntries() []Entry {
-	entries := f.Entries()
+func (f *File) AllEntries() []Entry { return append(f.Entries(), f.inProjects()...) }
+
+func (f *File) findInProjects() (entries []Entry) {
 	if f.layout.Projects == "" {
-		return entries
+		return nil
 	}
 	for folder, settings := range f.root.Get(f.layout.Projects).ForEach {
 		for name, value := range settings.Get(f.layout.Key).ForEach {

@@ -76,12 +76,12 @@ func TestAClaudeCodeHookGetsItsShellOrIsReported(t *testing.T) {
 	})
 	// Wine's own PowerShell is a stub, which runs nothing.
 	harness.Equal(t, os.RemoveAll(w.unix(`C:\windows\system32\WindowsPowerShell`)), nil)
-	harness.Contains(t, w.run(program, "clients", "import", "claude-code", "--move", "--dry-run"), "It stays", "Git Bash or PowerShell")
+	harness.Contains(t, w.run(program, "clients", "import", "claude-code", "--move", "--dry-run"), "stays in the client", "Git Bash or PowerShell")
 
 	run(t, append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0"), "go", "-C", harness.Source("internal/test/dist/testdata/bash"),
 		"build", "-o", w.unix(`C:\Program Files\Git\bin\bash.exe`))
 	harness.Contains(t, w.run(program, "clients", "import", "claude-code", "--move"), "moved to db")
-	w.serve(program, "--stdio").Run("db_write", M{}).Fails("bash got [-c " + line + "] with sesame 1")
+	w.serve(program, "--stdio", "--client", "claude-code").Run("db_write", M{}).Fails("bash got [-c " + line + "] with sesame 1")
 
 	w.setValue(`HKLM\SOFTWARE\Policies\ClaudeCode`, "Settings", `{"allowedMcpServers":[]}`)
 	w.run(program, "clients", "disconnect", "claude-code")
