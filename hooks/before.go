@@ -19,10 +19,11 @@ type Call struct {
 	Management bool                                     // the tool is one of the tf_* functions
 	// OpenWorld is set if the tool may reach beyond the user's own data.
 	OpenWorld bool
+	// InClaudeCode is set if the call comes from a hook of Claude Code, which runs its other hooks on it too.
+	InClaudeCode bool
 	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
 	HadSecret bool
 	Paths     argpaths.Tool
-	Guarded   []string       // further files and folders that count as the config home
 	Disk      *argpaths.Disk // nil is the disk as it is now
 	Memory    *Memory
 	At        time.Time // when it is judged; zero is now
@@ -87,7 +88,8 @@ func (s *Set) Before(ctx context.Context, call *Call) Verdict {
 	if p.broken != nil {
 		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}
-	verdict := s.judge(call, p.commands, s.chain(ctx, p.commands, call), p.rules)
+	commands := call.notRunYet(p.commands)
+	verdict := s.judge(call, commands, s.chain(ctx, commands, call), p.rules)
 	s.refuseMark(call, &verdict)
 	return verdict
 }
@@ -99,7 +101,7 @@ func (s *Set) Again(ctx context.Context, call *Call, first Verdict) Verdict {
 	if p.broken != nil {
 		return Verdict{Decision: Deny, Steps: []Step{*p.broken}}
 	}
-	guards := slices.DeleteFunc(slices.Clone(p.commands), func(h *Hook) bool {
+	guards := slices.DeleteFunc(slices.Clone(call.notRunYet(p.commands)), func(h *Hook) bool {
 		return slices.ContainsFunc(first.Steps, func(step Step) bool { return step.Rewrote && step.Hook == h.ID })
 	})
 	replies := runAll(guards, func(h *Hook) reply { return s.run(ctx, h, call.Session, call.fields(h)) })

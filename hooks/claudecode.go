@@ -123,6 +123,9 @@ func FromClaudeCode(settings []byte, projectDir string) (specs []Spec, skipped [
 		}
 		for _, group := range groups {
 			for _, handler := range group.Hooks {
+				if IsGuard(handler.Command) {
+					continue
+				}
 				spec := handler.convert(event.Name, group.Matcher, projectDir)
 				spec.Env = hookVariables(file.Object("env"), handler)
 				spec.Enabled = !file.IsTrue("disableAllHooks")

@@ -100,7 +100,7 @@ func (e *evaluator) workOut(name string) (any, error) {
 		if manages, err := e.reader().ManagesHome(); manages || err != nil {
 			return manages, err
 		}
-		return e.reader().TouchesHome(slices.Concat(e.set.outsideHome, call.Guarded)...)
+		return e.reader().TouchesHome(slices.Concat(e.set.outsideHome, call.Paths.Guarded)...)
 	case "runs":
 		return e.runs, nil
 	case "harm":

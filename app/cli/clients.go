@@ -34,7 +34,15 @@ func (e *env) clientsCommand() *cobra.Command {
 			run: (*clients.Manager).Unwrap, changed: "unwrapped", unchanged: "nothing to unwrap",
 		}),
 		e.editClientsCommand(clientsEdit{
-			verb: "disconnect", short: "Undo all that was done to clients: our entry, wrapping and moving",
+			verb: "guard", short: "Put clients' own shell, edits and fetches under your rules, and their other servers",
+			run: (*clients.Manager).Guard, changed: "guarded", unchanged: "already guarded",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "unguard", short: "Take the guard out of clients again",
+			run: (*clients.Manager).Unguard, changed: "unguarded", unchanged: "not guarded",
+		}),
+		e.editClientsCommand(clientsEdit{
+			verb: "disconnect", short: "Undo all that was done to clients: our entry, wrapping, moving and the guard",
 			run: (*clients.Manager).Disconnect, changed: "disconnected", unchanged: "not connected",
 		}),
 		e.editClientsCommand(clientsEdit{
@@ -113,8 +121,8 @@ func clientRow(s clients.Status) []string {
 		return []string{s.ID, string(s.State), "-", "-", "-"}
 	}
 	return []string{
-		s.ID, string(s.State) + when(s.Profile != "", " (profile "+s.Profile+")"), cmp.Or(s.Surface, "-"),
-		fmt.Sprint(s.Servers), strings.Join(s.Files, ", "),
+		s.ID, string(s.State) + when(s.Profile != "", " (profile "+s.Profile+")") + when(s.Guarded, ", guarded"),
+		cmp.Or(s.Surface, "-"), fmt.Sprint(s.Servers), strings.Join(s.Files, ", "),
 	}
 }
 

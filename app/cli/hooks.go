@@ -116,6 +116,9 @@ func (e *env) listHooks(context.Context, []string) error {
 			state := commas(onOff(h.Enabled), when(row.Problem != "", "broken"), when(row.Advice != nil, "check"))
 			does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))
 			tools := cmp.Or(h.Matcher, "*")
+			if h.ClientTools || h.ID == hooks.ProtectHome {
+				tools += " (clients' own too)"
+			}
 			if h.Client != "" {
 				tools += " for " + h.Client
 			}
@@ -196,7 +199,9 @@ func (e *env) hooksTestCommand() *cobra.Command {
 			client := e.clientIn(as.project)
 			defer client.Close()
 			stop := e.progress("Running the hooks")
-			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{Client: as.name, Profile: as.profile})
+			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{
+				Client: as.name, Profile: as.profile, Guarded: clients.ForGateway(e.home.Dir).GuardFiles(as.name),
+			})
 			stop()
 			if err != nil {
 				return err
@@ -224,5 +229,6 @@ func (e *env) hooksTestCommand() *cobra.Command {
 	cmd.Flags().StringVar(&given.project, "project", "", "the client's `FOLDER` (default: where it works now, or this one)")
 	cmd.Flags().StringVar(&given.profile, "profile", "", "the client's profile")
 	cmd.Long = cmd.Short + ". Command hooks do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
+	cmd.Example = "  toolfunnel hooks test client_shell command='git reset --hard'"
 	return e.completing(e.toolIDs, cmd)
 }

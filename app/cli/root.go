@@ -108,6 +108,7 @@ func (e *env) rootCommand() *cobra.Command {
 		e.upstreamsCommand(),
 		e.hooksCommand(),
 		e.approvalsCommand(),
+		e.guardCommand(),
 		e.profilesCommand(),
 		e.secretsCommand(),
 		e.tokensCommand(),

@@ -21,8 +21,17 @@ import (
 func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
 	return e.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		return e.done(e.ops.SetPaused(ctx, paused), rawjson.Of("paused", paused), "%s",
-			cmp.Or(when(paused, "Paused. Every call is refused until `toolfunnel resume`."), "Calls run again."))
+			cmp.Or(when(paused, pauseInWords(e.home.Snapshot().Settings)), "Calls run again."))
 	})
+}
+
+func pauseInWords(settings home.Settings) string {
+	const paused = "Paused. Every call is refused until `toolfunnel resume`.\n"
+	if settings.PauseClientTools {
+		return paused + "That covers the own shell, edits and fetches of each guarded client."
+	}
+	return paused + "Clients' own shell, edits and fetches go on. To pause them too in guarded clients: " +
+		"`toolfunnel config set pauseClientTools true`."
 }
 
 func (e *env) settings() rawjson.Object {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
-type setupOptions struct{ yes, dryRun, inPlace bool }
+type setupOptions struct{ yes, dryRun, inPlace, guard bool }
 
 func (e *env) setupCommand() *cobra.Command {
 	var options setupOptions
@@ -27,6 +28,7 @@ func (e *env) setupCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "show the plan and its diffs, and change nothing")
 	cmd.Flags().BoolVar(&options.inPlace, "in-place", false, "funnel nothing, and so start no server")
+	cmd.Flags().BoolVar(&options.guard, "guard", false, "also guard the clients' own tools, as 'clients guard' does")
 	return cmd
 }
 
@@ -40,6 +42,9 @@ func (e *env) setUp(ctx context.Context, manager *clients.Manager, ids []string,
 	if len(choices) == 0 && !e.asJSON {
 		e.notef(noClients)
 		return nil
+	}
+	for i := range choices {
+		choices[i].Guard = options.guard
 	}
 	if options.dryRun || !options.yes {
 		plan, err := manager.Setup(ctx, choices, clients.ImportOptions{DryRun: true})
@@ -109,7 +114,7 @@ func planFor(result clients.Result) string {
 	if len(paths) == 0 {
 		return "nothing will change"
 	}
-	return "will be set up, in " + strings.Join(paths, ", ")
+	return "will be set up, in " + strings.Join(slices.Compact(paths), ", ")
 }
 
 func (e *env) printChoice(choice clients.Choice) {
@@ -124,7 +129,7 @@ func (e *env) printChoice(choice clients.Choice) {
 
 // printPlacements lists servers by where they stand, with the reason for each that is left alone.
 func (e *env) printPlacements(placements []clients.Placement) {
-	for _, place := range []clients.Place{clients.InPlace, clients.Funnelled, clients.NotGated} {
+	for _, place := range []clients.Place{clients.InPlace, clients.Funnelled, clients.ByGuard, clients.NotGated} {
 		var names, explained []string
 		for _, p := range placements {
 			switch {

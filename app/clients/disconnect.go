@@ -14,7 +14,7 @@ import (
 	"toolfunnel/internal/paths"
 )
 
-// Disconnect removes our entry from the clients named, or with no ids from all, unwraps
+// Disconnect removes our entry and the guard from the clients named, or with no ids from all, unwraps
 // their servers, and gives them back those that were moved out of them.
 func (m *Manager) Disconnect(ctx context.Context, ids []string, options Options) ([]Result, error) {
 	book, err := m.Ledger()
@@ -35,6 +35,7 @@ func (m *Manager) Disconnect(ctx context.Context, ids []string, options Options)
 	}
 	results := forEach(chosen, func(c *catalog.Client, result *Result) {
 		lost := m.funnelledOnly(c, book)
+		m.dropGuard(ctx, c, options.DryRun, result)
 		m.disconnectHeir(ctx, c, options.DryRun, result)
 		for _, path := range entry.Union(m.ServerFiles(c), book.FilesOf(c)) {
 			m.disconnectFile(ctx, c, path, options.DryRun, result)

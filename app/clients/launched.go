@@ -37,7 +37,7 @@ func (m *Manager) visitServers(c *catalog.Client, project string, visit func(ser
 	for _, file := range slices.Concat(files, inherited, m.filesAbove(c, project)) {
 		size += len(file.Bytes())
 		for _, e := range entry.Servers(file.File) {
-			if e.Project == "" || project != "" && paths.Within(paths.Real(e.Project), paths.Real(project)) {
+			if holdsIn(e, project) {
 				visit(e)
 			}
 		}
@@ -45,6 +45,10 @@ func (m *Manager) visitServers(c *catalog.Client, project string, visit func(ser
 	if size > largeFile {
 		debug.FreeOSMemory()
 	}
+}
+
+func holdsIn(e serverlist.Entry, project string) bool {
+	return e.Project == "" || project != "" && paths.Within(paths.Real(e.Project), paths.Real(project))
 }
 
 // filesAbove reads the project's files for c, up to the root of its repository.

@@ -142,14 +142,20 @@ func (m *Manager) rewrite(
 	outcome, err := m.Rewrite(ctx, c, path, dryRun, change)
 	result.fail(err)
 	result.Notes = append(result.Notes, outcome.Notes...)
-	if outcome.Change != nil {
-		result.Changes = append(result.Changes, *outcome.Change)
-		if c.Advice != "" {
-			result.Advice = fmt.Sprintf(c.Advice, result.Name)
-			result.QuitFirst = c.Advice == catalog.AdviceQuit
-		}
-	}
+	result.add(c, outcome.Change)
 	return err == nil
+}
+
+// add records a change in a file of c, unless it is nil.
+func (r *Result) add(c *catalog.Client, change *edit.Change) {
+	if change == nil {
+		return
+	}
+	r.Changes = append(r.Changes, *change)
+	if c.Advice != "" {
+		r.Advice = fmt.Sprintf(c.Advice, r.Name)
+		r.QuitFirst = c.Advice == catalog.AdviceQuit
+	}
 }
 
 // operations returns the way to change the home.

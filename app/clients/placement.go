@@ -25,6 +25,7 @@ type Place string
 const (
 	InPlace   Place = "in place"
 	Funnelled Place = "funnelled"
+	ByGuard   Place = "guarded" // the client calls it directly, and the guard has been seen to judge that
 	NotGated  Place = "not gated"
 )
 

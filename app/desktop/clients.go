@@ -82,7 +82,7 @@ func (c Clients) OpenFile(id string) error {
 
 // ClientChange is something to do to clients.
 type ClientChange struct {
-	// Action is "connect", "wrap", "unwrap", "disconnect", "repair", "narrow", "import" or "move".
+	// Action is "connect", "wrap", "unwrap", "guard", "unguard", "disconnect", "repair", "narrow", "import" or "move".
 	Action  string   `json:"action"`
 	IDs     []string `json:"ids"`     // none means all
 	Profile *string  `json:"profile"` // as in clients.Options, as are the next three
@@ -130,6 +130,7 @@ func (c Clients) change(
 	edit := map[string]func(context.Context, []string, clients.Options) ([]clients.Result, error){
 		"connect": c.manager.Connect, "wrap": c.manager.Wrap, "unwrap": c.manager.Unwrap,
 		"disconnect": c.manager.Disconnect, "repair": c.manager.Repair, "narrow": c.manager.Narrow,
+		"guard": c.manager.Guard, "unguard": c.manager.Unguard,
 	}[change.Action]
 	if edit == nil {
 		return report, fmt.Errorf("there is no action %q", change.Action)

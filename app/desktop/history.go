@@ -56,7 +56,7 @@ func rowOf(call *history.Call) HistoryRow {
 		Tool: clip(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
 		Arguments: clip(string(call.Arguments), 160), InProgram: call.Parent != "", Holder: clip(call.Subject, 60),
 	}
-	if call.Approved && call.Outcome == "ran" {
+	if call.Approved && (call.Outcome == "ran" || call.Outcome == "passed") {
 		row.Outcome = history.Approved
 	}
 	return row
@@ -105,6 +105,7 @@ type HistoryDetail struct {
 	Calls    []HistoryRow `json:"calls"`              // those that its program made, in their order
 	ToolID   string       `json:"toolId" page:"raw"`  // "" if the tool is gone, or they are partial
 	Matcher  string       `json:"matcher" page:"raw"` // for a rule about its tool; "" if no rule could concern it
+	OfClient bool         `json:"ofClient"`           // it is one of a client's own tools
 	// Paths and Prose name those of its arguments that a rule should not compare as text.
 	Paths []string `json:"paths" page:"raw"`
 	Prose []string `json:"prose" page:"raw"`
@@ -126,6 +127,7 @@ func (h History) Open(id string) (HistoryDetail, error) {
 		Project: call.Project, Folder: call.Project, Subject: call.Subject, Reason: call.Reason,
 		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments),
 		Verdicts: call.Verdicts, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
+		OfClient: call.Facts.Names.OfClient,
 	}
 	for _, argument := range rawjson.Members(call.Arguments) {
 		if argpaths.IsPath(argument.Name) {

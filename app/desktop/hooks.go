@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -149,7 +150,12 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	const named = 12
 	hook := hooks.New(spec)
 	known := h.local.Catalog()
-	all := known.Tools
+	all := slices.Clip(known.Tools)
+	if spec.ClientTools {
+		for _, name := range slices.Sorted(maps.Keys(gate.ClientArguments)) {
+			all = append(all, gate.ClientTool(name))
+		}
+	}
 	preview := Preview{Problem: problem.Of(hook.Problem()), Of: len(all), OnFailure: "block"}
 	if spec.Event != hooks.PreToolUse && spec.UsesClaudeNames() {
 		preview.OnFailure = "allow"
@@ -213,6 +219,7 @@ func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
 	ctx, end := h.begin(job)
 	defer end()
 	options := gate.DryRun{Client: cmp.Or(connected.Name, strings.TrimSpace(call.Client)), Profile: connected.Profile}
+	options.Guarded = h.manager.GuardFiles(options.Client)
 	if call.Result != "" {
 		options.Result = mcp.TextResult(call.Result, false)
 	}

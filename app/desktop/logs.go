@@ -28,17 +28,19 @@ type Logs struct {
 
 // LogQuery picks records.
 type LogQuery struct {
-	Audit   bool   `json:"audit"` // the file, and not the calls in memory
-	Text    string `json:"text"`  // words that must all occur
-	Outcome string `json:"outcome"`
-	Kind    string `json:"kind"`
-	Client  string `json:"client"`
-	Limit   int    `json:"limit"`
+	Audit    bool   `json:"audit"` // the file, and not the calls in memory
+	Text     string `json:"text"`  // words that must all occur
+	Outcome  string `json:"outcome"`
+	Kind     string `json:"kind"`
+	Client   string `json:"client"`
+	OfClient string `json:"ofClient"` // as in audit.Filter
+	Limit    int    `json:"limit"`
 }
 
 func (q LogQuery) filter() audit.Filter {
 	return audit.Filter{
 		Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind, Client: strings.TrimSpace(q.Client),
+		OfClient: q.OfClient,
 	}
 }
 
@@ -102,10 +104,10 @@ func (l *Logs) entries(ctx context.Context, query LogQuery) iter.Seq[audit.Entry
 func entryOf(call gate.Record) audit.Entry {
 	entry := audit.Entry{
 		Time: call.Time.UnixMilli(), Kind: audit.CallKind, Client: clientName(call.Client), Subject: call.Tool,
-		Holder:  call.Subject,
+		Holder: call.Subject, OfClient: call.OfClient,
 		Outcome: string(call.Status), Detail: audit.Because(call.Reason, call.Hook), DurationMs: call.DurationMs,
 	}
-	if call.Status == gate.Ran && call.Approved {
+	if (call.Status == gate.Ran || call.Status == gate.Passed) && call.Approved {
 		entry.Outcome = audit.Approved
 	}
 	for _, step := range call.Commands {
@@ -127,7 +129,7 @@ func shownEntry(entry audit.Entry) audit.Entry {
 // Proof is the first call of an AI client that ran, or else the latest that did not, or nil.
 func (l *Logs) Proof() (proof *audit.Entry) {
 	for _, call := range l.hub.Calls() {
-		if !strings.HasPrefix(call.Client, "toolfunnel-") {
+		if !strings.HasPrefix(call.Client, "toolfunnel-") && call.Status != gate.Passed {
 			proof = new(shownEntry(entryOf(call)))
 			if call.Status == gate.Ran {
 				break

@@ -41,6 +41,9 @@ type Status struct {
 	HTTP           bool `json:"http"`
 	StartAtLogin   bool `json:"startAtLogin"`
 
+	// PauseClientTools says that a pause covers guarded clients' own tools.
+	PauseClientTools bool `json:"pauseClientTools"`
+
 	HTTPURL string `json:"httpUrl"` // empty unless it is being served
 	Wrapped string `json:"wrapped"`
 	// Clients names those that are connected now, once each.
@@ -60,7 +63,7 @@ func (c *core) status() Status {
 	s := Status{
 		Version: version.String(), Home: c.home.Dir, UserDir: projectDir(), HasTray: c.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
-		History:      snapshot.Settings.History.Enabled,
+		History: snapshot.Settings.History.Enabled, PauseClientTools: snapshot.Settings.PauseClientTools,
 		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped,
 		Refusal: message(c.health.Refusal()), Findings: c.withOwnChecks(c.health.Look()).Faults(),
 	}

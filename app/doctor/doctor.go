@@ -4,6 +4,7 @@ package doctor
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
@@ -73,6 +74,14 @@ func Offers(h *home.Home, statuses []clients.Status) (report health.Report) {
 		}
 		if len(wrappable) > 0 {
 			offer("not gated yet: %s. To change that: `toolfunnel clients wrap %s`", strings.Join(wrappable, ", "), s.ID)
+		}
+		switch {
+		case s.GuardFired != 0:
+			offer("the guard last fired at %s", time.UnixMilli(s.GuardFired).Format("15:04 on 2 Jan 2006"))
+		case s.Guarded:
+			offer("the guard has not fired yet. It will in a new session of %s, at its first use of a tool", s.Name)
+		case s.CanGuard && s.IsSetUp():
+			offer("its own shell, edits and fetches pass no rule. To change that: `toolfunnel clients guard %s`", s.ID)
 		}
 		if len(s.WideRules) > 0 {
 			offer("rules that were made of its guards hold in every client (%s). To make them its own: "+

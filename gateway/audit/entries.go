@@ -32,6 +32,7 @@ type Entry struct {
 	Client     string  `json:"client"`
 	Holder     string  `json:"holder"` // whom the client's token names
 	Subject    string  `json:"subject"`
+	OfClient   bool    `json:"ofClient"` // it is a call of one of the client's own tools
 	Outcome    string  `json:"outcome"`
 	Detail     string  `json:"detail"`
 	DurationMs float64 `json:"durationMs"`
@@ -43,11 +44,16 @@ type Filter struct {
 	Outcome string `json:"outcome"`
 	Kind    string `json:"kind"`
 	Client  string `json:"client"` // a part of its name, or of its token's holder
+	// OfClient picks the calls of clients' own tools, or all other entries.
+	OfClient string `json:"ofClient"` // "only" or "none"
 }
 
 // Has reports whether the filter picks an entry.
 func (f Filter) Has(e Entry) bool {
 	if cmp.Or(f.Outcome, e.Outcome) != e.Outcome || cmp.Or(f.Kind, e.Kind) != e.Kind {
+		return false
+	}
+	if f.OfClient != "" && e.OfClient != (f.OfClient == "only") {
 		return false
 	}
 	if f.Client != "" && !strings.Contains(strings.ToLower(e.Client+"\n"+e.Holder), strings.ToLower(f.Client)) {
@@ -147,6 +153,7 @@ func entryOf(line, denial []byte) (e Entry, whole bool) {
 	}
 	e.DurationMs, _ = strconv.ParseFloat(string(fields.Get("durationMs")), 64)
 	if e.Kind == CallKind {
+		e.OfClient = fields.IsTrue("ofClient")
 		e.Outcome = outcomeOf(fields.Text("outcome"), fields.IsTrue("ok"), fields.IsTrue("blocked"),
 			fields.IsTrue("approved"))
 		if !fields.Has("outcome") && e.Outcome == Denied {

@@ -3,6 +3,8 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
@@ -14,10 +16,11 @@ import (
 
 // The names under which a client's own tools are judged.
 const (
-	ClientShell = "client_shell"
-	ClientRead  = "client_read"
-	ClientWrite = "client_write"
-	ClientFetch = "client_fetch"
+	ClientPrefix = "client_"
+	ClientShell  = ClientPrefix + "shell"
+	ClientRead   = ClientPrefix + "read"
+	ClientWrite  = ClientPrefix + "write"
+	ClientFetch  = ClientPrefix + "fetch"
 )
 
 // ClientArguments are the arguments of each.
@@ -30,13 +33,13 @@ type Foreign struct {
 	Tool *catalog.Tool // from ClientTool or ServerTool
 	// ClientAsks is set if the client can put our questions to the person. They are left to it when no app runs.
 	ClientAsks bool
-	// Guarded are further files and folders that count as the config home.
+	// Guarded are further files and folders that count as the config home, but for ClientRead.
 	Guarded []string
-	// Pausable is set if a pause of the home stops this call too.
-	Pausable bool
+	// Unknown is set for a client's tool whose arguments we cannot read. It is recorded, and not judged.
+	Unknown bool
 }
 
-// ClientTool is one of a client's own tools. A name that we do not know is taken for one that may change things.
+// ClientTool is one of a client's own tools.
 func ClientTool(name string) *catalog.Tool {
 	hints := rawjson.Of("readOnlyHint", name == ClientRead || name == ClientFetch, "openWorldHint", name == ClientFetch)
 	return foreignTool(hooks.Tool{Name: name, ID: name, OfClient: true}, rawjson.Of("annotations", hints))
@@ -57,10 +60,36 @@ func foreignTool(identity hooks.Tool, definition rawjson.Object) *catalog.Tool {
 func (p *pending) resolveForeign() error {
 	p.tool = p.Foreign.Tool
 	refusal := p.catalog.Refusal()
-	if refusal == nil || errors.Is(refusal, catalog.ErrPaused) && !p.Foreign.Pausable {
+	isSpared := p.tool.Names.OfClient && !p.catalog.Settings.PauseClientTools
+	if refusal == nil || errors.Is(refusal, catalog.ErrPaused) && isSpared {
 		return nil
 	}
 	return &Denial{Reason: refusal.Error()}
+}
+
+// checkUnchanged denies a foreign call that a hook has rewritten, since it would run as it was.
+func (p *pending) checkUnchanged() error {
+	at := slices.IndexFunc(p.verdict.Steps, func(step hooks.Step) bool { return step.Rewrote })
+	if p.Foreign == nil || at < 0 {
+		return nil
+	}
+	return &Denial{
+		Hook: p.verdict.Steps[at].Hook, Reason: "it rewrites the arguments, which the guard cannot do. " +
+			"Have the hook leave this tool out, or put its server behind the gate",
+	}
+}
+
+// foreignByName is the tool of that name which only a guard sees, or nil.
+func foreignByName(c *catalog.Catalog, name string) *catalog.Tool {
+	if ClientArguments[name] != nil {
+		return ClientTool(name)
+	}
+	for _, server := range slices.Backward(c.GuardedServers()) { // a longer id comes first
+		if tool, isItsOwn := strings.CutPrefix(name, server+"_"); isItsOwn {
+			return ServerTool(server, tool)
+		}
+	}
+	return nil
 }
 
 // PolicyOnly is the Tools of a gate that gets only foreign calls. It lists no tool and starts nothing.

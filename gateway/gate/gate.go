@@ -90,6 +90,7 @@ type DryRun struct {
 	Profile string
 	Client  string         // its id or its name for itself; "" is the real one
 	Result  rawjson.Object // for the hooks after the call, or nil to leave them out
+	Guarded []string       // as in Foreign, for a tool that only a guard sees
 }
 
 // pending is a call on its way through the gate.
@@ -143,7 +144,7 @@ type Admission struct {
 func (g *Gate) Admit(ctx context.Context, c *catalog.Catalog, call Call) Admission {
 	p := g.begin(c, call)
 	err := p.resolve(ctx)
-	if err == nil {
+	if err == nil && (call.Foreign == nil || !call.Foreign.Unknown) {
 		err = p.admit(ctx)
 	}
 	if err == nil {
@@ -230,6 +231,11 @@ func (p *pending) admit(ctx context.Context) error {
 // rehearse is a dry run. It judges even a call that cannot run
 // now, since whoever tries it out wants to see what the hooks say.
 func (p *pending) rehearse(ctx context.Context) Outcome {
+	if tool := foreignByName(p.catalog, p.Name); tool != nil {
+		if _, unknown := p.catalog.Find(p.Name); unknown != nil {
+			p.Foreign = &Foreign{Tool: tool, Guarded: p.DryRun.Guarded}
+		}
+	}
 	unavailable := p.resolve(ctx)
 	if p.tool == nil {
 		return p.turnAway(unavailable)
@@ -247,7 +253,7 @@ func (p *pending) rehearse(ctx context.Context) Outcome {
 		return p.turnAway(err)
 	}
 	outcome := Outcome{Status: Ran, Notes: p.verdict.Context}
-	if p.DryRun.Result != nil {
+	if p.DryRun.Result != nil && p.Foreign == nil {
 		outcome = p.review(ctx, p.sampleResponse(), 0)
 	}
 	outcome.Questions = questions

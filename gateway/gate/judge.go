@@ -33,15 +33,13 @@ func (p *pending) judge(ctx context.Context) ([]Question, error) {
 	if p.DryRun != nil {
 		p.judged.Session.Profile = cmp.Or(p.DryRun.Profile, p.judged.Session.Profile)
 	}
-	if p.Foreign != nil {
-		p.judged.Guarded = p.Foreign.Guarded
-	}
+	p.judged.InClaudeCode = p.Foreign != nil && p.DryRun == nil && p.session.ClientID == hooks.ClaudeCode
 	if err := p.conform(); err != nil {
 		return nil, err
 	}
 	p.verdict = p.catalog.Hooks.Before(ctx, &p.judged)
 	p.judgedAt = time.Now()
-	if err := denialIn(p.verdict); err != nil {
+	if err := cmp.Or(denialIn(p.verdict), p.checkUnchanged()); err != nil {
 		return nil, err
 	}
 	if err := tool.CheckArguments(p.judged.Input); err != nil {

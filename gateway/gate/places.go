@@ -21,6 +21,9 @@ func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 	if p.tool.Names.OfClient {
 		tool.Declared = ClientArguments[p.tool.Name]
 	}
+	if p.Foreign != nil && p.tool.Name != ClientRead {
+		tool.Guarded = p.Foreign.Guarded
+	}
 	if p.tool.Entry != nil && p.tool.Entry.Invoke.Type == "shell" {
 		tool.WorkDir = p.catalog.Dir
 	}

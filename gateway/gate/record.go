@@ -25,7 +25,8 @@ type Record struct {
 	Tool       string       `json:"tool"`
 	Unknown    bool         `json:"unknown,omitzero"` // no tool has that name
 	Upstream   string       `json:"upstream,omitzero"`
-	Program    string       `json:"program,omitzero"` // the id of the one that made the call
+	OfClient   bool         `json:"ofClient,omitzero"` // it is one of the client's own tools
+	Program    string       `json:"program,omitzero"`  // the id of the one that made the call
 	Status     Status       `json:"status"`
 	Approved   bool         `json:"approved,omitzero"` // by a person
 	Hook       string       `json:"hook,omitzero"`     // that denied it, or withheld its result
@@ -47,6 +48,7 @@ func (p *pending) record(outcome Outcome) {
 	if p.tool != nil {
 		r.Tool = p.tool.Names.Name
 		r.Upstream = p.tool.Names.Upstream
+		r.OfClient = p.tool.Names.OfClient
 	}
 	if denial := outcome.Denial(); denial != nil {
 		r.Hook = denial.Hook
@@ -96,6 +98,9 @@ func (p *pending) log(r Record, typed string) {
 	}
 	if r.Reason != "" || r.Hook != "" {
 		fields = append(fields, "reason", r.Reason, "hook", r.Hook)
+	}
+	if r.OfClient {
+		fields = append(fields, "ofClient", true)
 	}
 	p.audit("tool", fields...)
 }

@@ -30,6 +30,7 @@ type Settings struct {
 	HTTPEnabled               bool // the desktop app serves HTTP
 	ServeLegacy               bool
 	Paused                    bool
+	PauseClientTools          bool // a pause also stops a guarded client's own tools
 	MaxResultChars            int  // 0 leaves results whole
 	MaxResultCharsSet         bool // the file has it; the default holds only for calls through the meta-tools
 	FamiliarTools             bool // a model is told of the tools most used in its project
@@ -137,6 +138,7 @@ func parseSettings(data []byte) (Settings, error) {
 	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
 	s.FamiliarTools = true
 	optional(&s, file, "familiarTools", &s.FamiliarTools)
+	optional(&s, file, "pauseClientTools", &s.PauseClientTools)
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
 	optional(&s, file, "history", &s.History.Enabled)
 	optional(&s, file, "historyDays", &s.History.Days)

@@ -11,7 +11,7 @@ import (
 // KnownTools is what a hook's advice is measured against: the listed tools, and upstreams' resources and prompts.
 func KnownTools(snapshot *home.Snapshot, listed []hooks.Tool) hooks.Known {
 	known := hooks.Known{Tools: slices.Clip(listed), Nearest: search.Nearest}
-	for _, id := range snapshot.Servers.IDs() {
+	for _, id := range slices.Concat(snapshot.Servers.IDs(), snapshot.GuardedServers()) {
 		if !slices.ContainsFunc(listed, func(tool hooks.Tool) bool { return tool.Upstream == id }) {
 			known.Unlisted = append(known.Unlisted, id)
 		}

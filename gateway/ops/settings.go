@@ -50,6 +50,7 @@ type Settings struct {
 	ServeLegacy      *bool    `json:"serveLegacy,omitzero"`
 	MaxResultChars   *int     `json:"maxResultChars,omitzero"`
 	FamiliarTools    *bool    `json:"familiarTools,omitzero"`
+	PauseClientTools *bool    `json:"pauseClientTools,omitzero"`
 	IdleStopSeconds  *float64 `json:"idleStopSeconds,omitzero"`
 	RegistryURL      *string  `json:"registryUrl,omitzero"`
 	HistoryDays      *int     `json:"historyDays,omitzero"`
@@ -66,6 +67,7 @@ func SettingsOf(snapshot *home.Snapshot) Settings {
 		ClientVersion: &s.ClientVersion, HTTPPort: &s.HTTPPort, HTTPEnabled: &s.HTTPEnabled, ServeLegacy: &s.ServeLegacy,
 		MaxResultChars: &s.MaxResultChars, IdleStopSeconds: &s.IdleStopSeconds, RegistryURL: &s.RegistryURL,
 		FamiliarTools:    &s.FamiliarTools,
+		PauseClientTools: &s.PauseClientTools,
 		HistoryDays:      new(cmp.Or(s.History.Days, home.DefaultHistoryDays)),
 		HistoryMegabytes: new(cmp.Or(s.History.Megabytes, home.DefaultHistoryMegabytes)),
 	}

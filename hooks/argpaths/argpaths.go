@@ -27,6 +27,8 @@ type Tool struct {
 	Elsewhere bool `json:"elsewhere,omitzero"`
 	// Confined is set for a tool that a sandbox keeps from the config home.
 	Confined bool `json:"confined,omitzero"`
+	// Guarded are further files and folders that count as the config home for this tool.
+	Guarded []string `json:"guarded,omitzero"`
 }
 
 // WithoutSecrets is the tool with only those of its arguments and variables that name a folder now, as Arguments.

@@ -32,6 +32,7 @@ const (
 	DisableHook    ActionKind = "hooks disable"                 // id
 	SetProfile     ActionKind = "profiles set"                  // name
 	RepairClients  ActionKind = "clients repair"
+	GuardClients   ActionKind = "clients guard"  // client
 	WrapServers    ActionKind = "clients wrap"   // client, then --only NAME
 	UnwrapServers  ActionKind = "clients unwrap" // client, then --only NAME
 )

@@ -43,26 +43,41 @@ func (f *File) Add(i Item) error {
 	if i.IsIn(f.File) {
 		return nil
 	}
+	return f.addTo(i, i.Value)
+}
+
+func (f *File) addTo(i Item, value any) error {
 	for i.Made < len(i.Path) && !i.valueAt(f.File, len(i.Path)-i.Made).Exists() {
 		i.Made++
 	}
-	edited, err := f.WithSetting(func(doc *jsonfile.Doc) error { return doc.Append(i.Value, i.path(len(i.Path))...) })
+	f.forget(i)
+	f.Record.Items = append(f.Record.Items, i)
+	return f.editSetting(func(doc *jsonfile.Doc) error { return doc.Append(value, i.path(len(i.Path))...) })
+}
+
+func (f *File) editSetting(change func(*jsonfile.Doc) error) error {
+	edited, err := f.WithSetting(change)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
 	f.File = edited
-	f.Record.Items = append(f.Record.Items, i)
 	return nil
 }
 
 // Drop takes the item out, with the keys that were made for it if nothing else has come under them.
-func (f *File) Drop(i Item) error {
+func (f *File) Drop(i Item) error { return f.dropAt(f.forget(i), i.indexIn(f.File)) }
+
+// forget takes the item out of the record, and returns it as it stood there.
+func (f *File) forget(i Item) Item {
 	isSame := func(other Item) bool { return other.Value == i.Value && slices.Equal(other.Path, i.Path) }
 	if at := slices.IndexFunc(f.Record.Items, isSame); at >= 0 {
 		i = f.Record.Items[at]
 	}
 	f.Record.Items = slices.DeleteFunc(slices.Clone(f.Record.Items), isSame)
-	at := i.indexIn(f.File)
+	return i
+}
+
+func (f *File) dropAt(i Item, at int) error {
 	if at < 0 {
 		return nil
 	}
@@ -73,10 +88,5 @@ func (f *File) Drop(i Item) error {
 		}
 		path = i.path(length)
 	}
-	edited, err := f.WithSetting(func(doc *jsonfile.Doc) error { return doc.Delete(path...) })
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	f.File = edited
-	return nil
+	return f.editSetting(func(doc *jsonfile.Doc) error { return doc.Delete(path...) })
 }

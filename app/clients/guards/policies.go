@@ -18,7 +18,8 @@ import (
 func (r *serverReader) foreignHooks(prefix string, events ...string) func(string, gjson.Result) {
 	concerns := func(hook gjson.Result) bool {
 		matcher := hook.Get("matcher").Str
-		return r.mentioned(matcher) || mayMatchTools(matcher, prefix)
+		isOurs := hook.Get("hooks.#").Int() == 1 && hooks.IsGuard(hook.Get("hooks.0.command").Str)
+		return !isOurs && (r.mentioned(matcher) || mayMatchTools(matcher, prefix))
 	}
 	return func(path string, settings gjson.Result) {
 		for _, event := range events {

@@ -3,7 +3,7 @@
 
   export interface Intent {
     title: string;
-    action: 'connect' | 'wrap' | 'unwrap' | 'disconnect' | 'narrow' | 'import' | 'move';
+    action: 'connect' | 'wrap' | 'unwrap' | 'guard' | 'unguard' | 'disconnect' | 'narrow' | 'import' | 'move';
     /** None means all. */
     ids: string[];
     /** The servers that it is about. None means all. */
@@ -85,6 +85,8 @@
     connect: 'Connect',
     wrap: 'Put in place',
     unwrap: 'Unwrap',
+    guard: 'Guard',
+    unguard: 'Unguard',
     disconnect: 'Disconnect',
     narrow: 'Narrow',
     import: 'Import',
@@ -145,9 +147,16 @@
           bind:checked={anyway}
         />
       {/if}
+    {:else if intent.action === 'guard'}
+      <p class="muted">
+        You are asked before its own tools change ToolFunnel, or do what cannot be undone. Your other rules reach those
+        tools only where you say so, and all of them reach the servers that it calls directly. This prevents accidents,
+        and is no sandbox.
+      </p>
     {:else if intent.action === 'disconnect'}
       <p class="muted">
-        Wrapped servers start directly again, and funnelled ones go back. Your own rules and upstreams stay.
+        Wrapped servers start directly again, funnelled ones go back, and the guard is taken out. Your own rules and
+        upstreams stay.
       </p>
     {/if}
   {/if}

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { failure } from '../lib/feedback.svelte.ts';
-  import { count } from '../lib/format.ts';
+  import { count, moment } from '../lib/format.ts';
   import { Clients, type clients } from '../lib/go.ts';
   import { findingsOf, toneOf } from '../lib/health.svelte.ts';
   import type { Problem } from '../lib/problem.ts';
@@ -17,9 +17,11 @@
   const connected = $derived(client.state === 'connected');
   const stale = $derived(client.state === 'needs repair');
   const standing = (place: string) => placements.filter((server) => server.place === place).length;
-  const setUp = $derived(connected || stale || standing('in place') > 0);
+  const setUp = $derived(connected || stale || standing('in place') > 0 || client.guarded);
   const tally = $derived(
-    ['in place', 'funnelled', 'not gated'].flatMap((place) => (standing(place) ? `${standing(place)} ${place}` : [])),
+    ['in place', 'funnelled', 'guarded', 'not gated'].flatMap((place) =>
+      standing(place) ? `${standing(place)} ${place}` : [],
+    ),
   );
 
   function change(action: Intent['action'], title: string, only?: string[]) {
@@ -69,6 +71,20 @@
       {/if}
     {/if}
   </div>
+  {#if client.canGuard && !codes.includes('file-broken')}
+    <div class="row small">
+      {#if client.guarded}
+        <span class="grow muted">
+          Its own shell, edits and fetches are guarded.
+          {client.guardFired ? `The guard last fired at ${moment(client.guardFired)}.` : 'The guard has not fired yet.'}
+        </span>
+        <button class="link" onclick={() => change('unguard', `Unguard ${client.name}`)}>Unguard…</button>
+      {:else}
+        <span class="grow muted">Its own shell, edits and fetches pass no rule.</span>
+        <button class="link" onclick={() => change('guard', `Guard ${client.name}`)}>Guard…</button>
+      {/if}
+    </div>
+  {/if}
   <Findings {findings} {remedies} />
   {#if client.wideRules?.length}
     <Notice tone="info" text="Every client is held to {count(client.wideRules.length, 'rule')} from {client.name}.">

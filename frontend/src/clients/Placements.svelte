@@ -14,6 +14,7 @@
   const places: Record<string, [label: string, tone: string]> = {
     'in place': ['In place', 'good'],
     funnelled: ['Funnelled', 'accent'],
+    guarded: ['Guarded', 'good'],
     'not gated': ['Not gated', 'warn'],
   };
 

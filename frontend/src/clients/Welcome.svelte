@@ -9,6 +9,7 @@
 <script lang="ts">
   import { SvelteMap, SvelteSet } from 'svelte/reactivity';
   import logo from '../../../build/appicon.svg';
+  import { list } from '../lib/format.ts';
   import { Clients, type clients } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import type { Tab } from '../lib/navigation.svelte.ts';
@@ -30,6 +31,8 @@
   const declined = new SvelteSet<string>();
   const funnels = new SvelteMap<string, boolean>();
   const settings = $state({ askDestructive: false, keepHistory: false, startAtLogin: true });
+  let guard = $state(false);
+  const guardable = $derived(installed.filter(({ id, canGuard }) => canGuard && !declined.has(id)));
   const done = $derived(firstRun.report?.report);
   const choosing = $derived(!done && !firstRun.busy);
   const connected = $derived(found.some(({ state }) => state === 'connected'));
@@ -45,7 +48,7 @@
   const choices = $derived(
     (suggested.value?.answer ?? [])
       .filter(({ client }) => !declined.has(client))
-      .map((choice) => ({ ...choice, funnel: funnels.get(choice.client) ?? choice.funnel })),
+      .map((choice) => ({ ...choice, guard, funnel: funnels.get(choice.client) ?? choice.funnel })),
   );
   const plan = live([], async () => (choices.length > 0 ? attempt(Clients.PlanSetup(choices)) : undefined));
   const planned = $derived(plan.value?.answer);
@@ -120,6 +123,13 @@
         {/if}
       </Section>
       <div class="stack">
+        {#if guardable.length > 0}
+          <Check
+            label="Guard their own shell and edits"
+            hint="In {list(guardable.map(({ name }) => name))}, ask before a command that cannot be undone."
+            bind:checked={guard}
+          />
+        {/if}
         <Check
           label="Ask before destructive tools"
           hint="In every client, and on top of the questions that it asks by itself."

@@ -82,7 +82,10 @@
         <div class="stack tight banners">
           <Findings findings={broken} {remedies} />
           {#if status.paused}
-            <Notice tone="warn" text="Paused. Every client’s calls are refused.">
+            {const own = $derived(
+              status.pauseClientTools ? 'So are guarded clients’ own tools.' : 'Their own shell and edits go on.',
+            )}
+            <Notice tone="warn" text="Paused. Every client’s calls are refused. {own}">
               {#snippet action()}<button onclick={() => App.SetPaused(false).catch(failure)}>Resume</button>{/snippet}
             </Notice>
           {/if}

@@ -11,7 +11,11 @@
   const call = $state({ tool: '', args: '', client: '', folder: '', result: '' });
   const running = new Job<desktop.Trial>('dry run');
   const suggestions = live([], () => Tools.List({ text: call.tool, category: '', only: '', limit: 5 }));
-  const found = $derived(suggestions.value?.rows.map(({ id }) => id) ?? []);
+  const clientTools = ['client_shell', 'client_read', 'client_write', 'client_fetch'];
+  const found = $derived([
+    ...(suggestions.value?.rows.map(({ id }) => id) ?? []),
+    ...clientTools.filter((name) => name.includes(call.tool)),
+  ]);
 
   // A verdict is about the call as it was asked, and goes when that changes.
   let asked = $state('');

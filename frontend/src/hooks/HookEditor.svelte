@@ -7,6 +7,7 @@
   import { Hooks } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { invalid, textOf } from '../lib/problem.ts';
+  import Check from '../ui/Check.svelte';
   import CodeField from '../ui/CodeField.svelte';
   import Dialog from '../ui/Dialog.svelte';
   import ProblemNotice from '../ui/ProblemNotice.svelte';
@@ -189,6 +190,13 @@
             {#if matched > hits.length}<span class="muted small">and {matched - hits.length} more</span>{/if}
           {/if}
         </div>
+      {/if}
+      {#if draft.event === 'PreToolUse' && draft.id !== 'pre-tool-use/protect-home'}
+        <Check
+          label="Also a guarded client’s own shell, edits and fetches"
+          hint={draft.clientTools ? 'They are client_shell, client_read, client_write and client_fetch.' : ''}
+          bind:checked={() => draft.clientTools ?? false, (on) => (draft.clientTools = on)}
+        />
       {/if}
     </div>
   {/if}

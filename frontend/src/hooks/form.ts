@@ -42,8 +42,13 @@ export function toDraft({ text, loaded, base, except, ...fields }: HookForm): de
 }
 
 /** A rule that asks about calls like a past one: those of its tool, with the same paths and the same short settings. */
-export function ruleAbout({ matcher, input, folder, paths, prose }: desktop.HistoryDetail): HookForm {
-  const all = Object.entries(JSON.parse(input) as Record<string, unknown>);
+export function ruleAbout({ matcher, input, folder, paths, prose, ofClient }: desktop.HistoryDetail): HookForm {
+  const all = Object.entries(JSON.parse(input) as Record<string, unknown>)
+    .filter(([argument]) => !ofClient || argument !== 'cwd')
+    .map(([argument, value]): [string, unknown] => [
+      argument,
+      paths.includes(argument) && Array.isArray(value) ? value[0] : value,
+    ]);
   // What is written, such as a file's content, is seldom the same twice. It counts only if there is nothing else.
   const settings = all.filter(([argument]) => !prose.includes(argument));
   const conditions = (settings.length > 0 ? settings : all).flatMap(([argument, value]) => {
@@ -55,7 +60,8 @@ export function ruleAbout({ matcher, input, folder, paths, prose }: desktop.Hist
     return { subject: 'path', argument: '', test: 'touches', value: isWhole || !folder ? value : `${folder}/${value}` };
   });
   const id = `ask-before-${matcher.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`;
-  return { ...blankHook, id, type: 'rule', decision: 'ask', matcher, when: toExpression(conditions.slice(0, 4)) };
+  const when = toExpression(conditions.slice(0, 4));
+  return { ...blankHook, id, type: 'rule', decision: 'ask', matcher, clientTools: ofClient, when };
 }
 
 /** The shell line that runs a script of the hooks folder. */

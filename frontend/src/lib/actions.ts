@@ -54,8 +54,8 @@ function addProfile(name: string) {
   place.newProfile = name;
 }
 
-async function changeServer(action: string, id: string, name: string) {
-  const [result] = (await Clients.Change(action, { action, ids: [id], only: [name] }, false)).clients;
+async function changeClient(action: string, id: string, ...only: string[]) {
+  const [result] = (await Clients.Change(action, { action, ids: [id], only }, false)).clients;
   if (result?.error) throw new Error(result.error);
   toast(`${result?.name} is updated`, result?.advice ? [result.advice] : []);
 }
@@ -83,8 +83,9 @@ const buttons: Record<string, [label: string, act: (...args: string[]) => unknow
   'hooks disable': ['Switch it off', (id) => Hooks.Enable(id, false)],
   'profiles set': ['Add the profile', addProfile],
   'clients repair': ['Repair', () => Clients.Change('repair', { action: 'repair', ids: [] }, false)],
-  'clients wrap': ['Put it in place', (id, _, name) => changeServer('wrap', id, name)],
-  'clients unwrap': ['Unwrap it', (id, _, name) => changeServer('unwrap', id, name)],
+  'clients wrap': ['Put it in place', (id, _, name) => changeClient('wrap', id, name)],
+  'clients unwrap': ['Unwrap it', (id, _, name) => changeClient('unwrap', id, name)],
+  'clients guard': ['Put it back', (id) => changeClient('guard', id)],
 };
 
 /** A button that deals with a problem. */

@@ -1,6 +1,6 @@
 <script module lang="ts">
   // It is kept here so that it survives a look at another tab.
-  const filter = $state({ text: '', outcome: '', kind: '', client: '' });
+  const filter = $state({ text: '', outcome: '', kind: '', client: '', ofClient: '' });
 </script>
 
 <script lang="ts">
@@ -19,7 +19,7 @@
   const pageSize = 50;
   let limit = $state(pageSize);
   const query = $derived({ ...filter, kind: audit ? filter.kind : '', audit, limit });
-  const filtered = $derived(!!(query.text || query.outcome || query.kind || query.client));
+  const filtered = $derived(!!(query.text || query.outcome || query.kind || query.client || query.ofClient));
 
   // A quick search answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
   const quick = live(['calls', 'home'], () => Logs.Find(query, false));
@@ -58,6 +58,11 @@
           {#each Object.entries(kinds) as [kind, label] (kind)}<option value={kind}>{label}</option>{/each}
         </select>
       {/if}
+      <select class="fit" aria-label="Whose tools" bind:value={filter.ofClient}>
+        <option value="">All tools</option>
+        <option value="only">Clients’ own</option>
+        <option value="none">All others</option>
+      </select>
       <select class="fit" aria-label="Outcome" bind:value={filter.outcome}>
         <option value="">Any outcome</option>
         {#each Object.entries(outcomes) as [outcome, [label]] (outcome)}<option value={outcome}>

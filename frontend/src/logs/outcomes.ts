@@ -1,6 +1,7 @@
 /** How a call can end. */
 export const outcomes: Record<string, [label: string, tone: string]> = {
   ran: ['Ran', ''],
+  passed: ['Passed', ''],
   approved: ['Approved', 'good'],
   failed: ['Failed', 'warn'],
   denied: ['Denied', 'bad'],

@@ -69,6 +69,12 @@
           on={now.familiarTools}
           set={(familiarTools) => configure({ familiarTools })}
         />
+        <Setting
+          label="Pause clients’ own tools too"
+          hint="A pause then also stops the shell, edits and fetches of each guarded client."
+          on={now.pauseClientTools}
+          set={(pauseClientTools) => configure({ pauseClientTools })}
+        />
         <Value
           label="Registry"
           hint="Where Browse finds servers. It is contacted only when you ask."
