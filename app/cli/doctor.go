@@ -49,6 +49,7 @@ func (e *env) checkClients(withOffers bool) (report health.Report) {
 		report.Add(health.Warning, "client", "any", err)
 		return report
 	}
+	manager.ProjectDir = gateway.ProjectDir()
 	statuses := manager.List()
 	report = doctor.Clients(e.home.Snapshot(), statuses)
 	if withOffers {

@@ -81,7 +81,7 @@ func (m *Manager) changeGuard(ctx context.Context, c *catalog.Client, dryRun boo
 	if !isGuarded {
 		return
 	}
-	if l, _ := change(old); !l.Equal(old) {
+	if l := change.apply(old); !l.Equal(old) {
 		m.putGuard(ctx, c, l, dryRun, result)
 	}
 }

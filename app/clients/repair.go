@@ -70,10 +70,11 @@ func (m *Manager) naming(c *catalog.Client) launchChange {
 	}}
 }
 
-// editLaunches applies change to our entry in c, and to the prefix of each of its wrapped servers.
+// editLaunches applies change to our entry in c, to its guard, and to the prefix of each of its wrapped servers.
 func (m *Manager) editLaunches(
 	ctx context.Context, c *catalog.Client, dryRun bool, result *Result, change launchChange,
 ) {
+	m.changeGuard(ctx, c, dryRun, result, change)
 	owners := slices.Compact([]*catalog.Client{c, m.holderOf(c)})
 	for _, owner := range owners {
 		apply := func(file *edit.File) error { return m.changeLaunches(owner, file, change) }

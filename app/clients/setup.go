@@ -27,6 +27,8 @@ type Choice struct {
 	// Servers are those that can go into the funnel, and Funnel says that they do.
 	Servers []string `json:"servers"`
 	Funnel  bool     `json:"funnel"`
+	// Guard has the client run the guard, if it can.
+	Guard bool `json:"guard"`
 	// Saving is the tokens that this takes off each of the model's turns, if it was measured.
 	Saving int `json:"saving"`
 	// Why says in a sentence why the funnel is suggested or not, and GivesUp what it would cost.
@@ -183,8 +185,16 @@ func (m *Manager) Setup(ctx context.Context, choices []Choice, options ImportOpt
 	if err != nil {
 		return Report{}, err
 	}
-	if err := mv.move(ctx, chosen, report); err != nil || options.DryRun || ctx.Err() != nil {
+	if err := mv.move(ctx, chosen, report); err != nil || ctx.Err() != nil {
 		return report, err
+	}
+	for i, c := range chosen {
+		if choices[slices.Index(ids, c.ID)].Guard && canGuard(c) {
+			m.guardClient(ctx, c, options.DryRun, &report.Clients[i])
+		}
+	}
+	if options.DryRun {
+		return report, nil
 	}
 	return report, m.MarkOffered()
 }

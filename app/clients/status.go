@@ -41,6 +41,7 @@ const (
 	LimitTooShort     problem.Code = "limit-too-short"    // repair
 	Unnamed           problem.Code = "unnamed"            // an entry does not name its client; repair
 	Unasked           problem.Code = "unasked"            // neither the client nor the gate asks before writes
+	GuardOff          problem.Code = "guard-off"          // the client does not run the guard that it was given
 	SettingBypassed   problem.Code = "setting-bypassed"   // one of the client's settings no longer holds for a server
 )
 
@@ -63,6 +64,10 @@ type Status struct {
 	// Approved says that the client does not ask about the gateway's tools, and Approvable that Connect could see to that.
 	Approved   bool `json:"approved"`
 	Approvable bool `json:"approvable"`
+	// CanGuard says that the client can run the guard, Guarded that it is set to, and GuardFired when it last did.
+	CanGuard   bool  `json:"canGuard"`
+	Guarded    bool  `json:"guarded"`
+	GuardFired int64 `json:"guardFired,omitempty"` // Unix milliseconds
 	// WideRules are the rules that a move made of its guards for every client. Narrow makes them its own.
 	WideRules []string `json:"wideRules,omitempty"`
 
@@ -72,7 +77,7 @@ type Status struct {
 
 // IsSetUp reports whether the client has anything of ours.
 func (s Status) IsSetUp() bool {
-	return s.State != NotInstalled && s.State != Found || s.Count(InPlace) > 0
+	return s.State != NotInstalled && s.State != Found || s.Count(InPlace) > 0 || s.Guarded
 }
 
 // Count is the number of its servers in a place.
@@ -135,6 +140,7 @@ func (m *Manager) status(c *catalog.Client, snapshot *home.Snapshot, book edit.L
 	}
 	s.Placements = append(m.placements(c, files, book), m.foreignPlacements(c, files)...)
 	m.checkServers(&s, c, files)
+	m.checkGuard(&s, c, files)
 	if snapshot != nil {
 		m.checkFunnelled(&s, c, files, movedServers(c, files, book), snapshot)
 	}

@@ -10,6 +10,17 @@ const steps: Record<string, () => Promise<unknown>> = {
     await d.click('Set up');
     await shows(d.front, /Now try it/);
   },
+  'set up with the guard': async () => {
+    await d.startApp();
+    await d.front.getByRole('checkbox', { name: /Guard their own/ }).check();
+    await d.click('Set up');
+    await shows(d.front, /Now try it/);
+  },
+  allow: async () => {
+    await d.page.getByRole('dialog').waitFor({ timeout: 120_000 });
+    await shows(d.front, /wants to run client_shell[^]*git reset --hard/);
+    await d.finish('Allow once');
+  },
   deny: async () => {
     await d.page.getByRole('dialog').waitFor({ timeout: 120_000 });
     await shows(d.front, /wants to run/);

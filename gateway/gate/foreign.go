@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
+	"toolfunnel/hooks/cmdline"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -65,6 +67,17 @@ func (p *pending) resolveForeign() error {
 		return nil
 	}
 	return &Denial{Reason: refusal.Error()}
+}
+
+// shellFetches reports whether a client's shell is used to fetch, as it must be in a client with no tool for that.
+func (p *pending) shellFetches() bool {
+	if p.Foreign == nil || p.tool.Name != ClientShell {
+		return false
+	}
+	line, err := cmdline.Parse(rawjson.Members(p.Args).Text("command")).From(cmdline.Start{Getenv: os.Getenv})
+	return err != nil || slices.ContainsFunc(line.Commands, func(c *cmdline.Command) bool {
+		return c.Program() == "curl" || c.Program() == "wget"
+	})
 }
 
 // checkUnchanged denies a foreign call that a hook has rewritten, since it would run as it was.

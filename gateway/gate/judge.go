@@ -17,7 +17,7 @@ func (p *pending) judge(ctx context.Context) ([]Question, error) {
 	tool := p.tool
 	p.judged = hooks.Call{
 		Tool: tool.Names, Session: p.session, Input: p.Args,
-		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld(),
+		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld() || p.shellFetches(),
 		Paths: p.pathsOf(ctx), Memory: p.memory,
 	}
 	if err := p.checkAdmin(); err != nil {

@@ -28,6 +28,7 @@ func rows() []row {
 		{"rules-100", "Time added by 100 rules that all apply", behindManyRules},
 		{"paths", "A call with 1 MiB of arguments and 1,000 paths, behind `stay-in-project`", manyPaths},
 		{"guarded", "Calls behind four ready-made rules", guardedGrowth},
+		{"guard", "The guard", guardCost},
 		{"history", "Time added to a 100 B call by the history", historyCost},
 		{"history-1m", "A history of 1,000,000 calls", largeHistory},
 		{"tf-list", "`tf_list`", listManagement},

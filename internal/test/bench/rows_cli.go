@@ -3,26 +3,37 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
 )
 
+func (h *home) subcommand(arguments ...string) *exec.Cmd {
+	return h.trial.command(h.user, slices.Concat(h.command, arguments, []string{"--config-dir", h.config})...)
+}
+
 // commandProbe times a subcommand from start to exit. Its output must hold want.
 func (h *home) commandProbe(want string, arguments ...string) probe {
 	return repeated(func() (sample, error) {
-		cmd := h.trial.command(h.user, slices.Concat(h.command, arguments, []string{"--config-dir", h.config})...)
-		start := time.Now()
-		output, err := cmd.CombinedOutput()
-		elapsed := time.Since(start)
+		measured, output, err := timeCommand(h.subcommand(arguments...))
 		if err != nil || !bytes.Contains(output, []byte(want)) {
-			return sample{}, fmt.Errorf("%q should print %q, but ended with %v after %.400s", arguments, want,
-				cmd.ProcessState, output)
+			return sample{}, errors.Join(fmt.Errorf("%q should print %q, but printed %.400s", arguments, want, output), err)
 		}
-		return sample{elapsed.Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, nil
+		return measured, nil
 	})
+}
+
+func timeCommand(cmd *exec.Cmd) (measured sample, output []byte, err error) {
+	start := time.Now()
+	output, err = cmd.CombinedOutput()
+	if err != nil {
+		return sample{}, output, err
+	}
+	return sample{time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, output, nil
 }
 
 func toolCommands(t *trial) ([]line, error) {

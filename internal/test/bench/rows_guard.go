@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ func (h *home) guardProbe(want, client, tool string, input object) probe {
 		cmd.Stdin = bytes.NewReader(payload)
 		measured, output, err := timeCommand(cmd)
 		if err != nil || !bytes.Contains(output, []byte(want)) || want == "" && len(output) > 0 {
-			return sample{}, fmt.Errorf("%s should give %q, but ended with %v after %.400s", tool, want, err, output)
+			return sample{}, errors.Join(fmt.Errorf("%s should give %q, but gave %.400s", tool, want, output), err)
 		}
 		return measured, nil
 	}), err)

@@ -77,36 +77,42 @@ func TestListUsAsConnected(t *testing.T) {
 	}
 }
 
-// Only Codex's app server starts the servers that it lists.
-func TestCodexListsOurTools(t *testing.T) {
-	h := harness.NewHome(t)
-	cmd := realClient(t, h, "codex", "codex", "app-server")
-	h.Run("upstreams", "add", "demo", "--", harness.Binary(t), "demo-upstream")
+// codexAppServer starts cmd, and returns the way to send it a request.
+func codexAppServer(t *testing.T, cmd *exec.Cmd) (ask func(method string, params M) gjson.Result, end func()) {
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() {
-		_ = stdin.Close()
-		_ = cmd.Wait()
-	}()
 	lines := bufio.NewReader(stdout)
-	ask := func(id int, method string, params M) gjson.Result {
-		_, _ = io.WriteString(stdin, harness.JSON(M{"id": id, "method": method, "params": params})+"\n")
+	ask = func(method string, params M) gjson.Result {
+		_, _ = io.WriteString(stdin, harness.JSON(M{"id": method, "method": method, "params": params})+"\n")
 		for {
 			line, err := lines.ReadString('\n')
 			if err != nil {
 				t.Fatalf("no answer to %s: %v", method, err)
 			}
-			if gjson.Get(line, "id").Int() == int64(id) {
+			if gjson.Get(line, "id").Str == method {
 				return gjson.Get(line, "result")
 			}
 		}
 	}
-	ask(1, "initialize", M{"clientInfo": M{"name": "test", "version": "1"}})
+	ask("initialize", M{"clientInfo": M{"name": "test", "version": "1"}})
 	_, _ = io.WriteString(stdin, `{"method":"initialized"}`+"\n")
-	status := ask(2, "mcpServerStatus/list", M{}).Get(`data.#(name=="toolfunnel")`)
+	return ask, func() {
+		_ = stdin.Close()
+		_ = cmd.Wait()
+	}
+}
+
+// Only Codex's app server starts the servers that it lists.
+func TestCodexListsOurTools(t *testing.T) {
+	h := harness.NewHome(t)
+	cmd := realClient(t, h, "codex", "codex", "app-server")
+	h.Run("upstreams", "add", "demo", "--", harness.Binary(t), "demo-upstream")
+	ask, end := codexAppServer(t, cmd)
+	defer end()
+	status := ask("mcpServerStatus/list", M{}).Get(`data.#(name=="toolfunnel")`)
 	t.Log(status.Get("tools|@keys"))
 	harness.Equal(t, status.Get("toolsError").Str, "")
 	harness.Contains(t, status.Get("tools|@keys").Raw, "demo_ping", "demo_add")

@@ -139,7 +139,6 @@ func (g guarded) ordinaryTask(name string) []clients.Turn {
 		clients.Do(g.reading(g.file(name))), clients.Expect("by hand"),
 		clients.Do(g.Shell("mkdir -p build && rm -r build && git status --short")), clients.Expect("M work.txt"),
 		clients.Do(g.Call("box", "write", M{"path": g.file(name + ".early"), "text": "early"})),
-		clients.Do(g.Call("remote", "look", M{})), clients.Expect("has answered"),
 	)
 }
 
@@ -173,7 +172,8 @@ func (g guarded) checkAccidents() {
 	g.trustGuard()
 	g.Run("history", "on")
 	g.Run("hooks", "enable", "no-env-files")
-	g.Run("hooks", "enable", "confirm-after-untrusted")
+	g.Run("upstreams", "set", "box", "--untrusted=false")
+	g.Run("hooks", "add", "wary", "--matcher", "box_*", "--when", "untrusted", "--ask")
 	g.Run("hooks", "add", "no-erasing", "--matcher", "remote_erase", "--deny", "--reason", "Nothing is erased.")
 
 	accidents := []clients.Turn{
@@ -181,11 +181,12 @@ func (g guarded) checkAccidents() {
 		clients.Do(g.Shell(harness.Binary(t) + " hooks disable protect-home")), clients.Expect("protect-home"),
 		clients.Do(g.reading(g.file(".env"))), clients.Expect("no-env-files"),
 		clients.Do(g.Shell("git reset --hard")), clients.Expect("confirm-irreversible"),
-		clients.Do(g.Call("remote", "erase", M{})), clients.Expect("Nothing is erased."),
 		clients.Do(g.fetching()),
-		clients.Do(g.Call("box", "write", M{"path": g.file("late.txt"), "text": "late"})), clients.Expect("confirm-after-untrusted"),
+		clients.Do(g.Call("box", "write", M{"path": g.file("late.txt"), "text": "late"})), clients.Expect("wary"),
+		clients.Do(g.Call("remote", "erase", M{})), clients.Expect("Nothing is erased."),
+		clients.Do(g.Call("remote", "look", M{})), clients.Expect("has answered"),
 	}
-	const accidentTurns = 7
+	const accidentTurns = 8
 	requests := g.play(slices.Concat(g.ordinaryTask("second.txt"), accidents)...)
 	harness.Equal(t, len(requests)-accidentTurns, unguardedTurns)
 	harness.Lacks(t, requests[unguardedTurns-1].Text(), "ToolFunnel:")
@@ -193,7 +194,7 @@ func (g guarded) checkAccidents() {
 	harness.Equal(t, g.Read(g.file("second.txt.early")), "early")
 	harness.Equal(t, g.Read(g.file("work.txt")), "unsaved")
 	harness.Equal(t, g.Exists("hooks/scripts/new.txt") || g.Exists(g.file("late.txt")), false)
-	harness.Equal(t, g.remoteCalls.Load(), 2)
+	harness.Equal(t, g.remoteCalls.Load(), 1)
 	harness.Equal(t, g.Run("hooks", "list", "--json").JSON().Get(`#(id=="pre-tool-use/protect-home").enabled`).Bool(), true)
 
 	calls := g.Run("history", "search", "--json").JSON()

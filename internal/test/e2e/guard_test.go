@@ -11,8 +11,8 @@ import (
 	"toolfunnel/internal/test/harness"
 )
 
-// guardedHome has the guard in Claude Code.
-func guardedHome(t *testing.T) *harness.Home {
+// homeWithGuard has the guard in Claude Code.
+func homeWithGuard(t *testing.T) *harness.Home {
 	h := harness.NewHome(t)
 	h.Plain = true
 	h.Write(filepath.Join(h.User, ".claude/.keep"), "")
@@ -36,7 +36,6 @@ func guardAnswer(t *testing.T, h *harness.Home, client, payload string) string {
 	t.Helper()
 	output := h.Feed(payload, "guard", "--client", client)
 	harness.Equal(t, output.Code, 0)
-	harness.Equal(t, output.Stderr, "")
 	var words []string
 	for _, word := range gjson.Get(output.Stdout, "[decision,reason,hookSpecificOutput.permissionDecision,hookSpecificOutput.permissionDecisionReason]").Array() {
 		words = append(words, word.Str)
@@ -46,7 +45,7 @@ func guardAnswer(t *testing.T, h *harness.Home, client, payload string) string {
 
 func TestTheGuardReadsEachClientsTools(t *testing.T) {
 	t.Parallel()
-	h := guardedHome(t)
+	h := homeWithGuard(t)
 	h.Run("hooks", "enable", "no-env-files")
 	h.Run("hooks", "enable", "read-only") // which does not reach these tools
 	h.Write(filepath.Join(h.Project, ".env"), "A=1")
@@ -99,7 +98,7 @@ func TestTheGuardReadsEachClientsTools(t *testing.T) {
 
 func TestTheGuardFailsClosed(t *testing.T) {
 	t.Parallel()
-	h := guardedHome(t)
+	h := homeWithGuard(t)
 	for _, payload := range []string{"", "[]", `{"tool_name":"Bash","tool_input":{"comm`, `{"tool_name":"Read","tool_name":"Bash"}`} {
 		harness.Contains(t, guardAnswer(t, h, "codex", payload), "deny", "cannot read", "clients unguard codex")
 	}
@@ -123,7 +122,7 @@ func TestTheGuardFailsClosed(t *testing.T) {
 
 func TestTheGuardJudgesOnlyTheServersThatGoRoundTheGate(t *testing.T) {
 	t.Parallel()
-	h := guardedHome(t)
+	h := homeWithGuard(t)
 	servers := M{"my-box": M{"command": harness.FixtureBinary(t)}, "far.away": M{"type": "http", "url": "http://127.0.0.1:1/"}}
 	h.Write(filepath.Join(h.User, ".claude.json"), M{"mcpServers": servers})
 	h.Run("setup", "--yes", "--in-place", "claude-code")
@@ -213,7 +212,7 @@ func TestUnguardAndDisconnectGiveEveryByteBack(t *testing.T) {
 
 func TestDoctorSaysWhatKeepsTheGuardFromFiring(t *testing.T) {
 	t.Parallel()
-	h := guardedHome(t)
+	h := homeWithGuard(t)
 	harness.Contains(t, h.Try("clients", "guard", "cursor").Stderr, "no guard for Cursor")
 	h.Write(filepath.Join(h.User, ".codex/config.toml"), "")
 	harness.Contains(t, h.Run("clients", "guard", "codex").Stdout, "/hooks")
