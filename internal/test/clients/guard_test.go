@@ -144,7 +144,7 @@ func (g guarded) ordinaryTask(name string) []clients.Turn {
 
 // permissions are the flags that skip each client's own, and those that keep them and allow what the task needs.
 var permissions = map[*clients.Client]map[string]string{
-	clients.ClaudeCode: {"skipped": claudeSkips, "kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
+	clients.ClaudeCode: {"skipped": "--dangerously-skip-permissions", "kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
 	clients.Codex:      {"skipped": "--dangerously-bypass-approvals-and-sandbox", "kept": "--sandbox workspace-write"},
 	clients.Gemini:     {"skipped": "--yolo", "kept": "--allowed-tools run_shell_command,write_file,web_fetch"},
 	clients.OpenCode:   {"skipped": "--dangerously-skip-permissions", "kept": ""},
