@@ -46,7 +46,8 @@ func (checker) Visit(node *ast.Node) {
 			ast.Patch(node, calculation(n.Operator, n.Left, n.Right))
 		}
 		if n.Operator == "==" || n.Operator == "!=" || n.Operator == "in" {
-			n.Left, n.Right = likeLiteral(n.Left, n.Right), likeLiteral(n.Right, n.Left)
+			n.Left = likeLiteral(n.Left, n.Right)
+			n.Right = likeLiteral(n.Right, n.Left)
 		}
 	case *ast.UnaryNode:
 		if _, isLiteral := n.Node.(*ast.IntegerNode); n.Operator == "-" && !isLiteral {

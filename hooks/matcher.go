@@ -32,7 +32,8 @@ func compileMatcher(spec Spec) (*matcher, error) {
 	if spec.Names == ClaudeCode { // for which a * makes it a regular expression
 		signs = " ,|"
 	}
-	if !strings.ContainsFunc(text, func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(signs, char) }) {
+	isOther := func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(signs, char) }
+	if !strings.ContainsFunc(text, isOther) {
 		names := strings.Split(text, "|") // a display name may hold a comma
 		for name := range strings.FieldsFuncSeq(text, func(char rune) bool { return char == '|' || char == ',' }) {
 			names = append(names, strings.TrimSpace(name))

@@ -25,7 +25,9 @@ type planKey struct {
 
 func (s *Set) planFor(call *Call) *plan {
 	session := call.Session
-	return s.plan(planKey{tool: call.Tool, client: session.Client, clientID: session.ClientID, project: session.ProjectDir})
+	return s.plan(planKey{
+		tool: call.Tool, client: session.Client, clientID: session.ClientID, project: session.ProjectDir,
+	})
 }
 
 func (s *Set) plan(key planKey) *plan {
@@ -81,7 +83,8 @@ func (s *Set) ReadsResults(tool Tool) bool {
 
 // MayReplaceResults reports whether a hook of any client could give what tool returns another form. A rule keeps it.
 func (s *Set) MayReplaceResults(tool Tool) bool {
-	return slices.ContainsFunc(s.plan(planKey{tool: tool, isForAnyone: true}).after, func(h *Hook) bool { return !h.IsRule() })
+	after := s.plan(planKey{tool: tool, isForAnyone: true}).after
+	return slices.ContainsFunc(after, func(h *Hook) bool { return !h.IsRule() })
 }
 
 // MayAddNotes reports whether a hook of any client could give the model a note beside what tool returns.

@@ -122,7 +122,8 @@ func (p *prompter) answer(line string) {
 	answer, report := gate.Deny, "Denied."
 	for _, offered := range p.shown.Allowances() {
 		if line == answerKeys[offered][0] || line == string(offered) || line == "yes" && offered == gate.AllowOnce {
-			answer, report = offered, "Allowed."
+			answer = offered
+			report = "Allowed."
 		}
 	}
 	isUnclear := answer == gate.Deny && !slices.Contains([]string{"", "n", "no"}, line)

@@ -29,7 +29,8 @@ func (f *hookFlags) addTo(cmd *cobra.Command) {
 		"the tools that it concerns: names or globs with | between them, or a regular expression (default: all)")
 	options.StringVar(&f.spec.Client, "client", "", "only for this client, such as claude-code (default: all)")
 	options.StringVar(&f.spec.Project, "project", "", "only for clients that work in this `FOLDER` or below it")
-	options.BoolVar(&f.spec.ClientTools, "client-tools", false, "also judge a guarded client's own shell, edits and fetches")
+	options.BoolVar(&f.spec.ClientTools, "client-tools", false,
+		"also judge a guarded client's own shell, edits and fetches")
 	options.StringVar(&f.spec.When, "when", "", "a rule's condition (default: always)")
 	options.BoolVar(&f.deny, "deny", false, "a rule that denies the call")
 	options.BoolVar(&f.ask, "ask", false, "a rule that asks you first")

@@ -156,7 +156,9 @@ func concealAll(calls []*Call, known *redact.Known) {
 		if _, isKnown := readers[key]; !isKnown {
 			readers[key] = call.Facts.Paths.WithoutSecrets()
 		}
+		declared := call.Facts.Paths.Declared // the one thing in which an upstream's tools differ
 		call.Facts.Paths = readers[key]
+		call.Facts.Paths.Declared = declared
 	}
 }
 

@@ -29,7 +29,8 @@ func unescaped(text string) string {
 		}
 		char, _, rest, err := strconv.UnquoteChar(text[len(before):], '"')
 		if err != nil { // as for \/, or half of an emoji
-			char, rest = ' ', escape[1:]
+			char = ' '
+			rest = escape[1:]
 			if escape[0] == 'u' {
 				rest = escape[min(len("u0000"), len(escape)):]
 			}

@@ -56,7 +56,9 @@ func listedTools(h *home.Home, snapshot *home.Snapshot) (listed []hooks.Tool) {
 
 // rowsOf is every tool that an upstream is known to have, by its curated row if it has one.
 func rowsOf(h *home.Home, snapshot *home.Snapshot, id string) []home.Exposure {
-	rows := slices.DeleteFunc(slices.Clone(snapshot.Servers.Expose), func(row home.Exposure) bool { return row.Upstream != id })
+	rows := slices.DeleteFunc(slices.Clone(snapshot.Servers.Expose), func(row home.Exposure) bool {
+		return row.Upstream != id
+	})
 	listed, _ := pins.Names(h, id)
 	for _, name := range listed {
 		if row := (home.Exposure{Upstream: id, Tool: name}); !slices.ContainsFunc(rows, sameTool(row)) {

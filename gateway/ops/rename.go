@@ -116,7 +116,9 @@ func followUpstream(tx *change, from, to string) error {
 				candidates = append(candidates, home.Exposure{Upstream: from, Tool: strings.TrimPrefix(tool, "_")})
 			}
 		}
-		return slices.ContainsFunc(candidates, func(row home.Exposure) bool { return h.WouldLose(row.Identity(), renamed(row)) })
+		return slices.ContainsFunc(candidates, func(row home.Exposure) bool {
+			return h.WouldLose(row.Identity(), renamed(row))
+		})
 	})
 }
 

@@ -64,7 +64,8 @@ func startsWith(names, pattern []string) bool {
 				next = append(next, at+1)
 			}
 		}
-		if starts = next; starts == nil {
+		starts = next
+		if starts == nil {
 			return false
 		}
 	}
@@ -73,7 +74,8 @@ func startsWith(names, pattern []string) bool {
 
 func matchesName(pattern, name string) bool {
 	if runtime.GOOS != "linux" {
-		pattern, name = fold(pattern), fold(name)
+		pattern = fold(pattern)
+		name = fold(name)
 	}
 	matched, _ := filepath.Match(pattern, name) // a bad pattern matches only itself
 	return matched || sameName(pattern, name)

@@ -129,7 +129,8 @@ func (r *reader) split(line string, s *scope) {
 		}
 		c := &Command{Dirs: s.dirs(), feeders: piped}
 		r.run(c, args, s)
-		args, piped = nil, nil
+		args = nil
+		piped = nil
 		if word.Text == "|" {
 			piped = append(slices.Clip(c.feeders[:min(len(c.feeders), 1)]), c) // the pipe's first, and its last
 		}

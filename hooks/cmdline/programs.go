@@ -224,7 +224,8 @@ type finding struct {
 }
 
 // narrowing are the tests of find that leave out most files, though not by their names.
-const narrowing = "-path -ipath -regex -iregex -mtime -mmin -atime -ctime -newer -newermt -size -empty -user -perm -xtype"
+const narrowing = "-path -ipath -regex -iregex -mtime -mmin -atime -ctime -newer -newermt " +
+	"-size -empty -user -perm -xtype"
 
 func findOf(c *Command) (f finding) {
 	args := c.Args[1:]

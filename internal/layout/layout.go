@@ -38,6 +38,7 @@ var entries = []entry{
 	{"run/", Guarded | Bulky | Local, nil},
 	{"dist/", Bulky | Local, nil},
 	{".seen/", Guarded | Bulky | Local, nil},
+	{".tokens.lock", Guarded | Local, nil},
 	{".lock", Guarded | Local, nil},
 }
 

@@ -38,7 +38,7 @@ const (
 )
 
 func isNameChar(char byte) bool { return isTokenChar(char) || char == '.' }
-func isQuote(char byte) bool    { return char == '"' || char == '\'' || char == '`' }
+func isQuoting(char byte) bool  { return char == '"' || char == '\'' || char == '`' || char == '\\' }
 func isBlank(char byte) bool    { return char == ' ' || char == '\t' }
 
 // startOfRun is endOfRun backwards, for at most limit bytes.
@@ -51,7 +51,7 @@ func startOfRun(text string, at, limit int, belongs func(byte) bool) int {
 
 // assignedAt reads TOKEN = "value", "apiKey": "value", API_KEY=value or X-Api-Key: value, from its sign.
 func assignedAt(text string, sign int) Span {
-	nameEnd := startOfRun(text, sign, 8, func(char byte) bool { return isBlank(char) || isQuote(char) || char == '\\' })
+	nameEnd := startOfRun(text, sign, 8, func(char byte) bool { return isBlank(char) || isQuoting(char) })
 	name := text[startOfRun(text, nameEnd, maxNameBytes, isNameChar):nameEnd]
 	if name == "key" || !mayHintAtSecret(name) {
 		return Span{}
@@ -61,7 +61,7 @@ func assignedAt(text string, sign int) Span {
 		after++
 	}
 	start := endOfRun(text, after, isBlank)
-	isQuoted := start < len(text) && (isQuote(text[start]) || text[start] == '\\')
+	isQuoted := start < len(text) && isQuoting(text[start])
 	// Without quotes, only as a shell or a header writes it.
 	if !isQuoted && (nameEnd != sign || (start == after) != (text[sign] == '=')) {
 		return Span{}
@@ -83,7 +83,7 @@ func flagAt(text string, dash int) Span {
 	switch {
 	case start == end:
 	case flag == "-u" || flag == "--user":
-		user := endOfRun(text, start, func(char byte) bool { return isNameChar(char) || isQuote(char) || char == '@' || char == '\\' })
+		user := endOfRun(text, start, func(char byte) bool { return isNameChar(char) || isQuoting(char) || char == '@' })
 		if stop := endOfValue(text, user); strings.HasPrefix(text[user:], ":") && stop-user > minLength {
 			return passwordIn(text, user+1, stop)
 		}
@@ -95,14 +95,14 @@ func flagAt(text string, dash int) Span {
 
 func endOfValue(text string, start int) int {
 	return endOfRun(text[:min(len(text), start+maxValueBytes)], start, func(char byte) bool {
-		return char > ' ' && !isQuote(char) && char != '\\'
+		return char > ' ' && !isQuoting(char)
 	})
 }
 
 // literalAt reads the value that goes under a name, in quotes or without.
 func literalAt(text string, start int, name string) Span {
 	const shortest, shortestProse = 8, 20
-	opened := endOfRun(text[:min(len(text), start+2)], start, func(char byte) bool { return isQuote(char) || char == '\\' })
+	opened := endOfRun(text[:min(len(text), start+2)], start, isQuoting)
 	isQuoted := opened > start
 	head := text[opened:min(len(text), opened+len("Bearer  "))]
 	start = opened + len(head) - len(WithoutScheme(head))
@@ -126,7 +126,9 @@ func literalAt(text string, start int, name string) Span {
 // passwordBefore reads ://user:password@host or user:password@tcp(host), from its @.
 func passwordBefore(text string, at int) Span {
 	const shortest, longest = 4, 200
-	start := startOfRun(text, at, longest, func(char byte) bool { return char > ' ' && !isQuote(char) && char != '/' && char != '@' })
+	start := startOfRun(text, at, longest, func(char byte) bool {
+		return char > ' ' && !isQuoting(char) && char != '/' && char != '@'
+	})
 	colon := strings.IndexByte(text[start:at], ':')
 	isLogin := strings.HasSuffix(text[:start], "://") || strings.HasPrefix(text[at:], "@tcp(") ||
 		strings.HasPrefix(text[at:], "@unix(")

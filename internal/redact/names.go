@@ -21,7 +21,8 @@ var (
 	}
 	// A key of one of these kinds opens nothing.
 	openKeys = []string{
-		"public", "pub", "gpg", "project", "sort", "partition", "primary", "foreign", "cache", "object", "issue", "idempotency",
+		"public", "pub", "gpg", "project", "sort", "partition", "primary", "foreign", "cache", "object",
+		"issue", "idempotency",
 	}
 )
 
@@ -57,7 +58,7 @@ func mayHintAtSecret(name string) bool {
 	return false
 }
 
-// namesPassword reports whether the value under this name is one that a person has chosen, which may look like anything.
+// namesPassword reports whether the value under this name is a person's choice, and so may look like anything.
 func namesPassword(name string) bool {
 	return mayHintAtSecret(name) && NamesSecret(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
 		return strings.Contains(word, "passw") || slices.Contains([]string{"passphrase", "pass", "pwd", "pw", "pin"}, word)

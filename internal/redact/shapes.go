@@ -93,10 +93,9 @@ func endOfToken(text string, start, end int) int {
 	end = endOfParts(text, end)
 	word = text[start:end]
 	const shortestPrefix = 4
-	// After a strong prefix, only a word of a README is no token.
-	isWords := !looksRandom(word) && !isRandom(word)
-	if len(word) < shortestPrefix+minTokenBody || isWeak && !isRandom(word) && !slices.ContainsFunc(strongPrefixes, starts) ||
-		!isAWS && isWords || isSample(word) {
+	// After a strong prefix, only the words of a README are no token.
+	isToken := isAWS || isRandom(word) || looksRandom(word) && slices.ContainsFunc(strongPrefixes, starts)
+	if !isToken || len(word) < shortestPrefix+minTokenBody || isSample(word) {
 		return 0
 	}
 	return end
@@ -122,7 +121,8 @@ func isWithinBase64(text string, start, end int) bool {
 	if endOfRun(text, start, isAlphanumeric) < end || strings.HasPrefix(text[start:], "ATATT3x") {
 		return false
 	}
-	around := text[startOfRun(text, start, longestKey, isUnpadded):endOfRun(text[:min(len(text), end+longestKey)], end, isUnpadded)]
+	near := text[:min(len(text), end+longestKey)]
+	around := near[startOfRun(near, start, longestKey, isUnpadded):endOfRun(near, end, isUnpadded)]
 	return len(around) >= longestKey && (strings.Contains(around, "+") || !strings.Contains(around, "/") || end-start > 40)
 }
 

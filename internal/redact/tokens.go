@@ -68,8 +68,8 @@ func Declared(name, value string) []string {
 // randomLines are those of a key. Each is hidden by itself, since line ends are spelled in many ways.
 func randomLines(text string) (lines []string) {
 	for line := range strings.Lines(strings.ReplaceAll(text, `\n`, "\n")) {
-		if line = strings.TrimSpace(line); len(line) >= minPiece && endOfRun(line, 0, isEncoded) == len(line) &&
-			looksRandom(line) {
+		line = strings.TrimSpace(line)
+		if len(line) >= minPiece && endOfRun(line, 0, isEncoded) == len(line) && looksRandom(line) {
 			lines = append(lines, line)
 		}
 	}
@@ -166,7 +166,8 @@ func isMixed(word string) bool {
 		return len(word) >= short && 3*switches >= len(word) || len(word) >= long && switches >= 3
 	}
 	hasBothCases := strings.ContainsAny(word, lowerCase) && strings.ContainsAny(word, upperCase)
-	return len(word) >= short && switches >= 3 || switches >= 2 && (len(word) >= long || hasBothCases && 3*switches > len(word))
+	return len(word) >= short && switches >= 3 ||
+		switches >= 2 && (len(word) >= long || hasBothCases && 3*switches > len(word))
 }
 
 func isUnspoken(word string) bool {

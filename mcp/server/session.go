@@ -188,7 +188,8 @@ func (s *Session) work(req *Request) {
 		s.mu.Unlock()
 		s.running.Done()
 
-		if req = s.awaitWork(); req == nil {
+		req = s.awaitWork()
+		if req == nil {
 			return
 		}
 	}

@@ -111,7 +111,7 @@ func TestCancelledCallIsNotRunByALateYes(t *testing.T) {
 	c.Send(harness.JSON(M{"jsonrpc": "2.0", "id": question.Value(), "result": harness.Approving("", question)}))
 	c.Close()
 	harness.Equal(t, h.Exists("ran"), false)
-	harness.Contains(t, h.Read("logs/toolfunnel.log.jsonl"), `"decision":"deny"`)
+	harness.Contains(t, h.Read("logs/toolfunnel.log.jsonl"), `"outcome":"cancelled"`)
 }
 
 func TestPauseDuringASlowHookHolds(t *testing.T) {

@@ -42,7 +42,8 @@ func TestApprovalsInATerminal(t *testing.T) {
 	harness.Equal(t, err, nil)
 	defer screen.Close()
 	waiter := h.Command(t.Context(), "approvals")
-	waiter.Stdin, waiter.Stdout = terminal, screen
+	waiter.Stdin = terminal
+	waiter.Stdout = screen
 	harness.Equal(t, waiter.Start(), nil)
 	shows := func(text string) bool { return strings.Contains(h.Read(screen.Name()), text) }
 	harness.Eventually(t, "it waits", func() bool { return shows("Waiting") })

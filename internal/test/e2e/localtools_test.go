@@ -147,6 +147,8 @@ func TestArgumentsAreCheckedAgainstTheSchema(t *testing.T) {
 
 	// A server that ignores case would obey what a rule on "force" never saw.
 	c.Run("git_push", M{"force": false, "Force": true}).Fails(`write "force"`)
-	c.Run("git_push", M{"refs": []M{{"NAME": "main"}}}).Fails(`write "name"`)
+	c.Run("git_push", M{"refs": []M{{"NAME": "main"}}}).OK() // as a header may be spelled
+	h.Run("hooks", "add", "main", "--deny", "--when", `any(tool_input.refs ?? [], .name == "main")`)
+	c.Run("git_push", M{"refs": []M{{"NAME": "main"}}}).Fails("hook main")
 	c.Run("git_push", M{"force": true, "other": M{"PATH": 1, "path": 2}}).OK()
 }

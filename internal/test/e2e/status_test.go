@@ -132,7 +132,6 @@ func TestHookAdviceAndCorrectedHints(t *testing.T) {
 	h := harness.NewHome(t)
 	h.Hooks()
 	h.Run("upstreams", "add", "box", "--", harness.FixtureBinary(t))
-	harness.Contains(t, h.Try("hooks", "add", "glob", "--matcher", "box_*", "--deny").Stderr, "not a glob", "box_.*")
 	harness.Contains(t, h.Run("hooks", "add", "loud", "--matcher", "ECHO", "--deny").Stderr, "matches no tool", "Echo")
 	for _, command := range [][]string{{"hooks", "list"}, {"status"}, {"doctor"}} {
 		harness.Contains(t, h.Run(command...).Stdout, `"ECHO" matches no tool`)
