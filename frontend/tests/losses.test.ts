@@ -106,8 +106,9 @@ test('a shorter history asks first', async () => {
 async function dropNotes(version: string, line: string) {
   const config = { command: 'run' };
   d.write('~/notes/manifest.json', { name: 'notes', version, server: { type: 'binary', mcp_config: config } });
-  d.write('~/notes/run', `#!/bin/sh\n${line}\nexec '${program('fixture')}' -name v${version}\n`);
-  const zip = d.spawn('python3', ['-m', 'zipfile', '-c', `../${version}.mcpb`, 'manifest.json', 'run'], {
+  d.write('~/notes/run', `#!/bin/sh\n${line}\nexec ./fixture -name v${version}\n`);
+  fs.copyFileSync(program('fixture'), d.path('~/notes/fixture'));
+  const zip = d.spawn('python3', ['-m', 'zipfile', '-c', `../${version}.mcpb`, 'manifest.json', 'run', 'fixture'], {
     cwd: d.path('~/notes'),
   });
   await once(zip, 'exit');

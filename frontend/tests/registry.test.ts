@@ -10,17 +10,20 @@ const d = useDesktop((d) => {
   d.write('toolfunnel.json', { registryUrl: registry.url });
   // This npx starts the fixture, with the tools that the file named after the package lists.
   d.write(
-    '~/bin/npx',
-    `#!/bin/sh\nshift\nspec=$1\nshift\nexec '${program('fixture')}' -tools "$HOME/$spec.json" "$@"\n`,
+    '~/node/bin/npx',
+    '#!/bin/sh\nspec=$2\nshift 2\nexec "${0%/*}/fixture" -tools "${0%/*}/$spec.json" "$@"\n',
     0o700,
   );
+  fs.copyFileSync(program('fixture'), d.path('~/node/bin/fixture'));
+  d.write('~/node/lib/node_modules/.keep', ''); // a sandbox can read an installation of Node
+  d.env.PATH = `${d.path('~/node/bin')}:${d.env.PATH}`;
 });
 const servers = 'mcp/expose.json';
 const tool = (name: string) => ({ name, description: name, inputSchema: { type: 'object' } });
 const dialog = () => d.page.getByRole('dialog').last();
 
 function publishNotes(version: string, tools: string[]) {
-  d.write(`~/notes-mcp@${version}.json`, tools.map(tool));
+  d.write(`~/node/bin/notes-mcp@${version}.json`, tools.map(tool));
   const environmentVariables = [{ name: 'NOTES_TOKEN', isRequired: true, isSecret: true }];
   const packageArguments = [{ type: 'named', name: '-name', description: 'What to call it' }];
   registry.publish({
@@ -187,7 +190,7 @@ test('a form comes alive once its runtime is there', async () => {
   await d.click('Paste a snippet…');
   await d.field('Snippet').fill(JSON.stringify({ name: 'com.example/dotted', version: '1.0.0', packages }));
   await shows(dialog(), /needs dnx/);
-  d.write('~/bin/dnx', `#!/bin/sh\nexec '${program('fixture')}'\n`, 0o700);
+  d.write('~/node/bin/dnx', `#!/bin/sh\nexec '${d.path('~/node/bin/fixture')}'\n`, 0o700);
   await d.click('Install');
   await shows(dialog(), /It answers/);
 });

@@ -110,7 +110,7 @@ try {
   });
   d.write('~/.config/Code/User/mcp.json', { servers: {} });
   await d.startApp();
-  await d.page.getByText('1 server: memory').waitFor();
+  await d.page.getByText('memory').first().waitFor();
   await shoot('welcome');
   await shootTabs('empty');
 

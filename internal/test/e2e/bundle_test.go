@@ -37,6 +37,9 @@ func fixtureBundle(t *testing.T, version string, names ...string) []byte {
 	return archive.Bytes()
 }
 
+// readFixture is the flag that lets a bundle's sandbox start the fixture.
+func readFixture(t *testing.T) string { return "--read=" + filepath.Dir(harness.FixtureBinary(t)) }
+
 func unpacked(h *harness.Home) int {
 	folders, _ := os.ReadDir(h.Path("mcp/bundles"))
 	return len(folders)
@@ -49,7 +52,7 @@ func TestABundleFromTheRegistry(t *testing.T) {
 			"registryType": "mcpb", "identifier": r.Host(version+".mcpb", served), "fileSha256": fmt.Sprintf("%x", sha256.Sum256(hashed)),
 		}}})
 	}
-	add := []string{"upstreams", "add", "--registry", "com.example/box", "--set", "label=mine", "--yes"}
+	add := []string{"upstreams", "add", "--registry", "com.example/box", "--set", "label=mine", "--yes", readFixture(t)}
 	good, escaping := fixtureBundle(t, "1.0.0"), fixtureBundle(t, "0.2.0", "../../escaped")
 	h.Run("upstreams", "search", "box")
 	before := filesOf(t, h.Dir)
@@ -121,6 +124,6 @@ func TestABundleFromMCPBInstalls(t *testing.T) {
 	if output, err := pack.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	h.Run("upstreams", "add", "--from", file, "--set", "folders=.", "--set", "folders=~/source", "--yes")
+	h.Run("upstreams", "add", "--from", file, "--set", "folders=.", "--set", "folders=~/source", "--yes", "--read", harness.NPM(t, ""))
 	harness.Contains(t, h.Connect().Run("files_list_allowed_directories", M{}).OK().Text(), h.Project, source)
 }

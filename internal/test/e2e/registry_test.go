@@ -27,8 +27,10 @@ func withRegistry(t *testing.T) (*harness.Home, *fakeregistry.Registry) {
 	t.Cleanup(r.Close)
 	h.Run("config", "set", "registryUrl", r.URL)
 	h.Run("secrets", "use", "file")
-	npx := filepath.Join(h.User, "bin", "npx")
-	h.Write(npx, "#!/bin/sh\nspec=$2\nshift 2\nexec '"+harness.FixtureBinary(t)+"' -tools \"$HOME/$spec.json\" \"$@\"\n")
+	npx := filepath.Join(h.User, "node", "bin", "npx")
+	h.Write(npx, "#!/bin/sh\nspec=$2\nshift 2\nexec \"${0%/*}/fixture\" -tools \"${0%/*}/$spec.json\" \"$@\"\n")
+	mustSucceed(t, os.Link(harness.FixtureBinary(t), filepath.Join(h.User, "node", "bin", "fixture")))
+	h.Write(filepath.Join(h.User, "node", "lib", "node_modules", ".keep"), "") // a sandbox can read an installation of Node
 	mustSucceed(t, os.Chmod(npx, 0o700))
 	h.Env = append(h.Env, "PATH="+filepath.Dir(npx)+":"+os.Getenv("PATH"))
 	return h, r
@@ -39,7 +41,7 @@ func publishNotes(h *harness.Home, r *fakeregistry.Registry, version string, too
 	for _, name := range tools {
 		definitions = append(definitions, M{"name": name, "inputSchema": M{"type": "object"}, "annotations": M{"readOnlyHint": true}})
 	}
-	h.Write(filepath.Join(h.User, "notes-mcp@"+version+".json"), definitions)
+	h.Write(filepath.Join(h.User, "node", "bin", "notes-mcp@"+version+".json"), definitions)
 	r.Publish(M{"name": "com.example/notes-mcp", "version": version, "description": "Keeps notebooks", "packages": []M{{
 		"registryType": "npm", "identifier": "notes-mcp", "version": version,
 		"environmentVariables": []M{{"name": "NOTES_KEY", "isRequired": true, "isSecret": true}},
@@ -195,7 +197,7 @@ func TestInstallingFromAServerJSON(t *testing.T) {
 		"only you may write":        {"registryType": "npm", "identifier": "a", "environmentVariables": []M{{"name": "A", "value": "${cmd:touch ran}"}}},
 		"install the .NET 10 SDK":   {"registryType": "nuget", "identifier": "Acme.Notes"},
 	} {
-		h.Env = append(h.Env, "PATH="+filepath.Join(h.User, "bin"))
+		h.Env = append(h.Env, "PATH="+filepath.Join(h.User, "node", "bin"))
 		before := filesOf(t, h.Dir)
 		output := h.Feed(harness.JSON(M{"name": "com.example/a", "version": "1.0.0", "packages": []M{entry}}), "upstreams", "add", "--from", "-", "--yes")
 		harness.Equal(t, output.Code, 1)

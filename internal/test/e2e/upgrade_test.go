@@ -54,7 +54,7 @@ func notesNow(c *harness.Client, files ...string) string {
 func withNotes(t *testing.T) (*harness.Home, *harness.Client) {
 	h, _ := withRegistry(t)
 	h.Hooks()
-	h.Run("upstreams", "add", "--from", notesBundle(t, h, "1", ""), "--yes")
+	h.Run("upstreams", "add", "--from", notesBundle(t, h, "1", ""), "--yes", readFixture(t))
 	c := h.Connect()
 	c.Run("notes_write", M{"path": "notes.db", "text": "mine"}).OK()
 	c.Run("notes_write", M{"path": "seed.db", "text": "filled"}).OK()
@@ -78,7 +78,7 @@ func TestAServersFilesOutliveItsVersions(t *testing.T) {
 
 	c.Run("notes_write", M{"path": "notes.db", "text": "later"}).OK()
 	harness.Contains(t, h.Run("upstreams", "remove", "notes").Stderr, "gets them back")
-	h.Run("upstreams", "add", "--from", third, "--yes")
+	h.Run("upstreams", "add", "--from", third, "--yes", readFixture(t))
 	harness.Equal(t, notesNow(c, "notes.db"), "3 later")
 
 	c.Close()
