@@ -10,6 +10,14 @@ import (
 	"toolfunnel/hooks"
 )
 
+func inCPU(measure probe) probe {
+	return func(length time.Duration) (sample, error) {
+		s, err := measure(length)
+		s.value = s.cpu
+		return s, err
+	}
+}
+
 func historyCost(t *trial) ([]line, error) {
 	memory := map[bool]result{}
 	var probes []probe
@@ -26,11 +34,18 @@ func historyCost(t *trial) ([]line, error) {
 		if err != nil {
 			return nil, err
 		}
-		probes = append(probes, orFailure(h.guardedCalls(c)))
+		const sourceBytes = 60_000
+		write := h.call(h.toolName(h.upstreams[0].id, payloadTool),
+			object{"bytes": small, "content": newProse().words(sourceBytes/4, " ")[:sourceBytes]})
+		probes = append(probes, orFailure(h.guardedCalls(c)), inCPU(load(c, c.process, write, 1)))
 	}
 	measured := interleave(t.rounds, probes...)
 	return []line{
-		{results: results{ours: measured[1].minus(measured[0])}, goal: atMost((50 * time.Microsecond).Seconds())},
+		{results: results{ours: measured[2].minus(measured[0])}, goal: atMost((50 * time.Microsecond).Seconds())},
+		{
+			title: "CPU added to a 60 KB call", results: results{ours: measured[3].minus(measured[1])},
+			goal: atMost(time.Millisecond.Seconds()),
+		},
 		{
 			title: "PSS added by the history, after 500 calls", unit: inBytes,
 			results: results{ours: memory[true].minus(memory[false])}, goal: atMost(4 << 20),
