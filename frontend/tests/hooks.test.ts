@@ -245,8 +245,8 @@ test('imports Claude Code’s hooks on MCP tools, after showing them', async () 
   await d.finish('Import 1 hook');
   await shows(d.field('What follows'), /matches no tool/);
   await d.click('Dismiss');
-  await shows(d.field('pre-tool-use/echo'), /echo checked/);
-  await d.click('Edit pre-tool-use/echo');
+  await shows(d.field('pre-tool-use/github'), /echo checked/);
+  await d.click('Edit pre-tool-use/github');
   await d.field('Name').fill('github-check');
   await d.finish('Save');
   await d.click('Dismiss');
