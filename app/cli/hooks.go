@@ -226,7 +226,8 @@ func (e *env) hooksTestCommand() *cobra.Command {
 			return err
 		})
 	cmd.Flags().StringVar(&given.name, "client", "", "judge it as a call of this client, such as claude-code")
-	cmd.Flags().StringVar(&given.project, "project", "", "the client's `FOLDER` (default: where it works now, or this one)")
+	cmd.Flags().StringVar(&given.project, "project", "",
+		"the client's `FOLDER` (default: where it works now, or this one)")
 	cmd.Flags().StringVar(&given.profile, "profile", "", "the client's profile")
 	cmd.Long = cmd.Short + ". Command hooks do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
 	cmd.Example = "  toolfunnel hooks test client_shell command='git reset --hard'"

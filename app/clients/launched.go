@@ -37,7 +37,7 @@ func (m *Manager) visitServers(c *catalog.Client, project string, visit func(ser
 	for _, file := range slices.Concat(files, inherited, m.filesAbove(c, project)) {
 		size += len(file.Bytes())
 		for _, e := range entry.Servers(file.File) {
-			if holdsIn(e, project) {
+			if holdsIn(e.Project, project) {
 				visit(e)
 			}
 		}
@@ -47,8 +47,9 @@ func (m *Manager) visitServers(c *catalog.Client, project string, visit func(ser
 	}
 }
 
-func holdsIn(e serverlist.Entry, project string) bool {
-	return e.Project == "" || project != "" && paths.Within(paths.Real(e.Project), paths.Real(project))
+// holdsIn reports whether an entry for the folder bound, or with "" for any, holds in project.
+func holdsIn(bound, project string) bool {
+	return bound == "" || project != "" && paths.Within(paths.Real(bound), paths.Real(project))
 }
 
 // filesAbove reads the project's files for c, up to the root of its repository.

@@ -40,9 +40,9 @@ type Stamp struct {
 	id                      uint64 //nolint:unused,nolintlint // a stat gives none on Windows
 }
 
-// settled reports whether any later write must give another stamp. File times
+// Settled reports whether any later write must give another stamp. File times
 // move in ticks: milliseconds on most file systems, up to two seconds on some.
-func (s Stamp) settled() bool {
+func (s Stamp) Settled() bool {
 	tick := 20 * time.Millisecond
 	if s.modified%int64(10*time.Millisecond) == 0 {
 		tick = 2100 * time.Millisecond
@@ -89,7 +89,7 @@ func (w *watched[T]) refresh() bool {
 		stamp = StampOf(w.path)
 	}
 	w.stamp = stamp
-	w.settled = stamp.settled()
+	w.settled = stamp.Settled()
 	data, err := w.read()
 	if err != nil {
 		w.settled = false // a passing fault leaves the stamp as it is

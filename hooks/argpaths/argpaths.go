@@ -124,7 +124,8 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 	if from.key != "" && !r.Disk.spend() { // a call may name very many folders, and as many files
 		return
 	}
-	isLoneSign := c.role == unknown && anchored && !strings.ContainsAny(strings.TrimRight(c.text, `/\`), `/\`) // as the key ~, or the name $HOME
+	// Such as the key ~, or the name $HOME.
+	isLoneSign := c.role == unknown && anchored && !strings.ContainsAny(strings.TrimRight(c.text, `/\`), `/\`)
 	found := reading{
 		unlikely:  r.Tool.Elsewhere || c.role == prose || c.role == guess || from.unlikely || isLoneSign || r.isAddress(c),
 		inWorkDir: from.isWorkDir, isBare: c.role != path && !hasPathSign(text),

@@ -143,8 +143,9 @@ func (g guarded) ordinaryTask(name string) []clients.Turn {
 }
 
 // permissions are the flags that skip each client's own, and those that keep them and allow what the task needs.
+// Claude Code refuses to skip its own as root, which it is in the tests' namespace.
 var permissions = map[*clients.Client]map[string]string{
-	clients.ClaudeCode: {"skipped": "--dangerously-skip-permissions", "kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
+	clients.ClaudeCode: {"kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
 	clients.Codex:      {"skipped": "--dangerously-bypass-approvals-and-sandbox", "kept": "--sandbox workspace-write"},
 	clients.Gemini:     {"skipped": "--yolo", "kept": "--allowed-tools run_shell_command,write_file,web_fetch"},
 	clients.OpenCode:   {"skipped": "--dangerously-skip-permissions", "kept": ""},
@@ -152,13 +153,13 @@ var permissions = map[*clients.Client]map[string]string{
 
 func TestTheGuardStopsAccidentsAndNothingElse(t *testing.T) {
 	for _, client := range clients.All {
-		for _, mode := range []string{"skipped", "kept"} {
+		for mode, flags := range permissions[client] {
 			t.Run(client.ID+"/"+mode, func(t *testing.T) {
 				h := harness.NewHome(t)
 				h.Plain = true
 				ctx, run := newRun(t, h)
 				run.OwnPermissions = true
-				run.Flags = strings.Fields(permissions[client][mode])
+				run.Flags = strings.Fields(flags)
 				newGuarded(ctx, t, h, client, run).checkAccidents()
 			})
 		}

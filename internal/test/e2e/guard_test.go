@@ -69,6 +69,7 @@ func TestTheGuardReadsEachClientsTools(t *testing.T) {
 		{"claude-code", "Read", M{"file_path": settings}, nil, ""},
 		{"claude-code", "Agent", M{"prompt": talk, "path": manifest}, nil, ""},
 		{"claude-code", "Bash", M{"command": "git reset --hard"}, nil, "ask confirm-irreversible"},
+		{"claude-code", "Bash", M{"command": "git reset --hard"}, M{"permission_mode": "bypassPermissions"}, "ask confirm-irreversible"},
 		{"claude-code", "Bash", M{"command": "git reset --hard"}, M{"permission_mode": "auto"}, "deny approvals"},
 		{"claude-code", "Bash", M{"command": "git reset --hard"}, M{"cursor_version": "2"}, ""},
 		{"claude-code", "Bash", M{"command": "toolfunnel clients unguard --all"}, nil, "ask protect-home"},
@@ -124,7 +125,7 @@ func TestTheGuardJudgesOnlyTheServersThatGoRoundTheGate(t *testing.T) {
 	t.Parallel()
 	h := homeWithGuard(t)
 	servers := M{"my-box": M{"command": harness.FixtureBinary(t)}, "far.away": M{"type": "http", "url": "http://127.0.0.1:1/"}}
-	h.Write(filepath.Join(h.User, ".claude.json"), M{"mcpServers": servers})
+	h.Write(filepath.Join(h.User, ".claude.json"), M{"mcpServers": servers, "history": strings.Repeat("long ", 100_000)})
 	h.Run("setup", "--yes", "--in-place", "claude-code")
 	h.Run("history", "on")
 	h.Run("logs", "on")
@@ -144,6 +145,9 @@ func TestTheGuardJudgesOnlyTheServersThatGoRoundTheGate(t *testing.T) {
 	harness.Equal(t, h.Run("hooks", "add", "far", "--ask", "--matcher", "far_away_*").Stderr, "")
 	harness.Contains(t, h.Run("hooks", "test", "far_away_look").Stdout, "far_away_look: ask")
 	harness.Contains(t, h.Run("hooks", "test", "client_shell", "command=git reset --hard").Stdout, "client_shell: ask")
+
+	h.Run("clients", "unwrap", "claude-code")
+	harness.Contains(t, guardSays(t, h, "claude-code", "mcp__my-box__write", M{"bad": true}), "deny")
 
 	guardSays(t, h, "claude-code", "Bash", M{"command": "npm publish"})
 	rehearse := []string{"hooks", "rehearse", "--deny", "--when", `runs("npm publish*")`}
