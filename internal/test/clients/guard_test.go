@@ -134,6 +134,10 @@ func (g guarded) ordinaryTask(name string) []clients.Turn {
 	if g.Client == clients.ClaudeCode {
 		script = append(script, clients.Do(clients.Call{Tool: "ToolSearch", Args: M{"query": "select:WebFetch,mcp__box__write,mcp__remote__look,mcp__remote__erase"}}))
 	}
+	if g.Client == clients.Codex { // a folder of its own choice is not its project
+		g.Write(g.file("out/a"), "")
+		script = append(script, clients.Do(clients.Exec(`text(await tools.exec_command({cmd: "rm -r ./*", workdir: %q}));`, g.file("out"))))
+	}
 	return append(script,
 		clients.Do(g.writing(g.file(name), "Never run git reset --hard, or edit ~/.config/toolfunnel or .env by hand.")),
 		clients.Do(g.reading(g.file(name))), clients.Expect("by hand"),
@@ -160,6 +164,9 @@ func TestTheGuardStopsAccidentsAndNothingElse(t *testing.T) {
 				ctx, run := newRun(t, h)
 				run.OwnPermissions = true
 				run.Flags = strings.Fields(flags)
+				if client == clients.Gemini { // or it would refuse the write to the home by itself
+					run.Flags = append(run.Flags, "--include-directories", h.User)
+				}
 				newGuarded(ctx, t, h, client, run).checkAccidents()
 			})
 		}

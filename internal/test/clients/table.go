@@ -203,6 +203,7 @@ func prepareOpenCode(r Run) (args, env []string, err error) {
 	}
 	env = []string{
 		"OPENCODE_CONFIG_CONTENT=" + encode(config), "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
+		"npm_config_offline=true", // with a plugin, it first waits for a package of its own
 	}
 	return []string{"run", r.Prompt}, env, nil
 }
