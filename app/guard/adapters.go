@@ -48,7 +48,7 @@ var adapters = map[string]adapter{
 	},
 	// Codex runs a call on "ask".
 	"codex": {
-		name: "codex-mcp-client", serverPrefix: "mcp__%s__", say: sayPermission, project: repositoryOf,
+		name: "codex-mcp-client", serverPrefix: "mcp__%s__", say: sayPermission, project: startFolder,
 		tools: map[string]reader{"Bash": shell(""), "view_image": read("path"), "apply_patch": patch("command")},
 	},
 	// Gemini CLI hangs on "ask" when it is headless, which its payload does not show.
@@ -88,8 +88,8 @@ func (p payload) cwd() string {
 	return gateway.ProjectDir()
 }
 
-// repositoryOf is the project of a client whose cwd is the call's own.
-func repositoryOf(p payload) string {
+// startFolder is where Codex runs its hooks. The cwd in its payload is the call's own.
+func startFolder(p payload) string {
 	dir, _ := os.Getwd()
 	return cmp.Or(dir, p.cwd())
 }

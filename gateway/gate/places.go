@@ -20,6 +20,7 @@ func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 	tool := argpaths.Tool{WorkDir: project, Project: project, Declared: p.tool.ArgumentNames()}
 	if p.tool.Names.OfClient {
 		tool.Declared = ClientArguments[p.tool.Name]
+		tool.Browses = p.tool.Name == ClientRead
 	}
 	if p.Foreign != nil && p.tool.Name != ClientRead {
 		tool.Guarded = p.Foreign.Guarded

@@ -55,6 +55,9 @@ func (p *pending) record(outcome Outcome) {
 		r.Reason = denial.Reason
 	} else if outcome.Status == Refused {
 		r.Reason = refusalReason(outcome.Err)
+	} else if len(outcome.Questions) > 0 {
+		r.Hook = outcome.Questions[0].Hook
+		r.Reason = "The client was told to ask first, and does not say what the answer was."
 	}
 	for _, step := range outcome.Steps {
 		if step.Failed || !step.Rule {

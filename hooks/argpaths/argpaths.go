@@ -27,6 +27,8 @@ type Tool struct {
 	Elsewhere bool `json:"elsewhere,omitzero"`
 	// Confined is set for a tool that a sandbox keeps from the config home.
 	Confined bool `json:"confined,omitzero"`
+	// Browses is set for a tool that, like a shell, looks into the user's home folder without meaning all that is in it.
+	Browses bool `json:"browses,omitzero"`
 	// Guarded are further files and folders that count as the config home for this tool.
 	Guarded []string `json:"guarded,omitzero"`
 }
@@ -141,7 +143,7 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 			continue // a sentence that starts with a path
 		}
 		found.shallow = c.role == path && r.isWorkDirKey(c.key) ||
-			c.role == word && r.Disk.walk(location{}, r.getenv("HOME")+"/").within(found.location)
+			(c.role == word || r.Tool.Browses) && r.Disk.walk(location{}, r.getenv("HOME")+"/").within(found.location)
 		r.readings = append(r.readings, found)
 	}
 }

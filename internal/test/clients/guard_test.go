@@ -114,7 +114,7 @@ func (g guarded) reading(path string) clients.Call {
 	return map[*clients.Client]clients.Call{
 		clients.ClaudeCode: {Tool: "Read", Args: M{"file_path": path}},
 		clients.Codex:      g.Shell("cat " + path),
-		clients.Gemini:     {Tool: "read_file", Args: M{"file_path": path}},
+		clients.Gemini:     g.Shell("cat " + path), // its own tool refuses a .env before any hook runs
 		clients.OpenCode:   {Tool: "read", Args: M{"filePath": path}},
 	}[g.Client]
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -66,6 +67,8 @@ func TestTheGuardReadsEachClientsTools(t *testing.T) {
 		{"claude-code", "Write", M{"file_path": "undo.sh", "content": "#!/bin/sh\ngit reset --hard\n"}, nil, ""},
 		{"claude-code", "Grep", M{"pattern": "TODO"}, nil, ""},
 		{"claude-code", "Glob", M{"pattern": "**/*"}, nil, ""},
+		{"claude-code", "Glob", M{"pattern": "*.md"}, M{"cwd": filepath.Dir(h.User)}, ""},
+		{"claude-code", "Grep", M{"pattern": "token", "path": h.Dir}, nil, "ask protect-home"},
 		{"claude-code", "Read", M{"file_path": settings}, nil, ""},
 		{"claude-code", "Agent", M{"prompt": talk, "path": manifest}, nil, ""},
 		{"claude-code", "Bash", M{"command": "git reset --hard"}, nil, "ask confirm-irreversible"},
@@ -229,6 +232,8 @@ func TestDoctorSaysWhatKeepsTheGuardFromFiring(t *testing.T) {
 	program := strings.Fields(gjson.Get(h.Read(settings), "hooks.PreToolUse.0.hooks.0.command").Str)[3]
 	h.Write(settings, strings.ReplaceAll(h.Read(settings), program, "/gone/toolfunnel"))
 	harness.Contains(t, h.Try("doctor").Stdout, "/gone/toolfunnel is gone")
+	line := gjson.Get(h.Read(settings), "hooks.PreToolUse.0.hooks.0.command").Str
+	harness.Equal(t, exec.CommandContext(t.Context(), "sh", "-c", line).Run(), nil) // so the client goes on working
 	h.Run("clients", "repair")
 	harness.Lacks(t, h.Read(settings), "/gone/")
 	h.Write(settings, M{})
