@@ -14,10 +14,10 @@ import (
 
 // Cost is an estimate of the tokens that one client sends its model on every turn.
 type Cost struct {
-	Client string `json:"client"` // empty for any client that sends every schema
-	Tokens int    `json:"tokens"`
-	Lean   bool   `json:"lean"`   // it gets the meta-tools
-	Direct int    `json:"direct"` // if the same tools and servers were attached to it directly
+	Client  string `json:"client"` // empty for any client that sends every schema
+	Tokens  int    `json:"tokens"`
+	Surface string `json:"surface"`
+	Direct  int    `json:"direct"` // if the same tools and servers were attached to it directly
 }
 
 // Costs has one for each connected client, since some defer tools by themselves. With none it has the general one.
@@ -55,6 +55,6 @@ func (t *Tools) costFor(client clients.Status) Cost {
 	}
 	return Cost{
 		Client: client.Name, Tokens: kind.Cost(metatools.Definitions(served), metatools.Instructions(served)),
-		Lean: served.IsLean(), Direct: kind.Cost(definitions, instructions.String()),
+		Surface: served.Surface, Direct: kind.Cost(definitions, instructions.String()),
 	}
 }

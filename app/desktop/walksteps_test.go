@@ -349,7 +349,10 @@ func (w *walk) installBundle() []string {
 	w.Write(file, archive.String())
 	offer, err := w.ask("Registry.Open", "open", M{"file": file})
 	w.must(err)
-	w.click("Registry.Install", "install", M{"handle": offer.Get("handle").Int(), "way": "bundle", "id": offer.Get("id").Str})
+	w.click("Registry.Install", "install", M{
+		"handle": offer.Get("handle").Int(), "way": "bundle", "id": offer.Get("id").Str,
+		"confined": false, // the fixture lies outside the bundle
+	})
 	return []string{"upstream kit"}
 }
 

@@ -5,6 +5,12 @@
   const { costs, wrapped }: { costs: desktop.Cost[]; wrapped: string } = $props();
   const most = $derived(Math.max(...costs.flatMap((cost) => [cost.tokens, cost.direct])));
 
+  const surfaces: Record<string, string> = {
+    lean: 'It gets a few small tools that search and run all the others.',
+    auto: 'It gets a few tools that search, and the real ones too while they are few.',
+    direct: 'It gets the real tools.',
+  };
+
   function verdict({ tokens: ours, direct }: desktop.Cost) {
     if (direct === 0 || wrapped) return '';
     const saved = Math.floor(100 * (1 - ours / direct));
@@ -31,7 +37,7 @@
           <strong class="grow">{cost.client || 'A client that sends every schema'}</strong>{verdict(cost)}
         </div>
         {#if !wrapped}<p class="muted small">
-            {cost.lean ? 'It gets a few small tools that search and run all the others.' : 'It gets the real tools.'}
+            {surfaces[cost.surface]}
           </p>{/if}
         {@render bar('With ToolFunnel', cost.tokens, true)}
         {#if cost.direct > 0 && !wrapped}{@render bar('Without it', cost.direct, false)}{/if}

@@ -166,9 +166,9 @@ export class Desktop {
     this.#browser = await chromium.launch({ executablePath: findBrowser(), args: ['--disable-gpu'] });
     this.page = await this.#browser.newPage({ viewport: { width: 1120, height: 740 }, locale: 'en-GB' });
     this.page.setDefaultTimeout(patienceMs);
-    // The dev build's socket can get an event before its runtime has loaded. The page asks for everything afterwards.
-    const isEarlyEvent = (error: Error) => error.message.includes("(reading 'EventsNotify')");
-    this.page.on('pageerror', (error) => isEarlyEvent(error) || this.faults.push(error.stack ?? error.message));
+    // The dev build's socket can get an event before its runtime has loaded, and is gone while the page reloads.
+    const isSockets = (error: Error) => /\(reading '(EventsNotify|send)'\)\n.*\/wails\/ipc\.js/.test(error.stack ?? '');
+    this.page.on('pageerror', (error) => isSockets(error) || this.faults.push(error.stack ?? error.message));
     this.page.on('console', (message) => message.type() === 'error' && this.faults.push(message.text()));
     this.page.on(
       'request',
