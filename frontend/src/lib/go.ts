@@ -12,4 +12,15 @@ export * as Settings from '../../wailsjs/go/desktop/Settings';
 export * as Tools from '../../wailsjs/go/desktop/Tools';
 export * as Upstreams from '../../wailsjs/go/desktop/Upstreams';
 export { EventsOn, OnFileDrop } from '../../wailsjs/runtime/runtime';
-export type { audit, auth, clients, confine, desktop, health, hooks, ops, recipe, tools } from '../../wailsjs/go/models';
+export type {
+  audit,
+  auth,
+  clients,
+  confine,
+  desktop,
+  health,
+  hooks,
+  ops,
+  recipe,
+  tools,
+} from '../../wailsjs/go/models';

@@ -72,6 +72,9 @@
     hint="One on a line, such as api.example.com or localhost:5432."
     bind:value={draft.hosts}
   />
-  {#if isSaved && saving.problem}<Notice tone="warn" text="The sandbox is saved, but the server does not start in it." />{/if}
+  {#if isSaved && saving.problem}<Notice
+      tone="warn"
+      text="The sandbox is saved, but the server does not start in it."
+    />{/if}
   <ProblemNotice problem={saving.problem} />
 </Dialog>
