@@ -18,8 +18,8 @@ func (c *Call) notRunYet(commands []*Hook) []*Hook {
 		return commands
 	}
 	own := sync.OnceValue(func() (all []Spec) {
-		inProject := filepath.Join(c.Session.ProjectDir, ".claude")
-		for _, file := range []string{"", filepath.Join(inProject, "settings.json"), filepath.Join(inProject, "settings.local.json")} {
+		inProject := filepath.Join(c.Session.ProjectDir, ".claude", "settings")
+		for _, file := range []string{"", inProject + ".json", inProject + ".local.json"} {
 			specs, _, _ := ReadClaudeCode(file) // it runs none from a file that cannot be read
 			all = append(all, specs...)
 		}

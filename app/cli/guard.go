@@ -39,8 +39,8 @@ func (e *env) guardCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Long = "Judge a call of a client's own tool. It is the client's hook: it reads the call on stdin, and prints a denial,\n" +
-		"a question or nothing. To install it, run `toolfunnel clients guard NAME`."
+	cmd.Long = "Judge a call of a client's own tool. It is the client's hook: it reads the call on stdin,\n" +
+		"and prints a denial, a question or nothing. To install it, run `toolfunnel clients guard NAME`."
 	cmd.Flags().StringVar(&client, "client", "", "the client that runs it: claude-code, codex, gemini-cli or opencode")
 	cmd.SetFlagErrorFunc(block)
 	return cmd

@@ -76,7 +76,9 @@ func (m *Manager) guardClient(ctx context.Context, c *catalog.Client, dryRun boo
 }
 
 // changeGuard applies change to how c starts the guard.
-func (m *Manager) changeGuard(ctx context.Context, c *catalog.Client, dryRun bool, result *Result, change launchChange) {
+func (m *Manager) changeGuard(
+	ctx context.Context, c *catalog.Client, dryRun bool, result *Result, change launchChange,
+) {
 	old, isGuarded := m.guardLaunch(c)
 	if !isGuarded {
 		return

@@ -43,7 +43,8 @@ var adapters = map[string]adapter{
 		},
 		// Cursor, Grok, Copilot with VS Code, and Devin.
 		isStranger: func(p payload) bool {
-			return p.Has("cursor_version") || p.Has("hookEventName") || p.Has("timestamp") || os.Getenv("DEVIN_PROJECT_DIR") != ""
+			return p.Has("cursor_version") || p.Has("hookEventName") || p.Has("timestamp") ||
+				os.Getenv("DEVIN_PROJECT_DIR") != ""
 		},
 	},
 	// Codex runs a call on "ask".
@@ -57,8 +58,8 @@ var adapters = map[string]adapter{
 		tools: map[string]reader{
 			"run_shell_command": shell("dir_path"), "read_file": read("file_path"), "read_many_files": read("include"),
 			"list_directory": search("dir_path", ""), "glob": search("dir_path", ""),
-			"grep_search": search("dir_path", "include_pattern"), "write_file": write("file_path"), "replace": write("file_path"),
-			"web_fetch": fetch, "google_web_search": fetch,
+			"grep_search": search("dir_path", "include_pattern"), "write_file": write("file_path"),
+			"replace": write("file_path"), "web_fetch": fetch, "google_web_search": fetch,
 		},
 	},
 	// Our plugin speaks for opencode, and can only throw.

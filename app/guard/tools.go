@@ -18,7 +18,8 @@ type reader func(payload) (name string, args rawjson.Object, err error)
 
 // whole reads a path as the client would, since its working folder need not be its project.
 func (p payload) whole(path string) string {
-	if path = paths.ExpandTilde(path); filepath.IsAbs(path) {
+	path = paths.ExpandTilde(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(p.cwd(), path)

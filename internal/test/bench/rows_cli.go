@@ -33,7 +33,8 @@ func timeCommand(cmd *exec.Cmd) (measured sample, output []byte, err error) {
 	if err != nil {
 		return sample{}, output, err
 	}
-	return sample{time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, output, nil
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return sample{time.Since(start).Seconds(), cpu.Seconds()}, output, nil
 }
 
 func toolCommands(t *trial) ([]line, error) {
