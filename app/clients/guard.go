@@ -9,6 +9,7 @@ import (
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/gateway/home"
+	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 )
 
@@ -69,6 +70,9 @@ func (m *Manager) guardClient(ctx context.Context, c *catalog.Client, dryRun boo
 	if !isOn(operations.Home.Snapshot(), confirmIrreversible) {
 		result.fail(operations.EnableHook(ctx, confirmIrreversible, true))
 		result.note("The rule confirm-irreversible comes on with the guard. It asks before a command that cannot be undone.")
+	}
+	if !isOn(operations.Home.Snapshot(), hooks.ProtectHome) {
+		result.note("Its tools can still change your policy unasked. To stop that: `toolfunnel hooks enable protect-home`.")
 	}
 	if !dryRun { // so that our entry is one session with the guard
 		m.editLaunches(ctx, c, false, result, m.naming(c))

@@ -75,8 +75,8 @@
     <div class="row small">
       {#if client.guarded}
         <span class="grow muted">
-          Its own shell, edits and fetches are guarded.
-          {client.guardFired ? `The guard last fired at ${moment(client.guardFired)}.` : 'The guard has not fired yet.'}
+          The guard of its own shell, edits and fetches
+          {client.guardFired ? `last fired at ${moment(client.guardFired)}.` : 'is installed, and has not fired yet.'}
         </span>
         <button class="link" onclick={() => change('unguard', `Unguard ${client.name}`)}>Unguard…</button>
       {:else}

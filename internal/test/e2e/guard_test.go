@@ -222,7 +222,8 @@ func TestDoctorSaysWhatKeepsTheGuardFromFiring(t *testing.T) {
 	h := homeWithGuard(t)
 	harness.Contains(t, h.Try("clients", "guard", "cursor").Stderr, "no guard for Cursor")
 	h.Write(filepath.Join(h.User, ".codex/config.toml"), "")
-	harness.Contains(t, h.Run("clients", "guard", "codex").Stdout, "/hooks")
+	h.Run("hooks", "disable", "protect-home")
+	harness.Contains(t, h.Run("clients", "guard", "codex").Stdout, "/hooks", "hooks enable protect-home")
 	guardSays(t, h, "claude-code", "Bash", M{"command": "ls"})
 	h.Write(filepath.Join(h.Project, ".claude/settings.local.json"), M{"disableAllHooks": true})
 	harness.Contains(t, h.Try("doctor").Stdout,
