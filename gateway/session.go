@@ -99,12 +99,15 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	client.Capabilities = client.Capabilities.Clone() // let the request's buffer go
 	b := &binding{client: client, hooks: hooks.Session{
 		ID: s.id, Client: client.Name(), ProjectDir: s.options.ProjectDir, Profile: s.options.Profile,
-		Subject: s.options.Subject, InPlace: s.options.InPlace != nil, ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
+		Subject: s.options.Subject, InPlace: s.options.InPlace != nil,
+		ClientID: cmp.Or(s.options.ClientID, quirks.ByName(client.Name()).ID),
 	}}
 	if s.run != nil {
 		b.hooks.ID = s.run.Conversation("").ID
 	}
-	options := pool.Options{Client: client, ClientID: b.hooks.ClientID, ProjectDir: s.options.ProjectDir, Events: events{s}}
+	options := pool.Options{
+		Client: client, ClientID: b.hooks.ClientID, ProjectDir: s.options.ProjectDir, Events: events{s},
+	}
 	if s.peer != nil {
 		options.Shared = s.peer.Shared()
 		options.Congested = s.peer.Congested

@@ -19,7 +19,7 @@ type Call struct {
 	Management bool                                     // the tool is one of the tf_* functions
 	// OpenWorld is set if the tool may reach beyond the user's own data.
 	OpenWorld bool
-	// InClaudeCode is set if the call comes from a hook of Claude Code, which runs its other hooks on it too.
+	// InClaudeCode is set if Claude Code knows the call by its own name, and so runs its own hooks on it.
 	InClaudeCode bool
 	// HadSecret stands for a secret that has been taken out of Input, as from a call in the history.
 	HadSecret bool

@@ -145,7 +145,9 @@ func statusOf(checker *health.Checker, placements map[string][]ops.Placement) st
 	}
 	states := checker.Upstreams(all)
 	for _, id := range all.Servers.IDs() {
-		row := upstreamStatus{ID: id, State: states[id].State, Tools: states[id].Tools, InPlaceIn: ops.ClientsOf(placements[id])}
+		row := upstreamStatus{
+			ID: id, State: states[id].State, Tools: states[id].Tools, InPlaceIn: ops.ClientsOf(placements[id]),
+		}
 		for _, instance := range states[id].Instances {
 			if instance.State == pool.Running {
 				row.RunningIn = append(row.RunningIn, instanceName(instance))

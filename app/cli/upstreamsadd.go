@@ -94,7 +94,8 @@ func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 		words = nil
 	}
 	switch {
-	case address != "" && len(words) > 0, address == "" && len(words) == 0 && u.Command == "" && u.URL == "" && !u.IsInPlace():
+	case address != "" && len(words) > 0,
+		address == "" && len(words) == 0 && u.Command == "" && u.URL == "" && !u.IsInPlace():
 		return errCommandOrURL
 	case address != "" && u.Command != "", len(words) > 0 && u.URL != "":
 		return errors.New("a local server cannot become a remote one, nor the reverse: remove it, and add it anew")

@@ -110,7 +110,8 @@ func (s *Scope) standInPlace(request Request) {
 	case u.Problem != nil:
 		s.Err = fmt.Errorf("the entry for %q in %s is faulty: %w", u.ID, home.ServersFile, u.Problem)
 	case !u.IsEnabled():
-		s.Err = fmt.Errorf("the user has switched %s off in ToolFunnel. `toolfunnel upstreams enable %[1]s` undoes that", u.ID)
+		s.Err = fmt.Errorf("the user has switched %s off in ToolFunnel. "+
+			"`toolfunnel upstreams enable %[1]s` undoes that", u.ID)
 	default:
 		s.Profile, s.Err = s.Settings.Profile(request.Profile)
 	}

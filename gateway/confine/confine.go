@@ -151,7 +151,8 @@ func (g granter) resolve(grant string) (string, error) {
 	case isPrivate(real) && !isPrivate(withRealHome(path)):
 		return refuse("leads through a link to your keys or settings", "grant the real path, if you mean it")
 	case g.leavesWritable(path, real):
-		return refuse("leads out through a link that the server itself could have made", "grant the real path, if you mean it")
+		return refuse("leads out through a link that the server itself could have made",
+			"grant the real path, if you mean it")
 	}
 	return real, nil
 }
@@ -188,7 +189,8 @@ func furnish(ctx context.Context, ownHome string) {
 	settings := filepath.Join(ownHome, ".gitconfig")
 	_ = os.MkdirAll(ownHome, 0o700)
 	git := func(args ...string) string {
-		output, _ := proc.Run(ctx, proc.Command{Program: "git", Args: args}, nil, proc.Limits{Time: time.Second, Output: 4096})
+		limits := proc.Limits{Time: time.Second, Output: 4096}
+		output, _ := proc.Run(ctx, proc.Command{Program: "git", Args: args}, nil, limits)
 		return strings.TrimSpace(string(output.Stdout)) // without git, nothing needs a name
 	}
 	for _, key := range []string{"user.name", "user.email"} {

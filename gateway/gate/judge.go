@@ -33,7 +33,8 @@ func (p *pending) judge(ctx context.Context) ([]Question, error) {
 	if p.DryRun != nil {
 		p.judged.Session.Profile = cmp.Or(p.DryRun.Profile, p.judged.Session.Profile)
 	}
-	p.judged.InClaudeCode = p.Foreign != nil && p.DryRun == nil && p.session.ClientID == hooks.ClaudeCode
+	hasClientsName := p.Foreign != nil || p.catalog.InPlace && p.Method == ""
+	p.judged.InClaudeCode = hasClientsName && p.DryRun == nil && p.session.ClientID == hooks.ClaudeCode
 	if err := p.conform(); err != nil {
 		return nil, err
 	}

@@ -71,7 +71,8 @@ func (s *Store) adoptLocked(other record) bool {
 	} else if isNewer {
 		s.showLocked(s.Known().Listing)
 	}
-	if hasNewerListing && own.Failure != nil && own.Command == "" { // it could not be listed from here, now or after the next edit
+	if hasNewerListing && own.Failure != nil && own.Command == "" {
+		// It could not be listed from here, now or after the next edit.
 		own.Unreviewed = true
 		s.saveLocked()
 	}

@@ -30,7 +30,7 @@ func (o Ops) ProposeSandbox(ctx context.Context, u *home.Upstream) *home.Sandbox
 	return confine.Propose(o.Home, values, nil)
 }
 
-// confinePlan gives a new local server its sandbox. An upgrade keeps the one that there is, whatever its publisher says.
+// confinePlan gives a new local server its sandbox. An upgrade keeps the old one, whatever its publisher says.
 func (o Ops) confinePlan(order recipe.Order, plan *recipe.Plan) (err error) {
 	u := &plan.Upstream
 	if order.Replaces == nil && order.Way.Kind != recipe.Remote {

@@ -139,7 +139,7 @@ func (p *process) failedToStart(cause error) {
 	m := p.member
 	err := fmt.Errorf("the upstream %q could not start: %w", m.id, cause)
 	if refused := m.refusedSince(p.began); refused != "" {
-		err = fmt.Errorf("%w\n%s", err, refused)
+		err = fmt.Errorf("%w\n%s", err, strings.TrimSuffix(refused, "."))
 	}
 	if _, answered := errors.AsType[*mcp.Error](err); answered {
 		// The server's own error answered a handshake, and must not pass for the answer to a call.

@@ -159,13 +159,14 @@ func (f codeFinder) addScript(path string) bool {
 	f.add(script)
 	var below string // the folder that we have just come up from
 	isInPackage := false
-	for folder := dir; folder != below; below, folder = folder, filepath.Dir(folder) {
+	for folder := dir; folder != below; folder = filepath.Dir(folder) {
 		f.add(filepath.Join(folder, "node_modules"), filepath.Join(folder, "package.json"))
 		isRoot := exists(folder+"/package.json") || exists(folder+"/pyproject.toml")
 		if isRoot && !isInPackage && below != "" && !holdsAny(folder, f.protected) {
 			f.add(below) // such as dist or src. The rest of a project is not code
 		}
 		isInPackage = isInPackage || isRoot
+		below = folder
 	}
 	if !isWithinAny(f.access.read, dir) && !holdsAny(dir, f.protected) {
 		f.addSiblings(dir)

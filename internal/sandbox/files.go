@@ -28,7 +28,8 @@ type fileAccess struct {
 
 func accessFor(cmd *exec.Cmd, policy *Policy, tempDir string) fileAccess {
 	access := fileAccess{
-		read: slices.Clone(policy.Read), write: slices.Concat(policy.Write, devices, []string{policy.Home, paths.Real(tempDir)}),
+		read:  slices.Clone(policy.Read),
+		write: slices.Concat(policy.Write, devices, []string{policy.Home, paths.Real(tempDir)}),
 	}
 	for _, folder := range systemFolders {
 		if real, err := filepath.EvalSymlinks(folder); err == nil {
@@ -78,5 +79,6 @@ func isWithinAny(folders []string, path string) bool {
 // isWithin is paths.Within for paths that are clean already. It runs for each file that a child opens.
 func isWithin(folder, path string) bool {
 	rest, isBelow := strings.CutPrefix(path, folder)
-	return isBelow && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(folder, string(filepath.Separator)))
+	return isBelow &&
+		(rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(folder, string(filepath.Separator)))
 }

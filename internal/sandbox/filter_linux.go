@@ -10,7 +10,8 @@ const (
 	notInHere = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // programs then take an older way
 )
 
-// rule gives a system call a verdict if all its conditions hold. The first such rule counts, and with none it is allowed.
+// rule gives a system call a verdict if all its conditions hold. The first such rule counts.
+// With none, the call is allowed.
 type rule struct {
 	call    uint32
 	verdict uint32

@@ -152,5 +152,6 @@ func isLocalhost(address netip.Addr) bool {
 func isPublic(address netip.Addr) bool {
 	carrier := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10) // where VPNs put a user's own machines
 	thisNetwork := netip.PrefixFrom(netip.IPv4Unspecified(), 8)
-	return address.IsGlobalUnicast() && !address.IsPrivate() && !carrier.Contains(address) && !thisNetwork.Contains(address)
+	return address.IsGlobalUnicast() && !address.IsPrivate() &&
+		!carrier.Contains(address) && !thisNetwork.Contains(address)
 }

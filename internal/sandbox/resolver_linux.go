@@ -118,7 +118,8 @@ func (g *networkGuard) records(kind dnsmessage.Type, name string) (records []dns
 		_, services, err := net.DefaultResolver.LookupSRV(g.ctx, "", "", name)
 		for _, s := range services {
 			target, _ := dnsmessage.NewName(s.Target) // it has come in a message, so it fits in one
-			records = append(records, &dnsmessage.SRVResource{Priority: s.Priority, Weight: s.Weight, Port: s.Port, Target: target})
+			records = append(records,
+				&dnsmessage.SRVResource{Priority: s.Priority, Weight: s.Weight, Port: s.Port, Target: target})
 		}
 		return records, err
 	case dnsmessage.TypeTXT:

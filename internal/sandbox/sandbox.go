@@ -22,7 +22,8 @@ func unavailable(format string, args ...any) error {
 	return problem.New(Unavailable, "this computer cannot enforce its sandbox: "+format, args...)
 }
 
-// Policy is what a child may reach beside the system and its own code. Its paths are absolute, and lead through no link.
+// Policy is what a child may reach beside the system and its own code.
+// Its paths are absolute, and lead through no link.
 type Policy struct {
 	Read, Write []string
 	Network     Network

@@ -27,7 +27,8 @@ const seatbeltBase = `(version 1)
 
 // Later rules win. A profile knows no address but "localhost", so it cannot keep the local network out.
 const seatbeltInternet = `(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
-(allow mach-lookup (global-name "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.SystemConfiguration.configd"))
+(allow mach-lookup
+  (global-name "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.SystemConfiguration.configd"))
 (deny network-outbound (remote ip "localhost:*"))
 `
 

@@ -54,7 +54,8 @@ func processOf(thread uint32) int {
 
 func connect(socket int, address []byte) error {
 	for {
-		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)))
+		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket),
+			uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)))
 		switch errno {
 		case unix.EINTR:
 		case 0:

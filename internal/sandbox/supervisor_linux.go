@@ -134,7 +134,8 @@ func (r *request) readMemory(address uint64, buffer []byte) []byte {
 	}
 	local := []unix.Iovec{{Base: &buffer[0]}}
 	local[0].SetLen(len(buffer))
-	count, _ := unix.ProcessVMReadv(int(r.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}
+	count, _ := unix.ProcessVMReadv(int(r.thread), local, remote, 0)
 	return buffer[:max(count, 0)]
 }
 

@@ -85,7 +85,8 @@ func (s *supervisor) judgePath(r *request, call pathCall, path string, argument 
 	if s.mayUse(path, call.writes) || isSearched(path) || !wouldReach(path, call) {
 		return
 	}
-	switch path = paths.Real(path); {
+	path = paths.Real(path)
+	switch {
 	case s.mayUse(path, call.writes) || !call.writes && slices.Contains(s.files.list, path):
 	case call.writes:
 		s.reporter.note(Write, path)

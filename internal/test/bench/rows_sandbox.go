@@ -36,13 +36,15 @@ func sandboxCost(t *trial) ([]line, error) {
 	for _, isConfined := range []bool{false, true} {
 		h, err := t.newHome(ours, setup{upstreams: []upstream{filesystem}})
 		if err == nil && isConfined {
-			err = t.command(h.user, append(h.command, "--config-dir", h.config, "upstreams", "set", "filesystem", "--sandbox")...).Run()
+			confine := []string{"--config-dir", h.config, "upstreams", "set", "filesystem", "--sandbox"}
+			err = t.command(h.user, slices.Concat(h.command, confine)...).Run()
 		}
 		if err != nil {
 			return nil, err
 		}
 		start := func() (*stdioClient, error) {
-			return t.connectStdio(h.user, slices.Concat(h.command, h.stdioArguments(h.config), []string{"--wrap", "filesystem"})...)
+			launch := slices.Concat(h.command, h.stdioArguments(h.config), []string{"--wrap", "filesystem"})
+			return t.connectStdio(h.user, launch...)
 		}
 		c, err := start()
 		if err != nil {
@@ -65,9 +67,12 @@ func sandboxCost(t *trial) ([]line, error) {
 	memory := pss(gateways[1].cmd.Process.Pid).minus(pss(gateways[0].cmd.Process.Pid))
 	return []line{
 		{title: "The start of `filesystem`", results: results{ours: start[0]}},
-		{title: "Added by a sandbox", results: results{ours: start[1].minus(start[0])}, goal: atMost(max(0.02, start[0].value()/10))},
+		{
+			title: "Added by a sandbox", results: results{ours: start[1].minus(start[0])},
+			goal: atMost(max(0.02, start[0].value()/10)),
+		},
 		{title: "A call that reads 1,000 files", results: results{ours: read[0]}},
 		{title: "Added by a sandbox", results: results{ours: read[1].minus(read[0])}, goal: atMost(read[0].value() / 20)},
-		{title: "PSS that a sandbox adds to the gateway", unit: inBytes, results: results{ours: memory}, goal: atMost(1 << 20)},
+		{title: "PSS that it adds to the gateway", unit: inBytes, results: results{ours: memory}, goal: atMost(1 << 20)},
 	}, nil
 }

@@ -34,7 +34,8 @@ func wrappedCall(t *trial) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	wrapped, err := t.connectStdio(h.user, slices.Concat(launch, []string{"--wrap", "own", "--"}, t.plainFixture().command)...)
+	wrap := slices.Concat(launch, []string{"--wrap", "own", "--"}, t.plainFixture().command)
+	wrapped, err := t.connectStdio(h.user, wrap...)
 	if err != nil {
 		return nil, err
 	}

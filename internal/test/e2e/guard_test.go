@@ -167,7 +167,13 @@ func TestAnImportedHookDoesNotRunTwice(t *testing.T) {
 	harness.Equal(t, len(h.Run("hooks", "import", "--json").JSON().Get("imported").Array()), 1) // and not the guard
 	harness.Equal(t, guardSays(t, h, "claude-code", "mcp__remote__look", M{}), "")
 	harness.Contains(t, guardSays(t, h, "codex", "mcp__remote__look", M{}), "deny", "mine")
+	inPlace := func(client string) *harness.Client {
+		return h.Connect(harness.Options{Args: []string{"--wrap", "own", "--client", client, "--", harness.FixtureBinary(t)}})
+	}
+	inPlace("claude-code").Call("echo", M{}).OK()
+	inPlace("codex").Call("echo", M{}).Fails("mine")
 	h.Write(settings, M{})
+	inPlace("claude-code").Call("echo", M{}).Fails("mine")
 	harness.Contains(t, guardSays(t, h, "claude-code", "mcp__remote__look", M{}), "deny", "mine")
 }
 

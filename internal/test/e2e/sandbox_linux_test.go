@@ -83,7 +83,7 @@ func TestGrantsThatAreRefused(t *testing.T) {
 
 func TestAFaultySandboxNeverSetsAServerFree(t *testing.T) {
 	t.Parallel()
-	for _, sandbox := range []string{`null`, `"on"`, `[]`, `{"netwrok":"off"}`, `{"read":5}`, `{"network":{}}`} {
+	for _, sandbox := range []string{`null`, `"on"`, `[]`, `{"net":"off"}`, `{"read":5}`, `{"network":{}}`} {
 		home := harness.NewHome(t)
 		entry := home.FixtureEntry("up")
 		entry["sandbox"] = harness.Raw(sandbox)

@@ -54,7 +54,8 @@ func Main(m *testing.M) {
 
 // BuildInto compiles one of the module's programs below dir, unless it is there, and returns its path.
 func BuildInto(dir, pkg string, flags ...string) (string, error) {
-	path := filepath.Join(dir, strings.Join(flags, ""), filepath.Base(pkg)+map[string]string{"windows": ".exe"}[runtime.GOOS])
+	name := filepath.Base(pkg) + map[string]string{"windows": ".exe"}[runtime.GOOS]
+	path := filepath.Join(dir, strings.Join(flags, ""), name)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

@@ -44,13 +44,15 @@ func listen(t *testing.T, network, address string) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		listener, at = conn, conn.LocalAddr()
+		listener = conn
+		at = conn.LocalAddr()
 	} else {
 		stream, err := net.Listen(network, address)
 		if err != nil {
 			t.Fatal(err)
 		}
-		listener, at = stream, stream.Addr()
+		listener = stream
+		at = stream.Addr()
 	}
 	t.Cleanup(func() { listener.Close() })
 	return at.String()
