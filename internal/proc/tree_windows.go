@@ -11,10 +11,8 @@ import (
 
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
-// A process that asks to leave the job may, as a browser does that an upstream opens for a sign-in.
-const jobLimits = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
-
 // tree is a child and its descendants: a job object, which Windows ends when we die.
+// Nothing may break away from it: given the chance, every child of Git Bash and of Node would.
 type tree struct{ job windows.Handle }
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
@@ -28,7 +26,7 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 	}
 	// It starts suspended so that it can have no children before it is in the job.
 	cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW
-	err = t.limit(jobLimits)
+	err = t.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -70,7 +68,7 @@ func (t *tree) adopt(pid int) error {
 	return nil
 }
 
-func (t *tree) noteStrays(int) {} // what leaves a job is meant to
+func (t *tree) noteStrays(int) {} // nothing can leave the job
 func (t *tree) terminate()     { t.kill() }
 func (t *tree) kill()          { _ = windows.TerminateJobObject(t.job, 1) }
 
