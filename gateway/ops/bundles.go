@@ -134,7 +134,7 @@ func (o Ops) moveToData(dir, kept string) error {
 	if err := os.RemoveAll(kept); err != nil {
 		return err
 	}
-	return os.Rename(dir, kept)
+	return jsonfile.Rename(dir, kept)
 }
 
 // KeptFiles is the folder that holds what an upstream has left behind, or "" if there is none.

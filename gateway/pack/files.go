@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 )
 
@@ -220,7 +221,7 @@ func (t tree) save(out string) (kept []string, err error) {
 	}
 	for top := range ours {
 		target := filepath.Join(out, top)
-		if err := errors.Join(os.RemoveAll(target), os.Rename(filepath.Join(staging, top), target)); err != nil {
+		if err := errors.Join(os.RemoveAll(target), jsonfile.Rename(filepath.Join(staging, top), target)); err != nil {
 			return nil, err
 		}
 	}

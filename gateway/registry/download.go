@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/registry/bundle"
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/timeout"
 )
@@ -42,7 +43,7 @@ func (r Registry) Download(ctx context.Context, address, hash string) (*bundle.B
 		return nil, err
 	}
 	checked.File = target
-	return checked, os.Rename(file.Name(), target)
+	return checked, jsonfile.Rename(file.Name(), target)
 }
 
 // Discard removes a bundle's file, if it is one that Download made.

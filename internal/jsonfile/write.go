@@ -73,7 +73,7 @@ func (r Replacement) write(target, staging string, data []byte) error {
 	case existed && r.Staging != "" && hasHardLinks(target, old):
 		return overwrite(target, data)
 	}
-	return rename(temp.Name(), target)
+	return Rename(temp.Name(), target)
 }
 
 // overwrite never leaves the file empty, which its program might take for a fresh one.
@@ -125,9 +125,9 @@ func followLinks(path string) (string, error) {
 	return "", fmt.Errorf("%s is part of a loop of symbolic links", path)
 }
 
-// rename retries for about a second on Windows, which refuses to replace a file
-// while a reader or a virus scanner has it open.
-func rename(from, to string) error {
+// Rename is os.Rename, but retries for about a second on Windows, which refuses
+// while a reader or a virus scanner has the file, or one in the folder, open.
+func Rename(from, to string) error {
 	const accessDenied, sharingViolation = syscall.Errno(5), syscall.Errno(32)
 	for delay := time.Millisecond; ; delay *= 2 {
 		err := os.Rename(from, to)

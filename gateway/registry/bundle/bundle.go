@@ -18,6 +18,7 @@ import (
 	"strings"
 	"unicode"
 
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 )
@@ -195,7 +196,7 @@ func (b *Bundle) Unpack(ctx context.Context, dir string, programs []string) erro
 	if err != nil {
 		return err
 	}
-	return os.Rename(staging, dir)
+	return jsonfile.Rename(staging, dir)
 }
 
 func extract(root *os.Root, entry *zip.File, isProgram bool) error {
