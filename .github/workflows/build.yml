@@ -20,7 +20,10 @@ jobs:
           - { os: ubuntu-24.04, command: make test }
           - { os: macos-15, command: make build && go test -race -timeout 20m ./... }
           # The tests that use the program from outside need a POSIX shell and ps.
-          - { os: windows-2025, command: go vet ./... && go test ./internal/... ./mcp/... ./gateway/... ./hooks ./tools ./app/clients/... }
+          - os: windows-2025
+            command: >-
+              go vet ./... &&
+              go test $(go list ./internal/... ./mcp/... ./gateway/... ./hooks ./tools ./app/clients/... | grep -v /internal/test/)
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
