@@ -196,6 +196,10 @@ func explain(h *home.Home, err error) error {
 			WithCure("put back a copy of it").WithAction(problem.ClearHistory)
 	case errors.Is(err, sqlite3.FULL):
 		return problem.New(problem.Failed, "the disk that holds the history, %s, is full", path).WithCure("make room")
+	case errors.Is(err, sqlite3.CANTOPEN) || errors.Is(err, sqlite3.IOERR):
+		// WAL lets a gateway write while a search reads, but needs a file that both can map and lock.
+		return problem.New(problem.Failed, "the history, %s: %w", path, err).
+			WithCure("keep the config home on a local disk, not a network one, with room and the right to write")
 	}
 	return fmt.Errorf("the history, %s: %w", path, err)
 }

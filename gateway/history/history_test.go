@@ -224,3 +224,14 @@ func TestAnOfferFreesOnlyCallsLikeThoseApproved(t *testing.T) {
 		}
 	}
 }
+
+// A folder in the place of the shared memory file stands for a file system that refuses it.
+func TestAHistoryWithoutSharedMemorySaysWhy(t *testing.T) {
+	w := newWriter(t, `{}`)
+	w.Add(callOf(0, "codex", "files", "read", "ran", `{}`))
+	w.Flush()
+	must(t, os.Mkdir(w.Home.Path(File)+"-shm", 0o700))
+	if err := Check(t.Context(), w.Home); err == nil || !strings.Contains(err.Error(), "local disk") {
+		t.Errorf("got %v", err)
+	}
+}
