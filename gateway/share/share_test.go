@@ -38,7 +38,7 @@ func TestAChangeOfTheWireTakesANewProtocol(t *testing.T) {
 	for _, value := range []any{frame{}, joining{}, launch{}, listing{}, status{}, mcp.Server{}} {
 		wire += shapeOf(reflect.TypeOf(value))
 	}
-	const recorded = "share-3 54dc66b6aa89"
+	const recorded = "share-4 d8c0a3818e58"
 	if got := fmt.Sprintf("%s %.6x", protocol, sha256.Sum256([]byte(wire))); got != recorded {
 		t.Errorf("the wire is %q, and was %q: raise the number in protocol, and record it here", got, recorded)
 	}
