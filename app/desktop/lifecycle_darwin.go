@@ -32,7 +32,7 @@ func stopForSystem() {
 	}()
 	select {
 	case <-stopped:
-	case <-time.After(quitPatience):
+	case <-time.After(quitTimeout):
 	}
 }
 
