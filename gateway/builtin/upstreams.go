@@ -20,7 +20,7 @@ import (
 )
 
 // Clients give up on a call after a minute, and its approval may have taken some of that.
-const trialPatience = 30 * time.Second
+const trialTimeout = 30 * time.Second
 
 var mcpAdd = Function{
 	checkable: true,
@@ -124,8 +124,8 @@ func addUpstream(ctx context.Context, env Env, args mcpAddArgs) (any, error) {
 	if !u.IsEnabled() || env.Ops.DryRun {
 		return answer, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, trialPatience,
-		fmt.Errorf("it was not ready after %v; it gets longer on first use", trialPatience))
+	ctx, cancel := context.WithTimeoutCause(ctx, trialTimeout,
+		fmt.Errorf("it was not ready after %v; it gets longer on first use", trialTimeout))
 	defer cancel()
 	listing, err := pool.Probe(ctx, env.Ops.Home, u, env.Snapshot.Settings.ClientInfo(), env.ProjectDir)
 	if err != nil {

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	lockFile     = ".lock"
-	lockPatience = 30 * time.Second
+	lockFile    = ".lock"
+	lockTimeout = 30 * time.Second
 )
 
 // Locked runs change while no other process or goroutine writes to the home.
 func (h *Home) Locked(ctx context.Context, change func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	release, err := filelock.Take(ctx, h.Path(lockFile))
 	if err != nil {

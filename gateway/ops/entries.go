@@ -105,7 +105,7 @@ func (o Ops) Hook(ctx context.Context, id string) (hooks.Spec, error) {
 	return openEntry(ctx, o, id, readHook)
 }
 
-// Tool is Hook for UpdateTool.
+// Tool returns an entry for UpdateTool to start from. Saving it cures any value of the wrong type.
 func (o Ops) Tool(ctx context.Context, id string) (tools.Entry, error) {
 	return openEntry(ctx, o, id, readTool)
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	// Prompts and resources get this long after the tools before a start stops waiting for them.
-	extrasPatience = time.Second
+	extrasTimeout = time.Second
 	// A burst of list_changed notifications is answered by one listing, this much later.
 	relistDelay = 50 * time.Millisecond
 	// A list that failed is not tried again for this long, unless changed tools are to be held.
@@ -110,7 +110,7 @@ func (l *lister) list(ctx context.Context, limit time.Duration) error {
 	select {
 	case setExtras := <-extras:
 		l.publish(ctx, setTools, setExtras)
-	case <-time.After(extrasPatience):
+	case <-time.After(extrasTimeout):
 		l.publish(ctx, setTools)
 		go func() {
 			setExtras := <-extras

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// SurveyPatience is how long a list waits for an upstream that has never been listed.
-	SurveyPatience = 10 * time.Second
+	// SurveyTimeout is how long a list waits for an upstream that has never been listed.
+	SurveyTimeout = 10 * time.Second
 	// One that failed is tried again in the background at most this often.
 	surveyRetryInterval = time.Minute
 	// A cached listing is refreshed in the background once it is this old.
@@ -84,10 +84,10 @@ func (p *process) awaitListing(ctx context.Context) {
 	select {
 	case <-p.started:
 	case <-ctx.Done():
-	case <-time.After(time.Until(p.began.Add(SurveyPatience))):
+	case <-time.After(time.Until(p.began.Add(SurveyTimeout))):
 		if known := p.member.store.Known(); known.Listing == nil && known.Failure == nil {
 			p.member.store.Fail(
-				problem.New(problem.Failed, "the upstream %q was not ready after %v", p.member.id, SurveyPatience))
+				problem.New(problem.Failed, "the upstream %q was not ready after %v", p.member.id, SurveyTimeout))
 		}
 	}
 }

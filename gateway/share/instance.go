@@ -24,7 +24,7 @@ type instance struct {
 	bound    chan struct{} // closed when roots is final
 	asked    chan struct{} // closed when the server has asked for them
 	gone     chan struct{} // closed when the process has ended
-	visiting sync.WaitGroup
+	invoking sync.WaitGroup
 
 	subscribing sync.Mutex // held while the server's subscriptions change; guards subscribed
 	subscribed  map[string]bool
@@ -98,7 +98,7 @@ func (in *instance) end(cause error) {
 	if in.conn != nil {
 		closing.Go(in.conn.Close)
 	}
-	in.visiting.Wait()
+	in.invoking.Wait()
 
 	h.mu.Lock()
 	for _, s := range in.sessions {
@@ -128,7 +128,7 @@ func (in *instance) hasCallsLocked() bool {
 
 func (in *instance) exitLocked(v *invocation) {
 	delete(in.invocations, v)
-	in.visiting.Done()
+	in.invoking.Done()
 	in.stopIfUnusedLocked()
 }
 

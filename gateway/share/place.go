@@ -62,7 +62,7 @@ func (v *invocation) tryEnter() (first step, err error) {
 	}
 	s.moveLocked(in)
 	in.invocations[v] = struct{}{}
-	in.visiting.Add(1)
+	in.invoking.Add(1)
 	v.instance = in
 	v.notBefore = in.rootsApplied
 	return nil, nil

@@ -165,7 +165,7 @@ func (v *invocation) call(ctx context.Context) (rawjson.Object, error) {
 	f := v.frame
 	call := upstream.Call{
 		Method: f.Method, Params: f.body, Timeout: milliseconds(f.Options.TimeoutMs), RelayInput: f.Options.RelayInput,
-		Party: v.clientID, AwaitTask: f.Method == "tools/call",
+		ClientID: v.clientID, AwaitTask: f.Method == "tools/call",
 	}
 	if f.Options.Capabilities != nil {
 		call.Caller = v

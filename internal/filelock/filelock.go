@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// patience outlasts another process's keychain prompt, or its refresh of a sign-in.
-const patience = time.Minute
+// waitTimeout outlasts another process's keychain prompt, or its refresh of a sign-in.
+const waitTimeout = time.Minute
 
 // Take waits for the lock in the file at path until ctx ends, and then returns the cause.
 func Take(ctx context.Context, path string) (release func(), err error) {
@@ -26,8 +26,8 @@ func Take(ctx context.Context, path string) (release func(), err error) {
 
 // With runs change while it holds the lock in the file at path. What names the thing locked, for an error.
 func With(ctx context.Context, path, what string, change func() error) error {
-	busy := fmt.Errorf("another process has held %s for %v: end it, and try again", path, patience)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, busy)
+	busy := fmt.Errorf("another process has held %s for %v: end it, and try again", path, waitTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, waitTimeout, busy)
 	defer cancel()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return fmt.Errorf("cannot lock %s for writing: %w", what, err)

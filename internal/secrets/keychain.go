@@ -28,8 +28,8 @@ const (
 	partMark = "#"
 )
 
-// patience leaves a person time to answer an unlock prompt.
-var patience = 30 * time.Second
+// keychainTimeout leaves a person time to answer an unlock prompt.
+var keychainTimeout = 30 * time.Second
 
 // keychain is a shelf in the operating system's keychain.
 type keychain struct{ service string }
@@ -118,8 +118,8 @@ func ask[T any](talk func() (T, error)) (T, error) {
 			return none, ErrNotFound
 		}
 		return none, noKeychain(a.err)
-	case <-time.After(patience):
-		return none, noKeychain(fmt.Errorf("no answer in %s", patience))
+	case <-time.After(keychainTimeout):
+		return none, noKeychain(fmt.Errorf("no answer in %s", keychainTimeout))
 	}
 }
 

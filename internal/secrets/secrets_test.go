@@ -88,8 +88,8 @@ func TestNoKeychainStoresNothing(t *testing.T) {
 
 func TestSilentKeychainIsGivenUp(t *testing.T) {
 	keychaintest.Start(t)
-	defer func(was time.Duration) { patience = was }(patience)
-	patience = 50 * time.Millisecond
+	defer func(was time.Duration) { keychainTimeout = was }(keychainTimeout)
+	keychainTimeout = 50 * time.Millisecond
 	if _, err := ask(func() (string, error) { <-t.Context().Done(); return "", nil }); !errors.Is(err, ErrNoKeychain) {
 		t.Errorf("ask = %v", err)
 	}

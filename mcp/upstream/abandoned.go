@@ -9,25 +9,25 @@ import (
 // asks meanwhile could be about that call, and so must not go to another client.
 const abandonedFor = 10 * time.Second
 
-// abandoned is a call that its party has cancelled, or that has timed out.
+// abandoned is a call that its client has cancelled, or that has timed out.
 type abandoned struct {
-	id    int
-	party int64
-	at    time.Time
+	id       int
+	clientID int64
+	at       time.Time
 }
 
 func (a abandoned) isOver() bool { return time.Since(a.at) > abandonedFor }
 
 func (c *Conn) abandon(id int, e *exchange) {
-	if e.party == 0 || e.caller == nil {
+	if e.clientID == 0 || e.caller == nil {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.abandoned = append(slices.DeleteFunc(c.abandoned, abandoned.isOver), abandoned{id, e.party, time.Now()})
+	c.abandoned = append(slices.DeleteFunc(c.abandoned, abandoned.isOver), abandoned{id, e.clientID, time.Now()})
 }
 
-func (c *Conn) othersMayAskLocked(party int64) bool {
+func (c *Conn) othersMayAskLocked(clientID int64) bool {
 	c.abandoned = slices.DeleteFunc(c.abandoned, abandoned.isOver)
-	return slices.ContainsFunc(c.abandoned, func(a abandoned) bool { return a.party != party })
+	return slices.ContainsFunc(c.abandoned, func(a abandoned) bool { return a.clientID != clientID })
 }

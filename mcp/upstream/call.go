@@ -29,8 +29,8 @@ type Call struct {
 	// RelayInput returns a modern server's input_required as the result, for a
 	// modern client to answer by itself.
 	RelayInput bool
-	// Party, on a Shared connection, is the same for the calls of one client. Zero means that nobody can tell.
-	Party int64
+	// ClientID, on a Shared connection, is the same for the calls of one client. Zero means that nobody can tell.
+	ClientID int64
 	// AwaitTask makes the result that of the task, if the call starts one.
 	AwaitTask bool
 
@@ -63,7 +63,7 @@ func (c *Conn) send(ctx context.Context, call Call) (rawjson.Object, error) {
 
 func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {
 	ctx, stop := context.WithCancelCause(ctx)
-	e := &exchange{caller: call.Caller, party: call.Party, events: newQueue(), fail: stop}
+	e := &exchange{caller: call.Caller, clientID: call.ClientID, events: newQueue(), fail: stop}
 	c.mu.Lock()
 	c.lastID++
 	number := c.lastID
@@ -160,7 +160,7 @@ func (c *Conn) withMeta(call Call, id rawjson.Value, version string) rawjson.Obj
 
 func (c *Conn) capabilities(call Call) rawjson.Value {
 	capabilities := c.config.Client.Capabilities
-	if call.Caller != nil && (call.Caller.Client().Modern() || call.Party != 0) {
+	if call.Caller != nil && (call.Caller.Client().Modern() || call.ClientID != 0) {
 		capabilities = call.Caller.Client().Capabilities
 	}
 	if call.declaresTasks {

@@ -69,10 +69,10 @@ type Conn struct {
 
 // exchange is one request of ours that awaits its response.
 type exchange struct {
-	caller mcp.Caller // nil for the connection's own requests
-	party  int64
-	events *queue
-	fail   context.CancelCauseFunc
+	caller   mcp.Caller // nil for the connection's own requests
+	clientID int64
+	events   *queue
+	fail     context.CancelCauseFunc
 }
 
 var errClosed = errors.New("it was stopped")
@@ -209,11 +209,11 @@ func (c *Conn) ownerLocked(within rawjson.Value) *exchange {
 		case e.caller == nil:
 		case oldest == nil:
 			oldest = e
-		case c.config.Shared && (e.party == 0 || e.party != oldest.party):
+		case c.config.Shared && (e.clientID == 0 || e.clientID != oldest.clientID):
 			return nil
 		}
 	}
-	if oldest != nil && c.othersMayAskLocked(oldest.party) {
+	if oldest != nil && c.othersMayAskLocked(oldest.clientID) {
 		return nil
 	}
 	return oldest

@@ -40,7 +40,7 @@ func (c *Conn) callAndWait(ctx context.Context, call Call) (rawjson.Object, erro
 		return result, err
 	}
 	followUp := Call{
-		Params: task.Only("taskId"), Caller: call.Caller, Timeout: call.Timeout, Party: call.Party, declaresTasks: true,
+		Params: task.Only("taskId"), Caller: call.Caller, Timeout: call.Timeout, ClientID: call.ClientID, declaresTasks: true,
 	}
 	result, err = c.await(ctx, followUp, task)
 	if err != nil {
