@@ -130,7 +130,7 @@ func pathIn(h *home.Home, value string) string {
 		return home.ProjectDir // all of it, since what lies below may not exist in every project
 	}
 	g := granter{home: h}
-	if !filepath.IsAbs(g.fill(value)) || sandbox.IsSource(value) {
+	if !filepath.IsAbs(g.fill(value)) || sandbox.IsSource(g.fill(value)) {
 		return ""
 	}
 	if _, err := os.Stat(g.fill(value)); err != nil { // a file that the server is to make

@@ -42,9 +42,10 @@ func isProgram(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// IsSource reports whether a file is a script, by its name.
+// IsSource reports whether a file is a script, by its name or by that of the file that it links to.
 func IsSource(path string) bool {
-	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".sh", ".jar"}, filepath.Ext(path))
+	endings := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".sh", ".jar"}
+	return slices.Contains(endings, filepath.Ext(path)) || slices.Contains(endings, filepath.Ext(paths.Real(path)))
 }
 
 func exists(pattern string) bool {

@@ -62,17 +62,21 @@ func TestCodeThatIsGranted(t *testing.T) {
 			t.Fatal("cannot write", path)
 		}
 	}
-	if err := os.Symlink(user+"/.ssh", user+"/work/node_modules"); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Symlink(user+"/.ssh/id_mock", user+"/work/swapped.js"); err != nil {
-		t.Fatal(err)
+	for link, target := range map[string]string{
+		"work/node_modules": ".ssh", "work/swapped.js": ".ssh/id_mock", "work/start": "shop/mcp/server.js",
+		".local/bin/a": "shop/node_modules/a/index.js",
+	} {
+		if err := os.Symlink(filepath.Join(user, target), filepath.Join(user, link)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for _, row := range []struct{ command, granted, withheld string }{
 		{".nvm/v22/bin/node shop/mcp/server.js", ".nvm/v22/lib/node_modules/npm/cli.js shop/mcp/lib/more.js shop/node_modules/a/index.js shop/package.json", ".nvm/alias shop/.env shop/src/app.js"},
 		{".pyenv/shims/python3 -u Downloads/server.py lone.py", ".pyenv/versions/3/bin/python3 Downloads/helper.py", "Downloads/taxes.pdf lone.py"},
 		{".pyenv/shims/python3 lone.py", "lone.py", "other.py"},
 		{".local/bin/uvx tool", ".local/bin/uv", ".local/bin/backup .local/share/keyrings/k"},
+		{".nvm/v22/bin/node --import hook .local/bin/a", "shop/node_modules/a/index.js shop/package.json", "shop/.env"},
+		{".nvm/v22/bin/node work/start", "", "shop/mcp/server.js"},
 		{".nvm/v22/bin/node work/server.js", "", ""},
 		{".nvm/v22/bin/node work/swapped.js", "", ""},
 	} {

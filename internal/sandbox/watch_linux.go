@@ -96,8 +96,9 @@ func (s *supervisor) judgePath(r *request, call pathCall, path string, argument 
 }
 
 func isSearched(path string) bool {
-	return slices.Contains(searchedNames, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == "__pycache__" ||
-		isWithinAny(searchedFolders, path)
+	isOfPackage := strings.Contains(path, "/node_modules/") // a package that is being loaded needs its files
+	return slices.Contains(searchedNames, filepath.Base(path)) && !isOfPackage ||
+		filepath.Base(filepath.Dir(path)) == "__pycache__" || isWithinAny(searchedFolders, path)
 }
 
 // wouldReach reports whether the call would get as far as Landlock, and not fail for a file that is missing or there.
