@@ -24,8 +24,8 @@ func TextResult(text string, isError bool) rawjson.Object {
 // ResultText joins the text items of a tool result.
 func ResultText(result rawjson.Object) string {
 	var texts []string
-	for _, item := range rawjson.Items(result.Get("content")) {
-		if block := rawjson.Members(item); block.Text("type") == "text" {
+	for _, block := range rawjson.Objects(result.Get("content")) {
+		if block.Text("type") == "text" {
 			texts = append(texts, block.Text("text"))
 		}
 	}

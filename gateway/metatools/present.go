@@ -88,8 +88,8 @@ func suit(client quirks.Client, result rawjson.Object) rawjson.Object {
 	if !client.PromotesJSON || result.Has("structuredContent") {
 		return result
 	}
-	for _, item := range rawjson.Items(result.Get("content")) {
-		if block := rawjson.Members(item); block.Text("type") == "text" {
+	for _, block := range rawjson.Objects(result.Get("content")) {
+		if block.Text("type") == "text" {
 			if text := rawjson.Value(block.Text("text")); text.Kind() != '{' && rawjson.IsValid(text) {
 				return result.With("structuredContent", rawjson.EmptyObject)
 			}

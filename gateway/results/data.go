@@ -26,9 +26,9 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 	if result.Has("structuredContent") {
 		d.Structured = result.Get("structuredContent")
 	}
-	blocks := rawjson.Items(d.Content)
-	for _, item := range blocks {
-		switch block := rawjson.Members(item); {
+	blocks := rawjson.Objects(d.Content)
+	for _, block := range blocks {
+		switch {
 		case block.Text("type") == "text":
 			d.texts = append(d.texts, block.Text("text"))
 			if len(blocks) == 1 {
@@ -37,7 +37,7 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 		case block.Object("resource").Has("text"):
 			d.texts = append(d.texts, block.Object("resource").Text("text"))
 		default:
-			d.others = append(d.others, item)
+			d.others = append(d.others, block.Value())
 		}
 	}
 	d.Text = strings.Join(d.texts, "\n")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -63,7 +62,7 @@ func (s *Store) Cut(result rawjson.Object, envelope bool, l Limits) (rawjson.Obj
 	}
 	data := DataOf(result, envelope)
 	whole := data.whole(l.Chars)
-	if utf8.RuneCountInString(whole) <= l.Chars {
+	if bytesOf(whole, l.Chars) == len(whole) {
 		return result, nil
 	}
 	h := s.hold(data, whole)

@@ -138,6 +138,27 @@ func Items(v Value) []Value {
 	return items
 }
 
+// Objects splits an array and the objects in it, in one pass. It leaves out the items that are no objects.
+func Objects(v Value) (objects []Object) {
+	if v.Kind() != '[' {
+		return nil
+	}
+	err := Scan(v, false, func(s *Scanner) error {
+		return s.within(']', func() error {
+			object, err := s.Object()
+			if errors.Is(err, ErrNotObject) {
+				return nil
+			}
+			objects = append(objects, object)
+			return err
+		})
+	})
+	if err != nil {
+		return nil
+	}
+	return objects
+}
+
 // ErrTooMany means that an array has more items than were asked for.
 var ErrTooMany = errors.New("too many items")
 

@@ -17,8 +17,10 @@ func rows() []row {
 	lessThanOriginal := func(times float64) goal { return timesLess(original, times) }
 	return append([]row{
 		{"call", "A whole 100 B call", loneCall},
-		{"call-1mib", "Time added to a 1 MiB result",
+		{"call-1mib", "Time added to a 1 MiB result, with cutting switched off",
 			forwarding{size: large, inFlight: 1, added: true, goal: lessThanOriginal(5)}.run},
+		{"call-1mib-cut", "Time added to a 1 MiB result, which is cut by default",
+			forwarding{size: large, inFlight: 1, added: true, cut: true, goal: lessThanOriginal(3)}.run},
 		{"call-16", "Time per call, 16 in flight",
 			forwarding{size: small, inFlight: 16, goal: lessThanOriginal(5)}.run},
 		{"call-audit", "Time added to a 100 B call, audit log on",
@@ -40,7 +42,7 @@ func rows() []row {
 		{"search", "Search: hit@5", searchQuality},
 
 		{"http-100b", "Serving HTTP: time added, 100 B, 1 client",
-			forwarding{route: served, size: small, inFlight: 1, added: true, goal: lessThanOriginal(2)}.run},
+			forwarding{route: served, size: small, inFlight: 1, added: true, goal: lessThanOriginal(1.9)}.run},
 		{"http-1mib", "Serving HTTP: time added, 1 MiB, 1 client",
 			forwarding{route: served, size: large, inFlight: 1, added: true, goal: lessThanOriginal(2)}.run},
 		{"http-team", "Serving HTTP: time added, 100 B, 64 clients of 2026-07-28",

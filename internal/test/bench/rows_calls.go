@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,6 +25,7 @@ type forwarding struct {
 	size      int
 	inFlight  int
 	added     bool // subtract the time of the same calls made straight to the fixture
+	cut       bool // a large result is cut, as it is by default
 	audit     bool
 	shared    bool
 	stateless bool // the HTTP clients speak 2026-07-28
@@ -32,23 +34,33 @@ type forwarding struct {
 
 func payloadArguments(size int) object { return object{"bytes": size, "note": payload(small)} }
 
-// payloadCall asks the first upstream for size bytes, once it has seen them arrive whole.
+// firstPage is a little less than what is left of a result that is cut.
+const firstPage = 39_000
+
+// payloadCall asks the first upstream for size bytes, once it has seen them arrive unchanged.
 func (h *home) payloadCall(c client, size int) (toolCall, error) {
 	call := h.call(h.toolName(h.upstreams[0].id, payloadTool), payloadArguments(size))
-	call.minBytes = size
+	want := payload(size)
+	if h.who == ours && !h.whole {
+		want = want[:min(size, firstPage)]
+	}
+	call.minBytes = len(want)
 	var blocks []string
 	err := h.trial.retry(func() (err error) {
 		blocks, err = texts(c, call)
 		return err
 	})
-	if err == nil && !slices.Contains(blocks, payload(size)) {
+	isWanted := func(block string) bool {
+		return strings.HasPrefix(block, want) && strings.HasPrefix(payload(size), block)
+	}
+	if err == nil && !slices.ContainsFunc(blocks, isWanted) {
 		err = fmt.Errorf("the result arrived changed: %.200q", blocks)
 	}
 	return call, err
 }
 
 func (f forwarding) run(t *trial) ([]line, error) {
-	s := setup{upstreams: []upstream{t.plainFixture()}, audit: f.audit, whole: f.size == large}
+	s := setup{upstreams: []upstream{t.plainFixture()}, audit: f.audit, whole: f.size == large && !f.cut}
 	direct, url, err := f.connectDirectly(t)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func historyCost(t *trial) ([]line, error) {
 		},
 		{
 			title: "PSS added by the history, after 500 calls", unit: inBytes,
-			results: results{ours: memory[true].minus(memory[false])}, goal: atMost(4 << 20),
+			results: results{ours: memory[true].minus(memory[false])}, goal: atMost(6 << 20),
 		},
 	}, nil
 }

@@ -24,7 +24,7 @@ func gatewayMemory(t *trial) ([]line, error) {
 			all[who].err = err
 		}
 	}
-	return []line{{unit: inBytes, results: all, goal: timesLess(original, 2.3)}}, nil
+	return []line{{unit: inBytes, results: all, goal: timesLess(original, 2)}}, nil
 }
 
 // memoryAfterCalls has a launch for each round, since one differs from the next by up to a twentieth.

@@ -20,7 +20,7 @@ func shareRows() []row {
 		{"share-second", "A second client's first call to a shared npm server", secondClient},
 		{"share-call", "A whole 100 B call to a shared upstream (the peers: unshared)", loneSharedCall},
 		{"share-http", "Serving HTTP: time added, 100 B, 64 handshake-era clients of a shared upstream", forwarding{
-			route: served, size: small, inFlight: 64, added: true, shared: true, goal: timesLess(original, 2),
+			route: served, size: small, inFlight: 64, added: true, shared: true, goal: timesLess(original, 1.2),
 		}.run},
 	}
 }

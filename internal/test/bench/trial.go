@@ -82,6 +82,7 @@ func (t *trial) compare(wanted []contender, baseline probe, prepare func(contend
 type home struct {
 	dialect
 	setup
+	who          contender
 	trial        *trial
 	command      []string
 	user, config string
@@ -92,7 +93,7 @@ func (t *trial) newHome(who contender, s setup) (*home, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &home{who.dialect(), s, t, slices.Clip(t.commands[who]), user, filepath.Join(user, "config")}
+	h := &home{who.dialect(), s, who, t, slices.Clip(t.commands[who]), user, filepath.Join(user, "config")}
 	for name, content := range h.files(h.config, s) {
 		path := filepath.Join(h.config, name)
 		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, encode(content), 0o600))
