@@ -21,6 +21,7 @@ type window struct {
 }
 
 func openWindow(t *testing.T) window {
+	installedClients(t)
 	stdin, steps, err := os.Pipe()
 	harness.Equal(t, err, nil)
 	cmd := exec.Command("node", harness.Source("frontend/tests/button.ts"))

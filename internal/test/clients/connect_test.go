@@ -21,13 +21,19 @@ func TestMain(m *testing.M) { harness.Main(m) }
 // M is a JSON object.
 type M = harness.M
 
-// newRun skips the test where the clients are not installed.
-func newRun(t *testing.T, h *harness.Home) (context.Context, clients.Run) {
+// installedClients returns the folder of the clients' programs, and skips the test where there is none.
+func installedClients(t *testing.T) string {
 	t.Helper()
 	programs := os.Getenv("TOOLFUNNEL_TEST_CLIENTS")
 	if programs == "" || runtime.GOOS != "linux" {
 		t.Skip("needs Linux, and the clients that `make test-clients` installs")
 	}
+	return programs
+}
+
+func newRun(t *testing.T, h *harness.Home) (context.Context, clients.Run) {
+	t.Helper()
+	programs := installedClients(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*harness.Patience)
 	t.Cleanup(cancel)
 	// The clients start the gateway with their own environment, so its home is the default one.
