@@ -1,4 +1,4 @@
-# The desktop app; see docs/desktop.md.
+# The desktop app; see docs/testing.md.
 SYSTEM := $(shell go env GOOS)
 DESKTOP_TAGS := desktop,production,webkit2_41
 DESKTOP_LDFLAGS = $(LDFLAGS) $(if $(filter windows,$(SYSTEM)),-H windowsgui)

@@ -1,4 +1,4 @@
-# Release files, in build/dist; see docs/install.md.
+# Release files, in build/dist; see docs/testing.md.
 DIST := build/dist
 STAGE := build/bin/stage
 ARCHIVES := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64

@@ -71,7 +71,7 @@ func TestCopiesBehindATLSProxy(t *testing.T) {
 	key := filepath.Join(dir, "gateway.key")
 	must(t, exec.Command("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=gateway",
 		"-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate).Run())
-	manual := team.Read(harness.Source("docs/http.md"))
+	manual := team.Read(harness.Source("docs/teams.md"))
 	_, settings, _ := strings.Cut(manual, "```nginx\n")
 	settings, _, _ = strings.Cut(settings, "```")
 	address := freeAddress(t)

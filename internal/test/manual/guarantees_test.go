@@ -1,4 +1,4 @@
-package e2e
+package manual
 
 import (
 	"io/fs"
@@ -22,10 +22,10 @@ func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
 			}
 			return err
 		})
-		mustSucceed(t, err)
+		must(t, err)
 	}
-	page, err := os.ReadFile(harness.Source("docs/security.md"))
-	mustSucceed(t, err)
+	page, err := os.ReadFile(harness.Source("docs/testing.md"))
+	must(t, err)
 	guarantees := regexp.MustCompile(`(?m)^\| \*\*.*$`).FindAllString(string(page), -1)
 	harness.Equal(t, len(guarantees) > 10, true)
 	for _, guarantee := range guarantees {
