@@ -93,9 +93,10 @@ func TestClaudeCodeGuardsWorkUnchanged(t *testing.T) {
 	harness.Contains(t, report, "Claude Code's own tools", `its type is "prompt"`, "Left say done")
 	harness.Equal(t, strings.Count(h.Run("hooks", "import", settings).Stdout, "Already here"), 2)
 
-	c := h.Connect()
 	file := filepath.Join(folder, "keys.txt")
-	h.Write(file, "key=s3cret")
+	h.Connect().Run("filesystem_write_file", M{"path": file, "content": "key=s3cret"}).OK() // from another project
+	h.Project = project
+	c := h.Connect()
 	c.Run("filesystem_write_file", M{"path": file, "content": "lost"}).Fails("no mcp__filesystem__write_file")
 	read := c.Run("filesystem_read_text_file", M{"path": file}).OK()
 	harness.Equal(t, read.Text()+" "+read.Get("structuredContent.content").Str, "key=*** key=***")
