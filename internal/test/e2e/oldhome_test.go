@@ -106,3 +106,32 @@ func TestAnOldHomeOpensWhole(t *testing.T) {
 	}
 	harness.Equal(t, h.Exists(filepath.Join(h.User, ".gemini")), false)
 }
+
+func TestAnOldHomeKeepsItsHistoryTokensSecretsAndInstalls(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	stored := filepath.Join(h.User, "stored")
+	mustSucceed(t, os.CopyFS(stored, os.DirFS(harness.Source("testdata/homes/ea3dbba"))))
+	h.Dir = filepath.Join(stored, "home")
+	h.Env = append(h.Env, "TOOLFUNNEL_HOME="+h.Dir, "TOOLFUNNEL_SECRETS_KEY=FAKE-passphrase",
+		"PATH="+filepath.Dir(harness.FixtureBinary(t))+":"+os.Getenv("PATH"))
+	h.Run("config", "set", "historyDays", "36500") // or the stored calls would age out
+
+	calls := h.Run("history", "search", "--json").JSON()
+	harness.Equal(t, calls.Get("#.outcome").Raw, `["denied","ran","denied"]`)
+	harness.Equal(t, h.Run("history", "search", "quince", "--json").JSON().Get("#.arguments.fruit").Raw, `["quince"]`)
+	harness.Contains(t, h.Run("history", "show", calls.Get("0.id").Str).Stdout, "no-plums")
+	harness.Contains(t, h.Run("hooks", "rehearse", "--since", "2027-01-01", "--deny", "--when", `tool_input.fruit == "quince"`).Stdout, "quince")
+
+	// The bundle's launcher starts its server only if it is given the secret.
+	server := h.Serve()
+	harness.Equal(t, server.Do("POST", "/mcp", "{}").Status, http.StatusUnauthorized)
+	c := server.Connect(harness.Options{}, strings.TrimSpace(h.Read(filepath.Join(stored, "token.txt"))))
+	harness.Equal(t, c.Run("notes_whoami", M{}).OK().ServerName(), "1")
+	c.Run("notes_echo", M{"fruit": "plum"}).Fails("no-plums")
+	server.Stop()
+	harness.Equal(t, h.Run("history", "search", "plum", "--json").JSON().Get("#").Int(), 2)
+
+	h.Run("upstreams", "upgrade", "notes", "--from", notesBundle(t, h, "2", ""), "--yes")
+	harness.Equal(t, notesNow(h.Connect()), "2")
+}
