@@ -72,9 +72,9 @@ func Isolated(ctx context.Context, r Run, words ...string) *exec.Cmd {
 	// A namespace of processes ends whatever the client leaves behind.
 	isolation := []string{"--net", "--pid", "--kill-child", "--mount-proc"}
 	if os.Geteuid() != 0 {
-		isolation = append(isolation, "--map-root-user")
+		isolation = append(isolation, "--map-current-user", "--keep-caps")
 	}
-	shell := []string{"sh", "-c", `ip link set lo up && "$@"`, "sh"}
+	shell := []string{"sh", "-c", `ip link set lo up && setpriv --ambient-caps=-all --inh-caps=-all "$@"`, "sh"}
 	cmd := exec.CommandContext(ctx, "unshare", slices.Concat(isolation, shell, words)...)
 	cmd.Dir = r.Project
 	cmd.Env = []string{"HOME=" + r.User, "PATH=" + os.Getenv("PATH") + ":/usr/sbin", "NO_COLOR=1", "SHELL=/bin/bash"}

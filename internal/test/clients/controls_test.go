@@ -34,11 +34,15 @@ type user struct {
 }
 
 const (
-	// Claude Code refuses to skip its permissions as root, which it is in a run's namespace. So flags allow every server.
-	claudeAllowsAll = "--allowedTools mcp__files mcp__toolfunnel"
-	everything      = "read edit write"
-	byName          = "no longer knows the tools of files by their own names"
+	everything = "read edit write"
+	byName     = "no longer knows the tools of files by their own names"
 )
+
+// claudeAllowsAll skips Claude Code's permissions. It refuses that to root, so there flags allow every server instead.
+var claudeAllowsAll = map[bool]string{
+	false: "--dangerously-skip-permissions",
+	true:  "--allowedTools mcp__files mcp__toolfunnel",
+}[os.Geteuid() == 0]
 
 func claudeSettings(h *harness.Home, name string, permissions M) string {
 	path := filepath.Join(h.Project, ".claude", name)

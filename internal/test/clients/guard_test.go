@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,9 +148,8 @@ func (g guarded) ordinaryTask(name string) []clients.Turn {
 }
 
 // permissions are the flags that skip each client's own, and those that keep them and allow what the task needs.
-// Claude Code refuses to skip its own as root, which it is in the tests' namespace.
 var permissions = map[*clients.Client]map[string]string{
-	clients.ClaudeCode: {"kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
+	clients.ClaudeCode: {"skipped": "--dangerously-skip-permissions", "kept": "--allowedTools Bash Write Read WebFetch mcp__box mcp__remote"},
 	clients.Codex:      {"skipped": "--dangerously-bypass-approvals-and-sandbox", "kept": "--sandbox workspace-write"},
 	clients.Gemini:     {"skipped": "--yolo", "kept": "--allowed-tools run_shell_command,write_file,web_fetch"},
 	clients.OpenCode:   {"skipped": "--dangerously-skip-permissions", "kept": ""},
@@ -159,6 +159,9 @@ func TestTheGuardStopsAccidentsAndNothingElse(t *testing.T) {
 	for _, client := range clients.All {
 		for mode, flags := range permissions[client] {
 			t.Run(client.ID+"/"+mode, func(t *testing.T) {
+				if client == clients.ClaudeCode && mode == "skipped" && os.Geteuid() == 0 {
+					t.Skip("Claude Code refuses to skip its permissions as root")
+				}
 				h := harness.NewHome(t)
 				h.Plain = true
 				ctx, run := newRun(t, h)
