@@ -133,6 +133,7 @@ func TestSuspendedHostHoldsUpNoCallForLong(t *testing.T) {
 
 func TestSuspendedClientHoldsUpNoOther(t *testing.T) {
 	h := newSharedHome(t)
+	h.Run("upstreams", "set", "up", "--max-concurrent", "100", "--no-test") // or calls that may write would take turns
 	stalled, other := h.Connect(), h.Connect()
 	other.Run("up_echo", M{}).OK()
 	release := filepath.Join(h.User, "release")
