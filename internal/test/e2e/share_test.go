@@ -415,7 +415,9 @@ func TestSecretsPinsAndWrapOfASharedUpstream(t *testing.T) {
 	harness.Equal(t, wrapped.Call("whoami", M{}).OK().JSON().Get("pid").Int(), int64(pid))
 
 	a.Run("up_grow", M{"name": "zebra"}).OK()
-	b.Run("up_zebra", M{}).Fails("review")
+	harness.Eventually(t, "the other client has heard of the tool", func() bool {
+		return strings.Contains(b.Run("up_zebra", M{}).Fails().Text(), "review") // until then it is unknown
+	})
 	h.Run("upstreams", "review", "up", "--accept")
 	b.Run("up_zebra", M{}).OK()
 }
