@@ -34,19 +34,19 @@ func TestDebianPackage(t *testing.T) {
 	app := s.command("/usr/bin/toolfunnel-desktop")
 	exited := s.start(app)
 	s.awaitWindow(true)
-	s.press("Connect and import")
-	harness.Eventually(t, "the app has connected the client", func() bool { return serverNames(s.Home, cursor) == "toolfunnel" })
+	s.press("Set up")
+	harness.Eventually(t, "the app has wrapped the server", func() bool { return strings.Contains(s.Read(cursor), "--wrap") })
 	s.check(app.Process.Signal(syscall.SIGTERM))
 	s.awaitCleanExit(app, exited)
 
-	entry := gjson.Get(s.Read(cursor), "mcpServers.toolfunnel")
+	entry := gjson.Get(s.Read(cursor), "mcpServers.everything")
 	command := []string{entry.Get("command").Str}
 	for _, arg := range entry.Get("args").Array() {
 		command = append(command, arg.Str)
 	}
 	harness.Equal(t, command[0], "/usr/bin/toolfunnel")
 	c := s.Connect(harness.Options{Command: command})
-	harness.Contains(t, c.Run("everything_echo", M{"message": "installed"}).OK().Text(), "Echo: installed")
+	harness.Contains(t, c.Call("echo", M{"message": "installed"}).OK().Text(), "Echo: installed")
 	c.Close()
 
 	runIn(t, s.Home, s.Project, "dpkg", "--remove", "toolfunnel")
