@@ -93,7 +93,7 @@ func Open(dir string) (*Home, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s as the config home: %w", dir, err)
 	}
-	h := &Home{Dir: dir}
+	h := &Home{Dir: dir, known: knownSecrets{stamps: map[string]Stamp{}, folders: map[string][]os.DirEntry{}}}
 	h.settings.bindPolicy(h, SettingsFile, parseSettings)
 	h.register.bindPolicy(h, RegisterFile, tools.ParseRegister)
 	h.toolState.bindPolicy(h, ToolStateFile, tools.ParseState)

@@ -31,6 +31,7 @@ type knownSecrets struct {
 	snapshot *Snapshot         // the last whose tokens were added
 	files    map[string]string // that its entries read with ${file:}, with the name that each goes under
 	stamps   map[string]Stamp
+	folders  map[string][]os.DirEntry // of scripts, as they were at their stamps
 	nextLook time.Time
 }
 
@@ -49,7 +50,6 @@ func (h *Home) KnownSecrets(s *Snapshot) *redact.Known {
 	}
 	if isNew || time.Now().After(k.nextLook) {
 		found = append(found, h.tokensInChangedFiles(s)...)
-		k.nextLook = time.Now().Add(time.Duration(len(k.stamps)) * restPerFile)
 	}
 	if len(found) > 0 {
 		k.values.Add(found...)
@@ -93,35 +93,45 @@ func (h *Home) tokensInEntries(s *Snapshot) (found []string) {
 
 func (h *Home) tokensInChangedFiles(s *Snapshot) (found []string) {
 	k := &h.known
-	before := k.stamps
-	k.stamps = map[string]Stamp{}
-	hasChanged := func(path string) bool {
-		k.stamps[path] = StampOf(path)
-		return k.stamps[path] != before[path]
-	}
-	if hasChanged(h.Path(secrets.EncryptedFile)) {
+	if k.hasChanged(h.Path(secrets.EncryptedFile)) {
 		for name, value := range h.Secrets().FileValues() {
 			found = append(found, redact.Declared(name, value)...)
 		}
 	}
 	for path, name := range k.files {
-		if hasChanged(path) {
+		if k.hasChanged(path) {
 			found = append(found, redact.Declared(name, SecretText(readSmall(path)))...)
 		}
 	}
-	scripts := filesIn(nil, h.Path(tools.ScriptsDir), searchDepth)
-	for _, path := range filesIn(scripts, filepath.Join(s.Hooks.Dir, "scripts"), searchDepth) {
-		if hasChanged(path) {
+	scripts := k.filesIn(nil, h.Path(tools.ScriptsDir), searchDepth)
+	scripts = k.filesIn(scripts, filepath.Join(s.Hooks.Dir, "scripts"), searchDepth)
+	for _, path := range scripts {
+		if k.hasChanged(path) {
 			found = append(found, redact.TokensInCode(string(readSmall(path)))...)
 		}
 	}
+	k.nextLook = time.Now().Add(time.Duration(1+len(k.files)+len(scripts)) * restPerFile)
 	return found
 }
 
+// hasChanged reports whether a file or a folder may differ from what it was at the last look.
+func (k *knownSecrets) hasChanged(path string) bool {
+	stamp := StampOf(path)
+	if stamp == k.stamps[path] {
+		return false
+	}
+	if stamp.Settled() {
+		k.stamps[path] = stamp
+	}
+	return true
+}
+
 // filesIn adds the files in a folder of scripts, less those of other people's packages.
-func filesIn(files []string, dir string, depth int) []string {
-	entries, _ := os.ReadDir(dir) // what we cannot read, no tool can
-	for _, entry := range entries {
+func (k *knownSecrets) filesIn(files []string, dir string, depth int) []string {
+	if k.hasChanged(dir) {
+		k.folders[dir], _ = os.ReadDir(dir) // what we cannot read, no tool can
+	}
+	for _, entry := range k.folders[dir] {
 		path := filepath.Join(dir, entry.Name())
 		switch {
 		case len(files) == maxSearchedFiles:
@@ -129,7 +139,7 @@ func filesIn(files []string, dir string, depth int) []string {
 		case !entry.IsDir():
 			files = append(files, path)
 		case depth > 1 && !slices.Contains([]string{"node_modules", "__pycache__", ".git", ".venv", "venv"}, entry.Name()):
-			files = filesIn(files, path, depth-1)
+			files = k.filesIn(files, path, depth-1)
 		}
 	}
 	return files

@@ -90,7 +90,7 @@ func suit(client quirks.Client, result rawjson.Object) rawjson.Object {
 	}
 	for _, block := range rawjson.Objects(result.Get("content")) {
 		if block.Text("type") == "text" {
-			if text := rawjson.Value(block.Text("text")); text.Kind() != '{' && rawjson.IsValid(text) {
+			if text := rawjson.View(block.Text("text")); text.Kind() != '{' && rawjson.IsValid(text) {
 				return result.With("structuredContent", rawjson.EmptyObject)
 			}
 			break

@@ -42,7 +42,7 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 	}
 	d.Text = strings.Join(d.texts, "\n")
 	if envelope {
-		if streams := rawjson.Members(rawjson.Value(d.Text)); streams.Get("stdout").Kind() == '"' {
+		if streams := rawjson.Members(rawjson.View(d.Text)); streams.Get("stdout").Kind() == '"' {
 			d.Text = streams.Text("stdout")
 			d.stderr = streams.Text("stderr")
 			d.Content = nil
@@ -53,7 +53,7 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 
 // JSON is the result as data, or "": its text, else its structured content, else its one text that is JSON.
 func (d Data) JSON() string {
-	if text := strings.TrimPrefix(d.Text, "\uFEFF"); rawjson.IsValid(rawjson.Value(text)) {
+	if text := strings.TrimPrefix(d.Text, "\uFEFF"); rawjson.IsValid(rawjson.View(text)) {
 		return text
 	}
 	if d.Structured != nil || len(d.texts) < 2 {
@@ -66,7 +66,7 @@ func (d Data) JSON() string {
 }
 
 func isScalar(document string) bool {
-	kind := rawjson.Value(document).Kind()
+	kind := rawjson.View(document).Kind()
 	return kind != '[' && kind != '{'
 }
 
@@ -89,7 +89,7 @@ func (d Data) documents() (documents []string) {
 	}
 	for _, text := range texts {
 		text = strings.TrimPrefix(text, "\uFEFF")
-		if rawjson.IsValid(rawjson.Value(text)) {
+		if rawjson.IsValid(rawjson.View(text)) {
 			documents = append(documents, text)
 		}
 	}

@@ -53,11 +53,11 @@ func growth(path, document string) float64 {
 		factor += float64(len(path)) / 2
 	}
 	if strings.Contains(path, "@dig") {
-		factor *= float64(1 + rawjson.Depth(rawjson.Value(document)))
+		factor *= float64(1 + rawjson.Depth(rawjson.View(document)))
 	}
 	if strings.Contains(path, "@group") { // writes each key once for each item
 		longest := 0
-		for text := range rawjson.Strings(rawjson.Value(document)) {
+		for text := range rawjson.Strings(rawjson.View(document)) {
 			longest = max(longest, len(text))
 		}
 		factor *= 1 + float64(longest)/2

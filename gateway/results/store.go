@@ -3,7 +3,9 @@ package results
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -59,7 +61,7 @@ func (s *Store) hold(data Data, text string) *held {
 	data.Structured = data.Structured.Clone()
 	data.Content = data.Content.Clone()
 	data.others = nil
-	h := &held{handle: strings.ToLower(rand.Text()), data: data, text: text, chars: utf8.RuneCountInString(text)}
+	h := &held{handle: strings.ToLower(rand.Text()), data: data, text: text, chars: countChars(text)}
 	h.size = len(text) + len(data.Structured) + len(data.Content)
 	if data.Text != text {
 		h.size += len(data.Text)
@@ -97,7 +99,7 @@ func (h *held) page(offset, limit int) (text, note string) {
 			}
 		}
 	}
-	end := offset + utf8.RuneCountInString(text)
+	end := offset + countChars(text)
 	h.lastChar = end
 	h.lastByte = start + len(text)
 	if end >= h.chars {
@@ -107,6 +109,21 @@ func (h *held) page(offset, limit int) (text, note string) {
 		`Cut: characters %d to %d of %d. For more, run the tool %s with {"handle":%q,"offset":%d}; `+
 			`"search" finds text in it, and "select" picks JSON.`,
 		offset, end, h.chars, ToolName, h.handle, end)
+}
+
+// countChars takes eight bytes at a time, of valid UTF-8. Each byte is a character but for those of the form 10xxxxxx.
+func countChars(text string) int {
+	count, rest := len(text), rawjson.View(text)
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
+	for _, last := range rest {
+		if !utf8.RuneStart(last) {
+			count--
+		}
+	}
+	return count
 }
 
 func bytesOf(text string, chars int) int {

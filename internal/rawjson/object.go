@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -150,10 +151,12 @@ func Text(v Value) string {
 	if v.Kind() != '"' {
 		return ""
 	}
-	var small [64]byte
-	text, _ := jsontext.AppendUnquote(small[:0], v) // a lone surrogate becomes U+FFFD
-	return string(text)
+	text, _ := jsontext.AppendUnquote(nil, v)               // a lone surrogate becomes U+FFFD
+	return unsafe.String(unsafe.SliceData(text), len(text)) // nothing else has these bytes, which may be megabytes
 }
+
+// View is text as a Value, without a copy. Never write to it.
+func View(text string) Value { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 // Quote encodes text as a JSON string.
 func Quote(text string) Value { return AppendQuote(make([]byte, 0, len(text)+2), text) }
