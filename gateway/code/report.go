@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // How much of its calls a report spells out.
@@ -48,7 +49,8 @@ const (
 )
 
 func (r *Report) addCall(tool string, args rawjson.Value) int {
-	r.calls = append(r.calls, callRecord{tool: brief(tool, briefArgsChars), args: brief(string(args), briefArgsChars)})
+	call := callRecord{tool: visible.Brief(tool, briefArgsChars), args: visible.Brief(string(args), briefArgsChars)}
+	r.calls = append(r.calls, call)
 	return len(r.calls) - 1
 }
 
@@ -66,15 +68,7 @@ func (r *Report) endCall(index int, err error, wasCancelled bool) {
 	default:
 		call.ending = failed
 	}
-	call.err = brief(err.Error(), briefErrorChars)
-}
-
-func brief(text string, chars int) string {
-	short := fmt.Sprintf("%.*s", chars, text)
-	if len(short) < len(text) {
-		return short + "…"
-	}
-	return text
+	call.err = visible.Brief(err.Error(), briefErrorChars)
 }
 
 func (r *Report) setValue(format, value string) {
@@ -130,7 +124,8 @@ func (r *Report) exception(text, stack string) error {
 	}
 	number, _ := strconv.Atoi(place[1])
 	number = max(1, min(number, len(lines))) // an unclosed bracket shows only after the last line
-	return fmt.Errorf("%s\nat line %d: %s", text, number, brief(strings.TrimSpace(lines[number-1]), briefSourceChars))
+	line := visible.Brief(strings.TrimSpace(lines[number-1]), briefSourceChars)
+	return fmt.Errorf("%s\nat line %d: %s", text, number, line)
 }
 
 // Output is what the program returned, as text, with what it logged aside. If it ended

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // The limits of a shape.
@@ -48,13 +49,7 @@ func sketch(values []gjson.Result, depth int) string {
 	}
 }
 
-func sample(text string) string {
-	start := fmt.Sprintf("%.*s", sampleChars, text)
-	if len(start) < len(text) {
-		start += "…"
-	}
-	return string(rawjson.Quote(start))
-}
+func sample(text string) string { return string(rawjson.Quote(visible.Brief(text, sampleChars))) }
 
 func sketchList(first gjson.Result, values []gjson.Result, depth int) string {
 	var items []gjson.Result

@@ -240,6 +240,9 @@ func Equal(a, b Value) bool {
 	return errA == nil && errB == nil && reflect.DeepEqual(first, second)
 }
 
+// Same is Equal for two of our own values, as they would be written.
+func Same(a, b any) bool { return Equal(Marshal(a), Marshal(b)) }
+
 // IsValid reports whether v is one JSON value, in which names may repeat.
 func IsValid(v Value) bool { return v.IsValid(lenient) }
 

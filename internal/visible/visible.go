@@ -31,6 +31,14 @@ func Head(text string, limit int) string {
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
+// Brief is text, or its first chars characters and an ellipsis.
+func Brief(text string, chars int) string {
+	if start := fmt.Sprintf("%.*s", chars, text); len(start) < len(text) {
+		return start + "…"
+	}
+	return text
+}
+
 // Count is a number with its noun, such as "1 call" or "1,200 calls".
 func Count(count int, noun string) string {
 	if count == 1 {
