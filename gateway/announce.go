@@ -66,9 +66,6 @@ func (s *Session) noteGaps(capability string, members []*pool.Member, c *catalog
 	a := &s.announcer
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.listed == nil {
-		a.listed = map[string]bool{}
-	}
 	a.listed[capability] = slices.ContainsFunc(c.Unlisted, func(m *pool.Member) bool {
 		return slices.Contains(members, m)
 	})

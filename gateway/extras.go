@@ -122,10 +122,9 @@ func (s *Session) useResource(ctx context.Context, c *catalog.Catalog, req *serv
 		if !route.IsMarked || !result.Has("contents") {
 			return result, err
 		}
-		var contents []rawjson.Object
-		for _, item := range rawjson.Items(result.Get("contents")) {
-			content := rawjson.Members(item)
-			contents = append(contents, content.With("uri", rawjson.Quote(catalog.MarkURI(route.Member, content.Text("uri")))))
+		contents := rawjson.Objects(result.Get("contents"))
+		for i, content := range contents {
+			contents[i] = content.With("uri", rawjson.Quote(catalog.MarkURI(route.Member, content.Text("uri"))))
 		}
 		return result.With("contents", rawjson.Marshal(contents)), nil
 	}

@@ -3,7 +3,6 @@
 package gateway
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,14 +34,14 @@ type Gateway struct {
 	history history.Writer
 
 	mu        sync.Mutex // guards the fields below
-	sessions  map[*Session]struct{}
+	sessions  []*Session // oldest first
 	watching  bool
 	observers []*Observer // replaced, never modified
 }
 
 // New returns a gateway that has started nothing.
 func New(h *home.Home) *Gateway {
-	g := &Gateway{Home: h, sessions: map[*Session]struct{}{}}
+	g := &Gateway{Home: h}
 	g.history.Home = h
 	g.history.Changed = g.changed
 	return g
@@ -63,7 +62,7 @@ func ProjectDir() string {
 func (g *Gateway) join(s *Session) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.sessions[s] = struct{}{}
+	g.sessions = append(g.sessions, s)
 	if !g.watching {
 		g.watching = true
 		time.AfterFunc(watchInterval, g.watch)
@@ -72,32 +71,31 @@ func (g *Gateway) join(s *Session) {
 
 func (g *Gateway) leave(s *Session) {
 	g.mu.Lock()
-	delete(g.sessions, s)
+	g.sessions = slices.DeleteFunc(g.sessions, func(other *Session) bool { return other == s })
 	g.mu.Unlock()
 	g.history.Flush() // the process may be about to end
 	g.changed()
 }
 
+// liveSessions are those whose clients have said who they are, oldest first.
 func (g *Gateway) liveSessions() []*Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(g.sessions), func(a, b *Session) int { return a.since.Compare(b.since) })
+	return slices.DeleteFunc(slices.Clone(g.sessions), func(s *Session) bool { return s.binding.Load() == nil })
 }
 
 func (g *Gateway) watch() {
 	snapshot := g.Home.Snapshot()
-	next := quietInterval
 	for _, s := range g.liveSessions() {
 		s.follow(snapshot)
-		if s.peer != nil {
-			next = watchInterval
-		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.watching = len(g.sessions) > 0
-	if g.watching {
-		time.AfterFunc(next, g.watch)
+	if slices.ContainsFunc(g.sessions, func(s *Session) bool { return s.peer != nil }) {
+		time.AfterFunc(watchInterval, g.watch)
+	} else if g.watching {
+		time.AfterFunc(quietInterval, g.watch)
 	}
 }
 
@@ -168,9 +166,6 @@ func (g *Gateway) Clients() []ClientStatus {
 	clients := []ClientStatus{}
 	for _, s := range g.liveSessions() {
 		b := s.binding.Load()
-		if b == nil {
-			continue
-		}
 		status := ClientStatus{
 			ID: s.id, Session: b.hooks.ID, Name: b.hooks.Client, Transport: s.options.Transport, Profile: s.options.Profile,
 			Subject: s.options.Subject, Wrap: s.options.Wrap, Legacy: !b.client.Modern(),
@@ -189,11 +184,7 @@ func (g *Gateway) Clients() []ClientStatus {
 // failures. With restart, it starts again for those that had it started.
 func (g *Gateway) StopUpstream(id string, restart bool) {
 	for _, s := range g.liveSessions() {
-		b := s.binding.Load()
-		if b == nil {
-			continue
-		}
-		m := pool.Find(b.pool.Members(), id)
+		m := pool.Find(s.binding.Load().pool.Members(), id)
 		wasStarted := m != nil && m.Stop()
 		// The order may follow an edit or a new secret that this session has yet to see, and which replaces its member.
 		c := s.Catalog()

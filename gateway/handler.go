@@ -6,6 +6,7 @@ import (
 
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/gate"
+	"toolfunnel/gateway/names"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/relay"
@@ -184,7 +185,7 @@ func (s *Session) listTools(ctx context.Context) (rawjson.Object, error) {
 // InputSchema lets the HTTP server check the headers that mirror a tool's arguments.
 func (s *Session) InputSchema(ctx context.Context, req *server.Request, name string) rawjson.Value {
 	s.bind(req.Client(), false)
-	if strings.HasPrefix(name, "toolfunnel_") {
+	if names.Reserved(name) {
 		return nil
 	}
 	tool := s.Catalog().TopLevel(name)

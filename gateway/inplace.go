@@ -9,6 +9,7 @@ import (
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/relay"
 	"toolfunnel/mcp/server"
@@ -105,11 +106,15 @@ func (w *InPlace) call(ctx context.Context, c *catalog.Catalog, req *server.Requ
 	return w.reviewTask(ctx, result), err
 }
 
+func (w *InPlace) tokens() *redact.Known {
+	return w.gateway.Home.KnownSecrets(w.gateway.Home.Snapshot())
+}
+
 func (w *InPlace) member() *pool.Member { return w.binding.Load().pool.Members()[0] }
 
 // showOpening gives the server's instructions their pinned wording, and adds what SessionStart hooks have to say.
 func (w *InPlace) showOpening(method string, result rawjson.Object) rawjson.Object {
-	tokens := w.gateway.Home.KnownSecrets(w.gateway.Home.Snapshot())
+	tokens := w.tokens()
 	result = tokens.HideIn(result) // as it was when it was pinned
 	if method == "initialize" || method == "server/discover" {
 		sent := pins.Offer{Instructions: result.Text("instructions")}
@@ -141,12 +146,12 @@ func (w *InPlace) Recall(question string) []byte { return w.member().Store().Ans
 
 // Remember implements relay.Owner.
 func (w *InPlace) Remember(question string, line []byte) {
-	w.member().Store().SetAnswer(question, w.gateway.Home.KnownSecrets(w.gateway.Home.Snapshot()).Hide(line))
+	w.member().Store().SetAnswer(question, w.tokens().Hide(line))
 }
 
 // Send implements relay.Owner.
 func (w *InPlace) Send(m *mcp.Message) {
-	tokens := w.gateway.Home.KnownSecrets(w.currentScope().Snapshot)
+	tokens := w.tokens()
 	if shown := tokens.HideIn(w.reviewTask(context.Background(), m.Params)); !shown.Identical(m.Params) {
 		m = &mcp.Message{ID: m.ID, Method: m.Method, Params: shown}
 	}

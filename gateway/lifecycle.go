@@ -3,10 +3,12 @@ package gateway
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"toolfunnel/gateway/clientrun"
+	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 )
@@ -65,4 +67,22 @@ func (s *Session) fire(ctx context.Context, event string, b *binding, fields raw
 		slog.Warn("a hook failed", "event", event, "hook", failure.Hook, "cause", failure.Reason)
 	}
 	return fired.Context
+}
+
+// HoldsProcesses reports whether a local upstream runs for this client.
+func (s *Session) HoldsProcesses() bool { return len(s.localProcesses()) > 0 }
+
+// StopProcesses stops them, or leaves those that are shared. Each starts again with its next call.
+func (s *Session) StopProcesses() {
+	for _, m := range s.localProcesses() {
+		m.Release()
+	}
+}
+
+func (s *Session) localProcesses() []*pool.Member {
+	b := s.binding.Load()
+	if b == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(b.pool.Members()), func(m *pool.Member) bool { return m.Status().PID == 0 })
 }

@@ -62,8 +62,8 @@ func (l *Local) Call(ctx context.Context, name string, args rawjson.Value, dryRu
 	return l.binding.Load().tools.Gate.Run(ctx, l.Catalog(), call)
 }
 
-// Trial is what the gate would make of a call.
-type Trial struct {
+// DryRunReport is what the gate would make of a call.
+type DryRunReport struct {
 	Tool     string         `json:"tool"`
 	Decision hooks.Decision `json:"decision"`
 	Steps    []hooks.Step   `json:"steps"`
@@ -72,34 +72,34 @@ type Trial struct {
 	Result   rawjson.Object `json:"result,omitzero"` // what the hooks after the call leave of a sample
 }
 
-// gatewayStep stands in a Trial for a decision of the gateway's own.
+// gatewayStep stands in a DryRunReport for a decision of the gateway's own.
 const gatewayStep = "(gateway)"
 
 // DryRun takes a call through the gate, but asks nobody and runs no tool.
-func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value, dryRun gate.DryRun) (Trial, error) {
+func (l *Local) DryRun(ctx context.Context, name string, args rawjson.Value, dryRun gate.DryRun) (DryRunReport, error) {
 	outcome := l.Call(ctx, name, args, &dryRun)
 	if outcome.Tool == nil {
-		return Trial{}, outcome.Err
+		return DryRunReport{}, outcome.Err
 	}
-	trial := Trial{
+	report := DryRunReport{
 		Tool: outcome.Tool.Names.Name, Decision: hooks.Allow, Steps: outcome.Steps, Input: outcome.Input,
 		Context: outcome.Notes,
 	}
 	for _, question := range outcome.Questions {
-		trial.Decision = hooks.Ask
+		report.Decision = hooks.Ask
 		if question.Hook == "" {
-			trial.Steps = append(trial.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Ask, Reason: question.Reason})
+			report.Steps = append(report.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Ask, Reason: question.Reason})
 		}
 	}
 	if outcome.Status.Reached() {
-		trial.Result = outcome.Result
-		return trial, nil
+		report.Result = outcome.Result
+		return report, nil
 	}
-	trial.Decision = hooks.Deny
+	report.Decision = hooks.Deny
 	if denial := outcome.Denial(); denial == nil || denial.Hook == "" {
-		trial.Steps = append(trial.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Deny, Reason: outcome.Err.Error()})
+		report.Steps = append(report.Steps, hooks.Step{Hook: gatewayStep, Decision: hooks.Deny, Reason: outcome.Err.Error()})
 	}
-	return trial, nil
+	return report, nil
 }
 
 // localCaller can answer nothing that an upstream asks.

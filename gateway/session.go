@@ -73,6 +73,7 @@ func (g *Gateway) newSession(options Options, peer *server.Session) *Session {
 	options.ProjectDir = cmp.Or(options.ProjectDir, ProjectDir())
 	s := &Session{
 		gateway: g, options: options, peer: peer, since: time.Now(), id: "toolfunnel-" + strings.ToLower(rand.Text()[:12]),
+		announcer: announcer{listed: map[string]bool{}},
 	}
 	s.joinRun()
 	g.join(s)
@@ -107,6 +108,7 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 	}
 	options := pool.Options{
 		Client: client, ClientID: b.hooks.ClientID, ProjectDir: s.options.ProjectDir, Events: events{s},
+		ForPerson: s.options.Everything,
 	}
 	if s.peer != nil {
 		options.Shared = s.peer.Shared()
@@ -115,7 +117,6 @@ func (s *Session) bind(client mcp.Client, handshake bool) {
 			options.Ask = s.peer.Ask
 		}
 	}
-	options.ForPerson = s.options.Everything
 	var roots func() []string
 	if s.inPlace != nil {
 		options.Relay = s.inPlace.relay
@@ -217,9 +218,6 @@ func (s *Session) survey(ctx context.Context, needed func(*catalog.Catalog) []*p
 // follow runs on the gateway's clock.
 func (s *Session) follow(snapshot *home.Snapshot) {
 	b := s.binding.Load()
-	if b == nil {
-		return
-	}
 	s.mu.Lock()
 	if s.scope.Snapshot != snapshot {
 		s.scopeLocked(time.Now())

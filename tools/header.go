@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/typo"
 )
 
 var argumentTypes = map[string]string{
@@ -81,19 +82,11 @@ func cutWord(text string) (word, rest string) {
 // mistypedType gives the type that a text's first word is one slip away from, or "".
 func mistypedType(text string) string {
 	word, _ := cutWord(text)
+	if argumentTypes[strings.ToLower(strings.TrimRight(word, "s:,.?"))] != "" {
+		return ""
+	}
 	for _, kind := range []string{"string", "number", "integer", "boolean", "array", "object"} {
-		a, b := word, kind
-		for a != "" && b != "" && a[0] == b[0] {
-			a = a[1:]
-			b = b[1:]
-		}
-		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-			a = a[:len(a)-1]
-			b = b[:len(b)-1]
-		}
-		isSwap := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-		isWord := argumentTypes[strings.ToLower(strings.TrimRight(word, "s:,.?"))] != ""
-		if !isWord && (len(a) <= 1 && len(b) <= 1 || isSwap) {
+		if typo.Count(word, kind) <= 1 {
 			return kind
 		}
 	}

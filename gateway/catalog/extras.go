@@ -150,7 +150,7 @@ func (e *Extras) ClientURI(m *pool.Member, uri string) string {
 
 // AsTool is resources/read or prompts/get of an upstream, as the read-only tool that the gate takes it for.
 func (c *Catalog) AsTool(upstream, method string, args rawjson.Value) (*Tool, error) {
-	at := slices.IndexFunc(c.Members, func(m *pool.Member) bool { return m.Config().ID == upstream })
+	at := slices.Index(c.Members, pool.Find(c.Members, upstream))
 	isPage := method == "resources/read" && c.IsPageOf(upstream, rawjson.Members(args).Text("uri"))
 	if at < 0 || at >= len(c.listings) || !c.HasUpstream(upstream) && !isPage {
 		return nil, problem.New(problem.NotFound, "the upstream %q is gone, or outside this client's profile", upstream)

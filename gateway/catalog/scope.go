@@ -63,8 +63,7 @@ type Scope struct {
 
 // NewScope applies request to snapshot.
 func NewScope(snapshot *home.Snapshot, request Request) *Scope {
-	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap, Client: request.Quirks()}
-	s.ForPerson = request.Everything
+	s := &Scope{Snapshot: snapshot, Wrapped: request.Wrap, Client: request.Quirks(), ForPerson: request.Everything}
 	if s.Wrapped == "" && !request.Everything {
 		s.Wrapped = snapshot.State.Wrapped
 	}

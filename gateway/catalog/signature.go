@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/gateway/schema"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -112,15 +113,4 @@ func literalsOf(schema rawjson.Object) string {
 	return strings.Join(choices, "|")
 }
 
-// follow resolves a reference within the schema. Any other gives the empty schema.
-func (s *signer) follow(reference string) rawjson.Object {
-	steps := strings.Split(reference, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	target := s.root
-	for _, step := range steps[1:] {
-		target = target.Object(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-	}
-	return target
-}
+func (s *signer) follow(reference string) rawjson.Object { return schema.Follow(s.root, reference) }

@@ -109,11 +109,13 @@ func Open(dir string) (*Home, error) {
 }
 
 // Path is the absolute path of a file of the home. An absolute name stays as it is.
-func (h *Home) Path(name string) string {
+func (h *Home) Path(name string) string { return pathIn(h.Dir, name) }
+
+func pathIn(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(h.Dir, name)
+	return filepath.Join(dir, name)
 }
 
 // Secrets is the home's secret store.
@@ -189,26 +191,10 @@ func (h *Home) hooksDirLocked() string {
 
 // Auth is the HTTP server's auth configuration as it is now. While the file is
 // broken the error is a *FileError, and no request may pass.
-func (h *Home) Auth() (auth.Config, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.auth.refresh()
-	if h.auth.err != nil {
-		return h.auth.value, h.auth.err
-	}
-	return h.auth.value, nil
-}
+func (h *Home) Auth() (auth.Config, error) { return h.auth.current(&h.mu) }
 
 // Tokens is the tokens that the home has issued, on the same terms as Auth.
-func (h *Home) Tokens() (auth.Tokens, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.tokens.refresh()
-	if h.tokens.err != nil {
-		return h.tokens.value, h.tokens.err
-	}
-	return h.tokens.value, nil
-}
+func (h *Home) Tokens() (auth.Tokens, error) { return h.tokens.current(&h.mu) }
 
 // AuthPolicy is Auth and Tokens together.
 func (h *Home) AuthPolicy() (auth.Policy, error) {

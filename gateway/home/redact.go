@@ -107,7 +107,7 @@ func (u *Upstream) ForModel() *Upstream {
 func holdsCredentials(data []byte) bool {
 	plain, _ := jsonfile.Standard(slices.Clone(data))
 	if servers, err := parseServers(plain); err == nil {
-		hasSecret := func(u *Upstream) bool { return !rawjson.Equal(rawjson.Marshal(u), rawjson.Marshal(u.Masked())) }
+		hasSecret := func(u *Upstream) bool { return !rawjson.Same(u, u.Masked()) }
 		if slices.ContainsFunc(servers.Upstreams, hasSecret) {
 			return true
 		}

@@ -1,16 +1,20 @@
 package home
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"toolfunnel/hooks"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/layout"
 	"toolfunnel/tools"
 )
 
@@ -25,11 +29,24 @@ func seedFor(path string) []byte {
 	return []byte("{}\n")
 }
 
-// SeedRule returns one of the rules of a fresh home, for adding to an older one.
-func SeedRule(id string) (hooks.Spec, bool) {
+// SeedTools returns the built-in tools of a fresh home, for restoring one that was removed.
+func SeedTools() tools.Register {
+	register, _ := tools.ParseRegister(seedFor(RegisterFile)) // ours, and tested
+	return register
+}
+
+// SeedRules returns the rules of a fresh home, for offering those that an older one lacks.
+func SeedRules() []hooks.Spec {
 	manifest, _ := hooks.ParseManifest(seedFor(ManifestFile)) // ours, and tested
-	if at := slices.IndexFunc(manifest.Specs, func(s hooks.Spec) bool { return s.ID == id }); at >= 0 {
-		return manifest.Specs[at], true
+	return manifest.Specs
+}
+
+// SeedRule returns one of them.
+func SeedRule(id string) (hooks.Spec, bool) {
+	for _, spec := range SeedRules() {
+		if spec.ID == id {
+			return spec, true
+		}
 	}
 	return hooks.Spec{}, false
 }
@@ -59,4 +76,26 @@ func (h *Home) seed() {
 	if err != nil {
 		slog.Warn("could not write the default files; using them from memory", "cause", err)
 	}
+}
+
+// IgnoreFile keeps what is private or local out of git.
+const IgnoreFile = ".gitignore"
+
+// ignoreHeading shows that the file has had our lines, so that the user's edits of them stay.
+const ignoreHeading = "# ToolFunnel: private, or of this computer alone"
+
+// clutter is left out wherever it lies.
+var clutter = []string{"*.bak", ".*.tmp", "*.log.jsonl*", "__pycache__/", "node_modules/"}
+
+// seedIgnoreFile adds our lines to whatever is there. A home that cannot be written gains no such files either.
+func (h *Home) seedIgnoreFile() {
+	own, err := os.ReadFile(h.Path(IgnoreFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) || bytes.Contains(own, []byte(ignoreHeading)) {
+		return
+	}
+	if len(own) > 0 {
+		own = append(own, '\n')
+	}
+	lines := slices.Concat([]string{ignoreHeading}, layout.Ignored(), clutter)
+	_ = jsonfile.WriteAtomic(h.Path(IgnoreFile), append(own, strings.Join(lines, "\n")+"\n"...))
 }

@@ -54,12 +54,14 @@ func markSeen(marker string) {
 	}
 }
 
-// ConfigFiles lists the files that a snapshot is read from, and the HTTP server's.
+// SnapshotFiles lists the files that a snapshot is read from.
+func (s *Snapshot) SnapshotFiles() []string {
+	return []string{SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile}
+}
+
+// ConfigFiles lists those, and the HTTP server's.
 func (s *Snapshot) ConfigFiles() []string {
-	return []string{
-		SettingsFile, RegisterFile, ToolStateFile, ServersFile, ManifestFile, s.HookStateFile(), LogFile, AuthFile,
-		auth.TokensFile,
-	}
+	return append(s.SnapshotFiles(), AuthFile, auth.TokensFile)
 }
 
 // Reset gives a config file the content that it has in a new home. Whatever was there is kept under the name backup.

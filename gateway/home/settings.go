@@ -3,12 +3,10 @@ package home
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/version"
@@ -67,39 +65,6 @@ type Requirement struct {
 	Why        string `json:"why,omitzero"`
 }
 
-// Profile limits a client to some of the home. With neither list it limits nothing.
-type Profile struct {
-	Upstreams []string `json:"upstreams,omitzero"` // with their resources and prompts
-	Tools     []string `json:"tools,omitzero"`     // local ids and surfaced names; * is a wildcard
-	Surface   string   `json:"surface,omitzero"`   // one of quirks.Surfaces; lean by default
-}
-
-// Limits reports whether the profile leaves anything out.
-func (p Profile) Limits() bool { return p.Upstreams != nil || p.Tools != nil }
-
-// Direct reports whether the client gets the real tools in place of the meta-tools.
-func (p Profile) Direct() bool { return p.Surface == quirks.Direct }
-
-// Validate says what is wrong with the profile, or returns nil.
-func (p Profile) Validate() error { return quirks.CheckSurface(p.Surface) }
-
-// Profile returns the named profile. The name "" is the whole home.
-func (s Settings) Profile(name string) (Profile, error) {
-	profile, found := s.Profiles[name]
-	if name == "" {
-		return Profile{}, nil
-	}
-	if !found {
-		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(s.Profiles)), ", "), "none")
-		return Profile{}, fmt.Errorf("there is no profile %q in %s (it has: %s): add it with `toolfunnel profiles set`, "+
-			"or drop --profile", name, SettingsFile, known)
-	}
-	if err := profile.Validate(); err != nil {
-		return Profile{}, fmt.Errorf("profile %q in %s: %w", name, SettingsFile, err)
-	}
-	return profile, nil
-}
-
 func parseSettings(data []byte) (Settings, error) {
 	// These protect something, so a wrong type is an error and not a default.
 	var guards struct {
@@ -125,6 +90,7 @@ func parseSettings(data []byte) (Settings, error) {
 	}
 	s := Settings{
 		Paused: guards.Paused, Profiles: guards.Profiles, HTTPPort: DefaultHTTPPort, ServeLegacy: guards.ServeLegacy,
+		MaxResultChars: DefaultMaxResultChars, FamiliarTools: true,
 	}
 	optional(&s, file, "serverName", &s.ServerName)
 	optional(&s, file, "serverVersion", &s.ServerVersion)
@@ -133,10 +99,8 @@ func parseSettings(data []byte) (Settings, error) {
 	optional(&s, file, "wrapName", &s.WrapName)
 	optional(&s, file, "httpPort", &s.HTTPPort)
 	optional(&s, file, "httpEnabled", &s.HTTPEnabled)
-	s.MaxResultChars = DefaultMaxResultChars
 	optional(&s, file, "maxResultChars", &s.MaxResultChars)
 	s.MaxResultCharsSet = file.Has("maxResultChars") && !slices.Contains(s.Ignored, "maxResultChars")
-	s.FamiliarTools = true
 	optional(&s, file, "familiarTools", &s.FamiliarTools)
 	optional(&s, file, "pauseClientTools", &s.PauseClientTools)
 	optional(&s, file, "idleStopSeconds", &s.IdleStopSeconds)
@@ -184,9 +148,34 @@ func (s *Snapshot) LogPath() string { return s.LogPathFor(s.Log.Path) }
 
 // LogPathFor is the file that the log would be, if its path were written so.
 func (s *Snapshot) LogPathFor(written string) string {
-	path := paths.ExpandTilde(cmp.Or(strings.TrimSpace(written), DefaultLogPath))
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	return pathIn(s.Dir, paths.ExpandTilde(cmp.Or(strings.TrimSpace(written), DefaultLogPath)))
+}
+
+// The limits of a history that sets none.
+const (
+	DefaultHistoryDays      = 30
+	DefaultHistoryMegabytes = 512
+)
+
+// History is the settings of the history of calls. A limit that is not above 0 is the default.
+type History struct {
+	Enabled   bool
+	Days      int
+	Megabytes int
+}
+
+// Oldest is the time before which calls are not kept.
+func (h History) Oldest() time.Time {
+	if h.Days <= 0 {
+		h.Days = DefaultHistoryDays
 	}
-	return filepath.Join(s.Dir, path)
+	return time.Now().AddDate(0, 0, -min(h.Days, 36500))
+}
+
+// Bytes is how large the history may grow.
+func (h History) Bytes() int64 {
+	if h.Megabytes <= 0 {
+		h.Megabytes = DefaultHistoryMegabytes
+	}
+	return int64(min(h.Megabytes, 1<<30)) << 20
 }

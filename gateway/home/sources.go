@@ -85,13 +85,10 @@ func withRevisions(servers *Servers, index secrets.Index, previous *Servers) *Se
 	changed := previous == nil
 	for i, u := range servers.Upstreams {
 		entry := *u
-		u.MapText(func(_, _, text string) string {
-			return ReplaceVariables(text, func(variable string) (string, bool) {
-				if name, isSecret := strings.CutPrefix(variable, "secret:"); isSecret {
-					entry.SecretRevisions += index[name].Revision
-				}
-				return "", false
-			})
+		u.EachVariable(func(_, _, variable string) {
+			if name, isSecret := strings.CutPrefix(variable, "secret:"); isSecret {
+				entry.SecretRevisions += index[name].Revision
+			}
 		})
 		changed = changed || entry.SecretRevisions != previous.Upstreams[i].SecretRevisions
 		marked.Upstreams = append(marked.Upstreams, &entry)

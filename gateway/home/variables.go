@@ -62,6 +62,30 @@ func (u *Upstream) MapText(change func(field, key, text string) string) *Upstrea
 	return &mapped
 }
 
+// Texts are the values of the fields that MapText passes on.
+func (u *Upstream) Texts() (texts []string) {
+	u.MapText(func(_, _, text string) string {
+		texts = append(texts, text)
+		return text
+	})
+	return texts
+}
+
+// EachVariable calls visit with what stands between the braces of each ${...}. Field and key are as in MapText.
+func (u *Upstream) EachVariable(visit func(field, key, variable string)) {
+	u.MapText(func(field, key, text string) string {
+		return ReplaceVariables(text, func(variable string) (string, bool) {
+			visit(field, key, variable)
+			return "", false
+		})
+	})
+}
+
+// VariesByProject reports whether clients in different projects would launch the upstream differently.
+func (u *Upstream) VariesByProject() bool {
+	return u.Project == "" && strings.Contains(strings.Join(append(u.Texts(), u.Sandbox.Paths()...), " "), ProjectDir)
+}
+
 // ReplaceVariables calls lookup for each ${...} in text, with what is between
 // the braces. One that lookup does not know stays as it is.
 func ReplaceVariables(text string, lookup func(variable string) (value string, known bool)) string {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"toolfunnel/internal/jsonfile"
@@ -76,6 +77,17 @@ func (w *watched[T]) bind(path string, parse func([]byte) (T, error)) {
 func (w *watched[T]) bindPolicy(h *Home, name string, parse func([]byte) (T, error)) {
 	w.bind(h.Path(name), parse)
 	w.marker = h.seenMarker(w.path)
+}
+
+// current is the last good content, with the fault of the file as it is now. The mutex is the one that guards w.
+func (w *watched[T]) current(mu *sync.Mutex) (T, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	w.refresh()
+	if w.err != nil {
+		return w.value, w.err
+	}
+	return w.value, nil
 }
 
 // refresh reads the file again if it may have changed, and reports whether it has.

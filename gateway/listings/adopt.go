@@ -2,8 +2,6 @@ package listings
 
 import (
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"toolfunnel/gateway/home"
@@ -28,20 +26,15 @@ func (s *Store) Adopt(anyLaunch bool) (adopted bool) {
 	if err != nil {
 		return false
 	}
-	entries, _ := os.ReadDir(filepath.Dir(s.path)) // without a cache nothing is known
-	for _, entry := range entries {
-		path := filepath.Join(filepath.Dir(s.path), entry.Name())
-		info, err := entry.Info()
-		if err != nil || !strings.HasPrefix(entry.Name(), filePrefix(s.upstream)) || filepath.Ext(path) != ".json" {
+	for _, path := range filesOf(s.home, s.upstream) {
+		info, err := os.Stat(path)
+		if err != nil || info.IsDir() {
 			continue
 		}
 		// Another key from before the last edit may be that of a command which has been replaced.
 		isReplaced := !anyLaunch && path != s.path && info.ModTime().Before(config.ModTime())
 		if isReplaced || info.ModTime().Before(s.record.ListedAt.Add(-time.Minute)) || info.ModTime().Equal(s.adopted[path]) {
 			continue
-		}
-		if s.adopted == nil {
-			s.adopted = map[string]time.Time{}
 		}
 		s.adopted[path] = info.ModTime()
 		var other record

@@ -44,10 +44,8 @@ func (s *Store) Guard(field string, page rawjson.Value) rawjson.Value {
 	lists := map[string]*[]rawjson.Object{
 		"prompts": &offer.Prompts, "resources": &offer.Resources, "resourceTemplates": &offer.Templates,
 	}
-	for _, item := range rawjson.Items(page) {
-		*lists[field] = append(*lists[field], rawjson.Members(item))
-	}
-	sent := *lists[field]
+	sent := rawjson.Objects(page)
+	*lists[field] = sent
 	offer = s.Review(offer).Guard(offer)
 	if slices.EqualFunc(sent, *lists[field], rawjson.Object.Identical) {
 		return page

@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -64,23 +63,29 @@ type Store struct {
 // The command is as in pins.Offer.
 func Open(h *home.Home, upstream, key, command string) *Store {
 	path := h.Path(Dir + "/" + filePrefix(upstream) + key + ".json")
-	return &Store{home: h, upstream: upstream, command: command, path: path}
+	return &Store{home: h, upstream: upstream, command: command, path: path, adopted: map[string]time.Time{}}
 }
 
 func filePrefix(upstream string) string {
 	return fmt.Sprintf("%08x-", crc32.ChecksumIEEE([]byte(upstream)))
 }
 
+// filesOf lists what the cache has of an upstream, however it was launched.
+func filesOf(h *home.Home, upstream string) (files []string) {
+	entries, _ := os.ReadDir(h.Path(Dir)) // without a cache nothing is known
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), filePrefix(upstream)) {
+			files = append(files, h.Path(Dir+"/"+entry.Name()))
+		}
+	}
+	return files
+}
+
 // Latest is what any gateway last saw of an upstream, however it launched it.
 // A gateway that could list it counts for more than one that could not.
 func Latest(h *home.Home, upstream string) (latest Known) {
-	entries, _ := os.ReadDir(h.Path(Dir)) // without a cache nothing is known
-	for _, entry := range entries {
-		key, isOurs := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".json"), filePrefix(upstream))
-		if !isOurs || filepath.Ext(entry.Name()) != ".json" {
-			continue
-		}
-		store := Open(h, upstream, key, "")
+	for _, path := range filesOf(h, upstream) {
+		store := &Store{home: h, upstream: upstream, path: path}
 		store.Refresh()
 		known := store.Known()
 		if known.ListedAt.After(latest.ListedAt) || latest.Listing == nil && known.FailedAt.After(latest.FailedAt) {
@@ -182,4 +187,11 @@ func (s *Store) Fail(failure *problem.Error) {
 	s.record.FailedAt = time.Now()
 	s.showLocked(s.Known().Listing)
 	s.saveLocked()
+}
+
+// Forget removes all that is cached of an upstream.
+func Forget(h *home.Home, upstream string) {
+	for _, path := range filesOf(h, upstream) {
+		_ = os.RemoveAll(path) // one that stays is only read for the same launch
+	}
 }

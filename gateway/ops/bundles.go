@@ -76,7 +76,7 @@ func (o Ops) unpack(ctx context.Context, order recipe.Order) error {
 		return fmt.Errorf("the files that %s has written cannot be copied: %w", order.ID, err)
 	}
 	if len(replaced) > 0 {
-		o.note(fmt.Sprintf("Its own version of %s stays, in place of the bundle's.", strings.Join(replaced, ", ")))
+		o.note("Its own version of %s stays, in place of the bundle's.", strings.Join(replaced, ", "))
 	}
 	return nil
 }
@@ -92,13 +92,9 @@ func (o Ops) discardBundle(folder string) {
 // isBundleShared reports whether another upstream runs from an entry's folder, as one that was copied by hand does.
 func (o Ops) isBundleShared(gone *home.Upstream) bool {
 	dir := home.BundlesDir + "/" + gone.Installed.Folder
-	return slices.ContainsFunc(o.Home.Snapshot().Servers.Upstreams, func(u *home.Upstream) (uses bool) {
-		u.MapText(func(_, _, text string) string {
-			text = filepath.ToSlash(text)
-			uses = uses || strings.HasSuffix(text, dir) || strings.Contains(text, dir+"/")
-			return text
-		})
-		return uses && (!o.DryRun || u.ID != gone.ID)
+	namesDir := func(text string) bool { return strings.Contains(filepath.ToSlash(text)+"/", dir+"/") }
+	return slices.ContainsFunc(o.Home.Snapshot().Servers.Upstreams, func(u *home.Upstream) bool {
+		return slices.ContainsFunc(u.Texts(), namesDir) && (!o.DryRun || u.ID != gone.ID)
 	})
 }
 

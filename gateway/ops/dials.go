@@ -111,7 +111,7 @@ func (o Ops) SetDials(ctx context.Context, dials tools.Dials, ids ...string) err
 		for _, dial := range changes {
 			fields = append(fields, dial.Name, dial.Value)
 		}
-		o.audit(o.Home.Snapshot(), "tool_state", fields...)
+		o.audit("tool_state", fields...)
 	}
 	return nil
 }

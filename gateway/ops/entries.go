@@ -110,7 +110,7 @@ func (o Ops) Tool(ctx context.Context, id string) (tools.Entry, error) {
 	return openEntry(ctx, o, id, readTool)
 }
 
-// Upstream is Hook for UpdateUpstream.
+// Upstream returns an entry for UpdateUpstream to start from. Saving it cures any value of the wrong type.
 func (o Ops) Upstream(ctx context.Context, id string) (home.Upstream, error) {
 	return openEntry(ctx, o, id, readUpstream)
 }

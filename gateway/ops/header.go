@@ -56,11 +56,11 @@ func followHeader(tx *change, before, after *tools.Entry, script *Script) error 
 			*field(after) = *field(&now)
 		}
 	}
-	if !same(before.InputSchema, after.InputSchema) {
+	if !rawjson.Same(before.InputSchema, after.InputSchema) {
 		return nil
 	}
 	edited := func(name string) bool {
-		return !same(argumentIn(old.InputSchema, name), argumentIn(now.InputSchema, name))
+		return !rawjson.Same(argumentIn(old.InputSchema, name), argumentIn(now.InputSchema, name))
 	}
 	changed := slices.Concat(argumentNames(old.InputSchema), argumentNames(now.InputSchema))
 	changed = slices.DeleteFunc(changed, func(name string) bool { return !edited(name) })

@@ -19,14 +19,7 @@ func (o Ops) SetHistory(ctx context.Context, enabled bool) error {
 
 // ClearHistory drops every recorded call, beyond recovery.
 func (o Ops) ClearHistory(ctx context.Context) error {
-	if o.DryRun {
-		return nil
-	}
-	if err := history.Clear(ctx, o.Home); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "history_clear")
-	return nil
+	return o.perform(func() error { return history.Clear(ctx, o.Home) }, "history_clear")
 }
 
 // ApplySuggestion makes the change with the given id, if the history still suggests that very one.

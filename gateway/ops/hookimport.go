@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,23 +32,60 @@ func (o Ops) PlanHookImport(file string) (HookImport, error) {
 			WithCure("correct that file, or choose another")
 	}
 	plan := HookImport{New: []hooks.Spec{}, Known: []hooks.Spec{}, Skipped: append([]hooks.Skipped{}, skipped...)}
-	var all []hooks.Spec
-	for _, hook := range o.Home.Snapshot().Hooks.Hooks {
-		all = append(all, hook.Spec)
-	}
+	all := specsOf(o.Home.Snapshot())
 	for _, spec := range specs {
-		at := slices.IndexFunc(all, func(other hooks.Spec) bool { return isSameImport(other, spec) })
-		if at >= 0 {
+		if at := slices.IndexFunc(all, func(other hooks.Spec) bool { return isSameImport(other, spec) }); at >= 0 {
 			plan.Known = append(plan.Known, all[at])
 			continue
 		}
-		spec.ID = FreeName(hooks.IDPrefix(spec.Event)+"/"+spec.ShortName(), func(id string) bool {
-			return slices.ContainsFunc(all, func(other hooks.Spec) bool { return other.ID == id })
-		})
+		spec.ID = freeHookID(hooks.IDPrefix(spec.Event)+"/"+spec.ShortName(), all)
 		all = append(all, spec)
 		plan.New = append(plan.New, spec)
 	}
 	return plan, err
+}
+
+// ImportHooks adds those of specs that the manifest lacks, and returns them.
+func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks.Spec, err error) {
+	err = o.update(ctx, func(tx *change) error {
+		all := specsOf(tx.Snapshot)
+		for _, spec := range specs {
+			// One under another name counts only while it guards.
+			isKnown := func(known hooks.Spec) bool {
+				return isSameImport(known, spec) && (known.Enabled || known.ID == spec.ID)
+			}
+			if slices.ContainsFunc(all, isKnown) {
+				continue
+			}
+			spec.ID = freeHookID(spec.ID, all)
+			all = append(all, spec)
+			if err := addHook(tx, spec, nil); err != nil {
+				return err
+			}
+			added = append(added, spec)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range added {
+		o.audit("hook_add", "id", spec.ID)
+	}
+	return added, nil
+}
+
+func specsOf(snapshot *home.Snapshot) (specs []hooks.Spec) {
+	for _, hook := range snapshot.Hooks.Hooks {
+		specs = append(specs, hook.Spec)
+	}
+	return specs
+}
+
+func freeHookID(wanted string, others []hooks.Spec) string {
+	return FreeName(wanted, func(id string) bool {
+		return slices.ContainsFunc(others, func(other hooks.Spec) bool { return other.ID == id })
+	})
 }
 
 // isSameImport reports whether a hook of the home already does what spec would, perhaps more widely. One
@@ -68,16 +106,5 @@ func isSameImport(known, spec hooks.Spec) bool {
 
 // HasHook reports whether the home has a hook, switched on or not, that does what spec would.
 func HasHook(snapshot *home.Snapshot, spec hooks.Spec) bool {
-	return slices.ContainsFunc(snapshot.Hooks.Hooks, func(known *hooks.Hook) bool {
-		return isSameImport(known.Spec, spec)
-	})
-}
-
-// FreeName is name, or else the first of name-2, name-3 and so on that is not taken.
-func FreeName(name string, isTaken func(string) bool) string {
-	free := name
-	for n := 2; isTaken(free); n++ {
-		free = fmt.Sprintf("%s-%d", name, n)
-	}
-	return free
+	return slices.ContainsFunc(specsOf(snapshot), func(known hooks.Spec) bool { return isSameImport(known, spec) })
 }

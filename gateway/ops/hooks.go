@@ -67,41 +67,6 @@ func addHook(tx *change, spec hooks.Spec, script *Script) error {
 	return checkHook(tx, spec, script)
 }
 
-// ImportHooks adds those of specs that the manifest lacks, and returns them.
-func (o Ops) ImportHooks(ctx context.Context, specs []hooks.Spec) (added []hooks.Spec, err error) {
-	err = o.update(ctx, func(tx *change) error {
-		var all []hooks.Spec
-		for _, hook := range tx.Hooks.Hooks {
-			all = append(all, hook.Spec)
-		}
-		for _, spec := range specs {
-			// One under another name counts only while it guards.
-			isKnown := func(known hooks.Spec) bool {
-				return isSameImport(known, spec) && (known.Enabled || known.ID == spec.ID)
-			}
-			if slices.ContainsFunc(all, isKnown) {
-				continue
-			}
-			spec.ID = FreeName(spec.ID, func(id string) bool {
-				return slices.ContainsFunc(all, func(known hooks.Spec) bool { return known.ID == id })
-			})
-			all = append(all, spec)
-			if err := addHook(tx, spec, nil); err != nil {
-				return err
-			}
-			added = append(added, spec)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, spec := range added {
-		o.audit(o.Home.Snapshot(), "hook_add", "id", spec.ID)
-	}
-	return added, nil
-}
-
 func findHook(tx *change, id string) (int, error) {
 	tx.Use(home.ManifestFile, tx.HookStateFile())
 	if at := tx.Hooks.Index(id); at >= 0 {
@@ -122,7 +87,7 @@ func (o Ops) UpdateHook(ctx context.Context, before, after hooks.Spec, script *S
 		switch {
 		case err != nil:
 			return err
-		case !same(current.entry, before):
+		case !rawjson.Same(current.entry, before):
 			return stale("the hook %q", before.ID)
 		case after.ID != before.ID && tx.Hooks.Index(after.ID) >= 0:
 			return taken("a hook", after.ID)

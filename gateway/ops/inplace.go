@@ -45,7 +45,7 @@ func (o Ops) RemoveInPlace(ctx context.Context, ids ...string) error {
 			if plain.IsEnabled() {
 				plain.Enabled = nil
 			}
-			if slices.Contains(ids, u.ID) && same(plain, inPlaceEntry(u.ID)) && !isNamed(tx, u.ID) {
+			if slices.Contains(ids, u.ID) && rawjson.Same(plain, inPlaceEntry(u.ID)) && !isNamed(tx, u.ID) {
 				tx.Delete(home.ServersFile, "upstreams", at)
 			}
 		}

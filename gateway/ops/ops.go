@@ -69,14 +69,14 @@ func (o Ops) update(ctx context.Context, edit func(*change) error) error {
 		return err
 	}
 	for _, sentence := range c.notes {
-		o.note(sentence)
+		o.note("%s", sentence)
 	}
 	return nil
 }
 
-func (o Ops) note(sentence string) {
+func (o Ops) note(format string, args ...any) {
 	if o.Note != nil {
-		o.Note(sentence)
+		o.Note(fmt.Sprintf(format, args...))
 	}
 }
 
@@ -85,11 +85,25 @@ func (o Ops) apply(ctx context.Context, edit func(*change) error, event string, 
 	if err := o.update(ctx, edit); err != nil {
 		return err
 	}
-	o.audit(o.Home.Snapshot(), event, fields...)
+	o.audit(event, fields...)
 	return nil
 }
 
-func (o Ops) audit(snapshot *home.Snapshot, event string, fields ...any) {
+// perform is apply for a change to something other than the config files. A dry run skips it.
+func (o Ops) perform(act func() error, event string, fields ...any) error {
+	if o.DryRun {
+		return nil
+	}
+	if err := act(); err != nil {
+		return err
+	}
+	o.audit(event, fields...)
+	return nil
+}
+
+func (o Ops) audit(event string, fields ...any) { o.auditIn(o.Home.Snapshot(), event, fields...) }
+
+func (o Ops) auditIn(snapshot *home.Snapshot, event string, fields ...any) {
 	if !o.DryRun {
 		audit.Write(snapshot, "config", append([]any{"via", o.Via, "event", event}, fields...)...)
 	}
@@ -110,13 +124,20 @@ func taken(what, id string) error {
 		WithCure("choose another id, or remove that one first")
 }
 
+// FreeName is name, or else the first of name-2, name-3 and so on that is not taken.
+func FreeName(name string, isTaken func(string) bool) string {
+	free := name
+	for n := 2; isTaken(free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	return free
+}
+
 // stale is the error for something that has changed on disk since an editor opened it.
 func stale(format string, args ...any) error {
 	return problem.New(problem.Stale, format+" has been changed elsewhere since you opened it", args...).
 		WithCure("look at the new version, then save again")
 }
-
-func same(a, b any) bool { return rawjson.Equal(rawjson.Marshal(a), rawjson.Marshal(b)) }
 
 // replace edits the entry at path field by field, so that its comments and the
 // fields that we do not know stay. Before and after are the entry as we know it.

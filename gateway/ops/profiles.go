@@ -25,7 +25,7 @@ func (o Ops) UpdateProfile(ctx context.Context, name string, before *home.Profil
 		switch current, exists := tx.Settings.Profiles[name]; {
 		case exists && before == nil:
 			return profileTaken(name)
-		case exists && !same(current, before):
+		case exists && !rawjson.Same(current, before):
 			return stale("the profile %q", name)
 		}
 		return setProfile(tx, name, after)

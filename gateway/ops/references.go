@@ -98,7 +98,7 @@ func editHooks(tx *change, verb string, edit func(*hooks.Spec)) {
 		after := before
 		after.Except = slices.Clone(before.Except)
 		edit(&after)
-		if !same(before, after) {
+		if !rawjson.Same(before, after) {
 			after.ID = tx.Hooks.Hooks[at].ID // a derived id would change with the entry
 			replace(tx, home.ManifestFile, before, after, "hooks", at)
 			tx.note("The hook %s %s.", after.ID, verb)
@@ -118,7 +118,7 @@ func editProfiles(tx *change, verb string, edit func(name string, profile *home.
 		after.Tools = slices.Clone(before.Tools)
 		after.Upstreams = slices.Clone(before.Upstreams)
 		edit(name, &after)
-		if !same(before, after) {
+		if !rawjson.Same(before, after) {
 			replace(tx, home.SettingsFile, before, after, "profiles", name)
 			tx.note("The profile %s %s.", name, verb)
 		}

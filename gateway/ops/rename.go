@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -52,10 +51,10 @@ func (o Ops) RenameUpstream(ctx context.Context, from, to string) error {
 	}
 	_ = os.Remove(pins.Path(o.Home, from)) // they have been copied
 	if err := os.Rename(o.Home.DataDir(from), o.Home.DataDir(to)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		o.note(fmt.Sprintf("Its own files could not follow, and stay in %s: %v", o.Home.DataDir(from), err))
+		o.note("Its own files could not follow, and stay in %s: %v", o.Home.DataDir(from), err)
 	}
 	if err := o.accountOf(from).Rename(to); err != nil {
-		o.note(fmt.Sprintf("Its sign-in could not follow (%v): run `toolfunnel upstreams login %s`.", err, to))
+		o.note("Its sign-in could not follow (%v): run `toolfunnel upstreams login %s`.", err, to)
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (o Ops) ResetFile(ctx context.Context, name string) (backup string, err err
 	if err := o.Home.Reset(ctx, files[at], backup); err != nil {
 		return "", err
 	}
-	o.audit(o.Home.Snapshot(), "file_reset", "id", known[at])
+	o.audit("file_reset", "id", known[at])
 	if home.StampOf(backup) == (home.Stamp{}) {
 		return "", nil
 	}

@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/registry/recipe"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // ProposeSandbox is the sandbox that an upstream seems to need, by its own arguments and variables, and by those
@@ -82,7 +83,7 @@ func (o Ops) Allow(ctx context.Context, id string, grant confine.Grant) error {
 // checkSandbox refuses new grants that the server's start would, and says what follows from a sandbox.
 func checkSandbox(tx *change, before, after *home.Upstream) error {
 	switch {
-	case same(before.Sandbox, after.Sandbox):
+	case rawjson.Same(before.Sandbox, after.Sandbox):
 		return nil
 	case after.Sandbox == nil:
 		tx.note("Without its sandbox, %s can do whatever you can, and its HOME is yours again.", after.ID)

@@ -40,29 +40,15 @@ func (o Ops) setSecret(name, value string, set func(name, value string) error) e
 	if value == "" {
 		return problem.InField("value", "the value is empty")
 	}
-	if o.DryRun {
-		return nil
-	}
-	if err := set(name, value); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "secret_set", "id", name)
-	return nil
+	return o.perform(func() error { return set(name, value) }, "secret_set", "id", name)
 }
 
 // RemoveSecret deletes a value.
 func (o Ops) RemoveSecret(name string) error {
 	for _, id := range SecretUsers(o.Home.Snapshot(), name) {
-		o.note(fmt.Sprintf("The upstream %s refers to it, and cannot start without it.", id))
+		o.note("The upstream %s refers to it, and cannot start without it.", id)
 	}
-	if o.DryRun {
-		return nil
-	}
-	if err := o.Home.Secrets().Remove(name); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "secret_remove", "id", name)
-	return nil
+	return o.perform(func() error { return o.Home.Secrets().Remove(name) }, "secret_remove", "id", name)
 }
 
 // UseSecretStore keeps secrets and sign-ins in secrets.Keychain or secrets.File from now on, and moves them there.
@@ -80,7 +66,7 @@ func (o Ops) UseSecretStore(kind string) (moved int, err error) {
 	if unreached {
 		o.note("No keychain answered. If one holds secrets of this home, do this again where it does, to move them too.")
 	}
-	o.audit(o.Home.Snapshot(), "secret_store", "store", kind, "moved", moved)
+	o.audit("secret_store", "store", kind, "moved", moved)
 	return moved, nil
 }
 
@@ -105,15 +91,15 @@ func (o Ops) releaseSecrets(before, after *home.Upstream) {
 			continue
 		}
 		if !index[name].Managed {
-			o.note(fmt.Sprintf("Its secret %s stays stored, and nothing else uses it.", name))
+			o.note("Its secret %s stays stored, and nothing else uses it.", name)
 			continue
 		}
 		quiet := o
 		quiet.Note = nil
 		if err := quiet.RemoveSecret(name); err != nil && !errors.Is(err, secrets.ErrNotFound) {
-			o.note(fmt.Sprintf("Its secret %s stays until `toolfunnel secrets remove %[1]s` succeeds: %v", name, err))
+			o.note("Its secret %s stays until `toolfunnel secrets remove %[1]s` succeeds: %v", name, err)
 		} else {
-			o.note(fmt.Sprintf("Its secret %s goes too.", name))
+			o.note("Its secret %s goes too.", name)
 		}
 	}
 }
@@ -214,7 +200,7 @@ func (o Ops) writeKeepingTokensOut(u *home.Upstream, write func(*home.Upstream) 
 		sentence += " To change that, unlock the keychain or run `toolfunnel secrets use file`, " +
 			"and then `toolfunnel secrets collect`."
 	}
-	o.note(sentence)
+	o.note("%s", sentence)
 	return nil
 }
 

@@ -146,14 +146,6 @@ func noteAudience(tx *change, port int) {
 	}
 }
 
-func setOrDelete(tx *change, setting, value string) {
-	if value == "" {
-		tx.Delete(home.SettingsFile, setting)
-	} else {
-		tx.Set(home.SettingsFile, value, setting)
-	}
-}
-
 // SetLog switches the audit log, and moves it if path is not empty.
 func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 	var before *home.Snapshot
@@ -177,9 +169,9 @@ func (o Ops) SetLog(ctx context.Context, enabled bool, path string) error {
 	// The log that is being left must say so, as must the one that starts.
 	after := o.Home.Snapshot()
 	if !enabled || before.LogPath() != after.LogPath() {
-		o.audit(before, "log_config", "enabled", enabled, "path", after.Log.Path)
+		o.auditIn(before, "log_config", "enabled", enabled, "path", after.Log.Path)
 	}
-	o.audit(after, "log_config", "enabled", enabled, "path", after.Log.Path)
+	o.auditIn(after, "log_config", "enabled", enabled, "path", after.Log.Path)
 	return nil
 }
 
@@ -226,7 +218,7 @@ func (o Ops) SetAuth(ctx context.Context, before, after auth.Config) error {
 		if err != nil {
 			return err
 		}
-		if !same(current, before) {
+		if !rawjson.Same(current, before) {
 			return stale("the auth file")
 		}
 		replace(tx, home.AuthFile, before, after)

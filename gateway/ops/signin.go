@@ -27,22 +27,18 @@ func (o Ops) SignIn(ctx context.Context, id, projectDir string, openBrowser func
 	if err := o.Home.Account(expanded).Login(ctx, openBrowser); err != nil {
 		return o.Home.KnownSecrets(snapshot).HideInError(err)
 	}
-	o.audit(o.Home.Snapshot(), "sign_in", "id", id)
+	o.audit("sign_in", "id", id)
 	return nil
 }
 
 // SignOut forgets a sign-in and has its tokens revoked, also that of an upstream which was deleted by hand.
 func (o Ops) SignOut(id string) error {
 	account := o.accountOf(id)
-	if !account.Known() || o.DryRun {
+	if !account.Known() {
 		_, err := o.Home.Snapshot().Servers.Find(id)
 		return err
 	}
-	if err := account.Logout(); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "sign_out", "id", id)
-	return nil
+	return o.perform(account.Logout, "sign_out", "id", id)
 }
 
 // SignedIn reports whether there is a sign-in to forget. It reads no secret, and so never prompts.

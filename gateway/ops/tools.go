@@ -35,7 +35,7 @@ func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *
 	event := "tool_update"
 	if moved := before; after.Mode != before.Mode {
 		moved.Mode = after.Mode
-		if same(moved, after) {
+		if rawjson.Same(moved, after) {
 			event = "tool_mode"
 		}
 	}
@@ -44,7 +44,7 @@ func (o Ops) UpdateTool(ctx context.Context, before, after tools.Entry, script *
 		if err != nil {
 			return err
 		}
-		if !same(current.entry, before) {
+		if !rawjson.Same(current.entry, before) {
 			return stale("the tool %q", before.ID)
 		}
 		if event == "tool_update" {
@@ -140,7 +140,7 @@ func (o Ops) RestoreBuiltins(ctx context.Context, ids ...string) (restored []str
 		return nil, err
 	}
 	for _, id := range restored {
-		o.audit(o.Home.Snapshot(), "tool_add", "id", id)
+		o.audit("tool_add", "id", id)
 	}
 	return restored, nil
 }

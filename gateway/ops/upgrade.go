@@ -109,7 +109,7 @@ func (o Ops) Upgrade(ctx context.Context, order recipe.Order, options UpgradeOpt
 			return nil, err
 		}
 		if kept := o.releaseBundle(order.Replaces); kept != "" {
-			o.note(fmt.Sprintf("It keeps the files that it has written. As they were before, they are also in %s.", kept))
+			o.note("It keeps the files that it has written. As they were before, they are also in %s.", kept)
 		}
 		return written, nil
 	})

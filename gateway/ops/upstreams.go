@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,7 +98,7 @@ func (o Ops) UpdateUpstream(ctx context.Context, before, after home.Upstream) er
 		if err != nil {
 			return err
 		}
-		if !same(current.entry, before) {
+		if !rawjson.Same(current.entry, before) {
 			return stale("the upstream %q", before.ID)
 		}
 		if !after.IsEnabled() {
@@ -164,7 +163,7 @@ func (o Ops) RemoveUpstream(ctx context.Context, id string) (wrapCleared bool, e
 	if err == nil {
 		o.releaseSecrets(removed, &home.Upstream{})
 		if kept := cmp.Or(o.releaseBundle(removed), o.KeptFiles(id)); kept != "" {
-			o.note(fmt.Sprintf("The files that it has written stay in %s, and it gets them back if you add it again.", kept))
+			o.note("The files that it has written stay in %s, and it gets them back if you add it again.", kept)
 		}
 		if o.SignedIn(id) {
 			o.note("Its sign-in goes too.")
@@ -213,7 +212,10 @@ func (o Ops) Wrap(ctx context.Context, id, name string) error {
 			return problem.New(problem.Invalid, "the upstream %q is disabled", id).WithCure("enable it first")
 		}
 		tx.Set(home.ToolStateFile, id, tools.WrapKey)
-		setOrDelete(tx, "wrapName", name)
+		tx.Delete(home.SettingsFile, "wrapName")
+		if name != "" {
+			tx.Set(home.SettingsFile, name, "wrapName")
+		}
 		return nil
 	}, "wrap", "upstream", id)
 }
@@ -240,14 +242,8 @@ func unwrap(tx *change, id string) bool {
 
 // AcceptChanges pins the changes to an upstream's tools that a person has been shown.
 func (o Ops) AcceptChanges(ctx context.Context, id string, digests []string) error {
-	if o.DryRun {
-		return nil
-	}
-	if err := pins.Accept(ctx, o.Home, id, digests); err != nil {
-		return err
-	}
-	o.audit(o.Home.Snapshot(), "mcp_review", "id", id, "accepted", len(digests))
-	return nil
+	accept := func() error { return pins.Accept(ctx, o.Home, id, digests) }
+	return o.perform(accept, "mcp_review", "id", id, "accepted", len(digests))
 }
 
 // ReachesNothing reports whether a profile is limited to no upstream and no tool.

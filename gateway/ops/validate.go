@@ -47,7 +47,7 @@ func checkEntry(before, after *tools.Entry, script *Script) error {
 	case kind != nil && rawjson.Text(kind) != "object" && !rawjson.Equal(before.InputSchema, after.InputSchema):
 		return problem.InField("inputSchema", "inputSchema has the type %s, but a tool's arguments are an object", kind).
 			WithCure(`write "type": "object", and each argument under "properties"`)
-	case after.Invoke.Type == "" && strings.TrimSpace(after.Instructions) == "" && !same(before, after):
+	case after.Invoke.Type == "" && strings.TrimSpace(after.Instructions) == "" && !rawjson.Same(before, after):
 		return problem.InField("instructions", "it runs nothing, and so needs instructions")
 	case script == nil:
 	case !after.HasFile():
@@ -115,19 +115,9 @@ var (
 	sourceKinds = []string{"env", "secret", "file", "cmd"}
 )
 
-// eachVariable calls visit with what stands between the braces of each ${...} of an upstream.
-func eachVariable(u *home.Upstream, visit func(field, key, variable string)) {
-	u.MapText(func(field, key, text string) string {
-		return home.ReplaceVariables(text, func(variable string) (string, bool) {
-			visit(field, key, variable)
-			return "", false
-		})
-	})
-}
-
 // Sources lists an upstream's variables that fetch a value from outside the home, like "secret:github".
 func Sources(u *home.Upstream) (variables []string) {
-	eachVariable(u, func(_, _, variable string) {
+	u.EachVariable(func(_, _, variable string) {
 		kind, _, _ := strings.Cut(variable, ":")
 		if slices.Contains(sourceKinds, kind) && !slices.Contains(variables, variable) {
 			variables = append(variables, variable)
@@ -139,8 +129,8 @@ func Sources(u *home.Upstream) (variables []string) {
 // checkVariables refuses a new ${...} that would reach the server as text.
 func checkVariables(before, after *home.Upstream) (err error) {
 	var old []string
-	eachVariable(before, func(_, _, variable string) { old = append(old, variable) })
-	eachVariable(after, func(field, key, variable string) {
+	before.EachVariable(func(_, _, variable string) { old = append(old, variable) })
+	after.EachVariable(func(field, key, variable string) {
 		kind, name, _ := strings.Cut(variable, ":")
 		_, isOwn := after.Env[kind] // as mcp-remote fills in its own arguments
 		isShellLine := slices.Contains([]string{"-c", "-lc", "-ic", "-Command", "-e"}, key)

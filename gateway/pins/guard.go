@@ -32,8 +32,8 @@ func (c Change) Guarded() rawjson.Object {
 		"name", c.Tool,
 		"title", c.Pinned.Get("title"),
 		"description", c.Pinned.Get("description"),
-		"inputSchema", reword(c.Current.Get("inputSchema"), c.Pinned.Get("inputSchema")),
-		"outputSchema", reword(c.Current.Get("outputSchema"), c.Pinned.Get("outputSchema")),
+		"inputSchema", reword(0, c.Current.Get("inputSchema"), c.Pinned.Get("inputSchema")),
+		"outputSchema", reword(0, c.Current.Get("outputSchema"), c.Pinned.Get("outputSchema")),
 		"annotations", stricter(c.Current.Object("annotations"), c.Pinned.Object("annotations")),
 	)
 }
@@ -50,18 +50,14 @@ func stricter(current, pinned rawjson.Object) rawjson.Object {
 	return hints
 }
 
-var (
-	constraints = []string{
-		"$schema", "$ref", "type", "required", "enum", "const", "default", "format", "pattern", "nullable", "x-mcp-header",
-		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
-		"minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
-	}
-)
+var constraints = []string{
+	"$schema", "$ref", "type", "required", "enum", "const", "default", "format", "pattern", "nullable", "x-mcp-header",
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+	"minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
+}
 
-func reword(current, pinned rawjson.Value) rawjson.Value { return rewordAt(0, current, pinned) }
-
-// rewordAt keeps of current only what shapes arguments. All else is prose, and comes from pinned.
-func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
+// reword keeps of current only what shapes arguments. All else is prose, and comes from pinned.
+func reword(depth int, current, pinned rawjson.Value) rawjson.Value {
 	switch {
 	case current == nil || current.Kind() == 't' || current.Kind() == 'f':
 		return current
@@ -72,7 +68,7 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 		before := rawjson.Items(pinned)
 		before = append(before, make([]rawjson.Value, len(items))...)
 		for i := range items {
-			items[i] = rewordAt(depth+1, items[i], before[i])
+			items[i] = reword(depth+1, items[i], before[i])
 		}
 		return rawjson.Array(items...)
 	}
@@ -85,13 +81,13 @@ func rewordAt(depth int, current, pinned rawjson.Value) rawjson.Value {
 			for _, entry := range rawjson.Members(m.Value) {
 				if oldNamed.Has(entry.Name) || !isSentence(entry.Name) {
 					named = append(named, rawjson.Member{
-						Name: entry.Name, Value: rewordAt(depth+1, entry.Value, oldNamed.Get(entry.Name)),
+						Name: entry.Name, Value: reword(depth+1, entry.Value, oldNamed.Get(entry.Name)),
 					})
 				}
 			}
 			m.Value = named.Value()
 		case slices.Contains(schema.SubKeywords, m.Name):
-			m.Value = rewordAt(depth+1, m.Value, old)
+			m.Value = reword(depth+1, m.Value, old)
 		case !slices.Contains(constraints, m.Name) || addsSentence(m.Value, old):
 			m.Value = old
 		}

@@ -183,11 +183,14 @@ func (s section) changes(definitions []rawjson.Object) (changes []Change) {
 	return changes
 }
 
-func (s section) awaiting() (changes []Change) {
-	for _, shape := range slices.Sorted(maps.Keys(s.pending)) {
-		for _, change := range s.changes(s.pending[shape]) {
-			if !slices.ContainsFunc(changes, func(other Change) bool { return other.Digest == change.Digest }) {
-				changes = append(changes, change)
+// awaiting is what awaits review in some sections, each definition once.
+func awaiting(sections ...section) (changes []Change) {
+	for _, s := range sections {
+		for _, shape := range slices.Sorted(maps.Keys(s.pending)) {
+			for _, change := range s.changes(s.pending[shape]) {
+				if !slices.ContainsFunc(changes, func(other Change) bool { return other.Digest == change.Digest }) {
+					changes = append(changes, change)
+				}
 			}
 		}
 	}
@@ -196,10 +199,10 @@ func (s section) awaiting() (changes []Change) {
 
 // observe accepts those new definitions that trust says yes to, and holds every other change for review.
 func (s section) observe(shape string, definitions []rawjson.Object, trust func(name string) bool) {
-	awaiting := s.awaiting()
+	held := awaiting(s)
 	delete(s.pending, shape)
 	for _, change := range s.changes(definitions) {
-		wasHeld := slices.ContainsFunc(awaiting, func(other Change) bool { return other.Tool == change.Tool })
+		wasHeld := slices.ContainsFunc(held, func(other Change) bool { return other.Tool == change.Tool })
 		switch {
 		case !change.IsNew() || wasHeld || !trust(change.Tool):
 			s.pending[shape] = append(s.pending[shape], change.Current)
@@ -242,7 +245,7 @@ func Compare(h *home.Home, upstream string, offer Offer) Reviews {
 	for _, change := range s.tools().changes(offer.Tools) {
 		reviews.Tools[change.Tool] = change
 	}
-	held := s.texts().awaiting()
+	held := awaiting(s.texts())
 	for _, change := range s.texts().changes(offer.texts()) {
 		isHeld := slices.ContainsFunc(held, func(other Change) bool { return other.Tool == change.Tool })
 		if err != nil || isHeld || !change.IsNew() {
@@ -255,15 +258,7 @@ func Compare(h *home.Home, upstream string, offer Offer) Reviews {
 // Pending returns what any gateway has seen of an upstream that awaits review.
 func Pending(h *home.Home, upstream string) ([]Change, error) {
 	f, err := read(Path(h, upstream))
-	var changes []Change
-	for _, s := range f.sections() {
-		for _, change := range s.awaiting() {
-			if !slices.ContainsFunc(changes, func(other Change) bool { return other.Digest == change.Digest }) {
-				changes = append(changes, change)
-			}
-		}
-	}
-	return changes, err
+	return awaiting(f.sections()...), err
 }
 
 // Accept pins the pending definitions with the given digests: those that the
@@ -271,7 +266,7 @@ func Pending(h *home.Home, upstream string) ([]Change, error) {
 func Accept(ctx context.Context, h *home.Home, upstream string, digests []string) error {
 	return update(ctx, h, upstream, func(f *file) {
 		for _, s := range f.sections() {
-			for _, change := range s.awaiting() {
+			for _, change := range awaiting(s) {
 				if slices.Contains(digests, change.Digest) {
 					s.accept(change)
 				}
@@ -287,7 +282,7 @@ func Names(h *home.Home, upstream string) (names []string, seen bool) {
 	for _, s := range f.servers() {
 		seen = seen || s.seen
 		names = slices.AppendSeq(names, maps.Keys(s.Tools))
-		for _, change := range s.tools().awaiting() {
+		for _, change := range awaiting(s.tools()) {
 			names = append(names, change.Tool)
 		}
 	}

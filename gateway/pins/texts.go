@@ -91,14 +91,12 @@ func guardPrompt(prompt, pinned rawjson.Object) rawjson.Object {
 		return prompt
 	}
 	before := map[string]rawjson.Object{}
-	for _, item := range rawjson.Items(pinned.Get("promptArguments")) {
-		argument := rawjson.Members(item)
+	for _, argument := range rawjson.Objects(pinned.Get("promptArguments")) {
 		before[argument.Text("name")] = argument
 	}
-	var arguments []rawjson.Value
-	for _, item := range rawjson.Items(prompt.Get("arguments")) {
-		argument := rawjson.Members(item)
-		arguments = append(arguments, withProse(argument, before[argument.Text("name")]).Value())
+	arguments := rawjson.Objects(prompt.Get("arguments"))
+	for i, argument := range arguments {
+		arguments[i] = withProse(argument, before[argument.Text("name")])
 	}
-	return prompt.With("arguments", rawjson.Array(arguments...))
+	return prompt.With("arguments", rawjson.Marshal(arguments))
 }

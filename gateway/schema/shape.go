@@ -68,7 +68,7 @@ func (s *Shape) workOut() {
 
 func (s *Shape) variantsOf(schema rawjson.Object) (variants []rawjson.Object) {
 	if schema.Has("$ref") {
-		variants = append(variants, follow(s.top, schema.Text("$ref")))
+		variants = append(variants, Follow(s.top, schema.Text("$ref")))
 	}
 	for _, keyword := range schema.Only("anyOf", "oneOf", "allOf") {
 		for _, item := range rawjson.Items(keyword.Value) {

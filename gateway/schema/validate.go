@@ -102,15 +102,15 @@ func isReadable(keyword rawjson.Member, top rawjson.Object) bool {
 		return !slices.ContainsFunc(rawjson.Members(keyword.Value), func(m rawjson.Member) bool { return !compiles(m.Name) })
 	case keyword.Name == "$ref":
 		reference := rawjson.Text(keyword.Value)
-		return strings.HasPrefix(reference, "#") && (!strings.HasPrefix(reference, "#/") || follow(top, reference) != nil)
+		return strings.HasPrefix(reference, "#") && (!strings.HasPrefix(reference, "#/") || Follow(top, reference) != nil)
 	case slices.Contains(SubKeywords, keyword.Name) || slices.Contains(MapKeywords, keyword.Name):
 		return strings.ContainsRune("{[tf", rune(keyword.Value.Kind())) // what is within has had its turn
 	}
 	return json.Unmarshal(rawjson.Object{keyword}.Value(), new(jsonschema.Schema)) == nil
 }
 
-// follow finds the schema that a reference such as #/$defs/Page names, or returns nil.
-func follow(top rawjson.Object, reference string) rawjson.Object {
+// Follow finds the schema that a reference such as #/$defs/Page names, or returns nil.
+func Follow(top rawjson.Object, reference string) rawjson.Object {
 	pointer, isLocal := strings.CutPrefix(reference, "#")
 	if !isLocal {
 		return nil

@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"bytes"
 	"slices"
 
 	"toolfunnel/internal/rawjson"
@@ -49,8 +48,7 @@ func rewrite(schema rawjson.Value, depth int, change func(rawjson.Object) rawjso
 		}
 	}
 	changed = change(changed)
-	isSame := func(a, b rawjson.Member) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) }
-	if slices.EqualFunc(members, changed, isSame) {
+	if members.Identical(changed) {
 		return schema
 	}
 	return changed.Value()

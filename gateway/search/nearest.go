@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"toolfunnel/internal/typo"
 )
 
 // maxNameBytes bounds the edit-distance work. MCP's own limit for a tool name is 128.
@@ -41,7 +41,6 @@ const (
 	maxDistance  = 0.4
 	prefixCost   = 0.05 // one name lacks the other's prefix
 	wordsCost    = 0.2  // every word is there, but out of order or among others
-	swappedCost  = 1    // two neighbours typed the wrong way round are one slip, not two
 	minTailBytes = 3
 )
 
@@ -87,20 +86,5 @@ func typos(a, b string) float64 {
 	if float64(min(len(a), len(b))) < (1-maxDistance)*longer {
 		return 1
 	}
-	if differsBySwap(a, b) {
-		return swappedCost / longer
-	}
-	return float64(levenshtein.ComputeDistance(a, b)) / longer
-}
-
-func differsBySwap(a, b string) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := 0; i+1 < len(a); i++ {
-		if a[i] != b[i] {
-			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
-		}
-	}
-	return false
+	return float64(typo.Count(a, b)) / longer
 }

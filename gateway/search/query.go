@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/agnivade/levenshtein"
+	"toolfunnel/internal/typo"
 )
 
 // What an indexed word counts for when it is not a form of the query's word.
@@ -141,7 +141,7 @@ func (t *term) matchTypo(word string) float64 {
 	if len(t.text) < minTypoBytes || len(word) < minPartialBytes || word[0] != t.text[0] || !isLowerASCII(word[0]) {
 		return 0
 	}
-	if root := stem(word); differsBySwap(root, t.stem) || levenshtein.ComputeDistance(root, t.stem) <= 1 {
+	if typo.Count(stem(word), t.stem) <= 1 {
 		return typoMatch
 	}
 	return 0

@@ -51,3 +51,16 @@ func SmallExecutable() (string, error) {
 	}
 	return path, nil
 }
+
+// Exists reports whether path leads to something.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Same reports whether two paths lead to one file or folder.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

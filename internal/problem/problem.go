@@ -107,3 +107,8 @@ func Is(err error, code Code) bool {
 	found, typed := errors.AsType[*Error](err)
 	return typed && found.Code == code
 }
+
+// InField says that the value of a field, named as in JSON, cannot be used.
+func InField(field, format string, args ...any) *Error {
+	return New(Invalid, format, args...).WithField(field)
+}

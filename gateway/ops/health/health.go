@@ -3,6 +3,7 @@
 package health
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
+	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/problem"
@@ -82,7 +84,7 @@ type Checker struct {
 // Look checks all that can be checked without starting anything.
 func (c *Checker) Look() Report { return c.look(nil) }
 
-func (c *Checker) look(tried map[string]trial) (r Report) {
+func (c *Checker) look(tried map[string]attempt) (r Report) {
 	all := c.Catalog()
 	c.checkFiles(&r, all.Snapshot)
 	c.checkSettings(&r, all.Snapshot)
@@ -116,10 +118,7 @@ func (c *Checker) Refusal() error {
 
 func (c *Checker) checkFiles(r *Report, s *home.Snapshot) {
 	refusal, _ := errors.AsType[*home.FileError](c.Refusal())
-	for _, name := range []string{
-		home.SettingsFile, home.RegisterFile, home.ToolStateFile, home.ServersFile, home.ManifestFile, s.HookStateFile(),
-		home.LogFile,
-	} {
+	for _, name := range s.SnapshotFiles() {
 		var err error
 		if at := slices.IndexFunc(s.Broken, func(e *home.FileError) bool { return e.Path == c.Home.Path(name) }); at >= 0 {
 			err = withEffect(s.Broken[at], refusal != nil && refusal.Path == s.Broken[at].Path)
@@ -209,4 +208,18 @@ func checkWritable(dir string) error {
 		return fmt.Errorf("it cannot be written, so nothing can be changed or cached: %w", err)
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// checkHistory tries the file, and asks the gateways, since only a write finds a full disk.
+func (c *Checker) checkHistory(r *Report, s *home.Snapshot) {
+	if !s.Settings.History.Enabled {
+		return
+	}
+	err := history.Check(context.Background(), c.Home)
+	for _, client := range c.Clients() {
+		if err == nil && client.History != nil {
+			err = client.History
+		}
+	}
+	r.Add(Problem, "history", "history", err)
 }

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"slices"
@@ -42,17 +41,15 @@ type failure struct {
 }
 
 func failurePath(h *home.Home, id string) string {
-	sum := sha256.Sum256([]byte(id))
-	return h.Path(fmt.Sprintf("%s/%x.json", FailuresDir, sum[:12]))
+	return h.Path(FailuresDir + "/" + home.Key(id) + ".json")
 }
 
 func versionOf(set *hooks.Set, hook *hooks.Hook) string {
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %q %q %v", hook.Command, hook.Args, hook.Cwd, hook.When, hook.Timeout)
+	var stamps []home.Stamp
 	for _, script := range ops.HookScripts(set, hook) {
-		fmt.Fprint(digest, home.StampOf(script))
+		stamps = append(stamps, home.StampOf(script))
 	}
-	return fmt.Sprintf("%x", digest.Sum(nil)[:12])
+	return home.Key(hook.Command, hook.Args, hook.Cwd, hook.When, hook.Timeout, fmt.Sprint(stamps))
 }
 
 func lastFailure(h *home.Home, set *hooks.Set, hook *hooks.Hook) (last failure, stands bool) {

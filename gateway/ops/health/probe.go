@@ -22,8 +22,8 @@ const (
 // Step announces one part of slow work. That part alone ends with the context that it returns.
 type Step func(ctx context.Context, name string) (_ context.Context, finish func(error))
 
-// trial is how one start of an upstream went.
-type trial struct {
+// attempt is how one start of an upstream went.
+type attempt struct {
 	err      error
 	skipped  bool
 	summary  string
@@ -52,7 +52,7 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 		}
 	}
 	var mu sync.Mutex
-	tried := map[string]trial{}
+	tried := map[string]attempt{}
 	slots := make(chan struct{}, parallelStarts)
 	var group sync.WaitGroup
 	for _, u := range s.Servers.Upstreams {
@@ -72,7 +72,7 @@ func (c *Checker) Probe(ctx context.Context, projectDir string, step Step) (r Re
 	return append(r, c.look(tried)...)
 }
 
-func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, step Step) (t trial) {
+func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, step Step) (t attempt) {
 	if step != nil {
 		var finish func(error)
 		ctx, finish = step(ctx, u.ID)
@@ -83,7 +83,7 @@ func (c *Checker) try(ctx context.Context, u *home.Upstream, projectDir string, 
 	defer cancel()
 	listing, err := pool.Probe(limited, c.Home, u, c.Home.Snapshot().Settings.ClientInfo(), projectDir)
 	if err != nil {
-		return trial{err: err, skipped: ctx.Err() != nil}
+		return attempt{err: err, skipped: ctx.Err() != nil}
 	}
 	t.summary = fmt.Sprintf("%s, protocol %s", visible.Count(len(listing.Tools), "tool"), listing.Server.Version)
 	if !u.Share {

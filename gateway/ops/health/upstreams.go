@@ -114,32 +114,32 @@ func standing(entry *home.Upstream, own pool.Status, instances []Instance) Upstr
 	return u
 }
 
-func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[string]trial) {
+func (c *Checker) checkUpstreams(r *Report, all *catalog.Catalog, tried map[string]attempt) {
 	states := c.Upstreams(all)
 	for _, entry := range all.Servers.Upstreams {
 		var err error
 		level := Problem
 		state := states[entry.ID]
-		attempt, wasTried := tried[entry.ID]
+		start, wasTried := tried[entry.ID]
 		switch {
-		case attempt.skipped:
+		case start.skipped:
 			level = Warning
 			err = problem.New(problem.Failed, "it was skipped before it answered")
-		case problem.Is(attempt.err, home.MissingVariable) && listings.Latest(c.Home, entry.ID).Listing != nil:
+		case problem.Is(start.err, home.MissingVariable) && listings.Latest(c.Home, entry.ID).Listing != nil:
 			level = Warning
 			err = problem.New(home.MissingVariable, "it has worked for a client, but cannot be tried from here: %s",
-				problem.Of(attempt.err).Message)
-		case attempt.err != nil:
-			err = attempt.err
+				problem.Of(start.err).Message)
+		case start.err != nil:
+			err = start.err
 		case state.Problem != nil && (!wasTried || failsForAClient(state)):
 			err = state.Problem
-		case cmp.Or(attempt.unshared, ownCopy(state)) != nil:
+		case cmp.Or(start.unshared, ownCopy(state)) != nil:
 			level = Warning
-			err = cmp.Or(attempt.unshared, ownCopy(state))
+			err = cmp.Or(start.unshared, ownCopy(state))
 		}
 		r.addSwitched(entry.IsEnabled(), level, "upstream", entry.ID, err)
 		if err == nil && wasTried {
-			(*r)[len(*r)-1].Detail = attempt.summary
+			(*r)[len(*r)-1].Detail = start.summary
 		}
 		if entry.IsEnabled() {
 			c.checkPins(r, all, entry.ID)
