@@ -49,7 +49,8 @@ type Home struct {
 	current   *Snapshot
 	lookedAt  time.Time // when the last look at the files began
 
-	known knownSecrets
+	known   knownSecrets
+	folders sync.Map // a folder for each path that Entries has listed
 }
 
 // Snapshot is the home at one moment. Nothing in it may be modified.
@@ -93,7 +94,7 @@ func Open(dir string) (*Home, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s as the config home: %w", dir, err)
 	}
-	h := &Home{Dir: dir, known: knownSecrets{stamps: map[string]Stamp{}, folders: map[string][]os.DirEntry{}}}
+	h := &Home{Dir: dir, known: knownSecrets{stamps: map[string]Stamp{}}}
 	h.settings.bindPolicy(h, SettingsFile, parseSettings)
 	h.register.bindPolicy(h, RegisterFile, tools.ParseRegister)
 	h.toolState.bindPolicy(h, ToolStateFile, tools.ParseState)

@@ -31,7 +31,6 @@ type knownSecrets struct {
 	snapshot *Snapshot         // the last whose tokens were added
 	files    map[string]string // that its entries read with ${file:}, with the name that each goes under
 	stamps   map[string]Stamp
-	folders  map[string][]os.DirEntry // of scripts, as they were at their stamps
 	nextLook time.Time
 }
 
@@ -103,8 +102,8 @@ func (h *Home) tokensInChangedFiles(s *Snapshot) (found []string) {
 			found = append(found, redact.Declared(name, SecretText(readSmall(path)))...)
 		}
 	}
-	scripts := k.filesIn(nil, h.Path(tools.ScriptsDir), searchDepth)
-	scripts = k.filesIn(scripts, filepath.Join(s.Hooks.Dir, "scripts"), searchDepth)
+	scripts := h.filesIn(nil, h.Path(tools.ScriptsDir), searchDepth)
+	scripts = h.filesIn(scripts, filepath.Join(s.Hooks.Dir, "scripts"), searchDepth)
 	for _, path := range scripts {
 		if k.hasChanged(path) {
 			found = append(found, redact.TokensInCode(string(readSmall(path)))...)
@@ -114,7 +113,7 @@ func (h *Home) tokensInChangedFiles(s *Snapshot) (found []string) {
 	return found
 }
 
-// hasChanged reports whether a file or a folder may differ from what it was at the last look.
+// hasChanged reports whether a file may differ from what it was at the last look.
 func (k *knownSecrets) hasChanged(path string) bool {
 	stamp := StampOf(path)
 	if stamp == k.stamps[path] {
@@ -127,11 +126,8 @@ func (k *knownSecrets) hasChanged(path string) bool {
 }
 
 // filesIn adds the files in a folder of scripts, less those of other people's packages.
-func (k *knownSecrets) filesIn(files []string, dir string, depth int) []string {
-	if k.hasChanged(dir) {
-		k.folders[dir], _ = os.ReadDir(dir) // what we cannot read, no tool can
-	}
-	for _, entry := range k.folders[dir] {
+func (h *Home) filesIn(files []string, dir string, depth int) []string {
+	for _, entry := range h.Entries(dir) {
 		path := filepath.Join(dir, entry.Name())
 		switch {
 		case len(files) == maxSearchedFiles:
@@ -139,7 +135,7 @@ func (k *knownSecrets) filesIn(files []string, dir string, depth int) []string {
 		case !entry.IsDir():
 			files = append(files, path)
 		case depth > 1 && !slices.Contains([]string{"node_modules", "__pycache__", ".git", ".venv", "venv"}, entry.Name()):
-			files = k.filesIn(files, path, depth-1)
+			files = h.filesIn(files, path, depth-1)
 		}
 	}
 	return files

@@ -72,9 +72,9 @@ func filePrefix(upstream string) string {
 
 // filesOf lists what the cache has of an upstream, however it was launched.
 func filesOf(h *home.Home, upstream string) (files []string) {
-	entries, _ := os.ReadDir(h.Path(Dir)) // without a cache nothing is known
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), filePrefix(upstream)) {
+	prefix := filePrefix(upstream)
+	for _, entry := range h.Entries(h.Path(Dir)) {
+		if strings.HasPrefix(entry.Name(), prefix) {
 			files = append(files, h.Path(Dir+"/"+entry.Name()))
 		}
 	}
