@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -39,70 +38,31 @@ func Write(snapshot *home.Snapshot, kind string, fields ...any) {
 	}
 }
 
-// The file stays open for this long after its first record, which serves a burst.
-const openFor = time.Second
+var appending sync.Mutex
 
-// current is the open log, if there is one.
-var current struct {
-	sync.Mutex
-	file *os.File
-	info os.FileInfo
-}
-
-// appendLine follows a rotation or a deletion by anyone. One write in append mode is never interleaved with another.
+// appendLine opens the file each time, and so follows a rotation or a deletion by anyone.
+// One write in append mode is never interleaved with another.
 func appendLine(path string, line []byte) error {
-	current.Lock()
-	defer current.Unlock()
-	info, err := os.Stat(path)
-	if err != nil || current.file == nil || !os.SameFile(info, current.info) {
-		info, err = openLocked(path)
-		if err != nil {
-			return err
-		}
-	}
-	written, err := current.file.Write(line)
-	if err != nil && written > 0 { // a full disk must not leave half a line
-		if now, statErr := current.file.Stat(); statErr == nil {
-			err = errors.Join(err, os.Truncate(path, now.Size()-int64(written)))
-		}
-	}
-	full := info.Size() >= RotateAtBytes
-	if full || runtime.GOOS == "windows" { // where an open file cannot be renamed
-		closeLocked()
-	}
-	if full {
-		rotate(path)
-	}
-	return err
-}
-
-func openLocked(path string) (info os.FileInfo, err error) {
-	closeLocked()
-	err = os.MkdirAll(filepath.Dir(path), 0o700)
-	if err != nil {
-		return nil, err
+	appending.Lock()
+	defer appending.Unlock()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	current.file = file
-	time.AfterFunc(openFor, func() {
-		current.Lock()
-		defer current.Unlock()
-		if current.file == file {
-			closeLocked()
-		}
-	})
-	current.info, err = file.Stat()
-	return current.info, err
-}
-
-func closeLocked() {
-	if current.file != nil {
-		current.file.Close()
-		current.file = nil
+	written, writeErr := file.Write(line)
+	info, err := file.Stat()
+	file.Close() // Windows cannot rename an open file
+	switch {
+	case err != nil:
+	case writeErr != nil && written > 0: // a full disk must not leave half a line
+		err = os.Truncate(path, info.Size()-int64(written))
+	case info.Size() >= RotateAtBytes:
+		rotate(path)
 	}
+	return errors.Join(writeErr, err)
 }
 
 // rotate gives up quietly if another process is at it, or on Windows has the file open. The next record tries again.
@@ -125,3 +85,12 @@ func rotate(path string) {
 }
 
 func older(path string, age int) string { return path + "." + strconv.Itoa(age) }
+
+// filesOf names the log at path and its rotated files, newest first. Some may not exist.
+func filesOf(path string) []string {
+	files := []string{path}
+	for age := 1; age <= keptFiles; age++ {
+		files = append(files, older(path, age))
+	}
+	return files
+}

@@ -71,38 +71,48 @@ func (f Filter) Has(e Entry) bool {
 	return true
 }
 
-// prefilter rules out most lines before they are decoded.
-type prefilter struct {
-	words   [][]byte
+// picker turns the lines that a filter picks into entries.
+type picker struct {
+	Filter
+	words   [][]byte // that such a line must hold, which rules out most before they are decoded
 	lowered []byte
 }
 
-// newPrefilter leaves out words that a line may spell otherwise, or that only an outcome may hold.
-func newPrefilter(f Filter) *prefilter {
-	unwritten := strings.Join([]string{Ran, Approved, Failed, Denied}, " ")
-	s := new(prefilter)
+// newPicker leaves out words that a line may spell otherwise, or that only an outcome may hold.
+func newPicker(f Filter) *picker {
+	outcomes := strings.Join([]string{Ran, Approved, Failed, Denied}, " ")
+	mayDiffer := func(char rune) bool { return char > 'z' || strings.ContainsRune(`"\():,<>&`, char) }
+	p := &picker{Filter: f}
 	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
-		isOutcome := strings.Contains(unwritten, word)
-		if !isOutcome && !strings.ContainsFunc(word, func(char rune) bool {
-			return char > 'z' || strings.ContainsRune(`"\():,<>&`, char)
-		}) {
-			s.words = append(s.words, []byte(word))
+		if !strings.Contains(outcomes, word) && !strings.ContainsFunc(word, mayDiffer) {
+			p.words = append(p.words, []byte(word))
 		}
 	}
-	return s
+	return p
 }
 
-func (s *prefilter) passes(line, denial []byte) bool {
-	if len(s.words) == 0 {
-		return true
+// pick also takes the line before, in which earlier versions wrote why a call was denied.
+func (p *picker) pick(line, before []byte) (e Entry, isPicked bool) {
+	if bytes.Contains(line, gateMark) {
+		return e, false
 	}
-	s.lowered = append(append(s.lowered[:0], line...), denial...)
-	for i, char := range s.lowered {
-		if 'A' <= char && char <= 'Z' {
-			s.lowered[i] += 'a' - 'A'
+	if !bytes.Contains(before, denialMark) {
+		before = nil
+	}
+	if len(p.words) > 0 {
+		p.lowered = append(append(p.lowered[:0], line...), before...)
+		for i, char := range p.lowered {
+			if 'A' <= char && char <= 'Z' {
+				p.lowered[i] += 'a' - 'A'
+			}
 		}
 	}
-	return !slices.ContainsFunc(s.words, func(word []byte) bool { return !bytes.Contains(s.lowered, word) })
+	if slices.ContainsFunc(p.words, func(word []byte) bool { return !bytes.Contains(p.lowered, word) }) {
+		return e, false
+	}
+	fields := rawjson.Members(line)
+	e = entryOf(fields, before)
+	return e, fields != nil && p.Has(e)
 }
 
 // A quote within a string is escaped, so these can only be a record's own fields.
@@ -114,53 +124,35 @@ var (
 // Entries yields what the filter picks from the log at path, newest first, until ctx ends.
 func Entries(ctx context.Context, path string, filter Filter) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		prefilter := newPrefilter(filter)
-		offer := func(line, denial []byte) bool {
-			if line == nil || !prefilter.passes(line, denial) {
-				return true
-			}
-			entry, whole := entryOf(line, denial)
-			return !whole || !filter.Has(entry) || yield(entry)
-		}
-		var newer []byte // it waits for the line before it, which may say why it was denied
-		for line := range NewestLines(path) {
-			var denial []byte
-			if bytes.Contains(line, gateMark) {
-				if bytes.Contains(line, denialMark) {
-					denial = line
-				}
-				line = nil
-			}
-			if ctx.Err() != nil || !offer(newer, denial) {
+		picker := newPicker(filter)
+		var newer []byte // it waits for the line before it
+		for line := range newestLines(path) {
+			if entry, isPicked := picker.pick(newer, line); ctx.Err() != nil || isPicked && !yield(entry) {
 				return
 			}
 			newer = line
 		}
-		offer(newer, nil)
+		if entry, isPicked := picker.pick(newer, nil); isPicked {
+			yield(entry)
+		}
 	}
 }
 
-// entryOf decodes a line. Earlier versions wrote a denial's reason only in the record before it.
-func entryOf(line, denial []byte) (e Entry, whole bool) {
-	fields := rawjson.Members(line)
-	if fields == nil {
-		return e, false
-	}
+func entryOf(fields rawjson.Object, denial []byte) Entry {
 	when, _ := time.Parse(time.RFC3339, fields.Text("ts"))
-	e = Entry{
+	e := Entry{
 		Time: max(when.UnixMilli(), 0), Kind: fields.Text("type"), Client: fields.Text("client"),
 		Holder: fields.Text("subject"), Subject: cmp.Or(fields.Text("name"), fields.Text("event"), fields.Text("tool")),
 	}
 	e.DurationMs, _ = strconv.ParseFloat(string(fields.Get("durationMs")), 64)
 	if e.Kind == CallKind {
 		e.OfClient = fields.IsTrue("ofClient")
-		e.Outcome = outcomeOf(fields.Text("outcome"), fields.IsTrue("ok"), fields.IsTrue("blocked"),
-			fields.IsTrue("approved"))
+		e.Outcome = outcomeOf(fields)
 		if !fields.Has("outcome") && e.Outcome == Denied {
 			fields = rawjson.Members(denial)
 		}
 		e.Detail = Because(fields.Text("reason"), fields.Text("hook"))
-		return e, true
+		return e
 	}
 	e.Outcome = map[string]string{"deny": Denied, "failed": Failed}[fields.Text("event")]
 	var details []string
@@ -171,19 +163,19 @@ func entryOf(line, denial []byte) (e Entry, whole bool) {
 		}
 	}
 	e.Detail = strings.Join(details, ", ")
-	return e, true
+	return e
 }
 
 // outcomeOf also reads the records of earlier versions, which name none.
-func outcomeOf(named string, ok, blocked, approved bool) string {
+func outcomeOf(fields rawjson.Object) string {
 	switch {
-	case ok && approved:
+	case fields.IsTrue("ok") && fields.IsTrue("approved"):
 		return Approved
-	case named != "":
-		return named
-	case blocked:
+	case fields.Has("outcome"):
+		return fields.Text("outcome")
+	case fields.IsTrue("blocked"):
 		return Denied
-	case ok:
+	case fields.IsTrue("ok"):
 		return Ran
 	}
 	return Failed

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"time"
@@ -17,24 +18,14 @@ const (
 	followInterval = 200 * time.Millisecond
 )
 
-// Newest yields the records of the log at path and of its rotated files, newest
-// first, reading only as far as it is asked to. Damaged lines are skipped.
-func Newest(path string) func(yield func(rawjson.Object) bool) {
-	return func(yield func(rawjson.Object) bool) {
-		for line := range NewestLines(path) {
-			if record := rawjson.Members(line); record != nil && !yield(record) {
+// newestLines yields the lines of the log at path and of its rotated files, newest
+// first, reading only as far as it is asked to.
+func newestLines(path string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, file := range filesOf(path) {
+			if !linesBackward(file, yield) {
 				return
 			}
-		}
-	}
-}
-
-// NewestLines is Newest without parsing, for a caller that skips most lines.
-func NewestLines(path string) func(yield func([]byte) bool) {
-	return func(yield func([]byte) bool) {
-		more := linesBackward(path, yield)
-		for age := 1; more && age <= keptFiles; age++ {
-			more = linesBackward(older(path, age), yield)
 		}
 	}
 }
@@ -65,14 +56,16 @@ func linesBackward(path string, yield func([]byte) bool) (more bool) {
 	return len(rest) == 0 || yield(rest)
 }
 
-// Tail returns the last count records, oldest first.
+// Tail returns the last count records, oldest first. Damaged lines are skipped.
 func Tail(path string, count int) []rawjson.Object {
 	records := []rawjson.Object{}
-	for record := range Newest(path) {
+	for line := range newestLines(path) {
 		if len(records) >= count {
 			break
 		}
-		records = append(records, record)
+		if record := rawjson.Members(line); record != nil {
+			records = append(records, record)
+		}
 	}
 	slices.Reverse(records)
 	return records
@@ -91,48 +84,59 @@ func Count(path string) (count int) {
 
 // Follow calls each for every record appended from now on, across rotations, until ctx ends.
 func Follow(ctx context.Context, path string, each func(rawjson.Object)) {
-	var offset int64
-	last, err := os.Stat(path)
-	if err == nil {
-		offset = last.Size()
+	var read cursor
+	for _, file := range filesOf(path) {
+		if info, err := os.Stat(file); err == nil {
+			read = append(read, &position{info, info.Size()})
+		}
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(followInterval):
-		}
-		current, err := os.Stat(path)
-		if err != nil {
-			continue
-		}
-		if last != nil && (!os.SameFile(last, current) || current.Size() < offset) {
-			if rotated, err := os.Stat(older(path, 1)); err == nil && os.SameFile(last, rotated) {
-				readFrom(older(path, 1), offset, each)
+	for ctx.Err() == nil {
+		time.Sleep(followInterval)
+		read.advance(ctx, path, func(line []byte) {
+			if record := rawjson.Members(line); record != nil {
+				each(record)
 			}
-			offset = 0
-		}
-		last = current
-		offset = readFrom(path, offset, each)
+		})
 	}
 }
 
-// readFrom reads whole lines from offset, and returns where it stopped.
-func readFrom(path string, offset int64, each func(rawjson.Object)) int64 {
-	file, err := os.Open(path)
-	if err != nil {
-		return offset
-	}
-	defer file.Close()
-	lines := bufio.NewReader(io.NewSectionReader(file, offset, 1<<62))
-	for {
-		line, err := lines.ReadBytes('\n')
+// cursor is how far each file of a log has been read. It knows a file under any name, and so follows a rotation.
+type cursor []*position
+
+type position struct {
+	file   os.FileInfo
+	offset int64
+}
+
+// advance gives each whole line that has not been read yet, oldest first. It reports
+// whether all that was read before is still in the log.
+func (c *cursor) advance(ctx context.Context, path string, each func(line []byte)) (isIntact bool) {
+	missing := len(*c)
+	for _, name := range slices.Backward(filesOf(path)) {
+		file, err := os.Open(name)
 		if err != nil {
-			return offset
+			continue
 		}
-		offset += int64(len(line))
-		if record := rawjson.Members(line); record != nil {
-			each(record)
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			continue
+		}
+		read := &position{file: info}
+		switch at := slices.IndexFunc(*c, func(p *position) bool { return os.SameFile(p.file, info) }); {
+		case at < 0:
+			*c = append(*c, read)
+		case info.Size() < (*c)[at].offset: // it has been emptied
+			(*c)[at] = read
+		default:
+			read = (*c)[at]
+			missing--
+		}
+		lines := bufio.NewReader(io.NewSectionReader(file, read.offset, info.Size()-read.offset))
+		for line, err := lines.ReadBytes('\n'); err == nil && ctx.Err() == nil; line, err = lines.ReadBytes('\n') {
+			read.offset += int64(len(line))
+			each(line)
 		}
 	}
+	return missing == 0
 }

@@ -1,6 +1,10 @@
 package audit
 
-import "math"
+import (
+	"context"
+	"math"
+	"sync"
+)
 
 const chartBars = 48
 
@@ -105,31 +109,25 @@ func (t *Tally) spanAt(time int64) *span {
 		t.step = longerStep(0)
 		t.first = time
 	}
-	if time < t.first || time > t.last {
-		t.first = min(t.first, time)
-		t.last = max(t.last, time)
-		for t.last/t.step-t.first/t.step >= chartBars {
-			t.widen()
-		}
+	t.first = min(t.first, time)
+	t.last = max(t.last, time)
+	if t.last/t.step-t.first/t.step >= chartBars {
+		t.widen()
 	}
-	s := t.spans[time/t.step]
-	if s == nil {
-		s = new(span)
-		t.spans[time/t.step] = s
+	if t.spans[time/t.step] == nil {
+		t.spans[time/t.step] = new(span)
 	}
-	return s
+	return t.spans[time/t.step]
 }
 
 func (t *Tally) widen() {
 	old, oldStep := t.spans, t.step
 	t.spans = map[int64]*span{}
-	t.step = longerStep(oldStep)
+	for t.last/t.step-t.first/t.step >= chartBars {
+		t.step = longerStep(t.step)
+	}
 	for at, s := range old {
-		if joined := t.spans[at*oldStep/t.step]; joined != nil {
-			joined.add(s)
-		} else {
-			t.spans[at*oldStep/t.step] = s
-		}
+		t.spanAt(max(at*oldStep, t.first)).add(s)
 	}
 }
 
@@ -148,4 +146,33 @@ func (t *Tally) Chart() Chart {
 	}
 	chart.Total = total.bar()
 	return chart
+}
+
+// Totals counts the calls of a whole log. Asked again, it reads only what has been appended.
+type Totals struct {
+	mu     sync.Mutex // guards the fields below
+	filter Filter
+	tally  Tally
+	read   cursor
+}
+
+// Chart covers every call that the filter picks from the log at path and its rotated files.
+func (t *Totals) Chart(ctx context.Context, path string, filter Filter) (Chart, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	picker := newPicker(filter)
+	var before []byte
+	count := func(line []byte) {
+		if entry, isPicked := picker.pick(line, before); isPicked {
+			t.tally.Add(entry)
+		}
+		before = line
+	}
+	if filter != t.filter || !t.read.advance(ctx, path, count) {
+		t.filter = filter
+		t.tally = Tally{}
+		t.read = nil
+		t.read.advance(ctx, path, count)
+	}
+	return t.tally.Chart(), ctx.Err()
 }
