@@ -1,18 +1,16 @@
 package hooks
 
 import (
-	"os"
+	"cmp"
+	"fmt"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser"
 
 	"toolfunnel/hooks/cmdline"
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
@@ -25,79 +23,82 @@ const (
 	Doubtful problem.Code = "doubtful"
 )
 
-// Known is the tools that a home has.
+// Known is the tools that a home has, and the clients that it may serve.
 type Known struct {
 	Tools []Tool
 	// Arguments are the names that each tool's schema declares.
 	Arguments map[Tool][]string
 	// Unlisted are the upstreams whose tools nobody has seen yet.
 	Unlisted []string
+	// Clients are the ids of `toolfunnel clients list`. Without them, no client is doubted.
+	Clients []string
 	// Nearest picks at most count of names that are most like name.
 	Nearest func(name string, names []string, count int) []string
 }
 
+var (
+	entryVariable = lazy.Regexp(
+		`\$\{(PROJECT_DIR|CLAUDE_PROJECT_DIR|TOOLFUNNEL_HOME|HOOKS_DIR|HOME|(env|secret|file|cmd):[^}]+)\}`)
+	groupedNumber = lazy.Regexp(`\b\d+(,\d+)+\b`)
+	looksLikePath = lazy.Regexp(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
+	variableName  = lazy.Regexp(`[\w.]+`)
+)
+
+// adviser collects the advice on one hook.
+type adviser struct {
+	*Hook
+	Known
+	advice []*problem.Error
+}
+
 // Advice says why a hook probably does not do what its writer meant. Each has the code Mistaken or Doubtful.
-func (h *Hook) Advice(known Known) (advice []*problem.Error) {
+func (h *Hook) Advice(known Known) []*problem.Error {
 	if h.Problem() != nil {
 		return nil
 	}
+	a := &adviser{Hook: h, Known: known}
 	if h.lacksSwitch {
-		advice = append(advice, problem.New(Doubtful, `it has no "enabled", so it is off`).WithField("enabled").
-			WithCure(`write "enabled": false`).WithAction(problem.EnableHook, h.ID))
+		a.add(Doubtful, "enabled", `it has no "enabled", so it is off`, `write "enabled": false`)
+		a.advice[0] = a.advice[0].WithAction(problem.EnableHook, h.ID)
 	}
 	if h.ID == ProtectHome && len(h.Except) > 0 {
-		advice = append(advice, problem.New(Doubtful, "no tool can be excepted from this rule").WithField("except").
-			WithCure("remove its except"))
+		a.add(Doubtful, "except", "no tool can be excepted from this rule", "remove its except")
 	}
-	if _, err := os.Stat(paths.ExpandTilde(h.Project)); h.Project != "" && err != nil {
-		advice = append(advice, problem.New(Doubtful, "its project %s does not exist", h.Project).WithField("project").
-			WithCure("correct the folder, or leave it out"))
+	if h.Project != "" && !paths.Exists(paths.ExpandTilde(h.Project)) {
+		a.add(Doubtful, "project", "its project "+h.Project+" does not exist", "correct the folder, or leave it out")
 	}
+	a.checkClient("client", comparison{"client", "==", strings.ToLower(h.Client)})
 	if !IsLifecycle(h.Event) {
-		advice = append(advice, h.matcherAdvice(known)...)
+		a.checkMatcher()
 	}
-	if tree, err := parser.Parse(h.When); err == nil && h.IsRule() {
-		reader := &ruleReader{source: h.When}
-		ast.Walk(&tree.Node, reader)
-		advice = slices.Concat(advice, reader.advice, h.nameAdvice(known), h.argumentAdvice(known))
+	h.eachNode(a.checkNode)
+	for _, c := range h.comparisons() {
+		a.checkComparison(c)
 	}
-	return advice
+	a.checkArguments()
+	return a.advice
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+func (a *adviser) add(code problem.Code, field, message, cure string) {
+	if !slices.ContainsFunc(a.advice, func(other *problem.Error) bool { return other.Message == message }) {
+		a.advice = append(a.advice, problem.New(code, "%s", message).WithField(field).WithCure("%s", cure))
+	}
 }
 
-var (
-	entryVariable = lazy(
-		`\$\{(PROJECT_DIR|CLAUDE_PROJECT_DIR|TOOLFUNNEL_HOME|HOOKS_DIR|HOME|(env|secret|file|cmd):[^}]+)\}`)
-	groupedNumber = lazy(`\b\d+(,\d+)+\b`)
-	looksLikePath = lazy(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
-)
-
-// matcherAdvice looks at each alternative by itself, since one that fits would hide another that does not.
-func (h *Hook) matcherAdvice(known Known) (advice []*problem.Error) {
-	alternatives := []string{strings.TrimSpace(h.Matcher)}
-	if !strings.ContainsAny(h.Matcher, `([\`) {
-		alternatives = strings.Split(h.Matcher, "|")
+// checkMatcher looks at each alternative by itself, since one that fits would hide another that does not.
+func (a *adviser) checkMatcher() {
+	alternatives := []string{a.Matcher}
+	if !strings.ContainsAny(a.Matcher, `([\`) {
+		alternatives = strings.Split(a.Matcher, "|")
 	}
 	for _, text := range alternatives {
 		text = strings.TrimSpace(text)
-		alone := New(Spec{Matcher: text, Names: h.Names, ClientTools: h.ClientTools})
-		matches := func(tool Tool) bool {
-			matched, _ := alone.Matches(tool)
-			return matched
-		}
-		isClaudeCodes := h.Names == ClaudeCode && !strings.Contains(text, "mcp") // such as Bash or Write
-		if matchesAll(text) || isClaudeCodes || slices.ContainsFunc(known.Tools, matches) {
-			continue
-		}
-		if !known.mayBeUnlisted(text) {
-			advice = append(advice, problem.New(Doubtful, "the matcher %q matches no tool", text).
-				WithField("matcher").WithCure("%s", known.guess(text)))
+		alone := New(Spec{Matcher: text, Names: a.Names, ClientTools: a.ClientTools})
+		isClaudeCodes := a.Names == ClaudeCode && !strings.Contains(text, "mcp") // such as Bash or Write
+		if !matchesAll(text) && !isClaudeCodes && !slices.ContainsFunc(a.Tools, alone.concerns) && !a.mayBeUnlisted(text) {
+			a.add(Doubtful, "matcher", fmt.Sprintf("the matcher %q matches no tool", text), a.guessTool(text))
 		}
 	}
-	return advice
 }
 
 func (k Known) mayBeUnlisted(text string) bool {
@@ -106,51 +107,74 @@ func (k Known) mayBeUnlisted(text string) bool {
 	})
 }
 
-// nameAdvice points out each name in the condition that no tool or upstream has.
-func (h *Hook) nameAdvice(known Known) (advice []*problem.Error) {
-	var upstreams []string
-	for _, tool := range known.Tools {
-		if tool.Upstream != "" && !slices.Contains(upstreams, tool.Upstream) {
-			upstreams = append(upstreams, tool.Upstream)
-		}
+// checkClient lets a client's name for itself pass if that starts with an id, as codex-mcp-client does.
+func (a *adviser) checkClient(field string, c comparison) {
+	fits := func(id string) bool { return c.picks("client", id) || strings.HasPrefix(c.text, id+"-") }
+	if c.text != "" && a.Clients != nil && !slices.ContainsFunc(a.Clients, fits) {
+		a.add(Doubtful, field, fmt.Sprintf("no known client fits %q, so only one that calls itself so would", c.text),
+			didYouMean(a.Nearest(c.text, a.Clients, 3), "see their ids with `toolfunnel clients list`"))
 	}
-	for _, test := range h.nameTests() {
-		switch {
-		case test.isGuess || test.subject == "profile" || test.text == "" || slices.ContainsFunc(known.Tools, test.holds):
-		case test.subject == "upstream":
-			advice = append(advice, problem.New(Doubtful, "no upstream fits %q", test.text).WithField("when").
-				WithCure("%s", didYouMean(known.Nearest(test.text, upstreams, 3), "see `toolfunnel upstreams list`")))
-		case !known.mayBeUnlisted(test.text):
-			advice = append(advice, problem.New(Doubtful, "no tool fits %q", test.text).WithField("when").
-				WithCure("%s", known.guess(test.text)))
-		}
-	}
-	return advice
 }
 
-// argumentAdvice points out each argument that the condition reads, and that none of the hook's tools declares.
-func (h *Hook) argumentAdvice(known Known) (advice []*problem.Error) {
-	var declared []string
-	for _, tool := range known.Tools {
-		if matched, _ := h.Matches(tool); matched {
-			declared = append(declared, known.Arguments[tool]...)
+const comparesPath = "it compares a path as text, which a relative path, .., ~ or a link gets round"
+
+func (a *adviser) checkComparison(c comparison) {
+	picksNoTool := func() bool {
+		return !slices.ContainsFunc(a.Tools, func(tool Tool) bool { return a.picksTool(c, tool) })
+	}
+	switch {
+	case c.text == "" && !slices.Contains([]string{"==", "!=", "in", calledGlob}, c.operator):
+		a.add(Mistaken, "when", "every text "+c.operator+` "", so the test always holds`, "give the text to look for")
+	case c.text == "":
+	case c.subject == "client":
+		a.checkClient("when", c)
+	case c.subject == "upstream" && picksNoTool():
+		var upstreams []string
+		for _, tool := range a.Tools {
+			upstreams = append(upstreams, tool.Upstream)
 		}
+		a.add(Doubtful, "when", fmt.Sprintf("no upstream fits %q", c.text),
+			didYouMean(a.Nearest(c.text, upstreams, 3), "see `toolfunnel upstreams list`"))
+	case c.subject == "tool_name" && picksNoTool() && !a.mayBeUnlisted(c.text):
+		a.add(Doubtful, "when", fmt.Sprintf("no tool fits %q", c.text), a.guessTool(c.text))
+	case c.subject == "project_dir" && strings.HasPrefix(c.text, "~"):
+		a.add(Doubtful, "when", "project_dir is a whole path, so it never equals a text that starts with ~",
+			"give the rule a project instead, with --project "+c.text)
+	case c.subject == "harm" && !c.picks("harm", cmdline.Harms...):
+		a.add(Doubtful, "when", fmt.Sprintf("harm is never %q", c.text), "use one of "+strings.Join(cmdline.Harms, ", "))
+	case readsInput(c.subject) && looksLikePath().MatchString(c.text):
+		a.add(Doubtful, "when", comparesPath, "use touches(FOLDER) or outside(FOLDER)")
+	}
+}
+
+func readsInput(source string) bool {
+	return strings.Contains(source, "tool_input") || source == "input_text"
+}
+
+// checkArguments points out each argument that the condition reads, and that none of the hook's tools declares.
+func (a *adviser) checkArguments() {
+	var declared []string
+	for _, tool := range a.Tools {
+		if a.IsRule() && a.concerns(tool) {
+			declared = append(declared, a.Arguments[tool]...)
+		}
+	}
+	if len(declared) == 0 {
+		return
 	}
 	slices.Sort(declared)
-	declared = slices.Compact(declared)
-	isUnsure := len(known.Unlisted) > 0 && matchesAll(h.Matcher) || known.mayBeUnlisted(h.Matcher)
-	r, _ := h.rule() // it has no Problem
+	isUnsure := len(a.Unlisted) > 0 && matchesAll(a.Matcher) || a.mayBeUnlisted(a.Matcher)
+	r, _ := a.rule() // it has no Problem
 	for _, read := range r.reads {
 		name, isArgument := strings.CutPrefix(read, "tool_input.")
-		if !isArgument || len(declared) == 0 || slices.Contains(declared, name) {
+		if !isArgument || slices.Contains(declared, name) {
 			continue
 		}
-		if meant := known.Nearest(name, declared, 3); !isUnsure || len(meant) > 0 {
-			advice = append(advice, problem.New(Doubtful, "none of its tools declares the argument %q", name).
-				WithField("when").WithCure("%s", didYouMean(meant, "see their arguments with `toolfunnel tools show`")))
+		if meant := a.Nearest(name, declared, 3); !isUnsure || len(meant) > 0 {
+			a.add(Doubtful, "when", fmt.Sprintf("none of its tools declares the argument %q", name),
+				didYouMean(meant, "see their arguments with `toolfunnel tools show`"))
 		}
 	}
-	return advice
 }
 
 func didYouMean(names []string, otherwise string) string {
@@ -160,13 +184,13 @@ func didYouMean(names []string, otherwise string) string {
 	return "did you mean " + strings.Join(names[:min(len(names), 3)], " or ") + "?"
 }
 
-// guess says what a matcher probably meant.
-func (k Known) guess(text string) string {
+// guessTool says what a matcher probably meant.
+func (k Known) guessTool(text string) string {
 	var names, meant []string
 	for _, tool := range k.Tools {
 		names = append(names, tool.Name)
 		fitsGlob, _ := path.Match(strings.ToLower(strings.ReplaceAll(text, ".*", "*")), strings.ToLower(tool.Name))
-		if fitsGlob || strings.EqualFold(text, tool.Original) || strings.EqualFold(text, tool.ID) {
+		if fitsGlob || strings.EqualFold(text, cmp.Or(tool.Original, tool.ID)) {
 			meant = append(meant, tool.Name)
 		}
 	}
@@ -176,7 +200,48 @@ func (k Known) guess(text string) string {
 	return didYouMean(meant, "see `toolfunnel tools list`")
 }
 
+func (a *adviser) checkNode(node ast.Node) {
+	if text, isText := node.(*ast.StringNode); isText {
+		a.checkText(text.Value)
+	}
+	if operator, left, right := asComparison(node); operator != "" {
+		sides := []string{left.String(), right.String()}
+		if slices.Contains(sides, "project_dir") && slices.ContainsFunc(sides, readsInput) {
+			a.add(Doubtful, "when", comparesPath, "use touches(project_dir) or outside(project_dir)")
+		}
+	}
+	glob, window, looksBack := asLookBack(node)
+	if !looksBack {
+		return
+	}
+	sample := evaluator{call: &Call{Memory: new(Memory)}} // a wrong argument would deny every call
+	if _, err := sample.calls(glob, window); err != nil {
+		a.add(Mistaken, "when", problem.Of(err).Message, problem.Of(err).Cure)
+	}
+	if strings.Contains(glob, ".*") {
+		a.add(Mistaken, "when", "called and calls take a glob, not a regular expression",
+			"write "+strings.ReplaceAll(glob, ".*", "*"))
+	}
+}
+
 const useBackticks = "put text with backslashes between backticks, as in `\\bDROP\\b` or `C:\\temp`"
+
+var escapes = []struct{ written, read, name string }{
+	{`\b`, "\b", "a backspace"}, {`\t`, "\t", "a tab"}, {`\r`, "\r", "a carriage return"}, {`\f`, "\f", "a form feed"},
+	{`\a`, "\a", "a bell"}, {`\v`, "\v", "a vertical tab"}, {`:\n`, ":\n", "a line break"},
+}
+
+func (a *adviser) checkText(text string) {
+	if variable := entryVariable().FindString(text); variable != "" {
+		a.add(Mistaken, "when", variable+" is only text in a rule", spellingOf(variable))
+	}
+	isMeant := strings.Trim(text, "\t\r\n") == ""
+	for _, escape := range escapes {
+		if !isMeant && strings.Contains(text, escape.read) && strings.Contains(a.When, escape.written) {
+			a.add(Mistaken, "when", "between quotes, "+strings.TrimPrefix(escape.written, ":")+" is "+escape.name, useBackticks)
+		}
+	}
+}
 
 func spellingOf(variable string) string {
 	switch {
@@ -188,99 +253,4 @@ func spellingOf(variable string) string {
 		return "a rule has no such variables: write the value itself"
 	}
 	return "write names_home"
-}
-
-// ruleReader collects advice on an expression.
-type ruleReader struct {
-	source string
-	advice []*problem.Error
-}
-
-func (r *ruleReader) add(code problem.Code, message, cure string) {
-	if !slices.ContainsFunc(r.advice, func(other *problem.Error) bool { return other.Message == message }) {
-		r.advice = append(r.advice, problem.New(code, "%s", message).WithField("when").WithCure("%s", cure))
-	}
-}
-
-func (r *ruleReader) Visit(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.StringNode:
-		r.readText(n.Value)
-	case *ast.BinaryNode:
-		if text, isFixed := n.Right.(*ast.StringNode); isFixed && text.Value == "" && n.Operator != "==" &&
-			textTests[n.Operator] != nil {
-			r.add(Mistaken, "every text "+n.Operator+` "", so the test always holds`, "give the text to look for")
-		}
-		r.readComparison(n.Left, n.Right)
-		r.readComparison(n.Right, n.Left)
-	case *ast.BuiltinNode:
-		if len(n.Arguments) == 2 {
-			r.readComparison(n.Arguments[0], n.Arguments[1])
-		}
-	case *ast.CallNode:
-		r.readCall(n)
-	}
-}
-
-var escapes = []struct{ written, read, name string }{
-	{`\b`, "\b", "a backspace"}, {`\t`, "\t", "a tab"}, {`\r`, "\r", "a carriage return"}, {`\f`, "\f", "a form feed"},
-	{`\a`, "\a", "a bell"}, {`\v`, "\v", "a vertical tab"}, {`:\n`, ":\n", "a line break"},
-}
-
-func (r *ruleReader) readText(text string) {
-	if variable := entryVariable().FindString(text); variable != "" {
-		r.add(Mistaken, variable+" is only text in a rule", spellingOf(variable))
-	}
-	if strings.Trim(text, "\t\r\n") == "" { // that much is meant
-		return
-	}
-	for _, escape := range escapes {
-		if strings.Contains(text, escape.read) && strings.Contains(r.source, escape.written) {
-			r.add(Mistaken, "between quotes, "+strings.TrimPrefix(escape.written, ":")+" is "+escape.name, useBackticks)
-		}
-	}
-}
-
-func (r *ruleReader) readComparison(subject, operand ast.Node) {
-	if list, isList := operand.(*ast.ArrayNode); isList {
-		for _, item := range list.Nodes {
-			r.readComparison(subject, item)
-		}
-	}
-	text, isFixed := operand.(*ast.StringNode)
-	switch {
-	case !isFixed:
-	case subject.String() == "project_dir" && strings.HasPrefix(text.Value, "~"):
-		r.add(Doubtful, "project_dir is a whole path, so it never equals a text that starts with ~",
-			"give the rule a project instead, with --project "+text.Value)
-	case subject.String() == "harm" && text.Value != "" && !slices.Contains(cmdline.Harms, text.Value):
-		r.add(Doubtful, "harm is never "+strconv.Quote(text.Value), "use one of "+strings.Join(cmdline.Harms, ", "))
-	}
-	isPath := isFixed && looksLikePath().MatchString(text.Value) || operand.String() == "project_dir"
-	readsInput := strings.Contains(subject.String(), "tool_input") || subject.String() == "input_text"
-	if isPath && readsInput && !strings.Contains(subject.String(), "&&") {
-		r.add(Doubtful, "it compares a path as text, which a relative path, .., ~ or a link gets round",
-			"use touches(FOLDER) or outside(FOLDER)")
-	}
-}
-
-// readCall tries called and calls on their fixed arguments, since a wrong one would deny every call.
-func (r *ruleReader) readCall(call *ast.CallNode) {
-	texts := []string{"*", "1m"}
-	for i, argument := range call.Arguments[:min(len(call.Arguments), len(texts))] {
-		if text, isFixed := argument.(*ast.StringNode); isFixed {
-			texts[i] = text.Value
-		}
-	}
-	if name := call.Callee.String(); name != "called" && name != "calls" {
-		return
-	}
-	trial := evaluator{call: &Call{Memory: new(Memory)}}
-	if _, err := trial.calls(texts[0], texts[1]); err != nil {
-		r.add(Mistaken, problem.Of(err).Message, problem.Of(err).Cure)
-	}
-	if strings.Contains(texts[0], ".*") {
-		r.add(Mistaken, "called and calls take a glob, not a regular expression",
-			"write "+strings.ReplaceAll(texts[0], ".*", "*"))
-	}
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
 
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/redact"
 )
 
 // Response is what a tool gave, which hooks read and may rewrite.
@@ -54,8 +55,7 @@ func (s *Set) After(ctx context.Context, call *Call, response Response, took tim
 		}
 		call.useID = cmp.Or(call.useID, "toolu_"+rand.Text())
 		fields := append(call.fields(h), response.Fields(h.UsesClaudeNames())...)
-		fields = fields.With("duration_ms", rawjson.Value(strconv.FormatInt(took.Milliseconds(), 10)))
-		r := s.run(ctx, h, call.Session, fields)
+		r := s.run(ctx, h, call.Session, fields.With("duration_ms", rawjson.Marshal(took.Milliseconds())))
 
 		step, notes := h.stepAfter(r)
 		review.Steps = append(review.Steps, step)
@@ -98,4 +98,34 @@ func (h *Hook) stepAfter(r reply) (step Step, notes []string) {
 		notes = append(notes, r.context)
 	}
 	return step, notes
+}
+
+// Redact is the decision of a rule after the call: it hides whatever is shaped like a token or a private key.
+const Redact = "redact"
+
+func (s *Set) redact(h *Hook, call *Call, response Response) Step {
+	e := &evaluator{set: s, call: call, variables: map[string]any{}}
+	step := Step{Hook: h.ID, Decision: Allow, Rule: true, After: true}
+	if applies, _ := e.evaluate(h); applies { // also if it cannot be evaluated
+		step.Rewrote = response.Rewrite(redact.MarkShapes)
+	}
+	return step
+}
+
+// refuseMark denies a call that would write our mark where a secret stood, so that no file loses its key.
+func (s *Set) refuseMark(call *Call, verdict *Verdict) {
+	if !redact.HasMark(call.Input) || call.Annotate(call.Input).IsTrue("readOnlyHint") {
+		return
+	}
+	at := slices.IndexFunc(s.Hooks, func(h *Hook) bool {
+		return h.Enabled && h.IsRule() && h.Decision == Redact && h.Serves(call.Session)
+	})
+	if at < 0 {
+		return
+	}
+	verdict.add(Step{
+		Hook: s.Hooks[at].ID, Decision: Deny, Rule: true,
+		Reason: "The arguments hold " + redact.Mark + ", which would take the place of the real secret. " +
+			"Change only the parts around it.",
+	})
 }

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -165,18 +166,17 @@ func (s *Set) chain(ctx context.Context, hooks []*Hook, call *Call) []reply {
 }
 
 func (h *Hook) step(r reply) Step {
-	step := Step{Hook: h.ID, Decision: r.decision, Reason: r.reason, Rewrote: r.input != nil, Stderr: r.stderr}
+	step := Step{
+		Hook: h.ID, Decision: cmp.Or(r.decision, Allow), Reason: r.reason,
+		Failed: r.failure != nil, Stderr: r.stderr, Rewrote: r.input != nil,
+	}
 	switch {
-	case r.failure != nil && h.OnFailure == "allow":
+	case step.Failed && h.OnFailure == "allow":
 		step.Decision = Allow
-		step.Failed = true
 		step.Reason = r.failure.Error()
-	case r.failure != nil:
+	case step.Failed:
 		step.Decision = Deny
-		step.Failed = true
 		step.Reason = "the hook failed, which denies the call until it is fixed or disabled: " + r.failure.Error()
-	case r.decision == "":
-		step.Decision = Allow
 	}
 	return step
 }
@@ -185,9 +185,5 @@ func (h *Hook) step(r reply) Step {
 func (h *Hook) NameFor(tool Tool) string { return h.namesFor(tool)[0] }
 
 func (c *Call) fields(h *Hook) rawjson.Object {
-	return rawjson.Object{
-		{Name: "tool_name", Value: rawjson.Quote(h.NameFor(c.Tool))},
-		{Name: "tool_input", Value: c.Input},
-		{Name: "tool_use_id", Value: rawjson.Quote(c.useID)},
-	}
+	return rawjson.Of("tool_name", h.NameFor(c.Tool), "tool_input", c.Input, "tool_use_id", c.useID)
 }

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm/runtime"
 
 	"toolfunnel/internal/rawjson"
 )
 
-// The names of what checker puts into an expression. No source can spell them.
+// The names of what addChecks puts into an expression. No source can spell them.
 const (
 	tickName      = "(tick)"
 	calculateName = "(calculate)"
@@ -26,9 +25,6 @@ const (
 // uniq compares every pair, with no way to stop it.
 const maxUniqItems = 5000
 
-// checker makes an expression fail where expr would wrap a number round, or run without end.
-type checker struct{}
-
 func call(name string, arguments ...ast.Node) ast.Node {
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
 }
@@ -37,7 +33,8 @@ func calculation(operator string, left, right ast.Node) ast.Node {
 	return call(calculateName, &ast.StringNode{Value: operator}, left, right)
 }
 
-func (checker) Visit(node *ast.Node) {
+// addChecks makes an expression fail where expr would wrap a number round, or run without end.
+func addChecks(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.PredicateNode:
 		n.Node = &ast.SequenceNode{Nodes: []ast.Node{call(tickName), n.Node}}
@@ -116,9 +113,7 @@ func checkBuiltin(node *ast.Node, builtin *ast.BuiltinNode) {
 	}
 }
 
-var checkedFunctions = []expr.Option{
-	expr.Function(calculateName, calculate), expr.Function(checkName, checkArgument), expr.Function(likeName, like),
-}
+var checks = map[string]func(...any) (any, error){calculateName: calculate, checkName: checkArgument, likeName: like}
 
 var operations = map[string]func(a, b any) any{
 	"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply,

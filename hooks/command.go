@@ -75,13 +75,8 @@ func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.
 	if err != nil {
 		return reply{failure: err}
 	}
-	event := rawjson.Object{
-		{Name: "session_id", Value: rawjson.Quote(session.ID)},
-		{Name: "transcript_path", Value: rawjson.Quote("")},
-		{Name: "cwd", Value: rawjson.Quote(projectDir)},
-		{Name: "permission_mode", Value: rawjson.Quote("default")},
-		{Name: "hook_event_name", Value: rawjson.Quote(h.Event)},
-	}
+	event := rawjson.Of("session_id", session.ID, "transcript_path", "", "cwd", projectDir,
+		"permission_mode", "default", "hook_event_name", h.Event)
 	for _, field := range fields.Without("hook_event_name") {
 		event = event.With(field.Name, field.Value)
 	}
@@ -103,10 +98,6 @@ func (s *Set) run(ctx context.Context, h *Hook, session Session, fields rawjson.
 // runAll runs hooks side by side, and returns their replies in order.
 func runAll(hooks []*Hook, run func(*Hook) reply) []reply {
 	replies := make([]reply, len(hooks))
-	if len(hooks) == 1 {
-		replies[0] = run(hooks[0])
-		return replies
-	}
 	var group sync.WaitGroup
 	slots := make(chan struct{}, maxParallel)
 	for i, h := range hooks {

@@ -50,8 +50,8 @@ func (e *evaluator) evaluate(h *Hook) (bool, error) {
 		return true, err
 	}
 	for _, name := range r.reads {
-		if at := slices.Index(nameVariables, name); at >= 0 || name == "tool_name" { // these depend on the hook
-			e.variables[name] = h.namesFor(e.call.Tool)[max(at, 0)]
+		if at := slices.Index(toolNames, name); at >= 0 { // these depend on the hook
+			e.variables[name] = h.namesFor(e.call.Tool)[at]
 			continue
 		}
 		if _, known := e.variables[name]; known {
@@ -79,6 +79,8 @@ func (e *evaluator) workOut(name string) (any, error) {
 		return call.Tool.Upstream, nil
 	case "client":
 		return call.Session.Client, nil
+	case clientID:
+		return cmp.Or(call.Session.ClientID, call.Session.Client), nil
 	case "project_dir":
 		return call.Session.ProjectDir, nil
 	case "profile":
@@ -94,13 +96,7 @@ func (e *evaluator) workOut(name string) (any, error) {
 	case "has_secret":
 		return call.HadSecret || len(redact.Shapes(inputText(call.Input))) > 0, nil
 	case "names_home":
-		if call.Paths.Confined {
-			return false, nil
-		}
-		if manages, err := e.reader().ManagesHome(); manages || err != nil {
-			return manages, err
-		}
-		return e.reader().TouchesHome(slices.Concat(e.set.outsideHome, call.Paths.Guarded)...)
+		return e.reader().TouchesHome(e.set.outsideHome...)
 	case "runs":
 		return e.runs, nil
 	case "harm":
@@ -130,7 +126,7 @@ func inputText(input rawjson.Value) string {
 // decode gives tool_input or annotations, or one field of either.
 func (e *evaluator) decode(name string) (any, error) {
 	variable, field, isField := strings.Cut(name, ".")
-	var object rawjson.Object
+	object := e.input
 	switch {
 	case variable == "annotations" && !isField:
 		return rawjson.Decode(e.hints().Value())
@@ -138,14 +134,11 @@ func (e *evaluator) decode(name string) (any, error) {
 		object = e.hints()
 	case !isField:
 		return rawjson.Decode(e.call.Input)
-	default:
-		if e.input == nil {
-			e.input = rawjson.Members(e.call.Input)
-		}
-		if e.input == nil {
-			return nil, errors.New("the arguments are not an object")
-		}
-		object = e.input
+	case e.call.Input.Kind() != '{':
+		return nil, errors.New("the arguments are not an object")
+	case object == nil:
+		object = rawjson.Members(e.call.Input)
+		e.input = object
 	}
 	if !object.Has(field) {
 		return nil, nil

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -100,15 +100,10 @@ func (s Spec) DerivedID() string {
 
 // IDPrefix is the customary first part of a hook's id: "pre-tool-use" for PreToolUse.
 func IDPrefix(event string) string {
-	var prefix []rune
-	for i, char := range event {
-		if unicode.IsUpper(char) && i > 0 {
-			prefix = append(prefix, '-')
-		}
-		prefix = append(prefix, unicode.ToLower(char))
-	}
-	return string(prefix)
+	return strings.ToLower(innerCapital().ReplaceAllString(event, "-$0"))
 }
+
+var innerCapital = lazy.Regexp(`\B[A-Z]`)
 
 // Hook is a Spec made ready to run. Its matcher and rule are compiled on first use.
 type Hook struct {
@@ -269,7 +264,6 @@ type Set struct {
 
 	// outsideHome is what belongs to the home and lies elsewhere: the keys of its secrets, and perhaps its hooks.
 	outsideHome []string
-	redactor    *Hook    // an enabled rule that redacts, if there is one
 	plans       sync.Map // planKey to *plan
 }
 
@@ -292,7 +286,6 @@ func NewSet(manifest Manifest, state State, home, dir string) *Set {
 		}
 		set.Hooks = append(set.Hooks, hook)
 	}
-	set.redactor = firstRedactor(set.Hooks)
 	return set
 }
 

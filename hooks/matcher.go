@@ -2,12 +2,15 @@ package hooks
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2"
 
+	"toolfunnel/internal/lazy"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 )
 
@@ -21,7 +24,7 @@ type matcher struct {
 
 func matchesAll(text string) bool { return text == "" || text == "*" || text == ".*" }
 
-var spacedBar = lazy(`([^\\ ]) *\| *`)
+var spacedBar = lazy.Regexp(`([^\\ ]) *\| *`)
 
 func compileMatcher(spec Spec) (*matcher, error) {
 	text := strings.TrimSpace(spec.Matcher)
@@ -77,7 +80,7 @@ func (h *Hook) Matches(tool Tool) (bool, error) {
 		return false, nil
 	}
 	m, err := h.matcher()
-	if err != nil {
+	if err != nil || h.skips(tool) {
 		return false, err
 	}
 	names := []string{tool.Name, tool.Default}
@@ -91,15 +94,18 @@ func (h *Hook) Matches(tool Tool) (bool, error) {
 	case h.UsesClaudeNames():
 		names = []string{tool.ClaudeName()}
 	}
-	if h.skips(tool) {
-		return false, nil
-	}
 	for _, name := range names {
 		if matched, err := m.matches(name); matched || err != nil {
 			return matched, err
 		}
 	}
 	return false, nil
+}
+
+// concerns is Matches for whoever does not care whether the matcher is broken.
+func (h *Hook) concerns(tool Tool) bool {
+	matched, _ := h.Matches(tool)
+	return matched
 }
 
 func (h *Hook) skips(tool Tool) bool {
@@ -109,8 +115,29 @@ func (h *Hook) skips(tool Tool) bool {
 			return true
 		}
 	}
-	if h.ID == ProtectHome {
-		return false
-	}
-	return slices.ContainsFunc(h.Except, func(glob string) bool { return tool.Is(glob) || glob == tool.ClaudeName() })
+	isExcepted := func(glob string) bool { return tool.Is(glob) || glob == tool.ClaudeName() }
+	return h.ID != ProtectHome && slices.ContainsFunc(h.Except, isExcepted)
 }
+
+// Session is the client on whose behalf hooks run.
+type Session struct {
+	ID         string
+	Client     string // the name that it gives itself
+	ClientID   string // as `toolfunnel clients list` has it, such as claude-code; empty for one that we do not know
+	InPlace    bool   // the gateway stands in for one of the client's own servers
+	ProjectDir string
+	Profile    string
+	Subject    string // whom its token names
+}
+
+// Serves reports whether the hook is meant for the session's client and project.
+func (s Spec) Serves(session Session) bool {
+	isForClient := s.Client == "" || strings.EqualFold(s.Client, session.ClientID) ||
+		strings.EqualFold(s.Client, session.Client)
+	if !isForClient || !s.hasWholeProject() { // a hook with a faulty project is broken, and so concerns all
+		return isForClient
+	}
+	return paths.Within(paths.Real(paths.ExpandTilde(s.Project)), paths.Real(session.ProjectDir))
+}
+
+func (s Spec) hasWholeProject() bool { return filepath.IsAbs(paths.ExpandTilde(s.Project)) }

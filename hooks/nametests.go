@@ -10,11 +10,21 @@ import (
 	"github.com/expr-lang/expr/parser"
 )
 
-// The variables that stand for each of Tool.names. No source can spell them.
-var nameVariables = []string{"(name)", "(own name)", "(default name)"}
+// The variables that hold the further names of a tool and of a client. No source can spell them.
+const (
+	ownName     = "(own name)"
+	defaultName = "(default name)"
+	clientID    = "(client id)"
+)
 
-var textTests = map[string]func(subject, operand string) bool{
-	"==": func(a, b string) bool { return a == b }, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix,
+// toolNames are the variables that stand for each of Tool.names.
+var toolNames = []string{"tool_name", ownName, defaultName}
+
+func isSame(a, b string) bool { return a == b }
+
+// comparisons say whether a subject fits an operand. For != that is whether the operand picks it out.
+var comparisons = map[string]func(subject, operand string) bool{
+	"==": isSame, "!=": isSame, "in": isSame, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix,
 	"hasPrefix": strings.HasPrefix, "hasSuffix": strings.HasSuffix, "contains": strings.Contains,
 	"matches": func(subject, pattern string) bool {
 		matched, _ := regexp.MatchString(pattern, subject) // a bad one does not compile as a rule
@@ -22,134 +32,128 @@ var textTests = map[string]func(subject, operand string) bool{
 	},
 }
 
-// asTest gives the operator and the two sides of a node that compares, or "".
-func asTest(node ast.Node) (operator string, left, right ast.Node) {
-	switch n := node.(type) {
-	case *ast.BinaryNode:
-		if textTests[n.Operator] != nil || n.Operator == "!=" || n.Operator == "in" {
-			return n.Operator, n.Left, n.Right
-		}
-	case *ast.BuiltinNode:
-		if textTests[n.Name] != nil && len(n.Arguments) == 2 {
-			return n.Name, n.Arguments[0], n.Arguments[1]
-		}
+// asComparison gives the operator and the two sides of a node that compares, or "".
+func asComparison(node ast.Node) (operator string, left, right ast.Node) {
+	if n, ok := node.(*ast.BinaryNode); ok && comparisons[n.Operator] != nil {
+		return n.Operator, n.Left, n.Right
+	}
+	if n, ok := node.(*ast.BuiltinNode); ok && comparisons[n.Name] != nil && len(n.Arguments) == 2 {
+		return n.Name, n.Arguments[0], n.Arguments[1]
 	}
 	return "", nil, nil
 }
 
-// underEachName makes a test of tool_name hold if it does for any name of the tool, so that
-// an alias can neither switch a denial off nor put a tool outside a list of allowed ones.
-type underEachName struct{ count int }
-
-func (u *underEachName) Visit(node *ast.Node) {
-	operator, _, _ := asTest(*node)
-	if operator == "" {
-		return
-	}
-	u.count++
-	variable := renamer{"tool_name", fmt.Sprintf("(name %d)", u.count), false}
-	ast.Walk(node, &variable)
-	if !variable.isUsed {
-		return
-	}
-	joint := "||"
-	if operator == "!=" {
-		joint = "&&"
-	}
-	test := *node
-	for i, name := range nameVariables {
-		under := &ast.VariableDeclaratorNode{Name: variable.to, Value: &ast.IdentifierNode{Value: name}, Expr: test}
-		if i == 0 {
-			*node = under
-		} else {
-			*node = &ast.BinaryNode{Operator: joint, Left: *node, Right: under}
+// underEachName makes a test of tool_name or client hold if it does for any name of the tool or the client,
+// so that an alias can neither switch a denial off nor put a tool outside a list of allowed ones.
+func underEachName() visitor {
+	count := 0
+	return func(node *ast.Node) {
+		operator, _, _ := asComparison(*node)
+		joint := "||"
+		if operator == "!=" {
+			joint = "&&"
 		}
-	}
-}
-
-type renamer struct {
-	from, to string
-	isUsed   bool
-}
-
-func (r *renamer) Visit(node *ast.Node) {
-	if identifier, ok := (*node).(*ast.IdentifierNode); ok && identifier.Value == r.from {
-		identifier.Value = r.to
-		r.isUsed = true
-	}
-}
-
-// nameTest is a part of a rule that picks tools by a fixed text.
-type nameTest struct {
-	subject string // "tool_name", "upstream" or "profile"
-	text    string
-	holds   func(Tool) bool
-	fits    func(subject string) bool
-	// isGuess is set if the subject is part of a calculation, so that holds only looks for the text in it.
-	isGuess bool
-}
-
-type nameTestFinder struct {
-	hook  *Hook
-	tests []nameTest
-}
-
-func (h *Hook) nameTests() []nameTest {
-	finder := &nameTestFinder{hook: h}
-	if tree, err := parser.Parse(h.When); err == nil && h.IsRule() {
-		ast.Walk(&tree.Node, finder)
-	}
-	return finder.tests
-}
-
-func (f *nameTestFinder) Visit(node *ast.Node) {
-	if call, isCall := (*node).(*ast.CallNode); isCall && len(call.Arguments) > 0 {
-		glob, isFixed := call.Arguments[0].(*ast.StringNode)
-		if name := call.Callee.String(); isFixed && (name == "called" || name == "calls") {
-			f.tests = append(f.tests, nameTest{
-				subject: "tool_name", text: glob.Value, holds: func(t Tool) bool { return t.Fits(glob.Value) },
-			})
-		}
-	}
-	operator, subject, operand := asTest(*node)
-	if operator == "" {
-		return
-	}
-	if _, isFixed := subject.(*ast.StringNode); isFixed {
-		subject, operand = operand, subject
-	}
-	operands := []ast.Node{operand}
-	if list, isList := operand.(*ast.ArrayNode); isList {
-		operands = list.Nodes
-	}
-	for _, variable := range []string{"tool_name", "upstream", "profile"} {
-		search := renamer{from: variable, to: variable}
-		ast.Walk(&subject, &search)
-		for _, operand := range operands {
-			if text, isFixed := operand.(*ast.StringNode); isFixed && search.isUsed {
-				f.add(nameTest{subject: variable, text: text.Value, isGuess: subject.String() != variable}, operator)
+		for _, names := range [][]string{toolNames, {"client", clientID}} {
+			count++
+			local := fmt.Sprintf("(name %d)", count)
+			if operator == "" || !rename(*node, names[0], local) {
+				continue
+			}
+			test := *node
+			under := func(name string) ast.Node {
+				return &ast.VariableDeclaratorNode{Name: local, Value: &ast.IdentifierNode{Value: name}, Expr: test}
+			}
+			*node = under(names[0])
+			for _, name := range names[1:] {
+				*node = &ast.BinaryNode{Operator: joint, Left: *node, Right: under(name)}
 			}
 		}
 	}
 }
 
-func (f *nameTestFinder) add(test nameTest, operator string) {
-	fits := textTests[operator]
-	switch {
-	case test.isGuess:
-		fits = func(subject, text string) bool {
-			return strings.Contains(strings.ToLower(subject), strings.ToLower(text))
+// rename reports whether the variable was used.
+func rename(tree ast.Node, from, to string) (isUsed bool) {
+	ast.Walk(&tree, visitor(func(node *ast.Node) {
+		if identifier, ok := (*node).(*ast.IdentifierNode); ok && identifier.Value == from {
+			identifier.Value = to
+			isUsed = true
 		}
-	case fits == nil: // != and in
-		fits = textTests["=="]
+	}))
+	return isUsed
+}
+
+// comparison is a part of a rule that holds something against a fixed text.
+type comparison struct {
+	subject  string // as it is written, such as tool_name or lower(tool_input.path)
+	operator string
+	text     string
+}
+
+// calledGlob is the operator of a comparison that stands for the glob of called or calls.
+const calledGlob = "called"
+
+// eachNode visits the condition of a rule as it was written.
+func (h *Hook) eachNode(visit func(ast.Node)) {
+	if tree, err := parser.Parse(h.When); err == nil && h.IsRule() {
+		ast.Walk(&tree.Node, visitor(func(node *ast.Node) { visit(*node) }))
 	}
-	test.fits = func(subject string) bool { return fits(subject, test.text) }
-	test.holds = func(tool Tool) bool {
-		names := f.hook.namesFor(tool)
-		return test.subject == "upstream" && test.fits(tool.Upstream) ||
-			test.subject == "tool_name" && slices.ContainsFunc(names[:], test.fits)
+}
+
+func (h *Hook) comparisons() (all []comparison) {
+	h.eachNode(func(node ast.Node) {
+		if glob, _, looksBack := asLookBack(node); looksBack {
+			all = append(all, comparison{"tool_name", calledGlob, glob})
+		}
+		operator, subject, operand := asComparison(node)
+		if _, isFixed := subject.(*ast.StringNode); isFixed {
+			subject, operand = operand, subject
+		}
+		operands := []ast.Node{operand}
+		if list, isList := operand.(*ast.ArrayNode); isList {
+			operands = list.Nodes
+		}
+		for _, operand := range operands {
+			if text, isFixed := operand.(*ast.StringNode); isFixed {
+				all = append(all, comparison{subject.String(), operator, text.Value})
+			}
+		}
+	})
+	return all
+}
+
+// asLookBack gives the arguments of called or calls. For one that is not a fixed text, it gives a sound one.
+func asLookBack(node ast.Node) (glob, window string, ok bool) {
+	call, isCall := node.(*ast.CallNode)
+	if !isCall || call.Callee.String() != "called" && call.Callee.String() != "calls" {
+		return "", "", false
 	}
-	f.tests = append(f.tests, test)
+	texts := []string{"*", "1m"}
+	for i, argument := range call.Arguments[:min(len(call.Arguments), len(texts))] {
+		if text, isFixed := argument.(*ast.StringNode); isFixed {
+			texts[i] = text.Value
+		}
+	}
+	return texts[0], texts[1], true
+}
+
+// picks reports whether the comparison is one of variable, and fits one of its names.
+// Where the variable is part of a calculation, it can only look for the text in them.
+func (c comparison) picks(variable string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		if c.subject == variable {
+			return comparisons[c.operator](name, c.text)
+		}
+		return slices.Contains(variableName().FindAllString(c.subject, -1), variable) &&
+			strings.Contains(strings.ToLower(name), strings.ToLower(c.text))
+	})
+}
+
+func (h *Hook) picksTool(c comparison, tool Tool) bool {
+	if c.operator == calledGlob {
+		return tool.Fits(c.text)
+	}
+	names := h.namesFor(tool)
+	return c.picks("upstream", tool.Upstream) || c.picks("tool_name", names[:]...)
 }
 
 // namesFor are those that the hook's tests of tool_name are tried on.
@@ -165,25 +169,19 @@ func (h *Hook) namesFor(tool Tool) [3]string {
 func (h *Hook) WouldLose(before, after Tool) bool {
 	spec := h.Spec
 	spec.Except = nil
-	concerns := func(tool Tool) bool {
-		matched, _ := New(spec).Matches(tool) // a broken hook concerns every tool
-		return matched && !IsLifecycle(h.Event)
-	}
-	return concerns(before) && !concerns(after) || h.losesTest(
-		func(test nameTest) bool { return test.holds(before) }, func(test nameTest) bool { return test.holds(after) })
+	whole := New(spec)
+	losesMatch := !IsLifecycle(h.Event) && whole.concerns(before) && !whole.concerns(after)
+	return losesMatch || loses(h, before, after, h.picksTool)
 }
 
 // WouldLoseProfile is WouldLose for the name of a profile.
 func (h *Hook) WouldLoseProfile(before, after string) bool {
-	fits := func(name string) func(nameTest) bool {
-		return func(test nameTest) bool { return test.subject == "profile" && test.fits(name) }
-	}
-	return h.losesTest(fits(before), fits(after))
+	return loses(h, before, after, func(c comparison, name string) bool { return c.picks("profile", name) })
 }
 
-// losesTest reports whether a test of the condition would stop holding, and none would take over from it.
-func (h *Hook) losesTest(before, after func(nameTest) bool) bool {
-	tests := h.nameTests()
-	return slices.ContainsFunc(tests, func(test nameTest) bool { return before(test) && !after(test) }) &&
-		!slices.ContainsFunc(tests, func(test nameTest) bool { return !before(test) && after(test) })
+// loses reports whether a comparison of the condition would stop holding, and none would take over from it.
+func loses[T any](h *Hook, before, after T, picks func(comparison, T) bool) bool {
+	all := h.comparisons()
+	return slices.ContainsFunc(all, func(c comparison) bool { return picks(c, before) && !picks(c, after) }) &&
+		!slices.ContainsFunc(all, func(c comparison) bool { return !picks(c, before) && picks(c, after) })
 }

@@ -64,9 +64,8 @@ func (p *plan) add(h *Hook) {
 	case h.Event != PreToolUse:
 		p.after = append(p.after, h)
 	case h.IsRule():
-		r, _ := h.rule() // it has no Problem
 		p.rules = append(p.rules, h)
-		p.readsInput = p.readsInput || r.readsAny("tool_input")
+		p.readsInput = p.readsInput || h.reads("tool_input")
 		if h.LooksBack() {
 			p.lookingBack = append(p.lookingBack, h)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // Decision is what a hook, or the whole gate, says of a call.
@@ -22,15 +23,14 @@ const (
 	Deny  Decision = "deny"
 )
 
-// Text that a hook puts before the model is cut at this many bytes, as in Claude Code.
-const maxTextBytes = 10000
+// Text that a hook puts before the model is cut at this many characters, as in Claude Code.
+const maxTextChars = 10000
 
 // reply is what one run of a command hook said.
 type reply struct {
 	decision      Decision // "" if it made none
 	reason        string
 	stop          bool // continue: false
-	exitedWith2   bool
 	input, output rawjson.Value
 	context       string
 	plainText     string // stdout that was not JSON
@@ -91,7 +91,6 @@ func readReply(output proc.Output) reply {
 		r.decision = Deny
 		r.reason = cmp.Or(r.reason, stderr)
 		r.failure = nil
-		r.exitedWith2 = true
 	case output.Code != 0 && r.decision == "" && r.input == nil && r.output == nil:
 		cause := fmt.Sprint("it exited with code ", output.Code)
 		if output.Code < 0 {
@@ -144,9 +143,4 @@ func present(values ...rawjson.Value) rawjson.Value {
 	return nil
 }
 
-func clip(text string) string {
-	if len(text) > maxTextBytes {
-		text = text[:maxTextBytes] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
-}
+func clip(text string) string { return visible.Brief(strings.ToValidUTF8(text, ""), maxTextChars) }

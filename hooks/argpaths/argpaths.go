@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toolfunnel/hooks/cmdline"
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -50,12 +51,12 @@ type Reader struct {
 	// Disk may be one that other readers have used, if the home is the same and changes since do not matter.
 	Disk *Disk
 
-	texts    *collector
-	read     bool
-	readings []reading
-	bases    bases
-	commands map[bool][]*cmdline.Command // with the call's sentences, and without
-	seen     map[mention]bool
+	collector
+	isCollected, isRead bool
+	readings            []reading
+	bases               bases
+	scripts             map[string]cmdline.Script
+	mentioned           set[mention]
 }
 
 // reading is one place that one argument may mean.
@@ -73,41 +74,38 @@ type reading struct {
 // UsedDisk reports whether an answer so far has depended on the files as they are now.
 func (r *Reader) UsedDisk() bool { return len(r.readings) > 0 }
 
-func (r *Reader) collected() *collector {
-	if r.texts == nil {
-		var err error
-		r.texts, err = collect(r.Args)
+func (r *Reader) begin() {
+	if !r.isCollected {
+		r.isCollected = true
 		r.Disk = cmp.Or(r.Disk, new(Disk))
-		r.Disk.begin(err)
+		r.Disk.budget = budget{err: r.collectAll(r.Args)}
 	}
-	return r.texts
 }
 
 func (r *Reader) all() ([]reading, error) {
-	if texts := r.collected(); !r.read {
-		r.read = true
-		for _, c := range texts.paths {
+	r.begin()
+	if !r.isRead {
+		r.isRead = true
+		for _, c := range r.paths {
 			r.readCandidate(c, nil)
 		}
-		for _, c := range texts.programs {
+		for _, c := range r.programs {
 			r.readProgram(c)
 		}
 	}
 	return r.readings, r.Disk.err
 }
 
-// readCandidate reads a relative path from the given folders, or with nil from all that the tool might use.
-func (r *Reader) readCandidate(c candidate, from []base) {
+// readCandidate reads a relative path from the given folder or, if that is not known, from all that the tool might use.
+func (r *Reader) readCandidate(c candidate, from *base) {
 	paths, anchored := r.spellings(c.text)
 	for _, text := range paths {
 		switch {
 		case isAbsolute(text):
 			r.readFrom(base{}, text, c, anchored)
 		case r.Tool.Elsewhere || c.role == prose || c.key == "path" && r.isOfAPI():
-		case from != nil:
-			for _, folder := range from {
-				r.readFrom(folder, text, c, anchored)
-			}
+		case from != nil && from.file != nil:
+			r.readFrom(*from, text, c, anchored)
 		default:
 			for _, folder := range r.basesFor(c.key, c.role == path || hasPathSign(text)) {
 				r.readFrom(folder, text, c, anchored)
@@ -143,7 +141,7 @@ func (r *Reader) readFrom(from base, text string, c candidate, anchored bool) {
 			continue // a sentence that starts with a path
 		}
 		found.shallow = c.role == path && r.isWorkDirKey(c.key) ||
-			(c.role == word || r.Tool.Browses) && r.Disk.walk(location{}, r.getenv("HOME")+"/").within(found.location)
+			(c.role == word || r.Tool.Browses) && r.Disk.find(r.getenv("HOME")+"/").within(found.location)
 		r.readings = append(r.readings, found)
 	}
 }
@@ -165,28 +163,13 @@ func (r *Reader) isOfAPI() bool {
 	return declares("owner") && declares("repo") || declares("method") && !declares("url")
 }
 
-var fileName = lazy(`^[\w./-]*[\w-]\.[[:alpha:]]\w{0,7}$`)
+var fileName = lazy.Regexp(`^[\w./-]*[\w-]\.[[:alpha:]]\w{0,7}$`)
 
 func (r *Reader) startsOnDisk(from location, text string) bool {
 	from, rest := r.Disk.start(from, text)
-	rest = strings.TrimLeftFunc(rest, isSeparator)
-	if end := strings.IndexFunc(rest, isSeparator); end >= 0 {
-		rest = rest[:end]
-	}
-	return rest == "" || rest == "." || climbs(text) ||
-		from.file.info == nil || len(from.missing) == 0 && r.Disk.has(from.file, rest)
-}
-
-func climbs(text string) bool {
-	if !strings.Contains(text, "..") {
-		return false
-	}
-	for name := range strings.FieldsFuncSeq(text, isSeparator) {
-		if name == ".." {
-			return true
-		}
-	}
-	return false
+	names := splitNames(rest)
+	return len(names) == 0 || names[0] == "." || slices.Contains(names, "..") ||
+		from.file.info == nil || len(from.missing) == 0 && r.Disk.has(from.file, names[0])
 }
 
 func splitNames(text string) []string { return strings.FieldsFunc(text, isSeparator) }

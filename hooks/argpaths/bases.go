@@ -36,29 +36,24 @@ func (r *Reader) basesFor(key string, looksLikePath bool) []base {
 	return r.bases.byKey[key]
 }
 
-func (r *Reader) withCallsOwn(key string) []base {
+func (r *Reader) withCallsOwn(key string) (all []base) {
 	// A tool surely heeds a working folder that it declares. One that declares nothing probably does.
-	workDirs := r.workDirs()
-	if len(workDirs) > 0 && len(r.Tool.Declared) > 0 {
-		return append(workDirs, r.otherFolders(key)...)
+	hasWorkDir := slices.ContainsFunc(r.bases.ofCall, r.isCallsWorkDir)
+	if !hasWorkDir || len(r.Tool.Declared) == 0 {
+		for _, folder := range r.bases.ofTool {
+			folder.unlikely = hasWorkDir
+			all = append(all, folder)
+		}
 	}
-	all := slices.Clone(r.bases.ofTool)
-	for i := range all {
-		all[i].unlikely = len(workDirs) > 0
+	for _, folder := range r.bases.ofCall {
+		if folder.key != key {
+			all = append(all, folder)
+		}
 	}
-	return slices.Concat(all, workDirs, r.otherFolders(key))
+	return all
 }
 
-// workDirs are the readings of the call's own working folder, unless the tool declares no such argument.
-func (r *Reader) workDirs() []base {
-	return slices.DeleteFunc(slices.Clone(r.bases.ofCall), func(folder base) bool { return !r.isWorkDirKey(folder.key) })
-}
-
-func (r *Reader) otherFolders(key string) []base {
-	return slices.DeleteFunc(slices.Clone(r.bases.ofCall), func(folder base) bool {
-		return folder.key == key || r.isWorkDirKey(folder.key)
-	})
-}
+func (r *Reader) isCallsWorkDir(folder base) bool { return r.isWorkDirKey(folder.key) }
 
 // isWorkDirKey reports whether an argument says where the tool works. Beside a command, any folder does.
 func (r *Reader) isWorkDirKey(key string) bool {
@@ -66,7 +61,7 @@ func (r *Reader) isWorkDirKey(key string) bool {
 		return false
 	}
 	name := strings.ToLower(key)
-	hasLine := len(r.texts.programs) > 0 && r.texts.programs[0].role == line
+	hasLine := len(r.programs) > 0 && r.programs[0].role == line
 	return name == "cwd" || isFolderKey(key) && (strings.HasPrefix(name, "work") || hasLine)
 }
 
@@ -98,10 +93,9 @@ func (r *Reader) findBases(withRoots bool) {
 	}
 	b.ofCall = nil
 	b.byKey = map[string][]base{}
-	texts := r.texts
-	hasOthers := func(c candidate) bool { return c.key != texts.paths[0].key }
-	if !r.Tool.Elsewhere && (len(texts.programs) > 0 || slices.ContainsFunc(texts.paths, hasOthers)) {
-		for _, c := range texts.paths {
+	hasOthers := func(c candidate) bool { return c.key != r.paths[0].key }
+	if !r.Tool.Elsewhere && (len(r.programs) > 0 || slices.ContainsFunc(r.paths, hasOthers)) {
+		for _, c := range r.paths {
 			b.ofCall = append(b.ofCall, r.foldersOf(c)...)
 		}
 	}
@@ -125,7 +119,7 @@ func (r *Reader) foldersOf(c candidate) []base {
 			if c.role != path && (isChance || !r.startsOnDisk(start.location, text)) {
 				continue
 			}
-			if at := r.Disk.walk(start.location, text); len(at.missing) == 0 && at.file.isDir() {
+			if at := r.Disk.walk(start.location, text); at.isDir() {
 				existing = r.withBase(existing, folder)
 			} else if len(at.missing) > 0 && isFolderKey(c.key) { // the tool may make it
 				missing = r.withBase(missing, folder)
@@ -143,7 +137,7 @@ func (r *Reader) withBase(list []base, folder base) []base {
 	if folder.path == "" {
 		return list
 	}
-	folder.location = r.Disk.walk(location{}, folder.path).location
+	folder.location = r.Disk.find(folder.path).location
 	real := filepath.Join(folder.file.path, filepath.Join(folder.missing...))
 	for _, folder.path = range []string{filepath.Clean(folder.path), real} {
 		known := slices.IndexFunc(list, func(other base) bool { return other.path == folder.path })
@@ -186,7 +180,7 @@ func (r *Reader) foldersIn(text string) (folders []string) {
 		if !isAbsolute(folder) {
 			folder = filepath.Join(r.Tool.WorkDir, folder)
 		}
-		if at := r.Disk.walk(location{}, folder); len(at.missing) == 0 && at.file.isDir() {
+		if r.Disk.find(folder).isDir() {
 			folders = append(folders, folder)
 		}
 	}

@@ -1,12 +1,12 @@
 package argpaths
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"toolfunnel/hooks/cmdline"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -24,20 +24,27 @@ const (
 	guess // a part that is probably no path
 )
 
-var roles = map[role][]string{
-	path: {
-		"path", "paths", "file", "files", "filename", "filenames", "filepath", "filepaths", "pathname", "dir", "dirs",
+func roleOf(name string) role {
+	if strings.ContainsAny(name, `/\`) { // the name is the file, so the value is its content
+		return prose
+	}
+	switch lastWord(name) {
+	case "path", "paths", "file", "files", "filename", "filenames", "filepath", "filepaths", "pathname", "dir", "dirs",
 		"directory", "directories", "dirname", "folder", "folders", "cwd", "workdir", "root", "roots",
-		"source", "sources", "src", "destination", "dest", "dst",
-	},
-	prose: {
-		"content", "contents", "text", "body", "message", "description", "title", "comment", "summary", "note", "notes",
+		"source", "sources", "src", "destination", "dest", "dst":
+		return path
+	case "content", "contents", "text", "body", "message", "description", "title", "comment", "summary", "note", "notes",
 		"thought", "prompt", "question", "observation", "observations", "markdown", "html", "string", "str", "reason",
-		"q", "search",
-	},
-	line:  {"command", "commands", "cmd", "cmdline", "commandline", "shell"},
-	code:  {"script", "code", "sql", "expression", "function", "program"},
-	words: {"args", "argv", "arguments", "patch"},
+		"q", "search":
+		return prose
+	case "command", "commands", "cmd", "cmdline", "commandline", "shell":
+		return line
+	case "script", "code", "sql", "expression", "function", "program":
+		return code
+	case "args", "argv", "arguments", "patch":
+		return words
+	}
+	return unknown
 }
 
 // lastWord is that of an argument's name, so that fileContent is prose and output_file_name a path.
@@ -55,16 +62,6 @@ func lastWord(name string) string {
 		previous = char
 	}
 	return strings.ToLower(name[start:])
-}
-
-func roleOf(name string) role {
-	last := lastWord(name)
-	for role, names := range roles {
-		if slices.Contains(names, last) {
-			return role
-		}
-	}
-	return unknown
 }
 
 // IsPath reports whether an argument is named like a path.
@@ -103,31 +100,32 @@ const (
 type collector struct {
 	paths     []candidate
 	programs  []candidate // of the roles line, code and words, and unknown ones that start like a command
-	sentences []string    // further texts of an unknown role, which a terminal tool would run
+	sentences []candidate // further texts of an unknown role, which a terminal tool would run
 
-	scripts map[string]cmdline.Script
-	roles   map[string]role
-	seen    map[candidate]bool
-	prose   []rawjson.Value
+	seen  set[candidate]
+	prose []rawjson.Value
 }
 
-func newCollector() *collector {
-	return &collector{roles: map[string]role{}, seen: map[candidate]bool{}, scripts: map[string]cmdline.Script{}}
-}
+// set is empty, and takes no memory, as its zero value.
+type set[T comparable] map[T]bool
 
-func collect(args rawjson.Value) (*collector, error) {
-	c := newCollector()
-	if err := c.collect(args, 0); err != nil {
-		return c, err
+// add reports whether the item is new.
+func (s *set[T]) add(item T) bool {
+	if *s == nil {
+		*s = set[T]{}
 	}
+	isNew := !(*s)[item]
+	(*s)[item] = true
+	return isNew
+}
+
+func (c *collector) collectAll(args rawjson.Value) error {
+	err := c.collect(args, 0)
 	// Only a call whose command comes in parts is taken apart a second time.
-	if len(c.programs) > 1 {
+	if err == nil && len(c.programs) > 1 {
 		if joined, rest := joinCommand(rawjson.Members(args)); joined != "" {
-			c = newCollector()
-			c.programs = []candidate{{text: joined, role: line}}
-			if err := c.collect(rest.Value(), 0); err != nil {
-				return c, err
-			}
+			*c = collector{programs: []candidate{{text: joined, role: line}}}
+			err = c.collect(rest.Value(), 0)
 		}
 	}
 	// A tool that takes its paths in arguments of their own does not take one as its text.
@@ -136,40 +134,25 @@ func collect(args rawjson.Value) (*collector, error) {
 			c.add(candidate{text: rawjson.Text(raw), role: prose})
 		}
 	}
-	return c, nil
+	return err
 }
 
 func (c *collector) collect(args rawjson.Value, layer int) error {
 	return rawjson.EachString(args, func(found rawjson.Found) error {
-		role := c.roleOf(found.Key)
-		switch {
-		case found.IsName && !hasPathSign(string(found.Raw)):
-		case found.IsName:
-			c.add(candidate{text: rawjson.Text(found.Raw)})
-		case role != prose:
+		if found.IsName {
+			if hasPathSign(string(found.Raw)) {
+				c.add(candidate{text: rawjson.Text(found.Raw)})
+			}
+		} else if role := roleOf(found.Key); role != prose {
 			return c.collectText(candidate{rawjson.Text(found.Raw), role, found.Key}, layer)
-		case len(found.Raw) <= maxGuessBytes && slices.ContainsFunc(found.Raw, isSlash):
+		} else if len(found.Raw) <= maxGuessBytes && bytes.ContainsAny(found.Raw, `/\`) {
 			c.prose = append(c.prose, found.Raw)
 		}
 		return nil
 	})
 }
 
-func isSlash(char byte) bool { return char == '/' || char == '\\' }
-
 func hasPathSign(text string) bool { return strings.ContainsAny(text, `/\.~$%`) }
-
-func (c *collector) roleOf(key string) role {
-	role, known := c.roles[key]
-	if !known {
-		role = roleOf(key)
-		if strings.ContainsAny(key, `/\`) { // the name is the file, so the value is its content
-			role = prose
-		}
-		c.roles[key] = role
-	}
-	return role
-}
 
 func (c *collector) collectText(found candidate, layer int) error {
 	inner := rawjson.Value(strings.TrimSpace(found.text))
@@ -182,7 +165,7 @@ func (c *collector) collectText(found candidate, layer int) error {
 	case found.role >= line || isCommand(found.text):
 		c.programs = append(c.programs, found)
 	case found.role == unknown && len(found.text) <= maxGuessBytes && strings.Contains(found.text, " "):
-		c.sentences = append(c.sentences, found.text)
+		c.sentences = append(c.sentences, found)
 	}
 	if found.role < line {
 		c.add(found)
@@ -195,12 +178,11 @@ func (c *collector) collectText(found candidate, layer int) error {
 func joinCommand(members rawjson.Object) (joined string, rest rawjson.Object) {
 	var program, arguments string
 	for _, member := range members {
-		list, isList := asLine(member.Value)
-		switch name := lastWord(member.Name); {
-		case program == "" && (name == "command" || name == "cmd") && (isList || member.Value.Kind() == '"'):
-			program = cmp.Or(list, rawjson.Text(member.Value))
-		case arguments == "" && roleOf(name) == words && name != "patch" && (isList || member.Value.Kind() == '"'):
-			arguments = cmp.Or(list, rawjson.Text(member.Value))
+		switch name, text := lastWord(member.Name), cmp.Or(rawjson.Text(member.Value), asLine(member.Value)); {
+		case text != "" && program == "" && (name == "command" || name == "cmd"):
+			program = text
+		case text != "" && arguments == "" && roleOf(name) == words && name != "patch":
+			arguments = text
 		default:
 			rest = append(rest, member)
 		}
@@ -208,29 +190,28 @@ func joinCommand(members rawjson.Object) (joined string, rest rawjson.Object) {
 	return strings.TrimSpace(program + " " + arguments), rest
 }
 
-// asLine quotes a list of arguments. One that starts with a whole line is a list of commands instead.
-func asLine(value rawjson.Value) (text string, isList bool) {
+// asLine quotes a list of arguments. One that starts with a whole line is a list of commands, and gives "".
+func asLine(value rawjson.Value) string {
 	var items []string
 	for _, item := range rawjson.Items(value) {
 		if item.Kind() == '{' || item.Kind() == '[' {
-			return "", false
+			return ""
 		}
 		items = append(items, cmp.Or(rawjson.Text(item), string(item)))
 	}
 	if len(items) == 0 || strings.Contains(items[0], " ") {
-		return "", false
+		return ""
 	}
 	for i, item := range items { // a tool may well hand them to a shell, so ~ and wildcards stay alive
 		if strings.ContainsAny(item, " \t\n'\"\\;&|<>()#`") {
 			items[i] = "'" + strings.ReplaceAll(item, "'", `'\''`) + "'"
 		}
 	}
-	return strings.Join(items, " "), true
+	return strings.Join(items, " ")
 }
 
 func (c *collector) add(found candidate) {
-	if found.text != "" && (found.role == path || mayBePath(found)) && !c.seen[found] {
-		c.seen[found] = true
+	if found.text != "" && (found.role == path || mayBePath(found)) && c.seen.add(found) {
 		c.paths = append(c.paths, found)
 	}
 }

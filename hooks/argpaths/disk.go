@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -31,9 +32,13 @@ const (
 
 // Disk is the file system as one call, or one rehearsal, finds it. Each file is looked up once.
 type Disk struct {
-	home *guardedHome
+	budget
+	roots map[string]*file
+	home  []route // the config home, and then what belongs to it though it lies elsewhere
+}
 
-	roots    map[string]*file
+// budget is what one call has used of its limits.
+type budget struct {
 	lookups  int
 	deadline time.Time
 	err      error // the first thing that could not be told
@@ -44,6 +49,7 @@ type file struct {
 	parent   *file
 	path     string
 	info     fs.FileInfo      // nil for a network share, which is never looked at
+	target   string           // if it is a link
 	children map[string]*file // nil stands for a name that is missing
 	misses   int
 	listing  map[string][]string // its entries, by their folded names
@@ -79,36 +85,22 @@ func (d *Disk) root(volume string) *file {
 	return d.roots[key]
 }
 
-func (f *file) isDir() bool { return f.info != nil && f.info.IsDir() && !f.isLink() }
+func (f *file) isDir() bool { return f.info != nil && f.info.IsDir() && f.target == "" }
 
-// isLink counts a Windows junction, which is irregular.
-func (f *file) isLink() bool {
-	return f.info != nil && f.info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && f.target() != ""
-}
-
-func (f *file) target() string {
-	target, _ := os.Readlink(f.path) // "" if it is no link
-	return target
-}
-
-// begin gives one more call its limits.
-func (d *Disk) begin(err error) {
-	d.lookups = 0
-	d.deadline = time.Time{}
-	d.err = err
-}
+// linkModes count a Windows junction, which is irregular.
+const linkModes = fs.ModeSymlink | fs.ModeIrregular
 
 // spend counts one system call against the limits, and reports whether it may be made.
-func (d *Disk) spend() bool {
-	d.lookups++
-	if d.deadline.IsZero() {
-		d.deadline = time.Now().Add(maxLookTime)
+func (b *budget) spend() bool {
+	b.lookups++
+	if b.deadline.IsZero() {
+		b.deadline = time.Now().Add(maxLookTime)
 	}
-	if d.err == nil && (d.lookups > maxLookups || time.Now().After(d.deadline)) {
-		d.err = fmt.Errorf("the arguments name more paths than can be checked (%d look-ups, or %v): split the call",
+	if b.err == nil && (b.lookups > maxLookups || time.Now().After(b.deadline)) {
+		b.err = fmt.Errorf("the arguments name more paths than can be checked (%d look-ups, or %v): split the call",
 			maxLookups, maxLookTime)
 	}
-	return d.err == nil
+	return b.err == nil
 }
 
 // child returns the entry of dir, or nil.
@@ -136,7 +128,11 @@ func (d *Disk) lookUp(dir *file, name string) *file {
 	path := strings.TrimSuffix(dir.path, string(filepath.Separator)) + string(filepath.Separator) + name
 	info, err := os.Lstat(path)
 	if err == nil {
-		return &file{parent: dir, path: path, info: info}
+		found := &file{parent: dir, path: path, info: info}
+		if info.Mode()&linkModes != 0 {
+			found.target, _ = os.Readlink(path) // "" if it is no link after all
+		}
+		return found
 	}
 	if errors.Is(err, syscall.ENAMETOOLONG) && len(name) <= 255 && d.err == nil {
 		d.err = errors.New("a path leads deeper than the system can look up")
@@ -207,6 +203,11 @@ func (d *Disk) walk(from location, path string) route {
 	return w.route
 }
 
+// find is walk for a whole path.
+func (d *Disk) find(path string) route { return d.walk(location{}, path) }
+
+func (l location) isDir() bool { return len(l.missing) == 0 && l.file.isDir() }
+
 type walker struct {
 	*Disk
 	route
@@ -214,8 +215,8 @@ type walker struct {
 
 func (w *walker) follow(from location, path string, endsWalk bool) {
 	from, path = w.start(from, path)
-	w.location = location{from.file, append([]string(nil), from.missing...)}
-	names := strings.FieldsFunc(path, isSeparator)
+	w.location = location{from.file, slices.Clone(from.missing)}
+	names := splitNames(path)
 	for i, name := range names {
 		switch {
 		case name == ".":
@@ -237,14 +238,14 @@ func (w *walker) enter(name string, isLast bool) {
 	switch {
 	case next == nil:
 		w.missing = append(w.missing, name)
-	case !next.isLink() || len(w.named)+len(w.crossed) == maxLinkDepth || !w.spend():
+	case next.target == "" || len(w.named)+len(w.crossed) == maxLinkDepth || !w.spend():
 		w.file = next // a tool would get no further either
 	case isLast:
 		w.named = append(w.named, next)
-		w.follow(w.location, next.target(), true)
+		w.follow(w.location, next.target, true)
 	default:
 		w.crossed = append(w.crossed, next)
-		w.follow(w.location, next.target(), false)
+		w.follow(w.location, next.target, false)
 	}
 }
 
@@ -253,25 +254,18 @@ func (f *file) isSame(other *file) bool {
 	return f == other || f.info != nil && other.info != nil && os.SameFile(f.info, other.info)
 }
 
-// within reports whether s is folder or lies below it.
-func (s location) within(folder location) bool {
-	if len(folder.missing) == 0 {
-		for f := s.file; f != nil; f = f.parent {
-			if f.isSame(folder.file) {
-				return true
-			}
-		}
-		return false
+// within reports whether l is folder or lies below it.
+func (l location) within(folder location) bool {
+	if depth := len(folder.missing); depth > 0 {
+		return len(l.missing) >= depth && l.file.isSame(folder.file) &&
+			slices.EqualFunc(l.missing[:depth], folder.missing, sameName)
 	}
-	if len(s.missing) < len(folder.missing) || !s.file.isSame(folder.file) {
-		return false
-	}
-	for i, name := range folder.missing {
-		if !sameName(name, s.missing[i]) {
-			return false
+	for f := l.file; f != nil; f = f.parent {
+		if f.isSame(folder.file) {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // sameName compares names that do not exist yet, by the rules of the system's usual file system.

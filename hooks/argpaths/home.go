@@ -1,11 +1,11 @@
 package argpaths
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"toolfunnel/hooks/cmdline"
 	"toolfunnel/internal/layout"
 )
 
@@ -15,19 +15,26 @@ const linkDepth = 3
 var unsearched = append(layout.Names(layout.Bulky), "servers", "node_modules", ".git", ".venv", "__pycache__")
 
 // TouchesHome is Touches for the config home, for the further folders given, and for whatever their files link to.
+// It is also true if the call runs a `toolfunnel` command that may change the home.
 func (r *Reader) TouchesHome(further ...string) (bool, error) {
+	if r.Tool.Confined {
+		return false, nil
+	}
 	readings, err := r.all()
-	if err != nil || len(readings) == 0 {
-		return false, err
+	manages := slices.ContainsFunc(r.commandsIn(r.programs), (*cmdline.Command).ManagesHome)
+	if err != nil || manages || len(readings) == 0 {
+		return manages, r.Disk.err
 	}
 	if r.Disk.home == nil {
-		r.Disk.home = r.findHome(further)
+		for _, folder := range slices.Concat([]string{r.Home}, further, r.Tool.Guarded) {
+			r.Disk.home = r.appendLinks(append(r.Disk.home, r.Disk.find(folder)), folder, linkDepth)
+		}
 	}
-	home, linked := r.Disk.home.route, r.Disk.home.linked
+	home, linked := r.Disk.home[0], r.Disk.home[1:]
 
 	// An upstream without a cwd runs in the home, and may well keep files of its own there.
 	var config []route
-	if r.Tool.WorkDir != "" && r.Disk.walk(location{}, r.Tool.WorkDir).within(home.location) {
+	if r.Tool.WorkDir != "" && r.Disk.find(r.Tool.WorkDir).within(home.location) {
 		for _, entry := range layout.Names(layout.Guarded) {
 			config = append(config, r.Disk.walk(home.location, entry))
 		}
@@ -41,20 +48,6 @@ func (r *Reader) TouchesHome(further ...string) (bool, error) {
 	}), r.Disk.err
 }
 
-// guardedHome is the config home, and what belongs to it though it lies elsewhere.
-type guardedHome struct {
-	route
-	linked []route
-}
-
-func (r *Reader) findHome(further []string) *guardedHome {
-	home := &guardedHome{route: r.Disk.walk(location{}, r.Home), linked: r.appendLinks(nil, r.Home, linkDepth)}
-	for _, folder := range further {
-		home.linked = r.appendLinks(append(home.linked, r.Disk.walk(location{}, folder)), folder, linkDepth)
-	}
-	return home
-}
-
 // appendLinks adds where each link in dir leads.
 func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
 	if depth == 0 || !r.Disk.spend() {
@@ -62,13 +55,13 @@ func (r *Reader) appendLinks(routes []route, dir string, depth int) []route {
 	}
 	entries, _ := os.ReadDir(dir) // what we cannot read holds no policy
 	for _, entry := range entries {
-		isLink := entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0
+		isLink := entry.Type()&linkModes != 0
 		if !isLink && !entry.IsDir() || slices.Contains(unsearched, entry.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
 		if isLink {
-			routes = append(routes, r.Disk.walk(location{}, path))
+			routes = append(routes, r.Disk.find(path))
 		}
 		routes = r.appendLinks(routes, path, depth-1)
 	}

@@ -21,16 +21,19 @@ type mention struct {
 
 func (r *Reader) startIn(dir string) cmdline.Start {
 	return cmdline.Start{Dir: dir, Project: r.Tool.Project, Getenv: r.getenv, IsMissing: func(dir string) bool {
-		return len(r.Disk.walk(location{}, dir).missing) > 0
+		return len(r.Disk.find(dir).missing) > 0
 	}}
 }
 
 // parse gives no commands for a text that only may be a shell line, and does not parse as one.
 func (r *Reader) parse(c candidate, dir string) cmdline.Line {
-	script, isKnown := r.texts.scripts[c.text]
+	if r.scripts == nil {
+		r.scripts = map[string]cmdline.Script{}
+	}
+	script, isKnown := r.scripts[c.text]
 	if !isKnown {
 		script = cmdline.Parse(c.text)
-		r.texts.scripts[c.text] = script
+		r.scripts[c.text] = script
 	}
 	if c.role != line && !script.IsShell() {
 		return cmdline.Line{}
@@ -42,13 +45,13 @@ func (r *Reader) parse(c candidate, dir string) cmdline.Line {
 
 // readProgram reads the paths in a shell line or in code.
 func (r *Reader) readProgram(c candidate) {
-	folders := r.basesFor(c.key, c.role == line || hasPathSign(c.text))
-	if len(folders) == 0 || r.Tool.Elsewhere {
-		folders = []base{{path: cmdline.Unknown}}
-	}
 	if c.role == words {
 		r.readBroadly(c.text, nil)
 		return
+	}
+	folders := r.basesFor(c.key, c.role == line || hasPathSign(c.text))
+	if len(folders) == 0 || r.Tool.Elsewhere {
+		folders = []base{{path: cmdline.Unknown}}
 	}
 	for _, start := range folders {
 		parsed := r.parse(c, start.path)
@@ -60,10 +63,8 @@ func (r *Reader) readProgram(c candidate) {
 		for _, command := range parsed.Commands {
 			r.readCommand(command, start)
 		}
-		if !parsed.IsExact && start.file != nil {
-			r.readBroadly(c.text, []base{start})
-		} else if !parsed.IsExact {
-			r.readBroadly(c.text, nil)
+		if !parsed.IsExact {
+			r.readBroadly(c.text, &start)
 		}
 	}
 }
@@ -76,20 +77,17 @@ func (r *Reader) readCommand(command *cmdline.Command, start base) {
 		case strings.HasPrefix(dir, cmdline.Unknown):
 			from.unlikely = true
 		case dir != filepath.ToSlash(start.path):
-			from.location = r.Disk.walk(location{}, dir).location
+			from.location = r.Disk.find(dir).location
 			from.path = dir
 			from.isWorkDir = start.isWorkDir && paths.Within(start.path, dir)
 		}
 		for _, m := range mentions {
-			switch {
-			case m.Use == cmdline.Code && from.file != nil:
-				r.readCode(m.Text, []base{from})
-			case m.Use == cmdline.Code:
-				r.readCode(m.Text, nil)
-			default:
-				for _, text := range partsOf(m.Text) {
-					r.readWord(from, text, m)
-				}
+			if m.Use == cmdline.Code {
+				r.readCode(m.Text, &from)
+				continue
+			}
+			for _, text := range partsOf(m.Text) {
+				r.readWord(from, text, m)
 			}
 		}
 	}
@@ -124,14 +122,9 @@ func (r *Reader) readWord(from base, text string, m cmdline.Mention) {
 		if isAbsolute(text) {
 			from = base{}
 		}
-		key := mention{from.path, text, m.Use, from.unlikely}
-		if r.seen[key] || !isAbsolute(text) && from.file == nil {
+		if !isAbsolute(text) && from.file == nil || !r.mentioned.add(mention{from.path, text, m.Use, from.unlikely}) {
 			continue
 		}
-		if r.seen == nil {
-			r.seen = map[mention]bool{}
-		}
-		r.seen[key] = true
 		isPath := m.Use == cmdline.File || m.IsGlob || r.startsOnDisk(from.location, text)
 		found := reading{unlikely: r.Tool.Elsewhere || from.unlikely || !isPath, inWorkDir: from.isWorkDir, isBare: !isPath}
 		for _, found.route = range r.routes(from, text, m.IsGlob) {
@@ -142,7 +135,7 @@ func (r *Reader) readWord(from base, text string, m cmdline.Mention) {
 }
 
 // readCode takes a string in a program for a path, and the rest only where it lies in a guarded folder.
-func (r *Reader) readCode(text string, from []base) {
+func (r *Reader) readCode(text string, from *base) {
 	var opening byte
 	for text != "" {
 		end := strings.IndexAny(text, "'\"`\n")
@@ -167,7 +160,7 @@ func (r *Reader) readCode(text string, from []base) {
 }
 
 // readBroadly takes every part of a text for a path, however another shell or language may split it.
-func (r *Reader) readBroadly(text string, from []base) {
+func (r *Reader) readBroadly(text string, from *base) {
 	r.readPart(text, word, from)   // it may be one item of an argument list
 	scanned, _ := shell.Scan(text) // what can be read of a broken line still counts
 	for _, w := range scanned {
@@ -179,7 +172,7 @@ func (r *Reader) readBroadly(text string, from []base) {
 	}
 }
 
-func (r *Reader) readParts(text string, as role, from []base) {
+func (r *Reader) readParts(text string, as role, from *base) {
 	if !hasPathSign(text) {
 		return
 	}
@@ -194,13 +187,12 @@ func (r *Reader) readParts(text string, as role, from []base) {
 	}
 }
 
-func (r *Reader) readPart(text string, as role, from []base) {
+func (r *Reader) readPart(text string, as role, from *base) {
 	c := candidate{text: text, role: as}
 	if from != nil {
-		c.key = from[0].path // the same word may be read again from another folder
+		c.key = from.path // the same word may be read again from another folder
 	}
-	if mayBePath(c) && !r.texts.seen[c] {
-		r.texts.seen[c] = true
+	if mayBePath(c) && r.seen.add(c) {
 		r.readCandidate(c, from)
 	}
 }
@@ -212,8 +204,8 @@ func endsWord(char rune) bool {
 // workDir is the one folder in which the call's commands most likely start.
 func (r *Reader) workDir() string {
 	r.findBases(false)
-	if given := r.workDirs(); len(given) > 0 {
-		return given[0].path
+	if at := slices.IndexFunc(r.bases.ofCall, r.isCallsWorkDir); at >= 0 {
+		return r.bases.ofCall[at].path
 	}
 	if r.Tool.WorkDir == "" || paths.Within(r.Home, r.Tool.WorkDir) { // which a rule of its own guards
 		return r.Tool.Project
@@ -221,50 +213,32 @@ func (r *Reader) workDir() string {
 	return r.Tool.WorkDir
 }
 
-// commandsIn lists those of the call's shell lines. With sentences, any text that parses as one counts,
-// since a tool that drives a terminal may call its argument anything.
-func (r *Reader) commandsIn(sentences bool) ([]*cmdline.Command, error) {
-	texts := r.collected()
-	if known, isKnown := r.commands[sentences]; isKnown {
-		return known, r.Disk.err
-	}
-	candidates := slices.Clip(texts.programs)
-	if sentences {
-		for _, text := range texts.sentences {
-			candidates = append(candidates, candidate{text: text})
+// commandsIn lists those of some shell lines.
+func (r *Reader) commandsIn(lines []candidate) (commands []*cmdline.Command) {
+	for _, c := range lines {
+		if c.role != unknown || !r.ReadOnly { // which may be a search for a command
+			commands = append(commands, r.parse(c, r.workDir()).Commands...)
 		}
 	}
-	var commands []*cmdline.Command
-	for _, c := range candidates {
-		if c.role == unknown && r.ReadOnly { // such as a search for a command
-			continue
-		}
-		commands = append(commands, r.parse(c, r.workDir()).Commands...)
-	}
-	if r.commands == nil {
-		r.commands = map[bool][]*cmdline.Command{}
-	}
-	r.commands[sentences] = commands
-	return commands, r.Disk.err
+	return commands
+}
+
+// commands are those of any text that parses as a line, since a tool that drives a terminal may call it anything.
+func (r *Reader) commands() []*cmdline.Command {
+	r.begin()
+	return r.commandsIn(slices.Concat(r.programs, r.sentences))
 }
 
 // Runs reports whether fits holds for some command of the call, with or without its wrappers.
 func (r *Reader) Runs(fits func(command string) bool) (bool, error) {
-	commands, err := r.commandsIn(true)
-	return slices.ContainsFunc(commands, func(command *cmdline.Command) bool { return command.Runs(fits) }), err
+	runs := slices.ContainsFunc(r.commands(), func(command *cmdline.Command) bool { return command.Runs(fits) })
+	return runs, r.Disk.err
 }
 
 // Harm is what the call's commands would do that cannot be undone, or "".
-func (r *Reader) Harm() (string, error) {
-	commands, err := r.commandsIn(true)
-	if len(commands) == 0 {
-		return "", err
+func (r *Reader) Harm() (harm string, err error) {
+	if commands := r.commands(); len(commands) > 0 {
+		harm = cmdline.Harm(commands, r.startIn(r.workDir()))
 	}
-	return cmdline.Harm(commands, r.startIn(r.workDir())), err
-}
-
-// ManagesHome reports whether the call runs a `toolfunnel` command that may change the config home.
-func (r *Reader) ManagesHome() (bool, error) {
-	commands, err := r.commandsIn(false)
-	return slices.ContainsFunc(commands, (*cmdline.Command).ManagesHome), err
+	return harm, r.Disk.err
 }

@@ -1,15 +1,16 @@
 package argpaths
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
+
+	"toolfunnel/internal/lazy"
 )
 
 // spellings are the paths that some tool may take text for. One that starts
@@ -70,15 +71,11 @@ func unescape(text string) string {
 	})
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	percentEscapes = lazy(`(%[[:xdigit:]]{2})+`)
-	variable       = lazy(`\$\{(?i:env:)?(\w+)(?::?-[^}]*)?\}|\$(?i:env:)?(\w+)|%(\w+)%`)
+	percentEscapes = lazy.Regexp(`(%[[:xdigit:]]{2})+`)
+	variable       = lazy.Regexp(`\$\{(?i:env:)?(\w+)(?::?-[^}]*)?\}|\$(?i:env:)?(\w+)|%(\w+)%`)
 	// Other ways to write a drive: \\?\C:, \\localhost\C$, /C:, and those of Git Bash and WSL.
-	driveAlias = lazy(`(?i)^(?://[?.]/([a-z]):|//(?:[?.]/UNC/)?(?:localhost|127\.0\.0\.1)/([a-z])\$|/([a-z]):|` +
+	driveAlias = lazy.Regexp(`(?i)^(?://[?.]/([a-z]):|//(?:[?.]/UNC/)?(?:localhost|127\.0\.0\.1)/([a-z])\$|/([a-z]):|` +
 		`/(?:mnt/)?([a-z]))(/|$)`)
 )
 
@@ -133,26 +130,22 @@ func (r *Reader) homeOf(name string) string {
 
 // getenv gives a variable as the tool has it. One that names a well-known folder
 // counts even where it is unset, since tools fill those in by themselves.
-func (r *Reader) getenv(name string) (value string) {
-	for _, spelled := range []string{name, strings.ToUpper(name)} {
-		if value := r.Tool.Env[spelled]; value != "" {
-			return value
-		}
+func (r *Reader) getenv(name string) string {
+	upper := strings.ToUpper(name)
+	if value := cmp.Or(r.Tool.Env[name], r.Tool.Env[upper]); value != "" {
+		return value
 	}
-	switch strings.ToUpper(name) {
+	switch upper {
 	case "PWD":
 		return "."
 	case "TOOLFUNNEL_HOME":
 		return r.Home
 	case "HOME", "USERPROFILE":
-		value, _ = os.UserHomeDir()
+		home, _ := os.UserHomeDir()
+		return home
 	case "XDG_CONFIG_HOME", "APPDATA":
-		value = os.Getenv(strings.ToUpper(name))
-		if value == "" {
-			value, _ = os.UserConfigDir()
-		}
-	default:
-		value = os.Getenv(name)
+		config, _ := os.UserConfigDir()
+		return cmp.Or(os.Getenv(upper), config)
 	}
-	return value
+	return os.Getenv(name)
 }

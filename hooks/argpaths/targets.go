@@ -1,6 +1,7 @@
 package argpaths
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -15,7 +16,7 @@ type target struct {
 }
 
 // find reads a rule's folder. A relative one lies in the project, unless it starts with **.
-func (r *Reader) find(text string) (target, error) {
+func (r *Reader) targetOf(text string) (target, error) {
 	expanded := local(r.expand(strings.TrimSpace(text)))
 	switch {
 	case expanded == "" || strings.ContainsAny(expanded[:1], "$%~"):
@@ -27,10 +28,10 @@ func (r *Reader) find(text string) (target, error) {
 	}
 	wild := strings.IndexByte(expanded, '*')
 	if wild < 0 {
-		return target{route: r.Disk.walk(location{}, expanded)}, r.Disk.err
+		return target{route: r.Disk.find(expanded)}, r.Disk.err
 	}
 	end := strings.LastIndexFunc(expanded[:wild], isSeparator) + 1
-	return target{r.Disk.walk(location{}, expanded[:end]), splitNames(expanded[end:])}, r.Disk.err
+	return target{r.Disk.find(expanded[:end]), splitNames(expanded[end:])}, r.Disk.err
 }
 
 // holds reports whether a location is the target, or lies in it.
@@ -83,47 +84,41 @@ func matchesName(pattern, name string) bool {
 
 // Touches reports whether some reading lies in the folder or, unless the tool is read-only, above it.
 func (r *Reader) Touches(pattern string) (bool, error) {
-	return r.any(pattern, func(t target) func(reading) bool {
-		below := r.knownParts(t)
-		return func(found reading) bool {
-			return found.liesIn(t) || slices.ContainsFunc(below, func(part route) bool { return r.touches(found, part) })
-		}
-	})
-}
-
-// knownParts are the files of a target that can be named without a search, and so be touched from above.
-func (r *Reader) knownParts(t target) []route {
-	switch {
-	case t.names == nil:
-		return []route{t.route}
-	case t.file == nil:
-		return nil
+	readings, t, err := r.against(pattern)
+	// These are the files of the target that can be named without a search, and so be touched from above.
+	parts := []route{t.route}
+	if t.file == nil {
+		parts = nil
+	} else if t.names != nil {
+		parts = r.matches(location{t.file, slices.Concat(t.missing, t.names)}, 0)
 	}
-	return r.matches(location{t.file, slices.Concat(t.missing, t.names)}, 0)
+	touches := slices.ContainsFunc(readings, func(found reading) bool {
+		return found.liesIn(t) || slices.ContainsFunc(parts, func(part route) bool { return r.touches(found, part) })
+	})
+	return touches, cmp.Or(err, r.Disk.err)
 }
 
 // Outside reports whether some reading lies outside the folder.
 func (r *Reader) Outside(pattern string) (bool, error) {
-	return r.any(pattern, func(t target) func(reading) bool {
-		leaves := func(link *file) bool {
-			return !t.holds(location{file: link}) && !slices.ContainsFunc(t.named, link.isSame)
-		}
-		return func(found reading) bool {
-			return !found.unlikely && (!t.holds(found.location) || !r.ReadOnly && slices.ContainsFunc(found.named, leaves))
-		}
-	})
+	readings, t, err := r.against(pattern)
+	leaves := func(link *file) bool {
+		return !t.holds(location{file: link}) && !slices.ContainsFunc(t.named, link.isSame)
+	}
+	return slices.ContainsFunc(readings, func(found reading) bool {
+		return !found.unlikely && (!t.holds(found.location) || !r.ReadOnly && slices.ContainsFunc(found.named, leaves))
+	}), err
 }
 
-func (r *Reader) any(pattern string, testFor func(target) func(reading) bool) (bool, error) {
-	readings, err := r.all()
-	if err != nil || len(readings) == 0 {
-		return false, err
+// against gives the readings to hold against a rule's folder, which it looks up only if there are any.
+func (r *Reader) against(pattern string) (readings []reading, t target, err error) {
+	readings, err = r.all()
+	if err == nil && len(readings) > 0 {
+		t, err = r.targetOf(pattern)
 	}
-	t, err := r.find(pattern)
 	if err != nil {
-		return false, err
+		return nil, target{}, err
 	}
-	return slices.ContainsFunc(readings, testFor(t)), r.Disk.err
+	return readings, t, nil
 }
 
 // liesIn counts a link in the target as part of it.
