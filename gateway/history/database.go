@@ -1,12 +1,15 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"reflect"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -48,25 +51,24 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, content='', contentles
 `
 
 // database is one use of the file. Nobody keeps it open, so an idle gateway holds none of its memory.
+// After its first error it does nothing more, and use returns that error.
 type database struct {
 	*sqlite3.Conn
-	lock  *flock.Flock
-	parts parts
+	err        error
+	statements map[string]*sqlite3.Stmt
+	parts      parts
 }
 
 // use runs work on the history. Without create, it does nothing if there is none yet.
-func use(ctx context.Context, h *home.Home, create bool, work func(*database) error) error {
+func use(ctx context.Context, h *home.Home, create bool, work func(*database)) error {
 	if _, err := os.Stat(h.Path(File)); !create && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	db, err := open(ctx, h)
+	held, err := lock(ctx, h, false)
 	if err == nil {
-		err = errors.Join(work(db), db.Close(), db.lock.Close())
+		err = errors.Join(withDatabase(ctx, h.Path(File), work), held.Close())
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return explain(h, err)
+	return cmp.Or(context.Cause(ctx), explain(h, err))
 }
 
 func lock(ctx context.Context, h *home.Home, exclusive bool) (*flock.Flock, error) {
@@ -88,100 +90,75 @@ func lock(ctx context.Context, h *home.Home, exclusive bool) (*flock.Flock, erro
 	return file, err
 }
 
-func open(ctx context.Context, h *home.Home) (*database, error) {
-	held, err := lock(ctx, h, false)
+func withDatabase(ctx context.Context, path string, work func(*database)) error {
+	// A file that exists is never opened here: closing it would drop this process's locks on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	db := &database{lock: held}
-	err = createPrivately(h.Path(File))
-	if err == nil {
-		db.Conn, err = sqlite3.OpenFlags(h.Path(File), sqlite3.OPEN_READWRITE)
+	conn.SetInterrupt(ctx)
+	db := &database{Conn: conn, statements: map[string]*sqlite3.Stmt{}}
+	db.fail(errors.Join(conn.BusyTimeout(lockTimeout), fts5.Register(conn)))
+	db.exec(`PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST; PRAGMA cache_size=-512`)
+	if found := db.run(`PRAGMA user_version`); found > version {
+		db.fail(problem.New(problem.Failed, "a later version of ToolFunnel has written it").WithCure("update this one"))
+	} else if found < version {
+		db.exec(fmt.Sprintf(`PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;
+			BEGIN IMMEDIATE; %s PRAGMA user_version=%d; COMMIT`, tables, version))
 	}
-	if err != nil {
-		return nil, errors.Join(err, held.Close())
+	work(db)
+	for _, statement := range db.statements {
+		statement.Close()
 	}
-	db.SetInterrupt(ctx)
-	if err := db.prepare(); err != nil {
-		return nil, errors.Join(err, db.Close(), held.Close())
-	}
-	return db, nil
+	return errors.Join(db.err, conn.Close()) // which rolls back what has not been committed
 }
 
-// createPrivately never opens a file that exists: closing it would drop this process's locks on it.
-func createPrivately(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
+func (db *database) fail(err error) { db.err = cmp.Or(db.err, err) }
+
+// exec runs statements that take no arguments.
+func (db *database) exec(sql string) {
+	if db.err == nil {
+		db.err = db.Exec(sql)
 	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
-func (db *database) prepare() error {
-	if err := errors.Join(db.BusyTimeout(lockTimeout), fts5.Register(db.Conn)); err != nil {
-		return err
-	}
-	if err := db.Exec(`PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST; PRAGMA cache_size=-512`); err != nil {
-		return err
-	}
-	found, err := db.number(`PRAGMA user_version`)
-	switch {
-	case err != nil || found == version:
-		return err
-	case found > version:
-		return problem.New(problem.Failed, "a later version of ToolFunnel has written it").WithCure("update this one")
-	}
-	return db.Exec(fmt.Sprintf(`PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;
-		BEGIN IMMEDIATE; %s PRAGMA user_version=%d; COMMIT`, tables, version))
-}
-
-// query calls each for every row, until it returns false.
-func (db *database) query(sql string, args []any, each func(*sqlite3.Stmt) bool) error {
-	statement, _, err := db.Prepare(sql)
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
-	if err := bind(statement, args...); err != nil {
-		return err
-	}
-	for statement.Step() {
-		if !each(statement) {
-			break
+// rows runs one statement, which is prepared only once.
+func (db *database) rows(sql string, args ...any) iter.Seq[*sqlite3.Stmt] {
+	return func(yield func(*sqlite3.Stmt) bool) {
+		if db.err == nil && db.statements[sql] == nil {
+			db.statements[sql], _, db.err = db.Prepare(sql)
 		}
+		statement := db.statements[sql]
+		if db.err != nil {
+			return
+		}
+		for i, arg := range args {
+			if text, isText := arg.(string); isText {
+				db.fail(statement.BindText(i+1, text))
+			} else {
+				db.fail(statement.BindInt64(i+1, reflect.ValueOf(arg).Int()))
+			}
+		}
+		for db.err == nil && statement.Step() {
+			if !yield(statement) {
+				break
+			}
+		}
+		db.fail(cmp.Or(statement.Err(), statement.Reset()))
 	}
-	return statement.Err()
 }
 
-// number is the first value that a statement gives, or 0.
-func (db *database) number(sql string, args ...any) (value int64, err error) {
-	err = db.query(sql, args, func(row *sqlite3.Stmt) bool {
-		value = row.ColumnInt64(0)
-		return true // one that also writes must run to its end
-	})
-	return value, err
-}
-
-func bind(statement *sqlite3.Stmt, args ...any) (err error) {
-	for i, arg := range args {
-		switch value := arg.(type) {
-		case string:
-			err = statement.BindText(i+1, value)
-		case int64:
-			err = statement.BindInt64(i+1, value)
-		case ID:
-			err = statement.BindInt64(i+1, int64(value))
-		default:
-			err = statement.BindInt(i+1, value.(int))
-		}
-		if err != nil {
-			return err
-		}
+// run takes one statement to its end, and returns the number that it gives, or 0.
+func (db *database) run(sql string, args ...any) (number int64) {
+	for row := range db.rows(sql, args...) {
+		number = row.ColumnInt64(0)
 	}
-	return nil
+	return number
 }
 
 func explain(h *home.Home, err error) error {
@@ -206,13 +183,12 @@ func explain(h *home.Home, err error) error {
 
 // Check says why calls could not be recorded now, or returns nil.
 func Check(ctx context.Context, h *home.Home) error {
-	return use(ctx, h, false, func(db *database) error {
-		return db.Exec(`BEGIN IMMEDIATE; SELECT max(id) FROM calls; SELECT max(id) FROM parts; ROLLBACK`)
+	return use(ctx, h, false, func(db *database) {
+		db.exec(`BEGIN IMMEDIATE; SELECT max(id) FROM calls; SELECT max(id) FROM parts; ROLLBACK`)
 	})
 }
 
-// Clear drops every call. It removes the files and does not edit them, so nothing is left in them, even of a damaged
-// one.
+// Clear drops every call. It removes the files, so that nothing is left even of a damaged history.
 func Clear(ctx context.Context, h *home.Home) error {
 	held, err := lock(ctx, h, true)
 	if err != nil {

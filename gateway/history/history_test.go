@@ -168,14 +168,13 @@ func TestADamagedHistoryIsKeptUntilItIsCleared(t *testing.T) {
 
 func TestCallsWaitWhileTheHistoryIsLocked(t *testing.T) {
 	w := newWriter(t, `{}`)
-	must(t, use(t.Context(), w.Home, true, func(db *database) error {
+	must(t, use(t.Context(), w.Home, true, func(db *database) {
 		must(t, db.Exec(`BEGIN IMMEDIATE`))
 		w.Add(callOf(0, "c", "u", "t", "ran", `{}`))
 		w.Flush()
 		if w.Problem() == nil || w.Problem().Code != Locked {
 			t.Errorf("got %v", w.Problem())
 		}
-		return nil
 	}))
 	w.Flush()
 	if got := found(t, w, Query{}); got != "u_t" || w.Problem() != nil {

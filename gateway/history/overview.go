@@ -40,41 +40,30 @@ type Offered struct {
 	Saving func(client, surface string) int
 }
 
-type group struct {
-	origin, tool int64
-	outcome      string
-	inProgram    bool
-}
-
 // Summarize gives the overview of the calls since a moment.
 func Summarize(ctx context.Context, h *home.Home, since time.Time, offered Offered) (Overview, error) {
 	o := Overview{Upstreams: []Usage{}}
 	used := map[string]bool{}
-	err := read(ctx, h, func(db *database, oldest ID) error {
-		// The groups are few, so counting them here is quicker than having SQLite sort every call.
-		counts := map[group]int{}
-		const sql = `SELECT origin, tool, outcome, parent != '', resultBytes FROM calls WHERE id >= ?`
-		err := db.query(sql, []any{max(oldest, IDAt(since))}, func(row *sqlite3.Stmt) bool {
-			g := group{row.ColumnInt64(0), row.ColumnInt64(1), row.ColumnText(2), row.ColumnBool(3)}
-			counts[g]++
-			if g.inProgram {
-				o.TokensSaved += row.ColumnInt(4) / bytesPerToken
-			}
-			return true
-		})
-		for g, count := range counts {
-			origin, tool := db.parts.origins[g.origin], db.parts.tools[g.tool]
+	turns := map[*Origin]int{}
+	err := read(ctx, h, since, func(db *database, from ID) {
+		for row := range db.rows(`SELECT origin, tool, outcome, parent != '', resultBytes FROM calls WHERE id >= ?`, from) {
+			origin, tool := db.parts.origins[row.ColumnInt64(0)], db.parts.tools[row.ColumnInt64(1)]
 			if origin == nil || tool == nil {
-				return sqlite3.CORRUPT
+				db.fail(sqlite3.CORRUPT)
+				return
 			}
 			used[tool.Name] = true
-			o.add(tool.Upstream, g.outcome, count)
-			if !g.inProgram && origin.Surface != "" {
-				o.TokensSaved += count * offered.Saving(origin.Client, origin.Surface)
+			o.add(tool.Upstream, row.ColumnText(2))
+			if isInProgram := row.ColumnBool(3); isInProgram {
+				o.TokensSaved += row.ColumnInt(4) / bytesPerToken
+			} else if origin.Surface != "" {
+				turns[origin]++
 			}
 		}
-		return err
 	})
+	for origin, count := range turns {
+		o.TokensSaved += count * offered.Saving(origin.Client, origin.Surface)
+	}
 	slices.SortFunc(o.Upstreams, func(a, b Usage) int {
 		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Upstream, b.Upstream))
 	})
@@ -82,18 +71,18 @@ func Summarize(ctx context.Context, h *home.Home, since time.Time, offered Offer
 	return o, err
 }
 
-func (o *Overview) add(upstream string, outcome string, count int) {
+func (o *Overview) add(upstream, outcome string) {
 	at := slices.IndexFunc(o.Upstreams, func(u Usage) bool { return u.Upstream == upstream })
 	if at < 0 {
 		at = len(o.Upstreams)
 		o.Upstreams = append(o.Upstreams, Usage{Upstream: upstream})
 	}
-	o.Calls += count
-	o.Upstreams[at].Calls += count
+	o.Calls++
+	o.Upstreams[at].Calls++
 	switch outcome {
 	case "failed", "refused":
-		o.Upstreams[at].Failed += count
+		o.Upstreams[at].Failed++
 	case "denied", "withheld":
-		o.Upstreams[at].Denied += count
+		o.Upstreams[at].Denied++
 	}
 }

@@ -98,20 +98,19 @@ func replay(ctx context.Context, h *home.Home, spec hooks.Spec, since time.Time,
 	if err != nil {
 		return err
 	}
-	from := since
+	start := since
 	if p.rule.LooksBack() {
-		from = since.Add(-warmUp)
+		start = since.Add(-warmUp)
 	}
-	return read(ctx, h, func(db *database, oldest ID) error {
-		sql := `SELECT ` + columns + ` FROM calls WHERE id >= ? ORDER BY id`
-		return db.each(sql, []any{max(oldest, IDAt(from))}, func(call *Call) bool {
-			if call.Judged {
-				if verdict := p.play(ctx, call); call.ID >= IDAt(since) {
-					each(verdict)
-				}
+	return read(ctx, h, start, func(db *database, from ID) {
+		for call := range db.calls(`calls WHERE id >= ? ORDER BY id`, from) {
+			if !call.Judged {
+				continue
 			}
-			return true
-		})
+			if verdict := p.play(ctx, call); call.ID >= IDAt(since) {
+				each(verdict)
+			}
+		}
 	})
 }
 

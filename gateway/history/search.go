@@ -9,12 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ncruces/go-sqlite3"
-
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/rawjson"
 )
 
 // Approved is an outcome to search for, beside Outcomes: that a person said yes.
@@ -62,11 +59,23 @@ func Search(ctx context.Context, h *home.Home, q Query) (calls []*Call, err erro
 			WithCure("use one of %s, or %s", strings.Join(Outcomes, ", "), Approved)
 	}
 	calls = []*Call{}
-	err = read(ctx, h, func(db *database, oldest ID) error {
-		return db.search(q, oldest, func(call *Call) bool {
-			calls = append(calls, call)
-			return len(calls) != q.Limit
-		})
+	words := wordsOf(q.Text)
+	err = read(ctx, h, q.Since, func(db *database, from ID) {
+		before := cmp.Or(q.Before, math.MaxInt64)
+		found := db.calls(`calls WHERE id >= ? AND id < ? ORDER BY id DESC`, from, before)
+		if terms := db.termsOf(q); len(terms) > 0 {
+			found = db.calls(`words CROSS JOIN calls ON id = words.rowid
+				WHERE words.rowid >= ? AND words.rowid < ? AND words MATCH ? ORDER BY words.rowid DESC`,
+				from, before, strings.Join(terms, " AND "))
+		}
+		for call := range found {
+			if q.fits(call, words) {
+				calls = append(calls, call)
+			}
+			if q.Limit > 0 && len(calls) == q.Limit {
+				break
+			}
+		}
 	})
 	return calls, err
 }
@@ -88,76 +97,30 @@ func MadeBy(ctx context.Context, h *home.Home, call *Call) ([]*Call, error) {
 	return Search(ctx, h, Query{Parent: call.Program})
 }
 
-// read gives work one state of the database, and the least id that is within the age limit.
-func read(ctx context.Context, h *home.Home, work func(db *database, oldest ID) error) error {
-	return use(ctx, h, false, func(db *database) error {
-		if err := db.Exec(`BEGIN`); err != nil {
-			return err
-		}
-		if err := db.readParts(); err != nil {
-			return err
-		}
-		return work(db, IDAt(h.Snapshot().Settings.History.Oldest()))
-	})
-}
-
-func (db *database) search(q Query, oldest ID, each func(*Call) bool) error {
-	from, before := max(oldest, IDAt(q.Since)), cmp.Or(q.Before, math.MaxInt64)
-	terms, possible := db.termsOf(q)
-	if !possible {
-		return nil
-	}
-	sql, args := `SELECT `+columns+` FROM calls WHERE id >= ? AND id < ? ORDER BY id DESC`, []any{from, before}
-	if len(terms) > 0 {
-		sql = `SELECT ` + columns + ` FROM words CROSS JOIN calls ON id = words.rowid
-			WHERE words.rowid >= ? AND words.rowid < ? AND words MATCH ? ORDER BY words.rowid DESC`
-		args = append(args, strings.Join(terms, " AND "))
-	}
-	words := wordsOf(q.Text)
-	return db.each(sql, args, func(call *Call) bool { return !q.fits(call, words) || each(call) })
-}
-
 // termsOf narrows a query down through the index. What that finds is checked again by fits.
-func (db *database) termsOf(q Query) (terms []string, possible bool) {
-	for _, word := range wordsOf(spaced(q.Text)) {
-		start, isPrefix := strings.CutSuffix(word, "*")
-		if isPrefix {
-			terms = append(terms, `"`+start+`"*`)
-		} else {
-			terms = append(terms, `"`+word+`"`)
-		}
+func (db *database) termsOf(q Query) (terms []string) {
+	for _, word := range wordsOf(spaced(q.Text + " " + q.Parent)) {
+		terms = append(terms, strings.Replace(`"`+word+`"`, `*"`, `"*`, 1))
 	}
 	if q.Outcome != "" {
 		terms = append(terms, tag(q.Outcome, 0))
 	}
-	if q.Parent != "" {
-		terms = append(terms, `"`+strings.ReplaceAll(q.Parent, `"`, "")+`"`)
-	}
-	for _, tags := range [][]string{
-		tagsOf(originPart, db.parts.origins, q.fitsOrigin), tagsOf(toolPart, db.parts.tools, q.fitsTool),
-	} {
-		if tags != nil && len(tags) == 0 {
-			return nil, false
-		}
-		if tags != nil {
-			terms = append(terms, "("+strings.Join(tags, " OR ")+")")
-		}
-	}
-	return terms, true
+	return slices.Concat(terms,
+		anyTag(originPart, db.parts.origins, q.fitsOrigin), anyTag(toolPart, db.parts.tools, q.fitsTool))
 }
 
-// tagsOf gives the tags of the parts that fit, or nil if all do.
-func tagsOf[T any](kind string, parts map[int64]*T, fits func(*T) bool) []string {
-	tags := []string{}
+// anyTag is the term for the parts that fit. There is none if all do.
+func anyTag[T any](kind string, parts map[int64]T, fits func(T) bool) []string {
+	tags := []string{tag(kind, 0)} // which no call has, in case none fits
 	for id, part := range parts {
 		if fits(part) {
 			tags = append(tags, tag(kind, id))
 		}
 	}
-	if len(tags) == len(parts) {
+	if len(tags) > len(parts) {
 		return nil
 	}
-	return tags
+	return []string{"(" + strings.Join(tags, " OR ") + ")"}
 }
 
 func (q Query) fitsOrigin(origin *Origin) bool {
@@ -181,41 +144,4 @@ func (q Query) fits(call *Call, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool {
 		return !strings.Contains(text, strings.TrimSuffix(word, "*"))
 	})
-}
-
-// each reads the rows of a statement that selects columns.
-func (db *database) each(sql string, args []any, visit func(*Call) bool) error {
-	var unreadable error
-	err := db.query(sql, args, func(row *sqlite3.Stmt) bool {
-		var call *Call
-		call, unreadable = db.callIn(row)
-		return unreadable == nil && visit(call)
-	})
-	return cmp.Or(err, unreadable)
-}
-
-func (db *database) callIn(row *sqlite3.Stmt) (call *Call, err error) {
-	call = &Call{
-		ID:            ID(row.ColumnInt64(0)),
-		Origin:        db.parts.origins[row.ColumnInt64(1)],
-		Tool:          db.parts.tools[row.ColumnInt64(2)],
-		Outcome:       row.ColumnText(3),
-		Flags:         flagsOf(row.ColumnInt64(4)),
-		Parent:        row.ColumnText(5),
-		ResultBytes:   row.ColumnInt(6),
-		Session:       row.ColumnText(8),
-		Admitted:      ID(row.ColumnInt64(9)),
-		Ended:         ID(row.ColumnInt64(10)),
-		DurationMs:    float64(row.ColumnInt64(11)) / 1000,
-		ArgumentBytes: row.ColumnInt(12),
-		Program:       row.ColumnText(13),
-		Reason:        row.ColumnText(14),
-		Arguments:     rawjson.Value(row.ColumnBlob(15, nil)),
-	}
-	if call.Origin == nil || call.Tool == nil || len(call.Arguments) == 0 {
-		return nil, sqlite3.CORRUPT
-	}
-	call.Time = call.ID.Time()
-	call.Verdicts, err = db.verdictsOf(row.ColumnInt64(7))
-	return call, err
 }

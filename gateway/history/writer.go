@@ -72,10 +72,10 @@ func (w *Writer) Flush() {
 	}
 	snapshot := w.Home.Snapshot()
 	concealAll(calls, w.Home.KnownSecrets(snapshot))
-	err := use(context.Background(), w.Home, true, func(db *database) error {
+	err := use(context.Background(), w.Home, true, func(db *database) {
 		cleared := clearedUpTo(w.Home)
 		calls = slices.DeleteFunc(calls, func(call *Call) bool { return call.ID <= cleared })
-		return db.insert(calls, snapshot.Settings.History)
+		db.insert(calls, snapshot.Settings.History)
 	})
 	if w.noteResult(calls, err) && w.Changed != nil {
 		w.Changed()
