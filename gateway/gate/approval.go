@@ -1,13 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
@@ -36,6 +36,20 @@ type Question struct {
 	Reason string `json:"reason"`
 
 	liftable bool // an answer to it may cover later calls too
+}
+
+func (q Question) String() string {
+	if q.Hook == "" {
+		return q.Reason
+	}
+	return q.Reason + " (" + q.Hook + ")"
+}
+
+func hooksOf(questions []Question) (ids []string) {
+	for _, question := range questions {
+		ids = append(ids, question.Hook)
+	}
+	return ids
 }
 
 // Answer is a person's verdict on an Approval.
@@ -79,18 +93,11 @@ const lineWidth = 76
 
 // Message is the approval as plain text. Its first three lines hold the tool and its arguments in brief.
 func (a Approval) Message() string {
-	client := visible.Line(a.Client)
-	if client == "" {
-		client = "A client"
-	}
+	client := visible.Brief(cmp.Or(visible.Line(a.Client), "A client"), 24)
 	brief, _ := a.brief()
-	lines := append([]string{fmt.Sprintf("%s wants to run %s.", cut(client, 24), visible.Line(a.Tool))}, brief...)
+	lines := append([]string{fmt.Sprintf("%s wants to run %s.", client, visible.Line(a.Tool))}, brief...)
 	for _, question := range a.Questions {
-		if question.Hook == "" {
-			lines = append(lines, question.Reason)
-		} else {
-			lines = append(lines, fmt.Sprintf("%s (%s)", question.Reason, question.Hook))
-		}
+		lines = append(lines, question.String())
 	}
 	if a.Subject != "" {
 		lines = append(lines, "It comes with the token of "+visible.Line(a.Subject)+".")
@@ -123,7 +130,7 @@ func (a Approval) brief() (lines []string, whole bool) {
 		return []string{string(text[:lineWidth]), string(text[lineWidth:])}, true
 	}
 	warning := fmt.Sprintf("Too long to show here: %d more characters follow.", len(text)-lineWidth+1)
-	return []string{cut(string(text[:lineWidth+1]), lineWidth), warning}, false
+	return []string{visible.Brief(string(text), lineWidth-1), warning}, false
 }
 
 // oneLineOf undoes the escapes that only hide text.
@@ -136,13 +143,6 @@ func oneLineOf(value rawjson.Value) string {
 		line.WriteString(strings.TrimSpace(part))
 	}
 	return line.String()
-}
-
-func cut(text string, width int) string {
-	if utf8.RuneCountInString(text) <= width {
-		return text
-	}
-	return string([]rune(text)[:width-1]) + "…"
 }
 
 // ReadableArguments lays the arguments out for a person, with any escapes that only hide text undone.

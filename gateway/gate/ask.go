@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
-	"toolfunnel/mcp"
 )
 
 const (
@@ -30,6 +30,7 @@ var (
 	errCancelled    = errors.New("the client cancelled the call while it waited for approval")
 	errDismissed    = errors.New("the user did not give it: the form was closed")
 	errDeclined     = errors.New("the user did not give it")
+	errNeedsAdmin   = errors.New("only an admin can give it, since the call touches the gateway's own files")
 	errNobodyToAsk  = errors.New("this client cannot ask. " + howToApprove)
 	errNotShown     = errors.New("the user did not give it: this client declined at once, so they cannot have seen it. " +
 		howToApprove)
@@ -110,14 +111,24 @@ func (p *pending) remember(ctx context.Context, answer Answer, questions []Quest
 		if p.Program != nil { // its other calls have been judged already
 			p.lift(&p.Program.grants, questions)
 		}
-		var rules []string
-		for _, question := range questions {
-			rules = append(rules, question.Hook)
-		}
-		if err := p.gate.Except(ctx, p.tool.Names.OwnName(), rules...); err != nil {
+		if err := p.gate.Except(ctx, p.tool.Names.OwnName(), hooksOf(questions)...); err != nil {
 			slog.Warn("the call is allowed, but only this once", "tool", p.tool.ID, "cause", err)
 		}
 	}
+}
+
+// lift lets an answer cover the tool's later calls, for as long as grants lasts and the user does not take it back.
+func (p *pending) lift(grants *hooks.Memory, questions []Question) {
+	for _, question := range questions {
+		grants.Lift(question.Hook+p.gate.Home.AnswersMark(), p.tool.Names)
+	}
+}
+
+// unlifted returns those of questions that no earlier answer covers.
+func (p *pending) unlifted(grants *hooks.Memory, questions []Question) []Question {
+	return slices.DeleteFunc(slices.Clone(questions), func(question Question) bool {
+		return question.liftable && grants.IsLifted(question.Hook+p.gate.Home.AnswersMark(), p.tool.Names)
+	})
 }
 
 // deadline is when the client is about to give up on the call.
@@ -146,13 +157,16 @@ type way func(context.Context, Approval) (Answer, error)
 // ask tries the running app, then the client, then an app that it starts.
 // Arguments that a client's form could not show go to the app first.
 func (p *pending) ask(ctx context.Context, approval Approval) (Answer, error) {
-	defer p.reportWaiting()()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go p.reportWaiting(ctx)
 	ways := []way{p.inApp(false), p.inClient, p.inApp(true)}
 	if _, fits := approval.brief(); !fits && p.Confirm == nil && p.Foreign == nil {
 		ways = []way{p.inApp(true), p.inClient}
 	}
 	unasked := errNobodyToAsk
-	if p.needsAdmin(approval) {
+	touchesHome := slices.ContainsFunc(approval.Questions, func(q Question) bool { return q.Hook == hooks.ProtectHome })
+	if p.gate.NotAdmin && touchesHome { // which is managing by other means, so the caller's own yes does not count
 		ways = []way{p.inApp(false)}
 		unasked = errNeedsAdmin
 	}
@@ -222,30 +236,19 @@ func (p *pending) inClient(ctx context.Context, approval Approval) (Answer, erro
 	})
 }
 
-// reportWaiting sends progress until stop is called, since some clients wait only while they hear some.
-func (p *pending) reportWaiting() (stop func()) {
-	stopped := make(chan struct{})
-	go func() {
-		ticker := time.NewTicker(progressInterval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-ticker.C:
-				// Progress must grow, and stay below what the tool will report.
-				progress := float64(time.Since(processStart)) / float64(100*365*24*time.Hour)
-				p.Caller.Notify("notifications/progress",
-					rawjson.Of("progress", progress, "message", "Waiting for the user's approval"))
-			}
+// reportWaiting sends progress until ctx ends, since some clients wait only while they hear some.
+func (p *pending) reportWaiting(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressInterval):
+			// Progress must grow, and stay below what the tool will report.
+			progress := float64(time.Since(processStart)) / float64(100*365*24*time.Hour)
+			p.Caller.Notify("notifications/progress",
+				rawjson.Of("progress", progress, "message", "Waiting for the user's approval"))
 		}
-	}()
-	return func() { close(stopped) }
+	}
 }
 
 var processStart = time.Now()
-
-func showsForms(client mcp.Client) bool {
-	elicitation := rawjson.Members(client.Capabilities).Object("elicitation")
-	return elicitation != nil && (elicitation.Has("form") || !elicitation.Has("url"))
-}

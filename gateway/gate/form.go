@@ -16,6 +16,11 @@ var answerTitles = map[Answer]string{
 	AllowOnce: "Once", AllowRun: "This run of the program", AllowSession: "This session", AllowAlways: "Always",
 }
 
+func showsForms(client mcp.Client) bool {
+	elicitation := rawjson.Members(client.Capabilities).Object("elicitation")
+	return elicitation != nil && (elicitation.Has("form") || !elicitation.Has("url"))
+}
+
 // form has a box that must be ticked, because some clients accept a form without fields and never show it.
 func form(approval Approval) rawjson.Object {
 	fields := rawjson.Of("approve", rawjson.Of("type", "boolean", "title", "Allow this call"))

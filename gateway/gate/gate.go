@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"toolfunnel/gateway/history"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/quirks"
 	"toolfunnel/gateway/results"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
@@ -120,7 +122,7 @@ type pending struct {
 func (g *Gate) Run(ctx context.Context, c *catalog.Catalog, call Call) Outcome {
 	if call.DryRun != nil {
 		p := g.begin(c, call)
-		return p.conclude(p.rehearse(ctx))
+		return p.conclude(p.dryRun(ctx))
 	}
 	admission := g.Admit(ctx, c, call)
 	if admission.Err != nil {
@@ -147,8 +149,8 @@ func (g *Gate) Admit(ctx context.Context, c *catalog.Catalog, call Call) Admissi
 	if err == nil && (call.Foreign == nil || !call.Foreign.Unknown) {
 		err = p.admit(ctx)
 	}
-	if err == nil {
-		p.logAdmission()
+	if err == nil && p.catalog.Log.Enabled { // before the run, so that a call that kills the gateway leaves a trace
+		p.audit("gate", "tool", p.tool.Names.Name, "decision", "allow", "reason", rawjson.Null)
 	}
 	return Admission{Err: err, Questions: p.leftToClient, call: p, admitted: time.Now()}
 }
@@ -185,6 +187,17 @@ func (g *Gate) begin(c *catalog.Catalog, call Call) *pending {
 	p := &pending{Call: call, gate: g, began: time.Now(), catalog: c}
 	p.session, p.memory = g.sessionOf(call)
 	return p
+}
+
+// sessionOf returns the session that a call belongs to, and its memory.
+func (g *Gate) sessionOf(call Call) (hooks.Session, *hooks.Memory) {
+	if g.ClientRun == nil {
+		return g.Session, &g.memory
+	}
+	shared := g.ClientRun.Conversation(cmp.Or(call.Conversation, g.ClientRun.ConversationIn(call.Params)))
+	session := g.Session
+	session.ID = shared.ID
+	return session, shared.Memory
 }
 
 // conclude completes an outcome, and records it.
@@ -228,13 +241,17 @@ func (p *pending) admit(ctx context.Context) error {
 	return p.enter(ctx, questions)
 }
 
-// rehearse is a dry run. It judges even a call that cannot run
-// now, since whoever tries it out wants to see what the hooks say.
-func (p *pending) rehearse(ctx context.Context) Outcome {
+// dryRun judges even a call that cannot run now, since whoever tries it out wants to see what the hooks say.
+func (p *pending) dryRun(ctx context.Context) Outcome {
 	if tool := foreignByName(p.catalog, p.Name); tool != nil {
 		if _, unknown := p.catalog.Find(p.Name); unknown != nil {
 			p.Foreign = &Foreign{Tool: tool, Guarded: p.DryRun.Guarded}
 		}
+	}
+	p.session.Profile = cmp.Or(p.DryRun.Profile, p.session.Profile)
+	if client := p.DryRun.Client; client != "" {
+		p.session.Client = client
+		p.session.ClientID = cmp.Or(quirks.ByName(client).ID, client)
 	}
 	unavailable := p.resolve(ctx)
 	if p.tool == nil {
@@ -246,10 +263,7 @@ func (p *pending) rehearse(ctx context.Context) Outcome {
 		unavailable = &Denial{Reason: "the profile " + p.DryRun.Profile + " does not have this tool"}
 	}
 	questions, err := p.judge(ctx)
-	switch {
-	case unavailable != nil:
-		return p.turnAway(unavailable)
-	case err != nil:
+	if err := cmp.Or(unavailable, err); err != nil {
 		return p.turnAway(err)
 	}
 	outcome := Outcome{Status: Ran, Notes: p.verdict.Context}

@@ -155,13 +155,13 @@ func TestWhatAnAnswerCovers(t *testing.T) {
 			f := newFixture(t, "", askDanger)
 			f.Shared = example.shared
 			f.reply = accept(example.answer)
-			program := NewProgram("source")
+			program := newProgram("source")
 			var group sync.WaitGroup
 			for range 3 {
 				group.Go(func() { f.call(Call{Name: "danger", Program: program}) })
 			}
 			group.Wait()
-			f.call(Call{Name: "danger", Program: NewProgram("another")})
+			f.call(Call{Name: "danger", Program: newProgram("another")})
 			f.Gate = &Gate{Home: f.Home, Tools: f, Emit: f.Emit}
 			if last := f.call(Call{Name: "danger"}); f.asked.Load() != example.want || last.Status != Ran {
 				t.Errorf("%+v: %d questions, and then %s", example, f.asked.Load(), last.Status)

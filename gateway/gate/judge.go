@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -20,18 +19,12 @@ func (p *pending) judge(ctx context.Context) ([]Question, error) {
 		Annotate: tool.Annotations, Management: tool.IsManagement(), OpenWorld: tool.IsOpenWorld() || p.shellFetches(),
 		Paths: p.pathsOf(ctx), Memory: p.memory,
 	}
-	if err := p.checkAdmin(); err != nil {
-		return nil, err
+	if p.gate.NotAdmin && tool.IsManagement() { // before the hooks, so that no policy can allow it
+		return nil, &Denial{Reason: "Only an admin may manage this gateway, and your token is not an admin's. " +
+			"Tell the user to ask the gateway's owner."}
 	}
 	if tool.Member != nil && p.Args.Kind() != '{' {
 		return nil, problem.InField("args", "args must be an object: %s takes %s", tool.Name, tool.Signature())
-	}
-	if p.DryRun != nil && p.DryRun.Client != "" {
-		p.judged.Session.Client = p.DryRun.Client
-		p.judged.Session.ClientID = cmp.Or(quirks.ByName(p.DryRun.Client).ID, p.DryRun.Client)
-	}
-	if p.DryRun != nil {
-		p.judged.Session.Profile = cmp.Or(p.DryRun.Profile, p.judged.Session.Profile)
 	}
 	hasClientsName := p.Foreign != nil || p.catalog.InPlace && p.Method == ""
 	p.judged.InClaudeCode = hasClientsName && p.DryRun == nil && p.session.ClientID == hooks.ClaudeCode
@@ -67,11 +60,7 @@ func (p *pending) conform() (err error) {
 // session: other calls may have been admitted while this one was judged or waited.
 func (p *pending) enter(ctx context.Context, answered []Question) error {
 	for {
-		var settled []string
-		for _, question := range answered {
-			settled = append(settled, question.Hook)
-		}
-		late := p.catalog.Hooks.Admit(&p.judged, settled)
+		late := p.catalog.Hooks.Admit(&p.judged, hooksOf(answered))
 		if late.Decision == hooks.Allow {
 			if len(answered) == 0 {
 				p.judgedAt = p.judged.Admitted
@@ -83,7 +72,9 @@ func (p *pending) enter(ctx context.Context, answered []Question) error {
 		if err := denialIn(late); err != nil {
 			return err
 		}
-		questions := slices.DeleteFunc(p.questionsIn(late), func(q Question) bool { return slices.Contains(settled, q.Hook) })
+		questions := slices.DeleteFunc(p.questionsIn(late), func(q Question) bool {
+			return slices.Contains(hooksOf(answered), q.Hook)
+		})
 		if err := p.getApproval(ctx, questions); err != nil {
 			return err
 		}

@@ -2,12 +2,14 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/gateway/catalog"
@@ -15,10 +17,39 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/results"
+	"toolfunnel/hooks"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/tools"
 )
+
+// Program is one run of a program that calls tools.
+type Program struct {
+	ID     string
+	Source string
+
+	began   time.Time
+	session hooks.Session
+	asking  chan struct{} // holds a token while one of its calls waits for a person
+	grants  hooks.Memory
+
+	hasReadMark atomic.Bool
+}
+
+func newProgram(source string) *Program {
+	id := strings.ToLower(rand.Text()[:10])
+	return &Program{ID: id, Source: source, began: time.Now(), asking: make(chan struct{}, 1)}
+}
+
+// takeTurn lets the program's calls ask one by one, since an answer may cover those that wait.
+func (p *Program) takeTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case p.asking <- struct{}{}:
+		return func() { <-p.asking }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
 
 // ProgramOutcome is what came of a program.
 type ProgramOutcome struct {
@@ -30,7 +61,7 @@ type ProgramOutcome struct {
 // RunProgram runs JavaScript for the caller of outer, with outer's Args as its args. Each of its
 // calls passes the whole gate. A limit of 0 is the default one.
 func (g *Gate) RunProgram(ctx context.Context, outer Call, source string, limit time.Duration) ProgramOutcome {
-	program := NewProgram(source)
+	program := newProgram(source)
 	program.session, _ = g.sessionOf(outer)
 	outcome := g.runProgram(ctx, outer, program, limit)
 	g.keepProgram(program, outcome.Err)
@@ -147,7 +178,7 @@ func (p *pending) runSavedProgram(ctx context.Context) *response {
 	}
 	outer := p.Call
 	outer.Args = p.judged.Input
-	program := NewProgram(string(source))
+	program := newProgram(string(source))
 	p.ranProgram = program.ID
 	outcome := p.gate.runProgram(ctx, outer, program, entry.TimeLimit(code.DefaultTime))
 	p.verdict.Context = append(p.verdict.Context, outcome.Notes...)

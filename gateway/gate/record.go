@@ -9,7 +9,6 @@ import (
 	"toolfunnel/gateway/audit"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
 	"toolfunnel/tools"
 )
@@ -106,13 +105,6 @@ func (p *pending) log(r Record, typed string) {
 		fields = append(fields, "ofClient", true)
 	}
 	p.audit("tool", fields...)
-}
-
-// logAdmission comes before the run, so that a call that takes the gateway down with it has left a trace.
-func (p *pending) logAdmission() {
-	if p.catalog.Log.Enabled {
-		p.audit("gate", "tool", p.tool.Names.Name, "decision", "allow", "reason", rawjson.Null)
-	}
 }
 
 // audit adds who called, and how.

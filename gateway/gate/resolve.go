@@ -106,8 +106,7 @@ func (p *pending) resolveAgain(ctx context.Context) error {
 	return nil
 }
 
-// lookUp finds the tool that the call may reach by its path. One that is disabled is still found, to be refused as
-// such.
+// lookUp finds the tool that the call may reach. One that is disabled is still found, to be refused as such.
 func (p *pending) lookUp() (*catalog.Tool, error) {
 	c := p.catalog
 	switch {

@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"toolfunnel/internal/lazy"
 )
 
 // InCode finds the likely secrets in a script or a settings file. There a name is mostly followed by
@@ -145,7 +147,7 @@ func passwordIn(text string, start, end int) Span {
 	return Span{start, end, passwordPlace}
 }
 
-var identifier = lazy(`^[A-Za-z]+(?:[_.][A-Za-z]+)*$`)
+var identifier = lazy.Regexp(`^[A-Za-z]+(?:[_.][A-Za-z]+)*$`)
 
 // standsForValue tells a variable's name, a template or a sample from a value.
 func standsForValue(value string) bool {

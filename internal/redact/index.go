@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"toolfunnel/internal/lazy"
 )
 
 // The search reads gramBytes at every stride-th place, and so meets each piece of minPiece bytes.
@@ -160,5 +162,5 @@ func patternOf(value string) pattern {
 	}
 	runs := strings.FieldsFunc(value, func(char rune) bool { return char >= 0x80 || !isAlphanumeric(byte(char)) })
 	longest := slices.MaxFunc(append(runs, ""), func(a, b string) int { return len(a) - len(b) })
-	return pattern{longest, lazy(source.String())}
+	return pattern{longest, lazy.Regexp(source.String())}
 }

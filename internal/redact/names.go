@@ -1,11 +1,11 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"toolfunnel/internal/lazy"
 )
 
 var (
@@ -78,14 +78,12 @@ func NamesSecret(name string) bool {
 	return last != "id" && !slices.ContainsFunc(settingEnds, func(end string) bool { return strings.HasSuffix(last, end) })
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`<[^<>]+>`, `^\[[\w -]+\]$`, `(^|[^$])\{\{?[\w .-]+\}\}?`, `\.\.\.|…|\*{3}`, `[xX]{4}`, `^[xX]{3}$`,
-		`(?i:(^|[^a-z])(your|insert|paste|replace|enter)[-_ ]|(^|[-_ ])your[a-z]*$|[-_ ]here$|path[/\\]to[/\\])`,
-		`(?i:change_?-?me|placeholder|redacted|^todo$|^(my|example|sample|dummy)[-_ ].*(key|token|secret|password)$)`,
-		`^[A-Z][A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD|PAT|ID|URL)$`, `^(?i:(api|access)?[-_ ]?(key|token))$`,
-	}, "|"))
-})
+var placeholder = lazy.Regexp(strings.Join([]string{
+	`<[^<>]+>`, `^\[[\w -]+\]$`, `(^|[^$])\{\{?[\w .-]+\}\}?`, `\.\.\.|…|\*{3}`, `[xX]{4}`, `^[xX]{3}$`,
+	`(?i:(^|[^a-z])(your|insert|paste|replace|enter)[-_ ]|(^|[-_ ])your[a-z]*$|[-_ ]here$|path[/\\]to[/\\])`,
+	`(?i:change_?-?me|placeholder|redacted|^todo$|^(my|example|sample|dummy)[-_ ].*(key|token|secret|password)$)`,
+	`^[A-Z][A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD|PAT|ID|URL)$`, `^(?i:(api|access)?[-_ ]?(key|token))$`,
+}, "|"))
 
 // IsPlaceholder reports whether value is, or holds, what a README writes where the reader's own value belongs.
 func IsPlaceholder(value string) bool { return placeholder().MatchString(value) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"toolfunnel/internal/lazy"
 )
 
 // This file says which values are tokens, and so are hidden wherever they turn up.
@@ -95,7 +97,7 @@ var commonValues = []string{
 	"mysecretpassword", "administrator", "application/json", "sk-no-key-required",
 }
 
-var plainValue = lazy(`^(?:` + strings.Join([]string{
+var plainValue = lazy.Regexp(`^(?:` + strings.Join([]string{
 	`(?:[\w.+-]+@)?(?:[a-z\d-]{1,30}\.)+[a-z]{2,12}(?::\d+)?`, // a host, or a mail address
 	`[\d.]+(?:[:/]\d+)?`, `\[?[[:xdigit:]]{0,4}(?::[[:xdigit:]]{0,4}){2,7}\]?(?::\d+)?`, `[a-z]+:\d+`, // an address
 	`[a-z][a-z\d+.-]*://[^@\s]*`,         // a URL with no password
@@ -113,7 +115,7 @@ func isPlain(value string) bool {
 }
 
 // A key in base64 may have slashes too, but no such start or end.
-var pathLike = lazy(`^(?:(?:~|\.\.?)[/\\]|[A-Za-z]:[/\\]|/(?:[a-z._-]{2,}|[A-Z][a-z]{3,})(?:/|$))|` +
+var pathLike = lazy.Regexp(`^(?:(?:~|\.\.?)[/\\]|[A-Za-z]:[/\\]|/(?:[a-z._-]{2,}|[A-Z][a-z]{3,})(?:/|$))|` +
 	`^[\w .-]+(?:[/\\][\w .-]+)+\.[a-z][a-z\d]{0,6}$`)
 
 func isPath(value string) bool {

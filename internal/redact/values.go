@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"toolfunnel/internal/lazy"
 )
 
 // A position is a place in an argument, an address or a variable where a secret stands.
@@ -17,42 +18,38 @@ type position struct {
 	unless func() *regexp.Regexp
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 const (
 	namePart   = `(?P<name>[\w.-]+)`
 	schemePart = `(?:(?i:bearer|basic|token) +)?`
 )
 
 // A package or an image at some version is written much like a login.
-var versioned = lazy(`^(npm|jsr|github|gitlab|mailto):|` +
+var versioned = lazy.Regexp(`^(npm|jsr|github|gitlab|mailto):|` +
 	`@(v?\d+(\.[\dx]+){0,2}(-\S+)?|latest|next|beta|main|master|sha256:\w+)$`)
 
 var positions = []position{
-	{needs: "=", pattern: lazy(`^-{0,2}` + namePart + `=` + schemePart + `(?P<value>[^;&]+$|[^;&\s]+)`)},
-	{needs: ":", pattern: lazy(`^(?:-[\w-]+=)?` + namePart + `: *` + schemePart + `(?P<value>[^/].*)$`)},
-	{needs: `"`, pattern: lazy(`"` + namePart + `\\?"\s*:\s*\\?"` + schemePart + `(?P<value>(?:[^"\\]|\\[^"])+)`)},
-	{needs: "=", pattern: lazy(`[?&;,=\s"']-{0,2}` + namePart + `=["']?(?P<value>[^&#;\s"']+)`)},
-	{needs: ": ", pattern: lazy(`[\s"'{,]` + namePart + `'?: +'?` + schemePart + `(?P<value>[^\s"',}]+)`)},
-	{needs: " ", pattern: lazy(`(?:^|\s)-` + namePart + `\s+["']?` + schemePart + `(?P<value>[^\s"';&-][^\s"';&]*)`)},
-	{needs: "@", label: passwordPlace, pattern: lazy(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
+	{needs: "=", pattern: lazy.Regexp(`^-{0,2}` + namePart + `=` + schemePart + `(?P<value>[^;&]+$|[^;&\s]+)`)},
+	{needs: ":", pattern: lazy.Regexp(`^(?:-[\w-]+=)?` + namePart + `: *` + schemePart + `(?P<value>[^/].*)$`)},
+	{needs: `"`, pattern: lazy.Regexp(`"` + namePart + `\\?"\s*:\s*\\?"` + schemePart + `(?P<value>(?:[^"\\]|\\[^"])+)`)},
+	{needs: "=", pattern: lazy.Regexp(`[?&;,=\s"']-{0,2}` + namePart + `=["']?(?P<value>[^&#;\s"']+)`)},
+	{needs: ": ", pattern: lazy.Regexp(`[\s"'{,]` + namePart + `'?: +'?` + schemePart + `(?P<value>[^\s"',}]+)`)},
+	{needs: " ", pattern: lazy.Regexp(`(?:^|\s)-` + namePart + `\s+["']?` + schemePart + `(?P<value>[^\s"';&-][^\s"';&]*)`)},
+	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
 	{
 		needs: "@", label: passwordPlace, unless: versioned,
-		pattern: lazy(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s]\S*)@[\w(\[/]`),
+		pattern: lazy.Regexp(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s]\S*)@[\w(\[/]`),
 	},
-	{needs: "@", label: passwordPlace, pattern: lazy(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
-	{needs: " ", label: passwordPlace, pattern: lazy(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
+	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
+	{needs: " ", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
 	{
-		needs: "-p", label: passwordPlace, pattern: lazy(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
-		unless: lazy(`(^|\s)-p([\d.:/]+|` +
+		needs: "-p", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
+		unless: lazy.Regexp(`(^|\s)-p([\d.:/]+|` +
 			`(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`),
 	},
 }
 
 // reference is a variable of ours, which stands for a value and is none.
-var reference = lazy(`\$\{[^}]*\}`)
+var reference = lazy.Regexp(`\$\{[^}]*\}`)
 
 // blanked has the same length as text, and nothing in its references that a pattern could take hold of.
 func blanked(text string) string {
@@ -121,11 +118,11 @@ func Credentials(name, value string) []Span {
 }
 
 var (
-	urlUser = lazy(`://([^/:@\s]+)@`)
+	urlUser = lazy.Regexp(`://([^/:@\s]+)@`)
 	// Some servers' address is itself the key.
-	urlPath   = lazy(`https?://[^/\s]+(/\S*)`)
-	keyInPath = lazy(`[\w%+~-]{20,}=*`)
-	longRun   = lazy(`\b[A-Za-z0-9]{32,}\b`)
+	urlPath   = lazy.Regexp(`https?://[^/\s]+(/\S*)`)
+	keyInPath = lazy.Regexp(`[\w%+~-]{20,}=*`)
+	longRun   = lazy.Regexp(`\b[A-Za-z0-9]{32,}\b`)
 )
 
 // Suspects is Credentials, and also what only may be a secret.

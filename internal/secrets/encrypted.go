@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/pbkdf2"
 	"crypto/rand"
 	"crypto/sha256"
@@ -76,32 +78,24 @@ func (e encrypted) list() ([]string, error) {
 }
 
 func (e encrypted) set(name, value string) error {
-	return e.update(func(values shelves) error {
-		values.put(e.Shelf, name, value)
-		return nil
-	})
+	return e.update(func(values shelves) { values.put(e.Shelf, name, value) })
 }
 
 func (e encrypted) remove(name string) error {
-	return e.update(func(values shelves) error {
-		if _, found := values[e.Shelf][name]; !found {
-			return ErrNotFound
-		}
-		delete(values[e.Shelf], name)
-		return nil
-	})
+	if _, err := e.get(name); err != nil {
+		return err
+	}
+	return e.update(func(values shelves) { delete(values[e.Shelf], name) })
 }
 
 // update writes only a file that it could read, so a wrong key loses nothing.
-func (e encrypted) update(change func(shelves) error) error {
+func (e encrypted) update(change func(shelves)) error {
 	return e.locked(func() error {
 		file, values, err := e.read()
 		if err != nil {
 			return err
 		}
-		if err := change(values); err != nil {
-			return err
-		}
+		change(values)
 		return e.write(file, values)
 	})
 }
@@ -144,10 +138,7 @@ func (e encrypted) write(file envelope, values shelves) error {
 	if err != nil {
 		return err
 	}
-	plain, err := json.Marshal(values)
-	if err != nil {
-		return err
-	}
+	plain, _ := json.Marshal(values) // strings always encode
 	file.Sealed = key.Seal(plain)
 	return e.writeJSON(EncryptedFile, file)
 }
@@ -220,4 +211,19 @@ func (e encrypted) newEnvelope() (envelope, error) {
 			WithCure("set %s to a key of your own", KeyVariable)
 	}
 	return file, jsonfile.WriteAtomic(file.keyFile(), []byte(rand.Text()+rand.Text()+"\n"))
+}
+
+// Key encrypts with AES-256-GCM.
+type Key [32]byte
+
+// Seal encrypts plain under a nonce of its own.
+func (k Key) Seal(plain []byte) []byte { return k.cipher().Seal(nil, nil, plain, nil) }
+
+// Open undoes Seal. It fails for another key, and for changed data.
+func (k Key) Open(sealed []byte) ([]byte, error) { return k.cipher().Open(nil, nil, sealed, nil) }
+
+func (k Key) cipher() cipher.AEAD {
+	block, _ := aes.NewCipher(k[:])                // fails only for a key of another length
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // fails only for another cipher
+	return aead
 }

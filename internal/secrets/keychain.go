@@ -52,32 +52,23 @@ func newKeychain(s Store) keychain {
 }
 
 func (k keychain) set(name, value string) error {
-	_, err := ask(func() (struct{}, error) { return struct{}{}, write(k.service, name, value) })
+	_, err := ask(func() (any, error) { return nil, k.write(name, value) })
 	return err
 }
 
 func (k keychain) get(name string) (string, error) {
 	return ask(func() (string, error) {
-		value, err := read(k.service, name)
-		if errors.Is(err, keyring.ErrNotFound) {
-			// Another process may have replaced the parts while we read them.
-			return read(k.service, name)
+		value, err := k.read(name)
+		if errors.Is(err, keyring.ErrNotFound) { // another process may have replaced the parts while we read them
+			return k.read(name)
 		}
 		return value, err
 	})
 }
 
 func (k keychain) remove(name string) error {
-	_, err := ask(func() (struct{}, error) {
-		old, err := readHead(k.service, name)
-		if err != nil {
-			return struct{}{}, err
-		}
-		if err := keyring.Delete(k.service, name); err != nil {
-			return struct{}{}, err
-		}
-		old.deleteParts(k.service, name)
-		return struct{}{}, nil
+	_, err := ask(func() (any, error) {
+		return nil, k.replace(name, func() error { return keyring.Delete(k.service, name) })
 	})
 	return err
 }
@@ -87,110 +78,99 @@ func (k keychain) list() ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, partMark) }), err
 }
 
-func noKeychain(cause error) error {
-	return problem.New(Unavailable, "%w (%w)", ErrNoKeychain, cause).
+// ask runs one conversation with the keychain, whose client has no time limit
+// of its own, and turns its errors into ours.
+func ask[T any](talk func() (T, error)) (none T, err error) {
+	var answer T
+	ended := make(chan error, 1)
+	go func() {
+		err := reachable()
+		if err == nil {
+			answer, err = talk()
+		}
+		ended <- err
+	}()
+	select {
+	case err = <-ended:
+	case <-time.After(keychainTimeout):
+		err = fmt.Errorf("no answer in %s", keychainTimeout)
+	}
+	switch {
+	case err == nil:
+		return answer, nil
+	case errors.Is(err, keyring.ErrNotFound):
+		return none, ErrNotFound
+	}
+	return none, problem.New(Unavailable, "%w (%w)", ErrNoKeychain, err).
 		WithCure("unlock it, write ${env:NAME} in place of the secret").WithAction(problem.UseSecretFile)
 }
 
-// ask runs one conversation with the keychain, whose client has no time limit
-// of its own, and turns its errors into ours.
-func ask[T any](talk func() (T, error)) (T, error) {
-	type answer struct {
-		value T
-		err   error
-	}
-	answered := make(chan answer, 1)
-	go func() {
-		var a answer
-		a.err = reachable()
-		if a.err == nil {
-			a.value, a.err = talk()
-		}
-		answered <- a
-	}()
-	var none T
-	select {
-	case a := <-answered:
-		switch {
-		case a.err == nil:
-			return a.value, nil
-		case errors.Is(a.err, keyring.ErrNotFound):
-			return none, ErrNotFound
-		}
-		return none, noKeychain(a.err)
-	case <-time.After(keychainTimeout):
-		return none, noKeychain(fmt.Errorf("no answer in %s", keychainTimeout))
-	}
-}
-
-// head is the entry under a secret's own name. A short value is stored in it as
-// it is. A long one is stored in numbered parts, and the head, written last,
-// names them, so that no reader sees half of one value and half of another.
-type head struct {
-	value      string
-	generation string
-	parts      int
-}
-
+// A short value is stored under its name as it is. A long one is stored in numbered parts, and the item under
+// its name, written last, holds this prefix and names them. So no reader sees half of one value and half of another.
 const partsPrefix = "toolfunnel-parts:"
 
-func readHead(service, name string) (head, error) {
-	text, err := keyring.Get(service, name)
-	if rest, ok := strings.CutPrefix(text, partsPrefix); ok {
-		generation, count, _ := strings.Cut(rest, ":")
-		parts, _ := strconv.Atoi(count)
-		return head{generation: generation, parts: parts}, err
+// partsIn lists the parts that the item under name stands for, if any.
+func partsIn(name, item string) (parts []string) {
+	rest, hasParts := strings.CutPrefix(item, partsPrefix)
+	generation, number, _ := strings.Cut(rest, ":")
+	count, _ := strconv.Atoi(number)
+	for i := 0; hasParts && i < count; i++ {
+		parts = append(parts, name+partMark+generation+"."+strconv.Itoa(i))
 	}
-	return head{value: text}, err
+	return parts
 }
 
-func (h head) part(name string, i int) string {
-	return name + partMark + h.generation + "." + strconv.Itoa(i)
-}
-
-func (h head) deleteParts(service, name string) {
-	for i := range h.parts {
-		_ = keyring.Delete(service, h.part(name, i)) // a leftover part is unreachable
+func (k keychain) deleteParts(name, item string) {
+	for _, part := range partsIn(name, item) {
+		_ = keyring.Delete(k.service, part) // a leftover part is unreachable
 	}
 }
 
-func read(service, name string) (string, error) {
-	h, err := readHead(service, name)
-	if err != nil || h.parts == 0 {
-		return h.value, err
+func (k keychain) read(name string) (string, error) {
+	item, err := keyring.Get(k.service, name)
+	if !strings.HasPrefix(item, partsPrefix) {
+		return item, err
 	}
 	var value strings.Builder
-	for i := range h.parts {
-		part, err := keyring.Get(service, h.part(name, i))
+	for _, part := range partsIn(name, item) {
+		text, err := keyring.Get(k.service, part)
 		if err != nil {
 			return "", err
 		}
-		value.WriteString(part)
+		value.WriteString(text)
 	}
 	return value.String(), nil
 }
 
-func write(service, name, value string) error {
-	old, err := readHead(service, name)
-	if err != nil && !errors.Is(err, keyring.ErrNotFound) {
-		return err
+// replace runs change on the item under name, and then deletes the parts of the value that it had.
+func (k keychain) replace(name string, change func() error) error {
+	old, err := keyring.Get(k.service, name)
+	if err == nil || errors.Is(err, keyring.ErrNotFound) {
+		err = change()
 	}
-	var next head
+	if err == nil {
+		k.deleteParts(name, old)
+	}
+	return err
+}
+
+func (k keychain) write(name, value string) error {
+	item := value
+	var chunks [][]byte
 	if len(value) > partLen || strings.HasPrefix(value, partsPrefix) {
-		next.generation = rand.Text()[:8]
-		for part := range slices.Chunk([]byte(value), partLen) {
-			if err := keyring.Set(service, next.part(name, next.parts), string(part)); err != nil {
-				next.deleteParts(service, name)
+		chunks = slices.Collect(slices.Chunk([]byte(value), partLen))
+		item = partsPrefix + rand.Text()[:8] + ":" + strconv.Itoa(len(chunks))
+	}
+	err := k.replace(name, func() error {
+		for i, part := range partsIn(name, item) {
+			if err := keyring.Set(k.service, part, string(chunks[i])); err != nil {
 				return err
 			}
-			next.parts++
 		}
-		value = partsPrefix + next.generation + ":" + strconv.Itoa(next.parts)
+		return keyring.Set(k.service, name, item)
+	})
+	if err != nil {
+		k.deleteParts(name, item)
 	}
-	if err := keyring.Set(service, name, value); err != nil {
-		next.deleteParts(service, name)
-		return err
-	}
-	old.deleteParts(service, name)
-	return nil
+	return err
 }
