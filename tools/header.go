@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/typo"
@@ -73,7 +74,7 @@ func FromScript(file, script, id string) (Entry, error) {
 }
 
 func cutWord(text string) (word, rest string) {
-	if at := strings.IndexAny(text, " \t"); at >= 0 {
+	if at := strings.IndexFunc(text, unicode.IsSpace); at >= 0 {
 		return text[:at], strings.TrimSpace(text[at:])
 	}
 	return text, ""
@@ -121,7 +122,8 @@ var (
 
 func headerLines(script string) (lines []string) {
 	closer := ""
-	for line := range strings.Lines(strings.TrimPrefix(script, "\uFEFF")) {
+	script = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(script, "\uFEFF"))
+	for line := range strings.Lines(script) {
 		line = strings.TrimSpace(line)
 		starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
 		if closer == "" && lines == nil {

@@ -10,6 +10,7 @@ func TestHeadersInEachStyle(t *testing.T) {
 		"hashes":    "\uFEFF#!/bin/sh\r\n\r\n# Count words.\r\n# @arg path string The file\r\n# @arg limit? integer\r\nwc\r\n# @arg later string\r\n",
 		"docstring": "# -*- coding: utf-8 -*-\n\"\"\"Count words.\n@arg path str: The file\n@arg limit? int\"\"\"\n",
 		"jsdoc":     "'use strict';\n/**\n * Count words.\n * @param {string} path - The file\n * @param {integer} [limit]\n */",
+		"pasted":    "# Count words.\r#\u00a0@arg\u00a0path\u00a0string\u00a0The file\r# @arg limit? integer\r",
 		"slashes":   "// Summary: Count words.\n// @arg path string The file\n// @arg limit? integer\n",
 	} {
 		entry, err := FromScript("dir/count.x", script, "")

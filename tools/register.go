@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -143,12 +144,7 @@ func ParseRegister(data []byte) (Register, error) {
 	first := map[string]*Entry{}
 	for i, raw := range file.Tools {
 		entry := new(Entry)
-		entry.Problem = rawjson.Unmarshal(raw, entry)
-		if entry.Problem != nil {
-			entry.ID = rawjson.Members(raw).Text("id")
-		} else {
-			entry.Problem = entry.Validate()
-		}
+		entry.Problem = cmp.Or(rawjson.UnmarshalFields(raw, entry), entry.Validate())
 		if other := first[entry.ID]; other != nil && entry.ID != "" {
 			entry.Problem = fmt.Errorf("two entries have the id %q: rename or remove one", entry.ID)
 			other.Problem = entry.Problem

@@ -3,6 +3,7 @@ package home
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -79,6 +80,33 @@ func TestWrongTypesBreakTheFileOrItsEntry(t *testing.T) {
 		if len(s.Broken) == 0 && (len(s.Servers.Upstreams) == 0 || s.Servers.Upstreams[0].Problem == nil) {
 			t.Errorf("%s is taken", example)
 		}
+	}
+}
+
+func TestAWrongFieldCostsAnEntryNoOther(t *testing.T) {
+	servers, err := parseServers([]byte(`{"upstreams":[{"timeoutMs":"5000","id":"a","command":"x","enabled":false}]}`))
+	must(t, err)
+	if u := servers.Upstreams[0]; u.Problem == nil || u.ID != "a" || u.Command != "x" || u.IsEnabled() {
+		t.Errorf("got %+v", u)
+	}
+}
+
+func TestASecretIsReadAsItWasPasted(t *testing.T) {
+	for _, saved := range []string{"a b", "a b\n", "\uFEFFa b\r\n", "a b \n", "a b\n  \n"} {
+		if got := SecretText([]byte(saved)); got != "a b" {
+			t.Errorf("%q gave %q", saved, got)
+		}
+	}
+}
+
+func TestEntriesFollowTheFolder(t *testing.T) {
+	h, dir := open(t, t.TempDir()), t.TempDir()
+	for count := range 3 {
+		time.Sleep(30 * time.Millisecond) // so that the listing is kept
+		if first, again := len(h.Entries(dir)), len(h.Entries(dir)); first != count || again != count {
+			t.Fatalf("%d files are listed as %d, and then %d", count, first, again)
+		}
+		must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(count)), nil, 0o600))
 	}
 }
 

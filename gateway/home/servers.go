@@ -226,12 +226,8 @@ func parseServers(data []byte) (*Servers, error) {
 	first := map[string]*Upstream{}
 	for _, raw := range file.Upstreams {
 		u := new(Upstream)
-		u.Problem = cmp.Or(rawjson.Unmarshal(raw, u), rawjson.RefuseNull(rawjson.Members(raw), guardFields...))
-		if u.Problem != nil {
-			u.ID = rawjson.Members(raw).Text("id")
-		} else {
-			u.Problem = u.Validate()
-		}
+		nullGuard := rawjson.RefuseNull(rawjson.Members(raw), guardFields...)
+		u.Problem = cmp.Or(rawjson.UnmarshalFields(raw, u), nullGuard, u.Validate())
 		if other := first[u.ID]; other != nil && u.ID != "" {
 			u.Problem = fmt.Errorf("two upstreams have the id %q: rename or remove one", u.ID)
 			other.Problem = u.Problem

@@ -73,9 +73,9 @@ func (h *Home) readCommand(ctx context.Context, line string) (string, error) {
 		WithCure("see that it works in a terminal, without asking there").WithStderr(stderr)
 }
 
-// SecretText is a value as a file or a program gives it, less the BOM and the last line's end.
+// SecretText is a value as a file or a program gives it, less the BOM and the white space that ends it.
 func SecretText(data []byte) string {
-	return strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
+	return strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), " \t\r\n")
 }
 
 // withRevisions marks each upstream with the revisions of the secrets that it names.

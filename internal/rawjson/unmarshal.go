@@ -53,6 +53,17 @@ func Unmarshal(data []byte, v any) error {
 	return &TypeError{Path: strings.Join(path, "."), Want: describe(mismatch.GoType), Offset: int(mismatch.ByteOffset)}
 }
 
+// UnmarshalFields is Unmarshal for an entry that is still shown if it is faulty: one wrong field costs no other.
+func UnmarshalFields(data []byte, v any) error {
+	err := Unmarshal(data, v)
+	if err != nil {
+		for _, field := range Members(data) {
+			_ = Unmarshal(Object{field}.Value(), v) // err names the first that fails
+		}
+	}
+	return err
+}
+
 func describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
