@@ -146,7 +146,7 @@ func (c Config) reachable() error {
 }
 
 func invalidField(field, fault string) *problem.Error {
-	return problem.New(problem.Invalid, "%q %s", field, fault).WithField(field)
+	return problem.InField(field, "%q %s", field, fault)
 }
 
 func (c Config) allows(algorithm string) bool {

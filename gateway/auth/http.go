@@ -51,23 +51,23 @@ func (v *Verifier) Identify(r *http.Request, policy Policy, isOwner func() error
 		}
 		return Caller{Admin: true}, nil
 	case bearer == "" || !strings.EqualFold(scheme, "Bearer"):
-		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token"}
+		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token: send one in the header Authorization: Bearer TOKEN"}
 	}
 	grant, denial := v.CheckAny(r.Context(), policy, bearer)
 	return grant.Caller, denial
 }
-
-var unknownToken = invalid("the token is not one of this gateway's, or has been revoked")
 
 // CheckAny judges a token of our own, or else, if a provider's are accepted, a JWT as Check does.
 func (v *Verifier) CheckAny(ctx context.Context, policy Policy, bearer string) (Grant, *Denial) {
 	if policy.Enabled && !strings.HasPrefix(bearer, tokenPrefix) {
 		return v.Check(ctx, policy.Config, bearer)
 	}
-	token, found := policy.Tokens.find(bearer)
-	if !found {
-		return Grant{}, unknownToken
+	sum := hash(bearer) // comparing hashes may take its time: they give no token away
+	at := slices.IndexFunc(policy.Tokens, func(token Token) bool { return token.SHA256 == sum })
+	if at < 0 {
+		return Grant{}, invalid("the token is not one of this gateway's, or has been revoked")
 	}
+	token := policy.Tokens[at]
 	return Grant{Caller: Caller{token.Name, token.Profile, token.Admin, token.SHA256}}, nil
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/MicahParks/jwkset"
 	"github.com/MicahParks/keyfunc/v3"
 
-	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
 )
@@ -74,19 +73,17 @@ func TestIssuer(ctx context.Context, cfg Config) (IssuerReport, error) {
 	}
 	if !slices.ContainsFunc(signsWith, cfg.allows) {
 		slices.Sort(signsWith)
-		return report, problem.New(problem.Invalid, `"algorithms" has none that the issuer's keys sign with`).
-			WithField("algorithms").WithCure("allow %s", strings.Join(slices.Compact(signsWith), " or "))
+		return report, invalidField("algorithms", "has none that the issuer's keys sign with").
+			WithCure("allow %s", strings.Join(slices.Compact(signsWith), " or "))
 	}
 	return report, nil
 }
 
 type keySource struct{ issuer, jwksURI string }
 
-// newClient keeps no connection, since keys are fetched minutes apart.
 func newClient() oauthmeta.Client {
-	transport, _ := httpclient.NewTransport("") // fails only for a CA file
-	transport.DisableKeepAlives = true
-	return oauthmeta.NewClient(transport)
+	client, _ := oauthmeta.NewClient("") // fails only for a CA file
+	return client
 }
 
 // describe holds the issuer's name to the letter, as a token's is.
@@ -100,8 +97,8 @@ func (s keySource) describe(ctx context.Context) (oauthmeta.Server, error) {
 		return server, problem.Of(err).WithField("issuer").WithCure(`check "issuer", or set "jwksUri"`)
 	}
 	if server.Issuer != s.issuer {
-		return server, problem.New(problem.Invalid, "the issuer calls itself %.200q, and so do its tokens", server.Issuer).
-			WithField("issuer").WithCure(`if it is the right one, write "issuer" exactly so`)
+		return server, problem.InField("issuer", "the issuer calls itself %.200q, and so do its tokens", server.Issuer).
+			WithCure(`if it is the right one, write "issuer" exactly so`)
 	}
 	return server, nil
 }
@@ -117,9 +114,9 @@ func (s keySource) locate(ctx context.Context) (string, error) {
 	issuer, issuerErr := url.Parse(s.issuer)
 	keys, keysErr := url.Parse(server.JWKSURI)
 	if errors.Join(issuerErr, keysErr) != nil || !oauthmeta.SameOrigin(issuer, keys) {
-		return "", problem.New(problem.Invalid,
+		return "", problem.InField("jwksUri",
 			"the issuer gives its keys' address as %q, which is not on its own origin", server.JWKSURI).
-			WithField("jwksUri").WithCure(`set "jwksUri" to the address that you trust`)
+			WithCure(`set "jwksUri" to the address that you trust`)
 	}
 	return server.JWKSURI, nil
 }

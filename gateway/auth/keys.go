@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+
+	"toolfunnel/internal/chans"
 )
 
 const (
@@ -100,17 +103,13 @@ func (c *keyCache) since(ctx context.Context, asked time.Time) (*keySet, error) 
 		return nil, ctx.Err()
 	}
 	c.mu.Lock()
-	keys := c.keys
-	triedAt := c.triedAt
-	failure := c.failure
+	keys, triedAt, failure := c.keys, c.triedAt, c.failure
 	c.mu.Unlock()
 	if !triedAt.Before(asked) {
 		return keys, failure
 	}
-	select {
-	case <-time.After(fetchGap - c.now().Sub(triedAt)):
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := chans.Sleep(ctx, fetchGap-c.now().Sub(triedAt)); err != nil {
+		return nil, err
 	}
 
 	began := c.now()
@@ -129,4 +128,26 @@ func (c *keyCache) since(ctx context.Context, asked time.Time) (*keySet, error) 
 	c.keys = keys
 	c.fetchedAt = began
 	return keys, nil
+}
+
+// RFC 9864 has given EdDSA on its usual curve a name of its own. One that pins either accepts both.
+const (
+	algEdDSA   = "EdDSA"
+	algEd25519 = "Ed25519"
+)
+
+type ed25519Method struct{ *jwt.SigningMethodEd25519 }
+
+func (ed25519Method) Alg() string { return algEd25519 }
+
+func init() {
+	jwt.RegisterSigningMethod(algEd25519, func() jwt.SigningMethod { return ed25519Method{jwt.SigningMethodEdDSA} })
+}
+
+// pinnedName is the name by which a configuration allows an algorithm.
+func pinnedName(algorithm string) string {
+	if algorithm == algEd25519 {
+		return algEdDSA
+	}
+	return algorithm
 }

@@ -53,8 +53,8 @@ func CheckTokenName(name string) error {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.@+", r)
 	}
 	if name == "" || len(name) > maxNameLen || strings.ContainsFunc(name, odd) {
-		return problem.New(problem.Invalid, "%.100q is not a token's name", name).
-			WithField("name").WithCure("use 1 to %d letters, digits and _ - . @ +", maxNameLen)
+		return problem.InField("name", "%.100q is not a token's name", name).
+			WithCure("use 1 to %d letters, digits and _ - . @ +", maxNameLen)
 	}
 	return nil
 }
@@ -84,15 +84,6 @@ func ParseTokens(plainJSON []byte) (Tokens, error) {
 // Index returns the place of the token with the given name, or -1.
 func (t Tokens) Index(name string) int {
 	return slices.IndexFunc(t, func(token Token) bool { return token.Name == name })
-}
-
-// find may take its time over the hashes: they give no token away.
-func (t Tokens) find(bearer string) (Token, bool) {
-	sum := hash(bearer)
-	if at := slices.IndexFunc(t, func(token Token) bool { return token.SHA256 == sum }); at >= 0 {
-		return t[at], true
-	}
-	return Token{}, false
 }
 
 // Names lists the tokens in order.

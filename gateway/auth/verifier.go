@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -184,8 +183,7 @@ func subject(claims jwt.MapClaims, token string) string {
 	if sub, _ := claims["sub"].(string); sub != "" {
 		return sub
 	}
-	sum := sha256.Sum256([]byte(token))
-	return "token:" + hex.EncodeToString(sum[:16])
+	return "token:" + hash(token)[:32]
 }
 
 // scopes reads "scope" and "scp", each of which issuers write as text or a list.

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -87,12 +88,7 @@ func (r Registry) connect() (*client, error) {
 func (c *client) close() { c.http.CloseIdleConnections() }
 
 func (c *client) request(ctx context.Context, address string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("User-Agent", httpclient.UserAgent)
-	response, err := c.http.Do(request)
+	response, err := httpclient.Do(ctx, c.http, http.MethodGet, address, nil, nil)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
@@ -111,17 +107,13 @@ type answer struct {
 func (c *client) get(ctx context.Context, path string, query url.Values) (a answer, err error) {
 	for attempt := 1; ; attempt++ {
 		a, err = c.getOnce(ctx, c.URL+"/v0.1"+path+"?"+query.Encode())
-		isBusy := a.status == http.StatusTooManyRequests || a.status >= http.StatusInternalServerError
 		if err == nil {
 			return a, nil
 		}
-		if !isBusy || attempt == maxAttempts {
+		isBusy := a.status == http.StatusTooManyRequests || a.status >= http.StatusInternalServerError
+		wait := min(cmp.Or(a.retryAfter, time.Duration(attempt)*500*time.Millisecond), maxRetryWait)
+		if !isBusy || attempt == maxAttempts || chans.Sleep(ctx, wait) != nil {
 			return a, c.unreachable(err)
-		}
-		select {
-		case <-ctx.Done():
-			return a, c.unreachable(err)
-		case <-time.After(min(cmp.Or(a.retryAfter, time.Duration(attempt)*500*time.Millisecond), maxRetryWait)):
 		}
 	}
 }

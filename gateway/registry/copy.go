@@ -97,8 +97,8 @@ func readServers(state State, lines io.Reader) ([]Server, error) {
 	return servers, nil
 }
 
-// readRecords gives the records in order, until visit returns false.
-func (r Registry) readRecords(visit func(s Server, entry []byte) bool) State {
+// readRecords gives the records in order, until yield returns false.
+func (r Registry) readRecords(yield func(s Server, entry []byte) bool) State {
 	return r.read(func(state State, lines, rest io.Reader) error {
 		servers, err := readServers(state, lines)
 		if err != nil {
@@ -114,7 +114,7 @@ func (r Registry) readRecords(visit func(s Server, entry []byte) bool) State {
 			if !entries.Scan() {
 				return io.ErrUnexpectedEOF
 			}
-			if !visit(server, entries.Bytes()) {
+			if !yield(server, entries.Bytes()) {
 				return nil
 			}
 		}

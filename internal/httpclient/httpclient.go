@@ -4,11 +4,15 @@ package httpclient
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -45,6 +49,20 @@ func NewTransport(caFile string) (*http.Transport, error) {
 	}, nil
 }
 
+// Do makes one request. The header may be nil, and may name the Host. Every error is a *url.Error.
+func Do(
+	ctx context.Context, client *http.Client, method, address string, header http.Header, body []byte,
+) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("User-Agent", UserAgent)
+	maps.Copy(req.Header, header)
+	req.Host = cmp.Or(header.Get("Host"), req.Host)
+	return client.Do(req)
+}
+
 // trusted returns nil for just the system's.
 func trusted(caFile string) (*x509.CertPool, error) {
 	extra := os.Getenv(nodeCAs)
@@ -59,7 +77,7 @@ func trusted(caFile string) (*x509.CertPool, error) {
 		slog.Warn("ignoring "+nodeCAs+", as Node does", "cause", err)
 	}
 	if err := addCAs(roots, caFile); err != nil {
-		return nil, problem.New(problem.Invalid, `its "caFile" cannot be used: %w`, err).WithField("caFile").
+		return nil, problem.InField("caFile", `its "caFile" cannot be used: %w`, err).
 			WithCure("name a file of PEM certificates")
 	}
 	return roots, nil
@@ -87,7 +105,7 @@ func Explain(err error) error {
 	if !Untrusted(err) {
 		return err
 	}
-	return problem.New(problem.Invalid, "%w", err).WithField("caFile").
+	return problem.InField("caFile", "%w", err).
 		WithCure(`if it has a private CA, name that certificate's PEM file in the upstream's "caFile", or in %s`, nodeCAs)
 }
 

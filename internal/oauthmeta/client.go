@@ -15,30 +15,34 @@ import (
 	"toolfunnel/internal/httpclient"
 )
 
-// RequestLimit bounds one request to an authorization server.
-const RequestLimit = 10 * time.Second
+// requestLimit bounds one request to an authorization server.
+const requestLimit = 10 * time.Second
 
 // errDown is within the error of a place that answered with a 5xx.
-var errDown = errors.New("the server is in trouble")
+var errDown = errors.New("the authorization server is failing")
 
 // Client reads the documents.
 type Client struct{ *http.Client }
 
-// NewClient returns one that follows a redirect only within one origin, so that
+// NewClient is for a few requests, and so keeps no connection. It also trusts the certificates in caFile, if given.
+func NewClient(caFile string) (Client, error) {
+	transport, err := httpclient.NewTransport(caFile)
+	if err != nil {
+		return Client{}, err
+	}
+	transport.DisableKeepAlives = true
+	return ClientOver(transport), nil
+}
+
+// ClientOver returns one that follows a redirect only within one origin, so that
 // neither credentials nor trust move to another host.
-func NewClient(transport http.RoundTripper) Client {
-	return Client{&http.Client{Transport: transport, Timeout: RequestLimit, CheckRedirect: StayOnOrigin}}
+func ClientOver(transport http.RoundTripper) Client {
+	return Client{&http.Client{Transport: transport, Timeout: requestLimit, CheckRedirect: StayOnOrigin}}
 }
 
 // Document reads the JSON document at an address that the caller has vetted.
 func (c Client) Document(ctx context.Context, address string, into any) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Accept", "application/json")
-	req.Header.Set("User-Agent", httpclient.UserAgent)
-	resp, err := c.Do(req)
+	resp, err := httpclient.Do(ctx, c.Client, http.MethodGet, address, http.Header{"Accept": {"application/json"}}, nil)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"toolfunnel/internal/chans"
 )
 
 // A helper that the child left running in the background holds its pipes open
@@ -73,14 +75,10 @@ func (c *capture) end() {
 
 // bytes waits for the rest of the stream. It must follow end.
 func (c *capture) bytes() []byte {
-	for {
-		select {
-		case <-c.done:
-			return c.data
-		case <-time.After(outputDelay):
-			if c.marked.Load() {
-				c.read.Close()
-			}
+	for !chans.PollFor(c.done, outputDelay) {
+		if c.marked.Load() {
+			c.read.Close()
 		}
 	}
+	return c.data
 }

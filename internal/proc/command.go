@@ -143,25 +143,25 @@ func isPath(program string) bool {
 	return strings.ContainsRune(program, '/') || strings.ContainsRune(program, filepath.Separator)
 }
 
+func (c Command) command() (cmd *exec.Cmd, widerPath string, err error) {
+	if c.line != "" {
+		cmd, widerPath = c.shellCommand()
+		return cmd, widerPath, nil
+	}
+	path, widerPath, err := c.locate()
+	if err == nil {
+		cmd, err = programCommand(path, c.Args)
+	}
+	return cmd, widerPath, err
+}
+
 func (c Command) prepare() (*exec.Cmd, error) {
 	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("the working folder %s does not exist: create it, or correct cwd", c.Dir)
 	}
-	var cmd *exec.Cmd
-	var widerPath string
-	var err error
-	if c.line != "" {
-		cmd, widerPath = c.shellCommand()
-	} else {
-		var path string
-		path, widerPath, err = c.locate()
-		if err != nil {
-			return nil, err
-		}
-		cmd, err = programCommand(path, c.Args)
-		if err != nil {
-			return nil, err
-		}
+	cmd, widerPath, err := c.command()
+	if err != nil {
+		return nil, err
 	}
 	cmd.Dir = c.Dir
 	cmd.Env = withoutPrivate(cmd.Environ()) // Environ sets PWD from Dir
@@ -172,3 +172,16 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	cmd.Env = append(cmd.Env, "PATH="+cmp.Or(widerPath, c.searchPath()))
 	return cmd, nil
 }
+
+// Resolve returns a command that any of our processes would start as this one would start c.
+func (c Command) Resolve() (Command, error) {
+	cmd, err := c.prepare()
+	if err != nil {
+		return Command{}, err
+	}
+	path, err := c.Locate()
+	return Command{Program: path, Args: c.Args, Env: cmd.Env, Dir: c.Dir, Isolated: true, Sandbox: c.Sandbox}, err
+}
+
+// BasicEnv is those of our variables that any program needs.
+func BasicEnv() []string { return onlyBasics(os.Environ()) }

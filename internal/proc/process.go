@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/sandbox"
 )
 
@@ -46,17 +47,20 @@ func Start(c Command) (*Process, error) {
 		Stdin: NewPipe(stdin), Stdout: NewPipe(stdout), cmd: cmd, childStdin: childStdin, exited: make(chan struct{}),
 		grace: stopGrace,
 	}
+	if c.Attached {
+		p.stderr.copy = os.Stderr
+		p.grace = attachedGrace
+	}
+	cmd.Stdin = childStdin
+	cmd.Stdout = childStdout
+	cmd.Stderr = &p.stderr
+	cmd.WaitDelay = outputDelay
 	err = errors.Join(inErr, outErr)
+	if err == nil && c.Sandbox != nil {
+		p.sandbox, err = sandbox.Prepare(cmd, c.Sandbox)
+	}
 	if err == nil {
-		cmd.Stdin = p.childStdin
-		cmd.Stdout = childStdout
-		cmd.Stderr = &p.stderr
-		if c.Attached {
-			p.stderr.copy = os.Stderr
-			p.grace = attachedGrace
-		}
-		cmd.WaitDelay = outputDelay
-		err = p.start(c.Sandbox)
+		p.tree, err = startTree(cmd)
 	}
 	if err != nil {
 		p.release()
@@ -76,16 +80,6 @@ func Start(c Command) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) start(policy *sandbox.Policy) (err error) {
-	if policy != nil {
-		p.sandbox, err = sandbox.Prepare(p.cmd, policy)
-	}
-	if err == nil {
-		p.tree, err = startTree(p.cmd)
-	}
-	return err
-}
-
 // PID is the id of the child itself.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
@@ -97,12 +91,10 @@ func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
 
 // ExitCode is the child's, or -1 if it has not exited or a signal has ended it.
 func (p *Process) ExitCode() int {
-	select {
-	case <-p.exited:
-		return p.cmd.ProcessState.ExitCode()
-	default:
+	if !chans.Poll(p.exited) {
 		return -1
 	}
+	return p.cmd.ProcessState.ExitCode()
 }
 
 // Stderr is the end of what the child has written there.
@@ -118,17 +110,12 @@ func (p *Process) InputWaits() (waits, known bool) { return unread(p.childStdin)
 // Stop closes the child's input, then terminates and then kills its whole tree.
 func (p *Process) Stop() {
 	p.stopOnce.Do(func() {
-		select {
-		case <-p.exited: // its id may be another's by now
-		default:
+		if !chans.Poll(p.exited) { // or its id may be another's by now
 			p.tree.noteStrays(p.PID())
 		}
 		go p.Stdin.Close() // on Windows this waits for a blocked write
 		for _, harsher := range []func(){p.tree.terminate, p.tree.kill} {
-			select {
-			case <-p.exited:
-			case <-time.After(p.grace):
-			}
+			chans.PollFor(p.exited, p.grace)
 			harsher()
 		}
 		<-p.exited

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,24 +23,6 @@ type Limits struct {
 	Slots chan struct{}
 }
 
-// enter waits for a slot. Without an error the caller must leave.
-func (l Limits) enter(ctx context.Context) error {
-	if ctx.Err() == nil && l.Slots != nil {
-		select {
-		case l.Slots <- struct{}{}:
-			return nil
-		case <-ctx.Done():
-		}
-	}
-	return context.Cause(ctx)
-}
-
-func (l Limits) leave() {
-	if l.Slots != nil {
-		<-l.Slots
-	}
-}
-
 // Output is what a finished command left.
 type Output struct {
 	Code           int // -1 if a signal ended it
@@ -50,96 +33,71 @@ type Output struct {
 // When a limit is passed or ctx ends, the whole tree is killed, and the output
 // so far comes with the error.
 func Run(ctx context.Context, c Command, stdin []byte, limits Limits) (Output, error) {
-	if err := limits.enter(ctx); err != nil {
-		return Output{Code: -1}, err
+	if limits.Slots != nil {
+		select {
+		case limits.Slots <- struct{}{}:
+			defer func() { <-limits.Slots }()
+		case <-ctx.Done():
+		}
 	}
-	defer limits.leave()
-	r, err := begin(c, limits)
-	if err != nil {
-		return Output{Code: -1}, err
-	}
-	r.feed(stdin)
-	return r.wait(ctx, limits.Time)
-}
-
-// run is a started command.
-type run struct {
-	cmd            *exec.Cmd
-	tree           *tree
-	stdin          *os.File
-	stdout, stderr *capture
-	overflow       context.Context // ends when either stream passes its limit
-}
-
-func begin(c Command, limits Limits) (*run, error) {
 	cmd, err := c.prepare()
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return Output{Code: -1}, err
 	}
-	overflow, abort := context.WithCancelCause(context.Background())
-	r := &run{cmd: cmd, overflow: overflow}
-	var childStdin *os.File
-	var inErr, outErr, errErr error
-	childStdin, r.stdin, inErr = os.Pipe()
-	r.stdout, outErr = newCapture(limits.Output, abort)
-	r.stderr, errErr = newCapture(limits.Output, abort)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	childStdin, input, inErr := os.Pipe()
+	stdout, outErr := newCapture(limits.Output, abort)
+	stderr, errErr := newCapture(limits.Output, abort)
+	var tree *tree
 	err = errors.Join(inErr, outErr, errErr)
-	defer childStdin.Close()
 	if err == nil {
 		cmd.Stdin = childStdin
-		cmd.Stdout = r.stdout.write
-		cmd.Stderr = r.stderr.write
-		r.tree, err = startTree(cmd)
+		cmd.Stdout = stdout.write
+		cmd.Stderr = stderr.write
+		tree, err = startTree(cmd)
 	}
+	childStdin.Close()
 	if err != nil {
-		r.stdin.Close()
-		r.stdout.end()
-		r.stderr.end()
-		return nil, err
+		input.Close()
+		stdout.end()
+		stderr.end()
+		return Output{Code: -1}, err
 	}
-	return r, nil
+	defer tree.release()
+	feed(input, stdin)
+
+	clock := timeout.AfterFunc(limits.Time, func() { abort(fmt.Errorf("timed out after %v", limits.Time)) })
+	killed := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		tree.noteStrays(cmd.Process.Pid)
+		tree.kill()
+		close(killed)
+	})
+	err = cmd.Wait()
+	clock.Stop()
+	_ = input.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = nil
+	}
+	stdout.end()
+	stderr.end()
+	output := Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.bytes(), Stderr: stderr.bytes()}
+	if !spare() {
+		<-killed
+		err = context.Cause(ctx)
+	}
+	return output, err
 }
 
-func (r *run) feed(data []byte) {
+func feed(input *os.File, data []byte) {
 	write := func() {
-		_, _ = r.stdin.Write(data) // a command need not read its input
-		r.stdin.Close()
+		_, _ = input.Write(data) // a command need not read its input
+		input.Close()
 	}
 	if len(data) <= pipeBytes {
 		write()
 	} else {
 		go write()
 	}
-}
-
-func (r *run) wait(ctx context.Context, limit time.Duration) (Output, error) {
-	defer r.tree.release()
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	clock := timeout.AfterFunc(limit, func() { abort(fmt.Errorf("timed out after %v", limit)) })
-	defer context.AfterFunc(r.overflow, func() { abort(nil) })()
-	killed := make(chan struct{})
-	spare := context.AfterFunc(ctx, func() {
-		r.tree.noteStrays(r.cmd.Process.Pid)
-		r.tree.kill()
-		close(killed)
-	})
-
-	err := r.cmd.Wait()
-	clock.Stop()
-	_ = r.stdin.SetWriteDeadline(time.Now()) // frees a write that a helper in the background would hold up
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = nil
-	}
-	r.stdout.end()
-	r.stderr.end()
-	output := Output{Code: r.cmd.ProcessState.ExitCode(), Stdout: r.stdout.bytes(), Stderr: r.stderr.bytes()}
-	if !spare() {
-		<-killed
-		err = context.Cause(ctx)
-	}
-	if r.overflow.Err() != nil {
-		err = context.Cause(r.overflow)
-	}
-	return output, err
 }

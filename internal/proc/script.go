@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -62,11 +61,9 @@ func firstLine(file string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	line, err := bufio.NewReader(io.LimitReader(f, 512)).ReadString('\n')
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return strings.TrimPrefix(line, "\uFEFF"), err
+	head, err := io.ReadAll(io.LimitReader(f, 512))
+	line, _, _ := strings.Cut(strings.TrimPrefix(string(head), "\uFEFF"), "\n")
+	return line, err
 }
 
 func shebang(line string) []string {

@@ -66,3 +66,10 @@ func (t *tree) release() {
 		_ = stray.Release()
 	}
 }
+
+// StartDetached starts a program that outlives us and our terminal.
+func StartDetached(command func() *exec.Cmd) (*exec.Cmd, error) {
+	cmd := command()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, cmd.Start()
+}

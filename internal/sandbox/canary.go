@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"time"
 )
+
+var errNone = errors.New("no error")
 
 // canary runs inside a sandbox, and returns nil if that holds it to its grants.
 func canary(grantedFile, grantedAddress, otherFile, otherAddress string) error {
@@ -18,10 +21,10 @@ func canary(grantedFile, grantedAddress, otherFile, otherAddress string) error {
 		return fmt.Errorf("a port that was granted could not be reached: %w", err)
 	}
 	if _, err := os.ReadFile(otherFile); !errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("a file that was not granted was not refused (%w)", orNone(err))
+		return fmt.Errorf("a file that was not granted was not refused (%w)", cmp.Or(err, errNone))
 	}
 	if err := dial(otherAddress); !errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("a port that was not granted was not refused (%w)", orNone(err))
+		return fmt.Errorf("a port that was not granted was not refused (%w)", cmp.Or(err, errNone))
 	}
 	return nil
 }
@@ -32,11 +35,4 @@ func dial(address string) error {
 		return err
 	}
 	return conn.Close()
-}
-
-func orNone(err error) error {
-	if err == nil {
-		return errors.New("no error")
-	}
-	return err
 }

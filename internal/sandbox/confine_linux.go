@@ -30,8 +30,8 @@ var abiCap string
 
 // system is what a confinement holds on Linux.
 type system struct {
-	handedOver []*os.File // to the launcher: the ruleset, and its end of word
-	word       *os.File   // on which the launcher names the filter's listener, or says what has failed
+	handedOver []*os.File // to the launcher: the ruleset, and its end of the status pipe
+	status     *os.File   // on which the launcher names the filter's listener, or says what has failed
 	supervisor *supervisor
 }
 
@@ -48,9 +48,9 @@ func landlockABI() (int, error) {
 	}
 	switch {
 	case auditArch == 0:
-		return 0, unavailable("there is one only for amd64 and arm64 processors")
+		return 0, unavailable("ToolFunnel has a sandbox only for amd64 and arm64 processors")
 	case err != nil:
-		return 0, unavailable("its kernel has Landlock switched off, or a container keeps it from us (%v)", err)
+		return 0, unavailable("its kernel has Landlock switched off, or a container blocks it (%v)", err)
 	case abi < leastABI:
 		return 0, unavailable("its kernel is older than Linux 5.19")
 	}
@@ -68,11 +68,11 @@ func (c *Confinement) confine(cmd *exec.Cmd) error {
 		return fmt.Errorf("granting its files: %w", err)
 	}
 	c.system.handedOver = []*os.File{ruleset}
-	word, launchersEnd, err := os.Pipe()
+	status, launchersEnd, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	c.system.word = word
+	c.system.status = status
 	c.system.handedOver = append(c.system.handedOver, launchersEnd)
 	cmd.ExtraFiles = c.system.handedOver
 	cmd.Args = append([]string{"toolfunnel", launchCommand, strconv.Itoa(abi), cmd.Path}, cmd.Args...)
@@ -121,10 +121,10 @@ func (a fileAccess) ruleset(abi int) (*os.File, error) {
 // Started begins to supervise the child. If it fails, the child has run nothing, and the caller must end it.
 func (c *Confinement) Started(pid int) error {
 	c.system.closeHandedOver()
-	word, _ := bufio.NewReader(c.system.word).ReadString('\n') // a launcher that has died says nothing
-	number, err := strconv.Atoi(strings.TrimSpace(word))
+	status, _ := bufio.NewReader(c.system.status).ReadString('\n') // a launcher that has died says nothing
+	number, err := strconv.Atoi(strings.TrimSpace(status))
 	if err != nil {
-		return unavailable("%s", cmp.Or(strings.TrimSpace(word), "the launcher has ended"))
+		return unavailable("%s", cmp.Or(strings.TrimSpace(status), "the launcher has ended"))
 	}
 	listener, err := borrow(pid, number)
 	if errors.Is(err, unix.EPERM) {
@@ -156,9 +156,7 @@ func (s *system) closeHandedOver() {
 
 func (s *system) close() {
 	s.closeHandedOver()
-	if s.word != nil {
-		s.word.Close()
-	}
+	s.status.Close() // which may be nil
 	if s.supervisor != nil {
 		s.supervisor.close()
 	}

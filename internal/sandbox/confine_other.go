@@ -9,7 +9,7 @@ type system struct{}
 func (system) close() {}
 
 // Check returns nil if this system has what a sandbox needs.
-func Check() error { return unavailable("there is one only for Linux and macOS") }
+func Check() error { return unavailable("ToolFunnel has a sandbox only for Linux and macOS") }
 
 func (*Confinement) confine(*exec.Cmd) error { return Check() }
 

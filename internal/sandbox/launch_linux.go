@@ -16,7 +16,7 @@ import (
 // The launcher's descriptors, as confine hands them over.
 const (
 	rulesetFD = 3
-	wordFD    = 4
+	statusFD  = 4
 )
 
 // cannotRun is a shell's exit code for a program that it may not start.
@@ -26,19 +26,19 @@ const cannotRun = 126
 func launch(args []string) int {
 	runtime.LockOSThread() // all that follows holds for this thread, which is the one that survives the exec
 	unix.CloseOnExec(rulesetFD)
-	unix.CloseOnExec(wordFD)
-	word := os.NewFile(wordFD, "word")
+	unix.CloseOnExec(statusFD)
+	status := os.NewFile(statusFD, "status")
 	abi, _ := strconv.Atoi(args[0])
 	listener, err := restrictSelf(abi)
 	if err != nil {
-		fmt.Fprintln(word, err)
+		fmt.Fprintln(status, err)
 		return cannotRun
 	}
-	fmt.Fprintln(word, listener)
+	fmt.Fprintln(status, listener)
 	// The filter holds the exec until the supervisor has taken the listener over.
 	err = syscall.Exec(args[1], args[2:], os.Environ())
 	fmt.Fprintf(os.Stderr, "cannot start %s in its sandbox: %v\n", args[1], err)
-	runtime.KeepAlive(word)
+	runtime.KeepAlive(status)
 	return cannotRun
 }
 
@@ -61,7 +61,7 @@ func restrictSelf(abi int) (listener int, err error) {
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	switch {
 	case errno == unix.EBUSY:
-		return -1, errors.New("we run inside another supervisor, as under WSL with mirrored networking")
+		return -1, errors.New("another program already supervises its system calls, as WSL does with mirrored networking")
 	case errno != 0:
 		return -1, fmt.Errorf("loading the seccomp filter: %w", errno)
 	}

@@ -68,7 +68,7 @@ func (n Network) With(host string) Network {
 // Check says what is wrong with the network as it is written, or returns nil.
 func (n Network) Check() error {
 	if slices.Contains(n, Off) && len(n) > 1 {
-		return fmt.Errorf("%q cannot stand beside hosts: keep one or the other", Off)
+		return fmt.Errorf("the network cannot be %q and also list hosts: keep one or the other", Off)
 	}
 	for _, entry := range n.Hosts() {
 		if _, err := parseHost(entry); err != nil {

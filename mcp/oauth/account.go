@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"toolfunnel/internal/httpclient"
-	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/secrets"
 )
@@ -42,8 +40,7 @@ func (e *SignInError) Unwrap() error {
 	if len(e.Scopes) > 0 {
 		need = fmt.Sprintf("needs signing in again, to grant %q", strings.Join(e.Scopes, " "))
 	}
-	return problem.New(SignIn, "upstream %q %s", e.UpstreamID, need).
-		WithAction(problem.SignIn, e.UpstreamID)
+	return problem.New(SignIn, "upstream %q %s", e.UpstreamID, need).WithAction(problem.SignIn, e.UpstreamID)
 }
 
 // SignedIn reports whether the account holds tokens for its URL, without asking the keychain.
@@ -111,14 +108,4 @@ func (a Account) Rename(id string) error {
 		}
 		return a.store().Remove(a.key())
 	})
-}
-
-// newClient is for a few requests, and so keeps no connection.
-func newClient(caFile string) (oauthmeta.Client, error) {
-	transport, err := httpclient.NewTransport(caFile)
-	if err != nil {
-		return oauthmeta.Client{}, err
-	}
-	transport.DisableKeepAlives = true
-	return oauthmeta.NewClient(transport), nil
 }

@@ -2,8 +2,10 @@ package oauth
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // challenge is what a Bearer WWW-Authenticate header says.
@@ -13,60 +15,30 @@ type challenge struct {
 	MetadataURL string   `json:"metadataUrl,omitempty"`
 }
 
+// challengePart matches a scheme's name, or a parameter's name with "=" and its quoted or bare value.
+var challengePart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([^\s,=]+)(?:\s*(=)\s*(?:"((?:\\.|[^"\\])*)"?|([^\s,]*)))?`)
+})
+
 // parseChallenge reads the Bearer challenge among any others (RFC 9110 11.6.1).
-func parseChallenge(header http.Header) challenge {
-	var c challenge
-	bearer := false
-	rest := strings.Join(header.Values("WWW-Authenticate"), ",")
-	for {
-		rest = strings.TrimLeft(rest, " \t,")
-		if rest == "" {
-			return c
-		}
-		var name, value string
-		name, rest = cutAny(rest, " \t,=")
-		after, isParam := strings.CutPrefix(strings.TrimLeft(rest, " \t"), "=")
-		if !isParam {
-			bearer = strings.EqualFold(name, "Bearer")
-			continue
-		}
-		value, rest = cutValue(strings.TrimLeft(after, " \t"))
-		if !bearer {
-			continue
-		}
-		switch strings.ToLower(name) {
-		case "error":
+func parseChallenge(header http.Header) (c challenge) {
+	unescape := strings.NewReplacer(`\\`, `\`, `\`, "")
+	isBearer := false
+	for _, part := range challengePart().FindAllStringSubmatch(strings.Join(header.Values("WWW-Authenticate"), ","), -1) {
+		name, isParameter, value := strings.ToLower(part[1]), part[2] != "", unescape.Replace(part[3])+part[4]
+		switch {
+		case !isParameter:
+			isBearer = name == "bearer"
+		case !isBearer:
+		case name == "error":
 			c.Error = value
-		case "scope":
+		case name == "scope":
 			c.Scopes = strings.Fields(value)
-		case "resource_metadata":
+		case name == "resource_metadata":
 			c.MetadataURL = value
 		}
 	}
-}
-
-func cutAny(text, stops string) (before, rest string) {
-	if i := strings.IndexAny(text, stops); i >= 0 {
-		return text[:i], text[i:]
-	}
-	return text, ""
-}
-
-func cutValue(text string) (value, rest string) {
-	if !strings.HasPrefix(text, `"`) {
-		return cutAny(text, " \t,")
-	}
-	var unquoted []byte
-	for i := 1; i < len(text); i++ {
-		if text[i] == '"' {
-			return string(unquoted), text[i+1:]
-		}
-		if text[i] == '\\' && i+1 < len(text) {
-			i++
-		}
-		unquoted = append(unquoted, text[i])
-	}
-	return string(unquoted), ""
+	return c
 }
 
 // union joins lists of scopes in order, without repeats.

@@ -16,7 +16,7 @@ import (
 	"toolfunnel/internal/problem"
 )
 
-// authority is an upstream's authorization server, and its terms.
+// authority is an upstream's authorization server, and what to ask it for.
 type authority struct {
 	oauthmeta.Server
 	resource string // empty if none is to be named
@@ -34,9 +34,9 @@ type discovery struct {
 func (a Account) discover(ctx context.Context, client oauthmeta.Client, refusal challenge) (authority, error) {
 	upstream, err := url.Parse(a.URL)
 	if err != nil {
-		return authority{}, problem.New(problem.Invalid, `its "url" is not an address`).WithField("url")
+		return authority{}, problem.InField("url", `its "url" is not an address`)
 	}
-	d := &discovery{Settings: a.Settings, upstream: upstream, documents: oauthmeta.NewClient(client.Transport)}
+	d := &discovery{Settings: a.Settings, upstream: upstream, documents: oauthmeta.ClientOver(client.Transport)}
 	// A document is fetched without credentials, so it may be anywhere that a pointer could lead.
 	d.documents.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if len(via) > oauthmeta.MaxRedirects {
@@ -79,7 +79,7 @@ func (a Account) discover(ctx context.Context, client oauthmeta.Client, refusal 
 func (d *discovery) vet(address string) error {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return fmt.Errorf("the server's sign-in address %.200q is no web address", address)
+		return fmt.Errorf("the server's sign-in address %.200q is not an http or https address", address)
 	}
 	local := oauthmeta.Loopback(u.Hostname())
 	if u.Scheme == "http" && !local && !d.AllowHTTP {
@@ -97,17 +97,12 @@ func (d *discovery) vet(address string) error {
 // probe asks without a token, to read the challenge. An SSE endpoint answers
 // only GET. No challenge is no failure: some servers guard only their calls.
 func probe(ctx context.Context, client oauthmeta.Client, upstream *url.URL) (c challenge, found bool, err error) {
+	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	for _, attempt := range []struct{ method, body string }{
 		{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"ping"}`},
 		{http.MethodGet, ""},
 	} {
-		req, err := newPost(ctx, upstream.String(), "application/json", attempt.body)
-		if err != nil {
-			return challenge{}, false, err
-		}
-		req.Method = attempt.method
-		req.Header.Set("Accept", "application/json, text/event-stream")
-		resp, err := client.Do(req)
+		resp, err := httpclient.Do(ctx, client.Client, attempt.method, upstream.String(), header, []byte(attempt.body))
 		if err != nil && attempt.method == http.MethodPost {
 			return challenge{}, false, httpclient.Explain(errors.Unwrap(err)) // without the URL, which may hold a secret
 		}

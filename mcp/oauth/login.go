@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
 )
@@ -74,12 +75,8 @@ func (a Account) login(ctx context.Context, openBrowser func(string) error) erro
 	if err := openBrowser(f.authorizationURL()); err != nil {
 		return err
 	}
-	select {
-	case err := <-outcome:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	failure, err := chans.Receive(ctx, outcome)
+	return cmp.Or(err, failure)
 }
 
 func (a Account) newFlow(ctx context.Context) (*flow, error) {
@@ -89,7 +86,7 @@ func (a Account) newFlow(ctx context.Context) (*flow, error) {
 		return nil, err
 	}
 	f := &flow{account: a, state: rand.Text(), verifier: oauth2.GenerateVerifier()}
-	f.http, err = newClient(a.CAFile)
+	f.http, err = oauthmeta.NewClient(a.CAFile)
 	if err != nil {
 		return nil, err
 	}
@@ -149,13 +146,13 @@ func (f *flow) authorizationURL() string {
 func (f *flow) finish(ctx context.Context, answer url.Values) error {
 	// RFC 9207: nothing in an answer from another issuer is acted on or shown.
 	if (answer.Has("iss") || f.server.SendsIssuer) && !f.server.isIssuer(answer.Get("iss")) {
-		return fmt.Errorf("the answer does not name %s as its issuer", f.server.Issuer)
+		return fmt.Errorf("the browser's answer does not name %s as its issuer", f.server.Issuer)
 	}
 	if answer.Has("error") {
 		return f.explain(&refusedError{answer.Get("error"), answer.Get("error_description")})
 	}
 	if answer.Get("code") == "" {
-		return errors.New("the answer holds no code")
+		return errors.New("the browser came back without an authorization code")
 	}
 	granted, err := f.redeem(ctx, answer.Get("code"))
 	if err != nil {
@@ -165,8 +162,9 @@ func (f *flow) finish(ctx context.Context, answer url.Values) error {
 	if err != nil {
 		return err
 	}
-	same := old.AccessToken == granted.AccessToken || old.RefreshToken != "" && old.RefreshToken == granted.RefreshToken
-	if same {
+	isSameGrant := old.AccessToken == granted.AccessToken ||
+		old.RefreshToken != "" && old.RefreshToken == granted.RefreshToken
+	if isSameGrant {
 		return nil
 	}
 	if asked := old.revoke(ctx); asked && old.Client.ID == granted.Client.ID {

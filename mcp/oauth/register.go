@@ -2,14 +2,15 @@ package oauth
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // The ways in which a client proves itself to the token endpoint.
@@ -85,15 +86,9 @@ func (f *flow) register(ctx context.Context, scopes []string) (client, error) {
 	if len(scopes) > 0 {
 		metadata["scope"] = strings.Join(scopes, " ")
 	}
-	body, err := json.Marshal(metadata)
-	if err != nil {
-		return client{}, err
-	}
-	req, err := newPost(ctx, f.server.RegistrationEndpoint, "application/json", string(body))
-	if err != nil {
-		return client{}, err
-	}
-	resp, err := f.http.Do(req)
+	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	resp, err := httpclient.Do(ctx, f.http.Client, http.MethodPost, f.server.RegistrationEndpoint, header,
+		rawjson.Marshal(metadata))
 	if err != nil {
 		return client{}, err
 	}
@@ -107,7 +102,7 @@ func (f *flow) register(ctx context.Context, scopes []string) (client, error) {
 	case resp.StatusCode >= http.StatusMultipleChoices || answer.Code != "":
 		return client{}, failureOf(resp, answer.refusedError)
 	case answer.ID == "":
-		return client{}, errors.New("the answer holds no client_id")
+		return client{}, errors.New("the authorization server's answer has no client_id")
 	}
 	return answer.client, nil
 }

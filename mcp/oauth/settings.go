@@ -46,16 +46,16 @@ func (s Settings) Validate() error {
 // callback is where the browser comes back to. Without a port, any free one will do.
 func (s Settings) callback() (*url.URL, error) {
 	if s.CallbackPort < 0 || s.CallbackPort > 65535 {
-		return nil, problem.New(problem.Invalid, "there is no port %d", s.CallbackPort).
-			WithField("oauth.callbackPort").WithCure(`give "callbackPort" one from 1 to 65535`)
+		return nil, problem.InField("oauth.callbackPort", "there is no port %d", s.CallbackPort).
+			WithCure(`give "callbackPort" one from 1 to 65535`)
 	}
 	address := &url.URL{Scheme: "http", Host: "127.0.0.1", Path: "/callback"}
 	if s.RedirectURI != "" {
 		var err error
 		address, err = url.Parse(s.RedirectURI)
 		if err != nil || address.Scheme != "http" || !oauthmeta.Loopback(address.Hostname()) || address.RawQuery != "" {
-			return nil, problem.New(problem.Invalid, `"redirectUri" must lead to this computer`).
-				WithField("oauth.redirectUri").WithCure("write it as http://localhost:PORT/PATH")
+			return nil, problem.InField("oauth.redirectUri", `"redirectUri" must lead to this computer`).
+				WithCure("write it as http://localhost:PORT/PATH")
 		}
 	}
 	if address.Port() == "" && s.CallbackPort != 0 {

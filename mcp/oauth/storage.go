@@ -14,6 +14,7 @@ import (
 
 	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/secrets"
 )
 
@@ -76,11 +77,6 @@ func (r record) latest(s state) credentials {
 	return c
 }
 
-func (r record) seal(t tokens) []byte {
-	plain, _ := json.Marshal(t) // strings and a time
-	return r.key.Seal(plain)
-}
-
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])
@@ -119,11 +115,7 @@ func (a Account) readAnyState() state {
 
 func (a Account) writeState(s state) error {
 	s.Endpoint = a.endpoint()
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return jsonfile.WriteAtomic(a.stateFile(), append(data, '\n'))
+	return jsonfile.WriteAtomic(a.stateFile(), append(rawjson.Marshal(s), '\n'))
 }
 
 // load returns the record for whatever URL. One that is missing or damaged is empty.
@@ -143,10 +135,6 @@ func (a Account) load() (record, error) {
 func (a Account) replace(ctx context.Context, c credentials) (old credentials, err error) {
 	c.Endpoint = a.endpoint()
 	c.Salt = rand.Text()
-	data, err := json.Marshal(c)
-	if err != nil {
-		return old, err
-	}
 	err = a.locked(ctx, func() error {
 		stored, err := a.load()
 		if err != nil {
@@ -155,7 +143,7 @@ func (a Account) replace(ctx context.Context, c credentials) (old credentials, e
 		if before := a.readAnyState(); before.Stamp != "" {
 			old = stored.latest(before)
 		}
-		if err := a.store().Set(a.key(), string(data)); err != nil {
+		if err := a.store().Set(a.key(), string(rawjson.Marshal(c))); err != nil {
 			return err
 		}
 		return a.writeState(state{Stamp: rand.Text()})

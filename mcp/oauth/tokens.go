@@ -82,7 +82,7 @@ func (c *credentials) obtain(
 	if c.Client.AuthMethod == authBasicWithID {
 		extra.Set("client_id", c.Client.ID)
 	}
-	client := oauthmeta.NewClient(tokenTransport{base, extra})
+	client := oauthmeta.ClientOver(tokenTransport{base, extra})
 	token, err := grant(context.WithValue(ctx, oauth2.HTTPClient, client.Client))
 	if failed, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return failureOf(failed.Response, refusedError{failed.ErrorCode, failed.ErrorDescription})
@@ -123,17 +123,15 @@ func (t tokenTransport) RoundTrip(original *http.Request) (*http.Response, error
 		return nil, err
 	}
 	body := strings.TrimSuffix(string(form)+"&"+t.extra.Encode(), "&")
-	req, err := newPost(original.Context(), original.URL.String(), original.Header.Get("Content-Type"), body)
-	if err != nil {
-		return nil, err
-	}
-	req.Header["Authorization"] = original.Header["Authorization"]
+	req := original.Clone(original.Context())
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
+	req.Body, _ = req.GetBody()
+	req.ContentLength = int64(len(body))
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", httpclient.UserAgent)
 	resp, err := t.base.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	if !httpclient.StartsWithObject(resp) {
-		return resp, nil
+	if err != nil || !httpclient.StartsWithObject(resp) {
+		return resp, err
 	}
 	if err := mendAnswer(resp); err != nil {
 		return nil, err
@@ -155,17 +153,6 @@ func mendAnswer(resp *http.Response) error {
 	return err
 }
 
-func newPost(ctx context.Context, address, contentType, body string) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", contentType)
-	req.Header.Set("Accept", "application/json")
-	req.Header.Set("User-Agent", httpclient.UserAgent)
-	return req, nil
-}
-
 // revoke reports whether it has asked. It is a courtesy (RFC 7009): the tokens are forgotten whatever the answer.
 func (c *credentials) revoke(ctx context.Context) (asked bool) {
 	form := url.Values{"token": {cmp.Or(c.RefreshToken, c.AccessToken)}}
@@ -178,18 +165,16 @@ func (c *credentials) revoke(ctx context.Context) (asked bool) {
 	if c.Client.AuthMethod == authPost {
 		form.Set("client_secret", c.Client.Secret)
 	}
-	client, err := newClient(c.CAFile)
+	client, err := oauthmeta.NewClient(c.CAFile)
 	if err != nil {
 		return false
 	}
-	req, err := newPost(ctx, c.RevocationEndpoint, "application/x-www-form-urlencoded", form.Encode())
-	if err != nil {
-		return false
-	}
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}}
 	if c.Client.usesBasic() {
-		req.SetBasicAuth(url.QueryEscape(c.Client.ID), url.QueryEscape(c.Client.Secret))
+		(&http.Request{Header: header}).SetBasicAuth(url.QueryEscape(c.Client.ID), url.QueryEscape(c.Client.Secret))
 	}
-	if resp, err := client.Do(req); err == nil {
+	resp, err := httpclient.Do(ctx, client.Client, http.MethodPost, c.RevocationEndpoint, header, []byte(form.Encode()))
+	if err == nil {
 		resp.Body.Close()
 	}
 	return true

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"toolfunnel/internal/oauthmeta"
+	"toolfunnel/internal/rawjson"
 )
 
 // maxWantedScopes bounds what an upstream's refusals can pile up in the state.
@@ -199,7 +200,7 @@ func (t *Transport) refresh(ctx context.Context, c cached) (cached, error) {
 	case err != nil:
 		return c, err
 	default:
-		next.Refreshed = c.record.seal(c.tokens)
+		next.Refreshed = c.record.key.Seal(rawjson.Marshal(c.tokens))
 	}
 	if t.account.writeState(next) == nil { // else these tokens exist only here, under the old state
 		c.from = next
