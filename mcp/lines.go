@@ -23,7 +23,7 @@ var newline = []byte{'\n'}
 var ErrTooLarge = Errorf(InvalidRequest, "the message is larger than the limit of %d MiB", MaxMessageBytes>>20)
 
 // ErrEndless means that a peer prints without end, and no message can be found in it.
-var ErrEndless = errors.New("it prints without end, and no message is in it")
+var ErrEndless = errors.New("it prints without end, and none of that is an MCP message")
 
 // LineReader splits a stream into messages, one on each line.
 type LineReader struct {
@@ -112,12 +112,15 @@ func (r *LineReader) skip() ([]byte, error) {
 // LineWriter writes messages in order from a goroutine of its own, so that a
 // sender can give up on a peer that has stopped reading.
 type LineWriter struct {
+	// Close lets the queued lines out and then stops. It does not wait.
+	Close func()
+	// Stopped is closed once nothing more will be written.
+	Stopped chan struct{}
+
 	queue   chan Encoder
 	backlog atomic.Int64 // bytes that are queued, or wait to be
 	gather  atomic.Bool
-	closing func()
-	stopped chan struct{}
-	err     error // set before stopped is closed
+	err     error // set before Stopped is closed
 }
 
 // Encoder is a Message, or a batch of them.
@@ -129,12 +132,12 @@ type Encoder interface {
 
 // NewLineWriter starts writing to w.
 func NewLineWriter(w io.Writer) *LineWriter {
-	writer := &LineWriter{queue: make(chan Encoder, 32), stopped: make(chan struct{})}
+	writer := &LineWriter{queue: make(chan Encoder, 32), Stopped: make(chan struct{})}
 	closed := make(chan struct{})
-	writer.closing = sync.OnceFunc(func() { close(closed) })
+	writer.Close = sync.OnceFunc(func() { close(closed) })
 	go func() {
 		writer.err = writer.drain(w, closed)
-		close(writer.stopped)
+		close(writer.Stopped)
 	}()
 	return writer
 }
@@ -189,7 +192,7 @@ func (w *LineWriter) Write(ctx context.Context, m Encoder) (err error) {
 	select {
 	case w.queue <- m:
 		return nil
-	case <-w.stopped:
+	case <-w.Stopped:
 		err = w.err
 	case <-ctx.Done():
 		err = context.Cause(ctx)
@@ -197,9 +200,3 @@ func (w *LineWriter) Write(ctx context.Context, m Encoder) (err error) {
 	w.backlog.Add(-size)
 	return err
 }
-
-// Close lets the queued lines out and then stops. It does not wait.
-func (w *LineWriter) Close() { w.closing() }
-
-// Stopped is closed once nothing more will be written.
-func (w *LineWriter) Stopped() <-chan struct{} { return w.stopped }

@@ -45,6 +45,19 @@ func (m *Message) Meta() rawjson.Object { return m.meta }
 // IsRequest reports whether the message wants an answer.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
+// Outcome is a response's result, or its error.
+func (m *Message) Outcome() (rawjson.Object, error) {
+	if m.Error != nil {
+		return nil, m.Error
+	}
+	return m.Result, nil
+}
+
+// Cancellation withdraws the request with the given id.
+func Cancellation(id rawjson.Value) *Message {
+	return &Message{Method: "notifications/cancelled", Params: rawjson.Of("requestId", id)}
+}
+
 // Sender delivers messages to the other end. It is safe for concurrent use.
 type Sender interface {
 	Send(*Message) error
@@ -107,7 +120,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 	case m.ID != nil && m.ID.Kind() != '"' && m.ID.Kind() != '0':
 		return &Message{}, Errorf(InvalidRequest, "the id must be a string or a number")
 	case m.Method == "":
-		return m, Errorf(InvalidRequest, "the message has no method, result object or error")
+		return m, Errorf(InvalidRequest, "the message must have a method, a result that is an object, or an error")
 	case string(version) != `"2.0"`:
 		return m, Errorf(InvalidRequest, `the message must have "jsonrpc": "2.0"`)
 	}
@@ -115,12 +128,12 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 }
 
 func explainSyntax(data []byte, err error) *Error {
-	var syntax *jsontext.SyntacticError
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case errors.Is(err, rawjson.ErrNotObject):
 		return Errorf(InvalidRequest,
 			"a message, its params and its result must each be a JSON object, and a batch must have 1 to %d messages", MaxBatch)
-	case !errors.As(err, &syntax):
+	case !isSyntax:
 		return Errorf(ParseError, "the message is not valid JSON: %v", err)
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return Errorf(InvalidRequest, "duplicate key %q: send each key once", syntax.JSONPointer.LastToken())

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"strings"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
@@ -54,7 +55,7 @@ func (c Client) CanAnswer(method string) error {
 		return Errorf(MethodNotFound, "the client does not support %s", method)
 	}
 	missing := Errorf(MissingCapability, "this call needs the client's %s capability", capability)
-	missing.Data = rawjson.Marshal(map[string]any{"requiredCapabilities": map[string]any{capability: struct{}{}}})
+	missing.Data = rawjson.Of("requiredCapabilities", rawjson.Of(capability, rawjson.EmptyObject)).Value()
 	return missing
 }
 
@@ -65,6 +66,19 @@ type Server struct {
 	Instructions string         `json:"instructions,omitzero"`
 	Version      string         `json:"version,omitzero"` // of the protocol
 	SSE          bool           `json:"sse,omitzero"`     // it was reached over HTTP+SSE
+}
+
+// ServerOf reads the result of initialize or of server/discover.
+func ServerOf(method string, result rawjson.Object) Server {
+	server := Server{
+		Info: result.Get("serverInfo"), Capabilities: result.Object("capabilities"),
+		Instructions: result.Text("instructions"), Version: result.Text("protocolVersion"),
+	}
+	if method == "server/discover" && result != nil {
+		server.Info = result.Object("_meta").Get(spec.MetaKeyServerInfo)
+		server.Version = spec.LATEST_PROTOCOL_VERSION
+	}
+	return server
 }
 
 // Modern reports whether the server speaks the era without a handshake.
@@ -81,6 +95,9 @@ type Caller interface {
 	// Ask puts an elicitation, sampling or roots request to the client.
 	Ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
 }
+
+// AskFunc is a way to put a server's question to its client, as Caller.Ask does.
+type AskFunc func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
 
 // TakesInput reports whether the modern era lets method answer input_required.
 func TakesInput(method string) bool {
@@ -101,6 +118,9 @@ var ListChanges = []ListChange{
 	{"promptsListChanged", "notifications/prompts/list_changed", "prompts"},
 	{"resourcesListChanged", "notifications/resources/list_changed", "resources"},
 }
+
+// IsListChange reports whether a notification says that one of the server's lists has changed.
+func IsListChange(method string) bool { return strings.HasSuffix(method, "/list_changed") }
 
 // WithMeta returns object with its _meta replaced, or removed if meta is empty.
 func WithMeta(object, meta rawjson.Object) rawjson.Object {

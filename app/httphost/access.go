@@ -19,10 +19,11 @@ import (
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/peeruser"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/visible"
 	"toolfunnel/mcp/server"
 )
 
-// policy returns that of the moment, or why nobody may be served.
+// policy returns the home's present auth policy, or why nobody may be served.
 func (h *Host) policy() (auth.Policy, error) {
 	policy, err := h.gateway.Home.AuthPolicy()
 	if err != nil {
@@ -46,7 +47,8 @@ func (h *Host) admit(w http.ResponseWriter, r *http.Request) (auth.Policy, bool)
 	switch {
 	case !h.knowsHost(r.Host, policy):
 		server.WriteError(w, http.StatusForbidden,
-			"the Host %.100q is not this gateway's: use its loopback address, or with auth on, the host of its audience", r.Host)
+			"this gateway does not answer to the Host %.100q: use its loopback address or, with auth on, its audience's host",
+			r.Host)
 	case !knowsOrigin(r.Header["Origin"], policy.Config):
 		server.WriteError(w, http.StatusForbidden,
 			"pages from the Origin %.100q may not use this gateway", r.Header.Get("Origin"))
@@ -152,11 +154,12 @@ const refusedRequest = "(HTTP request)"
 
 // recordDenial leaves out the query, where a careless client may have put its token.
 func (h *Host) recordDenial(r *http.Request, denial *auth.Denial) {
+	reason := visible.Head(denial.Reason, maxLogged)
 	audit.Write(h.gateway.Home.Snapshot(), "auth", "event", "deny", "error", cmp.Or(denial.Error, "unauthorized"),
-		"status", denial.Status, "path", clip(r.URL.Path), "reason", clip(denial.Reason))
+		"status", denial.Status, "path", visible.Head(r.URL.Path, maxLogged), "reason", reason)
 	h.counters.countRefusal(denial.Status)
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
 	h.gateway.Report(gate.Record{
-		Time: time.Now(), Client: host, Tool: refusedRequest, Unknown: true, Status: gate.Denied, Reason: clip(denial.Reason),
+		Time: time.Now(), Client: host, Tool: refusedRequest, Unknown: true, Status: gate.Denied, Reason: reason,
 	})
 }

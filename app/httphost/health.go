@@ -37,12 +37,12 @@ func (h *Host) health(policy auth.Policy) rawjson.Object {
 		}
 	}
 	connected, failed := h.upstreams()
-	open := h.endpoint.Stats()
+	sessions, streams := h.endpoint.Stats()
 	return rawjson.Of(
 		"ok", len(snapshot.Broken) == 0, "server", snapshot.Settings.ServerInfo(), "url", h.url,
 		"paused", snapshot.Settings.Paused,
 		"protocolVersion", spec.LATEST_PROTOCOL_VERSION, "protocolVersions", versions,
-		"sessions", open.Sessions, "listenStreams", open.Streams,
+		"sessions", sessions, "listenStreams", streams,
 		"upstreams", len(connected), "upstreamsConnected", len(connected), "connected", connected, "failed", failed,
 		"toolsExposed", curated, "tools", len(names.MetaTools)+curated,
 		"auth", rawjson.Of("enabled", policy.Required()), "metrics", h.counters.summary(),

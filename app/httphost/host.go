@@ -31,6 +31,9 @@ const (
 	healthPath   = "/health"
 	metricsPath  = "/metrics"
 
+	// maxLogged bounds a stranger's text on its way to a log.
+	maxLogged = 200
+
 	// drainLimit is how long calls in flight may take once Close is called.
 	drainLimit = 5 * time.Second
 	// flushLimit is how long their answers may then take to leave.
@@ -84,10 +87,8 @@ func Start(g *gateway.Gateway, options Options) (*Host, error) {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	h.url = "http://" + net.JoinHostPort(options.Host, port) + endpointPath
 	h.counters = watchCalls(g)
-	h.endpoint = server.NewHTTP(server.HTTPOptions{
-		HeaderRejected: func(method string) {
-			audit.Write(g.Home.Snapshot(), "client", "event", "modern-header-reject", "method", clip(method))
-		},
+	h.endpoint = server.NewHTTP(func(method string) {
+		audit.Write(g.Home.Snapshot(), "client", "event", "modern-header-reject", "method", visible.Head(method, maxLogged))
 	})
 	h.server = &http.Server{
 		Handler:           http.HandlerFunc(h.route),
@@ -152,9 +153,6 @@ func (h *Host) route(w http.ResponseWriter, r *http.Request) {
 	case path == metricsPath && reading:
 		h.serveMetrics(w)
 	default:
-		server.WriteError(w, http.StatusNotFound, "nothing is here: the MCP endpoint is %s", endpointPath)
+		server.WriteError(w, http.StatusNotFound, "there is nothing at this path: the MCP endpoint is %s", endpointPath)
 	}
 }
-
-// clip bounds a stranger's text on its way to a log.
-func clip(text string) string { return visible.Head(text, 200) }

@@ -54,8 +54,9 @@ func (h *Host) serveMetrics(w http.ResponseWriter) {
 	if snapshot.Settings.Paused {
 		paused = 1
 	}
+	sessions, _ := h.endpoint.Stats()
 	page.gauge("approvals_waiting", "Calls that wait for a person's answer.", h.gateway.WaitingApprovals())
-	page.gauge("http_sessions", "Open sessions.", h.endpoint.Stats().Sessions)
+	page.gauge("http_sessions", "Open sessions.", sessions)
 	page.gauge("paused", "Whether every call is refused.", paused)
 	page.gauge("broken_files", "Files of the config home that cannot be read.", len(snapshot.Broken))
 	page.gauge("start_time_seconds", "When the listener started.", h.counters.startedAt.Unix())

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"toolfunnel/gateway/confine"
@@ -13,9 +11,9 @@ import (
 	"toolfunnel/gateway/listings"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/proc"
+	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
 	"toolfunnel/internal/sandbox"
-	"toolfunnel/internal/timeout"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
 	"toolfunnel/mcp/upstream"
@@ -43,26 +41,6 @@ func timeLimit(u *home.Upstream, milliseconds float64, fallback time.Duration) t
 	return time.Duration(milliseconds * float64(time.Millisecond))
 }
 
-// cacheKey is a hash of what is launched and what the client can do. It takes
-// variables as written, so that it needs no keychain, and the project only
-// where it is more than the working folder, so that a new project starts nothing.
-func (p *Pool) cacheKey(u *home.Upstream) string {
-	shape := strings.Join(capabilityNames(p.relayed), ",")
-	if u.Share {
-		shape = "shared"
-	}
-	inOneFolder := *u
-	inOneFolder.Cwd = ""
-	project := ""
-	if inOneFolder.VariesByProject() || u.Cwd != "" && u.Cwd != home.ProjectDir && !filepath.IsAbs(u.Cwd) {
-		project = p.options.ProjectDir
-	}
-	return home.Key(u.LaunchKey(), u.ClientEntry, u.Sandbox, project, shape)
-}
-
-// ErrInPlace is the failure to start a server of which the home has only the settings.
-var ErrInPlace = errors.New("it runs in place, so call it from one of its clients")
-
 // setupError is a failure that started nothing and that the user can mend at
 // any moment, so the next call need not wait before it tries again.
 type setupError struct{ error }
@@ -79,16 +57,6 @@ func isSetup(err error) bool {
 func NeedsSignIn(err error) bool {
 	_, ok := errors.AsType[*oauth.SignInError](err)
 	return ok
-}
-
-// Command is the process of a stdio upstream whose variables are expanded.
-func Command(u *home.Upstream) proc.Command {
-	command := proc.Command{Program: u.Command, Args: u.Args, Dir: u.Cwd}
-	command.Isolated = u.InheritEnv != nil && !*u.InheritEnv
-	for name, value := range u.Env {
-		command.Env = append(command.Env, name+"="+value)
-	}
-	return command
 }
 
 // Launch is how an upstream was started.
@@ -124,6 +92,21 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	return &Launch{Upstream: expanded, sandbox: policy, tokens: m.pool.home.NoteHanded(expanded), known: m.tokens()}, nil
 }
 
+// command is the process of a local upstream, in its sandbox if it has one.
+func (l *Launch) command() proc.Command {
+	u := l.Upstream
+	command := proc.Command{Program: u.Command, Args: u.Args, Dir: u.Cwd, Sandbox: l.sandbox}
+	command.Isolated = u.InheritEnv != nil && !*u.InheritEnv
+	for name, value := range u.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return command
+}
+
+func (l *Launch) requestLimit() time.Duration {
+	return timeLimit(l.Upstream, l.Upstream.RequestTimeoutMs, defaultRequestTimeout)
+}
+
 func (l *Launch) startLimit() time.Duration {
 	if l.Upstream.Kind() != home.Stdio {
 		return timeLimit(l.Upstream, l.Upstream.StartTimeoutMs, remoteStartTimeout)
@@ -131,40 +114,44 @@ func (l *Launch) startLimit() time.Duration {
 	return timeLimit(l.Upstream, l.Upstream.StartTimeoutMs, defaultStartTimeout)
 }
 
-func (l *Launch) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := l.startLimit()
-	late := problem.New(problem.Failed, "it was not ready after %v", limit).WithField("startTimeoutMs").
-		WithCure("raise its startTimeoutMs if it needs longer")
-	return timeout.Context(ctx, limit, late)
-}
-
 // connect's connection is of no use if there is an error.
 func (p *process) connect(ctx context.Context) (connection, error) {
 	m, u := p.member, p.launch.Upstream
-	options := m.pool.options
-	if options.Relay != nil {
-		return options.Relay.Connect(ctx, u.ID, p.launch.command(), func() { signal(p.changes) })
-	}
-	known := m.store.Known()
+	options, known := m.pool.options, m.store.Known()
 	config := upstream.Config{
-		Era: eraFor(u, known), Client: m.client, Shared: options.Shared, Ask: options.Ask, Congested: options.Congested,
-		RequestTimeout: timeLimit(u, u.RequestTimeoutMs, defaultRequestTimeout),
-		Notified:       p.notified,
+		Target: upstream.Target{
+			Name: u.ID, Command: p.launch.command(), Era: eraFor(u, known), Client: m.client,
+			RequestTimeout: p.launch.requestLimit(),
+		},
+		Shared: options.Shared, Congested: options.Congested, Ask: m.pool.ask, ListChanged: p.listChanged,
+		Notified: func(method string, params rawjson.Object) { options.Events.Notified(m.id, method, params) },
 	}
-	if u.Share {
+	switch {
+	case options.Relay != nil:
+		return options.Relay.Connect(ctx, config)
+	case u.Share:
 		if conn, err := p.join(ctx, config); p.unshared == nil {
 			return conn, err
 		}
 	}
-	if u.Kind() == home.Stdio {
-		config.Dial = upstream.Stdio(u.ID, p.launch.command())
-		return upstream.Connect(ctx, config)
+	if u.Kind() != home.Stdio {
+		config.Remote = &upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}
+		if known.Listing != nil {
+			config.Remote.SSE = known.Listing.Server.SSE
+		}
 	}
-	remote := upstream.Remote{Account: m.pool.home.Account(u), Headers: u.Headers, SSE: u.Kind() == home.SSE}
-	if known.Listing != nil {
-		remote.SSE = known.Listing.Server.SSE
+	return upstream.Connect(ctx, config)
+}
+
+// ask puts a server's question that belongs to no call to the client.
+func (p *Pool) ask(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
+	switch {
+	case p.options.Shared: // it must not wait for the next call, which may be someone else's
+		return nil, fmt.Errorf("%s cannot be tied to exactly one call, so there is no client to put it to", method)
+	case p.options.Ask == nil:
+		return nil, mcp.ErrNoStream
 	}
-	return remote.Connect(ctx, config)
+	return p.options.Ask(ctx, method, params)
 }
 
 func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
@@ -183,19 +170,13 @@ func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
 	return upstream.ModernFirst
 }
 
-// hide takes the upstream's secrets out of a text. A launch that is nil has none.
 func (m *Member) tokens() *redact.Known { return m.pool.home.KnownSecrets(m.pool.home.Snapshot()) }
 
 // conceal is a failure to start or to go on, fit to be logged, stored and shown. It may quote a whole
-// entry, and nothing works with its text, so it also loses the values that only may be secrets.
+// entry, and nothing works with its text, so it also loses the values that only may be secrets. The launch may be nil.
 func (l *Launch) conceal(err error) *problem.Error {
 	if l == nil {
 		return problem.Of(err)
 	}
 	return problem.Of(redact.KnownOf(l.Upstream.Suspects()...).HideInError(l.known.HideInError(problem.Of(err))))
-}
-
-// concealAnswer is the server's own error, with its code and data, less the user's tokens.
-func (l *Launch) concealAnswer(answer *mcp.Error, message string) error {
-	return l.known.HideInError(&mcp.Error{Code: answer.Code, Message: message, Data: answer.Data})
 }

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -10,8 +9,10 @@ import (
 	"time"
 
 	"toolfunnel/gateway/listings"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
+	"toolfunnel/mcp/relay"
 	"toolfunnel/mcp/upstream"
 )
 
@@ -24,19 +25,15 @@ const (
 	relistPause = 10 * time.Second
 )
 
-// lister keeps a member's store in line with what its process offers.
-type lister struct {
-	process *process
+// Bounds of one list, far above any real server's.
+const (
+	maxListPages = 10000
+	maxListBytes = 256 << 20
+)
 
-	mu       sync.Mutex // held while listing again; guards the fields below
-	listed   int64      // the connection's ListChanges when it was last listed
-	failedAt time.Time
-}
-
-// follow lists again in the background whenever the upstream announces a change.
-func (l *lister) follow() {
-	p := l.process
-	paced(p.ctx, p.changes, p.uses, func() { _ = l.catchUp() }) // it logs a failure
+func (p *process) listChanged() {
+	p.isStale.Store(true)
+	chans.Signal(p.changes)
 }
 
 // paced calls work after each signal. The delay before it doubles until the next
@@ -44,9 +41,7 @@ func (l *lister) follow() {
 func paced(ctx context.Context, signals, uses <-chan struct{}, work func()) {
 	for delay := relistDelay; ; delay = min(2*delay, maxBackoff) {
 		quietSince := time.Now()
-		select {
-		case <-signals:
-		case <-ctx.Done():
+		if chans.Wait(ctx, signals) != nil {
 			return
 		}
 		if time.Since(quietSince) > maxBackoff {
@@ -60,113 +55,126 @@ func paced(ctx context.Context, signals, uses <-chan struct{}, work func()) {
 		case <-ctx.Done():
 			return
 		}
-		select {
-		case <-signals: // of the same burst
-		default:
-		}
+		chans.Poll(signals) // of the same burst
 		work()
 	}
 }
 
 // catchUp lists again if the upstream has announced a change since its last
 // listing. If that fails the old one stays, and the change stays due.
-func (l *lister) catchUp() error {
-	p, m := l.process, l.process.member
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.listed == p.conn.ListChanges() || !m.Config().HoldChanged && time.Since(l.failedAt) < relistPause {
+func (p *process) catchUp() error {
+	m := p.member
+	p.listing.Lock()
+	defer p.listing.Unlock()
+	if !p.isStale.Load() || !m.Config().HoldChanged && time.Since(p.listFailedAt) < relistPause {
 		return nil
 	}
-	err := l.list(p.ctx, 0)
+	err := p.list(p.ctx, p.launch.requestLimit())
 	if err == nil || p.conn.Err() != nil || p.ctx.Err() != nil {
 		return nil
 	}
-	l.failedAt = time.Now()
+	p.isStale.Store(true)
+	p.listFailedAt = time.Now()
 	reason := p.launch.conceal(err).Error()
 	slog.Warn("keeping an upstream's last list", "upstream", m.id, "cause", reason)
 	return fmt.Errorf("the upstream %q says that its tools have changed, and listing them failed: %s", m.id, reason)
 }
 
-// list fetches all that the upstream offers. If the prompts and resources are slow, they follow in the background.
-// A limit other than 0 replaces the usual one for the tools.
-func (l *lister) list(ctx context.Context, limit time.Duration) error {
-	conn := l.process.conn
-	changes := conn.ListChanges()
-	extras := make(chan func(*listings.Listing), 1)
-	go func() { extras <- l.listExtras() }()
+// list fetches all that the upstream offers, with limit for each page of tools.
+// If the prompts and resources are slow, they follow in the background.
+func (p *process) list(ctx context.Context, limit time.Duration) error {
+	p.isStale.Store(false)
+	server := p.conn.Server()
+	var extras listings.Listing
+	extrasListed := make(chan struct{})
+	go func() {
+		extras = p.listExtras(server)
+		close(extrasListed)
+	}()
 
-	tools, err := l.listOne(ctx, "tools/list", "tools", "name", limit)
-	mustHaveTools := conn.Server().Capabilities.Has("tools") || conn.Err() != nil
+	tools, err := p.listAll(ctx, "tools/list", "name", limit)
+	mustHaveTools := server.Capabilities.Has("tools") || p.conn.Err() != nil
 	if err != nil && mustHaveTools && !mcp.HasCode(err, mcp.MethodNotFound) {
 		return err
 	}
-	setTools := func(listing *listings.Listing) {
-		tokens := l.process.member.tokens()
-		listing.Server = conn.Server()
-		listing.Server.Info = tokens.Hide(listing.Server.Info)
-		listing.Server.Instructions = tokens.HideInText(listing.Server.Instructions)
-		listing.Tools = tools
+	tokens := p.member.tokens()
+	server.Info = tokens.Hide(server.Info)
+	server.Instructions = tokens.HideInText(server.Instructions)
+	setExtras := func(listing *listings.Listing) {
+		listing.Prompts = extras.Prompts
+		listing.Resources = extras.Resources
+		listing.Templates = extras.Templates
 	}
-	select {
-	case setExtras := <-extras:
-		l.publish(ctx, setTools, setExtras)
-	case <-time.After(extrasTimeout):
-		l.publish(ctx, setTools)
+	hasExtras := chans.PollFor(extrasListed, extrasTimeout)
+	p.publish(ctx, func(listing *listings.Listing) {
+		listing.Server = server
+		listing.Tools = tools
+		if hasExtras {
+			setExtras(listing)
+		}
+	})
+	if !hasExtras {
 		go func() {
-			setExtras := <-extras
-			if conn.Err() == nil {
-				l.publish(l.process.ctx, setExtras)
+			<-extrasListed
+			if p.conn.Err() == nil {
+				p.publish(p.ctx, setExtras)
 			}
 		}()
 	}
-	l.listed = changes
 	return nil
 }
 
 // listExtras takes a list that fails for an empty one: many servers declare more than they have.
-func (l *lister) listExtras() (set func(*listings.Listing)) {
-	var prompts, resources, templates []rawjson.Object
+func (p *process) listExtras(server mcp.Server) (extras listings.Listing) {
 	var group sync.WaitGroup
-	fetch := func(target *[]rawjson.Object, method, field, key string) {
-		if capability, _, _ := strings.Cut(method, "/"); l.process.conn.Server().Capabilities.Has(capability) {
-			group.Go(func() { *target, _ = l.listOne(l.process.ctx, method, field, key, 0) })
+	fetch := func(target *[]rawjson.Object, method, key string) {
+		if capability, _, _ := strings.Cut(method, "/"); server.Capabilities.Has(capability) {
+			group.Go(func() { *target, _ = p.listAll(p.ctx, method, key, p.launch.requestLimit()) })
 		}
 	}
-	fetch(&prompts, "prompts/list", "prompts", "name")
-	fetch(&resources, "resources/list", "resources", "uri")
-	fetch(&templates, "resources/templates/list", "resourceTemplates", "uriTemplate")
+	fetch(&extras.Prompts, "prompts/list", "name")
+	fetch(&extras.Resources, "resources/list", "uri")
+	fetch(&extras.Templates, "resources/templates/list", "uriTemplate")
 	group.Wait()
-	return func(listing *listings.Listing) {
-		listing.Prompts = prompts
-		listing.Resources = resources
-		listing.Templates = templates
-	}
+	return extras
 }
 
-func (l *lister) listOne(
-	ctx context.Context, method, field, key string, limit time.Duration,
-) ([]rawjson.Object, error) {
-	items, err := l.process.conn.List(ctx, method, field, key, limit)
-	tokens := l.process.member.tokens() // a list goes into the pins and the cache
-	for i, item := range items {
-		items[i] = tokens.HideIn(item)
-	}
-	if errors.Is(err, upstream.ErrCursorLoop) {
-		slog.Warn("stopped reading an upstream's list", "upstream", l.process.member.id, "method", method, "cause", err)
-		return items, nil
-	}
-	return items, err
-}
-
-func (l *lister) publish(ctx context.Context, edits ...func(*listings.Listing)) {
-	m := l.process.member
-	first := m.Listing() == nil
-	changed := m.store.Update(ctx, capabilityNames(m.presented()), func(listing *listings.Listing) {
-		for _, edit := range edits {
-			edit(listing)
+// listAll reads every page of a list. Of items with the same key, the first is kept.
+// It hides the user's tokens, since a list goes into the pins and the cache.
+func (p *process) listAll(ctx context.Context, method, key string, limit time.Duration) ([]rawjson.Object, error) {
+	items := []rawjson.Object{}
+	seen, cursors := map[string]bool{}, map[string]bool{}
+	call := upstream.Call{Method: method, Timeout: limit}
+	for size := 0; len(cursors) < maxListPages && size < maxListBytes; {
+		page, err := p.conn.Call(ctx, call)
+		if err != nil {
+			return nil, err
 		}
-	})
-	if len(changed) > 0 {
+		size += page.Size()
+		tokens := p.member.tokens()
+		for _, item := range rawjson.Objects(page.Get(relay.Lists[method])) {
+			if name := item.Text(key); name != "" && !seen[name] {
+				seen[name] = true
+				items = append(items, tokens.HideIn(item))
+			}
+		}
+		cursor := page.Text("nextCursor")
+		if cursors[cursor] {
+			slog.Warn("stopped reading a list whose pages repeat a cursor", "upstream", p.member.id, "method", method)
+		}
+		if cursor == "" || cursors[cursor] {
+			return items, nil
+		}
+		cursors[cursor] = true
+		call.Params = rawjson.Of("cursor", page.Get("nextCursor"))
+	}
+	return nil, fmt.Errorf("its %s passed the limit of %d pages or %d MiB", method, maxListPages, maxListBytes>>20)
+}
+
+func (p *process) publish(ctx context.Context, edit func(*listings.Listing)) {
+	m := p.member
+	first := m.Listing() == nil
+	if changed := m.store.Update(ctx, capabilityNames(m.presented()), edit); len(changed) > 0 {
 		m.pool.options.Events.ListsChanged(changed, first)
 	}
 }

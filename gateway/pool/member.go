@@ -12,6 +12,7 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/share"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -57,6 +58,9 @@ func (m *Member) Config() *home.Upstream { return m.config.Load() }
 // Listing is the latest known listing as of the pool's last Refresh, or nil.
 func (m *Member) Listing() *listings.Listing { return m.store.Known().Listing }
 
+// Store is what is known of the upstream, as this member launches it.
+func (m *Member) Store() *listings.Store { return m.store }
+
 // Launch says how the upstream was last started, or is nil.
 func (m *Member) Launch() *Launch {
 	m.mu.Lock()
@@ -74,7 +78,7 @@ func (m *Member) Ready(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.lister.catchUp(); m.Config().HoldChanged {
+	if err := p.catchUp(); m.Config().HoldChanged {
 		return err
 	}
 	return nil
@@ -86,25 +90,6 @@ func (m *Member) Warm() {
 	defer m.mu.Unlock()
 	m.state.wanted = true
 	_, _ = m.startLocked() // a failure shows when the call comes
-}
-
-// Relist starts the upstream in the background only to list it. Unless a call comes
-// meanwhile, it stops again. The channel is closed when that is done.
-func (m *Member) Relist() <-chan struct{} {
-	done := make(chan struct{})
-	p, err := m.start()
-	go func() {
-		defer close(done)
-		if err != nil || p.wait(m.ctx) != nil {
-			return
-		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.state.process == p && !m.state.wanted {
-			m.stopLocked("idle", nil)
-		}
-	}()
-	return done
 }
 
 // use returns a process that has started, for a call.
@@ -135,7 +120,7 @@ func (m *Member) startLocked() (*process, error) {
 		return m.state.process, nil
 	}
 	if m.Config().IsInPlace() {
-		return nil, fmt.Errorf("%s cannot be started from here: %w", m.id, ErrInPlace)
+		return nil, fmt.Errorf("%s cannot be started from here: it runs in place, so call it from one of its clients", m.id)
 	}
 	if m.state.retired {
 		return nil, fmt.Errorf("the upstream %q has just been changed or switched off: call again", m.id)
@@ -224,19 +209,21 @@ func (m *Member) send(ctx context.Context, call upstream.Call) (rawjson.Object, 
 		call.Timeout = timeLimit(m.Config(), m.Config().CallTimeoutMs(m.pool.options.ClientID), defaultCallTimeout)
 	}
 	result, err := p.conn.Call(ctx, call)
-	signal(p.uses)
-	if token := p.conn.AccessToken(); token != "" {
-		m.pool.home.NoteTokens(token)
+	chans.Signal(p.uses)
+	if own, isOwn := p.conn.(*upstream.Conn); isOwn && own.AccessToken() != "" {
+		m.pool.home.NoteTokens(own.AccessToken())
 	}
 	if answer, answered := errors.AsType[*mcp.Error](err); answered {
-		return nil, p.launch.concealAnswer(answer, err.Error())
+		// The server's own error keeps its code and data, and loses only the user's tokens.
+		return nil, p.launch.known.HideInError(&mcp.Error{Code: answer.Code, Message: err.Error(), Data: answer.Data})
 	}
 	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() != nil || NeedsSignIn(err):
 	case errors.Is(err, upstream.ErrTimeout):
-		err = fmt.Errorf("the call to the upstream %q, whose limit is its %s, %w", m.id, setting, err)
+		err = fmt.Errorf("the call to the upstream %q %w", m.id, err)
+		err = problem.Of(err).WithCure("raise its %s if it needs longer", setting)
 	case errors.Is(err, upstream.ErrRefused):
 		err = fmt.Errorf("the call did not reach the upstream %q: %w", m.id, err)
 	default:

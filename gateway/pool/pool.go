@@ -35,7 +35,7 @@ type Options struct {
 	Events     Events      // may be nil
 	Congested  func() bool // as in upstream.Config
 	// Ask puts a question that belongs to no call to the client. It may be nil.
-	Ask func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
+	Ask mcp.AskFunc
 	// Relay, if set, is the line to the one upstream, which then talks to the client itself.
 	Relay *relay.Relay
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolfunnel/gateway/listings"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/problem"
 )
 
@@ -32,16 +33,16 @@ func TestAnUpstreamThatAnnouncesWithoutEndIsListedEverLessOften(t *testing.T) {
 		signals, uses, listings := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1000)
 		go paced(ctx, signals, uses, func() {
 			listings <- struct{}{}
-			signal(signals)
+			chans.Signal(signals)
 		})
-		signal(signals)
+		chans.Signal(signals)
 		time.Sleep(10 * time.Minute)
 		idle := len(listings)
 		if idle < 20 || idle > 30 {
 			t.Errorf("it was listed %d times in ten minutes", idle)
 		}
 
-		signal(uses)
+		chans.Signal(uses)
 		time.Sleep(2 * relistDelay)
 		if len(listings) == idle {
 			t.Error("a call did not bring the next listing forward")

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"toolfunnel/gateway/share"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/timeout"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/upstream"
 )
@@ -23,15 +27,18 @@ type process struct {
 	stop    context.CancelCauseFunc
 	after   <-chan struct{} // the end of the member's process before it; may be nil
 	ended   chan struct{}
-	changes chan struct{} // holds a token once the upstream has said that a list has changed
-	uses    chan struct{} // holds one once a call has ended
+	changes chan struct{} // gets a signal when the upstream says that a list has changed
+	uses    chan struct{} // gets one when a call has ended
+	isStale atomic.Bool   // the upstream has announced a change since it was last listed
+
+	listing      sync.Mutex // held while listing again; guards listFailedAt
+	listFailedAt time.Time
 
 	started  chan struct{} // closed when the fields below are final
 	launch   *Launch
 	conn     connection
 	unshared *problem.Error // why it is the client's own, though it is to be shared
-	lister   *lister
-	err      error // why it did not start
+	err      error          // why it did not start
 }
 
 func newProcess(m *Member) *process {
@@ -44,26 +51,14 @@ func newProcess(m *Member) *process {
 }
 
 // isRunning reports whether the start has succeeded. The process may be nil.
-func (p *process) isRunning() bool {
-	if p == nil {
-		return false
-	}
-	select {
-	case <-p.started:
-		return p.err == nil
-	default:
-		return false
-	}
-}
+func (p *process) isRunning() bool { return p != nil && chans.Poll(p.started) && p.err == nil }
 
 // wait returns when the start has succeeded or failed.
 func (p *process) wait(ctx context.Context) error {
-	select {
-	case <-p.started:
-		return p.err
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := chans.Wait(ctx, p.started); err != nil {
+		return err
 	}
+	return p.err
 }
 
 // run is the whole life of the process.
@@ -93,11 +88,8 @@ func (p *process) run() {
 		call := upstream.Call{Method: "resources/subscribe", Params: rawjson.Of("uri", uri), Timeout: defaultRequestTimeout}
 		_, _ = p.conn.Call(p.ctx, call)
 	}
-	go p.lister.follow()
-	select {
-	case <-p.conn.Done():
-	case <-p.ctx.Done():
-	}
+	go paced(p.ctx, p.changes, p.uses, func() { _ = p.catchUp() }) // it logs a failure
+	_ = chans.Wait(p.ctx, p.conn.Done())
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -116,14 +108,16 @@ func (p *process) start() (err error) {
 	if err != nil {
 		return setupError{err}
 	}
-	ctx, cancel := p.launch.limitStart(p.ctx)
+	limit := p.launch.startLimit()
+	late := problem.New(problem.Failed, "it was not ready after %v", limit).WithField("startTimeoutMs").
+		WithCure("raise its startTimeoutMs if it needs longer")
+	ctx, cancel := timeout.Context(p.ctx, limit, late)
 	defer cancel()
 	p.conn, err = p.connect(ctx)
 	if err != nil {
 		return err
 	}
-	p.lister = &lister{process: p}
-	err = p.lister.list(ctx, p.launch.startLimit()) // many servers do their loading only now
+	err = p.list(ctx, limit) // many servers do their loading only now
 	if err != nil {
 		err = fmt.Errorf("listing its tools: %w", err)
 	} else {
@@ -172,17 +166,24 @@ func (p *process) failedToStart(cause error) {
 	close(p.started)
 }
 
-func (p *process) notified(method string, params rawjson.Object) {
-	if !strings.HasSuffix(method, "/list_changed") {
-		p.member.pool.options.Events.Notified(p.member.id, method, params)
-		return
-	}
-	signal(p.changes)
+const (
+	freeFailures = 2
+	maxBackoff   = 30 * time.Second
+)
+
+// backoff spaces out the starts of an upstream that keeps failing. The zero value allows one at once.
+type backoff struct {
+	failures int // in a row, without a call that succeeded
+	retryAt  time.Time
 }
 
-func signal(tokens chan<- struct{}) {
-	select {
-	case tokens <- struct{}{}:
-	default:
+// failed lets the first two failures be followed by a start at once. Later ones wait 1, 2, 4… seconds.
+func (b *backoff) failed() {
+	b.failures++
+	if b.failures > freeFailures {
+		doublings := min(b.failures-freeFailures-1, 5)
+		b.retryAt = time.Now().Add(min(time.Second<<doublings, maxBackoff))
 	}
 }
+
+func (b *backoff) wait() time.Duration { return max(time.Until(b.retryAt), 0) }

@@ -8,17 +8,9 @@ import (
 	"toolfunnel/gateway/confine"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
-	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
-
-// command is the process of a local upstream, in its sandbox if it has one.
-func (l *Launch) command() proc.Command {
-	command := Command(l.Upstream)
-	command.Sandbox = l.sandbox
-	return command
-}
 
 // IsKeptFrom reports whether a sandbox keeps the server from all of a config home but its own files there.
 // The launch may be nil.

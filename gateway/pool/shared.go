@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"time"
 
-	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/share"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
@@ -14,14 +12,11 @@ import (
 	"toolfunnel/mcp/upstream"
 )
 
-// connection is a server of the client's own, as an *upstream.Conn, or a shared one, as a *share.Conn.
+// connection is an *upstream.Conn, a *share.Conn for a shared server, or a *relay.Run for one in place.
 type connection interface {
 	Call(context.Context, upstream.Call) (rawjson.Object, error)
-	List(ctx context.Context, method, field, key string, limit time.Duration) ([]rawjson.Object, error)
 	Notify(method string, params rawjson.Object)
 	Server() mcp.Server
-	AccessToken() string
-	ListChanges() int64
 	Done() <-chan struct{}
 	Err() error
 	Close()
@@ -35,12 +30,6 @@ func CannotShare(err error) *problem.Error {
 	return problem.New(NotShared, "it is not shared, and each client runs a copy of its own, because %w", err)
 }
 
-// shareKey is the same for the launches that are alike. It leaves out what the
-// client hands down unasked, which is never the same for two of them.
-func (l *Launch) shareKey() string {
-	return home.Key(l.Upstream.ID, l.Upstream.LaunchKey(), l.Upstream.SecretRevisions, l.sandbox)
-}
-
 // join connects to the shared server. Without a host it returns nothing, and the client runs its own.
 func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn, error) {
 	m, u := p.member, p.launch.Upstream
@@ -49,14 +38,13 @@ func (p *process) join(ctx context.Context, config upstream.Config) (*share.Conn
 	}
 	config.Client.Capabilities = m.pool.relayed
 	conn, err := share.Join(ctx, share.Config{
-		Config: config, Home: m.pool.home.Dir, Upstream: u.ID, Key: p.launch.shareKey(),
-		Command: p.launch.command(), Tokens: p.launch.tokens, Suspects: u.Suspects(),
+		Config: config, Home: m.pool.home.Dir, Key: p.launch.shareKey(), Tokens: p.launch.tokens, Suspects: u.Suspects(),
 		MaxConcurrent: func() int { return m.Config().MaxConcurrent },
 		Inherited:     m.pool.home.NoteTokens,
 	})
 	if errors.Is(err, share.ErrNoHost) {
 		p.unshared = CannotShare(err)
-		slog.Warn("running an own copy of a shared upstream", "upstream", u.ID, "cause", err)
+		slog.Warn("this client runs its own copy of a shared upstream", "upstream", u.ID, "cause", err)
 		return nil, nil
 	}
 	return conn, err

@@ -38,14 +38,17 @@ type Status struct {
 
 // Status reports on the member without starting it.
 func (m *Member) Status() Status {
-	status, running := m.standing()
+	status, running := m.ownStatus()
 	if running == nil {
 		return status
 	}
 	switch conn := running.conn.(type) {
 	case *share.Conn:
-		status.Host, status.PID, status.Stderr = conn.Process()
-	case interface{ Child() upstream.Child }:
+		shared := conn.Status()
+		status.Host = shared.Host
+		status.PID = shared.PID
+		status.Stderr = shared.Stderr
+	case interface{ Child() *upstream.Child }:
 		if child := conn.Child(); child != nil {
 			status.PID = child.PID()
 			status.Stderr = child.Stderr()
@@ -56,8 +59,8 @@ func (m *Member) Status() Status {
 	return status
 }
 
-// standing is the part of Status that needs the lock, which must not be held while a host is asked.
-func (m *Member) standing() (_ Status, running *process) {
+// ownStatus is the part of Status that needs the lock, which must not be held while a host is asked.
+func (m *Member) ownStatus() (_ Status, running *process) {
 	known := m.store.Known()
 	status := Status{ID: m.id, State: Stopped, Listed: known.Listing != nil, Problem: known.Failure}
 	if status.Listed {

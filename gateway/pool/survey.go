@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// SurveyTimeout is how long a list waits for an upstream that has never been listed.
-	SurveyTimeout = 10 * time.Second
+	// surveyTimeout is how long a list waits for an upstream that has never been listed.
+	surveyTimeout = 10 * time.Second
 	// One that failed is tried again in the background at most this often.
 	surveyRetryInterval = time.Minute
 	// A cached listing is refreshed in the background once it is this old.
@@ -49,7 +49,7 @@ func (p *Pool) Survey(ctx context.Context, members []*Member) {
 	var stale []*Member
 	for _, m := range members {
 		if running := m.running(); running != nil {
-			_ = running.lister.catchUp() // it logs a failure
+			_ = running.catchUp() // it logs a failure
 			continue
 		}
 		switch step := m.surveyStep(); step {
@@ -84,10 +84,10 @@ func (p *process) awaitListing(ctx context.Context) {
 	select {
 	case <-p.started:
 	case <-ctx.Done():
-	case <-time.After(time.Until(p.began.Add(SurveyTimeout))):
+	case <-time.After(time.Until(p.began.Add(surveyTimeout))):
 		if known := p.member.store.Known(); known.Listing == nil && known.Failure == nil {
 			p.member.store.Fail(
-				problem.New(problem.Failed, "the upstream %q was not ready after %v", p.member.id, SurveyTimeout))
+				problem.New(problem.Failed, "the upstream %q was not ready after %v", p.member.id, surveyTimeout))
 		}
 	}
 }
@@ -98,4 +98,30 @@ func (p *Pool) renew(members []*Member) {
 	for _, m := range members {
 		<-m.Relist()
 	}
+}
+
+// MayWait reports whether the upstream can be left unstarted until it is called, since all is known of it.
+func (m *Member) MayWait() bool {
+	m.store.Refresh()
+	known := m.store.Known()
+	return known.Listing != nil && known.Failure == nil && !m.Config().Eager && m.Config().ClientEntry != ""
+}
+
+// Relist starts the upstream in the background only to list it. Unless a call comes
+// meanwhile, it stops again. The channel is closed when that is done.
+func (m *Member) Relist() <-chan struct{} {
+	done := make(chan struct{})
+	p, err := m.start()
+	go func() {
+		defer close(done)
+		if err != nil || p.wait(m.ctx) != nil {
+			return
+		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.state.process == p && !m.state.wanted {
+			m.stopLocked("idle", nil)
+		}
+	}()
+	return done
 }

@@ -1,16 +1,15 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"toolfunnel/internal/proc"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
 	"toolfunnel/internal/timeout"
@@ -21,8 +20,8 @@ import (
 const (
 	// hostTimeout is how long a host may take to start, or to show that it is alive.
 	hostTimeout = 10 * time.Second
-	// briefTimeout is for what nobody should be kept waiting by.
-	briefTimeout = 300 * time.Millisecond
+	// statusTimeout is how long a report waits for the host's word on a server.
+	statusTimeout = 300 * time.Millisecond
 )
 
 // ErrNoHost is within the error of a Join that has reached no host, and so has started nothing.
@@ -32,13 +31,11 @@ var errSilentHost = fmt.Errorf("the host of the shared upstreams did not answer 
 
 // Config describes one client's use of a shared upstream.
 type Config struct {
-	// Config is as for a server of the client's own, less Dial. Its Client has what this client can do.
+	// Config is as for a server of the client's own. Its Client has what this client can do.
 	upstream.Config
-	Home     string
-	Upstream string // its id
+	Home string
 	// Key is the same for all who may use one process.
 	Key      string
-	Command  proc.Command
 	Tokens   []string // that the command is handed, beside those in our environment
 	Suspects []string // further values that its failures must not quote
 	// Inherited is told, before any result, the tokens that the server has from whoever started it.
@@ -51,39 +48,36 @@ type Config struct {
 type Conn struct {
 	config  Config
 	peer    *peer
-	notices *mailbox
-	changes atomic.Int64
+	notices *chans.Mailbox[*frame]
 	server  mcp.Server // fixed once Join has returned
-
-	mu        sync.Mutex // guards the fields below
-	status    status
-	launchErr error
+	status  atomic.Pointer[Status]
 }
 
 // Join connects to the upstream, which the host starts unless it runs. If
 // ctx ends with ErrStopped as its cause, the start ends for everyone.
-func Join(ctx context.Context, config Config) (*Conn, error) {
+func Join(ctx context.Context, config Config) (_ *Conn, err error) {
+	wanted := &join{
+		Key: config.Key, Mixed: config.Shared, Target: config.Target, RequestTimeout: int64(config.RequestTimeout),
+		Tokens: slices.Concat(config.Tokens, redact.Inherited()), Suspects: config.Suspects,
+	}
+	wanted.Target.Client = mcp.Client{Info: config.Client.Info, Capabilities: rawjson.Value(Capabilities)}
+	wanted.Target.Command, err = config.Command.Resolve()
+	if err != nil {
+		return nil, err
+	}
 	c, err := greet(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	go c.watchHost()
-	go c.handleNotices()
-	join := joining{Upstream: config.Upstream, Key: config.Key, Mixed: config.Shared}
-	reply, err := c.request(ctx, &frame{Kind: kindJoin, body: encode(join)}, nil)
-	if err == nil {
-		err = reply.decode(&c.server)
+	go c.notices.Each(c.peer.ctx, func(f *frame) { config.Notified(f.Method, f.body) })
+	reply, err := c.request(ctx, &frame{Kind: kindJoin, Join: wanted}, nil)
+	if err != nil {
+		c.Leave(context.Cause(ctx))
+		return nil, err
 	}
-	if err == nil {
-		return c, nil
-	}
-	c.Leave(context.Cause(ctx))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.launchErr != nil { // as it was, since callers test its type
-		return nil, c.launchErr
-	}
-	return nil, err
+	c.server = *reply.Server
+	return c, nil
 }
 
 // Check says why the upstreams of a home cannot be shared, or returns nil.
@@ -100,113 +94,76 @@ func greet(ctx context.Context, config Config) (*Conn, error) {
 	limited, cancel := timeout.Context(ctx, hostTimeout, errSilentHost)
 	defer cancel()
 	for {
-		c, err := greetOnce(limited, config)
-		switch {
-		case err == nil:
-			return c, nil
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case !errors.Is(err, errHostGone) || sleep(limited, redialPause) != nil:
-			return nil, fmt.Errorf("%w: %w", ErrNoHost, err)
+		conn, err := dialHost(limited, config.Home)
+		if err == nil {
+			c := &Conn{config: config, peer: newPeer(conn), notices: chans.NewMailbox[*frame]()}
+			go c.peer.read(c, c.config.WaitForClient)
+			err = c.refresh(limited)
+			if err == nil {
+				return c, nil
+			}
+			c.Close()
 		}
-	}
-}
-
-func greetOnce(ctx context.Context, config Config) (*Conn, error) {
-	conn, err := dialHost(ctx, config.Home)
-	if err != nil {
-		return nil, err
-	}
-	c := &Conn{config: config, peer: newPeer(conn), notices: newMailbox()}
-	go c.peer.read(c, c.waitForClient)
-	if err := c.refresh(ctx, kindHello); err != nil {
-		c.Close()
-		return nil, err
-	}
-	return c, nil
-}
-
-func (c *Conn) isCongested() bool { return c.config.Congested != nil && c.config.Congested() }
-
-func (c *Conn) waitForClient() {
-	for c.isCongested() && c.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
+		if !errors.Is(err, errHostGone) || chans.Sleep(limited, redialPause) != nil {
+			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", ErrNoHost, err))
+		}
 	}
 }
 
 // watchHost ends the calls to a host that hangs, since it is the host that keeps their time limits.
 func (c *Conn) watchHost() {
-	for sleep(c.peer.ctx, hostTimeout) == nil {
-		if !c.peer.isWaiting() || c.isCongested() {
+	for chans.Sleep(c.peer.ctx, hostTimeout) == nil {
+		if !c.peer.isWaiting() || c.config.IsCongested() {
 			continue
 		}
 		ctx, cancel := timeout.Context(c.peer.ctx, hostTimeout, errSilentHost)
-		if err := c.refresh(ctx, kindStatus); err != nil && !c.isCongested() {
+		if err := c.refresh(ctx); err != nil && !c.config.IsCongested() {
 			c.peer.end(err)
 		}
 		cancel()
 	}
 }
 
-func (c *Conn) refresh(ctx context.Context, kind string) error {
-	reply, err := c.peer.request(ctx, &frame{Kind: kind}, nil)
-	if err != nil {
-		return err
+func (c *Conn) refresh(ctx context.Context) error {
+	reply, err := c.peer.request(ctx, &frame{Kind: kindStatus}, nil)
+	if err == nil {
+		c.status.Store(reply.Status)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.status = status{}
-	return reply.decode(&c.status)
+	return err
 }
 
 // request returns the failure of a server that has gone only when Err has it too, so that the next call starts anew.
 func (c *Conn) request(ctx context.Context, f *frame, caller mcp.Caller) (*frame, error) {
 	reply, err := c.peer.request(ctx, f, caller)
 	if reply.Failure != nil && reply.Failure.Ending {
-		_ = await(ctx, c.Done()) // the call has failed either way
+		_ = chans.Wait(ctx, c.Done()) // the call has failed either way
 	}
 	return reply, err
 }
 
 // Call sends a request, once, and waits for its turn and its result.
 func (c *Conn) Call(ctx context.Context, call upstream.Call) (rawjson.Object, error) {
-	t := &callOptions{
-		TimeoutMs: roundUp(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput,
+	options := &callOptions{
+		Timeout: int64(call.Timeout), MaxConcurrent: c.config.MaxConcurrent(), RelayInput: call.RelayInput,
 	}
-	if t.MaxConcurrent == 0 && call.Method == "tools/call" && !call.ReadOnly {
-		t.MaxConcurrent = 1 // a server that was written for one client may lose writes that overlap
+	if options.MaxConcurrent == 0 && call.Method == "tools/call" && !call.ReadOnly {
+		options.MaxConcurrent = 1 // a server that was written for one client may lose writes that overlap
 	}
 	if call.Caller != nil {
 		client := call.Caller.Client()
-		t.Version = client.Version
-		t.LogLevel = call.Caller.LogLevel()
-		t.Capabilities = c.config.Client.Capabilities
+		options.Version = client.Version
+		options.LogLevel = call.Caller.LogLevel()
+		options.Capabilities = c.config.Client.Capabilities
 		if client.Modern() && client.Capabilities != nil {
-			t.Capabilities = client.Capabilities
+			options.Capabilities = client.Capabilities
 		}
 	}
-	reply, err := c.request(ctx, &frame{Kind: kindCall, Method: call.Method, Options: t, body: call.Params}, call.Caller)
-	if err != nil {
-		return nil, err
-	}
-	if reply.body == nil {
+	request := &frame{Kind: kindCall, Method: call.Method, Options: options, body: call.Params}
+	reply, err := c.request(ctx, request, call.Caller)
+	if err == nil && reply.body == nil {
 		return rawjson.Object{}, nil
 	}
-	return reply.body, nil
-}
-
-// List is upstream.Conn.List.
-func (c *Conn) List(ctx context.Context, method, field, key string, limit time.Duration) ([]rawjson.Object, error) {
-	wanted := listing{Field: field, Key: key, LimitMs: roundUp(limit)}
-	reply, err := c.request(ctx, &frame{Kind: kindList, Method: method, body: encode(wanted)}, nil)
-	if err != nil && !errors.Is(err, upstream.ErrCursorLoop) {
-		return nil, err
-	}
-	items := []rawjson.Object{}
-	for _, item := range rawjson.Items(reply.body.Get("items")) {
-		items = append(items, rawjson.Members(item))
-	}
-	return items, err
+	return reply.body, err
 }
 
 // Notify passes a notification of the client's on.
@@ -217,22 +174,14 @@ func (c *Conn) Notify(method string, params rawjson.Object) {
 // Server is what the server said of itself.
 func (c *Conn) Server() mcp.Server { return c.server }
 
-// AccessToken is "", since only a local server is shared.
-func (c *Conn) AccessToken() string { return "" }
-
-// ListChanges is upstream.Conn.ListChanges.
-func (c *Conn) ListChanges() int64 { return c.changes.Load() }
-
-// Process asks the host about the server. If that takes long, it gives the last answer.
-func (c *Conn) Process() (host, pid int, stderr string) {
-	if !c.isCongested() {
-		ctx, cancel := context.WithTimeout(c.peer.ctx, briefTimeout)
+// Status asks the host about the server. If that takes long, it gives the last answer.
+func (c *Conn) Status() Status {
+	if !c.config.IsCongested() {
+		ctx, cancel := context.WithTimeout(c.peer.ctx, statusTimeout)
 		defer cancel()
-		_ = c.refresh(ctx, kindStatus)
+		_ = c.refresh(ctx)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.status.Host, c.status.PID, c.status.Stderr
+	return *c.status.Load()
 }
 
 // Done is closed when the server or the host has gone, or the connection is closed.
@@ -254,30 +203,10 @@ func (c *Conn) Leave(reason error) {
 	c.Close()
 }
 
-func (c *Conn) serve(ctx context.Context, f *frame, caller mcp.Caller) {
-	var body rawjson.Object
-	var err error
-	if f.Kind == kindLaunch {
-		body, err = c.launch()
-	} else {
-		body, err = c.ask(ctx, f, caller)
-	}
-	c.peer.reply(f, body, failureOf(err, handed{}))
-}
-
-func (c *Conn) launch() (rawjson.Object, error) {
-	command, err := c.config.Command.Resolve()
-	if err != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.launchErr = err
-		return nil, err
-	}
-	return encode(launch{
-		Command: command, Era: c.config.Era, ClientInfo: c.config.Client.Info,
-		RequestTimeoutMs: roundUp(c.config.RequestTimeout),
-		Handed:           handed{slices.Concat(c.config.Tokens, redact.Inherited()), c.config.Suspects},
-	}), nil
+// serve puts a question to the client. That is the host's only request.
+func (c *Conn) serve(ctx context.Context, question *frame, caller mcp.Caller) {
+	answer, err := c.ask(ctx, question, caller)
+	c.peer.reply(question, &frame{body: answer, Failure: failureOf(err, &join{})})
 }
 
 func (c *Conn) ask(ctx context.Context, question *frame, caller mcp.Caller) (rawjson.Object, error) {
@@ -290,7 +219,7 @@ func (c *Conn) ask(ctx context.Context, question *frame, caller mcp.Caller) (raw
 		return noRoots().answer, nil
 	case caller != nil:
 		return caller.Ask(ctx, question.Method, question.body)
-	case question.Within == 0 && c.config.Ask != nil:
+	case question.Within == 0:
 		return c.config.Ask(ctx, question.Method, question.body)
 	}
 	return nil, mcp.ErrNoStream
@@ -301,25 +230,10 @@ func (c *Conn) notice(f *frame) {
 	case kindEnded:
 		c.peer.end(f.Failure)
 	case kindTokens:
-		var got handed
-		if err := f.decode(&got); err != nil {
-			c.peer.end(err)
-		}
-		c.config.Inherited(got.Tokens...)
+		c.config.Inherited(f.Tokens...)
+	case kindChanged:
+		c.config.ListChanged()
 	default:
-		if isListChange(f.Method) {
-			c.changes.Add(1)
-		}
-		c.notices.put(f)
+		c.notices.Put(f, false)
 	}
 }
-
-func (c *Conn) handleNotices() {
-	for await(c.peer.ctx, c.notices.ready) == nil {
-		for _, f := range c.notices.take() {
-			c.config.Notified(f.Method, f.body)
-		}
-	}
-}
-
-func isListChange(method string) bool { return strings.HasSuffix(method, "/list_changed") }

@@ -12,7 +12,7 @@ import (
 // linger is how long a host with no client waits for one.
 const linger = 5 * time.Second
 
-var errHostStopped = errors.New("the host of the shared upstreams was told to end")
+var errHostStopped = errors.New("the host of the shared upstreams is shutting down")
 
 // host runs the shared upstreams of one home.
 type host struct {
@@ -27,8 +27,6 @@ type host struct {
 	// queues are by the upstream's id, since its copies for other projects may well write to the same files.
 	queues map[string]*Queue
 }
-
-func newHost(served func()) *host { return &host{served: served, queues: map[string]*Queue{}} }
 
 // serve returns when ctx has ended or the clients have gone, and no server runs any more.
 func (h *host) serve(ctx context.Context, listener net.Listener) {
@@ -75,7 +73,7 @@ func (h *host) serveClient(conn net.Conn) {
 	if closed {
 		s.peer.end(errHostGone)
 	}
-	s.peer.read(s, nil)
+	s.peer.read(s, func(context.Context) {})
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -83,9 +81,26 @@ func (h *host) serveClient(conn net.Conn) {
 	s.moveLocked(nil)
 }
 
-func (h *host) queueLocked(upstream string) *Queue {
+func (h *host) queueOf(upstream string) *Queue {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if h.queues[upstream] == nil {
 		h.queues[upstream] = new(Queue)
 	}
 	return h.queues[upstream]
+}
+
+// findLocked prefers the instance that has the wanted roots to one that has been told none.
+// It also reports whether the server is known to ask for them.
+func (h *host) findLocked(key string, wanted *roots) (found *instance, usesRoots bool) {
+	for _, in := range h.instances {
+		if in.starter.Key != key || in.ctx.Err() != nil {
+			continue
+		}
+		usesRoots = usesRoots || in.usesRoots
+		if in.roots == nil && found == nil || in.roots.equal(wanted) {
+			found = in
+		}
+	}
+	return found, usesRoots
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/upstream"
@@ -13,16 +13,14 @@ import (
 
 // instance is one process of an upstream, from its start to its end.
 type instance struct {
-	host   *host
-	key    string
-	launch *launch
-	ctx    context.Context
-	stop   context.CancelCauseFunc // called under host.mu, so that nobody enters after it
+	host    *host
+	starter *join // of the client that it was started for
+	ctx     context.Context
+	stop    context.CancelCauseFunc // called under host.mu, so that nobody enters after it
 
 	started  chan struct{} // closed when conn and startErr are final
 	startErr error
 	bound    chan struct{} // closed when roots is final
-	asked    chan struct{} // closed when the server has asked for them
 	gone     chan struct{} // closed when the process has ended
 	invoking sync.WaitGroup
 
@@ -30,48 +28,42 @@ type instance struct {
 	subscribed  map[string]bool
 
 	// The fields below are guarded by host.mu.
-	conn         *upstream.Conn
-	sessions     []*session // oldest first
-	everJoined   int
-	invocations  map[*invocation]struct{}
-	usesRoots    bool
-	roots        *roots
-	rootsApplied time.Time
+	conn        *upstream.Conn
+	sessions    []*session // oldest first
+	everJoined  int
+	invocations []*invocation
+	usesRoots   bool
+	roots       *roots
 }
 
-// startLocked starts an instance in the way that s would. Its roots may be nil.
-func (h *host) startLocked(s *session, usesRoots bool, r *roots) *instance {
+// startLocked starts an instance, once those that it replaces have ended.
+func (h *host) startLocked(starter *join, usesRoots bool) *instance {
 	in := &instance{
-		host: h, key: s.joining.Key, launch: s.launch, usesRoots: usesRoots,
-		started: make(chan struct{}), bound: make(chan struct{}), asked: make(chan struct{}), gone: make(chan struct{}),
-		subscribed: map[string]bool{}, invocations: map[*invocation]struct{}{},
+		host: h, starter: starter, usesRoots: usesRoots, subscribed: map[string]bool{},
+		started: make(chan struct{}), bound: make(chan struct{}), gone: make(chan struct{}),
 	}
 	in.ctx, in.stop = context.WithCancelCause(context.Background())
-	if r != nil {
-		in.bindLocked(r)
-	}
 	ending := slices.DeleteFunc(slices.Clone(h.instances), func(other *instance) bool {
-		return other.key != in.key || other.ctx.Err() == nil
+		return other.starter.Key != starter.Key || other.ctx.Err() == nil
 	})
 	h.instances = append(h.instances, in)
 	h.running.Go(func() {
 		for _, other := range ending { // it may still hold a port or a profile
 			<-other.gone
 		}
-		in.end(in.run(s.joining.Upstream, r != nil))
+		in.end(in.run(usesRoots))
 	})
 	return in
 }
 
 // run returns why the server ends.
-func (in *instance) run(name string, hasRoots bool) error {
+func (in *instance) run(usesRoots bool) error {
 	conn, err := upstream.Connect(in.ctx, upstream.Config{
-		Dial: upstream.Stdio(name, in.launch.Command), Era: in.launch.Era, Shared: true,
-		Client:         mcp.Client{Info: in.launch.ClientInfo, Capabilities: rawjson.Value(Capabilities)},
-		RequestTimeout: milliseconds(in.launch.RequestTimeoutMs), Notified: in.notified, Ask: in.askOutsideCall,
+		Target: in.starter.Target, Shared: true, ListChanged: in.listChanged, Notified: in.notified, Ask: in.askOutsideCall,
 	})
-	if err == nil && hasRoots {
-		in.awaitRootsQuestion()
+	if err == nil && usesRoots {
+		// A client lists before it calls, and by then a server has asked for its roots. So no call overtakes them.
+		_, _ = conn.Call(in.ctx, upstream.Call{Method: "tools/list", Timeout: in.starter.Target.RequestTimeout})
 	}
 	in.host.mu.Lock()
 	in.conn = conn
@@ -81,10 +73,7 @@ func (in *instance) run(name string, hasRoots bool) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case <-conn.Done():
-	case <-in.ctx.Done():
-	}
+	_ = chans.Wait(in.ctx, conn.Done()) // if it is stopped, that is the cause which end keeps
 	return conn.Err()
 }
 
@@ -99,37 +88,35 @@ func (in *instance) end(cause error) {
 		closing.Go(in.conn.Close)
 	}
 	in.invoking.Wait()
-
-	h.mu.Lock()
-	for _, s := range in.sessions {
-		s.peer.send(&frame{Kind: kindEnded, Failure: failureOf(context.Cause(in.ctx), in.launch.Handed)})
-	}
-	h.mu.Unlock()
+	in.tellAll(frame{Kind: kindEnded, Failure: failureOf(context.Cause(in.ctx), in.starter)})
 	closing.Wait()
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.instances = slices.DeleteFunc(h.instances, func(other *instance) bool { return other == in })
+	h.instances = without(h.instances, in)
 	close(in.gone)
 }
+
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
+}
+
+func (in *instance) tellAll(f frame) {
+	in.host.mu.Lock()
+	defer in.host.mu.Unlock()
+	for _, s := range in.sessions {
+		s.peer.send(new(f))
+	}
+}
+
+func (in *instance) listChanged() { in.tellAll(frame{Kind: kindChanged}) }
 
 func (in *instance) hasEndedLocked() bool {
 	return in.ctx.Err() != nil || in.startErr != nil || in.conn != nil && in.conn.Err() != nil
 }
 
-func (in *instance) hasCallsLocked() bool {
-	for v := range in.invocations {
-		if v.isCall {
-			return true
-		}
-	}
-	return false
-}
-
-func (in *instance) exitLocked(v *invocation) {
-	delete(in.invocations, v)
-	in.invoking.Done()
-	in.stopIfUnusedLocked()
+func (in *instance) callsLocked() []*invocation {
+	return slices.DeleteFunc(slices.Clone(in.invocations), func(v *invocation) bool { return !v.isCall })
 }
 
 func (in *instance) stopIfUnusedLocked() {
@@ -148,18 +135,16 @@ func (in *instance) notified(method string, params rawjson.Object) {
 		if method == resourceUpdated {
 			isTheirs = s.followsLocked(params.Text("uri"))
 		}
-		if isListChange(method) {
-			s.tellChangesLocked()
-		} else if isTheirs {
+		if isTheirs {
 			s.peer.send(&frame{Kind: kindNotify, Method: method, body: params})
 		}
 	}
 }
 
 // askOutsideCall gets the questions that cannot be tied to the calls of one client.
-func (in *instance) askOutsideCall(ctx context.Context, method string, _ rawjson.Object) (rawjson.Object, error) {
+func (in *instance) askOutsideCall(_ context.Context, method string, _ rawjson.Object) (rawjson.Object, error) {
 	if method == listRoots {
-		return in.answerRoots(ctx)
+		return in.answerRoots()
 	}
 	return nil, mcp.Errorf(mcp.InternalError, "this server is shared, and %s cannot be tied to one client's call: "+
 		`call again, or give the upstream "maxConcurrent": 1`, method)

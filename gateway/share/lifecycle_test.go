@@ -57,18 +57,20 @@ func (h *testHome) join(key string) *Conn {
 	entry := h.FixtureEntry("up")
 	c, err := Join(h.t.Context(), Config{
 		Config: upstream.Config{
-			Client:         mcp.Client{Info: rawjson.Of("name", "test", "version", "1").Value()},
-			RequestTimeout: harness.Patience, Notified: func(string, rawjson.Object) {},
+			Target: upstream.Target{
+				Name: "up", Command: proc.Command{Program: entry["command"].(string), Args: entry["args"].([]string)},
+				Client: mcp.Client{Info: rawjson.Of("name", "test", "version", "1").Value()}, RequestTimeout: harness.Patience,
+			},
+			ListChanged: func() {}, Notified: func(string, rawjson.Object) {},
 		},
-		Home: h.Dir, Upstream: "up", Key: key,
-		Command:   proc.Command{Program: entry["command"].(string), Args: entry["args"].([]string)},
+		Home: h.Dir, Key: key,
 		Inherited: func(...string) {}, MaxConcurrent: func() int { return 0 },
 	})
 	if err != nil {
 		h.t.Fatal(err)
 	}
 	h.t.Cleanup(c.Close)
-	h.host, _, _ = c.Process()
+	h.host = c.Status().Host
 	return c
 }
 

@@ -8,33 +8,34 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
 
 const (
-	// maxBodyBytes has room for the longest list that package upstream reads.
+	// maxBodyBytes has room for a message in which every byte has become U+FFFD.
 	maxBodyBytes = 4 * mcp.MaxMessageBytes
 	// An end that leaves this much unread is cut off, since the others must not wait for it.
 	maxBacklogBytes = 2 * mcp.MaxMessageBytes
 	// The writer keeps a buffer up to this size.
 	keptBufferBytes = 256 << 10
-	// Past this many unread frames, further notifications are dropped.
-	maxUnread = 10000
 )
 
 var (
 	errHostGone = errors.New("the host of the shared upstreams has ended")
-	errBacklog  = fmt.Errorf("more than %d MiB were left unread", maxBacklogBytes>>20)
+	errBacklog  = fmt.Errorf("the client has left more than %d MiB of answers unread", maxBacklogBytes>>20)
 )
 
 // peer is either end of a connection. Sending never blocks.
 type peer struct {
-	conn   net.Conn
-	ctx    context.Context // ends with the connection
-	end    context.CancelCauseFunc
-	outbox *mailbox
+	conn    net.Conn
+	ctx     context.Context // ends with the connection
+	end     context.CancelCauseFunc
+	outbox  *chans.Mailbox[*frame]
+	backlog atomic.Int64 // about how many bytes are in the outbox
 
 	mu      sync.Mutex // guards the fields below
 	lastID  int
@@ -45,7 +46,7 @@ type peer struct {
 // request is one of ours that awaits its reply.
 type request struct {
 	caller mcp.Caller // gets what comes within it; may be nil
-	inbox  *mailbox
+	inbox  *chans.Mailbox[*frame]
 }
 
 // handler is what one end does with the other's frames.
@@ -57,7 +58,9 @@ type handler interface {
 }
 
 func newPeer(conn net.Conn) *peer {
-	p := &peer{conn: conn, outbox: newMailbox(), sent: map[int]*request{}, serving: map[int]context.CancelFunc{}}
+	p := &peer{
+		conn: conn, outbox: chans.NewMailbox[*frame](), sent: map[int]*request{}, serving: map[int]context.CancelFunc{},
+	}
 	p.ctx, p.end = context.WithCancelCause(context.Background())
 	context.AfterFunc(p.ctx, func() { conn.Close() })
 	go p.write()
@@ -65,26 +68,28 @@ func newPeer(conn net.Conn) *peer {
 }
 
 func (p *peer) send(f *frame) {
-	if p.ctx.Err() == nil && p.outbox.put(f) > maxBacklogBytes {
+	size := int64(f.body.Size())
+	switch {
+	case p.backlog.Load() > maxBacklogBytes:
 		p.end(errBacklog)
+	case p.ctx.Err() == nil && p.outbox.Put(f, f.Kind != kindNotify && f.Kind != kindChanged):
+		p.backlog.Add(size)
 	}
 }
 
-func (p *peer) reply(to *frame, body rawjson.Object, failed *failure) {
-	p.send(&frame{Kind: kindReply, ID: to.ID, Failure: failed, body: body})
+func (p *peer) reply(to, reply *frame) {
+	reply.Kind = kindReply
+	reply.ID = to.ID
+	p.send(reply)
 }
 
 // write leaves a broken connection to the reader, which may have last words to read.
 func (p *peer) write() {
 	var buffer, body []byte
-	for {
-		select {
-		case <-p.outbox.ready:
-		case <-p.ctx.Done():
-			return
-		}
-		frames := p.outbox.take()
+	for chans.Wait(p.ctx, p.outbox.Ready) == nil {
+		frames := p.outbox.Take()
 		for i, f := range frames {
+			p.backlog.Add(-int64(f.body.Size()))
 			body = body[:0]
 			if f.body != nil {
 				body = f.body.AppendTo(body)
@@ -123,17 +128,15 @@ func readFrame(source *bufio.Reader) (*frame, error) {
 	return f, err
 }
 
-// read returns when the connection has ended. Pause, if set, is called before each frame is handed on.
-func (p *peer) read(h handler, pause func()) {
+// read returns when the connection has ended. Pause is called before each frame is handed on.
+func (p *peer) read(h handler, pause func(context.Context)) {
 	defer p.end(errHostGone) // the host itself has nobody to tell why a gateway went
 	for source := bufio.NewReaderSize(p.conn, 16<<10); ; {
 		f, err := readFrame(source)
 		if err != nil {
 			return
 		}
-		if pause != nil {
-			pause()
-		}
+		pause(p.ctx)
 		if !p.route(f, h) {
 			h.notice(f)
 		}
@@ -146,7 +149,7 @@ func (p *peer) route(f *frame, h handler) (routed bool) {
 	switch {
 	case f.Kind == kindReply:
 		if r := p.sent[f.ID]; r != nil {
-			r.inbox.put(f)
+			r.inbox.Put(f, true)
 		}
 	case f.Kind == kindCancel:
 		if cancel := p.serving[f.ID]; cancel != nil {
@@ -168,7 +171,7 @@ func (p *peer) route(f *frame, h handler) (routed bool) {
 		}()
 	case f.Within != 0:
 		if r := p.sent[f.Within]; r != nil && r.caller != nil {
-			r.inbox.put(f)
+			r.inbox.Put(f, false)
 		}
 	default:
 		return false
@@ -178,7 +181,7 @@ func (p *peer) route(f *frame, h handler) (routed bool) {
 
 // request sends f, once, and waits for the reply. The reply is never nil, and may come with an error.
 func (p *peer) request(ctx context.Context, f *frame, caller mcp.Caller) (*frame, error) {
-	r := &request{caller: caller, inbox: newMailbox()}
+	r := &request{caller: caller, inbox: chans.NewMailbox[*frame]()}
 	p.mu.Lock()
 	p.lastID++
 	id := p.lastID
@@ -193,14 +196,14 @@ func (p *peer) request(ctx context.Context, f *frame, caller mcp.Caller) (*frame
 	p.send(f)
 	for lost := false; !lost; {
 		select {
-		case <-r.inbox.ready:
+		case <-r.inbox.Ready:
 		case <-p.ctx.Done():
 			lost = true // but its last words may be the reply
 		case <-ctx.Done():
 			p.send(&frame{Kind: kindCancel, ID: id})
 			return &frame{}, context.Cause(ctx)
 		}
-		for _, got := range r.inbox.take() {
+		for _, got := range r.inbox.Take() {
 			switch {
 			case got.Kind != kindReply:
 				caller.Notify(got.Method, got.body)
@@ -218,40 +221,4 @@ func (p *peer) isWaiting() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.sent) > 0
-}
-
-// mailbox hands frames to one consumer without ever blocking the sender.
-type mailbox struct {
-	ready chan struct{}
-
-	mu     sync.Mutex
-	frames []*frame
-	bytes  int
-}
-
-func newMailbox() *mailbox { return &mailbox{ready: make(chan struct{}, 1)} }
-
-// put returns about how many bytes were waiting before f.
-func (m *mailbox) put(f *frame) (waiting int) {
-	m.mu.Lock()
-	waiting = m.bytes
-	if f.Kind != kindNotify || len(m.frames) < maxUnread {
-		m.frames = append(m.frames, f)
-		m.bytes += f.body.Size()
-	}
-	m.mu.Unlock()
-	select {
-	case m.ready <- struct{}{}:
-	default:
-	}
-	return waiting
-}
-
-func (m *mailbox) take() []*frame {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	frames := m.frames
-	m.frames = nil
-	m.bytes = 0
-	return frames
 }

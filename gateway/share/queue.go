@@ -2,8 +2,9 @@ package share
 
 import (
 	"context"
-	"slices"
 	"sync"
+
+	"toolfunnel/internal/chans"
 )
 
 // Queue lets a limited number of calls run at once, in the order of their arrival. The zero value is ready.
@@ -31,10 +32,7 @@ func (q *Queue) Enter(ctx context.Context, limit int) (leave func(), err error) 
 	q.mu.Unlock()
 
 	leave = func() { q.leave(w) }
-	select {
-	case <-w.admitted:
-	case <-ctx.Done():
-	}
+	_ = chans.Wait(ctx, w.admitted) // a call that is cancelled as its turn comes must not run either
 	if ctx.Err() != nil {
 		leave()
 		return nil, context.Cause(ctx)
@@ -45,11 +43,10 @@ func (q *Queue) Enter(ctx context.Context, limit int) (leave func(), err error) 
 func (q *Queue) leave(w *waiter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	select {
-	case <-w.admitted:
+	if chans.Poll(w.admitted) {
 		q.running--
-	default:
-		q.waiting = slices.DeleteFunc(q.waiting, func(other *waiter) bool { return other == w })
+	} else {
+		q.waiting = without(q.waiting, w)
 	}
 	q.admitLocked()
 }

@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,14 +21,8 @@ const (
 
 	// rootsTimeout is how long a client may take to name its roots.
 	rootsTimeout = 5 * time.Second
-	// A 2026-07-28 client does not say when they change, so it is asked again after this long.
+	// A modern client does not say when its roots change, so it is asked again after this long.
 	rootsLifetime = time.Minute
-	// A server applies its roots some time after it has read them, and never says when.
-	rootsApplyDelay = 100 * time.Millisecond
-	// questionTimeout is how long after its handshake a server is expected to ask, if it does so outside calls.
-	questionTimeout = time.Second
-	// A server whose question has been open for this long may have given up on it.
-	staleQuestion = 10 * time.Second
 )
 
 type roots struct {
@@ -35,12 +30,13 @@ type roots struct {
 	uris   []string // sorted
 	// disputed roots are nobody's, so that every client leaves the instance that has them.
 	disputed bool
+	asOf     time.Time
 }
 
 func rootsIn(answer rawjson.Object) *roots {
-	r := &roots{answer: answer}
-	for _, root := range rawjson.Items(answer.Get("roots")) {
-		r.uris = append(r.uris, rawjson.Members(root).Text("uri"))
+	r := &roots{answer: answer, asOf: time.Now()}
+	for _, root := range rawjson.Objects(answer.Get("roots")) {
+		r.uris = append(r.uris, root.Text("uri"))
 	}
 	slices.Sort(r.uris)
 	return r
@@ -48,119 +44,89 @@ func rootsIn(answer rawjson.Object) *roots {
 
 func noRoots() *roots { return rootsIn(rawjson.Of("roots", []string{})) }
 
-func (r *roots) same(other *roots) bool {
+func (r *roots) equal(other *roots) bool {
 	return r != nil && other != nil && !r.disputed && slices.Equal(r.uris, other.uris)
-}
-
-func (v *invocation) askRoots(ctx context.Context) error {
-	v.roots = v.session.currentRoots(ctx, v)
-	v.askedRoots = true
-	return context.Cause(ctx)
 }
 
 // currentRoots asks within v if that is a call, and then never returns nil: a client
 // that does not answer has none. Otherwise nil means that it cannot be asked yet.
 func (s *session) currentRoots(ctx context.Context, v *invocation) *roots {
-	isCall := v != nil && v.isCall
 	s.host.mu.Lock()
 	known, changes := s.roots, s.rootChanges
-	isOld := isCall && mcp.IsModern(v.frame.Options.Version) && time.Since(s.rootsAt) > rootsLifetime
-	if s.joining.Mixed && isCall { // the last caller was someone else
-		known = nil
-	}
 	s.host.mu.Unlock()
+	within, isOld := 0, false
+	if v != nil && v.isCall {
+		within = v.frame.ID
+		if s.join.Mixed { // the last caller was someone else
+			known = nil
+		}
+		isOld = known != nil && v.Client().Modern() && time.Since(known.asOf) > rootsLifetime
+	}
 	if known != nil && !isOld {
 		return known
 	}
 
-	within := 0
-	if isCall {
-		within = v.frame.ID
-	}
 	ctx, cancel := timeout.Context(ctx, rootsTimeout, context.DeadlineExceeded)
 	defer cancel()
 	answer, err := s.ask(ctx, within, listRoots, rawjson.Object{})
-	if err != nil && known == nil && isCall {
-		return noRoots()
+	if err != nil && within != 0 {
+		return cmp.Or(known, noRoots())
 	}
 	if err != nil {
-		return known
+		return nil
 	}
 	fresh := rootsIn(answer)
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	if s.rootChanges == changes {
 		s.roots = fresh
-		s.rootsAt = time.Now()
 	}
 	return fresh
 }
 
+// bindLocked does nothing if the roots are nil, or the instance has some.
 func (in *instance) bindLocked(r *roots) {
-	if in.roots == nil {
+	if in.roots == nil && r != nil {
 		in.roots = r
-		in.rootsApplied = time.Now().Add(rootsApplyDelay)
 		close(in.bound)
 	}
 }
 
 // answerRoots answers the server's question, and binds the instance if it is the first.
-func (in *instance) answerRoots(ctx context.Context) (rawjson.Object, error) {
-	since := time.Now()
-	if chosen := in.chooseRoots(); chosen != nil {
-		in.host.mu.Lock()
-		in.bindLocked(chosen)
-		in.host.mu.Unlock()
-	}
-	if err := await(ctx, in.bound); err != nil { // the first call binds it, if no client could be asked
-		return nil, err
-	}
+func (in *instance) answerRoots() (rawjson.Object, error) {
+	chosen := in.chooseRoots()
 	in.host.mu.Lock()
 	defer in.host.mu.Unlock()
-	if time.Since(since) > staleQuestion && in.conn != nil {
-		go in.conn.Notify(rootsChanged, nil)
+	in.bindLocked(chosen)
+	if in.roots == nil {
+		return nil, mcp.ErrNoStream // the question then waits for the first call, which binds it
 	}
 	return in.roots.answer, nil
 }
 
 // chooseRoots gives those of the calls in flight, if they agree, or else those of the oldest client. It may give nil.
-func (in *instance) chooseRoots() (chosen *roots) {
+func (in *instance) chooseRoots() *roots {
 	in.host.mu.Lock()
 	in.usesRoots = true
-	select {
-	case <-in.asked:
-	default:
-		close(in.asked)
-	}
-	calls := map[int64]*invocation{}
-	for v := range in.invocations {
-		if v.isCall {
-			calls[v.clientID] = v
-		}
-	}
-	sessions := slices.Clone(in.sessions)
-	chosen = in.roots
+	chosen, calls, sessions := in.roots, in.callsLocked(), slices.Clone(in.sessions)
 	in.host.mu.Unlock()
-
-	if chosen != nil || len(sessions)+len(calls) == 0 {
+	if chosen != nil {
 		return chosen
 	}
-	if len(calls) == 0 {
+	if len(calls) == 0 && len(sessions) > 0 {
 		return sessions[0].currentRoots(in.ctx, nil)
 	}
+	asked := map[int64]bool{}
 	for _, v := range calls {
+		if asked[v.clientID] {
+			continue
+		}
+		asked[v.clientID] = true
 		theirs := v.session.currentRoots(in.ctx, v)
-		if chosen != nil && !chosen.same(theirs) {
+		if chosen != nil && !chosen.equal(theirs) {
 			return &roots{answer: noRoots().answer, disputed: true}
 		}
 		chosen = theirs
 	}
 	return chosen
-}
-
-// awaitRootsQuestion keeps the call that an instance was started for from overtaking its roots.
-func (in *instance) awaitRootsQuestion() {
-	ctx, cancel := context.WithTimeout(in.ctx, questionTimeout)
-	defer cancel()
-	_ = await(ctx, in.asked) // if it has not asked, it will within a call
 }

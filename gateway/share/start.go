@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/proc"
 	"toolfunnel/internal/socket"
@@ -39,7 +40,7 @@ func Main(ctx context.Context, args []string, served func()) (exitCode int) {
 	var err error
 	switch {
 	case len(args) < 2 || args[0] != protocol:
-		err = errors.New("the program on disk is of another version: restart the client")
+		err = errors.New("the installed ToolFunnel is another version than the one that is running: restart the client")
 	case len(args) > 2 && args[2] == detachFlag:
 		_, err = spawn(os.Stdout, args[1])
 	default:
@@ -71,7 +72,8 @@ func runHost(ctx context.Context, home string, served func()) error {
 		return err
 	}
 	fmt.Println(readyLine)
-	newHost(served).serve(ctx, listener)
+	h := &host{served: served, queues: map[string]*Queue{}}
+	h.serve(ctx, listener)
 	return nil
 }
 
@@ -109,15 +111,11 @@ func startHost(ctx context.Context, home string) error {
 		line, _ := bufio.NewReader(io.LimitReader(output, 4<<10)).ReadString('\n')
 		said <- strings.TrimSpace(line)
 	}()
-	select {
-	case line := <-said:
-		if line != readyLine {
-			return errors.New(cmp.Or(line, "it ended at once"))
-		}
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	line, err := chans.Receive(ctx, said)
+	if err == nil && line != readyLine {
+		return errors.New(cmp.Or(line, "it ended at once"))
 	}
+	return err
 }
 
 // dialing has room for one, so that the many sessions of one gateway start one host between them.
@@ -137,29 +135,11 @@ func dialHost(ctx context.Context, home string) (net.Conn, error) {
 		if err == nil {
 			return conn, nil
 		}
-		if starts > 0 && sleep(ctx, redialPause<<starts) != nil {
+		if starts > 0 && chans.Sleep(ctx, redialPause<<starts) != nil {
 			return nil, err
 		}
 		if err := startHost(ctx, home); err != nil {
 			return nil, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func await(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp/upstream"
 )
@@ -54,14 +55,9 @@ func (in *instance) subscribe(ctx context.Context, s *session, call upstream.Cal
 	return result, nil
 }
 
-func (in *instance) unsubscribe(s *session, uri string) {
-	s.follow(uri, false)
-	in.syncSubscriptions()
-}
-
 // syncSubscriptions has the server report on just those resources that one of its clients follows.
 func (in *instance) syncSubscriptions() {
-	if await(in.ctx, in.started) != nil || in.startErr != nil {
+	if chans.Wait(in.ctx, in.started) != nil || in.startErr != nil {
 		return
 	}
 	in.subscribing.Lock()
@@ -76,7 +72,7 @@ func (in *instance) syncSubscriptions() {
 	tell := func(method string, these, except map[string]bool) {
 		for uri := range these {
 			if !except[uri] { // one that fails is gone from the server
-				limit := milliseconds(in.launch.RequestTimeoutMs)
+				limit := in.starter.Target.RequestTimeout
 				_, _ = in.conn.Call(in.ctx, upstream.Call{Method: method, Params: rawjson.Of("uri", uri), Timeout: limit})
 			}
 		}

@@ -9,10 +9,8 @@ package share
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"toolfunnel/internal/problem"
-	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/redact"
 	"toolfunnel/mcp"
@@ -21,7 +19,7 @@ import (
 
 // protocol names all that this file describes, and is part of the host's address.
 // Any change to it takes a new number, so that the two ends never misread each other.
-const protocol = "share-4"
+const protocol = "share-5"
 
 // Capabilities are what a shared server is told that its client can do. They must
 // not depend on who came first, so a question goes to a client that may then refuse it.
@@ -30,18 +28,16 @@ const Capabilities = `{"elicitation":{},"roots":{"listChanged":true},"sampling":
 // The kinds of frame. Those with an ID are requests, and get one reply.
 const (
 	// From a gateway.
-	kindHello  = "hello"  // the reply is a status
-	kindJoin   = "join"   // the body is a joining; the reply, an mcp.Server
-	kindCall   = "call"   // the body is the params; the reply, the result
-	kindList   = "list"   // the body is a listing; the reply has items
-	kindStatus = "status" // the reply is a status
+	kindStatus = "status" // the reply has a Status
+	kindJoin   = "join"   // it has a Join; the reply has a Server
+	kindCall   = "call"   // it has Options, and its body is the params; that of the reply is the result
 	kindStop   = "stop"   // ends the server for all its clients
 
 	// From the host.
-	kindLaunch = "launch" // the reply is a launch
-	kindTokens = "tokens" // the body is what a server has been handed, which the client is about to use
-	kindAsk    = "ask"    // a server's question
-	kindEnded  = "ended"  // the server has gone; the gateway then hangs up
+	kindTokens  = "tokens"  // it has the Tokens of the server that the client is about to use
+	kindChanged = "changed" // the server's lists have changed
+	kindAsk     = "ask"     // a server's question
+	kindEnded   = "ended"   // the server has gone; the gateway then hangs up
 
 	// From either.
 	kindNotify = "notify"
@@ -56,6 +52,10 @@ type frame struct {
 	Within  int          `json:"within,omitzero"` // the other end's request that this belongs to
 	Method  string       `json:"method,omitzero"`
 	Options *callOptions `json:"options,omitzero"`
+	Join    *join        `json:"join,omitzero"`
+	Server  *mcp.Server  `json:"server,omitzero"`
+	Status  *Status      `json:"status,omitzero"`
+	Tokens  []string     `json:"tokens,omitzero"`
 	Failure *failure     `json:"failure,omitzero"`
 	Bytes   int          `json:"bytes,omitzero"`
 
@@ -64,7 +64,7 @@ type frame struct {
 
 // callOptions are what a call has beside its params.
 type callOptions struct {
-	TimeoutMs     int64         `json:"timeoutMs,omitzero"`
+	Timeout       int64         `json:"timeout,omitzero"` // a time.Duration
 	MaxConcurrent int           `json:"maxConcurrent,omitzero"`
 	RelayInput    bool          `json:"relayInput,omitzero"`
 	Version       string        `json:"version,omitzero"`      // of the caller's protocol
@@ -72,58 +72,31 @@ type callOptions struct {
 	LogLevel      string        `json:"logLevel,omitzero"`
 }
 
-type joining struct {
-	Upstream string `json:"upstream"`
-	Key      string `json:"key"`
-	Mixed    bool   `json:"mixed,omitzero"` // its callers may be different people
-}
-
-// launch is how to start a server. The host asks for it only when none runs.
-type launch struct {
-	Command          proc.Command  `json:"command"`
-	Era              upstream.Era  `json:"era"`
-	ClientInfo       rawjson.Value `json:"clientInfo"`
-	RequestTimeoutMs int64         `json:"requestTimeoutMs"`
-	Handed           handed        `json:"handed"`
-}
-
-// handed is what a server has from the client that started it, and its other clients must keep from their models.
-type handed struct {
+// join says which server a client wants, and how to start it if it does not run.
+type join struct {
+	Key            string          `json:"key"`
+	Mixed          bool            `json:"mixed,omitzero"` // its callers may be different people
+	Target         upstream.Target `json:"target"`
+	RequestTimeout int64           `json:"requestTimeout"` // that of Target, which JSON cannot hold
+	// Tokens are what a server gets from the client that starts it, and its other clients must keep from their models.
 	Tokens   []string `json:"tokens"`
 	Suspects []string `json:"suspects"` // which are hidden only in its failures
 }
 
-func (h handed) hider() *redact.Known { return redact.KnownOf(slices.Concat(h.Tokens, h.Suspects)...) }
+func (j *join) secrets() *redact.Known { return redact.KnownOf(slices.Concat(j.Tokens, j.Suspects)...) }
 
-type listing struct {
-	Field   string `json:"field"`
-	Key     string `json:"key"`
-	LimitMs int64  `json:"limitMs"`
-}
-
-type status struct {
+// Status is what the host says of itself, and of one client's server.
+type Status struct {
 	Host   int    `json:"host"`
 	PID    int    `json:"pid,omitzero"`
 	Stderr string `json:"stderr,omitzero"`
 }
 
-func milliseconds(count int64) time.Duration { return time.Duration(count) * time.Millisecond }
-
-// roundUp keeps a limit of less than a millisecond from becoming none.
-func roundUp(limit time.Duration) int64 { return (limit + time.Millisecond - 1).Milliseconds() }
-
-func encode(value any) rawjson.Object { return rawjson.Members(rawjson.Marshal(value)) }
-
-func (f *frame) decode(value any) error { return rawjson.Unmarshal(f.body.Value(), value) }
-
 // ErrStopped is why a shared server ends when the user has stopped it, through any gateway.
 var ErrStopped = errors.New("it was stopped")
 
 // causes are the errors that callers test for, by their names on the wire.
-var causes = map[string]error{
-	"timeout": upstream.ErrTimeout, "refused": upstream.ErrRefused, "cursor-loop": upstream.ErrCursorLoop,
-	"stopped": ErrStopped,
-}
+var causes = map[string]error{"timeout": upstream.ErrTimeout, "refused": upstream.ErrRefused, "stopped": ErrStopped}
 
 // failure is an error that has crossed the connection.
 type failure struct {
@@ -134,11 +107,11 @@ type failure struct {
 }
 
 // failureOf hides the secrets of whoever started the server, which its other clients do not know.
-func failureOf(err error, tokens handed) *failure {
+func failureOf(err error, starter *join) *failure {
 	if err == nil {
 		return nil
 	}
-	hidden := tokens.hider().HideInError(problem.Of(err))
+	hidden := starter.secrets().HideInError(problem.Of(err))
 	f := &failure{Problem: problem.Of(hidden)}
 	f.Answer, _ = errors.AsType[*mcp.Error](hidden)
 	for name, cause := range causes {

@@ -9,6 +9,7 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -83,10 +84,7 @@ func (e *Exchange) IsRecalled() bool { return e.recalled != nil }
 // Recall returns the remembered answer.
 func (e *Exchange) Recall() (rawjson.Object, error) {
 	e.response = e.recalled
-	if e.recalled.Error != nil {
-		return nil, e.recalled.Error
-	}
-	return e.recalled.Result, nil
+	return e.recalled.Outcome()
 }
 
 type exchangeKey struct{}
@@ -102,19 +100,7 @@ func (e *Exchange) Within(ctx context.Context) (_ context.Context, done func()) 
 // awaitTurn keeps the client's requests in their order, though each is judged apart.
 func (e *Exchange) awaitTurn() {
 	if e.earlier != nil {
-		awaitBriefly(e.earlier)
-	}
-}
-
-func awaitBriefly(done <-chan struct{}) {
-	select {
-	case <-done:
-		return
-	default:
-	}
-	select {
-	case <-done:
-	case <-time.After(orderLimit):
+		chans.PollFor(e.earlier, orderLimit)
 	}
 }
 

@@ -2,22 +2,18 @@ package relay
 
 import (
 	"context"
-	"io"
-	"strings"
 	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/upstream"
 )
 
-// inbox takes what a run's server sends.
-type inbox struct{ run *Run }
-
-func (in inbox) Deliver(m *mcp.Message, _ rawjson.Value) {
-	run := in.run
+// deliver takes a message from the server.
+func (run *Run) deliver(m *mcp.Message) {
 	if run.ctx.Err() != nil {
 		return
 	}
@@ -33,18 +29,17 @@ func (in inbox) Deliver(m *mcp.Message, _ rawjson.Value) {
 		}
 	case m.IsRequest():
 		run.noteQuestion(m)
-	case strings.HasSuffix(m.Method, "/list_changed"):
+	case mcp.IsListChange(m.Method):
 		run.isUsed.Store(true) // the client will list again, and must not get the old list
-		run.changes.Add(1)
 		run.relay.forgetRecalled(m.Method)
-		run.listsDue()
+		run.listChanged()
 	}
 	run.mu.Lock()
 	earlier := run.lastAnswered
 	run.lastAnswered = nil
 	run.mu.Unlock()
 	if earlier != nil {
-		awaitBriefly(earlier)
+		chans.PollFor(earlier, orderLimit)
 	}
 	run.relay.owner.Send(m)
 }
@@ -119,16 +114,11 @@ func (run *Run) awaitRoots() {
 	}
 }
 
-// Lost ends the relay too, unless the server failed where its client had no need of it yet.
-func (in inbox) Lost(cause error) {
-	run := in.run
+// lost ends the relay too, unless the server failed where its client had no need of it yet.
+func (run *Run) lost(cause error) {
 	wasStopped := run.ctx.Err() != nil
 	run.end(cause)
 	if !wasStopped && run.isUsed.Load() && run.isGreeted() {
 		run.relay.exit(cause)
 	}
 }
-
-func (inbox) Fail(rawjson.Value, error)                    {}
-func (inbox) Paced(output io.Reader) io.Reader             { return output }
-func (inbox) WaitWhileIdle(context.Context, time.Duration) {}

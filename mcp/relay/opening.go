@@ -1,13 +1,13 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
-	spec "github.com/mark3labs/mcp-go/mcp"
-
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -20,9 +20,6 @@ const (
 	listen       = "subscriptions/listen"
 	acknowledged = "notifications/subscriptions/acknowledged"
 )
-
-// openingMethods set a session up, so each run of the server must hear them.
-var openingMethods = []string{initialize, discover, setLevel, listen}
 
 // A repeated request that the server once answered is waited for this long before the next is sent.
 const repeatLimit = 5 * time.Second
@@ -58,7 +55,7 @@ func (e *Exchange) Open(ctx context.Context, guard func(rawjson.Object) rawjson.
 		defer e.relay.endSubscription(e.step)
 		ctx = present
 	}
-	for reply := e.awaitReply(ctx); reply != nil; reply = e.nextReply(ctx) {
+	for reply := e.awaitReply(ctx); reply != nil; reply, _ = chans.Receive(ctx, e.step.replies) {
 		if reply.Method == acknowledged {
 			if reply == e.recalled {
 				e.relay.owner.Send(reply)
@@ -74,55 +71,27 @@ func (e *Exchange) Open(ctx context.Context, guard func(rawjson.Object) rawjson.
 	return nil
 }
 
+var errRunEnded = errors.New("the server has ended")
+
 // awaitReply starts the server, unless the step has been answered from memory.
 func (e *Exchange) awaitReply(ctx context.Context) *mcp.Message {
 	if e.recalled != nil {
 		return e.recalled
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- e.relay.owner.Start(context.WithoutCancel(ctx)) }()
-	select {
-	case reply := <-e.step.replies:
-		return reply
-	case <-ctx.Done():
-		return nil
-	case err := <-failed:
-		if err != nil && len(e.step.replies) == 0 {
-			e.relay.exit(err)
-			return nil
+	alive, ended := context.WithCancelCause(ctx) // for as long as the server may still reply
+	defer ended(nil)
+	go func() {
+		err := e.relay.owner.Start(context.WithoutCancel(ctx))
+		if run := e.relay.live(); err == nil && run != nil {
+			_ = chans.Wait(alive, run.ctx.Done())
 		}
+		ended(cmp.Or(err, errRunEnded))
+	}()
+	reply, err := chans.Receive(alive, e.step.replies)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errRunEnded) {
+		e.relay.exit(err)
 	}
-	run := e.relay.live()
-	if run == nil {
-		return e.lastReply()
-	}
-	select {
-	case reply := <-e.step.replies:
-		return reply
-	case <-run.ctx.Done():
-		return e.lastReply()
-	case <-ctx.Done():
-		return nil
-	}
-}
-
-// lastReply is what a server that has ended said before that, or nil.
-func (e *Exchange) lastReply() *mcp.Message {
-	select {
-	case reply := <-e.step.replies:
-		return reply
-	default:
-		return nil
-	}
-}
-
-func (e *Exchange) nextReply(ctx context.Context) *mcp.Message {
-	select {
-	case reply := <-e.step.replies:
-		return reply
-	case <-ctx.Done():
-		return nil
-	}
+	return reply
 }
 
 func (r *Relay) endSubscription(s *step) {
@@ -160,9 +129,7 @@ func (run *Run) follow() {
 		if isOpen && !run.isGreeted() {
 			run.finishGreeting(greeting)
 		}
-		select {
-		case <-changed:
-		case <-run.ctx.Done():
+		if chans.Wait(run.ctx, changed) != nil {
 			return
 		}
 	}
@@ -184,18 +151,11 @@ func (run *Run) take(s *step) *pending {
 	}
 	sent := &pending{request: s.request, question: s.question, step: s, finished: s.finished}
 	run.send(sent)
-	var limit <-chan time.Time
 	switch {
 	case s.request.Method == initialize: // nothing may overtake it
+		_ = chans.Wait(run.ctx, sent.answered)
 	case isRepeat && s.request.Method != listen:
-		limit = time.After(repeatLimit)
-	default:
-		return sent
-	}
-	select {
-	case <-sent.answered:
-	case <-limit:
-	case <-run.ctx.Done():
+		chans.PollFor(sent.answered, repeatLimit)
 	}
 	return sent
 }
@@ -224,30 +184,19 @@ func (run *Run) finishGreeting(greeting *pending) {
 		run.send(greeting)
 	}
 	if greeting != nil {
-		select {
-		case <-greeting.answered:
-		case <-run.ctx.Done():
+		if chans.Wait(run.ctx, greeting.answered) != nil {
 			return
 		}
 		if err := greeting.response.Error; err != nil && greeting.request.Method == initialize {
 			run.end(errors.New("it refused the handshake: " + err.Message))
 			return
 		}
-		run.server = describe(greeting.request.Method, greeting.response.Result)
+		run.server = mcp.ServerOf(greeting.request.Method, greeting.response.Result)
 	}
 	close(run.greeted)
 }
 
-func describe(method string, result rawjson.Object) mcp.Server {
-	server := mcp.Server{
-		Info: result.Get("serverInfo"), Capabilities: result.Object("capabilities"),
-		Instructions: result.Text("instructions"), Version: result.Text("protocolVersion"),
-	}
-	if method == discover && result != nil {
-		server.Info = result.Object("_meta").Get(spec.MetaKeyServerInfo)
-		server.Version = spec.LATEST_PROTOCOL_VERSION
-	}
-	return server
+// isOpening reports whether a method sets a session up, so that each run of the server must hear it.
+func isOpening(method string) bool {
+	return slices.Contains([]string{initialize, discover, setLevel, listen}, method)
 }
-
-func isOpening(method string) bool { return slices.Contains(openingMethods, method) }

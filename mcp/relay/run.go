@@ -7,9 +7,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"toolfunnel/internal/proc"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/upstream"
@@ -21,21 +20,18 @@ const ownIDs = 1_900_000_000
 // notFound is the exit code that a shell gives for a program that it cannot start.
 const notFound = 127
 
-var errStopped = errors.New("it was stopped")
-
 // Run is one life of the server's process.
 type Run struct {
-	relay     *Relay
-	transport upstream.Transport
-	listsDue  func() // says that the server has announced a change of its lists
-	ctx       context.Context
-	end       context.CancelCauseFunc
-	greeted   chan struct{} // closed once the opening is through, and server is set
-	server    mcp.Server
+	relay       *Relay
+	child       *upstream.Child
+	listChanged func() // as in upstream.Config
+	ctx         context.Context
+	end         context.CancelCauseFunc
+	greeted     chan struct{} // closed once the opening is through, and server is set
+	server      mcp.Server
 
 	isUsed   atomic.Bool // the client has waited for something of it, so no answer comes from memory
 	isCalled atomic.Bool // it has had more than its opening and its lists, so its answers are not remembered
-	changes  atomic.Int64
 	lastID   atomic.Int64
 
 	mu           sync.Mutex // guards the fields below
@@ -57,22 +53,21 @@ type pending struct {
 }
 
 // Connect starts the server, and returns once it has heard the client's opening.
-func (r *Relay) Connect(ctx context.Context, name string, command proc.Command, listsDue func()) (*Run, error) {
+func (r *Relay) Connect(ctx context.Context, config upstream.Config) (*Run, error) {
+	config.Command.Attached = true
+	child, err := upstream.StartChild(config.Name, config.Command)
+	if err != nil {
+		return nil, err
+	}
 	run := &Run{
-		relay: r, listsDue: listsDue, greeted: make(chan struct{}),
+		relay: r, child: child, listChanged: config.ListChanged, greeted: make(chan struct{}),
 		pending: map[string]*pending{}, asked: map[string]func(*mcp.Message){},
 	}
 	run.ctx, run.end = context.WithCancelCause(context.Background())
-	command.Attached = true
-	transport, err := upstream.Stdio(name, command)(ctx, inbox{run})
-	if err != nil {
-		run.end(err)
-		return nil, err
-	}
 	r.mu.Lock()
-	run.transport = transport
 	r.run = run
 	r.mu.Unlock()
+	go func() { run.lost(child.Receive(child.Stdout, run.deliver)) }()
 	go run.follow()
 	select {
 	case <-run.greeted:
@@ -93,7 +88,7 @@ func (r *Relay) exit(cause error) {
 	r.mu.Unlock()
 	if run == nil {
 		r.owner.Exit(notFound, cause)
-	} else if code := run.Child().ExitCode(); code >= 0 {
+	} else if code := run.child.ExitCode(); code >= 0 {
 		r.owner.Exit(code, nil)
 	} else {
 		r.owner.Exit(1, cause)
@@ -101,45 +96,24 @@ func (r *Relay) exit(cause error) {
 }
 
 // isGreeted reports whether the run can take any message. It may be nil.
-func (run *Run) isGreeted() bool {
-	if run == nil {
-		return false
-	}
-	select {
-	case <-run.greeted:
-		return true
-	default:
-		return false
-	}
-}
+func (run *Run) isGreeted() bool { return run != nil && chans.Poll(run.greeted) }
 
 // Server is what the server said of itself.
 func (run *Run) Server() mcp.Server { return run.server }
 
 // Child is the server's process.
-func (run *Run) Child() upstream.Child { return run.transport.(upstream.Child) }
-
-// AccessToken is empty, since a local server has no sign-in.
-func (run *Run) AccessToken() string { return "" }
-
-// ListChanges counts the server's list_changed notifications.
-func (run *Run) ListChanges() int64 { return run.changes.Load() }
+func (run *Run) Child() *upstream.Child { return run.child }
 
 // Done is closed when the run has ended. It must still be closed.
 func (run *Run) Done() <-chan struct{} { return run.ctx.Done() }
 
 // Err is why the run ended, or nil.
-func (run *Run) Err() error {
-	if run.ctx.Err() == nil {
-		return nil
-	}
-	return upstream.Explain(context.Cause(run.ctx), run.Child())
-}
+func (run *Run) Err() error { return run.child.Explain(context.Cause(run.ctx)) }
 
 // Close stops the server, and fails the calls in flight.
 func (run *Run) Close() {
-	run.end(errStopped)
-	run.transport.Close()
+	run.end(upstream.ErrClosed)
+	run.child.Close()
 }
 
 // Notify sends the server a notification.
@@ -148,7 +122,7 @@ func (run *Run) Notify(method string, params rawjson.Object) {
 }
 
 // post sends a message. If that fails the server is gone, which its next request shows.
-func (run *Run) post(m *mcp.Message) { _ = run.transport.Send(run.ctx, upstream.Outgoing{Message: m}) }
+func (run *Run) post(m *mcp.Message) { _ = run.child.Send(run.ctx, m) }
 
 // idKey is the same for an id that a server sends back as a string.
 func idKey(id rawjson.Value) string { return strings.Trim(string(id), `"`) }
@@ -174,7 +148,7 @@ func (run *Run) cancel(id rawjson.Value) {
 	delete(run.pending, idKey(id))
 	run.mu.Unlock()
 	if isPending {
-		run.Notify("notifications/cancelled", rawjson.Of("requestId", id))
+		run.post(mcp.Cancellation(id))
 	}
 }
 
@@ -198,7 +172,11 @@ func (run *Run) ownRequest(method string, params rawjson.Object) *pending {
 func (run *Run) Call(ctx context.Context, call upstream.Call) (rawjson.Object, error) {
 	e, _ := ctx.Value(exchangeKey{}).(*Exchange)
 	if e == nil {
-		return run.roundTrip(ctx, run.ownRequest(call.Method, call.Params), nil)
+		result, err := run.roundTrip(ctx, run.ownRequest(call.Method, call.Params), nil)
+		if _, isRefused := errors.AsType[*mcp.Error](err); isRefused && Lists[call.Method] != "" {
+			return rawjson.Object{}, nil // an empty list, since the client would go on without it
+		}
+		return result, err
 	}
 	run.isUsed.Store(true)
 	if e.question == "" && call.Method != "ping" {
@@ -229,28 +207,12 @@ func (run *Run) roundTrip(ctx context.Context, p *pending, e *Exchange) (rawjson
 		run.cancel(p.request.ID)
 		return nil, context.Cause(ctx)
 	case <-run.ctx.Done():
-		select {
-		case <-p.answered: // with its last words
-		default:
+		if !chans.Poll(p.answered) { // its last words may be the answer
 			return nil, run.Err()
 		}
 	}
 	if e != nil {
 		e.response = p.response
 	}
-	if p.response.Error != nil {
-		return nil, p.response.Error
-	}
-	return p.response.Result, nil
-}
-
-// List reads a whole list. One that the server refuses is empty, since its client would go on without it.
-func (run *Run) List(ctx context.Context, method, field, key string, _ time.Duration) ([]rawjson.Object, error) {
-	items, err := upstream.ReadList(method, field, key, func(params rawjson.Object) (rawjson.Object, error) {
-		return run.roundTrip(ctx, run.ownRequest(method, params), nil)
-	})
-	if _, isRefused := errors.AsType[*mcp.Error](err); isRefused {
-		return nil, nil
-	}
-	return items, err
+	return p.response.Outcome()
 }

@@ -62,15 +62,11 @@ func (s *Session) question(
 	}
 	select {
 	case m := <-answer:
-		if m.Error != nil {
-			return nil, m.Error
-		}
-		return m.Result, nil
-	case <-s.inputEnded:
+		return m.Outcome()
+	case <-s.present.Done():
 		return nil, errSessionEnded
 	case <-ctx.Done():
-		withdrawal := rawjson.Object{{Name: "requestId", Value: rawjson.Value(id)}}
-		_ = send(&mcp.Message{Method: "notifications/cancelled", Params: withdrawal}) // best effort
+		_ = send(mcp.Cancellation(rawjson.Value(id))) // best effort
 		return nil, context.Cause(ctx)
 	}
 }
@@ -101,13 +97,10 @@ func (r *Request) park(ctx context.Context, method string, params rawjson.Object
 	}
 	s := r.session
 	state := s.statePrefix + rand.Text()
-	question := rawjson.Object{{Name: "method", Value: rawjson.Quote(method)}, {Name: "params", Value: params.Value()}}
+	questions := rawjson.Of(answerKey, rawjson.Of("method", method, "params", params))
+	result := rawjson.Of("resultType", "input_required", "inputRequests", questions, "requestState", state)
 	r.retry = make(chan rawjson.Object, 1)
-	r.respond(rawjson.Object{
-		{Name: "resultType", Value: rawjson.Quote("input_required")},
-		{Name: "inputRequests", Value: rawjson.Object{{Name: answerKey, Value: question.Value()}}.Value()},
-		{Name: "requestState", Value: rawjson.Quote(state)},
-	}, nil, func() { s.parked[state] = r })
+	r.respond(result, nil, func() { s.parked[state] = r })
 
 	expiry := time.AfterFunc(retryLimit, func() {
 		if s.unpark(state) {
@@ -137,7 +130,7 @@ func (r *Request) awaitRetry(ctx context.Context) (rawjson.Object, error) {
 	case responses := <-r.retry:
 		r.retry = nil
 		return responses, nil
-	case <-r.session.inputEnded:
+	case <-r.session.present.Done():
 		return nil, errSessionEnded
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

@@ -8,11 +8,11 @@ import (
 	"toolfunnel/mcp"
 )
 
-// Batch is the answers to a JSON-RPC batch, which revision 2025-03-26 obliges a server to take.
-type Batch []*mcp.Message
+// batch is the answers to a JSON-RPC batch, which revision 2025-03-26 obliges a server to take.
+type batch []*mcp.Message
 
 // AppendTo encodes the batch as one array.
-func (b Batch) AppendTo(dst []byte) []byte {
+func (b batch) AppendTo(dst []byte) []byte {
 	separator := byte('[')
 	for _, m := range b {
 		dst = m.AppendTo(append(dst, separator))
@@ -22,21 +22,21 @@ func (b Batch) AppendTo(dst []byte) []byte {
 }
 
 // Size is about the length of the encoded batch.
-func (b Batch) Size() (size int) {
+func (b batch) Size() (size int) {
 	for _, m := range b {
 		size += m.Size()
 	}
 	return size
 }
 
-// SplitBatch returns the messages of a batch, or nil if data is not one, or a longer one than mcp.MaxBatch.
-func SplitBatch(data []byte) []rawjson.Value {
+// splitBatch returns the messages of a batch, or nil if data is not one, or a longer one than mcp.MaxBatch.
+func splitBatch(data []byte) []rawjson.Value {
 	items, _ := rawjson.ItemsUpTo(data, mcp.MaxBatch) // parsing it as one message then gives the error
 	return items
 }
 
-// ReceiveBatch is Receive for a batch. Responses are not sent to out, but given together to done.
-func (s *Session) ReceiveBatch(ctx context.Context, items []rawjson.Value, out mcp.Sender, done func(Batch)) {
+// receiveBatch is receive for a batch. Responses are not sent to out, but given together to done.
+func (s *Session) receiveBatch(ctx context.Context, items []rawjson.Value, out mcp.Sender, done func(batch)) {
 	collector := &batchCollector{out: out, open: len(items), done: done}
 	for _, item := range items {
 		s.receiveData(ctx, item, collector, collector.finishOne)
@@ -45,11 +45,11 @@ func (s *Session) ReceiveBatch(ctx context.Context, items []rawjson.Value, out m
 
 type batchCollector struct {
 	out  mcp.Sender
-	done func(Batch)
+	done func(batch)
 
 	mu        sync.Mutex
 	open      int
-	responses Batch
+	responses batch
 }
 
 func (c *batchCollector) Send(m *mcp.Message) error {

@@ -55,11 +55,9 @@ func (s *Session) greet(req *Request) (rawjson.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := rawjson.Object{
-		{Name: "protocolVersion", Value: rawjson.Quote(req.client.Version)}, {Name: "serverInfo", Value: server.Info},
-	}
+	result := rawjson.Of("protocolVersion", req.client.Version, "serverInfo", server.Info)
 	if req.client.Modern() {
-		result = rawjson.Object{{Name: "supportedVersions", Value: rawjson.Marshal(s.versions())}}
+		result = rawjson.Of("supportedVersions", s.versions())
 	}
 	result = result.With("capabilities", server.Capabilities.Value())
 	if server.Instructions != "" {

@@ -2,10 +2,13 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
@@ -13,14 +16,8 @@ import (
 	"toolfunnel/mcp"
 )
 
-// MaxBodyBytes limits one POST.
-const MaxBodyBytes = 32 << 20
-
-// HTTPOptions describe a Streamable HTTP endpoint.
-type HTTPOptions struct {
-	// HeaderRejected, if set, hears of each modern request whose headers belie its body.
-	HeaderRejected func(method string)
-}
+// maxBodyBytes limits one POST.
+const maxBodyBytes = 32 << 20
 
 // Peer is who sent an HTTP request, as its credentials say.
 type Peer struct {
@@ -42,23 +39,19 @@ type ToolSchemas interface {
 // a session of its own. Requests that come without one share a session with
 // those of the same owner and kind of client.
 type HTTP struct {
-	options  HTTPOptions
-	sessions *sessionTable
+	headerRejected func(method string)
+	streams        atomic.Int32 // that wait for notifications
+	closing        sync.WaitGroup
+
+	mu      sync.Mutex            // guards entries, and the state of each
+	entries map[sessionKey]*entry // nil once it is closed
 }
 
 // NewHTTP returns an endpoint, which the caller must Close.
-func NewHTTP(options HTTPOptions) *HTTP {
-	return &HTTP{options: options, sessions: newSessionTable()}
+// HeaderRejected hears of each modern request whose headers contradict its body.
+func NewHTTP(headerRejected func(method string)) *HTTP {
+	return &HTTP{headerRejected: headerRejected, entries: map[sessionKey]*entry{}}
 }
-
-// HTTPStats counts what is open.
-type HTTPStats struct{ Sessions, Streams int }
-
-// Stats counts the sessions, and the streams that wait for notifications.
-func (h *HTTP) Stats() HTTPStats { return h.sessions.stats() }
-
-// Close refuses new requests, lets those in flight finish until ctx ends, and ends every session.
-func (h *HTTP) Close(ctx context.Context) { h.sessions.close(ctx) }
 
 // refusal is an answer that no session had a part in.
 type refusal struct {
@@ -107,7 +100,7 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	if refused != nil {
 		return nil, refused
 	}
-	if items := SplitBatch(body); items != nil {
+	if items := splitBatch(body); items != nil {
 		return nil, h.postBatch(w, r, peer, items)
 	}
 	m, unreadable := mcp.ParseFromClient(body)
@@ -116,22 +109,20 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	}
 	modern, refused := checkEra(r.Header, m)
 	if refused != nil {
-		if refused.err.Code == mcp.HeaderMismatch && h.options.HeaderRejected != nil {
-			h.options.HeaderRejected(m.Method)
+		if refused.err.Code == mcp.HeaderMismatch {
+			h.headerRejected(m.Method)
 		}
 		return m.ID, refused
 	}
 
-	var e *entry
 	handshake := !modern && m.Method == "initialize" && m.IsRequest()
-	switch {
-	case handshake:
-		e, refused = h.sessions.start(peer)
-	case modern:
-		e, refused = h.sessions.enter(peer, sessionKey{kind: kindOf(m)})
-	default:
-		e, refused = h.sessions.enter(peer, namedSession(r))
+	key := namedSession(r)
+	if handshake {
+		key = sessionKey{id: rand.Text()}
+	} else if modern {
+		key = sessionKey{kind: kindOf(m)}
 	}
+	e, refused := h.enter(peer, key, handshake)
 	if refused != nil {
 		return m.ID, refused
 	}
@@ -139,26 +130,24 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request, peer Peer) (rawjson.
 	out := newReply(w, r)
 	out.modern = modern
 	if modern && m.Method == "subscriptions/listen" {
-		if refused := h.sessions.openStream(); refused != nil {
-			h.sessions.leave(e)
+		defer h.streams.Add(-1)
+		if refused := h.openStream(out, peer); refused != nil {
+			h.leave(e)
 			return m.ID, refused
 		}
-		defer h.sessions.closeStream()
-		out.mayStream = true
-		out.stillAllowed = peer.StillAllowed
 	}
 	if handshake {
 		w.Header().Set(spec.HeaderSessionID, e.id)
 	}
-	e.session.Receive(requestContext(r, e, handshake), m, out, func() {
+	e.session.receive(requestContext(r, e, handshake), m, out, func() {
 		if m.IsRequest() && e.session.ctx.Err() != nil {
 			out.answerOnce(mcp.Response(m.ID, nil, errors.New("the session ended before this request was answered")))
 		}
-		h.sessions.leave(e)
+		h.leave(e)
 		out.finish()
 	})
 	if succeeded := out.pump(); handshake && !succeeded {
-		h.sessions.end(e)
+		h.end(e)
 	}
 	return nil, nil
 }
@@ -185,11 +174,11 @@ func readPost(r *http.Request) ([]byte, *refusal) {
 		return nil, refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s, %s", mcp.MediaJSON,
 			mcp.MediaEvents)
 	}
-	body, err := mcp.ReadBody(r.Body, r.ContentLength, MaxBodyBytes)
+	body, err := mcp.ReadBody(r.Body, r.ContentLength, maxBodyBytes)
 	switch {
 	case errors.Is(err, mcp.ErrTooLarge):
 		return nil, refuse(http.StatusRequestEntityTooLarge, mcp.InvalidRequest,
-			"the body is larger than the limit of %d MiB", MaxBodyBytes>>20)
+			"the body is larger than the limit of %d MiB", maxBodyBytes>>20)
 	case err != nil:
 		return nil, refuse(http.StatusBadRequest, mcp.ParseError, "the body did not arrive whole: %v", err)
 	}
@@ -215,19 +204,19 @@ func (h *HTTP) postBatch(w http.ResponseWriter, r *http.Request, peer Peer, item
 			message.Object("params").Object("_meta").Has(spec.MetaKeyProtocolVersion)
 	}
 	modern := mcp.IsModern(r.Header.Get(spec.HeaderProtocolVersion))
-	if modern || len(items) > MaxInFlight || slices.ContainsFunc(items, alone) {
+	if modern || len(items) > maxInFlight || slices.ContainsFunc(items, alone) {
 		return refuse(http.StatusBadRequest, mcp.InvalidRequest, "these messages cannot be batched: send one in each POST")
 	}
-	e, refused := h.sessions.enter(peer, namedSession(r))
+	e, refused := h.enter(peer, namedSession(r), false)
 	if refused != nil {
 		return refused
 	}
 	out := newReply(w, r)
-	e.session.ReceiveBatch(requestContext(r, e, false), items, out, func(responses Batch) {
+	e.session.receiveBatch(requestContext(r, e, false), items, out, func(responses batch) {
 		if len(responses) > 0 {
 			out.answerOnce(responses)
 		}
-		h.sessions.leave(e)
+		h.leave(e)
 		out.finish()
 	})
 	out.pump()
@@ -242,23 +231,30 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request, peer Peer) *refusal {
 	if !acceptsEvents(r) && !accepts(r, "*/*") {
 		return refuse(http.StatusNotAcceptable, mcp.InvalidRequest, "send the header Accept: %s", mcp.MediaEvents)
 	}
-	e, refused := h.sessions.enter(peer, namedSession(r))
+	e, refused := h.enter(peer, namedSession(r), false)
 	if refused != nil {
 		return refused
 	}
-	defer h.sessions.leave(e)
-	if refused := h.sessions.openStream(); refused != nil {
+	defer h.leave(e)
+	out := newReply(w, r)
+	defer h.streams.Add(-1)
+	if refused := h.openStream(out, peer); refused != nil {
 		return refused
 	}
-	defer h.sessions.closeStream()
-
-	out := newReply(w, r)
-	out.mayStream = true
-	out.stillAllowed = peer.StillAllowed
-	defer e.attach(out)()
+	defer e.session.attach(out)()
 	defer context.AfterFunc(e.session.ctx, out.finish)()
 	out.keepAlive()
 	out.pump()
+	return nil
+}
+
+// openStream counts a stream for notifications. The caller must count it out again, even if it is refused.
+func (h *HTTP) openStream(out *reply, peer Peer) *refusal {
+	if h.streams.Add(1) > maxStreams {
+		return unavailable("%d notification streams are already open: close one", maxStreams)
+	}
+	out.mayStream = true
+	out.stillAllowed = peer.StillAllowed
 	return nil
 }
 
@@ -266,12 +262,12 @@ func (h *HTTP) delete(w http.ResponseWriter, r *http.Request, peer Peer) *refusa
 	if r.Header.Get(spec.HeaderSessionID) == "" {
 		return wrongMethod("DELETE needs the " + spec.HeaderSessionID + " of the session to end")
 	}
-	e, refused := h.sessions.enter(peer, namedSession(r))
+	e, refused := h.enter(peer, namedSession(r), false)
 	if refused != nil {
 		return refused
 	}
-	h.sessions.end(e)
-	h.sessions.leave(e)
+	h.end(e)
+	h.leave(e)
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

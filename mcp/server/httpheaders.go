@@ -9,7 +9,7 @@ import (
 	"toolfunnel/mcp"
 )
 
-// headerKey finds a request's HTTP headers in the context given to Receive.
+// headerKey finds a request's HTTP headers in the context given to receive.
 type headerKey struct{}
 
 // checkEra says which era a POST belongs to, and holds a modern one's headers to its body.
@@ -54,7 +54,7 @@ func mismatch(err error) *refusal {
 }
 
 func metaLacks(key string) *refusal {
-	return refuse(http.StatusBadRequest, mcp.InvalidParams, "_meta lacks %s", key)
+	return refuse(http.StatusBadRequest, mcp.InvalidParams, "the request's _meta lacks %s", key)
 }
 
 // checkMirrors holds the Mcp-Param headers of a modern call over HTTP to its arguments.

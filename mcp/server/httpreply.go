@@ -9,6 +9,7 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/mcp"
 )
 
@@ -70,7 +71,7 @@ func (p *reply) Send(m *mcp.Message) error {
 	}
 	p.queue = append(p.queue, m)
 	p.backlog += m.Params.Size() + len(m.Method)
-	p.signal()
+	chans.Signal(p.wake)
 	return nil
 }
 
@@ -87,14 +88,7 @@ func (p *reply) finish() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.finished = true
-	p.signal()
-}
-
-func (p *reply) signal() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	chans.Signal(p.wake)
 }
 
 // pump writes until the reply is finished or the client is gone, and reports
@@ -113,9 +107,7 @@ func (p *reply) pump() (succeeded bool) {
 			}
 		case <-p.wake:
 			p.mu.Lock()
-			events := p.queue
-			answer := p.answer
-			finished := p.finished
+			events, answer, finished := p.queue, p.answer, p.finished
 			p.queue = nil
 			p.backlog = 0
 			p.mu.Unlock()

@@ -2,9 +2,8 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
 	"net/http"
-	"sync"
+	"slices"
 	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
@@ -21,7 +20,16 @@ const (
 	// Many clients leave without ending their session. When the table is full, one
 	// idle for this long gives way to anybody, and any idle one to its own owner.
 	abandonedAfter = 5 * time.Minute
+	// Of one client's sessions that have been idle for idleAfter, only the newest maxIdleHolders keep their processes.
+	maxIdleHolders = 4
+	idleAfter      = 3 * time.Second
 )
+
+// ProcessHolder is what a Handler also is if it runs processes that it can start again.
+type ProcessHolder interface {
+	HoldsProcesses() bool
+	StopProcesses()
+}
 
 // sessionKey includes the owner, so that to anyone else a session does not
 // exist. Requests without an id share the session of their kind of client.
@@ -46,88 +54,52 @@ func kindOf(m *mcp.Message) string {
 	return kind
 }
 
+// entry is a session of an HTTP endpoint.
 type entry struct {
 	sessionKey
-	session *Session
-
-	// guarded by the table's lock
+	session   *Session
 	open      int // requests and streams
 	idleSince time.Time
-
-	streamMu sync.Mutex
-	stream   *reply
+	idleCheck *time.Timer
 }
 
-// attach makes out the session's stream until detach is called.
-func (e *entry) attach(out *reply) (detach func()) {
-	e.streamMu.Lock()
-	defer e.streamMu.Unlock()
-	if e.stream != nil {
-		e.stream.finish()
+// attach makes out the session's stream, in place of any earlier one, until detach is called.
+func (s *Session) attach(out *reply) (detach func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if earlier, isOpen := s.stream.(*reply); isOpen {
+		earlier.finish()
 	}
-	e.stream = out
-	e.session.SetStream(out)
+	s.stream = out
 	return func() {
-		e.streamMu.Lock()
-		defer e.streamMu.Unlock()
-		if e.stream == out {
-			e.stream = nil
-			e.session.SetStream(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.stream == out {
+			s.stream = nil
 		}
 	}
 }
 
-type sessionTable struct {
-	closing sync.WaitGroup
-	closed  chan struct{}
-
-	mu      sync.Mutex // guards the fields below
-	entries map[sessionKey]*entry
-	streams int
-	trimDue bool
-}
-
-func newSessionTable() *sessionTable {
-	t := &sessionTable{
-		closed:  make(chan struct{}),
-		entries: map[sessionKey]*entry{},
-	}
-	go t.expire()
-	return t
-}
-
-// start opens a legacy session, which the caller must leave.
-func (t *sessionTable) start(peer Peer) (*entry, *refusal) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.addLocked(peer, sessionKey{owner: peer.Owner, id: rand.Text()})
-}
-
-// enter finds a session, which the caller must leave.
-func (t *sessionTable) enter(peer Peer, key sessionKey) (*entry, *refusal) {
+// enter finds or starts a session, which the caller must leave. Only a handshake starts one that has an id.
+func (h *HTTP) enter(peer Peer, key sessionKey, handshake bool) (*entry, *refusal) {
 	key.owner = peer.Owner
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if e := t.entries[key]; e != nil {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch e := h.entries[key]; {
+	case e != nil:
 		e.open++
 		return e, nil
-	}
-	if key.id != "" {
+	case key.id != "" && !handshake:
 		return nil, refuse(http.StatusNotFound, mcp.InvalidRequest,
 			"unknown or expired session: send initialize to start a new one")
-	}
-	return t.addLocked(peer, key)
-}
-
-func (t *sessionTable) addLocked(peer Peer, key sessionKey) (*entry, *refusal) {
-	if t.entries == nil {
+	case h.entries == nil:
 		return nil, unavailable("the gateway is shutting down")
-	}
-	if len(t.entries) >= maxSessions && !t.evictLocked(key.owner) {
+	case len(h.entries) >= maxSessions && !h.evictLocked(key.owner):
 		return nil, unavailable("all %d sessions are in use: close a client, or try again later", maxSessions)
 	}
-	e := &entry{sessionKey: key, open: 1, session: NewSession(Options{NewHandler: peer.NewHandler, Shared: key.id == ""})}
-	t.entries[key] = e
+	e := &entry{sessionKey: key, open: 1, session: newSession(peer.NewHandler, key.id == "")}
+	e.idleCheck = time.AfterFunc(idleLimit, func() { h.checkIdle(e) })
+	h.entries[key] = e
 	return e, nil
 }
 
@@ -135,104 +107,104 @@ func unavailable(format string, args ...any) *refusal {
 	return refuse(http.StatusServiceUnavailable, mcp.InternalError, format, args...)
 }
 
-func (t *sessionTable) evictLocked(newcomer any) bool {
+func (h *HTTP) evictLocked(newcomer any) bool {
 	var oldest *entry
-	for _, e := range t.entries {
-		yields := e.idle() && (e.owner == newcomer || time.Since(e.idleSince) > abandonedAfter)
+	for _, e := range h.entries {
+		yields := e.owner == newcomer && e.idleFor(0) || e.idleFor(abandonedAfter)
 		if yields && (oldest == nil || e.idleSince.Before(oldest.idleSince)) {
 			oldest = e
 		}
 	}
 	if oldest != nil {
-		t.endLocked(oldest)
+		h.endLocked(oldest)
 	}
 	return oldest != nil
 }
 
-// idle also asks the session, where a call may be parked between two requests.
-func (e *entry) idle() bool {
+// idleFor also asks the session, where a call may be parked between two requests.
+func (e *entry) idleFor(length time.Duration) bool {
 	e.session.mu.Lock()
 	defer e.session.mu.Unlock()
-	return e.open == 0 && len(e.session.parked) == 0
+	return e.open == 0 && len(e.session.parked) == 0 && time.Since(e.idleSince) >= length
 }
 
-func (t *sessionTable) leave(e *entry) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (h *HTTP) leave(e *entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	e.open--
 	e.idleSince = time.Now()
-	if len(t.entries) > maxIdleHolders && !t.trimDue {
-		t.trimDue = true
-		time.AfterFunc(idleAfter, t.trim)
+	if e.open == 0 {
+		e.idleCheck.Reset(idleAfter)
 	}
 }
 
-func (t *sessionTable) end(e *entry) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.endLocked(e)
+func (h *HTTP) end(e *entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.endLocked(e)
 }
 
-func (t *sessionTable) endLocked(e *entry) {
-	if t.entries[e.sessionKey] == e {
-		delete(t.entries, e.sessionKey)
-		t.closing.Go(e.session.Close)
+func (h *HTTP) endLocked(e *entry) {
+	if h.entries[e.sessionKey] == e {
+		delete(h.entries, e.sessionKey)
+		e.idleCheck.Stop()
+		h.closing.Go(e.session.close)
 	}
 }
 
-func (t *sessionTable) expire() {
-	sweep := time.NewTicker(idleLimit / 10)
-	defer sweep.Stop()
-	for {
-		select {
-		case <-t.closed:
-			return
-		case <-sweep.C:
+// checkIdle runs soon after a session's last request, and from then on every few minutes.
+func (h *HTTP) checkIdle(e *entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case h.entries[e.sessionKey] != e:
+	case e.idleFor(idleLimit):
+		h.endLocked(e)
+	default:
+		h.trimLocked(e)
+		e.idleCheck.Reset(idleLimit / 10)
+	}
+}
+
+// trimLocked stops the processes of the idle sessions of one client that are too many. The sessions themselves stay.
+func (h *HTTP) trimLocked(of *entry) {
+	var idle []*entry
+	name := of.clientName()
+	for _, e := range h.entries {
+		holder, canHold := e.session.handler.(ProcessHolder)
+		if canHold && e.owner == of.owner && e.idleFor(idleAfter) && holder.HoldsProcesses() && e.clientName() == name {
+			idle = append(idle, e)
 		}
-		t.mu.Lock()
-		for _, e := range t.entries {
-			if e.idle() && time.Since(e.idleSince) > idleLimit {
-				t.endLocked(e)
-			}
-		}
-		t.mu.Unlock()
+	}
+	slices.SortFunc(idle, func(a, b *entry) int { return b.idleSince.Compare(a.idleSince) })
+	for _, e := range idle[min(len(idle), maxIdleHolders):] {
+		e.session.handler.(ProcessHolder).StopProcesses()
 	}
 }
 
-func (t *sessionTable) openStream() *refusal {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.streams >= maxStreams {
-		return unavailable("%d notification streams are already open: close one", maxStreams)
-	}
-	t.streams++
-	return nil
+func (e *entry) clientName() string {
+	e.session.mu.Lock()
+	defer e.session.mu.Unlock()
+	return e.kind + e.session.client.Name()
 }
 
-func (t *sessionTable) closeStream() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.streams--
+// Stats counts the sessions, and the streams that wait for notifications.
+func (h *HTTP) Stats() (sessions, streams int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.entries), int(h.streams.Load())
 }
 
-func (t *sessionTable) stats() HTTPStats {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return HTTPStats{Sessions: len(t.entries), Streams: t.streams}
-}
-
-func (t *sessionTable) close(ctx context.Context) {
-	t.mu.Lock()
-	if t.entries != nil {
-		close(t.closed)
-	}
-	for _, e := range t.entries {
-		t.closing.Go(func() {
-			e.session.Drain(ctx)
-			e.session.Close()
+// Close refuses new requests, lets those in flight finish until ctx ends, and ends every session.
+func (h *HTTP) Close(ctx context.Context) {
+	h.mu.Lock()
+	for _, e := range h.entries {
+		h.closing.Go(func() {
+			e.session.drain(ctx)
+			e.session.close()
 		})
 	}
-	t.entries = nil
-	t.mu.Unlock()
-	t.closing.Wait()
+	h.entries = nil
+	h.mu.Unlock()
+	h.closing.Wait()
 }

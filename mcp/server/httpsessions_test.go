@@ -42,7 +42,7 @@ func (sleeper) Handle(ctx context.Context, req *Request) (rawjson.Object, error)
 func withEndpoint(t *testing.T, test func(*testing.T, *endpoint)) {
 	synctest.Test(t, func(t *testing.T) {
 		e := new(endpoint)
-		e.HTTP = NewHTTP(HTTPOptions{})
+		e.HTTP = NewHTTP(func(string) {})
 		defer e.Close(t.Context())
 		test(t, e)
 	})
@@ -92,8 +92,9 @@ func TestSessionsAreCapped(t *testing.T) {
 			t.Error("a subject's oldest idle session did not give way to its new one")
 		}
 		time.Sleep(abandonedAfter + time.Second)
-		if e.start("bob") == "" || e.Stats().Sessions != maxSessions {
-			t.Errorf("an abandoned session did not give way: %+v", e.Stats())
+		started := e.start("bob")
+		if sessions, _ := e.Stats(); started == "" || sessions != maxSessions {
+			t.Errorf("an abandoned session did not give way: there are %d", sessions)
 		}
 	})
 }

@@ -67,13 +67,12 @@ func (s *Session) listen(req *Request) (rawjson.Object, error) {
 	l.id = req.current.id
 	s.listeners[l] = struct{}{}
 	s.mu.Unlock()
-	req.Notify("notifications/subscriptions/acknowledged",
-		l.tagged(rawjson.Object{{Name: "notifications", Value: granted.Value()}}))
+	req.Notify("notifications/subscriptions/acknowledged", l.tagged(rawjson.Of("notifications", granted)))
 	close(l.ready)
 
 	select {
 	case <-req.ctx.Done():
-	case <-s.inputEnded:
+	case <-s.present.Done():
 	}
 	s.mu.Lock()
 	delete(s.listeners, l)
@@ -93,7 +92,7 @@ func (s *Session) watch(ctx context.Context, listen *Request, uri, method string
 	if change < 0 && remaining > 0 {
 		return nil
 	}
-	params := rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}}
+	params := rawjson.Of("uri", uri)
 	_, err := s.handler.Handle(ctx, &Request{Method: method, Params: params, session: s, client: listen.client})
 	return err
 }

@@ -76,7 +76,7 @@ func (s *Session) newRequest(m *mcp.Message, first *exchange) (*Request, error) 
 			return nil, unsupportedVersion(version, s.versions())
 		}
 		if req.client.Capabilities.Kind() != '{' {
-			return nil, mcp.Errorf(mcp.InvalidParams, "_meta lacks the object %s", spec.MetaKeyClientCapabilities)
+			return nil, mcp.Errorf(mcp.InvalidParams, "the request's _meta lacks the object %s", spec.MetaKeyClientCapabilities)
 		}
 		return req, nil
 	case m.Method == "server/discover":
@@ -116,7 +116,7 @@ func (s *Session) versions() []string {
 func unsupportedVersion(version string, supported []string) *mcp.Error {
 	err := mcp.Errorf(mcp.UnsupportedVersion, "unsupported protocol version %q: use %s, or the initialize handshake",
 		version, spec.LATEST_PROTOCOL_VERSION)
-	err.Data = rawjson.Marshal(map[string]any{"supported": supported, "requested": version})
+	err.Data = rawjson.Of("requested", version, "supported", supported).Value()
 	return err
 }
 

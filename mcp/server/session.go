@@ -11,14 +11,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
 
-// MaxInFlight is how many requests one session may have unanswered.
-const MaxInFlight = 4096
-
 const (
+	// maxInFlight is how many requests one session may have unanswered.
+	maxInFlight       = 4096
 	maxWaitingWorkers = 64
 	// A worker that has answered may wait for its processor while new ones start, so a busy moment
 	// leaves more of them than there were calls. All but one go after this long without work.
@@ -41,14 +41,19 @@ type Handler interface {
 	Close()
 }
 
-// Options describe a session.
-type Options struct {
-	// NewHandler is called once, by NewSession.
-	NewHandler func(*Session) Handler
-	// Shared is set when requests may come from clients that cannot be told
-	// apart, as modern ones over HTTP do. Ids then mean nothing across requests.
-	Shared bool
+// Relay is a Handler that stands in for another server, whose words its client is to get unchanged. The session
+// then judges no protocol version and answers nothing by itself. It still cancels requests, and puts questions.
+type Relay interface {
+	Handler
+	// Accept takes each request in the order of arrival, and returns what will answer it. It must not block.
+	// A nil response leaves the request unanswered.
+	Accept(ctx context.Context, req *Request) func() (response *mcp.Message)
+	// Pass gets, in order, the client's notifications and its answers to the other server's questions.
+	Pass(*mcp.Message)
 }
+
+// relayQuestionIDs is where our questions' ids start, far from any that the other server counts up to.
+const relayQuestionIDs = 1_900_000_000
 
 // Session is the state of one client, whatever carries its messages.
 type Session struct {
@@ -57,12 +62,11 @@ type Session struct {
 	shared      bool
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
-	left        func() // ends the waits for a person
-	statePrefix string // marks the requestState values that are ours
+	present     context.Context // ends when the client will send nothing more
+	left        func()          // ends it; called under mu, since over HTTP a request may still be on its way in
+	statePrefix string          // marks the requestState values that are ours
 	running     sync.WaitGroup
-	closeOnce   sync.Once
-	endOnce     sync.Once
-	ending      chan struct{} // closed by End
+	ending      chan struct{} // gets a signal from End
 	handOver    chan *Request // to a worker that waits
 	waiting     atomic.Int32
 
@@ -77,8 +81,6 @@ type Session struct {
 	questionID int
 	listeners  map[*listener]struct{}
 	watched    map[string]int // listeners for each resource URI
-	inputEnded chan struct{}
-	draining   bool // over HTTP, a request may still be on its way in
 }
 
 var (
@@ -86,23 +88,22 @@ var (
 	errSessionEnded = errors.New("the client has disconnected")
 )
 
-// NewSession starts a session. The caller must Close it.
-func NewSession(options Options) *Session {
+// newSession starts a session, which the caller must close.
+func newSession(newHandler func(*Session) Handler, shared bool) *Session {
 	s := &Session{
-		shared:      options.Shared,
+		shared:      shared,
 		statePrefix: "tf." + rand.Text()[:8] + ".",
 		byID:        map[string]*Request{},
 		parked:      map[string]*Request{},
 		questions:   map[string]chan *mcp.Message{},
 		listeners:   map[*listener]struct{}{},
 		watched:     map[string]int{},
-		inputEnded:  make(chan struct{}),
 		handOver:    make(chan *Request),
-		ending:      make(chan struct{}),
+		ending:      make(chan struct{}, 1),
 	}
-	s.ctx, s.left = mcp.WithPresence(context.Background())
-	s.ctx, s.cancel = context.WithCancelCause(s.ctx)
-	s.handler = options.NewHandler(s)
+	s.present, s.left = context.WithCancel(context.Background())
+	s.ctx, s.cancel = context.WithCancelCause(mcp.WithPresence(context.Background(), s.present))
+	s.handler = newHandler(s)
 	if relay, isRelay := s.handler.(Relay); isRelay {
 		s.relay = relay
 		s.questionID = relayQuestionIDs
@@ -110,24 +111,28 @@ func NewSession(options Options) *Session {
 	return s
 }
 
-// Shared reports Options.Shared.
+// Shared reports whether requests may come from clients that cannot be told
+// apart, as modern ones over HTTP do. Ids then mean nothing across requests.
 func (s *Session) Shared() bool { return s.shared }
 
-// SetStream sets where a legacy client gets messages that belong to no request. Nil drops them.
-func (s *Session) SetStream(stream mcp.Sender) {
+// End has a session on lines finish as if its client's input had ended.
+func (s *Session) End() { chans.Signal(s.ending) }
+
+// Forward sends the client a message of the server that a Relay stands in for.
+func (s *Session) Forward(m *mcp.Message) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stream = stream
+	stream := s.stream
+	s.mu.Unlock()
+	if stream != nil {
+		_ = stream.Send(m) // fails only if the client is gone
+	}
 }
 
-// Receive takes one message and returns without waiting for its answer. What
-// belongs to a request goes to out, the response last; then done, if not nil,
+// receive takes one message and returns without waiting for its answer. What
+// belongs to a request goes to out, the response last; then done
 // is called, and out is not used again. A cancelled request, a notification and
 // a response only call done. The end of ctx cancels the request.
-func (s *Session) Receive(ctx context.Context, m *mcp.Message, out mcp.Sender, done func()) {
-	if done == nil {
-		done = func() {}
-	}
+func (s *Session) receive(ctx context.Context, m *mcp.Message, out mcp.Sender, done func()) {
 	switch {
 	case m.IsRequest():
 		s.accept(ctx, m, &exchange{id: m.ID, out: out, done: done})
@@ -221,10 +226,10 @@ func (s *Session) admit(ctx context.Context, req *Request, first *exchange) erro
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.draining || s.ctx.Err() != nil:
+	case s.present.Err() != nil || s.ctx.Err() != nil:
 		return errSessionEnded
-	case s.inFlight >= MaxInFlight:
-		return mcp.Errorf(mcp.InternalError, "%d requests are already in flight: wait for some to finish", MaxInFlight)
+	case s.inFlight >= maxInFlight:
+		return mcp.Errorf(mcp.InternalError, "%d requests are already in flight: wait for some to finish", maxInFlight)
 	}
 	s.inFlight++
 	s.running.Add(1)
@@ -234,15 +239,15 @@ func (s *Session) admit(ctx context.Context, req *Request, first *exchange) erro
 	return nil
 }
 
-// attachLocked makes l the exchange through which req is answered and cancelled.
-func (s *Session) attachLocked(ctx context.Context, req *Request, l *exchange) {
+// attachLocked makes e the exchange through which req is answered and cancelled.
+func (s *Session) attachLocked(ctx context.Context, req *Request, e *exchange) {
 	if !s.shared {
-		s.byID[string(l.id)] = req
+		s.byID[string(e.id)] = req
 	}
 	if ctx.Done() != nil {
-		l.unwatch = context.AfterFunc(ctx, func() { req.cancel(errCancelled) })
+		e.unwatch = context.AfterFunc(ctx, func() { req.cancel(errCancelled) })
 	}
-	req.current = l
+	req.current = e
 }
 
 // Notify sends a notification that belongs to no request, to a legacy client's
@@ -267,32 +272,25 @@ func (s *Session) Notify(method string, params rawjson.Object) {
 	}
 }
 
-// Drain tells the session that its client will send nothing more, and waits
+// drain tells the session that its client will send nothing more, and waits
 // until the requests in flight are answered or ctx ends.
-func (s *Session) Drain(ctx context.Context) {
-	s.left()
+func (s *Session) drain(ctx context.Context) {
 	s.mu.Lock()
-	s.draining = true
+	s.left()
 	s.mu.Unlock()
-	close(s.inputEnded)
-	idle := make(chan struct{})
+	ctx, answered := context.WithCancel(ctx)
 	go func() {
 		s.running.Wait()
-		close(idle)
+		answered()
 	}()
-	select {
-	case <-idle:
-	case <-ctx.Done():
-	}
+	<-ctx.Done()
 }
 
-// Close cancels what is in flight, waits for it and closes the handler.
-func (s *Session) Close() {
-	s.closeOnce.Do(func() {
-		s.mu.Lock()
-		s.cancel(errSessionEnded)
-		s.mu.Unlock()
-		s.running.Wait()
-		s.handler.Close()
-	})
+// close cancels what is in flight, waits for it and closes the handler. It is called once.
+func (s *Session) close() {
+	s.mu.Lock()
+	s.cancel(errSessionEnded)
+	s.mu.Unlock()
+	s.running.Wait()
+	s.handler.Close()
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/mcp"
 )
 
@@ -14,40 +15,33 @@ const drainLimit = 10 * time.Second
 
 // ServeLines serves one client that sends a message on each line, until its
 // input ends, its output breaks or ctx ends.
-func ServeLines(ctx context.Context, in io.Reader, out io.Writer, newHandler func(*Session) Handler) error {
+func ServeLines(ctx context.Context, in io.Reader, out io.Writer, newHandler func(*Session) Handler) (err error) {
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	sender := lineSender{ctx, mcp.NewLineWriter(out)}
-	session := NewSession(Options{NewHandler: newHandler})
-	session.SetStream(sender)
+	session := newSession(newHandler, false)
+	session.mu.Lock()
+	session.stream = sender
+	session.mu.Unlock()
+	defer session.close()
+	defer stop() // first, so that no request waits for room in the output
+	defer sender.lines.Close()
 
 	ended := make(chan error, 1)
 	go func() { ended <- session.readLines(in, sender) }()
-	var err error
 	select {
 	case err = <-ended:
-		session.finishLines(ctx, sender.lines)
 	case <-session.ending:
-		session.finishLines(ctx, sender.lines)
-	case <-sender.lines.Stopped():
+	case <-sender.lines.Stopped:
+		return nil
 	case <-ctx.Done():
-		sender.lines.Close()
+		return nil
 	}
-	stop()
-	session.Close()
-	return err
-}
-
-// finishLines lets out the answers that are ready in time.
-func (s *Session) finishLines(ctx context.Context, lines *mcp.LineWriter) {
 	grace, cancel := context.WithTimeout(ctx, drainLimit)
 	defer cancel()
-	s.Drain(grace)
-	lines.Close()
-	select {
-	case <-lines.Stopped():
-	case <-grace.Done():
-	}
+	session.drain(grace)
+	sender.lines.Close()
+	_ = chans.Wait(grace, sender.lines.Stopped) // what has not left by then is lost
+	return err
 }
 
 func (s *Session) readLines(in io.Reader, sender lineSender) error {
@@ -64,8 +58,8 @@ func (s *Session) readLines(in io.Reader, sender lineSender) error {
 		case err != nil:
 			return err
 		}
-		if items := SplitBatch(line); items != nil {
-			s.ReceiveBatch(context.Background(), items, out, sender.sendBatch)
+		if items := splitBatch(line); items != nil {
+			s.receiveBatch(context.Background(), items, out, sender.sendBatch)
 		} else {
 			s.receiveData(context.Background(), line, out, func() {})
 		}
@@ -79,7 +73,7 @@ func (s *Session) receiveData(ctx context.Context, data []byte, out mcp.Sender, 
 		done()
 		return
 	}
-	s.Receive(ctx, m, out, done)
+	s.receive(ctx, m, out, done)
 }
 
 // reject answers a message that could not be read. If it may have been the
@@ -98,7 +92,7 @@ type lineSender struct {
 
 func (s lineSender) Send(m *mcp.Message) error { return s.lines.Write(s.ctx, m) }
 
-func (s lineSender) sendBatch(responses Batch) {
+func (s lineSender) sendBatch(responses batch) {
 	if len(responses) > 0 {
 		_ = s.lines.Write(s.ctx, responses) // fails only if the client is gone
 	}

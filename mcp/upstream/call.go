@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
-	"toolfunnel/internal/problem"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -50,20 +49,20 @@ func (c *Conn) Call(ctx context.Context, call Call) (rawjson.Object, error) {
 }
 
 func (c *Conn) send(ctx context.Context, call Call) (rawjson.Object, error) {
-	if c.server.Modern() {
+	if c.Server().Modern() {
 		return c.callModern(ctx, call)
 	}
 	if call.Caller != nil {
 		c.syncSession(ctx, call.Caller)
 	}
 	call.Params = call.Params.Without("inputResponses", "requestState")
-	result, err := c.exchange(ctx, call, c.server.Version)
+	result, err := c.exchange(ctx, call, c.Server().Version)
 	return result.Without("resultType"), err // in this era every result is final
 }
 
 func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson.Object, error) {
 	ctx, stop := context.WithCancelCause(ctx)
-	e := &exchange{caller: call.Caller, clientID: call.ClientID, events: newQueue(), fail: stop}
+	e := &exchange{caller: call.Caller, clientID: call.ClientID, events: chans.NewMailbox[*mcp.Message](), fail: stop}
 	c.mu.Lock()
 	c.lastID++
 	number := c.lastID
@@ -89,17 +88,15 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 	}()
 
 	request := &mcp.Message{ID: id, Method: call.Method, Params: c.withMeta(call, id, version)}
-	err := c.transport.Send(ctx, Outgoing{request, version, call.InputSchema, crowded})
+	err := c.transport.send(ctx, outgoing{request, version, call.InputSchema, crowded})
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	for lost := false; ; {
-		for _, m := range e.events.take() {
+		for _, m := range e.events.Take() {
 			switch {
-			case m.Error != nil:
-				return nil, m.Error
 			case m.Method == "":
-				return m.Result, nil
+				return m.Outcome()
 			case call.Caller == nil:
 			case m.IsRequest():
 				silence.pause()
@@ -118,23 +115,30 @@ func (c *Conn) exchange(ctx context.Context, call Call, version string) (rawjson
 			return nil, c.Err()
 		}
 		select {
-		case <-e.events.ready:
+		case <-e.events.Ready:
 		case <-c.ctx.Done():
 			lost = true // but its last words may be the answer
 		case <-ctx.Done():
-			if failure, ok := errors.AsType[undelivered](context.Cause(ctx)); ok {
-				return nil, failure.error
-			}
-			c.abandon(number, e)
-			if call.Method != "initialize" && call.Method != "server/discover" {
-				go c.post(&mcp.Message{Method: "notifications/cancelled", Params: rawjson.Object{{Name: "requestId", Value: id}}})
-			}
-			if cause := context.Cause(ctx); errors.Is(cause, ErrTimeout) {
-				return nil, c.explain(cause)
-			}
-			return nil, context.Cause(ctx)
+			return nil, c.withdraw(call, number, context.Cause(ctx))
 		}
 	}
+}
+
+// withdraw tells the server that nobody waits for a request any more, and returns the call's error.
+func (c *Conn) withdraw(call Call, id int, cause error) error {
+	if failure, ok := errors.AsType[undelivered](cause); ok {
+		return failure.error
+	}
+	if call.ClientID != 0 && call.Caller != nil {
+		c.abandon(id, call.ClientID)
+	}
+	if call.Method != "initialize" && call.Method != "server/discover" {
+		go c.post(mcp.Cancellation(rawjson.Marshal(id)))
+	}
+	if errors.Is(cause, ErrTimeout) {
+		return c.child.Explain(cause)
+	}
+	return cause
 }
 
 var eraKeys = []string{
@@ -189,15 +193,4 @@ func withoutEraFields(object rawjson.Object) rawjson.Object {
 		object = object.Without("resultType")
 	}
 	return object
-}
-
-func (c *Conn) explain(err error) error { return Explain(err, c.Child()) }
-
-// Explain adds the end of a child's stderr, which usually holds the real cause. The child may be nil.
-func Explain(err error, child Child) error {
-	if child == nil || child.Stderr() == "" {
-		return err
-	}
-	lines := strings.Split(child.Stderr(), "\n")
-	return problem.Of(err).WithStderr(strings.Join(lines[max(0, len(lines)-20):], "\n"))
 }

@@ -1,3 +1,5 @@
+// Package upstream is the client side of the wire: one connection to an MCP
+// server of either era, which looks the same to its callers in both.
 package upstream
 
 import (
@@ -11,8 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"toolfunnel/internal/chans"
+	"toolfunnel/internal/proc"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
+	"toolfunnel/mcp/oauth"
 )
 
 // Era says which eras a connection may use.
@@ -26,111 +31,150 @@ const (
 	ModernOnly
 )
 
+// Target says how to reach a server, and how to open the connection.
+type Target struct {
+	Name    string // the upstream's id
+	Command proc.Command
+	Remote  *Remote `json:"-"` // if set, it takes the place of Command
+	Era     Era
+	Client  mcp.Client // Info and Capabilities to present
+	// RequestTimeout bounds the connection's own requests.
+	RequestTimeout time.Duration `json:"-"`
+}
+
 // Config describes a connection.
 type Config struct {
-	Dial   Dial
-	Era    Era
-	Client mcp.Client // Info and Capabilities to present
+	Target
 	// Shared is set when callers may be different people. A legacy server's
 	// question that could belong to several calls is then refused.
 	Shared bool
-	// RequestTimeout bounds the connection's own requests, such as each page of a list.
-	RequestTimeout time.Duration
-	// Notified gets the notifications that belong to no call, in order.
+	// ListChanged is told of a change to the server's lists, before any result that came after it. It must not block.
+	ListChanged func()
+	// Notified gets the other notifications that belong to no call, in order.
 	Notified func(method string, params rawjson.Object)
 	// Congested, if set, says that the client is not reading. The server is then not read either.
 	Congested func() bool
-	// Ask puts a question that belongs to no call to the client. If it is nil,
-	// such a question waits for the next call.
-	Ask func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
+	// Ask puts a question that belongs to no call to the client. If it gives
+	// mcp.ErrNoStream, a question about roots waits for the next call.
+	Ask mcp.AskFunc
+}
+
+// IsCongested is Congested, if that is set.
+func (c *Config) IsCongested() bool { return c.Congested != nil && c.Congested() }
+
+// WaitForClient returns once the client reads again, or ctx ends.
+func (c *Config) WaitForClient(ctx context.Context) {
+	for c.IsCongested() && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// transport carries messages to one server, and gives what the server sends to Conn.deliver.
+type transport interface {
+	// send may return before a request is answered, or only after.
+	send(context.Context, outgoing) error
+	// Close ends the connection and whatever it started, and waits for that.
+	Close()
+}
+
+// outgoing is a message and what a transport may need to know about it.
+type outgoing struct {
+	*mcp.Message
+	version     string        // of the protocol; empty for the handshake
+	inputSchema rawjson.Value // of the tool that a tools/call names
+	crowded     bool          // other requests are open too
 }
 
 // Conn is one live connection.
 type Conn struct {
 	config    Config
-	transport Transport
-	server    mcp.Server // fixed once Connect has returned
+	transport transport
+	child     *Child           // nil for a remote server
+	signIn    *oauth.Transport // nil unless a remote server gets the tokens of a sign-in
+	server    atomic.Pointer[mcp.Server]
 	ctx       context.Context
 	end       context.CancelCauseFunc
-	notices   *queue // notifications that belong to no call
+	notices   *chans.Mailbox[*mcp.Message] // notifications that belong to no call
 	listening listening
-	changes   atomic.Int64
 
-	mu        sync.Mutex // guards the fields below
-	activity  activity
-	lastID    int
-	pending   map[int]*exchange
-	abandoned []abandoned
-	held      []*mcp.Message  // questions that wait for the next call
-	rootsDone <-chan struct{} // closed when the server has applied our latest roots
-	logLevel  string          // last set on a legacy server
-	version   string          // for the transport; set during the handshake
+	mu           sync.Mutex // guards the fields below
+	activity     activity
+	lastID       int
+	pending      map[int]*exchange
+	abandoned    map[int]int64   // the clients of calls that were cancelled lately, by the calls' ids
+	heldRoots    *mcp.Message    // a question about roots that waits for the next call
+	rootsApplied <-chan struct{} // closed when the server has applied our latest roots
+	logLevel     string          // last set on a legacy server
 }
 
 // exchange is one request of ours that awaits its response.
 type exchange struct {
 	caller   mcp.Caller // nil for the connection's own requests
 	clientID int64
-	events   *queue
+	events   *chans.Mailbox[*mcp.Message]
 	fail     context.CancelCauseFunc
 }
 
-var errClosed = errors.New("it was stopped")
+// ErrClosed is why a connection has ended that we have closed ourselves.
+var ErrClosed = errors.New("it was stopped")
 
 func dial(ctx context.Context, config Config) (*Conn, error) {
-	c := &Conn{config: config, pending: map[int]*exchange{}, notices: newQueue()}
+	c := &Conn{
+		config: config, pending: map[int]*exchange{}, abandoned: map[int]int64{}, notices: chans.NewMailbox[*mcp.Message](),
+	}
+	c.server.Store(new(mcp.Server))
 	c.ctx, c.end = context.WithCancelCause(context.Background())
-	transport, err := config.Dial(ctx, inbox{c})
-	if err != nil {
+	open := c.startChild
+	if config.Remote != nil {
+		open = c.dialRemote
+	}
+	if err := open(ctx); err != nil {
 		c.end(err)
 		return nil, err
 	}
-	c.transport = transport
-	go c.handleNotices()
+	go c.notices.Each(c.ctx, c.handleNotice)
 	return c, nil
 }
 
+func (c *Conn) startChild(context.Context) (err error) {
+	c.child, err = StartChild(c.config.Name, c.config.Command)
+	if err != nil {
+		return err
+	}
+	c.transport = c.child
+	go func() { c.end(c.child.Receive(c.paced(c.child.Stdout), func(m *mcp.Message) { c.deliver(m, nil) })) }()
+	return nil
+}
+
 // Server is what the server said of itself.
-func (c *Conn) Server() mcp.Server { return c.server }
+func (c *Conn) Server() mcp.Server { return *c.server.Load() }
 
 // Child is the server's process, or nil for a remote one.
-func (c *Conn) Child() Child {
-	child, _ := c.transport.(Child)
-	return child
-}
+func (c *Conn) Child() *Child { return c.child }
 
 // AccessToken is the token of the sign-in that a remote server was last sent, or "".
 func (c *Conn) AccessToken() string {
-	if remote, ok := c.transport.(interface{ accessToken() string }); ok {
-		return remote.accessToken()
+	if c.signIn == nil {
+		return ""
 	}
-	return ""
+	return c.signIn.AccessToken()
 }
-
-// ListChanges counts the server's list_changed notifications. One sent before a
-// result is counted by the time that result is returned.
-func (c *Conn) ListChanges() int64 { return c.changes.Load() }
 
 // Done is closed when the connection has ended. It must still be closed.
 func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
 
 // Err is why the connection ended, or nil.
-func (c *Conn) Err() error {
-	if c.ctx.Err() == nil {
-		return nil
-	}
-	return c.explain(context.Cause(c.ctx))
-}
+func (c *Conn) Err() error { return c.child.Explain(context.Cause(c.ctx)) }
 
 // Close ends the connection and fails the calls in flight.
 func (c *Conn) Close() {
-	c.end(errClosed)
+	c.end(ErrClosed)
 	c.transport.Close()
 }
 
 // Notify sends a notification to a legacy server. Modern ones take none.
 func (c *Conn) Notify(method string, params rawjson.Object) {
-	if !c.server.Modern() {
+	if !c.Server().Modern() {
 		c.post(&mcp.Message{Method: method, Params: params})
 	}
 }
@@ -139,35 +183,28 @@ func (c *Conn) Notify(method string, params rawjson.Object) {
 func (c *Conn) post(m *mcp.Message) {
 	ctx, cancel := context.WithTimeout(c.ctx, c.config.RequestTimeout)
 	defer cancel()
-	_ = c.transport.Send(ctx, Outgoing{Message: m, Version: c.currentVersion()})
+	_ = c.transport.send(ctx, outgoing{Message: m, version: c.Server().Version})
 }
-
-func (c *Conn) currentVersion() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.version
-}
-
-// inbox keeps the Inbox methods out of Conn's own interface.
-type inbox struct{ c *Conn }
-
-func (in inbox) Lost(cause error) { in.c.end(cause) }
 
 // undelivered is the cause of a call that its transport gave up on.
 type undelivered struct{ error }
 
-func (in inbox) Fail(id rawjson.Value, cause error) {
-	in.c.mu.Lock()
-	defer in.c.mu.Unlock()
-	if e := in.c.pending[number(id)]; e != nil {
+// fail ends the request with the given id, which will get no answer.
+func (c *Conn) fail(id rawjson.Value, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.pending[number(id)]; e != nil {
 		e.fail(undelivered{cause})
 	}
 }
 
-func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
-	c := in.c
-	for c.config.Congested != nil && c.config.Congested() && c.ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
+// deliver takes a message from the server. If it is known to belong to one of our requests, as on that request's
+// HTTP stream, within is that request's id. It blocks only to slow a server whose client is not reading.
+func (c *Conn) deliver(m *mcp.Message, within rawjson.Value) {
+	c.config.WaitForClient(c.ctx)
+	if mcp.IsListChange(m.Method) {
+		c.config.ListChanged()
+		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -178,22 +215,19 @@ func (in inbox) Deliver(m *mcp.Message, within rawjson.Value) {
 			m.ID = within
 		}
 		owner = c.pending[number(m.ID)]
-		c.abandoned = slices.DeleteFunc(c.abandoned, func(a abandoned) bool { return a.id == number(m.ID) })
+		delete(c.abandoned, number(m.ID))
 	case m.Method == "notifications/progress":
 		owner = c.pending[number(m.Params.Get("progressToken"))]
 	case m.Method == "notifications/message" || m.IsRequest() && m.Method != "ping":
 		owner = c.ownerLocked(within)
-		if owner == nil {
-			c.notices.push(m)
-		}
-	default:
-		if strings.HasSuffix(m.Method, "/list_changed") {
-			c.changes.Add(1)
-		}
-		c.notices.push(m)
 	}
-	if owner != nil {
-		owner.events.push(m)
+	switch {
+	case owner != nil:
+		owner.events.Put(m, m.Method == "")
+	case m.Method == "roots/list" && m.IsRequest():
+		go c.answerRoots(c.ctx, m, c.config.Ask, c.expectRootsLocked())
+	case m.Method != "" && m.Method != "notifications/progress":
+		c.notices.Put(m, false)
 	}
 }
 
@@ -213,72 +247,44 @@ func (c *Conn) ownerLocked(within rawjson.Value) *exchange {
 			return nil
 		}
 	}
-	if oldest != nil && c.othersMayAskLocked(oldest.clientID) {
-		return nil
+	for _, clientID := range c.abandoned {
+		if oldest != nil && clientID != oldest.clientID {
+			return nil
+		}
 	}
 	return oldest
 }
 
+// A server may go on with a call that was cancelled, and need not say when it has stopped.
+// What it asks for this long could be about that call, and so must not go to another client.
+const abandonedFor = 10 * time.Second
+
+func (c *Conn) abandon(id int, clientID int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.abandoned[id] = clientID
+	time.AfterFunc(abandonedFor, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.abandoned, id)
+	})
+}
+
 // number reads one of our ids, which some servers send back as a string. It is 0 for any other.
 func number(id rawjson.Value) int {
-	text := string(id)
-	if id.Kind() == '"' {
-		text = rawjson.Text(id)
-	}
-	n, _ := strconv.Atoi(text)
+	n, _ := strconv.Atoi(strings.Trim(string(id), `"`))
 	return n
 }
 
-// handleNotices handles, in order, what belongs to no call.
-func (c *Conn) handleNotices() {
-	for {
-		select {
-		case <-c.ctx.Done():
-			return
-		case <-c.notices.ready:
-		}
-		for _, m := range c.notices.take() {
-			switch {
-			case m.IsRequest():
-				c.answerOutsideCall(m)
-			case m.Method == "notifications/subscriptions/acknowledged":
-				c.listening.acknowledge()
-			case m.Method != "notifications/cancelled" && c.config.Notified != nil:
-				c.config.Notified(m.Method, withoutEraFields(m.Params))
-			}
-		}
+func (c *Conn) handleNotice(m *mcp.Message) {
+	switch {
+	case m.IsRequest() && m.Method == "ping":
+		go c.post(mcp.Response(m.ID, nil, nil))
+	case m.IsRequest():
+		go c.answer(c.ctx, m, c.config.Ask)
+	case m.Method == "notifications/subscriptions/acknowledged":
+		c.listening.acknowledge()
+	case m.Method != "notifications/cancelled":
+		c.config.Notified(m.Method, withoutEraFields(m.Params))
 	}
-}
-
-// queue hands messages from the reader to one consumer without ever blocking the reader.
-type queue struct {
-	ready chan struct{}
-
-	mu       sync.Mutex
-	messages []*mcp.Message
-}
-
-// Past this many unread messages, further notifications and questions are dropped.
-const maxQueued = 10000
-
-func newQueue() *queue { return &queue{ready: make(chan struct{}, 1)} }
-
-func (q *queue) push(m *mcp.Message) {
-	q.mu.Lock()
-	if len(q.messages) < maxQueued || m.Method == "" && len(q.messages) == maxQueued {
-		q.messages = append(q.messages, m)
-	}
-	q.mu.Unlock()
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
-}
-
-func (q *queue) take() []*mcp.Message {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	messages := q.messages
-	q.messages = nil
-	return messages
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -24,8 +24,25 @@ const (
 
 var errSilent = errors.New("it did not answer server/discover")
 
-// Connect dials the server and finds the era to speak to it in.
+// Connect starts or reaches the server. If a remote one does not understand the
+// selected transport, it tries the other. The connection's Server says which it was.
 func Connect(ctx context.Context, config Config) (*Conn, error) {
+	c, err := connect(ctx, config)
+	if config.Remote == nil || !notUnderstood(err) || ctx.Err() != nil {
+		return c, err
+	}
+	other := *config.Remote
+	other.SSE = !other.SSE
+	config.Remote = &other
+	c, otherErr := connect(ctx, config)
+	if otherErr == nil || errors.Is(otherErr, ErrRefused) && !notUnderstood(otherErr) {
+		return c, otherErr
+	}
+	return nil, err
+}
+
+// connect dials the server and finds the era to speak to it in.
+func connect(ctx context.Context, config Config) (*Conn, error) {
 	c, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
@@ -52,12 +69,12 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 	}
 	if err != nil {
 		if ctx.Err() != nil {
-			err = c.explain(context.Cause(ctx))
+			err = c.child.Explain(context.Cause(ctx))
 		}
 		c.Close()
 		return nil, err
 	}
-	if c.server.Modern() {
+	if c.Server().Modern() {
 		c.listen(ctx, "", false)
 	}
 	return c, nil
@@ -93,8 +110,8 @@ func (c *Conn) tryOtherEra(
 }
 
 func (c *Conn) forgetStderr() {
-	if child := c.Child(); child != nil {
-		child.ForgetStderr()
+	if c.child != nil {
+		c.child.ForgetStderr()
 	}
 }
 
@@ -116,7 +133,7 @@ func (c *Conn) discover(ctx context.Context) error {
 	if !offersModern(result.Get("supportedVersions")) {
 		return mcp.Errorf(mcp.UnsupportedVersion, "it does not offer protocol %s", spec.LATEST_PROTOCOL_VERSION)
 	}
-	c.setServer(result, result.Object("_meta").Get(spec.MetaKeyServerInfo), spec.LATEST_PROTOCOL_VERSION)
+	c.setServer(probe.Method, result)
 	return nil
 }
 
@@ -127,17 +144,10 @@ func offersModern(versions rawjson.Value) bool {
 }
 
 func (c *Conn) watchProbe(ctx context.Context, giveUp context.CancelCauseFunc) {
-	ticker := time.NewTicker(100 * time.Millisecond)
-	defer ticker.Stop()
-	for since := time.Now(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for since := time.Now(); chans.Sleep(ctx, 100*time.Millisecond) == nil; {
 		limit := blindProbeSilence
-		if child := c.Child(); child != nil {
-			if waits, known := child.InputWaits(); waits {
+		if c.child != nil {
+			if waits, known := c.child.InputWaits(); waits {
 				since = time.Now()
 			} else if known {
 				limit = probeSilence
@@ -150,83 +160,27 @@ func (c *Conn) watchProbe(ctx context.Context, giveUp context.CancelCauseFunc) {
 }
 
 func (c *Conn) initialize(ctx context.Context) error {
-	result, err := c.exchange(ctx, Call{Method: "initialize", Params: rawjson.Object{
-		{Name: "protocolVersion",
-			Value: rawjson.Quote(spec.NegotiateLegacyVersion(cmp.Or(c.config.Client.Version,
-				spec.LATEST_LEGACY_PROTOCOL_VERSION)))},
-		{Name: "capabilities", Value: c.config.Client.Capabilities},
-		{Name: "clientInfo", Value: c.config.Client.Info},
-	}}, "")
+	client := c.config.Client
+	offered := spec.NegotiateLegacyVersion(cmp.Or(client.Version, spec.LATEST_LEGACY_PROTOCOL_VERSION))
+	params := rawjson.Of("protocolVersion", offered, "capabilities", client.Capabilities, "clientInfo", client.Info)
+	result, err := c.exchange(ctx, Call{Method: "initialize", Params: params}, "")
 	if err != nil {
 		return err
 	}
 	version := result.Text("protocolVersion")
 	if mcp.IsModern(version) {
-		return mcp.Errorf(mcp.UnsupportedVersion, "it answered the handshake with protocol %q, which has none", version)
+		return mcp.Errorf(mcp.UnsupportedVersion, "it chose protocol %q in a handshake, but that version has none", version)
 	}
-	c.setServer(result, result.Get("serverInfo"), version)
-	return c.transport.Send(ctx, Outgoing{Message: &mcp.Message{Method: "notifications/initialized"}, Version: version})
+	c.setServer("initialize", result)
+	return c.transport.send(ctx, initialized(version))
 }
 
-func (c *Conn) setServer(result rawjson.Object, info rawjson.Value, version string) {
-	c.server = mcp.Server{
-		Info: info, Capabilities: result.Object("capabilities"), Instructions: result.Text("instructions"), Version: version,
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.version = version
+func initialized(version string) outgoing {
+	return outgoing{Message: &mcp.Message{Method: "notifications/initialized"}, version: version}
 }
 
-func (c *Conn) request(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
-	return c.Call(ctx, Call{Method: method, Params: params, Timeout: c.config.RequestTimeout})
-}
-
-// Bounds of one list, far above any real server's.
-const (
-	maxListPages = 10000
-	maxListBytes = 256 << 20
-)
-
-// ErrCursorLoop comes with the items of a list whose pages led back to an earlier one.
-var ErrCursorLoop = errors.New("its pages repeat a cursor")
-
-// List reads every page of a list. Of items with the same key, the first is kept.
-// A limit other than 0 replaces RequestTimeout for each page.
-func (c *Conn) List(ctx context.Context, method, field, key string, limit time.Duration) ([]rawjson.Object, error) {
-	return ReadList(method, field, key, func(params rawjson.Object) (rawjson.Object, error) {
-		return c.Call(ctx, Call{Method: method, Params: params, Timeout: cmp.Or(limit, c.config.RequestTimeout)})
-	})
-}
-
-// ReadList is List for any way of getting a page.
-func ReadList(
-	method, field, key string, getPage func(params rawjson.Object) (rawjson.Object, error),
-) ([]rawjson.Object, error) {
-	items := []rawjson.Object{}
-	seen, cursors := map[string]bool{}, map[string]bool{}
-	var params rawjson.Object
-	for size := 0; len(cursors) < maxListPages && size < maxListBytes; {
-		page, err := getPage(params)
-		if err != nil {
-			return nil, err
-		}
-		size += page.Size()
-		for _, raw := range rawjson.Items(page.Get(field)) {
-			item := rawjson.Members(raw)
-			if name := item.Text(key); name != "" && !seen[name] {
-				seen[name] = true
-				items = append(items, item)
-			}
-		}
-		cursor := page.Text("nextCursor")
-		if cursor == "" {
-			return items, nil
-		}
-		if cursors[cursor] {
-			return items, ErrCursorLoop
-		}
-		cursors[cursor] = true
-		params = rawjson.Object{{Name: "cursor", Value: page.Get("nextCursor")}}
-	}
-	return nil, fmt.Errorf("its %s passed the limit of %d pages or %d MiB", method, maxListPages, maxListBytes>>20)
+func (c *Conn) setServer(method string, result rawjson.Object) {
+	server := mcp.ServerOf(method, result)
+	server.SSE = c.config.Remote != nil && c.config.Remote.SSE
+	c.server.Store(&server)
 }

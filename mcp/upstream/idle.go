@@ -33,8 +33,8 @@ func (a *activity) begin() {
 	}
 }
 
-func (in inbox) WaitWhileIdle(ctx context.Context, length time.Duration) {
-	c := in.c
+// waitWhileIdle sleeps, but only as long as no request of ours is open.
+func (c *Conn) waitWhileIdle(ctx context.Context, length time.Duration) {
 	c.mu.Lock()
 	if c.activity.requests > 0 {
 		c.mu.Unlock()
@@ -53,20 +53,21 @@ func (in inbox) WaitWhileIdle(ctx context.Context, length time.Duration) {
 	}
 }
 
-func (in inbox) Paced(source io.Reader) io.Reader { return &pacedReader{in: in, source: source} }
+// paced wraps a stream from the server, so that a noisy server cannot keep an idle connection busy.
+func (c *Conn) paced(source io.Reader) io.Reader { return &pacedReader{conn: c, source: source} }
 
 type pacedReader struct {
-	in     inbox
+	conn   *Conn
 	source io.Reader
 	owed   time.Duration
 }
 
 func (r *pacedReader) Read(p []byte) (int, error) {
 	if r.owed >= minIdleWait {
-		r.in.WaitWhileIdle(r.in.c.ctx, r.owed)
+		r.conn.waitWhileIdle(r.conn.ctx, r.owed)
 	}
 	count, err := r.source.Read(p)
-	r.owed = r.in.c.charge(p[:count])
+	r.owed = r.conn.charge(p[:count])
 	return count, err
 }
 

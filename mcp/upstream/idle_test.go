@@ -12,7 +12,7 @@ import (
 func TestNoiseIsReadSlowlyUntilARequestBegins(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &Conn{ctx: context.Background()}
-		noise := inbox{c}.Paced(strings.NewReader(strings.Repeat("x\n", 1e6)))
+		noise := c.paced(strings.NewReader(strings.Repeat("x\n", 1e6)))
 		timeToRead := func(lines int) time.Duration {
 			began := time.Now()
 			for range lines / 100 {

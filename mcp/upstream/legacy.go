@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -17,75 +18,58 @@ const (
 	RootsLimit = 2 * time.Second
 )
 
-type askFunc = func(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error)
-
 // answer relays one of a legacy server's own requests.
-func (c *Conn) answer(ctx context.Context, question *mcp.Message, ask askFunc) {
+func (c *Conn) answer(ctx context.Context, question *mcp.Message, ask mcp.AskFunc) {
 	result, err := ask(ctx, question.Method, question.Params)
 	c.post(mcp.Response(question.ID, result, err))
 }
 
-func (c *Conn) answerOutsideCall(question *mcp.Message) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch {
-	case question.Method == "ping":
-		go c.post(mcp.Response(question.ID, nil, nil))
-	case c.config.Ask != nil && question.Method == "roots/list":
-		done, finish := context.WithTimeout(c.ctx, RootsLimit)
-		c.rootsDone = done.Done()
-		go func() {
-			c.answerRoots(question)
-			time.AfterFunc(RootsDelay, finish)
-		}()
-	case c.config.Ask != nil:
-		go c.answer(c.ctx, question, c.config.Ask)
-	case question.Method == "roots/list" && len(c.held) == 0 && !c.config.Shared:
-		c.held = append(c.held, question)
-	default:
-		go c.post(mcp.Response(question.ID, nil, mcp.Errorf(mcp.InternalError,
-			"%s cannot be tied to exactly one call, so there is no client to put it to", question.Method)))
-	}
+// expectRootsLocked has new calls wait until applied is called, or for RootsLimit.
+func (c *Conn) expectRootsLocked() (applied func()) {
+	waiting, applied := context.WithTimeout(c.ctx, RootsLimit)
+	c.rootsApplied = waiting.Done()
+	return applied
 }
 
-// answerRoots keeps the question for the next call if the client has no stream
-// open, as an HTTP one has not while its handshake starts a wrapped server.
-func (c *Conn) answerRoots(question *mcp.Message) {
-	result, err := c.config.Ask(c.ctx, question.Method, question.Params)
+// answerRoots holds the question for the next call if the client cannot be asked now. A modern one never
+// can outside a call, and neither can an HTTP one while its handshake starts a wrapped server.
+func (c *Conn) answerRoots(ctx context.Context, question *mcp.Message, ask mcp.AskFunc, applied func()) {
+	defer applied()
+	result, err := ask(ctx, question.Method, question.Params)
 	c.mu.Lock()
-	hold := errors.Is(err, mcp.ErrNoStream) && len(c.held) == 0 && !c.config.Shared
+	hold := errors.Is(err, mcp.ErrNoStream) && c.heldRoots == nil
 	if hold {
-		c.held = append(c.held, question)
+		c.heldRoots = question
 	}
 	c.mu.Unlock()
 	if !hold {
 		c.post(mcp.Response(question.ID, result, err))
+		time.Sleep(RootsDelay)
 	}
 }
 
-// syncSession brings a legacy server's session state in line with the caller's before a call.
+// syncSession brings a legacy server's roots and log level in line with the caller's before a call.
 func (c *Conn) syncSession(ctx context.Context, caller mcp.Caller) {
-	level := caller.LogLevel()
 	c.mu.Lock()
-	if rootsDone := c.rootsDone; rootsDone != nil {
+	if applied := c.rootsApplied; applied != nil {
 		c.mu.Unlock()
-		<-rootsDone
+		<-applied
 		c.mu.Lock()
 	}
-	held := c.held
-	c.held = nil
-	newLevel := level != "" && level != c.logLevel
-	if newLevel {
-		c.logLevel = level
+	if question := c.heldRoots; question != nil {
+		c.heldRoots = nil
+		applied := c.expectRootsLocked()
+		c.mu.Unlock()
+		c.answerRoots(ctx, question, caller.Ask, applied)
+		c.mu.Lock()
 	}
+	level := caller.LogLevel()
+	isNewLevel := level != "" && level != c.logLevel
+	c.logLevel = cmp.Or(level, c.logLevel)
 	c.mu.Unlock()
 
-	for _, question := range held {
-		c.answer(ctx, question, caller.Ask)
-		time.Sleep(RootsDelay)
-	}
-	if newLevel && c.server.Capabilities.Has("logging") {
-		// If it refuses, we still filter its messages ourselves.
-		_, _ = c.request(ctx, "logging/setLevel", rawjson.Object{{Name: "level", Value: rawjson.Quote(level)}})
+	if isNewLevel && c.Server().Capabilities.Has("logging") {
+		call := Call{Method: "logging/setLevel", Params: rawjson.Of("level", level), Timeout: c.config.RequestTimeout}
+		_, _ = c.send(ctx, call) // if it refuses, we still filter its messages ourselves
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -24,7 +25,7 @@ func (c *Conn) callModern(ctx context.Context, call Call) (rawjson.Object, error
 		return rawjson.Object{}, nil
 	}
 	result, err := Converse(ctx, call, func(round Call) (rawjson.Object, error) {
-		return c.exchange(ctx, round, c.server.Version)
+		return c.exchange(ctx, round, c.Server().Version)
 	})
 	return withoutEraFields(result), err
 }
@@ -86,7 +87,7 @@ func (c *Conn) listen(ctx context.Context, uri string, subscribe bool) {
 	l := &c.listening
 	var filter rawjson.Object
 	for _, change := range mcp.ListChanges {
-		if c.server.Capabilities.Object(change.Capability).IsTrue("listChanged") {
+		if c.Server().Capabilities.Object(change.Capability).IsTrue("listChanged") {
 			filter = filter.With(change.Filter, rawjson.True)
 		}
 	}
@@ -111,16 +112,16 @@ func (c *Conn) listen(ctx context.Context, uri string, subscribe bool) {
 	}
 
 	go func() {
-		call := Call{Method: listenMethod, Params: rawjson.Object{{Name: "notifications", Value: filter.Value()}}}
+		call := Call{Method: listenMethod, Params: rawjson.Of("notifications", filter)}
 		var reopening backoff
 		for open.Err() == nil {
 			opened := time.Now()
-			if _, err := c.exchange(open, call, c.server.Version); mcp.HasCode(err, mcp.MethodNotFound) {
+			if _, err := c.exchange(open, call, c.Server().Version); mcp.HasCode(err, mcp.MethodNotFound) {
 				stop()
 			}
 			wait := reopening.after(time.Since(opened))
-			if pause(open, relistenDelay) == nil {
-				inbox{c}.WaitWhileIdle(open, wait)
+			if chans.Sleep(open, relistenDelay) == nil {
+				c.waitWhileIdle(open, wait)
 			}
 		}
 	}()

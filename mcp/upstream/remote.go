@@ -1,21 +1,23 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
-	"time"
+
+	spec "github.com/mark3labs/mcp-go/mcp"
 
 	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/oauthmeta"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 	"toolfunnel/mcp/oauth"
 )
@@ -29,65 +31,45 @@ type Remote struct {
 	SSE bool
 }
 
-// Connect tries the other transport too if the server does not understand the
-// selected one. The connection's Server says which it was.
-func (r Remote) Connect(ctx context.Context, config Config) (*Conn, error) {
-	config.Dial = r.Dial
-	c, err := Connect(ctx, config)
-	if notUnderstood(err) && ctx.Err() == nil {
-		r.SSE = !r.SSE
-		config.Dial = r.Dial
-		other, otherErr := Connect(ctx, config)
-		if otherErr != nil && (notUnderstood(otherErr) || !errors.Is(otherErr, ErrRefused)) {
-			return nil, err
-		}
-		c = other
-		err = otherErr
-	}
-	if err != nil {
-		return nil, err
-	}
-	c.server.SSE = r.SSE
-	return c, nil
-}
-
-// Dial implements Dial.
-func (r Remote) Dial(ctx context.Context, inbox Inbox) (Transport, error) {
+func (c *Conn) dialRemote(ctx context.Context) error {
+	r := c.config.Remote
 	address, err := url.Parse(r.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, problem.New(problem.Invalid, `its "url" must be a whole address that starts with https:// or http://`).
-			WithField("url")
+		return problem.InField("url", `its "url" must be a whole address that starts with https:// or http://`)
 	}
-	e := &endpoint{name: r.UpstreamID, address: address, inbox: inbox, hasHeaders: len(r.Headers) > 0}
+	e := &endpoint{conn: c, address: address}
 	e.header, err = headerOf(r.Headers)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	e.connections, err = httpclient.NewTransport(r.CAFile)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Load balancers keep a session on its server with a cookie. No request leaves the origin, so none does.
 	cookies, _ := cookiejar.New(nil) // it never fails
 	e.client = &http.Client{Transport: e.connections, CheckRedirect: checkRedirect, Jar: cookies}
 	if e.header.Get("Authorization") == "" && address.User == nil {
-		e.signIn = r.Transport(e.connections)
-		e.client.Transport = e.signIn
+		c.signIn = r.Transport(e.connections)
+		e.client.Transport = c.signIn
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	if r.SSE {
-		return dialSSE(ctx, e)
+		t := &sse{endpoint: e}
+		c.transport = t
+		return t.dial(ctx)
 	}
-	return &streamable{endpoint: e}, nil
+	c.transport = &streamable{endpoint: e}
+	return nil
 }
 
 func headerOf(headers map[string]string) (http.Header, error) {
-	header := http.Header{"User-Agent": {httpclient.UserAgent}}
+	header := http.Header{}
 	notInName := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
 	for name, value := range headers {
 		value = strings.TrimSpace(value)
 		if name == "" || strings.ContainsFunc(name, notInName) || strings.ContainsAny(value, "\r\n\x00") {
-			return nil, problem.New(problem.Invalid, "its header %.60q cannot be sent", name).WithField("headers").
+			return nil, problem.InField("headers", "its header %.60q cannot be sent", name).
 				WithCure("give it a name without spaces or colons, and a value on one line")
 		}
 		header.Set(name, value)
@@ -99,7 +81,7 @@ func headerOf(headers map[string]string) (http.Header, error) {
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	err := oauthmeta.StayOnOrigin(next, via)
 	if err == nil && next.Method != via[0].Method {
-		err = errors.New("its redirect drops the message")
+		err = errors.New("it redirects in a way that would drop the message (HTTP 301, 302 or 303)")
 	}
 	if err != nil {
 		return problem.Of(err).WithField("url").WithCure(`set "url" to the final address, if you trust that`)
@@ -110,13 +92,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 // endpoint is what the two remote transports share. Nothing of the client's own
 // HTTP request, least of all its token, can reach it.
 type endpoint struct {
-	name        string
+	conn        *Conn
 	address     *url.URL
-	header      http.Header
-	hasHeaders  bool // of the user's own
-	inbox       Inbox
+	header      http.Header // the user's own
 	connections *http.Transport
-	signIn      *oauth.Transport // nil if the user's own credentials are sent
 	client      *http.Client
 	ctx         context.Context // ends at Close
 	stop        context.CancelFunc
@@ -124,42 +103,27 @@ type endpoint struct {
 
 func (e *endpoint) Close() {
 	e.stop()
-	if e.signIn != nil {
-		e.signIn.Close()
+	if e.conn.signIn != nil {
+		e.conn.signIn.Close()
 	}
 	e.connections.CloseIdleConnections()
 }
 
-func (e *endpoint) accessToken() string {
-	if e.signIn == nil {
-		return ""
-	}
-	return e.signIn.AccessToken()
-}
-
-// do sends one request. Its errors leave out the URL, which may hold a secret.
+// do sends one request, and takes any status but 2xx for an error. Its errors leave out the URL, which may hold a secret.
 func (e *endpoint) do(
 	ctx context.Context, method string, address *url.URL, header http.Header, body []byte,
 ) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	req.Header = header
-	for name, values := range e.header {
-		if header[name] == nil {
-			header[name] = values
-		}
-	}
-	if host := header.Get("Host"); host != "" {
-		req.Host = host
-	}
+	all := e.header.Clone()
+	maps.Copy(all, header)
 	if body != nil {
-		header.Set("Content-Type", mcp.MediaJSON)
+		all.Set("Content-Type", mcp.MediaJSON)
 	}
-	resp, err := e.client.Do(req)
+	resp, err := httpclient.Do(ctx, e.client, method, address.String(), all, body)
 	if err != nil {
 		return nil, e.explain(errors.Unwrap(err))
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, failureOf(resp)
 	}
 	return resp, nil
 }
@@ -167,7 +131,7 @@ func (e *endpoint) do(
 func (e *endpoint) explain(err error) error {
 	signIn, needsSignIn := errors.AsType[*oauth.SignInError](err)
 	switch {
-	case needsSignIn && e.hasHeaders && signIn.Scopes == nil:
+	case needsSignIn && len(e.header) > 0 && signIn.Scopes == nil:
 		needed := problem.Of(signIn)
 		return refusedError{needed.WithCure(`%s, or if it takes a key, check its "headers"`, needed.Cure)}
 	case needsSignIn || errors.Is(err, oauth.ErrRenewal):
@@ -184,9 +148,6 @@ func (e *endpoint) explain(err error) error {
 func (e *endpoint) openEvents(ctx context.Context, header http.Header) (io.ReadCloser, error) {
 	header.Set("Accept", mcp.MediaEvents)
 	resp, err := e.do(ctx, http.MethodGet, e.address, header, nil)
-	if err == nil {
-		err = checkStatus(resp)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -197,24 +158,64 @@ func (e *endpoint) openEvents(ctx context.Context, header http.Header) (io.ReadC
 	return resp.Body, nil
 }
 
-// decode reads a message from the server. An unreadable answer becomes an error
-// for its call, and anything else that is unreadable becomes nil.
-func decode(name string, data []byte) *mcp.Message {
+// decode reads a message from the server, as usable does.
+func (e *endpoint) decode(data []byte) *mcp.Message {
 	m, unreadable := mcp.ParseFromServer(data)
-	switch {
-	case unreadable == nil:
-		return m
-	case m.ID != nil && m.Method == "":
-		return mcp.Response(m.ID, nil, mcp.Errorf(mcp.InternalError, "the answer of %s was refused: %v", name, unreadable))
-	}
-	return nil
+	return usable(e.conn.config.Name, m, unreadable)
 }
 
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+// events reads one of the server's streams.
+func (e *endpoint) events(body io.Reader, at *cursor) *eventReader {
+	return newEventReader(e.conn.paced(body), at)
+}
+
+// relay delivers a stream's messages until the answer to the request with the given id, which may be nil.
+// It skips events of other kinds, and those that cannot be read.
+func (e *endpoint) relay(events *eventReader, id rawjson.Value) (*mcp.Message, error) {
+	for {
+		kind, data, err := events.next()
+		if err != nil {
+			return nil, err
+		}
+		switch m := e.decode(data); {
+		case m == nil || kind != "" && kind != "message":
+		case id != nil && m.Method == "" && (rawjson.IsNull(m.ID) || number(m.ID) == number(id)):
+			return m, nil
+		default:
+			e.conn.deliver(m, id)
+		}
 	}
+}
+
+// sessionHeader has the protocol's version and the session's id, where there are such.
+func sessionHeader(version, id string) http.Header {
+	header := http.Header{}
+	if version != "" {
+		header.Set(spec.HeaderProtocolVersion, version)
+	}
+	if id != "" {
+		header.Set(spec.HeaderSessionID, id)
+	}
+	return header
+}
+
+// tell posts a message whose response should say nothing, and consumes that so that its connection can be used again.
+func (e *endpoint) tell(ctx context.Context, address *url.URL, out outgoing, sessionID string) error {
+	resp, err := e.post(ctx, address, out, sessionID)
+	if err != nil {
+		return err
+	}
+	if resp.ContentLength > 0 {
+		_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
+	}
+	return resp.Body.Close()
+}
+
+func (e *endpoint) post(ctx context.Context, address *url.URL, out outgoing, sessionID string) (*http.Response, error) {
+	header := sessionHeader(out.version, sessionID)
+	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
+	if mcp.IsModern(out.version) {
+		out.SetHeaders(header, out.inputSchema)
+	}
+	return e.do(ctx, http.MethodPost, address, header, out.AppendTo(nil))
 }

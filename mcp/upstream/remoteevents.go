@@ -3,6 +3,7 @@ package upstream
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
@@ -89,24 +90,8 @@ func (r *eventReader) next() (kind string, data []byte, err error) {
 			}
 		}
 	}
-	switch err := r.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
+	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
 		return "", nil, mcp.ErrTooLarge
-	case err != nil:
-		return "", nil, err
 	}
-	return "", nil, io.EOF
-}
-
-// nextMessage skips events of other kinds, and those that cannot be read.
-func (r *eventReader) nextMessage(name string) (*mcp.Message, error) {
-	for {
-		kind, data, err := r.next()
-		if err != nil {
-			return nil, err
-		}
-		if m := decode(name, data); m != nil && (kind == "" || kind == "message") {
-			return m, nil
-		}
-	}
+	return "", nil, cmp.Or(r.lines.Err(), io.EOF)
 }

@@ -13,6 +13,7 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -31,9 +32,13 @@ type streamable struct {
 	legacy legacySession
 }
 
-func (t *streamable) Send(ctx context.Context, out Outgoing) error {
-	if !out.IsRequest() {
-		return t.tell(ctx, out)
+func (t *streamable) send(ctx context.Context, out outgoing) error {
+	switch {
+	case out.IsRequest():
+	case mcp.IsModern(out.version):
+		return nil // its only such message is a cancellation, which closing the stream has done
+	default:
+		return t.tellIn(ctx, out, t.legacy.current())
 	}
 	// The call must be free to take questions that come on another stream meanwhile.
 	go func() {
@@ -41,38 +46,28 @@ func (t *streamable) Send(ctx context.Context, out Outgoing) error {
 		switch {
 		case errors.Is(err, errAnswerFollows):
 		case err == nil:
-			t.inbox.Deliver(answer, out.ID)
+			t.conn.deliver(answer, out.ID)
 		case ctx.Err() == nil:
-			t.inbox.Fail(out.ID, err)
+			t.conn.fail(out.ID, err)
 		}
 	}()
 	return nil
 }
 
-// tell sends a message that has no answer.
-func (t *streamable) tell(ctx context.Context, out Outgoing) error {
-	if mcp.IsModern(out.Version) {
-		return nil // its only such message is a cancellation, which closing the stream has done
-	}
-	return t.tellIn(ctx, out, t.legacy.current())
-}
-
-func (t *streamable) tellIn(ctx context.Context, out Outgoing, in session) error {
-	resp, err := t.post(ctx, out, in.id)
-	if err == nil {
-		err = discard(resp)
-	}
+// tellIn sends a legacy server a message that has no answer.
+func (t *streamable) tellIn(ctx context.Context, out outgoing, in session) error {
+	err := t.tell(ctx, t.address, out, in.id)
 	if err == nil && out.Method == "notifications/initialized" {
-		t.listen(ctx, in, out.Version)
+		t.listen(ctx, in, out.version)
 	}
 	return err
 }
 
-func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, error) {
+func (t *streamable) request(ctx context.Context, out outgoing) (*mcp.Message, error) {
 	in := t.legacy.current()
 	answer, granted, err := t.roundTrip(ctx, out, in.id)
 	if refused := refusalOf(answer, err); t.forgotten(ctx, out, in, refused) {
-		renewed, failure := t.renew(ctx, in, out.Version)
+		renewed, failure := t.renew(ctx, in, out.version)
 		if failure != nil {
 			return nil, failure
 		}
@@ -82,9 +77,9 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 	}
 	switch {
 	case mcp.HasCode(err, mcp.HeaderMismatch) && out.Method == "tools/call":
-		t.inbox.Deliver(&mcp.Message{Method: "notifications/tools/list_changed"}, nil) // our copy of its schema is stale
+		t.conn.config.ListChanged() // our copy of its schema is stale
 	case err != nil, answer.Error != nil:
-	case !mcp.IsModern(out.Version):
+	case !mcp.IsModern(out.version):
 		t.legacy.record(out, granted)
 	case out.Method == "tools/list":
 		answer.Result = t.withoutUnusableTools(answer.Result)
@@ -92,26 +87,14 @@ func (t *streamable) request(ctx context.Context, out Outgoing) (*mcp.Message, e
 	return answer, err
 }
 
-func (t *streamable) post(ctx context.Context, out Outgoing, sessionID string) (*http.Response, error) {
-	header := sessionHeader(out.Version, sessionID)
-	header.Set("Accept", mcp.MediaJSON+", "+mcp.MediaEvents)
-	if mcp.IsModern(out.Version) {
-		out.SetHeaders(header, out.InputSchema)
-	}
-	return t.do(ctx, http.MethodPost, t.address, header, out.AppendTo(nil))
-}
-
 // roundTrip sends a request and returns its answer, with the session id that came with it.
 func (t *streamable) roundTrip(
-	call context.Context, out Outgoing, sessionID string,
+	call context.Context, out outgoing, sessionID string,
 ) (answer *mcp.Message, granted string, err error) {
 	// The call's end aborts the request, but only until it is answered.
 	ctx, abort := context.WithCancel(t.ctx)
 	defer context.AfterFunc(call, abort)()
-	resp, err := t.post(ctx, out, sessionID)
-	if err == nil {
-		err = checkStatus(resp)
-	}
+	resp, err := t.post(ctx, t.address, out, sessionID)
 	if err != nil {
 		abort()
 		return nil, "", err
@@ -136,7 +119,7 @@ func (t *streamable) roundTrip(
 var errAnswerFollows = errors.New("it only accepted the request")
 
 // readAnswer takes JSON under any label but that of a web page, and also an answer within a batch.
-func (t *streamable) readAnswer(resp *http.Response, out Outgoing) (*mcp.Message, error) {
+func (t *streamable) readAnswer(resp *http.Response, out outgoing) (*mcp.Message, error) {
 	defer resp.Body.Close()
 	media := mcp.MediaType(resp.Header.Get("Content-Type"))
 	if media == "text/html" {
@@ -154,7 +137,7 @@ func (t *streamable) readAnswer(resp *http.Response, out Outgoing) (*mcp.Message
 	switch {
 	case unreadable == nil && m.Method == "":
 		return m, nil
-	case resp.StatusCode == http.StatusAccepted && out.Version != "" && !mcp.IsModern(out.Version):
+	case resp.StatusCode == http.StatusAccepted && out.version != "" && !mcp.IsModern(out.version):
 		return nil, errAnswerFollows
 	case media != mcp.MediaJSON || len(body) == 0:
 		return nil, wrongContent(resp)
@@ -167,12 +150,12 @@ func (t *streamable) readAnswer(resp *http.Response, out Outgoing) (*mcp.Message
 // unbatch delivers what else is in a batch, and returns its response.
 func (t *streamable) unbatch(batch []byte, within rawjson.Value) (response []byte) {
 	for _, item := range rawjson.Items(batch) {
-		switch m := decode(t.name, item); {
+		switch m := t.decode(item); {
 		case m == nil:
 		case m.Method == "":
 			response = item
 		default:
-			t.inbox.Deliver(m, within)
+			t.conn.deliver(m, within)
 		}
 	}
 	return response
@@ -186,18 +169,18 @@ func unanswered(cause error) error {
 // follow relays a request's stream up to its answer. A legacy stream that
 // breaks is taken up where it stopped; the request is never sent again.
 func (t *streamable) follow(
-	ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out Outgoing, sessionID string,
+	ctx context.Context, abort context.CancelFunc, body io.ReadCloser, out outgoing, sessionID string,
 ) (*mcp.Message, error) {
 	at := &cursor{retry: defaultRetry}
 	for {
-		answer, err := t.relay(newEventReader(t.inbox.Paced(body), at), out.ID)
+		answer, err := t.relay(t.events(body, at), out.ID)
 		if err == nil {
 			go finishStream(body, abort)
 			return answer, nil
 		}
 		body.Close()
-		if at.lastID != "" && !mcp.IsModern(out.Version) && !errors.Is(err, mcp.ErrTooLarge) {
-			body, err = t.resume(ctx, at, sessionHeader(out.Version, sessionID))
+		if at.lastID != "" && !mcp.IsModern(out.version) && !errors.Is(err, mcp.ErrTooLarge) {
+			body, err = t.resume(ctx, at, sessionHeader(out.version, sessionID))
 		}
 		if err != nil {
 			abort()
@@ -206,28 +189,13 @@ func (t *streamable) follow(
 	}
 }
 
-// relay delivers a stream's messages until the answer to the request with the given id.
-func (t *streamable) relay(events *eventReader, id rawjson.Value) (*mcp.Message, error) {
-	for {
-		m, err := events.nextMessage(t.name)
-		if err != nil {
-			return nil, err
-		}
-		if id != nil && m.Method == "" && (rawjson.IsNull(m.ID) || number(m.ID) == number(id)) {
-			return m, nil
-		}
-		t.inbox.Deliver(m, id)
-	}
-}
-
 func (t *streamable) resume(ctx context.Context, at *cursor, header http.Header) (body io.ReadCloser, err error) {
 	header.Set(spec.HeaderLastEventID, at.lastID)
 	for range maxFailedResumes {
-		err = pause(ctx, at.retry)
-		if err != nil {
-			break
+		if err := chans.Sleep(ctx, at.retry); err != nil {
+			return nil, err
 		}
-		body, err = t.openEvents(ctx, header.Clone())
+		body, err = t.openEvents(ctx, header)
 		if err == nil || permanent(err) {
 			break
 		}
@@ -251,7 +219,7 @@ func (t *streamable) withoutUnusableTools(list rawjson.Object) rawjson.Object {
 		tool := rawjson.Members(item)
 		err := mcp.CheckHeaderAnnotations(tool.Get("inputSchema"))
 		if err != nil {
-			slog.Warn("left out an upstream's tool", "upstream", t.name, "tool", tool.Text("name"), "reason", err)
+			slog.Warn("left out a tool", "upstream", t.conn.config.Name, "tool", tool.Text("name"), "reason", err)
 		}
 		return err != nil
 	})

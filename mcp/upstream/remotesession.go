@@ -12,6 +12,7 @@ import (
 
 	spec "github.com/mark3labs/mcp-go/mcp"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/httpclient"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
@@ -37,10 +38,9 @@ type legacySession struct {
 
 	mu        sync.Mutex // guards the fields below
 	session   session
-	version   string
-	handshake Outgoing
+	handshake outgoing
 	listed    bool                // it has answered tools/list
-	settings  map[string]Outgoing // the log level and the subscriptions
+	settings  map[string]outgoing // the log level and the subscriptions
 	hangUp    context.CancelFunc  // ends the session's own stream
 	reopening backoff
 }
@@ -52,14 +52,14 @@ func (s *legacySession) current() session {
 }
 
 // record notes a request that succeeded.
-func (s *legacySession) record(out Outgoing, granted string) {
+func (s *legacySession) record(out outgoing, granted string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch out.Method {
 	case "initialize":
 		s.session = session{granted, s.session.serial + 1}
 		s.handshake = out
-		s.settings = map[string]Outgoing{}
+		s.settings = map[string]outgoing{}
 	case "tools/list":
 		s.listed = true
 	case "logging/setLevel", "resources/subscribe":
@@ -67,14 +67,6 @@ func (s *legacySession) record(out Outgoing, granted string) {
 	case "resources/unsubscribe":
 		delete(s.settings, out.Params.Text("uri"))
 	}
-}
-
-func sessionHeader(version, id string) http.Header {
-	header := versionHeader(version)
-	if id != "" {
-		header.Set(spec.HeaderSessionID, id)
-	}
-	return header
 }
 
 // refusal is how a request failed, as far as servers use that way to say that they do not know its session.
@@ -104,7 +96,7 @@ func (r refusal) mayHaveRun() bool { return r.status == http.StatusInternalServe
 // forgotten reports whether a request was refused because the server has lost
 // the session. The protocol says 404, but servers say it in many ways, which
 // they use for other faults too. So a harmless request must be refused alike.
-func (t *streamable) forgotten(ctx context.Context, out Outgoing, in session, refused refusal) bool {
+func (t *streamable) forgotten(ctx context.Context, out outgoing, in session, refused refusal) bool {
 	switch {
 	case in.serial == 0 || refused == refusal{}, in.id == "" && refused.status == http.StatusUnauthorized:
 		return false
@@ -117,7 +109,7 @@ func (t *streamable) forgotten(ctx context.Context, out Outgoing, in session, re
 		check.Method = "tools/list" // some servers have no ping, and others answer it without a handshake
 	}
 	t.legacy.mu.Unlock()
-	answer, _, err := t.roundTrip(ctx, Outgoing{Message: check, Version: out.Version}, in.id)
+	answer, _, err := t.roundTrip(ctx, outgoing{Message: check, version: out.version}, in.id)
 	return refusalOf(answer, err) == refused
 }
 
@@ -136,13 +128,12 @@ func (t *streamable) renew(ctx context.Context, lost session, version string) (s
 	}
 
 	answer, id, err := t.roundTrip(ctx, handshake, "")
-	if err == nil && answer.Error != nil {
-		err = answer.Error
+	if err == nil {
+		_, err = answer.Outcome()
 	}
 	renewed := session{id, lost.serial + 1}
 	if err == nil {
-		initialized := &mcp.Message{Method: "notifications/initialized"}
-		err = t.tellIn(ctx, Outgoing{Message: initialized, Version: version}, renewed)
+		err = t.tellIn(ctx, initialized(version), renewed)
 	}
 	if errors.Is(err, ErrRefused) {
 		return session{}, err
@@ -150,7 +141,7 @@ func (t *streamable) renew(ctx context.Context, lost session, version string) (s
 	if err != nil {
 		err = fmt.Errorf("it forgot our session, and a new one failed: %w", err)
 		if ctx.Err() == nil {
-			t.inbox.Lost(err)
+			t.conn.end(err)
 		}
 		return session{}, err
 	}
@@ -160,10 +151,7 @@ func (t *streamable) renew(ctx context.Context, lost session, version string) (s
 	s.mu.Lock()
 	s.session = renewed
 	s.mu.Unlock()
-	// It may have restarted as a newer version.
-	for _, change := range mcp.ListChanges {
-		t.inbox.Deliver(&mcp.Message{Method: change.Method}, nil)
-	}
+	t.conn.config.ListChanged() // it may have restarted as a newer version
 	return renewed, nil
 }
 
@@ -176,7 +164,6 @@ func (t *streamable) listen(call context.Context, in session, version string) {
 		s.hangUp()
 	}
 	s.hangUp = hangUp
-	s.version = version
 	s.mu.Unlock()
 
 	opening, tried := context.WithTimeout(call, listenWait)
@@ -197,7 +184,7 @@ func (t *streamable) keepListening(ctx context.Context, in session, version stri
 		tried()
 		switch {
 		case err == nil:
-			_, _ = t.relay(newEventReader(t.inbox.Paced(body), at), nil) // however it ends, it is opened again
+			_, _ = t.relay(t.events(body, at), nil) // however it ends, it is opened again
 			body.Close()
 			offered = true
 		case offered && permanent(err):
@@ -209,10 +196,10 @@ func (t *streamable) keepListening(ctx context.Context, in session, version stri
 		t.legacy.mu.Lock()
 		wait := t.legacy.reopening.after(time.Since(opened))
 		t.legacy.mu.Unlock()
-		if pause(ctx, at.retry) != nil {
+		if chans.Sleep(ctx, at.retry) != nil {
 			return
 		}
-		t.inbox.WaitWhileIdle(ctx, wait)
+		t.conn.waitWhileIdle(ctx, wait)
 	}
 }
 
@@ -220,7 +207,7 @@ func (t *streamable) keepListening(ctx context.Context, in session, version stri
 func (t *streamable) renewIfForgotten(in session, version string, streamErr error) {
 	ctx, cancel := context.WithTimeout(t.ctx, httpclient.DialLimit)
 	defer cancel()
-	if t.forgotten(ctx, Outgoing{Message: &mcp.Message{}, Version: version}, in, refusalOf(nil, streamErr)) {
+	if t.forgotten(ctx, outgoing{Message: &mcp.Message{}, version: version}, in, refusalOf(nil, streamErr)) {
 		_, _ = t.renew(ctx, in, version)
 	}
 }
@@ -231,13 +218,12 @@ func (t *streamable) Close() {
 	s := &t.legacy
 	s.mu.Lock()
 	id := s.session.id
-	version := s.version
 	s.session = session{}
 	s.mu.Unlock()
 	if id != "" {
 		ctx, cancel := context.WithTimeout(context.Background(), deleteLimit)
 		defer cancel()
-		if resp, err := t.do(ctx, http.MethodDelete, t.address, sessionHeader(version, id), nil); err == nil {
+		if resp, err := t.do(ctx, http.MethodDelete, t.address, sessionHeader(t.conn.Server().Version, id), nil); err == nil {
 			resp.Body.Close()
 		}
 	}

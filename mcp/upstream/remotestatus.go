@@ -61,11 +61,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// checkStatus consumes a response that is a failure.
-func checkStatus(resp *http.Response) error {
-	if resp.StatusCode < http.StatusMultipleChoices {
-		return nil
-	}
+// failureOf consumes a response that is a failure.
+func failureOf(resp *http.Response) error {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough without it
 	failure := &statusError{status: resp.StatusCode}

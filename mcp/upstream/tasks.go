@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/mcp"
 )
@@ -24,16 +25,17 @@ const (
 
 // callAndWait is Call for a caller that takes no task: if the server starts one, it gives that task's result.
 func (c *Conn) callAndWait(ctx context.Context, call Call) (rawjson.Object, error) {
-	if c.server.Modern() {
+	isModern := c.Server().Modern()
+	if isModern {
 		call.Params = call.Params.Without("task") // there the server decides
 	}
 	result, err := c.send(ctx, call)
-	if c.server.Modern() && demandsTasks(err) { // it has refused the call, so nothing has run
+	if isModern && demandsTasks(err) { // it has refused the call, so nothing has run
 		call.declaresTasks = true
 		result, err = c.send(ctx, call)
 	}
 	task := result
-	if !c.server.Modern() {
+	if !isModern {
 		task = result.Object("task")
 	}
 	if isTask := call.Params.Has("task") || result.Text("resultType") == "task"; !isTask || !task.Has("taskId") {
@@ -75,7 +77,7 @@ func (c *Conn) await(ctx context.Context, followUp Call, task rawjson.Object) (r
 				progress := rawjson.Of("progress", round, "message", task.Get("statusMessage"))
 				followUp.Caller.Notify("notifications/progress", progress)
 			}
-			if err := pause(ctx, pollInterval(task)); err != nil {
+			if err := chans.Sleep(ctx, pollInterval(task)); err != nil {
 				return nil, err
 			}
 		}
@@ -84,7 +86,7 @@ func (c *Conn) await(ctx context.Context, followUp Call, task rawjson.Object) (r
 		case err != nil:
 			return nil, err
 		case status == "working":
-		case !c.server.Modern(): // tasks/result brings its questions too
+		case !c.Server().Modern(): // tasks/result brings its questions too
 			result, err := ask("tasks/result")
 			return mcp.WithMeta(result, result.Object("_meta").Without("io.modelcontextprotocol/related-task")), err
 		case status != "input_required":
