@@ -193,11 +193,7 @@ func (e *env) completing(names func() []string, cmd *cobra.Command) *cobra.Comma
 // newGateway returns the gateway that this process serves, linked to the app and open to the command line.
 func (e *env) newGateway() *gateway.Gateway {
 	g := gateway.New(e.home)
-	detach, stopTakingOrders := link.Attach(g), link.TakeOrders(g)
-	e.detach = func() {
-		stopTakingOrders()
-		detach()
-	}
+	e.detach = link.Serve(g)
 	return g
 }
 

@@ -10,30 +10,22 @@ import (
 	"toolfunnel/gateway/ops"
 )
 
-// issuerLimit is how long the person waits for an issuer's keys.
-const issuerLimit = 15 * time.Second
+// issuerTimeout is how long the person waits for an issuer's keys.
+const issuerTimeout = 15 * time.Second
 
 // Auth is the Auth tab: the HTTP server, and who may use it.
 type Auth struct{ *core }
 
 // AuthState is the server and its configuration.
 type AuthState struct {
-	Config     auth.Config `json:"config"`
-	Algorithms []string    `json:"algorithms"` // to choose from
-	Port       int         `json:"port"`
-	Tokens     []TokenRow  `json:"tokens"`
-	Profiles   []string    `json:"profiles"` // that a token may have
+	Config     auth.Config  `json:"config"`
+	Algorithms []string     `json:"algorithms"` // to choose from
+	Port       int          `json:"port"`
+	Tokens     []auth.Token `json:"tokens"`
+	Profiles   []string     `json:"profiles"` // that a token may have
 	// FileProblem says how an auth file is broken, and ServerProblem why the server is not up.
 	FileProblem   string `json:"fileProblem"`
 	ServerProblem string `json:"serverProblem"`
-}
-
-// TokenRow is a token that the home has issued.
-type TokenRow struct {
-	Name    string `json:"name"`
-	Profile string `json:"profile"`
-	Admin   bool   `json:"admin"`
-	Created int64  `json:"created"` // Unix milliseconds, or 0
 }
 
 // State reads the configuration as it is now.
@@ -41,19 +33,12 @@ func (a Auth) State() AuthState {
 	policy, err := a.home.AuthPolicy()
 	settings := a.home.Snapshot().Settings
 	_, failure := a.http.state()
-	state := AuthState{
-		Config: policy.Config, Algorithms: auth.Algorithms, Port: settings.HTTPPort,
+	return AuthState{
+		Config: policy.Config, Algorithms: auth.Algorithms, Port: settings.HTTPPort, Tokens: policy.Tokens,
 		Profiles:    slices.Sorted(maps.Keys(settings.Profiles)),
 		FileProblem: message(err), ServerProblem: message(failure),
 	}
-	for _, token := range policy.Tokens {
-		created, _ := time.Parse(time.RFC3339, token.Created) // one that cannot be read is not shown
-		state.Tokens = append(state.Tokens, TokenRow{token.Name, token.Profile, token.Admin, unixMilli(created)})
-	}
-	return state
 }
-
-func unixMilli(moment time.Time) int64 { return max(0, moment.UnixMilli()) }
 
 // AddToken returns a new token, which cannot be had again.
 func (a Auth) AddToken(name, profile string, admin bool) (string, error) {
@@ -73,7 +58,7 @@ func (a Auth) Save(before, after auth.Config) error {
 
 // TestIssuer fetches the keys that a configuration leads to.
 func (a Auth) TestIssuer(config auth.Config) (auth.IssuerReport, error) {
-	ctx, cancel := context.WithTimeout(a.ctx, issuerLimit)
+	ctx, cancel := context.WithTimeout(a.ctx, issuerTimeout)
 	defer cancel()
 	return auth.TestIssuer(ctx, config)
 }
@@ -88,10 +73,10 @@ type TokenHolder struct {
 
 // CheckToken gives the server's verdict on a token.
 func (a Auth) CheckToken(token string) (TokenHolder, error) {
-	ctx, cancel := context.WithTimeout(a.ctx, issuerLimit)
+	ctx, cancel := context.WithTimeout(a.ctx, issuerTimeout)
 	defer cancel()
 	grant, err := a.ops.CheckToken(ctx, token)
-	return TokenHolder{grant.Subject, grant.Scopes, unixMilli(grant.Expires), grant.Admin}, err
+	return TokenHolder{grant.Subject, grant.Scopes, max(0, grant.Expires.UnixMilli()), grant.Admin}, err
 }
 
 func message(err error) string {

@@ -9,6 +9,8 @@ import (
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/doctor"
+	"toolfunnel/app/install"
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/ops/health"
 )
 
@@ -55,14 +57,21 @@ func (c Clients) List() ClientList {
 
 // Sessions lists the clients of all gateways, oldest first.
 func (c Clients) Sessions() (sessions []Session) {
-	for _, client := range c.hub.Clients() {
-		if health.IsAIClient(client) {
-			sessions = append(sessions, Session{
-				client.ID, clientName(client.Name), client.Transport, client.Profile, client.ProjectDir, client.Since.UnixMilli(),
-			})
-		}
+	for _, s := range c.aiClients() {
+		sessions = append(sessions, Session{s.ID, s.Name, s.Transport, s.Profile, s.ProjectDir, s.Since.UnixMilli()})
 	}
 	return sessions
+}
+
+// aiClients leaves out the window and the command line, and makes each name fit to show.
+func (c *core) aiClients() (all []gateway.ClientStatus) {
+	for _, client := range c.hub.Clients() {
+		if health.IsAIClient(client) {
+			client.Name = clientName(client.Name)
+			all = append(all, client)
+		}
+	}
+	return all
 }
 
 // MarkOffered ends the first run, and the offer of the clients and servers that are there now.
@@ -83,33 +92,28 @@ func (c Clients) OpenFile(id string) error {
 // ClientChange is something to do to clients.
 type ClientChange struct {
 	// Action is "connect", "wrap", "unwrap", "guard", "unguard", "disconnect", "repair", "narrow", "import" or "move".
-	Action  string   `json:"action"`
-	IDs     []string `json:"ids"`     // none means all
-	Profile *string  `json:"profile"` // as in clients.Options, as are the next three
-	Surface string   `json:"surface,omitempty"`
-	Approve *bool    `json:"approve,omitempty"`
-	Only    []string `json:"only,omitempty"`
-	Anyway  bool     `json:"anyway,omitempty"` // as in clients.ImportOptions
-	// Wrap has "connect" also wrap the clients' servers.
-	Wrap bool `json:"wrap,omitempty"`
+	Action string   `json:"action"`
+	IDs    []string `json:"ids"` // none means all
+	clients.Options
+	Anyway bool `json:"anyway,omitempty"` // as in clients.ImportOptions
 	// Leaving has "disconnect" also end the start at login.
 	Leaving bool `json:"leaving,omitempty"`
 }
 
-// Change does it, or with dryRun returns the diffs that it would make.
-func (c Clients) Change(job string, change ClientChange, dryRun bool) (clients.Report, error) {
+// Change does it, or in a dry run returns the diffs that it would make.
+func (c Clients) Change(job string, change ClientChange) (clients.Report, error) {
 	ctx, end := c.begin(job)
 	defer end()
-	if dryRun {
-		return c.change(ctx, job, change, true)
+	if change.DryRun {
+		return c.change(ctx, job, change)
 	}
 	// What is left of the first run would undo this later choice.
 	App{core: c.core}.Stop(firstRunJob)
 	c.changingClients.Lock()
 	defer c.changingClients.Unlock()
-	report, err := c.change(ctx, job, change, false)
+	report, err := c.change(ctx, job, change)
 	if err == nil && change.Leaving {
-		err = App{core: c.core}.SetStartAtLogin(false)
+		err = install.StopStartingAtLogin()
 	}
 	if err == nil && change.Action != "repair" {
 		err = c.manager.MarkOffered()
@@ -118,12 +122,10 @@ func (c Clients) Change(job string, change ClientChange, dryRun bool) (clients.R
 	return report, c.changed(err)
 }
 
-func (c Clients) change(
-	ctx context.Context, job string, change ClientChange, dryRun bool,
-) (report clients.Report, err error) {
+func (c Clients) change(ctx context.Context, job string, change ClientChange) (report clients.Report, err error) {
 	if change.Action == "import" || change.Action == "move" {
 		return c.manager.Import(ctx, change.IDs, clients.ImportOptions{
-			DryRun: dryRun, Move: change.Action == "move", Only: change.Only, Anyway: change.Anyway,
+			DryRun: change.DryRun, Move: change.Action == "move", Only: change.Only, Anyway: change.Anyway,
 			Approve: change.Approve, Progress: c.showTrials(job),
 		})
 	}
@@ -135,10 +137,7 @@ func (c Clients) change(
 	if edit == nil {
 		return report, fmt.Errorf("there is no action %q", change.Action)
 	}
-	report.Clients, err = edit(ctx, change.IDs, clients.Options{
-		DryRun: dryRun, Only: change.Only, Profile: change.Profile, Surface: change.Surface, Approve: change.Approve,
-		Wrap: change.Wrap,
-	})
+	report.Clients, err = edit(ctx, change.IDs, change.Options)
 	return report, err
 }
 

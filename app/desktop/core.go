@@ -31,29 +31,19 @@ const (
 	lookInterval = time.Second
 	// looksToACheck is how many of those pass between checks of what has no stamp, such as the programs of hooks.
 	looksToACheck = 15
-	// drawInterval gathers a burst of news into one redraw.
-	drawInterval = 40 * time.Millisecond
 )
 
 // ownClient is the name under which the window's calls reach the gate.
 const ownClient = "toolfunnel-app"
 
-// topic is a set of things that have changed. The page gets each as an event of its own.
-type topic uint32
-
+// These are the app's own news, beside a hub's. The page gets each as an event of that name.
 const (
-	homeChanged topic = 1 << iota
-	clientsChanged
-	callsChanged
-	approvalsChanged
-	progressed
-	showRequested
+	homeChanged link.Event = "home"
+	progressed  link.Event = "progress"
 )
 
 // toolkit is what only the native window can do.
 type toolkit interface {
-	// draw is called by one goroutine.
-	draw(news topic)
 	openURL(url string) error
 	openFolder(path string) error
 	copyText(text string) error
@@ -89,7 +79,7 @@ type core struct {
 	// changingClients is held through all the steps of a change to clients, so that a later one finds them done.
 	changingClients sync.Mutex
 
-	news atomic.Uint32
+	news sync.Map // the events that have not been drawn yet
 	wake chan struct{}
 }
 
@@ -106,16 +96,11 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	c.hub = hub
 	c.wake = make(chan struct{}, 1)
 	c.ops = ops.Ops{Home: h, Via: ops.ViaUI, Wrapped: references.Wrapped(h.Dir)}
-	topics := map[link.Event]topic{
-		link.ClientsChanged: clientsChanged, link.CallsChanged: callsChanged,
-		link.ApprovalsChanged: approvalsChanged, link.ShowRequested: showRequested,
-	}
-	hub.Serve(func(event link.Event) { c.announce(topics[event]) })
+	hub.Serve(c.announce)
 
 	g := gateway.New(h)
-	detach := link.Attach(g) // it is one more gateway, and asks and reports as the others do
+	detach := link.Serve(g) // it is one more gateway, and asks and reports as the others do
 	c.local = g.Local(ownClient, gateway.Options{Transport: "app", Request: catalog.Request{ProjectDir: projectDir()}})
-	stopTakingOrders := link.TakeOrders(g)
 	c.http.gateway = g
 	c.health = &health.Checker{Home: h, Catalog: c.local.Catalog, Clients: hub.Clients}
 	c.folders.open = map[string]*folderSession{}
@@ -127,7 +112,6 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	following.Go(c.repairClients)
 	return func() {
 		cancel()
-		stopTakingOrders()
 		following.Wait()
 		var closing sync.WaitGroup
 		closing.Go(c.http.close)
@@ -144,8 +128,8 @@ func projectDir() string {
 	return dir
 }
 
-func (c *core) announce(news topic) {
-	c.news.Or(uint32(news))
+func (c *core) announce(event link.Event) {
+	c.news.Store(event, nil)
 	link.Wake(c.wake)
 }
 
@@ -168,18 +152,11 @@ func (c *core) write(dryRun bool, change func(ops.Ops) error) ([]string, error) 
 	return notes, c.changed(err)
 }
 
-// keepDrawing runs from the time that the window exists.
-func (c *core) keepDrawing() {
-	for {
-		select {
-		case <-c.ctx.Done():
-			return
-		case <-c.wake:
-			c.toolkit.draw(topic(c.news.Swap(0)))
-			time.Sleep(drawInterval)
-		}
-	}
-}
+// restart has every gateway start an upstream anew. It does not wait, since a gateway may be suspended.
+func (c *core) restart(id string) { go link.Restart(c.home.Dir, id) }
+
+// stopUpstream is restart for ending it.
+func (c *core) stopUpstream(id string) { go link.Stop(c.home.Dir, id) }
 
 // fingerprint differs whenever something that the app shows has changed on disk.
 type fingerprint struct {
@@ -245,7 +222,6 @@ func (c *core) followHome() {
 func (c *core) bindings() []any {
 	return []any{
 		&App{core: c}, &Tools{c}, &Upstreams{c}, &Hooks{c}, &Clients{c}, &Logs{core: c}, &History{c}, &Auth{c},
-		&Settings{c},
-		&Registry{core: c},
+		&Settings{c}, &Registry{core: c},
 	}
 }

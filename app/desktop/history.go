@@ -10,6 +10,7 @@ import (
 	"toolfunnel/hooks"
 	"toolfunnel/hooks/argpaths"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/visible"
 )
 
 // The editor rehearses a rule on the calls of this last while, and lists this many of those that it stops.
@@ -53,8 +54,8 @@ type HistoryRow struct {
 func rowOf(call *history.Call) HistoryRow {
 	row := HistoryRow{
 		ID: call.ID.String(), Time: call.Time.UnixMilli(), Client: clientName(call.Client),
-		Tool: clip(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
-		Arguments: clip(string(call.Arguments), 160), InProgram: call.Parent != "", Holder: clip(call.Subject, 60),
+		Tool: visible.Brief(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
+		Arguments: visible.Brief(string(call.Arguments), 160), InProgram: call.Parent != "", Holder: visible.Brief(call.Subject, 60),
 	}
 	if call.Approved && (call.Outcome == "ran" || call.Outcome == "passed") {
 		row.Outcome = history.Approved
@@ -62,8 +63,7 @@ func rowOf(call *history.Call) HistoryRow {
 	return row
 }
 
-func rowsOf(calls []*history.Call) []HistoryRow {
-	var rows []HistoryRow
+func rowsOf(calls []*history.Call) (rows []HistoryRow) {
 	for _, call := range calls {
 		rows = append(rows, rowOf(call))
 	}
@@ -93,7 +93,6 @@ func (h History) Find(query HistoryQuery) ([]HistoryRow, error) {
 type HistoryDetail struct {
 	Project string `json:"project"`
 	Folder  string `json:"folder" page:"raw"` // the same, for running it there
-	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
 	Shown   string `json:"shown"`            // its arguments, laid out
 	Input   string `json:"input" page:"raw"` // and as they are stored
@@ -124,7 +123,7 @@ func (h History) Open(id string) (HistoryDetail, error) {
 	made, err := history.MadeBy(h.ctx, h.home, call)
 	slices.Reverse(made)
 	detail := HistoryDetail{
-		Project: call.Project, Folder: call.Project, Subject: call.Subject, Reason: call.Reason,
+		Project: call.Project, Folder: call.Project, Reason: call.Reason,
 		Shown: shownJSON(string(call.Arguments)), Input: string(call.Arguments),
 		Verdicts: call.Verdicts, Calls: rowsOf(made), Matcher: regexp.QuoteMeta(call.Facts.Names.Name),
 		OfClient: call.Facts.Names.OfClient,

@@ -22,8 +22,7 @@ import (
 type Hooks struct{ *core }
 
 // List returns the hooks in the manifest's order.
-func (h Hooks) List() []hooks.Spec {
-	specs := []hooks.Spec{}
+func (h Hooks) List() (specs []hooks.Spec) {
 	for _, hook := range h.home.Snapshot().Hooks.Hooks {
 		spec := hook.Spec
 		if hook.Problem() != nil {
@@ -192,28 +191,27 @@ type SampleCall struct {
 	Result string `json:"result"` // for the hooks after the call; empty leaves them out
 }
 
-// Trial is what the gate would make of a call.
-type Trial struct {
+// Judgement is what the gate would make of a call.
+type Judgement struct {
 	Decision string       `json:"decision"`
 	Folder   string       `json:"folder"` // in which it was judged, unless that is the app's own
 	Steps    []hooks.Step `json:"steps"`
-	Input    string       `json:"input"` // set if a hook rewrote it
-	After    []hooks.Step `json:"after"`
+	Input    string       `json:"input"`  // set if a hook rewrote it
 	Result   *string      `json:"result"` // what is left of the sample
 	Context  []string     `json:"context"`
 }
 
 // DryRun takes a call through the gate, as a job, and runs no tool.
-func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
+func (h Hooks) DryRun(job string, call SampleCall) (Judgement, error) {
 	args, err := parseArguments(call.Args)
 	if err != nil {
-		return Trial{}, err
+		return Judgement{}, err
 	}
 	connected := link.Newest(h.hub.Clients(), strings.TrimSpace(call.Client))
 	folder := cmp.Or(strings.TrimSpace(call.Folder), connected.ProjectDir)
 	session, release, err := h.sessionIn(folder)
 	if err != nil {
-		return Trial{}, err
+		return Judgement{}, err
 	}
 	defer release()
 	ctx, end := h.begin(job)
@@ -226,36 +224,24 @@ func (h Hooks) DryRun(job string, call SampleCall) (Trial, error) {
 	ran, err := session.DryRun(ctx, strings.TrimSpace(call.Tool), args, options)
 	switch _, unknown := h.local.Catalog().Find(strings.TrimSpace(call.Tool)); {
 	case ctx.Err() != nil:
-		return Trial{}, problem.New(problem.Failed, "you stopped it before the hooks had answered")
+		return Judgement{}, problem.New(problem.Failed, "you stopped it before the hooks had answered")
 	case err != nil && unknown != nil && h.home.Snapshot().PolicyUnknown() == nil:
-		return Trial{}, problem.InField("tool", "no tool has that name")
+		return Judgement{}, problem.InField("tool", "no tool has that name")
 	case err != nil:
-		return Trial{}, err
+		return Judgement{}, err
 	}
-	trial := Trial{Decision: string(ran.Decision), Folder: folder, Context: ran.Context}
-	for _, step := range ran.Steps {
-		if step.After {
-			trial.After = append(trial.After, step)
-		} else {
-			trial.Steps = append(trial.Steps, step)
-		}
-	}
-	if slices.ContainsFunc(trial.Steps, func(step hooks.Step) bool { return step.Rewrote }) {
-		trial.Input = shownJSON(string(ran.Input))
+	judged := Judgement{Decision: string(ran.Decision), Folder: folder, Steps: ran.Steps, Context: ran.Context}
+	if slices.ContainsFunc(ran.Steps, func(step hooks.Step) bool { return step.Rewrote && !step.After }) {
+		judged.Input = shownJSON(string(ran.Input))
 	}
 	if options.Result != nil && ran.Result != nil {
-		trial.Result = new(shownJSON(mcp.ResultText(ran.Result)))
+		judged.Result = new(shownJSON(mcp.ResultText(ran.Result)))
 	}
-	return trial, nil
+	return judged, nil
 }
 
 // ReadClaudeCode reads a settings file, or with "" the user's own, and changes nothing.
 func (h Hooks) ReadClaudeCode(file string) (ops.HookImport, error) { return h.ops.PlanHookImport(file) }
-
-// PickSettings asks for a file, and returns "" if none is chosen.
-func (h Hooks) PickSettings() (string, error) {
-	return h.toolkit.pickFile("Choose a Claude Code settings.json")
-}
 
 // ImportedHooks is what an import has added.
 type ImportedHooks struct {

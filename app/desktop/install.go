@@ -73,11 +73,6 @@ func shownWay(w *recipe.Way) Way {
 // IsOffer reports whether a pasted text is for Open.
 func (r *Registry) IsOffer(text string) bool { return ops.IsOffer(text) }
 
-// PickFile returns "" if the person cancels.
-func (r *Registry) PickFile() (string, error) {
-	return r.toolkit.pickFile("Choose an .mcpb bundle or a server.json")
-}
-
 // Open reads an offer, as a job, in place of the last one.
 func (r *Registry) Open(job string, wanted Wanted) (Published, error) {
 	ctx, end := r.begin(job)

@@ -6,7 +6,11 @@ package desktop
 // void patchAppDelegate(int hidden);
 import "C"
 
-import "time"
+import (
+	"time"
+
+	"toolfunnel/app/link"
+)
 
 // systemWindow is the window that macOS's events concern. There is one in a process.
 var systemWindow *window
@@ -37,4 +41,4 @@ func stopForSystem() {
 }
 
 //export showForSystem
-func showForSystem() { systemWindow.announce(showRequested) }
+func showForSystem() { systemWindow.announce(link.ShowRequested) }

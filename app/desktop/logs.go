@@ -17,8 +17,8 @@ import (
 	"toolfunnel/internal/visible"
 )
 
-// quickLimit is how long a first look through the audit log takes, so that typing never waits for a large one.
-const quickLimit = 30 * time.Millisecond
+// quickTimeout is how long a first look through the audit log takes, so that typing never waits for a large one.
+const quickTimeout = 30 * time.Millisecond
 
 // Logs is the Logs tab.
 type Logs struct {
@@ -28,20 +28,9 @@ type Logs struct {
 
 // LogQuery picks records.
 type LogQuery struct {
-	Audit    bool   `json:"audit"` // the file, and not the calls in memory
-	Text     string `json:"text"`  // words that must all occur
-	Outcome  string `json:"outcome"`
-	Kind     string `json:"kind"`
-	Client   string `json:"client"`
-	OfClient string `json:"ofClient"` // as in audit.Filter
-	Limit    int    `json:"limit"`
-}
-
-func (q LogQuery) filter() audit.Filter {
-	return audit.Filter{
-		Text: strings.TrimSpace(q.Text), Outcome: q.Outcome, Kind: q.Kind, Client: strings.TrimSpace(q.Client),
-		OfClient: q.OfClient,
-	}
+	audit.Filter
+	Audit bool `json:"audit"` // the file, and not the calls in memory
+	Limit int  `json:"limit"`
 }
 
 // LogPage is the newest records that a query finds.
@@ -59,7 +48,7 @@ func (l *Logs) Find(query LogQuery, thorough bool) LogPage {
 	defer end()
 	if !thorough {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, quickLimit)
+		ctx, cancel = context.WithTimeout(ctx, quickTimeout)
 		defer cancel()
 	}
 	page := LogPage{Path: l.home.Snapshot().LogPath()}
@@ -77,7 +66,7 @@ func (l *Logs) Find(query LogQuery, thorough bool) LogPage {
 // Totals counts every call that a query finds.
 func (l *Logs) Totals(query LogQuery) (audit.Chart, error) {
 	if query.Audit {
-		return l.totals.Chart(l.ctx, l.home.Snapshot().LogPath(), query.filter())
+		return l.totals.Chart(l.ctx, l.home.Snapshot().LogPath(), query.Filter)
 	}
 	var tally audit.Tally
 	for entry := range l.entries(l.ctx, query) {
@@ -88,13 +77,12 @@ func (l *Logs) Totals(query LogQuery) (audit.Chart, error) {
 
 // entries yields what matches, newest first.
 func (l *Logs) entries(ctx context.Context, query LogQuery) iter.Seq[audit.Entry] {
-	filter := query.filter()
 	if query.Audit {
-		return audit.Entries(ctx, l.home.Snapshot().LogPath(), filter)
+		return audit.Entries(ctx, l.home.Snapshot().LogPath(), query.Filter)
 	}
 	return func(yield func(audit.Entry) bool) {
 		for _, call := range slices.Backward(l.hub.Calls()) {
-			if entry := entryOf(call); filter.Has(entry) && !yield(entry) {
+			if entry := entryOf(call); query.Has(entry) && !yield(entry) {
 				return
 			}
 		}
@@ -119,10 +107,10 @@ func entryOf(call gate.Record) audit.Entry {
 }
 
 func shownEntry(entry audit.Entry) audit.Entry {
-	entry.Client = clip(entry.Client, 60)
-	entry.Holder = clip(entry.Holder, 60)
-	entry.Subject = clip(entry.Subject, 200)
-	entry.Detail = clip(entry.Detail, 500)
+	entry.Client = visible.Brief(entry.Client, 60)
+	entry.Holder = visible.Brief(entry.Holder, 60)
+	entry.Subject = visible.Brief(entry.Subject, 200)
+	entry.Detail = visible.Brief(entry.Detail, 500)
 	return entry
 }
 

@@ -6,18 +6,20 @@ import (
 	"fmt"
 	"slices"
 
+	"toolfunnel/app/link"
 	"toolfunnel/app/tray"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/internal/visible"
 )
 
 // menu is the tray as it should be now.
-func (w *window) menu(s Status) tray.Menu {
+func (w *window) menu() tray.Menu {
 	app := App{core: w.core, inTray: true}
+	s := app.Status()
 	toggle := func(label string, on bool, set func(bool) error) tray.Switch {
 		return tray.Switch{Label: label, On: on, Set: func(on bool) { w.report(set(on)) }}
 	}
-	m := tray.Menu{Open: func() { w.announce(showRequested) }, Quit: w.quit, Switches: []tray.Switch{
+	m := tray.Menu{State: tray.Attention, Open: func() { w.announce(link.ShowRequested) }, Quit: w.quit, Switches: []tray.Switch{
 		toggle("Pause all calls", s.Paused, app.SetPaused),
 		toggle("Ask before destructive tools", s.AskDestructive, app.SetAskDestructive),
 		toggle("Audit log", s.AuditLog, app.SetAuditLog),
@@ -39,16 +41,12 @@ func (w *window) menu(s Status) tray.Menu {
 		m.State = tray.Paused
 		m.Status = "Paused: calls are refused"
 	case len(m.Approvals) > 0:
-		m.State = tray.Attention
 		m.Status = visible.Count(len(m.Approvals), "call") + " waiting for you"
 	case s.Refusal != "":
-		m.State = tray.Attention
 		m.Status = "Refusing calls: a config file is broken"
 	case fault != nil && fault.Kind == "file":
-		m.State = tray.Attention
 		m.Status = fault.Subject + " is broken"
 	case fault != nil:
-		m.State = tray.Attention
 		m.Status = visible.Text(fault.Subject + ": " + fault.Problem.Message)
 	case len(s.Clients) > 0:
 		m.State = tray.Fine

@@ -23,7 +23,7 @@ func (w *window) keepNotifying() {
 	}
 	wails.OnNotificationResponse(w.page, func(wails.NotificationResult) {
 		if len(w.hub.Pending()) > 0 {
-			w.announce(showRequested)
+			w.announce(link.ShowRequested)
 		}
 	})
 	_, _ = wails.RequestNotificationAuthorization(w.page) // refused or not, the window shows each approval

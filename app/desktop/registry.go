@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,13 +34,7 @@ type indexKey struct {
 
 // Hit is a server in the registry.
 type Hit struct {
-	Name        string   `json:"name"`
-	Title       string   `json:"title"`
-	Version     string   `json:"version"`
-	Description string   `json:"description"`
-	Status      string   `json:"status"`
-	Message     string   `json:"message"`
-	Ways        []string `json:"ways"`
+	registry.Server
 	InstalledAs []string `json:"installedAs"`
 	// Outdated names one of those for which the registry is known to have a later version, and Upgrade is that version.
 	Outdated string `json:"outdated"`
@@ -54,6 +49,7 @@ type Found struct {
 	UpdatedAt int64  `json:"updatedAt"` // in Unix milliseconds; 0 until the copy is whole
 	Fresh     bool   `json:"fresh"`
 	URL       string `json:"url"`
+	Fetched   int64  `json:"fetched"` // the servers that the update under way has reached
 }
 
 func (r *Registry) loaded(of registry.Registry) *registry.Index {
@@ -70,7 +66,7 @@ func (r *Registry) loaded(of registry.Registry) *registry.Index {
 func (r *Registry) Search(query string) Found {
 	of := registry.Of(r.home)
 	index, installed, standings := r.loaded(of), of.Installed(), of.Standings()
-	found := Found{Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL}
+	found := Found{Servers: index.Servers, Fresh: index.IsFresh(), URL: of.URL, Fetched: r.fetched.Load()}
 	if index.IsWhole() {
 		found.UpdatedAt = index.UpdatedAt.UnixMilli()
 	}
@@ -86,13 +82,8 @@ func (r *Registry) Search(query string) Found {
 		slices.SortFunc(servers, func(a, b registry.Server) int { return strings.Compare(a.Name, b.Name) })
 	}
 	for _, s := range servers {
-		hit := Hit{
-			Name: s.Name, Title: s.Title, Version: s.Version, Description: s.Description, Status: s.Status, Message: s.Message,
-			Ways: strings.FieldsFunc(s.Ways, func(r rune) bool { return r == ',' }),
-		}
-		if hit.Title == "" {
-			hit.Title = recipe.ShortName(s.Name)
-		}
+		hit := Hit{Server: s}
+		hit.Title = cmp.Or(s.Title, recipe.ShortName(s.Name))
 		for _, u := range installed[s.Name] {
 			hit.InstalledAs = append(hit.InstalledAs, u.ID)
 			if upgrade := standings.Of(u).Upgrade; upgrade != "" {
@@ -127,9 +118,6 @@ func (r *Registry) Update(job, query string) error {
 	return r.changed(err)
 }
 
-// Fetched is the number of servers that the update under way has reached.
-func (r *Registry) Fetched() int { return int(r.fetched.Load()) }
-
 // Check asks the registry about the installed servers alone, and returns what it says of one.
 func (r *Registry) Check(id string) (Origin, error) {
 	if _, err := r.ops.Upgradable(r.ctx, id, true); err != nil {
@@ -144,8 +132,7 @@ type Origin struct {
 	Name     string `json:"name"`
 	Version  string `json:"version"`
 	FromFile bool   `json:"fromFile"`
-	Status   string `json:"status"`
-	Upgrade  string `json:"upgrade"`
+	registry.Standing
 }
 
 // Origins has one for each upstream that was installed, by its id.
@@ -153,11 +140,8 @@ func (r *Registry) Origins() map[string]Origin {
 	origins := map[string]Origin{}
 	standings := registry.Of(r.home).Standings()
 	for _, u := range r.home.Snapshot().Servers.Upstreams {
-		if installed, standing := u.Installed, standings.Of(u); installed != nil {
-			origins[u.ID] = Origin{
-				Name: installed.Name, Version: installed.Version,
-				FromFile: installed.Registry == "", Status: standing.Status, Upgrade: standing.Upgrade,
-			}
+		if from := u.Installed; from != nil {
+			origins[u.ID] = Origin{from.Name, from.Version, from.Registry == "", standings.Of(u)}
 		}
 	}
 	return origins

@@ -45,11 +45,8 @@ func (s Settings) ResetFile(name string) (string, error) {
 // OpenHome shows the config home in the file manager.
 func (s Settings) OpenHome() error { return s.toolkit.openFolder(s.home.Dir) }
 
-// Secrets names those in the keychain. Their values never reach the page.
-func (s Settings) Secrets() ([]string, error) {
-	names, err := s.home.Secrets().List()
-	return names, err
-}
+// Secrets names those in the store. Their values never reach the page.
+func (s Settings) Secrets() ([]string, error) { return s.home.Secrets().List() }
 
 // SetSecret stores a value for ${secret:NAME}, and starts the upstreams again that refer to it.
 func (s Settings) SetSecret(name, value string, replace bool) error {
@@ -61,12 +58,12 @@ func (s Settings) SetSecret(name, value string, replace bool) error {
 		return err
 	}
 	for _, id := range ops.SecretUsers(s.home.Snapshot(), name) {
-		s.hub.StopUpstream(id, true)
+		s.restart(id)
 	}
 	return s.changed(nil)
 }
 
-// RemoveSecret deletes one from the keychain, or with dryRun says what needs it.
+// RemoveSecret deletes one from the store, or with dryRun says what needs it.
 func (s Settings) RemoveSecret(name string, dryRun bool) ([]string, error) {
 	return s.write(dryRun, func(o ops.Ops) error { return o.RemoveSecret(name) })
 }

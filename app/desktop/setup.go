@@ -56,9 +56,5 @@ func (c Clients) Setup(run FirstRun) (SetupReport, error) {
 	if run.StartAtLogin {
 		err = errors.Join(err, app.SetStartAtLogin(true))
 	}
-	done := SetupReport{Report: report}
-	if err != nil {
-		done.Problem = problem.Of(err)
-	}
-	return done, c.changed(nil)
+	return SetupReport{Report: report, Problem: problem.Of(err)}, c.changed(nil)
 }

@@ -1,8 +1,6 @@
 package desktop
 
 import (
-	"slices"
-
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
@@ -63,23 +61,10 @@ func (u *Upstreams) ShareOffer(id string) (offer ShareOffer) {
 
 // SetShare decides whether clients share one process of an upstream, and returns what follows from that.
 func (u *Upstreams) SetShare(id string, share, inOneFolder bool) ([]string, error) {
-	return u.write(false, func(o ops.Ops) error {
-		before, err := o.Upstream(u.ctx, id)
-		if err != nil {
-			return err
-		}
-		after := before
+	return u.edit(id, func(entry *home.Upstream) {
 		if inOneFolder {
-			after = ops.InOneFolder(before)
+			*entry = ops.InOneFolder(*entry)
 		}
-		after.Share = share
-		return o.UpdateUpstream(u.ctx, before, after)
-	})
-}
-
-// sharedWith finds the row of the process that a client shares, or returns -1.
-func sharedWith(rows []Instance, i health.Instance) int {
-	return slices.IndexFunc(rows, func(row Instance) bool {
-		return i.Host != 0 && len(row.Processes) > 0 && row.Processes[0].PID == i.PID
+		entry.Share = share
 	})
 }

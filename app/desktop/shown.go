@@ -11,14 +11,9 @@ import (
 // maxShownChars bounds a result on its way to the page.
 const maxShownChars = 200_000
 
-func clip(text string, limit int) string {
-	if chars := []rune(text); len(chars) > limit {
-		return string(chars[:limit]) + "…"
-	}
-	return text
+func clientName(name string) string {
+	return visible.Text(visible.Brief(cmp.Or(name, "Unnamed client"), 60))
 }
-
-func clientName(name string) string { return visible.Text(clip(cmp.Or(name, "Unnamed client"), 60)) }
 
 // shownJSON lays text out if it is JSON.
 func shownJSON(text string) string {

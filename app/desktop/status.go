@@ -21,10 +21,11 @@ type App struct {
 
 // writer lets the audit log say where a change was made.
 func (a App) writer() ops.Ops {
+	o := a.ops
 	if a.inTray {
-		return ops.Ops{Home: a.home, Via: ops.ViaTray}
+		o.Via = ops.ViaTray
 	}
-	return a.ops
+	return o
 }
 
 // Status is the state of the whole app.
@@ -56,18 +57,16 @@ type Status struct {
 }
 
 // Status reports on the whole app.
-func (a App) Status() Status { return a.status() }
-
-func (c *core) status() Status {
-	snapshot := c.home.Snapshot()
+func (a App) Status() Status {
+	snapshot := a.home.Snapshot()
 	s := Status{
-		Version: version.String(), Home: c.home.Dir, UserDir: projectDir(), HasTray: c.hasTray.Load(),
+		Version: version.String(), Home: a.home.Dir, UserDir: projectDir(), HasTray: a.hasTray.Load(),
 		Paused: snapshot.Settings.Paused, AuditLog: snapshot.Log.Enabled, HTTP: snapshot.Settings.HTTPEnabled,
 		History: snapshot.Settings.History.Enabled, PauseClientTools: snapshot.Settings.PauseClientTools,
 		StartAtLogin: install.StartsAtLogin(), Wrapped: snapshot.State.Wrapped,
-		Refusal: message(c.health.Refusal()), Findings: c.withOwnChecks(c.health.Look()).Faults(),
+		Refusal: message(a.health.Refusal()), Findings: a.withOwnChecks(a.health.Look()).Faults(),
 	}
-	s.HTTPURL, _ = c.http.state()
+	s.HTTPURL, _ = a.http.state()
 	for _, hook := range snapshot.Hooks.Hooks {
 		if hook.ID == ops.ConfirmDestructive {
 			s.AskDestructive = hook.Enabled
@@ -75,9 +74,9 @@ func (c *core) status() Status {
 			s.OtherAsks = append(s.OtherAsks, hook.ID)
 		}
 	}
-	for _, client := range c.hub.Clients() {
-		if name := clientName(client.Name); health.IsAIClient(client) && !slices.Contains(s.Clients, name) {
-			s.Clients = append(s.Clients, name)
+	for _, client := range a.aiClients() {
+		if !slices.Contains(s.Clients, client.Name) {
+			s.Clients = append(s.Clients, client.Name)
 		}
 	}
 	return s
@@ -133,6 +132,12 @@ func (a App) SetStartAtLogin(on bool) error {
 
 // Copy puts text on the clipboard.
 func (a App) Copy(text string) error { return a.toolkit.copyText(text) }
+
+// PickFile asks for a file, and returns "" if none is chosen.
+func (a App) PickFile(title string) (string, error) { return a.toolkit.pickFile(title) }
+
+// PickFolder is PickFile for a folder.
+func (a App) PickFolder() (string, error) { return a.toolkit.pickFolder() }
 
 // Quit ends the app. The clients' own gateways go on.
 func (a App) Quit() { a.toolkit.quit() }

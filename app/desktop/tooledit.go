@@ -31,7 +31,7 @@ type ToolDraft struct {
 	File         string  `json:"file"`
 	Script       *string `json:"script"` // nil if the file is no text to edit
 	Command      string  `json:"command"`
-	Timeout      float64 `json:"timeout"`
+	Timeout      float64 `json:"timeout,omitempty"`
 	ReadOnly     bool    `json:"readOnly"`
 	// Base is what the draft was made from, for Save alone to read. It is empty for a new tool.
 	Base string `json:"base"`
@@ -147,9 +147,6 @@ func (t *Tools) FromFile(path string) (ToolDraft, error) {
 	draft, _ := t.FromScript(path, script) // the editor shows a faulty header, where it can be corrected
 	return draft, nil
 }
-
-// PickScript asks for a file, and returns "" if none is chosen.
-func (t *Tools) PickScript() (string, error) { return t.toolkit.pickFile("Choose a script") }
 
 // Save adds or updates a tool. It refuses to overwrite what has changed since the draft was made.
 func (t *Tools) Save(draft ToolDraft) ([]string, error) {

@@ -11,6 +11,7 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/visible"
 	"toolfunnel/tools"
 )
 
@@ -86,24 +87,15 @@ func find(c *catalog.Catalog, query ToolQuery) []*catalog.Tool {
 		return found
 	}
 	// The person's own tools come before those that every home has.
-	var own, builtIn []*catalog.Tool
-	for _, t := range found {
-		if t.Builtin != nil {
-			builtIn = append(builtIn, t)
-		} else {
-			own = append(own, t)
-		}
-	}
-	return append(own, builtIn...)
+	own := slices.DeleteFunc(slices.Clone(found), func(t *catalog.Tool) bool { return t.Builtin != nil })
+	return append(own, slices.DeleteFunc(found, func(t *catalog.Tool) bool { return t.Builtin == nil })...)
 }
 
 // List ranks tools as a model's search would.
 func (t *Tools) List(query ToolQuery) ToolList {
 	c := t.catalog()
 	found := find(c, query)
-	list := ToolList{
-		Found: len(found),
-	}
+	list := ToolList{Found: len(found)}
 	if c.Unread(home.RegisterFile) == nil {
 		for _, entry := range ops.MissingBuiltins(c.Snapshot) {
 			list.RemovedBuiltins = append(list.RemovedBuiltins, entry.ID)
@@ -112,10 +104,8 @@ func (t *Tools) List(query ToolQuery) ToolList {
 	for _, tool := range found[:min(len(found), max(query.Limit, 0))] {
 		list.Rows = append(list.Rows, toolRow(c, tool))
 	}
-	seen := map[string]bool{"": true}
 	for _, tool := range c.Tools {
-		if !seen[tool.Category] {
-			seen[tool.Category] = true
+		if tool.Category != "" && !slices.Contains(list.Categories, tool.Category) {
 			list.Categories = append(list.Categories, tool.Category)
 		}
 	}
@@ -153,20 +143,21 @@ func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {
 
 // ToolDetail is all that is shown of one tool.
 type ToolDetail struct {
-	Row         ToolRow `json:"row"`
-	Description string  `json:"description"`
-	Schema      string  `json:"schema" page:"raw"`
-	Kind        string  `json:"kind"`                // "upstream", or a local tool's invoke type
-	Original    string  `json:"original" page:"raw"` // an upstream tool's own name
-	Alias       string  `json:"alias"`
-	Reference   bool    `json:"reference"`
-	ReadOnly    bool    `json:"readOnly"`
-	Guards      []Guard `json:"guards"`
-	Version     string  `json:"version"` // differs once it has been edited
+	Row         ToolRow    `json:"row"`
+	Description string     `json:"description"`
+	Schema      string     `json:"schema" page:"raw"`
+	Kind        string     `json:"kind"`                // "upstream", or a local tool's invoke type
+	Original    string     `json:"original" page:"raw"` // an upstream tool's own name
+	Alias       string     `json:"alias"`
+	Reference   bool       `json:"reference"`
+	ReadOnly    bool       `json:"readOnly"`
+	InPlace     bool       `json:"inPlace"` // only its server's own clients can call it
+	Hooks       []ToolHook `json:"hooks"`
+	Version     string     `json:"version"` // differs once it has been edited
 }
 
-// Guard is an enabled hook whose matcher hits a tool.
-type Guard struct {
+// ToolHook is an enabled hook whose matcher hits a tool.
+type ToolHook struct {
 	ID       string `json:"id"`
 	Event    string `json:"event"`
 	Decision string `json:"decision"` // of a rule
@@ -197,13 +188,13 @@ func (t *Tools) Detail(id string) *ToolDetail {
 	}
 	if tool.Member != nil {
 		detail.Version = home.Key(tool.Member.Config().LaunchKey(), detail.Schema)
+		detail.InPlace = tool.Member.Config().IsInPlace()
 	}
-	detail.Description = clip(detail.Description, maxShownChars)
+	detail.Description = visible.Brief(detail.Description, maxShownChars)
 	for _, hook := range c.Hooks.Hooks {
 		if hits, err := hook.Matches(tool.Names); hook.Enabled && !hooks.IsLifecycle(hook.Event) && (hits || err != nil) {
-			detail.Guards = append(detail.Guards, Guard{
-				hook.ID, hook.Event, hook.Decision, hook.When, cmp.Or(hook.Description, hook.Reason),
-			})
+			about := cmp.Or(hook.Description, hook.Reason)
+			detail.Hooks = append(detail.Hooks, ToolHook{hook.ID, hook.Event, hook.Decision, hook.When, about})
 		}
 	}
 	return detail

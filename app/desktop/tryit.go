@@ -56,9 +56,6 @@ func (t *Tools) Arguments(text string) ([]Pair, error) {
 	return pairs, err
 }
 
-// PickFolder returns "" if none is chosen.
-func (t *Tools) PickFolder() (string, error) { return t.toolkit.pickFolder() }
-
 // Run calls a tool through the gate, as a job.
 func (t *Tools) Run(job string, try TypedCall) (Outcome, error) {
 	selectPath := strings.TrimSpace(try.Select)

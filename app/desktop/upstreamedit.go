@@ -10,7 +10,9 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/shell"
+	"toolfunnel/mcp/oauth"
 )
 
 // UpstreamDraft is an upstream in the editor.
@@ -24,12 +26,15 @@ type UpstreamDraft struct {
 	URL         string `json:"url"`
 	Headers     []Pair `json:"headers"`
 	Project     string `json:"project"`
-	Connection
-	// The limits are in seconds. Nil is the default.
-	Timeout       *float64 `json:"timeout"`
+	Era         string `json:"era,omitempty"` // "legacy", "modern", or empty to find out
+	CAFile      string `json:"caFile,omitempty"`
+	OAuth       string `json:"oauth,omitempty"` // as JSON
+	Isolated    bool   `json:"isolated,omitempty"`
+	// The times are in seconds. A limit that is left out has its default.
+	Timeout       float64  `json:"timeout,omitempty"`
 	IdleStop      *float64 `json:"idleStop"`
-	MaxConcurrent *float64 `json:"maxConcurrent"` // nil is no limit
-	Base          string   `json:"base"`          // as in ToolDraft
+	MaxConcurrent float64  `json:"maxConcurrent,omitempty"`
+	Base          string   `json:"base"` // as in ToolDraft
 }
 
 // Pair is a variable or a header.
@@ -70,25 +75,29 @@ func commandLine(u *home.Upstream) string {
 	return shell.Join(append([]string{u.Command}, u.Args...))
 }
 
+func upstreamDraftOf(u *home.Upstream) UpstreamDraft {
+	draft := UpstreamDraft{
+		ID: u.ID, Description: u.Description, Transport: u.Kind(), Command: commandLine(u), Env: pairsOf(u.Env),
+		Cwd: u.Cwd, URL: u.URL, Headers: pairsOf(u.Headers), Project: u.Project, CAFile: u.CAFile,
+		Isolated: u.InheritEnv != nil && !*u.InheritEnv, Timeout: u.TimeoutMs / 1000, IdleStop: u.IdleStopSeconds,
+		MaxConcurrent: float64(u.MaxConcurrent), Base: base[home.Upstream]{Entry: *u}.String(),
+	}
+	switch {
+	case u.LegacyPin:
+		draft.Era = "legacy"
+	case u.ModernOnly:
+		draft.Era = "modern"
+	}
+	if u.OAuth != nil {
+		draft.OAuth = rawjson.Indent(rawjson.Marshal(u.OAuth))
+	}
+	return draft
+}
+
 // Draft opens an upstream for editing.
 func (u *Upstreams) Draft(id string) (UpstreamDraft, error) {
 	entry, err := u.ops.Upstream(u.ctx, id)
-	if err != nil {
-		return UpstreamDraft{}, err
-	}
-	draft := UpstreamDraft{
-		ID: entry.ID, Description: entry.Description, Transport: entry.Kind(), Command: commandLine(&entry),
-		Env: pairsOf(entry.Env), Cwd: entry.Cwd, URL: entry.URL, Headers: pairsOf(entry.Headers), Project: entry.Project,
-		Connection: connectionOf(&entry),
-		IdleStop:   entry.IdleStopSeconds, Base: base[home.Upstream]{Entry: entry}.String(),
-	}
-	if entry.TimeoutMs != 0 {
-		draft.Timeout = new(entry.TimeoutMs / 1000)
-	}
-	if entry.MaxConcurrent != 0 {
-		draft.MaxConcurrent = new(float64(entry.MaxConcurrent))
-	}
-	return draft, nil
+	return upstreamDraftOf(&entry), err
 }
 
 // Save adds or updates an upstream. With useKeychain, its tokens and passwords go there, and the entry refers to them.
@@ -118,55 +127,63 @@ func (u *Upstreams) Save(draft UpstreamDraft, useKeychain, dryRun bool) ([]strin
 
 // apply returns entry with the draft's fields, and whatever else it had.
 func (d UpstreamDraft) apply(entry home.Upstream) (_ home.Upstream, err error) {
+	was := upstreamDraftOf(&entry)
 	entry.ID = strings.TrimSpace(d.ID)
 	entry.Description = d.Description
 	entry.Project = strings.TrimSpace(d.Project)
-	entry.TimeoutMs = 0
+	entry.TimeoutMs = d.Timeout * 1000
 	entry.IdleStopSeconds = d.IdleStop
-	if d.Timeout != nil {
-		entry.TimeoutMs = *d.Timeout * 1000
+	entry.LegacyPin = d.Era == "legacy"
+	entry.ModernOnly = d.Era == "modern"
+	entry.CAFile = strings.TrimSpace(d.CAFile)
+	entry.MaxConcurrent = int(d.MaxConcurrent)
+	if float64(entry.MaxConcurrent) != d.MaxConcurrent {
+		return entry, problem.InField("maxConcurrent", "the calls at once must be a whole number")
 	}
-	entry.MaxConcurrent = 0
-	if d.MaxConcurrent != nil {
-		entry.MaxConcurrent = int(*d.MaxConcurrent)
-		if float64(entry.MaxConcurrent) != *d.MaxConcurrent {
-			return entry, problem.InField("maxConcurrent", "the calls at once must be a whole number")
-		}
-	}
-	if d.Transport != entry.Kind() {
+	if d.Transport != was.Transport {
 		entry.Transport = d.Transport
 	}
-	if d.Transport != home.Stdio {
-		d.Command = ""
-		entry.Share = false
+	if d.Isolated != was.Isolated {
+		entry.InheritEnv = new(!d.Isolated)
 	}
-	if d.Command != commandLine(&entry) {
-		words, err := shell.Split(d.Command)
-		if err != nil {
-			return entry, problem.Of(err).WithField("command")
-		}
-		entry.Command = ""
-		entry.Args = nil
-		if len(words) > 0 {
-			entry.Command = words[0]
-			entry.Args = append(entry.Args, words[1:]...)
-		}
+	if d.OAuth != was.OAuth {
+		entry.OAuth, err = oauth.ParseSettings(d.OAuth)
 	}
-	entry.Env = nil
-	entry.Cwd = ""
-	entry.URL = ""
-	entry.Headers = nil
-	if d.Transport == home.Stdio {
-		entry.Cwd = strings.TrimSpace(d.Cwd)
-		entry.Env, err = valuesOf("env", d.Env)
-	} else {
-		entry.URL = strings.TrimSpace(d.URL)
-		entry.Headers, err = valuesOf("headers", d.Headers)
-	}
-	if err := cmp.Or(err, d.applyTo(&entry)); err != nil {
+	if err := cmp.Or(d.applyLaunch(&entry), err); err != nil {
 		return entry, err
 	}
 	return entry, entry.Validate()
+}
+
+// applyLaunch sets the fields of the draft's transport, and empties those of the other.
+func (d UpstreamDraft) applyLaunch(u *home.Upstream) (err error) {
+	if d.Transport != home.Stdio {
+		u.Command = ""
+		u.Args = nil
+		u.Env = nil
+		u.Cwd = ""
+		u.Share = false
+		u.URL = strings.TrimSpace(d.URL)
+		u.Headers, err = valuesOf("headers", d.Headers)
+		return err
+	}
+	if d.Command != commandLine(u) {
+		words, err := shell.Split(d.Command)
+		if err != nil {
+			return problem.Of(err).WithField("command")
+		}
+		u.Command = ""
+		u.Args = nil
+		if len(words) > 0 {
+			u.Command = words[0]
+			u.Args = append(u.Args, words[1:]...)
+		}
+	}
+	u.URL = ""
+	u.Headers = nil
+	u.Cwd = strings.TrimSpace(d.Cwd)
+	u.Env, err = valuesOf("env", d.Env)
+	return err
 }
 
 // Paste adds the servers in a README's snippet, or with dryRun says what that would do.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"toolfunnel/app/link"
 	"toolfunnel/app/references"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
@@ -14,8 +15,8 @@ import (
 	"toolfunnel/gateway/pool"
 )
 
-// signInLimit is how long the browser may take.
-const signInLimit = 10 * time.Minute
+// signInTimeout is how long the browser may take.
+const signInTimeout = 10 * time.Minute
 
 // Upstreams is the Upstreams tab.
 type Upstreams struct{ *core }
@@ -83,12 +84,9 @@ func (u *Upstreams) List() []UpstreamRow {
 			Wrapped: all.State.Wrapped == entry.ID, Hold: entry.HoldChanged,
 			Untrusted: entry.Untrusted != nil && *entry.Untrusted, Unreviewed: len(changes),
 			State: states[entry.ID].State, Tools: states[entry.ID].Tools, CanSignIn: entry.TakesSignIn() == nil,
+			Local: entry.Kind() == home.Stdio || entry.IsInPlace(), Share: entry.Share,
+			InPlace: placements[entry.ID], OnlyInPlace: entry.IsInPlace(), Eager: entry.Eager,
 		}
-		row.InPlace = placements[entry.ID]
-		row.OnlyInPlace = entry.IsInPlace()
-		row.Eager = entry.Eager
-		row.Local = entry.Kind() == home.Stdio || entry.IsInPlace()
-		row.Share = entry.Share
 		if offer, spare := offerOf(entry, states[entry.ID].Instances); len(spare) > 0 {
 			row.Copies = offer.Copies
 		}
@@ -119,7 +117,8 @@ type Process struct {
 func (u *Upstreams) Instances(id string) []Instance {
 	var instances []Instance
 	for _, i := range health.Instances(id, u.hub.Clients()) {
-		if at := sharedWith(instances, i); at >= 0 {
+		isSameProcess := func(row Instance) bool { return len(row.Processes) > 0 && row.Processes[0].PID == i.PID }
+		if at := slices.IndexFunc(instances, isSameProcess); at >= 0 && i.Host != 0 {
 			instances[at].Client += ", " + clientName(i.Client.Name)
 			if instances[at].ProjectDir != i.Client.ProjectDir {
 				instances[at].ProjectDir = ""
@@ -135,7 +134,7 @@ func (u *Upstreams) Instances(id string) []Instance {
 }
 
 // Refresh has every gateway report again, for its upstreams' latest stderr.
-func (u *Upstreams) Refresh() { u.hub.Refresh() }
+func (u *Upstreams) Refresh() { go link.Running(u.home.Dir) }
 
 // Enable switches an upstream.
 func (u *Upstreams) Enable(id string, on bool) error {
@@ -165,7 +164,7 @@ func (u *Upstreams) Rename(id, to string, dryRun bool) ([]string, error) {
 // Stop ends an upstream's processes in every gateway. Its next call starts it again.
 func (u *Upstreams) Stop(id string) {
 	u.stopped.Store(id, u.member(id))
-	u.hub.StopUpstream(id, false)
+	u.stopUpstream(id)
 }
 
 // Restart starts an upstream anew wherever it runs or has failed, or else in the app.
@@ -176,23 +175,23 @@ func (u *Upstreams) Restart(id string) error {
 	if m := u.member(id); m != nil && len(health.Instances(id, u.hub.Clients())) == 0 {
 		m.Warm()
 	} else {
-		u.hub.StopUpstream(id, true)
+		u.restart(id)
 	}
 	return nil
 }
 
 // SetHold decides whether changed and new tools are refused until they are reviewed.
-func (u *Upstreams) SetHold(id string, hold bool) error {
+func (u *Upstreams) SetHold(id string, hold bool) ([]string, error) {
 	return u.edit(id, func(entry *home.Upstream) { entry.HoldChanged = hold })
 }
 
 // SetEager decides whether a server in place starts with its client.
-func (u *Upstreams) SetEager(id string, eager bool) error {
+func (u *Upstreams) SetEager(id string, eager bool) ([]string, error) {
 	return u.edit(id, func(entry *home.Upstream) { entry.Eager = eager })
 }
 
 // SetUntrusted has an upstream's results count as the open world's, or else leaves that to its tools' hints.
-func (u *Upstreams) SetUntrusted(id string, untrusted bool) error {
+func (u *Upstreams) SetUntrusted(id string, untrusted bool) ([]string, error) {
 	return u.edit(id, func(entry *home.Upstream) {
 		entry.Untrusted = nil
 		if untrusted {
@@ -201,14 +200,15 @@ func (u *Upstreams) SetUntrusted(id string, untrusted bool) error {
 	})
 }
 
-func (u *Upstreams) edit(id string, change func(*home.Upstream)) error {
+// edit changes an upstream's entry, and returns what follows from that.
+func (u *Upstreams) edit(id string, change func(*home.Upstream)) ([]string, error) {
 	before, err := u.ops.Upstream(u.ctx, id)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	after := before
 	change(&after)
-	return u.changed(u.ops.UpdateUpstream(u.ctx, before, after))
+	return u.write(false, func(o ops.Ops) error { return o.UpdateUpstream(u.ctx, before, after) })
 }
 
 // ToolChange is a tool that awaits review.
@@ -224,9 +224,7 @@ func (u *Upstreams) Changes(id string) ([]ToolChange, error) {
 	pending, err := u.health.Changes(id)
 	var changes []ToolChange
 	for _, change := range pending {
-		changes = append(changes, ToolChange{
-			change.Tool, change.IsNew(), change.Diff(), change.Digest,
-		})
+		changes = append(changes, ToolChange{change.Tool, change.IsNew(), change.Diff(), change.Digest})
 	}
 	return changes, err
 }
@@ -264,21 +262,21 @@ func (u *Upstreams) Tools(id string) []ToolRow {
 func (u *Upstreams) SignIn(job, id string) error {
 	waiting, end := u.begin(job)
 	defer end()
-	ctx, cancel := context.WithTimeout(waiting, signInLimit)
+	ctx, cancel := context.WithTimeout(waiting, signInTimeout)
 	defer cancel()
 	err := u.ops.SignIn(ctx, id, projectDir(), u.toolkit.openURL)
 	if waiting.Err() != nil {
 		return nil //nolint:nilerr // the person has cancelled
 	}
 	if err == nil {
-		u.hub.StopUpstream(id, true)
+		u.restart(id)
 	}
 	return u.changed(err)
 }
 
 // SignOut forgets the sign-in.
 func (u *Upstreams) SignOut(id string) error {
-	defer u.hub.StopUpstream(id, false)
+	defer u.stopUpstream(id)
 	return u.changed(u.ops.SignOut(id))
 }
 
@@ -291,9 +289,8 @@ func (u *Upstreams) Affected() []string {
 			names = append(names, client.Name)
 		}
 	}
-	for _, client := range u.hub.Clients() {
-		name := clientName(client.Name) + " (running)"
-		if health.IsAIClient(client) && client.Wrap == "" && !slices.Contains(names, name) {
+	for _, client := range u.aiClients() {
+		if name := client.Name + " (running)"; client.Wrap == "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

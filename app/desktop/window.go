@@ -35,6 +35,9 @@ const trayTimeout = 10 * time.Second
 // quitTimeout is how long the window may take to close. An open file dialog would keep it for ever.
 const quitTimeout = 2 * time.Second
 
+// drawInterval gathers a burst of news into one redraw.
+const drawInterval = 40 * time.Millisecond
+
 //go:embed icon.png
 var icon []byte
 
@@ -121,14 +124,14 @@ func (w *window) started(page context.Context) {
 	go w.keepNotifying()
 	w.tray.Watch(func(present bool) {
 		if had := w.hasTray.Swap(present); had && !present {
-			w.announce(showRequested)
+			w.announce(link.ShowRequested)
 		}
 		w.announce(homeChanged)
 	})
 	if w.inTray.Load() && !w.hasTray.Load() {
 		time.AfterFunc(trayTimeout, func() {
 			if !w.hasTray.Load() {
-				w.announce(showRequested)
+				w.announce(link.ShowRequested)
 			}
 		})
 	}
@@ -165,24 +168,32 @@ func (w *window) quit() {
 	}
 }
 
-func (w *window) draw(news topic) {
-	if news&approvalsChanged != 0 {
-		w.followApprovals()
+func (w *window) keepDrawing() {
+	for {
+		select {
+		case <-w.ctx.Done():
+			return
+		case <-w.wake:
+		}
+		for event := range w.news.Range {
+			w.news.Delete(event)
+			w.draw(event.(link.Event))
+		}
+		time.Sleep(drawInterval)
 	}
-	if news&showRequested != 0 {
+}
+
+func (w *window) draw(event link.Event) {
+	wails.EventsEmit(w.page, string(event))
+	switch event {
+	case link.ShowRequested:
 		w.onlyAsking = false
 		w.show()
-	}
-	for one, name := range map[topic]string{
-		homeChanged: "home", clientsChanged: "clients", callsChanged: "calls", approvalsChanged: "approvals",
-		progressed: "progress",
-	} {
-		if news&one != 0 {
-			wails.EventsEmit(w.page, name)
-		}
-	}
-	if news&(homeChanged|clientsChanged|approvalsChanged) != 0 {
-		w.tray.Draw(w.menu(w.status()))
+	case link.ApprovalsChanged:
+		w.followApprovals()
+		w.tray.Draw(w.menu())
+	case homeChanged, link.ClientsChanged:
+		w.tray.Draw(w.menu())
 	}
 }
 
@@ -220,7 +231,7 @@ func (w *window) hide() {
 func (w *window) report(err error) {
 	if err != nil {
 		wails.EventsEmit(w.page, "failure", encodeProblem(err))
-		w.announce(showRequested)
+		w.announce(link.ShowRequested)
 	}
 }
 

@@ -24,8 +24,8 @@ const (
 	reportInterval = 100 * time.Millisecond
 	// maxWaitingCalls bounds what is kept for an app that is not reading. Later calls go unreported.
 	maxWaitingCalls = 2000
-	// exitLimit is how long a gateway's exit waits for its last report.
-	exitLimit = 200 * time.Millisecond
+	// exitTimeout is how long a gateway's exit waits for its last report.
+	exitTimeout = 200 * time.Millisecond
 )
 
 // attachment is a gateway's end of the link. A call only ever appends to it; one goroutine does the rest.
@@ -42,15 +42,21 @@ type attachment struct {
 
 // Attach makes g report to its home's app and ask there, whenever one runs, and record the hooks
 // that fail. It must come before g's first session. Detach sends what is still unreported.
-func Attach(g *gateway.Gateway) (detach func()) {
-	a := &attachment{gateway: g, wake: make(chan struct{}, 1), closing: make(chan struct{})}
+func Attach(g *gateway.Gateway) (detach func()) { return newAttachment(g).start() }
+
+func newAttachment(g *gateway.Gateway) *attachment {
+	return &attachment{gateway: g, wake: make(chan struct{}, 1), closing: make(chan struct{})}
+}
+
+func (a *attachment) start() (detach func()) {
+	g := a.gateway
 	g.Approver = approver{g.Home.Dir}
 	stopObserving := g.Observe(gateway.Observer{Called: a.called, Changed: a.changed})
 	stopRecording := g.Observe(gateway.Observer{Called: (&health.Recorder{Home: g.Home}).Called})
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		a.keepConnected(socket.Address(g.Home.Dir, socket.App))
+		a.keepConnected()
 	}()
 	return func() {
 		stopObserving()
@@ -58,7 +64,7 @@ func Attach(g *gateway.Gateway) (detach func()) {
 		close(a.closing)
 		select {
 		case <-done:
-		case <-time.After(exitLimit):
+		case <-time.After(exitTimeout):
 		}
 	}
 }
@@ -89,9 +95,9 @@ func Wake(wake chan<- struct{}) {
 	}
 }
 
-func (a *attachment) keepConnected(address string) {
+func (a *attachment) keepConnected() {
 	for {
-		conn, err := socket.Dial(address)
+		conn, err := dial(a.gateway.Home.Dir, socket.App)
 		a.mu.Lock()
 		a.noApp = err != nil
 		if a.noApp {
@@ -115,11 +121,7 @@ func (a *attachment) reportTo(conn net.Conn) {
 	if send(conn, greeting{Reports: true}) != nil {
 		return
 	}
-	gone := make(chan struct{})
-	go func() {
-		defer close(gone)
-		a.readOrders(conn)
-	}()
+	gone := hungUp(conn)
 	for a.changed(); ; {
 		select {
 		case <-gone:
@@ -156,16 +158,6 @@ func (a *attachment) takeReport() (r report) {
 	return r
 }
 
-func (a *attachment) readOrders(conn net.Conn) {
-	for orders := bufio.NewReaderSize(conn, 256); ; a.changed() {
-		var o order
-		if receive(orders, &o) != nil {
-			return
-		}
-		o.carryOut(a.gateway)
-	}
-}
-
 // approver asks in the app of a home.
 type approver struct{ home string }
 
@@ -174,9 +166,9 @@ var errAppClosed = errors.New("the ToolFunnel app, or `toolfunnel approvals`, wa
 func (a approver) Approve(ctx context.Context, approval gate.Approval, launch bool) (gate.Answer, error) {
 	ctx, stop := mcp.WhilePresent(ctx) // a prompt must not outlast its client
 	defer stop()
-	conn, err := socket.Dial(socket.Address(a.home, socket.App))
+	conn, err := dial(a.home, socket.App)
 	if err != nil {
-		conn, err = socket.Dial(socket.Address(a.home, terminal))
+		conn, err = dial(a.home, terminal)
 	}
 	if err != nil && launch {
 		conn, err = start(ctx, a.home)

@@ -15,69 +15,79 @@ import (
 	"time"
 
 	"toolfunnel/gateway"
-	"toolfunnel/gateway/pool"
+	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/internal/socket"
 )
 
-// The command line must reach gateways also while no app runs, so each listens
-// for orders at an address of its own, and leaves its name in gatewaysDir.
+// gatewaysDir has a file for each gateway that takes orders, named after its address.
 const gatewaysDir = socket.Dir + "/gateways"
 
 const (
-	// replyLimit is how long a gateway may take to answer. One that is suspended never does.
-	replyLimit = 5 * time.Second
+	// replyTimeout is how long a gateway may take to answer. One that is suspended never does.
+	replyTimeout = 5 * time.Second
 	// sweepDelay keeps the clearing up after killed gateways out of a launch.
 	sweepDelay = 10 * time.Second
 )
 
-// TakeOrders lets the command line see g's clients and restart their upstreams, until stop is called.
-// A gateway that cannot listen, as in a home that is read-only, serves all the same.
-func TakeOrders(g *gateway.Gateway) (stop func()) {
+// Serve is Attach for a gateway that lasts, which also takes orders. One that cannot
+// listen for them, as in a home that is read-only, serves all the same.
+func Serve(g *gateway.Gateway) (stop func()) {
+	a := newAttachment(g)
+	detach := a.start()
 	ctx, cancel := context.WithCancel(context.Background())
-	var serving sync.WaitGroup
-	serving.Go(func() {
-		name := "gw-" + rand.Text()[:8]
-		marker := filepath.Join(g.Home.Dir, gatewaysDir, name)
-		if os.MkdirAll(filepath.Dir(marker), 0o700) != nil {
-			return
-		}
-		listener, err := socket.Listen(socket.Address(g.Home.Dir, name))
-		if err != nil {
-			return
-		}
-		context.AfterFunc(ctx, func() { listener.Close() })
-		defer os.Remove(marker)
-		defer time.AfterFunc(sweepDelay, func() { sweep(g.Home.Dir) }).Stop()
-		for err = os.WriteFile(marker, nil, 0o600); err == nil; {
-			var conn net.Conn
-			conn, err = listener.Accept()
-			if err == nil {
-				go takeOrder(g, conn)
-			}
-		}
-	})
+	var listening sync.WaitGroup
+	listening.Go(func() { a.takeOrders(ctx) })
 	return func() {
 		cancel()
-		serving.Wait()
+		listening.Wait()
+		detach()
 	}
 }
 
-func takeOrder(g *gateway.Gateway, conn net.Conn) {
-	defer conn.Close()
-	lines := bufio.NewReader(conn)
-	var o order
-	if conn.SetDeadline(time.Now().Add(replyLimit)) != nil || receive(lines, &o) != nil {
+func (a *attachment) takeOrders(ctx context.Context) {
+	home, name := a.gateway.Home.Dir, "gw-"+rand.Text()[:8]
+	marker := filepath.Join(home, gatewaysDir, name)
+	if os.MkdirAll(filepath.Dir(marker), 0o700) != nil {
 		return
 	}
-	o.carryOut(g)
-	if send(conn, report{Clients: g.Clients()}) == nil {
-		_, _ = lines.ReadByte() // for the reason given at report.Last
+	listener, err := socket.Listen(socket.Address(home, name))
+	if err != nil {
+		return
+	}
+	context.AfterFunc(ctx, func() { listener.Close() })
+	defer os.Remove(marker)
+	defer time.AfterFunc(sweepDelay, func() { eachGateway(home, func(net.Conn) {}) }).Stop()
+	for err = os.WriteFile(marker, nil, 0o600); err == nil; {
+		var conn net.Conn
+		conn, err = listener.Accept()
+		if err == nil {
+			go a.takeOrder(conn)
+		}
+	}
+}
+
+func (a *attachment) takeOrder(conn net.Conn) {
+	defer conn.Close()
+	var o order
+	if conn.SetDeadline(time.Now().Add(replyTimeout)) != nil || receive(bufio.NewReader(conn), &o) != nil {
+		return
+	}
+	clients := a.gateway.Clients()
+	if o.Stop != "" {
+		a.gateway.StopUpstream(o.Stop, o.Restart)
+	}
+	if o.Restart {
+		clients = a.gateway.Clients()
+	}
+	a.changed()
+	if send(conn, report{Clients: clients}) == nil {
+		<-hungUp(conn) // for the reason given at report.Last
 	}
 }
 
 // eachGateway connects to every gateway of a home at once, and clears up after those that were killed.
-func eachGateway(home string, visit func(net.Conn)) {
+func eachGateway(home string, use func(net.Conn)) {
 	markers, _ := os.ReadDir(filepath.Join(home, gatewaysDir)) // without the folder, none has run
 	var group sync.WaitGroup
 	for _, marker := range markers {
@@ -90,20 +100,18 @@ func eachGateway(home string, visit func(net.Conn)) {
 			}
 			if err == nil {
 				defer conn.Close()
-				visit(conn)
+				use(conn)
 			}
 		})
 	}
 	group.Wait()
 }
 
-func sweep(home string) { eachGateway(home, func(net.Conn) {}) }
-
 func broadcast(home string, o order) (clients []gateway.ClientStatus, silent int) {
 	var mu sync.Mutex
 	eachGateway(home, func(conn net.Conn) {
 		var r report
-		err := errors.Join(conn.SetDeadline(time.Now().Add(replyLimit)), send(conn, o), receive(bufio.NewReader(conn), &r))
+		err := errors.Join(conn.SetDeadline(time.Now().Add(replyTimeout)), send(conn, o), receive(bufio.NewReader(conn), &r))
 		mu.Lock()
 		defer mu.Unlock()
 		clients = append(clients, r.Clients...)
@@ -111,11 +119,16 @@ func broadcast(home string, o order) (clients []gateway.ClientStatus, silent int
 			silent++
 		}
 	})
+	return oldestFirst(clients), silent
+}
+
+func oldestFirst(clients []gateway.ClientStatus) []gateway.ClientStatus {
 	slices.SortFunc(clients, func(a, b gateway.ClientStatus) int { return a.Since.Compare(b.Since) })
-	return clients, silent
+	return clients
 }
 
 // Running asks every gateway of a home for its clients, oldest first. Silent counts those that did not answer.
+// Each also reports to the app again, with its upstreams' latest stderr.
 func Running(home string) (clients []gateway.ClientStatus, silent int) {
 	return broadcast(home, order{})
 }
@@ -127,16 +140,8 @@ func Restart(home, upstream string) (clients []gateway.ClientStatus, silent int)
 
 // Stop has each gateway end an upstream's process, and reports whether any had one.
 func Stop(home, upstream string) (wasRunning bool) {
-	clients, _ := Running(home)
-	for _, client := range clients {
-		for _, status := range client.Upstreams {
-			wasRunning = wasRunning || status.ID == upstream && status.State != pool.Stopped
-		}
-	}
-	if wasRunning {
-		broadcast(home, order{Stop: upstream})
-	}
-	return wasRunning
+	clients, _ := broadcast(home, order{Stop: upstream})
+	return len(health.Instances(upstream, clients)) > 0
 }
 
 // Newest is the last of clients to have connected that goes by a name or an id. It is empty if there is none.

@@ -20,11 +20,8 @@ import (
 	"toolfunnel/internal/socket"
 )
 
-// KeptCalls is how many of the latest calls a Hub remembers.
-const KeptCalls = 5000
-
-// orderLimit keeps a gateway that is suspended from holding up the app.
-const orderLimit = time.Second
+// keptCalls is how many of the latest calls a Hub remembers.
+const keptCalls = 5000
 
 // ErrRunning means that the home has an app already.
 var ErrRunning = errors.New("the app is already running")
@@ -142,7 +139,7 @@ func (h *Hub) follow(conn net.Conn, lines *bufio.Reader) {
 		if len(r.Calls) > 0 {
 			h.update(CallsChanged, func() {
 				h.calls = append(h.calls, r.Calls...)
-				h.calls = h.calls[max(0, len(h.calls)-KeptCalls):]
+				h.calls = h.calls[max(0, len(h.calls)-keptCalls):]
 			})
 		}
 	}
@@ -152,15 +149,10 @@ func (h *Hub) ask(conn net.Conn, lines *bufio.Reader, approval gate.Approval) {
 	p := Pending{ID: rand.Text(), Approval: approval, answer: make(chan gate.Answer, 1)}
 	h.update(ApprovalsChanged, func() { h.pending = append(h.pending, p) })
 	defer h.take(p.ID)
-	withdrawn := make(chan struct{})
-	go func() {
-		_, _ = lines.ReadByte() // whatever comes, it is no answer
-		close(withdrawn)
-	}()
 	select {
 	case answer := <-p.answer:
 		_ = send(conn, verdict{answer}) // a gateway that misses it denies
-	case <-withdrawn:
+	case <-hungUp(lines):
 	case <-time.After(min(time.Until(approval.Deadline), gate.MaxWait) + time.Second):
 	}
 }
@@ -227,24 +219,5 @@ func (h *Hub) Clients() (all []gateway.ClientStatus) {
 	for _, clients := range h.clients {
 		all = append(all, clients...)
 	}
-	slices.SortFunc(all, func(a, b gateway.ClientStatus) int { return a.Since.Compare(b.Since) })
-	return all
-}
-
-// StopUpstream is Gateway.StopUpstream in every gateway. It does not wait for them.
-func (h *Hub) StopUpstream(id string, restart bool) { h.broadcast(order{Stop: id, Restart: restart}) }
-
-// Refresh has every gateway report its clients again, with their upstreams' latest stderr.
-func (h *Hub) Refresh() { h.broadcast(order{}) }
-
-func (h *Hub) broadcast(o order) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for conn := range h.clients {
-		go func() {
-			if conn.SetWriteDeadline(time.Now().Add(orderLimit)) != nil || send(conn, o) != nil {
-				conn.Close() // it connects again once it runs
-			}
-		}()
-	}
+	return oldestFirst(all)
 }

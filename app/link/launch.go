@@ -17,8 +17,8 @@ import (
 
 const (
 	appName = "toolfunnel-desktop"
-	// startLimit is how long an app may take to listen.
-	startLimit = 20 * time.Second
+	// startTimeout is how long an app may take to listen.
+	startTimeout = 20 * time.Second
 )
 
 // ErrNoDisplay means that a window could not be seen from here.
@@ -58,18 +58,18 @@ func FindApp() (string, error) {
 
 // AppRuns reports whether a home's app answers.
 func AppRuns(home string) bool {
-	conn, err := socket.Dial(socket.Address(home, socket.App))
+	conn, err := dial(home, socket.App)
 	return err == nil && conn.Close() == nil
 }
 
 // Open shows the window of a home's app, and starts the app if need be.
 func Open(ctx context.Context, home string) error {
-	conn, err := socket.Dial(socket.Address(home, socket.App))
+	conn, err := dial(home, socket.App)
 	if err != nil {
 		conn, err = start(ctx, home)
-		if err != nil {
-			return err
-		}
+	}
+	if err != nil {
+		return err
 	}
 	return askToShow(conn)
 }
@@ -86,7 +86,7 @@ func Show(ctx context.Context, home string) error {
 // askToShow waits for the app to hang up, for the reason given at report.Last.
 func askToShow(conn net.Conn) error {
 	defer conn.Close()
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(startLimit)), send(conn, greeting{Show: true})); err != nil {
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(startTimeout)), send(conn, greeting{Show: true})); err != nil {
 		return err
 	}
 	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
@@ -122,10 +122,10 @@ func start(ctx context.Context, home string) (net.Conn, error) {
 }
 
 func await(ctx context.Context, home string, failed <-chan error) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	for at := socket.Address(home, socket.App); ; {
-		conn, err := socket.Dial(at)
+	for {
+		conn, err := dial(home, socket.App)
 		if err == nil {
 			return conn, nil
 		}

@@ -4,15 +4,20 @@
 // The first line on a connection says what it is for. A gateway keeps one open
 // for its reports, and opens another for each approval, which it withdraws by
 // hanging up. An answer only ever travels from the app.
+//
+// Orders go the other way, to a socket of each gateway's own, so that the command
+// line can send them while no app runs.
 package link
 
 import (
 	"bufio"
 	"io"
+	"net"
 
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/internal/socket"
 )
 
 // greeting opens a connection. One of its fields is set.
@@ -30,16 +35,11 @@ type report struct {
 	Last bool `json:"last,omitzero"`
 }
 
-// order is what the app or the command line asks of a gateway. Each is answered with its clients.
+// order is what the app or the command line asks of a gateway. Each is answered with its clients:
+// as they were before a stop, and as they are after a restart.
 type order struct {
 	Stop    string `json:"stop,omitzero"` // an upstream
 	Restart bool   `json:"restart,omitzero"`
-}
-
-func (o order) carryOut(g *gateway.Gateway) {
-	if o.Stop != "" {
-		g.StopUpstream(o.Stop, o.Restart)
-	}
 }
 
 type verdict struct {
@@ -58,3 +58,15 @@ func receive(r *bufio.Reader, message any) error {
 	}
 	return rawjson.Unmarshal(line, message)
 }
+
+// hungUp is closed when the other end, which has nothing more to say, has gone.
+func hungUp(r io.Reader) <-chan struct{} {
+	gone := make(chan struct{})
+	go func() {
+		_, _ = r.Read(make([]byte, 1)) // whatever comes, it is no message
+		close(gone)
+	}()
+	return gone
+}
+
+func dial(home, name string) (net.Conn, error) { return socket.Dial(socket.Address(home, name)) }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"toolfunnel/internal/visible"
 )
 
 // State is what the icon says. Each is the name of a file in icons.
@@ -212,11 +214,7 @@ func (e *entry) hide() {
 // literal makes text one short line in which no character marks a mnemonic.
 func literal(text string) string {
 	const maxLength = 70
-	if chars := []rune(strings.Join(strings.Fields(text), " ")); len(chars) > maxLength {
-		text = string(chars[:maxLength]) + "…"
-	} else {
-		text = string(chars)
-	}
+	text = visible.Brief(strings.Join(strings.Fields(text), " "), maxLength)
 	if marker := map[string]string{"linux": "_", "windows": "&"}[runtime.GOOS]; marker != "" {
 		return strings.ReplaceAll(text, marker, marker+marker)
 	}

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { failure } from '../lib/feedback.svelte.ts';
+  import { asOptions } from '../lib/format.ts';
   import { App } from '../lib/go.ts';
   import CopyButton from '../ui/CopyButton.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -28,7 +29,7 @@
   <p>It is shown only now. Pass it on as you would a password.</p>
   <div class="row"><code class="grow wrap">{token}</code><CopyButton text={token} what="the token" /></div>
   <div class="pair">
-    <SelectField label="Client" options={clients.map((label) => [label, label])} bind:value={client} />
+    <SelectField label="Client" options={asOptions(clients)} bind:value={client} />
     <TextField label="Address" mono hint="Behind a proxy, the proxy's." bind:value={address} />
   </div>
   <div class="row">

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { Task } from '../lib/feedback.svelte.ts';
+  import { asOptions } from '../lib/format.ts';
   import { Auth } from '../lib/go.ts';
   import Check from '../ui/Check.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -40,11 +41,7 @@
     error={aboutName ? making.error : ''}
     bind:value={name}
   />
-  <SelectField
-    label="Profile"
-    options={[['', 'All tools'], ...profiles.map((id): [string, string] => [id, id])]}
-    bind:value={profile}
-  />
+  <SelectField label="Profile" options={[['', 'All tools'], ...asOptions(profiles)]} bind:value={profile} />
   <Check
     label="Admin"
     hint="May change tools, upstreams and rules, and approve that themselves."

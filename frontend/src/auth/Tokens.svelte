@@ -1,13 +1,13 @@
 <script lang="ts">
   import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
   import { moment } from '../lib/format.ts';
-  import { Auth, type desktop } from '../lib/go.ts';
+  import { Auth, type auth } from '../lib/go.ts';
   import Section from '../ui/Section.svelte';
   import IssuedToken from './IssuedToken.svelte';
   import NewToken from './NewToken.svelte';
 
   interface Props {
-    tokens: desktop.TokenRow[];
+    tokens: auth.Token[];
     profiles: string[];
     required: boolean;
     url: string;
@@ -31,11 +31,12 @@
   {#if tokens.length > 0}
     <div class="card" role="list" aria-label="Issued tokens">
       {#each tokens as { name, profile, admin, created } (name)}
+        {const made = $derived(Date.parse(created))}
         <div class="row" role="listitem">
           <div class="grow">
             <div class="wrap">{name}</div>
             <p class="muted small wrap">
-              {profile ? `The profile ${profile}` : 'All tools'}{created ? ` · made ${moment(created)}` : ''}
+              {profile ? `The profile ${profile}` : 'All tools'}{made ? ` · made ${moment(made)}` : ''}
             </p>
           </div>
           {#if admin}<span class="badge accent">Admin</span>{/if}

@@ -73,7 +73,7 @@
       `${label} (${name}): about ${costs.value?.[name]} tokens a turn`,
     ]),
   );
-  const plan = live([], () => attempt(Clients.Change('clients plan', change, true)));
+  const plan = live([], () => attempt(Clients.Change('clients plan', { ...change, dryRun: true })));
   const report = $derived(done ?? plan.value?.answer);
   const endsLogin = $derived(intent.leaving && status.value?.startAtLogin);
   const changesSomething = $derived(
@@ -99,7 +99,7 @@
   width={680}
   stop={applying.busy ? applying.stop : undefined}
   {close}
-  submit={() => (done ? close() : applying.start((job) => Clients.Change(job, change, false)))}
+  submit={() => (done ? close() : applying.start((job) => Clients.Change(job, { ...change, dryRun: false })))}
 >
   {#if !done}
     {#if connects}

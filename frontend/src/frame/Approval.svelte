@@ -45,8 +45,8 @@
     </dl>
   {/if}
   {#if isLong}<p class="muted small">This call is long: {bytes(approval.arguments.length)}. Read it to the end.</p>{/if}
-  {#each approval.passages as passage, i (i)}
-    <Section title={passage.path || 'Text'}><pre>{passage.text}</pre></Section>
+  {#each approval.multiline as { path, text }, i (i)}
+    <Section title={path || 'Text'}><pre>{text}</pre></Section>
   {/each}
   <Section title={approval.upstream ? `Arguments for ${approval.upstream}` : 'Arguments'}>
     <pre>{approval.arguments}</pre>

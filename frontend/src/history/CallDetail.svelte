@@ -54,7 +54,7 @@
     {/each}
     {#if call.calls.length > 0}<Calls label="Its program’s calls" rows={call.calls} />{/if}
     <div class="row">
-      <span class="grow muted small clip">{[call.subject, call.project].filter(Boolean).join(' in ')}</span>
+      <span class="grow muted small clip">{[row.holder, call.project].filter(Boolean).join(' in ')}</span>
       {#if call.source}<CopyButton text={call.source} what="the program" /><button
           type="button"
           onclick={() => saveAsTool(call).catch(failure)}

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Hooks, Tools, type desktop } from '../lib/go.ts';
+  import { Hooks, Tools, type desktop, type hooks } from '../lib/go.ts';
   import { Job } from '../lib/job.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
@@ -9,7 +9,7 @@
 
   const { clients, close }: { clients: string[]; close: () => void } = $props();
   const call = $state({ tool: '', args: '', client: '', folder: '', result: '' });
-  const running = new Job<desktop.Trial>('dry run');
+  const running = new Job<desktop.Judgement>('dry run');
   const suggestions = live([], () => Tools.List({ text: call.tool, category: '', only: '', limit: 5 }));
   const clientTools = ['client_shell', 'client_read', 'client_write', 'client_fetch'];
   const found = $derived([
@@ -20,7 +20,7 @@
   // A verdict is about the call as it was asked, and goes when that changes.
   let asked = $state('');
   const isCurrent = $derived(asked === JSON.stringify(call));
-  const trial = $derived(isCurrent ? running.report : undefined);
+  const judged = $derived(isCurrent ? running.report : undefined);
   const errorAt = (field: string) => (isCurrent && (running.problem?.field ?? '') === field ? running.error : '');
 
   const tones = { allow: 'good', ask: 'warn', deny: 'bad' } as const;
@@ -46,7 +46,7 @@
   {/if}
 {/snippet}
 
-{#snippet steps(label: string, all: desktop.Trial['steps'])}
+{#snippet steps(label: string, all: hooks.Step[])}
   <ol class="card" aria-label={label}>
     {#each all as step, i (i)}
       <li class="row">
@@ -100,19 +100,27 @@
     bind:value={call.result}
   />
   <Notice text={errorAt('')} />
-  {#if trial}
-    {const decision = $derived(trial.decision as keyof typeof tones)}
+  {#if judged}
+    {const decision = $derived(judged.decision as keyof typeof tones)}
     <div class="stack" {@attach (verdict) => verdict.scrollIntoView({ block: 'nearest' })}>
       <Notice tone={tones[decision]} text={verdicts[decision]} />
-      {#if trial.folder}<p class="muted small wrap">It was judged in {trial.folder}.</p>{/if}
-      {@render steps('Verdicts', trial.steps)}
-      {#if trial.input}<Section title="The tool would get"><pre>{trial.input}</pre></Section>{/if}
-      {#if trial.result !== undefined && trial.result !== null}
-        <Section title="After the call">{@render steps('Verdicts on the result', trial.after)}</Section>
-        <Section title="The model would get"><pre>{trial.result}</pre></Section>
+      {#if judged.folder}<p class="muted small wrap">It was judged in {judged.folder}.</p>{/if}
+      {@render steps(
+        'Verdicts',
+        judged.steps.filter(({ after }) => !after),
+      )}
+      {#if judged.input}<Section title="The tool would get"><pre>{judged.input}</pre></Section>{/if}
+      {#if judged.result !== undefined && judged.result !== null}
+        <Section title="After the call">
+          {@render steps(
+            'Verdicts on the result',
+            judged.steps.filter(({ after }) => after),
+          )}
+        </Section>
+        <Section title="The model would get"><pre>{judged.result}</pre></Section>
       {/if}
-      {#if trial.context.length > 0}<Section title="The model would be told">
-          <pre>{trial.context.join('\n')}</pre>
+      {#if judged.context.length > 0}<Section title="The model would be told">
+          <pre>{judged.context.join('\n')}</pre>
         </Section>{/if}
     </div>
   {/if}

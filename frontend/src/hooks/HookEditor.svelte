@@ -3,7 +3,7 @@
   import Rehearsal from '../history/Rehearsal.svelte';
   import { Editing } from '../lib/editing.svelte.ts';
   import { confirm, toast } from '../lib/feedback.svelte.ts';
-  import { count } from '../lib/format.ts';
+  import { asOptions, count } from '../lib/format.ts';
   import { Hooks } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { invalid, textOf } from '../lib/problem.ts';
@@ -161,7 +161,7 @@
   {#if !isRule || draft.event !== eventOf(draft.decision)}
     <SelectField
       label="Event"
-      options={(events.value ?? [draft.event]).map((event) => [event, event])}
+      options={asOptions(events.value ?? [draft.event])}
       error={editing.errorAt('event')}
       bind:value={() => draft.event, setEvent}
     />
@@ -201,11 +201,7 @@
     </div>
   {/if}
   <div class="pair">
-    <SelectField
-      label="For"
-      options={[['', 'Every client'], ...clients.map((id): [string, string] => [id, id])]}
-      bind:value={draft.client}
-    />
+    <SelectField label="For" options={[['', 'Every client'], ...asOptions(clients)]} bind:value={draft.client} />
     <TextField
       label="In the project"
       mono

@@ -1,7 +1,7 @@
 <script lang="ts">
   import Suggestions from '../history/Suggestions.svelte';
   import { confirm, failure, toast } from '../lib/feedback.svelte.ts';
-  import { list } from '../lib/format.ts';
+  import { hookName, list } from '../lib/format.ts';
   import { Hooks, type desktop, type hooks as model } from '../lib/go.ts';
   import { findingsAt, findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
@@ -89,7 +89,7 @@
     <p class="row wraps" role="status">
       <span class="muted">These need you:</span>
       {#each troubled as id (id)}
-        <button class="link" aria-label="Go to {id}" onclick={() => reveal(id)}>{id.replace(/^[^/]*\//, '')}</button>
+        <button class="link" aria-label="Go to {id}" onclick={() => reveal(id)}>{hookName(id)}</button>
       {/each}
     </p>
   {/if}
@@ -110,7 +110,7 @@
                 <div class="grow">
                   <div class="row">
                     <strong class={['clip', { muted: !spec.enabled }]} title={spec.id}>
-                      {spec.id.replace(/^[^/]*\//, '')}
+                      {hookName(spec.id)}
                     </strong>
                     <span class={['badge', spec.enabled && tone]}>{does}</span>
                     {#if at === 2 || spec.event === 'PostToolUseFailure'}<span class="badge">{spec.event}</span>{/if}
@@ -143,7 +143,7 @@
     <Section title="Ready-made rules" about="Switching one on adds it to your hooks.">
       <div class="card">
         {#each readyMade.value as { id, description } (id)}
-          <Setting label={id.replace(/^[^/]*\//, '')} hint={description} set={(on) => Hooks.Enable(id, on)} />
+          <Setting label={hookName(id)} hint={description} set={(on) => Hooks.Enable(id, on)} />
         {/each}
       </div>
     </Section>

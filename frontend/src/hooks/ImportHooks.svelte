@@ -1,7 +1,7 @@
 <script lang="ts">
   import { Task, toast } from '../lib/feedback.svelte.ts';
-  import { count } from '../lib/format.ts';
-  import { Hooks, type ops } from '../lib/go.ts';
+  import { count, hookName } from '../lib/format.ts';
+  import { App, Hooks, type ops } from '../lib/go.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Message from '../ui/Message.svelte';
   import Notice from '../ui/Notice.svelte';
@@ -18,7 +18,7 @@
   }
 
   async function pick() {
-    file = (await Hooks.PickSettings()) || file;
+    file = (await App.PickFile('Choose a Claude Code settings.json')) || file;
     await read();
   }
 
@@ -50,7 +50,7 @@
       {#each fresh as spec, i (i)}
         <li class="row">
           <div class="grow">
-            <strong class="wrap">{spec.id.replace(/^[^/]*\//, '')}</strong>
+            <strong class="wrap">{hookName(spec.id)}</strong>
             <p><code>{[spec.command ?? spec.reason, ...(spec.args ?? [])].join(' ')}</code></p>
             <p class="muted small wrap">{spec.event} · {spec.matcher || 'all tools'}</p>
             {#if !spec.enabled}<p class="warn small">

@@ -1,7 +1,7 @@
 import { signIn } from '../upstreams/signin.ts';
 import { unconfine } from '../upstreams/unconfine.ts';
 import { confirm, failure, toast } from './feedback.svelte.ts';
-import { App, Clients, History, Hooks, Registry, Settings, Tools, Upstreams } from './go.ts';
+import { App, Clients, History, Hooks, Settings, Tools, Upstreams } from './go.ts';
 import { place, showTool, showUpstream } from './navigation.svelte.ts';
 import type { Problem } from './problem.ts';
 
@@ -32,8 +32,10 @@ export async function useSecretStore(kind: 'keychain' | 'file') {
   return true;
 }
 
+export const pickServerFile = () => App.PickFile('Choose an .mcpb bundle or a server.json');
+
 export async function upgrade(id: string, flag?: string, version?: string) {
-  const file = flag === '--from' ? await Registry.PickFile() : undefined;
+  const file = flag === '--from' ? await pickServerFile() : undefined;
   if (file === '') return;
   showUpstream(id);
   place.wanted = { replaces: id, file, version: flag === '--to' ? version : undefined };
@@ -55,7 +57,7 @@ function addProfile(name: string) {
 }
 
 async function changeClient(action: string, id: string, ...only: string[]) {
-  const [result] = (await Clients.Change(action, { action, ids: [id], only }, false)).clients;
+  const [result] = (await Clients.Change(action, { action, ids: [id], only, dryRun: false })).clients;
   if (result?.error) throw new Error(result.error);
   toast(`${result?.name} is updated`, result?.advice ? [result.advice] : []);
 }
@@ -82,7 +84,7 @@ const buttons: Record<string, [label: string, act: (...args: string[]) => unknow
   'hooks enable': ['Switch it on', (id) => Hooks.Enable(id, true)],
   'hooks disable': ['Switch it off', (id) => Hooks.Enable(id, false)],
   'profiles set': ['Add the profile', addProfile],
-  'clients repair': ['Repair', () => Clients.Change('repair', { action: 'repair', ids: [] }, false)],
+  'clients repair': ['Repair', () => Clients.Change('repair', { action: 'repair', ids: [], dryRun: false })],
   'clients wrap': ['Put it in place', (id, _, name) => changeClient('wrap', id, name)],
   'clients unwrap': ['Unwrap it', (id, _, name) => changeClient('unwrap', id, name)],
   'clients guard': ['Put it back', (id) => changeClient('guard', id)],

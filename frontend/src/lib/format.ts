@@ -43,3 +43,9 @@ export function sentence(message: string): string {
 export function words(text: string): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
+
+/** A hook's id without the event that it starts with. */
+export const hookName = (id: string) => id.replace(/^[^/]*\//, '');
+
+/** The options of a select whose values are their own labels. */
+export const asOptions = (values: string[]) => values.map((value): [string, string] => [value, value]);

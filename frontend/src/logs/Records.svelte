@@ -10,15 +10,24 @@
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Filter from '../ui/Filter.svelte';
   import Search from '../ui/Search.svelte';
   import Switch from '../ui/Switch.svelte';
+  import CallList from './CallList.svelte';
   import Chart from './Chart.svelte';
-  import { outcomes } from './outcomes.ts';
+  import { outcomeOptions, outcomes } from './outcomes.ts';
 
   const { status, audit }: { status: desktop.Status; audit: boolean } = $props();
   const pageSize = 50;
   let limit = $state(pageSize);
-  const query = $derived({ ...filter, kind: audit ? filter.kind : '', audit, limit });
+  const query = $derived({
+    ...filter,
+    text: filter.text.trim(),
+    client: filter.client.trim(),
+    kind: audit ? filter.kind : '',
+    audit,
+    limit,
+  });
   const filtered = $derived(!!(query.text || query.outcome || query.kind || query.client || query.ofClient));
 
   // A quick search answers each keystroke. If it ran out of time, the whole log is searched once the typing rests.
@@ -42,38 +51,27 @@
   const counting = $derived(totals.value?.picks !== picks);
 
   const kinds = { tool: 'Calls', config: 'Changes', mcp: 'Upstreams', client: 'Clients', hook: 'Hooks', auth: 'Auth' };
+  const owners = { only: 'Clients’ own', none: 'All others' };
 
   const exportAll = () => Logs.Export(query).then((path) => path && toast(`Exported to ${path}`), failure);
 </script>
 
-<div class="stack top">
-  {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
-  {#if filtered || page?.records.length}
-    <div class="row wraps">
-      <Search label="Filter the log" bind:value={filter.text} />
-      <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
-      {#if audit}
-        <select class="fit" aria-label="Kind" bind:value={filter.kind}>
-          <option value="">All kinds</option>
-          {#each Object.entries(kinds) as [kind, label] (kind)}<option value={kind}>{label}</option>{/each}
-        </select>
-      {/if}
-      <select class="fit" aria-label="Whose tools" bind:value={filter.ofClient}>
-        <option value="">All tools</option>
-        <option value="only">Clients’ own</option>
-        <option value="none">All others</option>
-      </select>
-      <select class="fit" aria-label="Outcome" bind:value={filter.outcome}>
-        <option value="">Any outcome</option>
-        {#each Object.entries(outcomes) as [outcome, [label]] (outcome)}<option value={outcome}>
-            {label}
-          </option>{/each}
-      </select>
-      <button onclick={exportAll}>Export…</button>
-    </div>
-  {/if}
-</div>
-<div class="records">
+<CallList showOlder={page?.more ? () => (limit += 4 * pageSize) : undefined}>
+  {#snippet filters()}
+    {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
+    {#if filtered || page?.records.length}
+      <div class="row wraps">
+        <Search label="Filter the log" bind:value={filter.text} />
+        <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
+        {#if audit}
+          <Filter label="Kind" any="All kinds" options={Object.entries(kinds)} bind:value={filter.kind} />
+        {/if}
+        <Filter label="Whose tools" any="All tools" options={Object.entries(owners)} bind:value={filter.ofClient} />
+        <Filter label="Outcome" any="Any outcome" options={outcomeOptions} bind:value={filter.outcome} />
+        <button onclick={exportAll}>Export…</button>
+      </div>
+    {/if}
+  {/snippet}
   {#if page?.records.length}
     <table aria-label="Records">
       <thead>
@@ -105,7 +103,6 @@
         {/each}
       </tbody>
     </table>
-    {#if page.more}<button class="more" onclick={() => (limit += 4 * pageSize)}>Show older</button>{/if}
   {:else if page && !page.partial}
     {#if filtered}
       <Empty icon="search" title="Nothing matches" text="Filter by a client, a tool, a hook or a word of a reason." />
@@ -126,34 +123,20 @@
     {/if}
   {/if}
   {#if page?.partial}<p class="muted more" role="status">Searching older records…</p>{/if}
-</div>
-<footer class="row muted small">
-  {#if audit}
-    <span class="grow clip" title={page?.path}>{page?.path}</span>
-    Record to this file <Switch on={status.auditLog} label="Audit log" set={App.SetAuditLog} />
-  {:else}
-    <span class="grow clip">Kept in memory only, until the app quits.</span>
-    {#if page?.records.length}<button class="link" onclick={Logs.Clear}>Clear</button>{/if}
-  {/if}
-</footer>
+  {#snippet footer()}
+    {#if audit}
+      <span class="grow clip" title={page?.path}>{page?.path}</span>
+      Record to this file <Switch on={status.auditLog} label="Audit log" set={App.SetAuditLog} />
+    {:else}
+      <span class="grow clip">Kept in memory only, until the app quits.</span>
+      {#if page?.records.length}<button class="link" onclick={Logs.Clear}>Clear</button>{/if}
+    {/if}
+  {/snippet}
+</CallList>
 
 <style>
-  .short {
-    flex: 0 1 120px;
-    min-width: 0;
-  }
-  .top {
-    padding: 16px var(--gutter) 6px;
-  }
   .counting {
     visibility: hidden;
-  }
-  .records {
-    display: flex;
-    flex: 1;
-    flex-direction: column;
-    padding: 0 var(--gutter);
-    overflow: auto;
   }
   table {
     width: 100%;
@@ -192,11 +175,6 @@
   }
   .more {
     margin: 14px auto;
-  }
-  footer {
-    min-height: 36px;
-    padding: 8px var(--gutter);
-    border-top: 1px solid var(--line);
   }
 
   @media (max-width: 900px) {

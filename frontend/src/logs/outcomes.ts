@@ -10,3 +10,5 @@ export const outcomes: Record<string, [label: string, tone: string]> = {
   cancelled: ['Cancelled', ''],
   'needs-input': ['Asked', ''],
 };
+
+export const outcomeOptions = Object.entries(outcomes).map(([outcome, [label]]): [string, string] => [outcome, label]);

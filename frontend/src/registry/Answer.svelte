@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { asOptions } from '../lib/format.ts';
   import type { recipe } from '../lib/go.ts';
   import SelectField from '../ui/SelectField.svelte';
   import TextField from '../ui/TextField.svelte';
@@ -30,13 +31,7 @@
 
 {#if choices.length > 0}
   {const empty = $derived(kept ? unanswered : unanswered ? `Default (${unanswered})` : 'Not set')}
-  <SelectField
-    {label}
-    {hint}
-    {error}
-    options={[['', empty ?? ''], ...choices.map((choice): [string, string] => [choice, choice])]}
-    bind:value
-  />
+  <SelectField {label} {hint} {error} options={[['', empty ?? ''], ...asOptions(choices)]} bind:value />
 {:else}
   <TextField
     {label}

@@ -8,9 +8,9 @@
 
 <script lang="ts">
   import { onMount } from 'svelte';
-  import { upgrade } from '../lib/actions.ts';
+  import { pickServerFile, upgrade } from '../lib/actions.ts';
   import { failure } from '../lib/feedback.svelte.ts';
-  import { count, moment } from '../lib/format.ts';
+  import { count, moment, words } from '../lib/format.ts';
   import { Registry, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
@@ -26,7 +26,6 @@
   const { install, show, close }: Props = $props();
   let query = $state('');
   const search = live(['home', 'progress'], () => Registry.Search(query));
-  const fetched = live(['progress'], Registry.Fetched);
   const found = $derived(search.value);
 
   function update() {
@@ -52,12 +51,12 @@
   });
 
   async function openFile() {
-    const file = await Registry.PickFile();
+    const file = await pickServerFile();
     if (file) install({ file });
   }
 
   const standing = $derived.by(() => {
-    if (updating.busy) return `Fetching the registry… ${fetched.value ? count(fetched.value, 'server') : ''}`;
+    if (updating.busy) return `Fetching the registry… ${found?.fetched ? count(found.fetched, 'server') : ''}`;
     if (!found?.servers) return 'Nothing has been fetched yet';
     const servers = count(found.servers, 'server');
     return found.updatedAt ? `${servers}, as of ${moment(found.updatedAt)}` : `Only ${servers} so far`;
@@ -83,11 +82,11 @@
                   >
                     Installed
                   </span>{/if}
-                {#each hit.ways ?? [] as kind (kind)}<span class="badge">{kindOf(kind)}</span>{/each}
+                {#each words(hit.ways) as kind (kind)}<span class="badge">{kindOf(kind)}</span>{/each}
               </div>
               <p class="small wrap"><b>{publisher}</b><span class="muted">/{name} · {hit.version}</span></p>
               <p class="muted wrap">{hit.description}</p>
-              {#if hit.message}<p class="warn small wrap">{hit.message}</p>{/if}
+              {#if hit.statusMessage}<p class="warn small wrap">{hit.statusMessage}</p>{/if}
             </div>
             {#each hit.installedAs.slice(0, 1) as id (id)}
               <button type="button" aria-label="Show {id}" onclick={() => show(id)}>Show</button>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import ChangeDialog from '../clients/ChangeDialog.svelte';
   import { failure, toast } from '../lib/feedback.svelte.ts';
-  import { list } from '../lib/format.ts';
+  import { hookName, list } from '../lib/format.ts';
   import { App, History, Settings, type desktop } from '../lib/go.ts';
   import { findingsOf } from '../lib/health.svelte.ts';
   import { live } from '../lib/live.svelte.ts';
@@ -36,7 +36,7 @@
         <Setting
           label="Ask before destructive tools"
           hint="Any upstream tool that does not say that it is read-only or harmless.{status.otherAsks.length > 0
-            ? ` Whatever this says, other rules ask too, under Hooks: ${list(status.otherAsks.map((id) => id.replace(/^.*\//, '')))}.`
+            ? ` Whatever this says, other rules ask too, under Hooks: ${list(status.otherAsks.map(hookName))}.`
             : ''}"
           on={status.askDestructive}
           set={App.SetAskDestructive}

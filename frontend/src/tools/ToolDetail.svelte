@@ -74,7 +74,13 @@
     {/if}
   </div>
 
-  {#key schema}<TryIt {id} {schema} {userDir} version={tool.version} />{/key}
+  {#if tool.inPlace}
+    <Section title="Try it">
+      <p class="muted">{row.upstream} runs in place, so only its client can call its tools. Ask for this one there.</p>
+    </Section>
+  {:else}
+    {#key schema}<TryIt {id} {schema} {userDir} version={tool.version} />{/key}
+  {/if}
 
   <Section title="Options">
     <div class="card">
@@ -127,12 +133,12 @@
 
   <Section title="Guarded by">
     <ul class="card">
-      {#each tool.guards as guard (guard.id)}
+      {#each tool.hooks as hook (hook.id)}
         <li class="row">
           <button class="bare grow" onclick={() => (place.tab = 'hooks')}>
-            <span class="wrap">{guard.id}</span><br /><span class="muted small wrap">{guard.about || guard.when}</span>
+            <span class="wrap">{hook.id}</span><br /><span class="muted small wrap">{hook.about || hook.when}</span>
           </button>
-          <span class="badge">{guard.decision ? `${guard.when ? 'May' : 'Will'} ${guard.decision}` : guard.event}</span>
+          <span class="badge">{hook.decision ? `${hook.when ? 'May' : 'Will'} ${hook.decision}` : hook.event}</span>
         </li>
       {:else}
         <li class="muted">

@@ -175,7 +175,7 @@
           min="0"
           placeholder={isProgram ? '30' : '120'}
           error={editing.errorAt('timeout')}
-          bind:value={() => draft.timeout || null, (seconds) => (draft.timeout = seconds ?? 0)}
+          bind:value={draft.timeout}
         />
       </div>
       {#if draft.kind !== 'builtin'}

@@ -7,6 +7,7 @@
   import { live } from '../lib/live.svelte.ts';
   import { place, showUpstream } from '../lib/navigation.svelte.ts';
   import Empty from '../ui/Empty.svelte';
+  import Filter from '../ui/Filter.svelte';
   import Menu from '../ui/Menu.svelte';
   import Search from '../ui/Search.svelte';
   import Switch from '../ui/Switch.svelte';
@@ -68,7 +69,10 @@
   }
 
   const restore = async () => toast(`Restored ${list(await Tools.RestoreBuiltins())}`);
-  const source = (category: string) => category.replace(/^mcp:/, '');
+  const sources = $derived(
+    (found.value?.categories ?? []).map((name): [string, string] => [name, name.replace(/^mcp:/, '')]),
+  );
+  const states = { hot: 'Hot', off: 'Disabled', hidden: 'Hidden' };
 </script>
 
 <div class="stack tight filters">
@@ -90,18 +94,8 @@
         items={bulk.map(([label, done, dials]) => [label, () => change(done, dials).catch(failure)])}
       />
     {:else}
-      <select class="fit" aria-label="Source" bind:value={filter.category}>
-        <option value="">All sources</option>
-        {#each found.value?.categories ?? [] as category (category)}<option value={category}>
-            {source(category)}
-          </option>{/each}
-      </select>
-      <select class="fit" aria-label="State" bind:value={filter.only}>
-        <option value="">Any state</option>
-        <option value="hot">Hot</option>
-        <option value="off">Disabled</option>
-        <option value="hidden">Hidden</option>
-      </select>
+      <Filter label="Source" any="All sources" options={sources} bind:value={filter.category} />
+      <Filter label="State" any="Any state" options={Object.entries(states)} bind:value={filter.only} />
     {/if}
   </div>
 </div>
@@ -191,7 +185,7 @@
   .filters input {
     margin-right: 3px;
   }
-  .filters select.fit {
+  .filters :global(select.fit) {
     max-width: 130px;
     height: 26px;
     font-size: 12.5px;

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { failure } from '../lib/feedback.svelte.ts';
-  import { Tools, type desktop } from '../lib/go.ts';
+  import { App, Tools, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { place } from '../lib/navigation.svelte.ts';
   import Icon from '../ui/Icon.svelte';
@@ -18,7 +18,7 @@
   const edit = (draft: Promise<desktop.ToolDraft>) => draft.then((ready) => (place.toolDraft = ready), failure);
 
   async function pick() {
-    const file = await Tools.PickScript();
+    const file = await App.PickFile('Choose a script');
     if (file) await edit(Tools.FromFile(file));
   }
 

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
   import { failure } from '../lib/feedback.svelte.ts';
-  import { Tools } from '../lib/go.ts';
+  import { App, Tools } from '../lib/go.ts';
   import { invalid } from '../lib/problem.ts';
   import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Section from '../ui/Section.svelte';
@@ -61,7 +61,7 @@
   }
 
   async function pickFolder() {
-    attempt.folder = (await Tools.PickFolder()) || attempt.folder;
+    attempt.folder = (await App.PickFolder()) || attempt.folder;
   }
 </script>
 

@@ -43,7 +43,7 @@
           label="It was kept from {what}"
           hint={offer
             ? `Allowing lets it ${wordsFor(offer)}.`
-            : 'Keys, settings and the doors to other programs are never offered.'}
+            : 'Keys, settings and other programs’ sockets are never offered.'}
         >
           {#if offer}<button aria-label="Allow {what}" onclick={() => allow(offer).catch(failure)}>Allow</button>{/if}
         </Setting>

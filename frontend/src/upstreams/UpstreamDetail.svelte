@@ -142,7 +142,7 @@
         <button disabled={signingIn.busy} onclick={() => signIn(id)}>Sign in</button>
       </Setting>
     {/if}
-    <Setting label="Rename" hint="Hooks, profiles and clients’ entries follow.">
+    <Setting label="Rename" hint="Profiles and clients’ entries follow.">
       <button onclick={() => (dialog = 'rename')}>Rename…</button>
     </Setting>
     {#if upstream.enabled && !upstream.wrapped && isFunnelled}
