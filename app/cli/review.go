@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,9 @@ func (e *env) reviewCommand() *cobra.Command {
 					reviews = append(reviews, r)
 				}
 			}
+			if !e.asJSON {
+				e.printDroppedAliases(ids)
+			}
 			if e.asJSON || len(reviews) == 0 {
 				return e.done(nil, reviews, "Nothing awaits review.")
 			}
@@ -39,6 +43,17 @@ func (e *env) reviewCommand() *cobra.Command {
 		})
 	cmd.Flags().BoolVar(&accept, "accept", false, "accept the changes without asking")
 	return cmd
+}
+
+// printDroppedAliases says which names stay taken for tools that the upstreams no longer have.
+func (e *env) printDroppedAliases(ids []string) {
+	checker, done := e.checker()
+	defer done()
+	for _, fault := range checker.Look().Faults() {
+		if fault.Kind == "expose" && slices.Contains(ids, fault.Subject) {
+			e.printf("%s: %s\n", fault.Subject, fault.Detail)
+		}
+	}
 }
 
 func (e *env) review(ctx context.Context, id string, accept bool) (r review, err error) {
