@@ -1,4 +1,4 @@
-# docs/testing.md describes the variables and the rows.
+# docs/performance.md describes the variables and the method. The tasks-* and empty-* rows need chromium.
 .PHONY: bench
 bench: build-gateway $(CACHE)/clients/installed ## Measure speed, memory, search and tokens, against peers if given
 	go build -o build/bin/bench ./internal/test/bench

@@ -1,4 +1,4 @@
-# The official MCP conformance suite; see docs/testing.md. RUN picks scenarios, as go test -run does.
+# The official MCP conformance suite. RUN picks scenarios, as go test -run does.
 CONFORMANCE_VERSION := 0.2.0-alpha.12
 CONFORMANCE_DIR := $(CACHE)/conformance-$(CONFORMANCE_VERSION)
 CONFORMANCE_SUITE := $(CONFORMANCE_DIR)/node_modules/@modelcontextprotocol/conformance

@@ -1,4 +1,4 @@
-# The desktop app; see docs/testing.md.
+# The desktop app. Its tests need Linux. A dev build serves every binding on a loopback port, so never ship one.
 SYSTEM := $(shell go env GOOS)
 DESKTOP_TAGS := desktop,production,webkit2_41
 DESKTOP_LDFLAGS = $(LDFLAGS) $(if $(filter windows,$(SYSTEM)),-H windowsgui)

@@ -1,4 +1,4 @@
-# Release files, in build/dist; see docs/testing.md.
+# Release files, in build/dist. Their version is the latest git tag's, and the Linux packages are for this processor.
 DIST := build/dist
 STAGE := build/bin/stage
 ARCHIVES := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64

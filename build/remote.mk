@@ -1,4 +1,4 @@
-# Sign-in, remote servers and metrics, against other people's software; see docs/testing.md.
+# Sign-in, remote servers and metrics, against other people's software.
 REMOTE_NPM := oidc-provider@9.16.1 @modelcontextprotocol/sdk@1.32.3
 
 .PHONY: test-remote

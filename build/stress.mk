@@ -1,4 +1,4 @@
-# docs/testing.md describes the trials. They need Linux, where a namespace of their own lets them mount small disks.
+# WALK_STEPS and WALK_SEED choose another random walk. The trials need Linux, where a namespace of their own lets them mount small disks.
 FUZZ_TIME ?= 15s
 
 .PHONY: stress fuzz

@@ -1,4 +1,10 @@
 # Tests every push on the three systems, and drafts a release for a tag such as v1.0.0.
+#
+# A release is signed if the repository has these secrets. A certificate is PKCS #12, in base64.
+#   Windows: WINDOWS_SIGN_COMMAND (see build/windows/sign.sh), or WINDOWS_CERTIFICATE and WINDOWS_CERTIFICATE_PASSWORD.
+#            The variable WINDOWS_TIMESTAMP_URL adds a timestamp.
+#   macOS:   MACOS_CERTIFICATE (Developer ID Application) and MACOS_CERTIFICATE_PASSWORD.
+#            To notarise, also APPLE_ID, APPLE_TEAM_ID and APPLE_PASSWORD (app-specific).
 name: Build
 on:
   push:

@@ -1,5 +1,15 @@
 // Command bench measures ToolFunnel and its peers from outside, as a client meets them,
-// and prints a Markdown table. docs/testing.md gives the method.
+// and prints a Markdown table. docs/performance.md gives the method, and each row's function its workload.
+//
+// Each row sets only what it names. mcpproxy-go runs without telemetry, update checks, Docker monitoring, its control
+// socket, its tokenizer, quarantine and truncation. Its activity log and its scan for sensitive data stay on, and the
+// ToolFunnels do no such work. Generated catalogues have tools of about 700 B, in made-up words with the frequencies of
+// real text. CPU time and memory are read from /proc, and CPU is the gateway's own. A missed goal shows in the table,
+// and only a workload that fails makes the exit code 1.
+//
+// The folder of -search-data has catalog.json, as {"servers": [{"id": …, "tools": […]}]}, and queries.jsonl, whose
+// lines are {"query": …, "relevant": [{"server": …, "tool": …}]} with a "split" or a "task". The queries of one task
+// are sent together. Any other is sent alone, and to the peers too.
 package main
 
 import (

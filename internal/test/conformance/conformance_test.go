@@ -1,7 +1,13 @@
 //go:build conformance
 
 // Package conformance runs the official MCP conformance suite against the built
-// program. `make conformance` installs the suite and runs it.
+// program. `make conformance` installs the suite and runs it. A warning counts as a failure.
+//
+// In the client scenarios a driver plays the AI client and the person. It sets modernOnly in the two that fail a
+// client whose first request is a handshake.
+//
+// No scored scenario is left out. Of the unscored extensions, the tasks are not run, and these are not implemented:
+// grants for a service with no user, enterprise-managed authorization, and DPoP, since tokens are bearer tokens only.
 package conformance
 
 import (

@@ -27,6 +27,8 @@ var (
 	subcommand   = regexp.MustCompile(`^toolfunnel( [a-z]+){0,2}`)
 )
 
+// TestExamplesRun runs each page's `toolfunnel` examples in order, on a scratch home. One that ends in `# denied` must
+// be denied, and any other must succeed.
 func TestExamplesRun(t *testing.T) {
 	t.Parallel()
 	for _, page := range pages(t) {

@@ -4,14 +4,99 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"toolfunnel/internal/test/harness"
 )
 
-func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
+// heldBy has, for the opening words of each guarantee in docs/security.md, the tests that hold it.
+var heldBy = map[string][]string{
+	"Every call passes one gate": {
+		"TestPreToolUseVerdictsOnEveryPath",
+		"TestEachCallOfAProgramPassesTheGate",
+		"TestResourcesAndPromptsPassTheGate",
+		"TestACallAndItsDryRunAgree",
+		"TestADryRunCanBeThatOfAClientInAnotherFolder",
+		"TestNoVerdictChangesUnderAnAlias",
+		"TestARuleHoldsUnderAnAliasAndForEitherSpellingOfAValue",
+		"TestARenameThatAHookWouldMissIsRefused",
+		"TestGateAndToolReadTheSameTypes",
+		"TestBadLinesFailAlone",
+		"TestConform",
+	},
+	"A folder rule holds": {
+		"TestNoSpellingOfAPathGetsPastTheGate",
+		"TestARelativePathIsReadAgainstTheClientsRoots",
+		"TestCommandLinesAreReadAsAShellWouldReadThem",
+		"TestWhatCannotBeJudgedIsAnError",
+		"TestPreToolUseVerdictsOnEveryPath",
+		"TestAfterCallHooksFailClosed",
+		"TestRules",
+		"TestALoopEndsAtTheTimeLimit",
+	},
+	"A saved change governs": {
+		"TestEveryWriteGovernsTheNextCall",
+		"TestAHomeThatIsSwappedGovernsTheNextCall",
+		"TestNoDamageToAPolicyFileLetsADeniedCallRun",
+		"TestOnlyANewHomeIsSeeded",
+	},
+	"On a fresh home, a model cannot": {
+		"TestModelNeedsAYesToChangeAFreshHome",
+		"TestTheHomeIsGuardedFromTheFilesystemServer",
+		"TestNoAnswerLiftsTheGuardOfTheHome",
+		"TestModernApprovalCoversExactlyOneCall",
+		"TestApprovalIsCheckedAgain",
+		"TestWhatAnAnswerCovers",
+		"TestLinkTakesNoAnswerFromOutside",
+	},
+	"A server cannot quietly reword": {
+		"TestChangedToolsAwaitReview",
+		"TestRewordedInstructionsAndPromptsAreHeld",
+		"TestInstallingFromAServerJSON",
+		"TestABundleFromTheRegistry",
+		"TestAModelFindsAServerAndAPersonAddsIt",
+	},
+	"Your tokens stay out": {
+		"TestConfiguredTokensStayIn",
+		"TestWhatIsKnownDoesNotDependOnWhatHasRun",
+		"TestATokenThatAServerRepeatsIsNeitherPinnedNorCached",
+		"TestOrdinaryValuesAreNoTokens",
+		"TestNoSecretReachesAModelOrTheLog",
+		"TestSecretsAmongArgumentsReachNeitherAModelNorAPack",
+		"TestNoSecretIsStored",
+		"TestADamagedHistoryFailsNoCall",
+	},
+	"A call that may have run": {
+		"TestCrashRestartsAndBacksOff",
+		"TestRemoteStreamIsResumedAndTheCallNotRepeated",
+		"TestNoProcessOutlivesItsGateway",
+		"TestAHookEndsWithAKilledGateway",
+		"TestKilledHostFailsItsCallsOnceAndIsReplaced",
+	},
+	"Without a token": {
+		"TestAnotherOSUserNeedsAToken",
+		"TestOnlyAnAdminManages",
+		"TestLinkIgnoresASocketThatOthersCouldHaveMade",
+	},
+	"Clients of a shared server": {
+		"TestSharedQuestionsAreNeverGuessed",
+		"TestSharedProgressCancellationAndSubscriptionsAreEachClientsOwn",
+		"TestClientsWithOtherRootsDoNotShareAServerThatAsksForThem",
+		"TestTokensOfWhoeverStartedASharedServerStayIn",
+	},
+	"A server in place": {
+		"TestAWrappedServersWireIsItsOwn",
+		"TestThePolicyHoldsInPlace",
+		"TestOneRunOfAClientIsOneSession",
+		"TestWhatASandboxGrantsAndWithholds",
+		"TestASandboxThatCannotHoldStartsNothing",
+		"TestAFaultySandboxNeverSetsAServerFree",
+		"TestAModelCannotShedASandbox",
+	},
+}
+
+func TestEveryGuaranteeIsHeldByTestsThatExist(t *testing.T) {
 	t.Parallel()
 	var tests strings.Builder
 	for _, folder := range []string{"app", "gateway", "hooks", "internal"} {
@@ -24,15 +109,11 @@ func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
 		})
 		must(t, err)
 	}
-	page, err := os.ReadFile(harness.Source("docs/testing.md"))
-	must(t, err)
-	guarantees := regexp.MustCompile(`(?m)^\| \*\*.*$`).FindAllString(string(page), -1)
-	harness.Equal(t, len(guarantees) > 10, true)
-	for _, guarantee := range guarantees {
-		names := regexp.MustCompile(`Test\w+`).FindAllString(guarantee, -1)
-		if names == nil {
-			t.Errorf("no test holds %s", guarantee)
-		}
+	_, section, _ := strings.Cut(read(t, harness.Source("docs/security.md")), "## What it guarantees")
+	section, _, _ = strings.Cut(section, "\n## ")
+	harness.Equal(t, strings.Count(section, "\n- "), len(heldBy))
+	for guarantee, names := range heldBy {
+		harness.Contains(t, section, "\n- "+guarantee)
 		for _, name := range names {
 			if !strings.Contains(tests.String(), "func "+name+"(") {
 				t.Errorf("there is no %s", name)

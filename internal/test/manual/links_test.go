@@ -53,6 +53,18 @@ func TestTheReadmeLeadsToEveryPage(t *testing.T) {
 	}
 }
 
+// A newcomer must be able to read it all. What only a maintainer needs belongs beside the code.
+func TestTheManualStaysShort(t *testing.T) {
+	t.Parallel()
+	words := 0
+	for _, page := range pages(t) {
+		words += len(strings.Fields(read(t, page)))
+	}
+	if words > 18_000 {
+		t.Errorf("the manual has %d words, and may have 18,000", words)
+	}
+}
+
 // anchors gives the page's headings as GitHub spells them in an address.
 func anchors(t *testing.T, page string) (names []string) {
 	for _, match := range heading.FindAllStringSubmatch(prose(t, page), -1) {

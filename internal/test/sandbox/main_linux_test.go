@@ -1,5 +1,9 @@
 // Package sandbox tries, as a user who is not root, each thing that a sandbox grants or withholds.
-// It needs nothing but its own executables, so it also runs in a bare virtual machine: see docs/testing.md.
+// It needs nothing but its own executables, so it also runs on another kernel, in a bare virtual machine:
+//
+//  1. Build it with `CGO_ENABLED=0 go test -c ./internal/test/sandbox`.
+//  2. Run it once as root in its folder with TOOLFUNNEL_TEST_PROGRAMS=DIR, which builds its programs there.
+//  3. Boot a machine whose initramfs has the test, DIR and busybox.
 package sandbox
 
 import (
