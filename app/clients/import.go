@@ -13,28 +13,7 @@ import (
 )
 
 // ImportOptions adjust Import.
-type ImportOptions struct {
-	// DryRun plans the import, starts no server and writes nothing.
-	DryRun bool `json:"dryRun"`
-	// Move also connects each client, takes out of it the servers that answer
-	// through the gateway, and wraps the others in place.
-	Move bool `json:"move"`
-	// Project is a folder whose own servers come too, and stay bound to it.
-	Project string `json:"project,omitempty"`
-	// Only, if not empty, names the servers to import.
-	Only []string `json:"only,omitempty"`
-
-	// The rest are for a move.
-
-	// NoAsk moves servers whatever their client asked about, and adds no rules that go on asking.
-	NoAsk bool `json:"noAsk,omitempty"`
-	// Anyway also moves servers with fields, or from clients, whose guards we may not have understood.
-	Anyway bool `json:"anyway,omitempty"`
-	// Approve is as in Options.
-	Approve *bool `json:"approve,omitempty"`
-	// Progress, if set, is told of each server's trial, from one goroutine at a time.
-	Progress func(Progress) `json:"-"`
-}
+type ImportOptions = Options
 
 // Report is what an import did, or would do.
 type Report struct {

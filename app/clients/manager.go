@@ -73,6 +73,10 @@ type Options struct {
 	// Approve is for Connect. True has the client stop asking about the gateway's
 	// tools, provided that the gate asks before writes; false takes that back.
 	Approve *bool `json:"approve,omitempty"`
+
+	Move, NoAsk, Anyway bool
+	Project             string
+	Progress            func(Progress) `json:"-"`
 }
 
 // Result is what happened to one client. No changes and no error mean that it

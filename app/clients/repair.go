@@ -3,7 +3,6 @@ package clients
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"toolfunnel/app/clients/catalog"
@@ -131,26 +130,6 @@ func (m *Manager) RenameUpstream(ctx context.Context, from, to string) ([]Result
 			}
 		}
 	})
-}
-
-// FollowHome points the entries that name an earlier place of this home at it.
-func (m *Manager) FollowHome(ctx context.Context, earlier string) ([]Result, error) {
-	isEarlier := func(path string) bool {
-		return paths.Within(earlier, path) ||
-			paths.Within(filepath.Join(shortPath(filepath.Dir(earlier)), filepath.Base(earlier)), path)
-	}
-	if err := m.settleExecutable(); err != nil {
-		return nil, err
-	}
-	return m.changeAll(ctx, func(l entry.Launch) entry.Launch {
-		if !isEarlier(l.Flag(entry.HomeFlag)) {
-			return l
-		}
-		if isEarlier(l.Command) {
-			l.Command = m.stablePath()
-		}
-		return l.With(entry.HomeFlag, m.Home)
-	}), nil
 }
 
 func (m *Manager) renameFlag(ctx context.Context, flag, from, to string, follow func(*edit.Record)) ([]Result, error) {

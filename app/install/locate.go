@@ -1,87 +1,67 @@
 package install
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
-	"toolfunnel/app/clients"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/problem"
 )
 
-// windowsMove is the move of the default home out of AppData. There a packaged client, such as
-// Claude Desktop, gives its children a private copy of each file that they write.
-func windowsMove() (HomeMove, bool) {
+// windowsHomes are the two places of the default home on Windows. Early versions kept it in AppData, where
+// a packaged client, such as Claude Desktop, gives its children a private copy of each file that they write.
+type windowsHomes struct{ inAppData, usual string }
+
+// movedMark is in a home that an earlier version has moved out of AppData.
+const movedMark = "run/moved"
+
+func findWindowsHomes() (_ windowsHomes, onWindows bool) {
 	appData, err := os.UserConfigDir()
-	if runtime.GOOS != "windows" || err != nil {
-		return HomeMove{}, false
-	}
-	m := HomeMove{From: filepath.Join(appData, "toolfunnel"), To: paths.ExpandTilde(home.WindowsDefault), InUse: othersRun}
-	m.Follow = func(ctx context.Context) error {
-		manager, err := clients.New(m.To)
-		if err != nil {
-			return err
-		}
-		results, err := manager.FollowHome(ctx, m.From)
-		for _, result := range results {
-			if result.Error != "" { // its entry goes on working, through LocateHome
-				slog.Warn("a client still names the old config home", "client", result.ID, "cause", result.Error)
-			}
-		}
-		return errors.Join(err, followAtLogin(m.From, m.To))
-	}
-	return m, true
+	homes := windowsHomes{filepath.Join(appData, "toolfunnel"), paths.ExpandTilde(home.WindowsDefault)}
+	return homes, runtime.GOOS == "windows" && err == nil
 }
 
-func (m HomeMove) concerns(dir string) bool {
-	return strings.EqualFold(paths.Real(dir), paths.Real(m.From)) || strings.EqualFold(paths.Real(dir), paths.Real(m.To))
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
-// LocateHome is home.Locate, where both places of the default home on Windows stand for the one that it is
-// in. With mayMove it moves the home if it can. A gateway may not, since its client may be a packaged one.
-func LocateHome(ctx context.Context, flag string, mayMove bool) (string, error) {
+func (w windowsHomes) isInAppData(dir string) bool {
+	return strings.EqualFold(paths.Real(dir), paths.Real(w.inAppData))
+}
+
+// choose goes on using a home in AppData while it is there. An entry that still names it afterwards
+// gets the usual one, and not a fresh home that has none of the user's rules.
+func (w windowsHomes) choose(dir string, isNamed bool) string {
+	switch isThere := isFolder(w.inAppData) && !paths.Exists(filepath.Join(w.usual, movedMark)); {
+	case isThere && !isNamed:
+		return w.inAppData
+	case !isThere && w.isInAppData(dir):
+		return w.usual
+	}
+	return dir
+}
+
+// LocateHome is home.Locate, which on Windows also knows the earlier place of the default home.
+func LocateHome(flag string) (string, error) {
 	dir, err := home.Locate(flag)
-	m, onWindows := windowsMove()
-	if err != nil || !onWindows || !m.concerns(dir) {
-		return dir, err
+	if homes, onWindows := findWindowsHomes(); onWindows && err == nil {
+		dir = homes.choose(dir, flag+os.Getenv("TOOLFUNNEL_HOME") != "")
 	}
-	isNamed := flag != "" || os.Getenv("TOOLFUNNEL_HOME") != ""
-	if isNamed && isFolder(dir) && m.Current() == m.From && isFolder(m.To) {
-		return dir, nil // the user keeps a home in each place
-	}
-	switch {
-	case !m.Pending():
-	case mayMove || m.Current() == m.To:
-		if err := m.Run(ctx); err != nil && m.Current() == m.To {
-			slog.Warn("the move of the config home is not finished", "cause", err)
-		}
-	default:
-		unlock, err := m.Lock(ctx)
-		if err != nil {
-			return "", err
-		}
-		defer unlock()
-	}
-	return m.Current(), nil
+	return dir, err
 }
 
 // CheckHomePlace says why dir is no good place for a home, or returns nil.
 func CheckHomePlace(dir string) error {
-	m, onWindows := windowsMove()
-	if !onWindows || !m.concerns(dir) || m.Current() != m.From {
+	homes, onWindows := findWindowsHomes()
+	if !onWindows || !homes.isInAppData(dir) {
 		return nil
 	}
-	why := m.Obstacle()
-	if why == nil {
-		why = errors.New("a program has a file in it open, or it is on another drive: " +
-			"quit that program, " +
-			"or name a home with TOOLFUNNEL_HOME")
-	}
-	return fmt.Errorf("there, Claude Desktop may see an old copy of it. It has not moved to %s, because %w", m.To, why)
+	return problem.New(problem.Invalid, "it is under AppData, where Claude Desktop may see an old copy of it").
+		WithCure("to move it, run `toolfunnel secrets use file`, quit the app and your AI clients, and rename the folder "+
+			"to %s. Then run `toolfunnel secrets use keychain` and `toolfunnel setup` (with --guard if you use the guard), "+
+			"and correct any script or entry of yours that names the old folder", homes.usual)
 }

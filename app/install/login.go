@@ -37,9 +37,3 @@ func StartAtLogin(e LoginEntry) error {
 func isInTransit(executable string) bool {
 	return strings.Contains(executable, "/AppTranslocation/") || strings.HasPrefix(executable, "/Volumes/ToolFunnel")
 }
-
-// StopStartingAtLogin removes the entry, if there is one.
-func StopStartingAtLogin() error { return removeLogin() }
-
-// StartsAtLogin reports whether there is an entry that the system will start.
-func StartsAtLogin() bool { return hasLogin() }

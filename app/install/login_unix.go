@@ -34,7 +34,8 @@ func writeLogin(command []string) error {
 	return jsonfile.WriteAtomic(path, []byte(desktopEntry(command)))
 }
 
-func removeLogin() error {
+// StopStartingAtLogin removes the entry, if there is one.
+func StopStartingAtLogin() error {
 	path, err := entryFile()
 	if err == nil {
 		err = os.Remove(path)
@@ -45,7 +46,8 @@ func removeLogin() error {
 	return err
 }
 
-func hasLogin() bool {
+// StartsAtLogin reports whether there is an entry that the system will start.
+func StartsAtLogin() bool {
 	path, err := entryFile()
 	if err != nil {
 		return false

@@ -2,8 +2,6 @@ package install
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
@@ -42,9 +40,11 @@ func writeLogin(command []string) error {
 	return errors.Join(key.SetStringValue(valueName, windows.ComposeCommandLine(command)), deleteValue(approvedKey))
 }
 
-func removeLogin() error { return errors.Join(deleteValue(runKey), deleteValue(approvedKey)) }
+// StopStartingAtLogin removes the entry, if there is one.
+func StopStartingAtLogin() error { return errors.Join(deleteValue(runKey), deleteValue(approvedKey)) }
 
-func hasLogin() bool {
+// StartsAtLogin reports whether there is an entry that the system will start.
+func StartsAtLogin() bool {
 	var state []byte
 	_ = withKey(approvedKey, registry.QUERY_VALUE, func(key registry.Key) (err error) { // absent means approved
 		state, _, err = key.GetBinaryValue(valueName)
@@ -55,25 +55,4 @@ func hasLogin() bool {
 		return err
 	})
 	return err == nil && (len(state) == 0 || state[0]&1 == 0)
-}
-
-// followAtLogin has the entry, if it names the home from, name the home to. Its switch in Task Manager stays.
-func followAtLogin(from, to string) error {
-	err := withKey(runKey, registry.QUERY_VALUE|registry.SET_VALUE, func(key registry.Key) error {
-		line, _, err := key.GetStringValue(valueName)
-		if err != nil {
-			return err
-		}
-		words, err := windows.DecomposeCommandLine(line)
-		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, from) })
-		if at < 0 {
-			return err
-		}
-		words[at] = to
-		return key.SetStringValue(valueName, windows.ComposeCommandLine(words))
-	})
-	if errors.Is(err, registry.ErrNotExist) {
-		return nil
-	}
-	return err
 }

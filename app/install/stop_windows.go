@@ -19,20 +19,9 @@ func Stop(names ...string) (stopped bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	others, err := otherProcesses(names...)
-	for _, pid := range others {
-		ours, failure := stopIfFrom(folder, pid)
-		stopped = stopped || ours
-		err = errors.Join(err, failure)
-	}
-	return stopped, err
-}
-
-// otherProcesses lists those, but for this one, whose file's name starts with one of names.
-func otherProcesses(names ...string) (pids []uint32, err error) {
 	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the running programs: %w", err)
+		return false, fmt.Errorf("cannot list the running programs: %w", err)
 	}
 	defer windows.CloseHandle(snapshot) //nolint:errcheck // nothing to do about it
 	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
@@ -40,16 +29,12 @@ func otherProcesses(names ...string) (pids []uint32, err error) {
 		running := strings.ToLower(windows.UTF16ToString(entry.ExeFile[:]))
 		isNamed := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(running, name) })
 		if isNamed && int(entry.ProcessID) != os.Getpid() {
-			pids = append(pids, entry.ProcessID)
+			ours, failure := stopIfFrom(folder, entry.ProcessID)
+			stopped = stopped || ours
+			err = errors.Join(err, failure)
 		}
 	}
-	return pids, nil
-}
-
-// othersRun errs towards yes.
-func othersRun() bool {
-	others, err := otherProcesses("toolfunnel.exe", "toolfunnel-desktop.exe")
-	return err != nil || len(others) > 0
+	return stopped, err
 }
 
 func stopIfFrom(folder string, pid uint32) (ours bool, err error) {

@@ -22,17 +22,14 @@ func (w *windows) install() string {
 	return `C:\bin\toolfunnel.exe`
 }
 
-func TestTheHomeMovesOutOfAppData(t *testing.T) {
+func TestAHomeInAppDataWorksThereAndCanBeMovedAsDoctorSays(t *testing.T) {
 	w := newWindows(t)
 	program := w.install()
 	oldDir, newDir := w.profile+`\AppData\Roaming\toolfunnel`, w.profile+`\.toolfunnel`
 	w.Dir = w.unix(oldDir)
 	w.writeSetup()
-	w.Upstream(M{"id": "keyed", "command": `C:\fixture.exe`, "args": []string{"-name", "${secret:name}", "-log", oldDir + `\keyed.log`}})
-	const runKey = `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`
-	w.setValue(runKey, "ToolFunnel", `C:\bin\toolfunnel-desktop.exe --hidden --config-dir `+oldDir)
+	w.Upstream(M{"id": "keyed", "command": `C:\fixture.exe`, "args": []string{"-name", "${secret:name}"}})
 
-	// While a gateway runs in the old place, everything stays there and goes on governing it.
 	oldEntry := []string{program, "--stdio", "--config-dir", oldDir}
 	held := w.serve(oldEntry...)
 	w.feed("kept", program, "secrets", "set", "name")
@@ -44,14 +41,15 @@ func TestTheHomeMovesOutOfAppData(t *testing.T) {
 	held.Run("native_echo", M{}).Fails("paused")
 	w.run(program, "resume")
 	doctor, _ := attempt(w.Env, "wine", program, "doctor")
-	harness.Contains(t, doctor, "another ToolFunnel is running")
+	harness.Contains(t, doctor, "under AppData", newDir)
 	harness.Equal(t, exists(w.unix(newDir)), false)
 	held.Close()
 	harness.Eventually(t, "the gateway has gone", func() bool { return w.running("toolfunnel.exe")+w.running("fixture.exe") == 0 })
 
-	harness.Contains(t, w.run(program, "secrets", "list"), "name")
-	harness.Contains(t, w.Read(w.unix(oldDir)), "has moved to")
-	harness.Contains(t, w.value(runKey, "ToolFunnel"), newDir)
+	w.run(program, "secrets", "use", "file")
+	harness.Equal(t, os.Rename(w.unix(oldDir), w.unix(newDir)), nil)
+	w.run(program, "secrets", "use", "keychain")
+	w.run(program, "setup", "--yes")
 	entry := cursorEntry(t, w.Home, w.unix(w.profile))
 	harness.Equal(t, entry[3], newDir)
 	for _, command := range [][]string{entry, oldEntry} {

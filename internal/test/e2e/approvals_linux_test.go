@@ -35,7 +35,7 @@ func TestApprovalsInATerminal(t *testing.T) {
 	h.Run("hooks", "add", "careful", "--matcher", "Echo", "--ask", "--reason", "Be careful.")
 	c := h.Connect()
 	c.Run("echo", M{}).Fails("toolfunnel approvals")
-	harness.Contains(t, h.Feed("y\n", "approvals").Stderr, "no terminal")
+	harness.Contains(t, h.Feed("y\n", "approvals").Stderr, "not a terminal")
 
 	keyboard, terminal := openTerminal(t)
 	screen, err := os.Create(filepath.Join(h.User, "screen"))

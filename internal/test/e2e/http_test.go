@@ -231,7 +231,7 @@ func TestHTTPSaysWhyItCannotStart(t *testing.T) {
 	home.Write("toolfunnel.json", `{"httpPort":`+origin[strings.LastIndex(origin, ":")+1:]+`}`)
 	refuses("choose another host or port", "--http")
 	refuses("no port 70000", "--http", "--port", "70000")
-	refuses("go with --http", "--port", "1")
+	refuses("only with --http", "--port", "1")
 	// The port is taken, so nothing can listen beyond loopback even if this check fails.
 	refuses("without auth", "--http", "--host", "0.0.0.0")
 	home.Write("auth/auth.config.json", M{"enabled": true})
