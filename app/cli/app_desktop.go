@@ -12,8 +12,9 @@ import (
 const isApp = true
 
 func (e *env) openApp(ctx context.Context, hidden bool) error {
-	if err := e.open(); err != nil {
+	h, err := e.open()
+	if err != nil {
 		return err
 	}
-	return desktop.Run(ctx, e.home, hidden)
+	return desktop.Run(ctx, h, hidden)
 }

@@ -11,8 +11,9 @@ import (
 const isApp = false
 
 func (e *env) openApp(ctx context.Context, _ bool) error {
-	if err := e.open(); err != nil {
+	h, err := e.open()
+	if err != nil {
 		return err
 	}
-	return link.Open(ctx, e.home.Dir)
+	return link.Open(ctx, h.Dir)
 }

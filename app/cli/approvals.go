@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"toolfunnel/app/link"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/visible"
 )
 
 // readingTime is the least that a call must have been on the screen for a yes to count.
@@ -26,17 +28,17 @@ var answerKeys = map[gate.Answer][2]string{
 }
 
 func (e *env) approvalsCommand() *cobra.Command {
-	cmd := e.command("approvals", "Wait here for calls that need your yes, where the app cannot run", cobra.NoArgs,
-		e.waitForApprovals)
-	cmd.Long = cmd.Short + ", as over SSH. It shows each whole call. While the app runs, calls are asked there."
+	cmd := e.command("approvals", "Wait in this terminal for calls that need your approval", e.waitForApprovals)
+	cmd.Long += "\nUse it where the app cannot run, as over SSH. While the app runs, you are asked there instead."
 	return cmd
 }
 
 func (e *env) waitForApprovals(ctx context.Context, _ []string) error {
 	if !isTerminal(e.in) {
-		return problem.New(problem.Invalid, "only a person can approve a call, and this input is no terminal").
+		return problem.New(problem.Invalid, "only a person can approve a call, and this input is not a terminal").
 			WithCure("run it in one; with ssh, add -t")
 	}
+	e.asJSON = false // only a person reads this
 	hub, err := link.ListenInTerminal(e.home.Dir)
 	if errors.Is(err, link.ErrRunning) {
 		return problem.New(problem.Exists, "another terminal already waits for this home's approvals").
@@ -57,7 +59,7 @@ func (e *env) waitForApprovals(ctx context.Context, _ []string) error {
 	if link.AppRuns(e.home.Dir) {
 		e.notef("The app is running, so calls are asked there until it quits.")
 	}
-	e.printf("Waiting for calls that need your approval. Ctrl-C ends this.\n")
+	e.printf("Waiting for calls that need your approval. Ctrl-C ends this.")
 	p.serve(ctx)
 	return nil
 }
@@ -95,13 +97,13 @@ func (p *prompter) showNext() {
 		if slices.ContainsFunc(waiting, func(other link.Pending) bool { return other.ID == p.shown.ID }) {
 			return
 		}
-		p.printf("\nThat call no longer waits: its client has cancelled it, or its time has run out.\n")
+		p.printf("\nThat call no longer waits: its client has cancelled it, or its time has run out.")
 		p.shown = nil
 	}
 	if len(waiting) > 0 {
 		p.shown = &waiting[0]
 		p.shownAt = time.Now()
-		p.printf("\n%s\n\n", p.shown.Message())
+		p.printf("\n%s\n", p.shown.Message())
 		p.prompt()
 	}
 }
@@ -111,8 +113,8 @@ func (p *prompter) prompt() {
 	for _, answer := range p.shown.Allowances() {
 		choices = append(choices, answerKeys[answer][1])
 	}
-	p.printf("Allow %s? It waits until %s. %s, or [N]o: ", p.shown.Tool, p.shown.Deadline.Local().Format(time.TimeOnly),
-		strings.Join(choices, "; "))
+	p.write(fmt.Sprintf("Allow %s? It waits until %s. %s, or [N]o: ", visible.Text(p.shown.Tool),
+		p.shown.Deadline.Local().Format(time.TimeOnly), strings.Join(choices, "; ")))
 }
 
 func (p *prompter) answer(line string) {
@@ -128,7 +130,7 @@ func (p *prompter) answer(line string) {
 	}
 	isUnclear := answer == gate.Deny && !slices.Contains([]string{"", "n", "no"}, line)
 	if isUnclear || answer != gate.Deny && time.Since(p.shownAt) < readingTime {
-		p.printf("That was not taken as an answer to this call.\n")
+		p.printf("That was not taken as an answer to this call.")
 		p.prompt()
 		return
 	}
@@ -136,5 +138,5 @@ func (p *prompter) answer(line string) {
 		report = err.Error()
 	}
 	p.shown = nil
-	p.printf("%s\n", report)
+	p.printf("%s", report)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/clients"
 	"toolfunnel/app/doctor"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
@@ -21,19 +20,23 @@ import (
 	"toolfunnel/gateway/pool"
 )
 
-// checker examines the home as its gateways have seen it. The caller must call done.
-func (e *env) checker() (_ *health.Checker, done func()) {
-	client := e.client()
+// lastListed is a client of ours that knows each upstream's tools as they were last listed, and has started none.
+func (e *env) lastListed() *gateway.Local {
+	client := e.client("")
+	for _, m := range client.Catalog().Members {
+		m.Adopt()
+	}
+	return client
+}
+
+// checker examines the home as its gateways have seen it.
+func (e *env) checker() *health.Checker {
+	client := e.lastListed()
 	return &health.Checker{
-		Home: e.home,
-		Catalog: sync.OnceValue(func() *catalog.Catalog {
-			for _, m := range client.Catalog().Members {
-				m.Adopt()
-			}
-			return client.Catalog()
-		}),
+		Home:    e.home,
+		Catalog: sync.OnceValue(func() *catalog.Catalog { return client.Catalog() }),
 		Clients: sync.OnceValue(func() []gateway.ClientStatus { return e.answering(link.Running(e.home.Dir)) }),
-	}, client.Close
+	}
 }
 
 func (e *env) answering(running []gateway.ClientStatus, silent int) []gateway.ClientStatus {
@@ -44,12 +47,11 @@ func (e *env) answering(running []gateway.ClientStatus, silent int) []gateway.Cl
 }
 
 func (e *env) checkClients(withOffers bool) (report health.Report) {
-	manager, err := clients.New(e.home.Dir)
+	manager, err := e.manager()
 	if err != nil {
 		report.Add(health.Warning, "client", "any", err)
 		return report
 	}
-	manager.ProjectDir = gateway.ProjectDir()
 	statuses := manager.List()
 	report = doctor.Clients(e.home.Snapshot(), statuses)
 	if withOffers {
@@ -59,40 +61,28 @@ func (e *env) checkClients(withOffers bool) (report health.Report) {
 }
 
 // printFindings ends a command with those that have something to say, and with 1 if one is a problem.
-func (e *env) printFindings(report health.Report, whole any) error {
+func (e *env) printFindings(report health.Report) error {
 	for _, finding := range report {
-		if !e.asJSON && finding.Detail != "" {
-			e.printf("%-8s %s %s: %s\n", finding.Level, finding.Kind, finding.Subject,
+		if finding.Detail != "" {
+			e.printf("%-8s %s %s: %s", finding.Level, finding.Kind, finding.Subject,
 				strings.ReplaceAll(finding.Detail, "\n", "\n         "))
 		}
 	}
 	problems := report.Count(health.Problem)
-	err := e.done(nil, whole, "%d checks in %s. Problems: %d. Warnings: %d.", len(report), e.home.Dir, problems,
+	e.printf("%d checks in %s. Problems: %d. Warnings: %d.", len(report), e.home.Dir, problems,
 		report.Count(health.Warning))
-	if err == nil && problems > 0 {
-		return exitCode(1)
-	}
-	return err
-}
-
-// noteFindings tells of the faults in something that has just been written.
-func (e *env) noteFindings(report health.Report) {
-	for _, finding := range report.Faults() {
-		e.notef("%s %s: %s", finding.Level, finding.Subject, finding.Detail)
-	}
+	return failIf(problems > 0)
 }
 
 func (e *env) doctorCommand() *cobra.Command {
-	cmd := e.command("doctor", "Check every file, interpreter, upstream, hook and client", cobra.NoArgs,
+	cmd := e.command("doctor", "Check every file, tool, upstream, hook and client, and say how to fix each fault",
 		func(ctx context.Context, _ []string) error {
-			checker, done := e.checker()
-			defer done()
-			stop := e.progress("Checking, and starting each upstream once")
-			report := append(checker.Probe(ctx, gateway.ProjectDir(), nil), e.checkClients(true)...)
-			stop()
-			return e.printFindings(report, report)
+			e.progress.show("Checking, and starting each upstream once")
+			report := append(e.checker().Probe(ctx, gateway.ProjectDir(), nil), e.checkClients(true)...)
+			e.printJSON(report)
+			return e.printFindings(report)
 		})
-	cmd.Long = cmd.Short + ", and say how to fix what is wrong. It exits with 1 if there is a problem."
+	cmd.Long += "\nIt starts each upstream once, and exits with 1 if there is a problem."
 	return cmd
 }
 
@@ -112,21 +102,16 @@ type upstreamStatus struct {
 }
 
 func (e *env) statusCommand() *cobra.Command {
-	cmd := e.command("status", "Show the running clients and upstreams, and what needs attention", cobra.NoArgs,
+	cmd := e.command("status", "Show the running clients and upstreams, and what needs attention",
 		func(context.Context, []string) error {
-			checker, done := e.checker()
-			defer done()
+			checker := e.checker()
 			report := append(checker.Look(), e.checkClients(false)...)
 			status := statusOf(checker, e.ops.Placements())
 			status.Findings = report.Faults()
-			if !e.asJSON {
-				if err := e.printStatus(status); err != nil {
-					return err
-				}
-			}
-			return e.printFindings(report, status)
+			e.printStatus(status)
+			return e.printFindings(report)
 		})
-	cmd.Long = cmd.Short + ". It starts nothing, and exits with 1 if there is a problem."
+	cmd.Long += "\nIt starts nothing, and exits with 1 if there is a problem."
 	return cmd
 }
 
@@ -159,11 +144,8 @@ func statusOf(checker *health.Checker, placements map[string][]ops.Placement) st
 }
 
 func instanceName(instance health.Instance) string {
-	name := cmp.Or(instance.Client.Name, "an unnamed client")
-	if instance.PID == 0 {
-		return name
-	}
-	return fmt.Sprintf("%s (pid %d%s)", name, instance.PID, when(instance.Host != 0, ", shared"))
+	process := fmt.Sprintf(" (pid %d%s)", instance.PID, when(instance.Host != 0, ", shared"))
+	return cmp.Or(instance.Client.Name, "an unnamed client") + when(instance.PID != 0, process)
 }
 
 // oneForEachRun leaves out the further processes that a client has started for its servers in place.
@@ -176,20 +158,17 @@ func oneForEachRun(running []gateway.ClientStatus) (runs []gateway.ClientStatus)
 	return runs
 }
 
-func (e *env) printStatus(status statusReport) error {
-	e.printf("ToolFunnel is %s.\n\n", status.State)
-	err := table(e, oneForEachRun(status.Clients), "No client is running.", "CLIENT VIA PROFILE SINCE PROJECT",
+func (e *env) printStatus(status statusReport) {
+	e.printJSON(status)
+	e.printf("ToolFunnel is %s.\n", status.State)
+	table(e, oneForEachRun(status.Clients), "No client is running.", "CLIENT VIA PROFILE SINCE PROJECT",
 		func(c gateway.ClientStatus) []string {
 			return []string{c.Name, c.Transport, cmp.Or(c.Profile, "-"), c.Since.Local().Format(time.DateTime), c.ProjectDir}
 		})
-	e.printf("\n")
-	err = cmp.Or(err, table(e, status.Upstreams, "No upstreams.", "UPSTREAM STATE TOOLS IN-PLACE-IN RUNNING-IN",
+	e.printf("")
+	table(e, status.Upstreams, "No upstreams.", "UPSTREAM STATE TOOLS IN-PLACE-IN RUNNING-IN",
 		func(u upstreamStatus) []string {
-			return []string{
-				u.ID, u.State, fmt.Sprint(u.Tools), cmp.Or(strings.Join(u.InPlaceIn, ", "), "-"),
-				cmp.Or(strings.Join(u.RunningIn, ", "), "-"),
-			}
-		}))
-	e.printf("\n")
-	return err
+			return []string{u.ID, u.State, fmt.Sprint(u.Tools), listOr(u.InPlaceIn, "-"), listOr(u.RunningIn, "-")}
+		})
+	e.printf("")
 }

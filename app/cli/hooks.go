@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"toolfunnel/app/clients"
 	"toolfunnel/app/link"
+	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
@@ -23,20 +23,13 @@ import (
 )
 
 func (e *env) hooksCommand() *cobra.Command {
-	return group("hooks", "Set and try the policy that every call passes",
-		e.command("list", "List the hooks and rules, in order", cobra.NoArgs, e.listHooks),
+	return group("hooks", "Set and try your policy: the rules and programs that check every call",
+		e.command("list", "List the hooks, in the order in which they run", e.listHooks),
 		e.hooksAddCommand(),
-		e.switchHookCommand("enable", "Switch a hook on", true),
-		e.switchHookCommand("disable", "Switch a hook off", false),
-		e.completing(e.hookIDs, e.command("remove ID", "Remove a hook; its script stays", cobra.ExactArgs(1),
-			func(ctx context.Context, args []string) error {
-				id := e.fullHookID(args[0])
-				return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
-			})),
-		e.command("forget", `Take back every "This session" answer, so that those calls ask again`, cobra.NoArgs,
-			func(ctx context.Context, _ []string) error {
-				return e.done(e.ops.ForgetAnswers(ctx), rawjson.Of("forgotten", true), "Those calls ask again.")
-			}),
+		e.commandOn(e.hookIDs, "enable ID", "Switch a hook on, or add a ready-made rule", e.switchHook(true)),
+		e.commandOn(e.hookIDs, "disable ID", "Switch a hook off", e.switchHook(false)),
+		e.commandOn(e.hookIDs, "remove ID", "Remove a hook, and keep its script", e.removeHook),
+		e.command("forget", `Take back every "This session" answer, so that those calls ask again`, e.forgetAnswers),
 		e.hooksTestCommand(), e.hooksRehearseCommand(), e.hooksSuggestCommand(), e.hooksImportCommand(), e.hooksFireCommand(),
 	)
 }
@@ -66,170 +59,171 @@ type hookRow struct {
 	Advice  []string   `json:"advice,omitzero"`
 }
 
-// checkHooks reports on the hooks with the given ids.
-func (e *env) checkHooks(ids ...string) (report health.Report) {
-	checker, done := e.checker()
-	defer done()
-	all := checker.Catalog()
-	for _, hook := range all.Hooks.Hooks {
-		if slices.Contains(ids, hook.ID) {
-			report = append(report, checker.Hook(all, hook)...)
-		}
-	}
-	return report.Faults()
-}
-
 func (e *env) listHooks(context.Context, []string) error {
-	snapshot := e.home.Snapshot()
-	if err := snapshot.PolicyUnknown(); err != nil {
+	checker := e.checker()
+	all := checker.Catalog()
+	if err := all.PolicyUnknown(); err != nil {
 		return err
 	}
 	var missing []string
-	for _, spec := range ops.MissingRules(snapshot) {
+	for _, spec := range ops.MissingRules(all.Snapshot) {
 		missing = append(missing, path.Base(spec.ID))
 	}
-	if missing != nil && !e.asJSON {
+	if missing != nil {
 		defer e.notef("Ready-made rules that `toolfunnel hooks enable` adds: %s.", strings.Join(missing, ", "))
 	}
-	faults := e.checkHooks(e.hookIDs()...)
 	var rows []hookRow
-	for _, hook := range snapshot.Hooks.Hooks {
+	for _, hook := range all.Hooks.Hooks {
 		row := hookRow{Spec: hook.Spec}
-		for _, finding := range faults {
-			switch {
-			case finding.Subject != hook.ID:
-			case health.IsAdvice(finding.Problem):
+		for _, finding := range checker.Hook(all, hook).Faults() {
+			if health.IsAdvice(finding.Problem) {
 				row.Advice = append(row.Advice, finding.Detail)
-			default:
+			} else {
 				row.Problem = finding.Detail
 			}
 		}
 		rows = append(rows, row)
 	}
-	return table(e, rows, "No hooks, so every call is allowed. Add one with `toolfunnel hooks add`.",
-		"ID STATE EVENT MATCHER DOES", func(row hookRow) []string {
-			h := row.Spec
-			does := h.Command
-			if h.IsRule() {
-				does = h.Decision + when(h.When != "", " when "+h.When)
-			}
-			state := commas(onOff(h.Enabled), when(row.Problem != "", "broken"), when(row.Advice != nil, "check"))
-			does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", cmp.Or(h.Description, does)))
-			tools := cmp.Or(h.Matcher, "*")
-			if h.ClientTools || h.ID == hooks.ProtectHome {
-				tools += " (clients' own too)"
-			}
-			if h.Client != "" {
-				tools += " for " + h.Client
-			}
-			if h.Project != "" {
-				tools += " in " + h.Project
-			}
-			return []string{h.ID, state, h.Event, tools, does}
-		})
+	return list(e, rows, "No hooks, so every call is allowed. Add one with `toolfunnel hooks add`.",
+		"ID STATE EVENT MATCHER DOES", hookRow.cells)
 }
 
-func (e *env) switchHookCommand(use, short string, enabled bool) *cobra.Command {
-	return e.completing(e.hookIDs,
-		e.command(use+" ID", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-			id := e.fullHookID(args[0])
-			return e.done(e.ops.EnableHook(ctx, id, enabled), rawjson.Of("id", id, "enabled", enabled), "%s is %s.", id,
-				onOff(enabled))
-		}))
+func (row hookRow) cells() []string {
+	h := row.Spec
+	state := commas(onOff(h.Enabled), when(row.Problem != "", "broken"), when(row.Advice != nil, "check"))
+	tools := cmp.Or(h.Matcher, "*") + when(h.ClientTools || h.ID == hooks.ProtectHome, " (clients' own too)") +
+		when(h.Client != "", " for "+h.Client) + when(h.Project != "", " in "+h.Project)
+	does := cmp.Or(h.Description, when(h.IsRule(), h.Decision+when(h.When != "", " when "+h.When)), h.Command)
+	does = cmp.Or(row.Problem, strings.Join(row.Advice, "; "), fmt.Sprintf("%.100s", does))
+	return []string{h.ID, state, h.Event, tools, does}
 }
 
-func (e *env) hooksAddCommand() *cobra.Command {
-	var described hookFlags
-	cmd := e.command("add [ID]", "Add a rule or a command hook", cobra.MaximumNArgs(1),
-		func(ctx context.Context, args []string) error {
-			spec, script, err := described.hook(strings.Join(args, ""))
-			if err != nil {
-				return err
-			}
-			added, err := e.ops.AddHook(ctx, spec, script)
-			if err == nil {
-				e.noteFindings(e.checkHooks(added.ID))
-			}
-			if err == nil && added.Client != "" && !slices.Contains(clients.IDs(), added.Client) {
-				e.notef("%q is no id in `toolfunnel clients list`, so it fits only a client that gives itself that name.",
-					added.Client)
-			}
-			return e.done(err, added, "Added %s. Try it with `toolfunnel hooks test TOOL`.", added.ID)
-		})
-	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny " +
-		"--reason 'No forced pushes.'\n" +
-		"  toolfunnel hooks add redact --event PostToolUse --script ./redact.py"
-	described.addTo(cmd)
-	return cmd
-}
-
-// asClient is whom a dry run pretends to be.
-type asClient struct{ name, project, profile string }
-
-// like fills in what has not been given from the newest client of that name that is connected.
-func (e *env) like(as asClient) (_ asClient, err error) {
-	if as.name != "" {
-		running, _ := link.Running(e.home.Dir)
-		connected := link.Newest(running, as.name)
-		if as.project == "" && connected.ProjectDir != "" {
-			e.notef("%s is connected, and works in %s.", as.name, connected.ProjectDir)
-		}
-		as = asClient{
-			cmp.Or(connected.Name, as.name), cmp.Or(as.project, connected.ProjectDir), cmp.Or(as.profile, connected.Profile),
-		}
+func (e *env) switchHook(enabled bool) action {
+	return func(ctx context.Context, args []string) error {
+		id := e.fullHookID(args[0])
+		err := e.ops.EnableHook(ctx, id, enabled)
+		return e.done(err, rawjson.Of("id", id, "enabled", enabled), "%s is %s.", id, onOff(enabled))
 	}
-	if as.project != "" {
-		as.project, err = filepath.Abs(paths.ExpandTilde(as.project))
-	}
-	return as, err
+}
+
+func (e *env) removeHook(ctx context.Context, args []string) error {
+	id := e.fullHookID(args[0])
+	return e.done(e.ops.RemoveHook(ctx, id), rawjson.Of("id", id, "removed", true), "Removed %s.", id)
+}
+
+func (e *env) forgetAnswers(ctx context.Context, _ []string) error {
+	return e.done(e.ops.ForgetAnswers(ctx), rawjson.Of("forgotten", true), "Those calls ask again.")
 }
 
 func (e *env) hooksTestCommand() *cobra.Command {
-	var given asClient
-	cmd := e.command("test TOOL [ARGS]", "Show each hook's verdict on a call, without running the tool",
-		cobra.MinimumNArgs(1), func(ctx context.Context, words []string) error {
+	var as gate.DryRun
+	var project string
+	cmd := e.commandOn(e.toolIDs, "test TOOL [ARGS...]", "Show each hook's verdict on a call, without running the tool",
+		func(ctx context.Context, words []string) error {
 			args, err := e.arguments(words[1:])
 			if err != nil {
 				return err
 			}
-			as, err := e.like(given)
-			if err != nil {
-				return err
-			}
-			client := e.clientIn(as.project)
-			defer client.Close()
-			stop := e.progress("Running the hooks")
-			trial, err := client.DryRun(ctx, words[0], args, gate.DryRun{
-				Client: as.name, Profile: as.profile, Guarded: clients.ForGateway(e.home.Dir).GuardFiles(as.name),
-			})
-			stop()
-			if err != nil {
-				return err
-			}
-			if e.asJSON {
-				err = e.printJSON(trial)
-			} else {
-				err = table(e, trial.Steps, "No hook concerns this tool.", "HOOK VERDICT REASON", func(step hooks.Step) []string {
-					return []string{
-						step.Hook, commas(string(step.Decision), when(step.Rewrote, "rewrote"), when(step.Failed, "failed")),
-						step.Reason + " " + step.Stderr,
-					}
-				})
-				if !rawjson.Equal(trial.Input, args) {
-					e.printf("The tool would get: %s\n", trial.Input)
+			if as.Client != "" { // what has not been given is as in the newest client of that name that is connected
+				running, _ := link.Running(e.home.Dir)
+				connected := link.Newest(running, as.Client)
+				if project == "" && connected.ProjectDir != "" {
+					e.notef("%s is connected, and works in %s.", as.Client, connected.ProjectDir)
+					project = connected.ProjectDir
 				}
-				e.printf("%s: %s\n", trial.Tool, trial.Decision)
+				as.Client = cmp.Or(connected.Name, as.Client)
+				as.Profile = cmp.Or(as.Profile, connected.Profile)
 			}
-			if err == nil && trial.Decision == hooks.Deny {
+			as.Guarded = clients.ForGateway(e.home.Dir).GuardFiles(as.Client)
+			e.progress.show("Running the hooks")
+			judged, err := e.client(paths.ExpandTilde(project)).DryRun(ctx, words[0], args, as)
+			if err != nil {
+				return err
+			}
+			e.printJSON(judged)
+			e.printVerdicts(judged.Steps, "No hook concerns this tool.")
+			if !rawjson.Equal(judged.Input, args) {
+				e.printf("The tool would get: %s", judged.Input)
+			}
+			e.printf("The gate's verdict on this call of %s: %s", judged.Tool, judged.Decision)
+			if judged.Decision == hooks.Deny {
 				return exitCode(2)
 			}
-			return err
+			return nil
 		})
-	cmd.Flags().StringVar(&given.name, "client", "", "judge it as a call of this client, such as claude-code")
-	cmd.Flags().StringVar(&given.project, "project", "",
-		"the client's `FOLDER` (default: where it works now, or this one)")
-	cmd.Flags().StringVar(&given.profile, "profile", "", "the client's profile")
-	cmd.Long = cmd.Short + ". Command hooks do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
+	cmd.Long += "\nHooks that are programs do run. It exits with 2 if the call would be denied.\n\n" + argumentsHelp
 	cmd.Example = "  toolfunnel hooks test client_shell command='git reset --hard'"
-	return e.completing(e.toolIDs, cmd)
+	cmd.Flags().StringVar(&as.Client, "client", "", "judge it as a call of the client `NAME`, such as claude-code")
+	addPath(cmd, &project, "project", "judge it as a call made in `DIR` (default: where the client works, or else here)")
+	cmd.Flags().StringVar(&as.Profile, "profile", "", "judge it as a call of a client with the profile `NAME`")
+	return cmd
+}
+
+func (e *env) printVerdicts(steps []hooks.Step, none string) {
+	table(e, steps, none, "HOOK VERDICT REASON", func(step hooks.Step) []string {
+		verdict := commas(string(step.Decision), when(step.Rewrote, "rewrote"), when(step.Failed, "failed"))
+		return []string{step.Hook, verdict, step.Reason + " " + step.Stderr}
+	})
+}
+
+func (e *env) hooksFireCommand() *cobra.Command {
+	events := slices.DeleteFunc(slices.Clone(hooks.Events), func(event string) bool { return !hooks.IsLifecycle(event) })
+	cmd := e.command("fire EVENT", "Run the hooks of an event that only a client can see, such as UserPromptSubmit",
+		func(ctx context.Context, args []string) error {
+			event := args[0]
+			if !slices.Contains(events, event) {
+				return fmt.Errorf("EVENT must be one of %s; try tool events with `toolfunnel hooks test`",
+					strings.Join(events, ", "))
+			}
+			fields, err := e.readEvent()
+			snapshot := e.home.Snapshot()
+			if err := cmp.Or(err, snapshot.PolicyUnknown()); err != nil {
+				return err
+			}
+			session := hooks.Session{ID: "toolfunnel-cli", ProjectDir: gateway.ProjectDir()}
+			return e.answerEvent(event, snapshot.Hooks.Fire(ctx, event, session, fields))
+		})
+	cmd.Long += "\nYou can make it a hook in Claude Code: it reads the event as JSON on stdin, and answers in JSON.\n" +
+		"If a hook blocks, it exits with 2 and gives the reason on stderr."
+	cmd.ValidArgs = events
+	return cmd
+}
+
+func (e *env) readEvent() (rawjson.Object, error) {
+	if isTerminal(e.in) {
+		return nil, nil
+	}
+	data, err := e.readJSON("-")
+	fields := rawjson.Members(data)
+	if err != nil || fields == nil {
+		return nil, fmt.Errorf("the event on stdin cannot be read: %w", cmp.Or(err, rawjson.ErrNotObject))
+	}
+	return fields, nil
+}
+
+func (e *env) answerEvent(event string, fired hooks.Fired) error {
+	var answer rawjson.Object
+	if fired.Stop {
+		answer = rawjson.Of("continue", false, "stopReason", fired.Reason)
+	} else if fired.Blocked {
+		answer = rawjson.Of("decision", "block", "reason", fired.Reason)
+	}
+	if fired.Context != "" {
+		answer = answer.With("hookSpecificOutput",
+			rawjson.Of("hookEventName", event, "additionalContext", fired.Context).Value())
+	}
+	var failures []string
+	for _, failure := range fired.Failures {
+		failures = append(failures,
+			strings.TrimSpace(fmt.Sprintf("The hook %s failed: %s. %s", failure.Hook, failure.Reason, failure.Stderr)))
+	}
+	if failures != nil {
+		answer = answer.With("systemMessage", rawjson.Quote(strings.Join(failures, "\n")))
+	}
+	e.write(string(answer.Value()) + "\n")
+	if fired.Blocked && !fired.Stop {
+		e.notef("%s", fired.Reason)
+		return exitCode(2)
+	}
+	return nil
 }

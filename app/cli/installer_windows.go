@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +42,7 @@ func (e *env) installerCommands() []*cobra.Command {
 
 // disconnectEveryClient prints only failures, which the uninstaller shows.
 func (e *env) disconnectEveryClient() error {
-	dir, err := install.LocateHome(context.Background(), e.configDir, false)
+	dir, err := install.LocateHome(e.configDir)
 	if err != nil {
 		return err
 	}
@@ -52,8 +53,8 @@ func (e *env) disconnectEveryClient() error {
 	results, err := manager.Disconnect(context.Background(), nil, clients.Options{})
 	for _, result := range results {
 		if result.Error != "" {
-			e.notef("%s: %s", result.Name, result.Error)
+			err = errors.Join(err, fmt.Errorf("%s: %s", result.Name, result.Error))
 		}
 	}
-	return errors.Join(err, failureIn(results))
+	return err
 }

@@ -3,62 +3,34 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"toolfunnel/gateway/audit"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
 )
 
 func (e *env) logsCommand() *cobra.Command {
 	var path string
-	on := e.command("on", "Start recording calls, decisions and changes", cobra.NoArgs,
-		func(ctx context.Context, _ []string) (err error) {
-			if path != "" {
-				path, err = filepath.Abs(path)
-				if err != nil {
-					return err
-				}
-			}
-			return e.reportLog(e.ops.SetLog(ctx, true, path))
-		})
-	on.Flags().StringVar(&path, "path", "", "the file to write (default: "+home.DefaultLogPath+" in the home)")
-
-	var count int
-	printTail := func() {
-		snapshot := e.home.Snapshot()
-		if !snapshot.Log.Enabled {
-			e.notef("The log is off. Start it with `toolfunnel logs on`.")
-		}
-		for _, record := range audit.Tail(snapshot.LogPath(), count) {
-			e.printRecord(record)
+	switchLog := func(enabled bool) action {
+		return func(ctx context.Context, _ []string) error {
+			return e.reportLog(e.ops.SetLog(ctx, enabled, paths.ExpandTilde(path)))
 		}
 	}
-	tail := e.command("tail", "Print the latest records", cobra.NoArgs, func(context.Context, []string) error {
-		printTail()
-		return nil
-	})
-	follow := e.command("follow", "Print the latest records, and then each new one", cobra.NoArgs,
-		func(ctx context.Context, _ []string) error {
-			printTail()
-			audit.Follow(ctx, e.home.Snapshot().LogPath(), e.printRecord)
-			return nil
-		})
-	for _, cmd := range []*cobra.Command{tail, follow} {
-		cmd.Flags().IntVarP(&count, "lines", "n", 20, "how many records to start with")
-	}
-	return group("logs", "Switch and read the audit log", on,
-		e.command("off", "Stop recording; the file stays", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-			return e.reportLog(e.ops.SetLog(ctx, false, ""))
-		}),
-		e.command("status", "Say whether the log is on, and where", cobra.NoArgs, func(context.Context, []string) error {
+	on := e.command("on", "Start recording calls, decisions and changes, without arguments", switchLog(true))
+	addPath(on, &path, "path", "write the log to `FILE` (default: "+home.DefaultLogPath+" in the home)")
+	return group("logs", "Switch the audit log on or off, and read it",
+		on,
+		e.command("off", "Stop recording, and keep the file", switchLog(false)),
+		e.command("status", "Say whether the log is on, and where it is", func(context.Context, []string) error {
 			return e.reportLog(nil)
 		}),
-		tail, follow)
+		e.tailCommand("tail", "Print the latest records", false),
+		e.tailCommand("follow", "Print the latest records, and then each new one", true),
+	)
 }
 
 func (e *env) reportLog(err error) error {
@@ -67,10 +39,29 @@ func (e *env) reportLog(err error) error {
 		"The log is %s: %s", onOff(s.Log.Enabled), s.LogPath())
 }
 
+func (e *env) tailCommand(use, summary string, follows bool) *cobra.Command {
+	var count int
+	cmd := e.command(use, summary, func(ctx context.Context, _ []string) error {
+		snapshot := e.home.Snapshot()
+		if !snapshot.Log.Enabled {
+			e.notef("The log is off. Start it with `toolfunnel logs on`.")
+		}
+		for _, record := range audit.Tail(snapshot.LogPath(), count) {
+			e.printRecord(record)
+		}
+		if follows {
+			audit.Follow(ctx, snapshot.LogPath(), e.printRecord)
+		}
+		return nil
+	})
+	cmd.Flags().IntVarP(&count, "lines", "n", 20, "print the last `N` records")
+	return cmd
+}
+
 // printRecord prints one line, which with --json is the record as it is stored.
 func (e *env) printRecord(record rawjson.Object) {
 	if e.asJSON {
-		fmt.Fprintf(e.out, "%s\n", record.Value())
+		e.write(string(record.Value()) + "\n")
 		return
 	}
 	var fields []string
@@ -83,5 +74,5 @@ func (e *env) printRecord(record rawjson.Object) {
 			fields = append(fields, field.Name+"="+value)
 		}
 	}
-	e.printf("%s  %-6s  %s\n", record.Text("ts"), record.Text("type"), strings.Join(fields, " "))
+	e.printf("%s  %-6s  %s", record.Text("ts"), record.Text("type"), strings.Join(fields, " "))
 }

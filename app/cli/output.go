@@ -2,12 +2,16 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"time"
 
@@ -17,61 +21,77 @@ import (
 	"toolfunnel/internal/visible"
 )
 
+// A command says its result twice, with printJSON and with printf or table. Only the form that was asked for is shown.
+
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (e *env) printJSON(value any) error {
-	_, err := fmt.Fprintln(e.out, rawjson.Indent(rawjson.Marshal(value)))
-	return err
+// write puts text on stdout as it is.
+func (e *env) write(text string) {
+	e.progress.end()
+	_, err := io.WriteString(e.out, text)
+	e.outErr = cmp.Or(e.outErr, err)
 }
 
-// printf writes for a person. What upstreams and models wrote cannot steer the terminal.
+// printJSON writes for a program.
+func (e *env) printJSON(value any) {
+	if e.asJSON {
+		e.write(rawjson.Indent(rawjson.Marshal(value)) + "\n")
+	}
+}
+
+// printf writes a line for a person. What upstreams and models wrote cannot steer the terminal.
 func (e *env) printf(format string, args ...any) {
-	fmt.Fprint(e.out, visible.Text(fmt.Sprintf(format, args...)))
+	if !e.asJSON {
+		e.write(visible.Text(fmt.Sprintf(format, args...)) + "\n")
+	}
 }
 
-// notef writes a line that is beside the output proper.
+// notef writes a line to stderr, beside the result.
 func (e *env) notef(format string, args ...any) {
+	e.progress.end()
 	fmt.Fprintln(e.err, visible.Text(fmt.Sprintf(format, args...)))
 }
 
-// done reports a change, if err says that it was made: as a sentence, or with --json as value.
+// done ends a command with err, or else with its result as a value and as a sentence.
 func (e *env) done(err error, value any, format string, args ...any) error {
-	if err != nil {
-		return err
+	if err == nil {
+		e.printJSON(value)
+		e.printf(format, args...)
 	}
-	if e.asJSON {
-		return e.printJSON(value)
-	}
-	e.printf(format+"\n", args...)
-	return nil
+	return err
 }
 
-// table prints items as columns, or with --json as they are. Empty is the hint for having none.
-func table[T any](e *env, items []T, empty, header string, row func(T) []string) error {
+// list ends a command whose result is items.
+func list[T any](e *env, items []T, empty, header string, row func(T) []string) error {
+	e.printJSON(items)
+	table(e, items, empty, header, row)
+	return e.outErr
+}
+
+// table writes items as columns for a person. Empty is the hint for having none.
+func table[T any](e *env, items []T, empty, header string, row func(T) []string) {
 	if e.asJSON {
-		return e.printJSON(items)
+		return
 	}
 	if len(items) == 0 {
 		e.notef("%s", empty)
-		return nil
+		return
 	}
-	buffer := bufio.NewWriter(e.out)
-	columns := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(columns, strings.ReplaceAll(header, " ", "\t"))
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = visible.Text(strings.Join(strings.Fields(cell), " "))
+			cells[i] = visible.Line(cell)
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	if err := columns.Flush(); err != nil {
-		return err
-	}
-	return buffer.Flush()
+	_ = columns.Flush() // a Builder never fails
+	e.write(text.String())
 }
 
 // when is text if the condition holds, and otherwise empty.
@@ -87,66 +107,90 @@ func commas(words ...string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ",")
 }
 
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
+// listOr lists names, or says none if there are none.
+func listOr(names []string, none string) string { return cmp.Or(strings.Join(names, ", "), none) }
+
+func onOff(on bool) string { return cmp.Or(when(on, "on"), "off") }
 
 const progressDelay = 400 * time.Millisecond
 
-// progress shows on stderr that something slow is going on, until stop is called.
-func (e *env) progress(what string) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
-		began := time.Now()
-		animated := isTerminal(e.err)
-		wait := progressDelay
-		for frame := 0; ; frame++ {
-			select {
-			case <-ctx.Done():
-				if animated && frame > 0 {
-					fmt.Fprint(e.err, "\r", strings.Repeat(" ", len(what)+12), "\r")
-				}
-				return
-			case <-time.After(wait):
-				wait = 120 * time.Millisecond
-			}
-			if animated {
-				fmt.Fprintf(e.err, "\r%c %s (%ds)", `|/-\`[frame%4], what, int(time.Since(began).Seconds()))
-			} else if frame == 10 {
-				fmt.Fprintf(e.err, "%s…\n", what)
-			}
-		}
-	}()
-	return func() {
-		cancel()
-		<-finished
+// progress shows on stderr that something slow is going on. Any output or question ends it.
+type progress struct {
+	mu           sync.Mutex
+	what         string // "" while nothing is going on
+	began        time.Time
+	timer        *time.Timer
+	frame, width int
+}
+
+func (p *progress) show(what string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.what == "" {
+		p.began = time.Now()
+		p.frame = 0
+		p.timer = time.AfterFunc(progressDelay, p.draw)
 	}
+	p.what = what
+}
+
+func (p *progress) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.what == "":
+		return
+	case isTerminal(os.Stderr):
+		line := fmt.Sprintf("%c %s (%ds)", `|/-\`[p.frame%4], p.what, int(time.Since(p.began).Seconds()))
+		p.width = max(p.width, len(line))
+		fmt.Fprintf(os.Stderr, "\r%-*s", p.width, line)
+	case p.frame == 10:
+		fmt.Fprintf(os.Stderr, "%s…\n", p.what)
+	}
+	p.frame++
+	p.timer.Reset(120 * time.Millisecond)
+}
+
+func (p *progress) end() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.width > 0 {
+		fmt.Fprintf(os.Stderr, "\r%*s\r", p.width, "")
+	}
+	p.what = ""
+	p.width = 0
 }
 
 // confirm asks a question on the terminal. Anything but yes is no.
 func (e *env) confirm(ctx context.Context, question string) bool {
-	answer, _ := e.readLine(ctx, question+" [y/N] ") // an interruption gives no answer
+	answer, _ := e.askLine(ctx, question+" [y/N] ") // an interruption gives no answer
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
 }
 
-func (e *env) readLine(ctx context.Context, prompt string) (string, error) {
+func (e *env) askLine(ctx context.Context, prompt string) (string, error) {
+	return e.ask(ctx, prompt, func() (string, error) {
+		line, _ := bufio.NewReader(e.in).ReadString('\n') // the end of the input ends the line too
+		return strings.TrimSpace(line), nil
+	})
+}
+
+// ask shows a prompt, and waits for read or for an interruption.
+func (e *env) ask(ctx context.Context, prompt string, read func() (string, error)) (string, error) {
+	e.progress.end()
 	fmt.Fprint(e.err, prompt)
-	typed := make(chan string, 1)
+	var answer string
+	typed := make(chan error, 1)
 	go func() {
-		line, _ := bufio.NewReader(e.in).ReadString('\n')
-		typed <- strings.TrimSpace(line)
+		var err error
+		answer, err = read()
+		typed <- err
 	}()
 	select {
-	case line := <-typed:
-		return line, nil
+	case err := <-typed:
+		return answer, err
 	case <-ctx.Done():
 		fmt.Fprintln(e.err)
-		return "", exitCode(130)
+		return "", interrupted
 	}
 }
 
@@ -155,5 +199,9 @@ func (e *env) readInput(name string) ([]byte, error) {
 	if name == "-" {
 		return io.ReadAll(e.in)
 	}
-	return os.ReadFile(name)
+	data, err := os.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no such file as %s: check its path", name)
+	}
+	return data, err
 }

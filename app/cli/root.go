@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -24,26 +26,37 @@ import (
 	"toolfunnel/gateway/share"
 	"toolfunnel/internal/sandbox"
 	"toolfunnel/internal/version"
-	"toolfunnel/internal/visible"
 )
 
 // env is what every command works with. Its home is open by the time one runs.
 type env struct {
-	servesClient bool // a client has started us
-	configDir    string
-	asJSON       bool
-	home         *home.Home
-	ops          ops.Ops
-	detach       func() // from the link, if there is a gateway
+	configDir string
+	asJSON    bool
+	isGiven   func(flag string) bool
+	home      *home.Home
+	ops       ops.Ops
+	atExit    []func() // run last to first
 
 	in       *os.File
 	out, err io.Writer
+	outErr   error // the first failure to write to out
+	progress progress
 }
 
 // exitCode ends the program with a code and no further message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+const interrupted exitCode = 130
+
+// failIf ends a command that has already said what went wrong.
+func failIf(hasFailed bool) error {
+	if hasFailed {
+		return exitCode(1)
+	}
+	return nil
+}
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
@@ -64,41 +77,48 @@ func Main(args []string) int {
 	root := e.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(ctx)
-	if e.detach != nil {
-		e.detach()
+	e.progress.end()
+	for _, finish := range slices.Backward(e.atExit) {
+		finish()
 	}
 	if exit, quiet := errors.AsType[exitCode](err); quiet {
 		return int(exit)
 	}
-	if err != nil {
-		fmt.Fprintln(e.err, "toolfunnel:", visible.Text(err.Error()))
+	if err := cmp.Or(err, e.outErr); err != nil {
+		e.notef("toolfunnel: %v", err)
 		return 1
 	}
 	return 0
 }
 
+const rootHelp = `ToolFunnel is one MCP gateway for all your AI clients. To begin, run "toolfunnel setup".
+
+A client is an AI program that calls tools. An upstream is an MCP server behind ToolFunnel. Every
+call passes the gate, which checks it against your hooks. A server is either wrapped in place,
+where it keeps its name in its client, or reached through the funnel, ToolFunnel's own entry
+there. All your settings are in one folder, the home.`
+
 func (e *env) rootCommand() *cobra.Command {
 	cobra.MousetrapHelpText = "" // its check lists every process on Windows, at every launch
 	root := &cobra.Command{
-		Use:   "toolfunnel",
-		Short: "One gateway for your tools and MCP servers, behind your own policy",
+		Use:  "toolfunnel",
+		Long: rootHelp,
 		Example: "  toolfunnel setup\n" +
 			"  toolfunnel upstreams add memory -- npx -y @modelcontextprotocol/server-memory\n" +
 			"  toolfunnel tools add ./report.py\n" +
 			"  toolfunnel doctor",
-		Version:       version.String(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Version:          version.String(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { e.isGiven = cmd.Flags().Changed },
 
 		SuggestionsMinimumDistance: 2,
 	}
 	root.SetVersionTemplate("toolfunnel {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	root.PersistentFlags().StringVar(&e.configDir, "config-dir", "",
-		"the config home (default: $TOOLFUNNEL_HOME, else see 'toolfunnel config path')")
-	root.PersistentFlags().BoolVar(&e.asJSON, "json", false, "print JSON for programs")
+		"use `DIR` as the home (default: $TOOLFUNNEL_HOME, or else this system's usual place)")
+	root.PersistentFlags().BoolVar(&e.asJSON, "json", false, "print JSON, for programs")
 	_ = root.MarkPersistentFlagDirname("config-dir") // fails only for a flag that does not exist
 	e.addServing(root)
 	root.AddCommand(
@@ -116,8 +136,8 @@ func (e *env) rootCommand() *cobra.Command {
 		e.historyCommand(),
 		e.configCommand(),
 		e.wrapCommand(),
-		e.pauseCommand("pause", "Make every gateway on this home refuse calls", true),
-		e.pauseCommand("resume", "End a pause", false),
+		e.command("pause", "Refuse every client's calls until you resume", e.pause),
+		e.command("resume", "End a pause, so that calls run again", e.resume),
 		e.packCommand(),
 		e.statusCommand(),
 		e.doctorCommand(),
@@ -127,86 +147,25 @@ func (e *env) rootCommand() *cobra.Command {
 	return root
 }
 
-func (e *env) open() error {
-	dir, err := install.LocateHome(context.Background(), e.configDir, !e.servesClient)
+func (e *env) open() (*home.Home, error) {
+	dir, err := install.LocateHome(e.configDir)
 	if err == nil {
 		clients.JoinSession(dir)
 		e.home, err = home.Open(dir)
 	}
 	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI, Note: func(sentence string) { e.notef("%s", sentence) }}
 	e.ops.Wrapped = references.Wrapped(dir)
-	return err
+	return e.home, err
 }
 
-// command makes a command that works on the home. Use is its name and arguments.
-func (e *env) command(
-	use, short string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error,
-) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short,
-		Args: func(cmd *cobra.Command, given []string) error {
-			if err := args(cmd, given); err != nil {
-				return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := e.open(); err != nil {
-				return err
-			}
-			return run(cmd.Context(), args)
-		},
-	}
-}
-
-// group makes a command that only holds others. A word that names none of them is an error.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: use, Short: short, SuggestionsMinimumDistance: 2}
-	parent.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		return unknownCommand(cmd, args[0])
-	}
-	parent.AddCommand(commands...)
-	return parent
-}
-
-func unknownCommand(parent *cobra.Command, word string) error {
-	if near := parent.SuggestionsFor(word); len(near) > 0 {
-		return fmt.Errorf("unknown command %q: did you mean `%s %s`?", word, parent.CommandPath(), near[0])
-	}
-	return fmt.Errorf("unknown command %q: see `%s --help`", word, parent.CommandPath())
-}
-
-// completing lets the shell complete a command's arguments from the home.
-func (e *env) completing(names func() []string, cmd *cobra.Command) *cobra.Command {
-	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		if e.open() != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		return names(), cobra.ShellCompDirectiveNoFileComp
-	}
-	return cmd
-}
-
-// newGateway returns the gateway that this process serves, linked to the app and open to the command line.
-func (e *env) newGateway() *gateway.Gateway {
-	g := gateway.New(e.home)
-	e.detach = link.Serve(g)
-	return g
-}
-
-// client connects the command line to its own gateway. The caller must Close it.
-func (e *env) client() *gateway.Local { return e.clientIn("") }
-
-// clientIn is client for another project than the working folder.
-func (e *env) clientIn(project string) *gateway.Local {
-	g := gateway.New(e.home)
-	e.detach = link.Attach(g)
+// client connects the command line to a gateway of its own, in a project or with "" in the working folder.
+func (e *env) client(project string) *gateway.Local {
 	options := gateway.Options{Transport: "cli"}
 	options.ProjectDir = project
+	g := gateway.New(e.home)
+	detach := link.Attach(g)
 	client := g.Local("toolfunnel-cli", options)
+	e.atExit = append(e.atExit, detach, client.Close)
 	if isTerminal(e.in) {
 		client.Confirm = func(ctx context.Context, message string) bool {
 			return e.confirm(ctx, message+"\n\nAllow this call?")

@@ -18,20 +18,31 @@ import (
 	"toolfunnel/internal/rawjson"
 )
 
-func (e *env) pauseCommand(use, short string, paused bool) *cobra.Command {
-	return e.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		return e.done(e.ops.SetPaused(ctx, paused), rawjson.Of("paused", paused), "%s",
-			cmp.Or(when(paused, pauseInWords(e.home.Snapshot().Settings)), "Calls run again."))
-	})
+func (e *env) pause(ctx context.Context, _ []string) error {
+	scope := "Clients' own shell, edits and fetches go on. To pause them too in guarded clients: " +
+		"`toolfunnel config set pauseClientTools true`."
+	if e.home.Snapshot().Settings.PauseClientTools {
+		scope = "That covers each guarded client's own shell, edits and fetches."
+	}
+	return e.done(e.ops.SetPaused(ctx, true), rawjson.Of("paused", true),
+		"Paused. Every call is refused until `toolfunnel resume`.\n%s", scope)
 }
 
-func pauseInWords(settings home.Settings) string {
-	const paused = "Paused. Every call is refused until `toolfunnel resume`.\n"
-	if settings.PauseClientTools {
-		return paused + "That covers the own shell, edits and fetches of each guarded client."
-	}
-	return paused + "Clients' own shell, edits and fetches go on. To pause them too in guarded clients: " +
-		"`toolfunnel config set pauseClientTools true`."
+func (e *env) resume(ctx context.Context, _ []string) error {
+	return e.done(e.ops.SetPaused(ctx, false), rawjson.Of("paused", false), "Calls run again.")
+}
+
+func (e *env) configCommand() *cobra.Command {
+	set := e.commandOn(e.settingNames, "set NAME VALUE", "Change a setting", e.setSetting)
+	set.Long += "\n" + `The value "" restores its default. So does 0, except that maxResultChars 0 keeps results whole.`
+	return group("config", "Show and change the settings in toolfunnel.json",
+		e.command("path", "Print the path of the home", func(context.Context, []string) error {
+			return e.done(nil, rawjson.Of("home", e.home.Dir), "%s", e.home.Dir)
+		}),
+		e.command("list", "List the settings", e.listSettings),
+		e.command("reset FILE", "Make a file of the home as it is in a new one, and keep a copy of the old", e.resetFile),
+		set,
+	)
 }
 
 func (e *env) settings() rawjson.Object {
@@ -51,31 +62,21 @@ func (e *env) noteIgnoredSettings(snapshot *home.Snapshot) {
 	}
 }
 
-func (e *env) configCommand() *cobra.Command {
-	return group("config", "Show and change the settings of toolfunnel.json",
-		e.command("path", "Print the config home", cobra.NoArgs, func(context.Context, []string) error {
-			return e.done(nil, rawjson.Of("home", e.home.Dir), "%s", e.home.Dir)
-		}),
-		e.command("list", "List the settings", cobra.NoArgs, func(context.Context, []string) error {
-			snapshot := e.home.Snapshot()
-			e.noteIgnoredSettings(snapshot)
-			if err := snapshot.Unread(home.SettingsFile); err != nil || e.asJSON {
-				return e.done(err, e.settings(), "")
-			}
-			return table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string {
-				return []string{m.Name, string(m.Value)}
-			})
-		}),
-		e.command("reset FILE", "Start a config file afresh; the old one is kept beside it", cobra.ExactArgs(1),
-			func(ctx context.Context, args []string) error {
-				backup, err := e.ops.ResetFile(ctx, args[0])
-				return e.done(err, rawjson.Of("file", args[0], "backup", backup), "%s is as in a new home.%s", args[0],
-					when(backup != "", " The old one is "+backup+"."))
-			}),
-		e.completing(e.settingNames,
-			e.command("set NAME VALUE", `Change a setting; 0 or "" restores its default, but maxResultChars 0 cuts nothing`,
-				cobra.ExactArgs(2), e.setSetting)),
-	)
+func (e *env) listSettings(context.Context, []string) error {
+	snapshot := e.home.Snapshot()
+	e.noteIgnoredSettings(snapshot)
+	if err := snapshot.Unread(home.SettingsFile); err != nil {
+		return err
+	}
+	e.printJSON(e.settings())
+	table(e, e.settings(), "", "NAME VALUE", func(m rawjson.Member) []string { return []string{m.Name, string(m.Value)} })
+	return nil
+}
+
+func (e *env) resetFile(ctx context.Context, args []string) error {
+	backup, err := e.ops.ResetFile(ctx, args[0])
+	return e.done(err, rawjson.Of("file", args[0], "backup", backup), "%s is as in a new home.%s", args[0],
+		when(backup != "", " The old one is "+backup+"."))
 }
 
 func (e *env) setSetting(ctx context.Context, args []string) error {
@@ -88,23 +89,20 @@ func (e *env) setSetting(ctx context.Context, args []string) error {
 		value = rawjson.Quote(args[1])
 	}
 	var change ops.Settings
-	var err error
 	if args[1] == "" {
 		change.Defaults = []string{name}
-	} else {
-		err = rawjson.Unmarshal(rawjson.Of(name, value).Value(), &change)
+	} else if err := rawjson.Unmarshal(rawjson.Of(name, value).Value(), &change); err != nil {
+		return err
 	}
-	if err == nil {
-		err = e.ops.Configure(ctx, change)
+	if err := e.ops.Configure(ctx, change); err != nil {
+		return err
 	}
-	if err == nil {
-		running, _ := link.Running(e.home.Dir)
-		for _, sentence := range health.ShutOut(change, running) {
-			e.notef("%s", sentence)
-		}
+	running, _ := link.Running(e.home.Dir)
+	for _, sentence := range health.ShutOut(change, running) {
+		e.notef("%s", sentence)
 	}
 	now := e.settings().Only(name)
-	return e.done(err, now, "%s is now %s.", name, now.Get(name))
+	return e.done(nil, now, "%s is now %s.", name, now.Get(name))
 }
 
 type profileRow struct {
@@ -113,50 +111,52 @@ type profileRow struct {
 }
 
 func (e *env) profilesCommand() *cobra.Command {
-	names := func() []string { return slices.Sorted(maps.Keys(e.home.Snapshot().Settings.Profiles)) }
 	var profile home.Profile
-	set := e.command("set NAME", "Add or replace a profile", cobra.ExactArgs(1),
+	set := e.commandOn(e.profileNames, "set NAME", "Add or replace a profile",
 		func(ctx context.Context, args []string) error {
 			return e.done(e.ops.SetProfile(ctx, args[0], profile), profileRow{args[0], profile},
 				"Saved. Use it with `toolfunnel clients connect CLIENT --profile %s`.", args[0])
 		})
-	set.Long = set.Short +
-		".\n\nWith --upstreams or --tools, a client gets only what they name. With neither, it gets everything."
-	set.Example = "  toolfunnel profiles set coding --upstreams github,files --tools hash,memory_read_*\n  toolfunnel " +
-		"profiles set all-direct --surface direct"
-	set.Flags().StringSliceVar(&profile.Upstreams, "upstreams", nil, "whole upstreams, with their resources and prompts")
-	set.Flags().StringSliceVar(&profile.Tools, "tools", nil, "single tools, by id or surfaced name; * is a wildcard")
-	set.Flags().StringVar(&profile.Surface, "surface", "", "lean (the meta-tools; default) or direct (the real tools)")
-	return group("profiles", "Give clients different parts of the toolbox",
-		e.command("list", "List the profiles", cobra.NoArgs, func(context.Context, []string) error {
-			snapshot := e.home.Snapshot()
-			if err := snapshot.Unread(home.SettingsFile); err != nil {
-				return err
-			}
-			var rows []profileRow
-			for _, name := range names() {
-				rows = append(rows, profileRow{name, snapshot.Settings.Profiles[name]})
-			}
-			return table(e, rows, "No profiles. Add one with `toolfunnel profiles set`.", "NAME SURFACE UPSTREAMS TOOLS",
-				func(row profileRow) []string {
-					p := row.Profile
-					rest := cmp.Or(when(!row.Profile.Limits(), "all"), "-")
-					return []string{
-						row.Name, cmp.Or(p.Surface, "lean"), cmp.Or(strings.Join(p.Upstreams, ","), rest),
-						cmp.Or(strings.Join(p.Tools, ","), rest),
-					}
-				})
-		}),
-		e.completing(names, set),
-		e.completing(names, e.command("rename NAME NEW", "Rename a profile, in clients' entries too", cobra.ExactArgs(2),
-			func(ctx context.Context, args []string) error {
-				return e.done(references.RenameProfile(ctx, e.ops, args[0], args[1]), rawjson.Of("name", args[1], "was", args[0]),
-					"Renamed %s to %s.", args[0], args[1])
-			})),
-		e.completing(names, e.command("remove NAME", "Remove a profile", cobra.ExactArgs(1),
-			func(ctx context.Context, args []string) error {
-				return e.done(references.RemoveProfile(ctx, e.ops, args[0]), rawjson.Of("name", args[0], "removed", true),
-					"Removed %s.", args[0])
-			})),
+	set.Long += "\nWith --upstreams or --tools, a client gets only what they name. With neither, it gets everything."
+	set.Example = "  toolfunnel profiles set coding --upstreams github,files --tools hash,memory_read_*\n" +
+		"  toolfunnel profiles set all-direct --surface direct"
+	set.Flags().StringSliceVar(&profile.Upstreams, "upstreams", nil, "include the whole of the upstreams with these `IDS`")
+	set.Flags().StringSliceVar(&profile.Tools, "tools", nil, "include the tools with these `NAMES`, which may hold a *")
+	set.Flags().StringVar(&profile.Surface, "surface", "", surfaceHelp+" (default lean)")
+	return group("profiles", "Name sets of tools, so that each client can be given only some",
+		e.command("list", "List the profiles", e.listProfiles),
+		set,
+		e.commandOn(e.profileNames, "rename NAME NEW", "Rename a profile, in clients' entries too", e.renameProfile),
+		e.commandOn(e.profileNames, "remove NAME", "Remove a profile", e.removeProfile),
 	)
+}
+
+func (e *env) profileNames() []string {
+	return slices.Sorted(maps.Keys(e.home.Snapshot().Settings.Profiles))
+}
+
+func (e *env) listProfiles(context.Context, []string) error {
+	snapshot := e.home.Snapshot()
+	if err := snapshot.Unread(home.SettingsFile); err != nil {
+		return err
+	}
+	var rows []profileRow
+	for _, name := range e.profileNames() {
+		rows = append(rows, profileRow{name, snapshot.Settings.Profiles[name]})
+	}
+	const none = "No profiles. Add one with `toolfunnel profiles set`."
+	return list(e, rows, none, "NAME SURFACE UPSTREAMS TOOLS", func(row profileRow) []string {
+		p, rest := row.Profile, cmp.Or(when(row.Profile.Limits(), "-"), "all")
+		return []string{row.Name, cmp.Or(p.Surface, "lean"), listOr(p.Upstreams, rest), listOr(p.Tools, rest)}
+	})
+}
+
+func (e *env) renameProfile(ctx context.Context, args []string) error {
+	err := references.RenameProfile(ctx, e.ops, args[0], args[1])
+	return e.done(err, rawjson.Of("name", args[1], "was", args[0]), "Renamed %s to %s.", args[0], args[1])
+}
+
+func (e *env) removeProfile(ctx context.Context, args []string) error {
+	err := references.RemoveProfile(ctx, e.ops, args[0])
+	return e.done(err, rawjson.Of("name", args[0], "removed", true), "Removed %s.", args[0])
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,14 +15,14 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/rawjson"
+	"toolfunnel/mcp/oauth"
 )
 
 // upstreamFlags are what `upstreams add` and `upstreams set` are told.
 type upstreamFlags struct {
+	installFlags
 	entry              home.Upstream
 	variables, headers []string
-	untested           bool
-	sandbox            sandboxFlags
 }
 
 // fieldsOfFlags are the fields of an entry that each flag replaces.
@@ -32,59 +33,62 @@ var fieldsOfFlags = map[string][]string{
 	"share": {"share"}, "max-concurrent": {"maxConcurrent"}, "eager": {"eager"},
 }
 
-func (f *upstreamFlags) declare(cmd *cobra.Command) {
-	options, u := cmd.Flags(), &f.entry
-	options.StringArrayVarP(&f.variables, "env", "e", nil, "set a variable, as NAME=VALUE")
-	options.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as 'NAME: VALUE'")
-	options.StringVar(&u.URL, "url", "", "the address of a remote server")
-	options.StringVar(&u.Transport, "transport", "", "stdio, http or sse (default: by what is given)")
-	options.StringVar(&u.Cwd, "cwd", "", "its working folder (default: the client's project)")
-	options.StringVar(&u.Project, "project", "", "offer it only to clients that work in this folder")
-	options.StringVar(&u.Description, "description", "", "a note for yourself")
-	options.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "how long a call may stay silent (default 120000)")
-	options.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse new and changed tools until they are reviewed")
-	options.BoolVar(&u.Eager, "eager", false, "where it is wrapped in place, start it with its client")
-	options.BoolVar(&u.Share, "share", false, "run it once for all clients, which then share its state")
-	options.IntVar(&u.MaxConcurrent, "max-concurrent", 0, "queue the calls beyond this many at once (0: no limit)")
-	u.Untrusted = options.Bool("untrusted", false,
-		"its results come from the open world (default: as its tools' hints say)")
-	addConnectionFlags(cmd, u)
-	f.sandbox.declare(cmd)
-	options.BoolVar(&f.untested, "no-test", false, "do not start it now")
+func (f *upstreamFlags) addTo(cmd *cobra.Command) {
+	flags, u := cmd.Flags(), &f.entry
+	flags.StringArrayVarP(&f.variables, "env", "e", nil, "give it a variable, as `NAME=VALUE`")
+	addOptionalBool(cmd, &u.InheritEnv, "inherit-env", "with =false, give it only the basic variables and its own")
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send it a header, as `'NAME: VALUE'`")
+	flags.StringVar(&u.URL, "url", "", "reach a remote server at `URL`")
+	flags.StringVar(&u.Transport, "transport", "", "talk to it by `TRANSPORT`: stdio, http or sse (default: what fits)")
+	addPath(cmd, &u.CAFile, "ca-file", "also trust the certificate authorities in the PEM `FILE`")
+	addPath(cmd, &u.Cwd, "cwd", "start it in `DIR` (default: the client's project)")
+	addPath(cmd, &u.Project, "project", "offer it only to clients that work in `DIR`")
+	flags.StringVar(&u.Description, "description", "", "keep `TEXT` as a note for yourself")
+	flags.Float64Var(&u.TimeoutMs, "timeout-ms", 0, "give up on a call that is silent for `MILLISECONDS` (default 120000)")
+	flags.BoolVar(&u.HoldChanged, "hold-changed", false, "refuse its new and changed tools until you have reviewed them")
+	flags.BoolVar(&u.Eager, "eager", false, "where it is wrapped in place, start it with its client and not at a call")
+	flags.BoolVar(&u.Share, "share", false, "run it once for all clients, which then share its state")
+	flags.IntVar(&u.MaxConcurrent, "max-concurrent", 0, "run at most `N` of its calls at once, and queue the others")
+	addOptionalBool(cmd, &u.Untrusted, "untrusted",
+		"tell rules that strangers may have written its results (default: as its tools say)")
+	flags.Func("oauth", "sign in with these settings, given as `JSON`", func(text string) (err error) {
+		u.OAuth, err = oauth.ParseSettings(text)
+		return err
+	})
+	flags.Func("era", "speak MCP of this `ERA`: legacy (a handshake), modern or any (default)", func(era string) error {
+		u.LegacyPin = era == "legacy"
+		u.ModernOnly = era == "modern"
+		if !u.LegacyPin && !u.ModernOnly && era != "any" {
+			return errors.New("use legacy or modern, or any")
+		}
+		return nil
+	})
+	f.sandbox.addTo(cmd)
+	flags.BoolVar(&f.untested, "no-test", false, "save it without starting it")
 }
 
-// apply changes in u what has been given: by flags, and by the words of a command or a URL.
-func (f *upstreamFlags) apply(cmd *cobra.Command, u *home.Upstream, words []string) (err error) {
-	for _, dir := range []*string{&f.entry.Cwd, &f.entry.Project} {
-		if *dir != "" && !strings.ContainsAny(*dir, "$~") {
-			*dir, err = filepath.Abs(*dir)
-			if err != nil {
-				return err
-			}
-		}
-	}
+// applyFlags changes in u what has been given: by flags, and by the words of a command or a URL.
+func (e *env) applyFlags(ctx context.Context, f *upstreamFlags, u *home.Upstream, words []string) error {
 	if err := f.applyLaunch(u, words); err != nil {
 		return err
 	}
 	fields, given := rawjson.Members(rawjson.Marshal(u)), rawjson.Members(rawjson.Marshal(f.entry))
 	for flag, replaced := range fieldsOfFlags {
-		if cmd.Flags().Changed(flag) {
+		if e.isGiven(flag) {
 			fields = append(fields.Without(replaced...), given.Only(replaced...)...)
 		}
 	}
 	*u = home.Upstream{}
-	if err := rawjson.Unmarshal(fields.Value(), u); err != nil {
-		return err
-	}
-	u.Env, err = withPairs(u.Env, f.variables, "=", "--env NAME=VALUE")
+	err := cmp.Or(rawjson.Unmarshal(fields.Value(), u), addPairs(&u.Env, f.variables, "=", "--env NAME=VALUE"),
+		addPairs(&u.Headers, f.headers, ":", "--header 'NAME: VALUE'"))
 	if err != nil {
 		return err
 	}
-	u.Headers, err = withPairs(u.Headers, f.headers, ":", "--header 'NAME: VALUE'")
+	started := *u
+	started.Cwd = e.ops.CwdFor(u)
+	u.Sandbox, err = f.sandbox.apply(u.Sandbox, func() *home.Sandbox { return e.ops.ProposeSandbox(ctx, &started) })
 	return err
 }
-
-var errCommandOrURL = errors.New("give either the server's command, after --, or its URL")
 
 func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 	address := f.entry.URL
@@ -96,9 +100,9 @@ func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 	switch {
 	case address != "" && len(words) > 0,
 		address == "" && len(words) == 0 && u.Command == "" && u.URL == "" && !u.IsInPlace():
-		return errCommandOrURL
+		return errors.New("give either the server's command, after --, or its URL")
 	case address != "" && u.Command != "", len(words) > 0 && u.URL != "":
-		return errors.New("a local server cannot become a remote one, nor the reverse: remove it, and add it anew")
+		return errors.New("a local server cannot become a remote one, nor the reverse: remove it, and add it again")
 	case address != "":
 		u.URL = address
 	case len(words) > 0:
@@ -111,32 +115,56 @@ func (f *upstreamFlags) applyLaunch(u *home.Upstream, words []string) error {
 	return nil
 }
 
+// anchored makes a word absolute if it is a path from the current folder, since clients start the server elsewhere.
+func anchored(word, cwd string) string {
+	_, err := os.Stat(word)
+	if err != nil || cwd != "" || filepath.IsAbs(word) || word == "." || !strings.ContainsAny(word, `/\.`) {
+		return word
+	}
+	return wholePath(word)
+}
+
+func addPairs(values *home.Values, pairs []string, separator, form string) error {
+	*values = maps.Collect(maps.All(*values))
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, separator)
+		name = strings.TrimSpace(name)
+		if !found || name == "" {
+			return fmt.Errorf("a name or its value is missing: write it as %s", form) // the text itself may be a secret
+		}
+		(*values)[name] = strings.TrimSpace(value)
+	}
+	return nil
+}
+
+func removePairs(values *home.Values, names []string, noun string) error {
+	*values = maps.Clone(*values)
+	for _, name := range names {
+		if _, has := (*values)[name]; !has {
+			return fmt.Errorf("it has no %s %q (it has: %s)", noun, name, listOr(slices.Sorted(maps.Keys(*values)), "none"))
+		}
+		delete(*values, name)
+	}
+	return nil
+}
+
 func (e *env) upstreamsAddCommand() *cobra.Command {
 	var given upstreamFlags
-	var published installFlags
-	isPublished := func() bool { return published.from != "" || published.name != "" }
-	idOrSnippet := func(cmd *cobra.Command, args []string) error {
-		if isPublished() {
-			return nil
-		}
-		return cobra.MinimumNArgs(1)(cmd, args)
-	}
-	var cmd *cobra.Command
-	cmd = e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --registry NAME | [ID] --from FILE)",
-		"Attach an MCP server, and try it", idOrSnippet, func(ctx context.Context, args []string) error {
-			if isPublished() {
-				published.untested = given.untested
-				published.sandbox = &given.sandbox
-				return e.addPublished(ctx, &published, args)
-			}
-			if published.values != nil || published.via != "" || published.hash != "" {
+	cmd := e.command("add (ID -- COMMAND [ARG...] | ID URL | [ID] --registry NAME | [ID] --from FILE)",
+		"Add an MCP server as an upstream, and try it", func(ctx context.Context, args []string) error {
+			settings := slices.AppendSeq([]string{"env", "header", "url"}, maps.Keys(fieldsOfFlags))
+			switch err := cmp.Or(e.refuseWith("from", append(settings, "registry")...), e.refuseWith("registry", settings...)); {
+			case err != nil:
+				return err
+			case given.from != "" || given.name != "":
+				return e.addPublished(ctx, &given.installFlags, args)
+			case len(args) == 0:
+				return errors.New("give an id and the server's command or URL, or else --registry or --from")
+			case given.values != nil || given.via != "" || given.hash != "":
 				return errors.New("--set, --via and --sha256 go with --registry or --from")
 			}
 			u := home.Upstream{ID: args[0]}
-			if err := given.apply(cmd, &u, args[1:]); err != nil {
-				return err
-			}
-			if err := e.applySandbox(ctx, &given.sandbox, &u); err != nil {
+			if err := e.applyFlags(ctx, &given, &u, args[1:]); err != nil {
 				return err
 			}
 			added, err := e.ops.AddUpstreamKeepingTokensOut(ctx, u, nil)
@@ -146,61 +174,53 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 			e.noteSandbox(nil, added.Sandbox)
 			return e.trySaved(ctx, added, "Added", !given.untested)
 		})
-	cmd.Long = cmd.Short + ". It is saved even if it does not start, and the exit code is then 1.\n\n" +
-		"Values may hold ${secret:NAME}, ${env:NAME} and ${PROJECT_DIR}; put them in single quotes."
+	cmd.Long += "\nIt is saved even if it does not start, and the exit code is then 1.\n" +
+		"Values may hold ${secret:NAME}, ${env:NAME} and ${PROJECT_DIR}. Put those in single quotes."
 	cmd.Example = "  toolfunnel upstreams add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +
 		"  toolfunnel upstreams add tracker https://mcp.example.com/mcp --header 'Authorization: Bearer ${secret:tracker}'"
-	given.declare(cmd)
-	published.declare(cmd)
-	cmd.Flags().StringVar(&published.name, "registry", "", "install this server of the registry, as `NAME[@VERSION]`")
-	cmd.Flags().StringVar(&published.from, "from", "",
-		"read a README's snippet, a server.json or an .mcpb bundle from `FILE`, or - for standard input")
-	cmd.Flags().StringVar(&published.via, "via", "", "the `WAY` to install it, such as npm, oci or remote")
-	cmd.MarkFlagsMutuallyExclusive("from", "registry")
-	for _, setting := range slices.AppendSeq([]string{"env", "header", "url"}, maps.Keys(fieldsOfFlags)) {
-		cmd.MarkFlagsMutuallyExclusive("from", setting)
-		cmd.MarkFlagsMutuallyExclusive("registry", setting)
-	}
+	given.addTo(cmd)
+	given.installFlags.addTo(cmd)
+	cmd.Flags().StringVar(&given.name, "registry", "", "install the server `NAME[@VERSION]` from the registry")
+	cmd.Flags().StringVar(&given.from, "from", "",
+		"read a README's snippet, a server.json or an .mcpb bundle from `FILE`, or with - from stdin")
+	cmd.Flags().StringVar(&given.via, "via", "", "install it in this `WAY`, such as npm, oci or remote")
 	return cmd
 }
 
-// trySaved reports on an entry that has been written, which with try is how it starts.
-func (e *env) trySaved(ctx context.Context, u *home.Upstream, verb string, try bool) error {
-	if !try || u.IsInPlace() {
-		return e.done(nil, u.Masked(), "%s %s.", verb, u.ID)
-	}
-	listing, err := e.probe(ctx, u)
-	if err != nil {
-		return fmt.Errorf("%s is saved, but %w\nCorrect it with `toolfunnel upstreams set %[1]s`, "+
-			"or try again with `toolfunnel upstreams test %[1]s`", u.ID, err)
-	}
-	return e.done(nil, rawjson.Of("upstream", u.Masked(), "tools", listing.Tools), "%s. %s", verb,
-		describeListing(u.ID, listing))
-}
-
-// anchored makes a path from the current folder absolute, since clients start the server elsewhere.
-func anchored(word, cwd string) string {
-	if cwd != "" || filepath.IsAbs(word) || word == "." || !strings.ContainsAny(word, `/\.`) {
-		return word
-	}
-	if _, err := os.Stat(word); err == nil {
-		if absolute, err := filepath.Abs(word); err == nil {
-			return absolute
-		}
-	}
-	return word
-}
-
-func withPairs(old home.Values, given []string, separator, form string) (home.Values, error) {
-	values := home.Values{}
-	maps.Copy(values, old)
-	for _, pair := range given {
-		name, value, found := strings.Cut(pair, separator)
-		name = strings.TrimSpace(name)
-		if !found || name == "" {
-			return nil, fmt.Errorf("write it as %s", form) // the text itself may be a secret
-		}
-		values[name] = strings.TrimSpace(value)
-	}
-	return values, nil
+func (e *env) upstreamsSetCommand() *cobra.Command {
+	var given upstreamFlags
+	var unsetVariables, unsetHeaders []string
+	cmd := e.onUpstream("set ID [-- COMMAND [ARG...] | URL]", "Change an upstream, and try it",
+		func(ctx context.Context, args []string) error {
+			before, err := e.ops.Upstream(ctx, args[0])
+			after := before
+			err = cmp.Or(err, removePairs(&after.Env, unsetVariables, "variable"),
+				removePairs(&after.Headers, unsetHeaders, "header"))
+			if err == nil {
+				err = e.applyFlags(ctx, &given, &after, args[1:])
+			}
+			if err != nil {
+				return err
+			}
+			saved, err := e.findUpstream(before.ID)
+			if err == nil && saved.Problem == nil && rawjson.Equal(rawjson.Marshal(before), rawjson.Marshal(after)) {
+				return e.done(nil, before.Masked(), "%s is so already. Nothing has changed.", before.ID)
+			}
+			err = e.ops.UpdateUpstreamKeepingTokensOut(ctx, before, after)
+			if err == nil {
+				saved, err = e.findUpstream(before.ID)
+			}
+			if err != nil {
+				return err
+			}
+			e.noteSandbox(before.Sandbox, saved.Sandbox)
+			return e.trySaved(ctx, saved, "Changed", !given.untested && saved.IsEnabled())
+		})
+	cmd.Long += "\nWhat you do not name stays as it is. Running clients get the change with their next call."
+	cmd.Example = "  toolfunnel upstreams set files --env LOG_LEVEL=debug --timeout-ms 300000\n" +
+		"  toolfunnel upstreams set memory -- npx -y @modelcontextprotocol/server-memory@latest"
+	given.addTo(cmd)
+	cmd.Flags().StringArrayVar(&unsetVariables, "unset-env", nil, "remove the variable `NAME`")
+	cmd.Flags().StringArrayVar(&unsetHeaders, "unset-header", nil, "remove the header `NAME`")
+	return cmd
 }

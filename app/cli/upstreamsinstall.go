@@ -5,17 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/registry"
 	"toolfunnel/gateway/registry/recipe"
+	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
@@ -26,31 +29,20 @@ type installFlags struct {
 	name, from, via, hash string
 	values                []string
 	yes, untested         bool
-	sandbox               *sandboxFlags // nil for an upgrade
+	sandbox               sandboxFlags
 }
 
-func (f *installFlags) declare(cmd *cobra.Command) {
-	options := cmd.Flags()
-	options.StringArrayVar(&f.values, "set", nil, "answer one of a published server's inputs, as `KEY=VALUE`")
-	options.StringVar(&f.hash, "sha256", "", "refuse a bundle unless it has this `HASH`")
-	options.BoolVarP(&f.yes, "yes", "y", false, "install a published server without asking")
-}
-
-// readFrom gives what --from names: a file, standard input, or else the command or link that it is.
-func (e *env) readFrom(from string) (string, error) {
-	text, err := e.readInput(from)
-	if err != nil && (strings.Contains(from, " ") || strings.IndexByte(from, ':') >= 2) {
-		return from, nil
-	}
-	return string(text), err
+func (f *installFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.values, "set", nil, "answer one of a published server's inputs, as `KEY=VALUE`")
+	flags.StringVar(&f.hash, "sha256", "", "refuse a bundle unless it has this `HASH`")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "install a published server without asking")
 }
 
 // offerOf finds what the flags name. If that is a snippet of a client's settings, it returns only that.
 func (e *env) offerOf(ctx context.Context, f *installFlags) (offer *recipe.Offer, snippet string, err error) {
-	isBundle := ops.IsBundle(f.from)
-	if _, err := os.Stat(f.from); err != nil && strings.Contains(f.from, " ") {
-		isBundle = false // it may be the last word of a command
-	}
+	// With a space in it, the name of a bundle may be the last word of a command.
+	isBundle := ops.IsBundle(f.from) && (paths.Exists(f.from) || !strings.Contains(f.from, " "))
 	switch {
 	case isBundle:
 		offer, err = ops.OfferInFile(f.from, f.hash)
@@ -58,21 +50,28 @@ func (e *env) offerOf(ctx context.Context, f *installFlags) (offer *recipe.Offer
 	case f.hash != "":
 		return nil, "", errors.New("--sha256 is for a bundle that --from names")
 	case f.from == "":
-		defer e.progress("Asking the registry")()
+		e.progress.show("Asking the registry")
 		offer, err = e.ops.OfferNamed(ctx, f.name)
 		return offer, "", err
 	}
-	snippet, err = e.readFrom(f.from)
-	if err == nil && ops.IsOffer(snippet) {
-		offer, err = e.ops.OfferIn(ctx, snippet)
+	text, err := e.readInput(f.from)
+	switch {
+	case err != nil && (strings.Contains(f.from, " ") || strings.IndexByte(f.from, ':') >= 2):
+		text = []byte(f.from) // it is itself a command or a link
+	case err != nil:
+		return nil, "", err
 	}
-	return offer, snippet, err
+	if !ops.IsOffer(string(text)) {
+		return nil, string(text), nil
+	}
+	offer, err = e.ops.OfferIn(ctx, string(text))
+	return offer, "", err
 }
 
 // addPublished is `upstreams add` with --registry or --from.
 func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) error {
 	if len(args) > 1 {
-		return errors.New("with --from or --registry, give at most an id")
+		return errors.New("with --from or --registry, give at most an id: leave out the command or URL")
 	}
 	offer, snippet, err := e.offerOf(ctx, f)
 	switch {
@@ -104,11 +103,31 @@ func (e *env) addPublished(ctx context.Context, f *installFlags, args []string) 
 	return e.trySaved(ctx, u, "Added", !f.untested)
 }
 
+// addPasted keeps a server that does not start, and then fails, as `upstreams add` does with a command.
+func (e *env) addPasted(ctx context.Context, snippet, id string, untested bool) error {
+	servers, err := clients.ForGateway(e.home.Dir).AddPasted(ctx, e.ops, snippet, id, false)
+	if err != nil {
+		return err
+	}
+	for _, s := range servers {
+		if s.Enabled && !untested {
+			if listing, failure := e.probe(ctx, s.ID); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s is saved, but %w", s.ID, failure))
+			} else {
+				s.Notes = append(s.Notes, describeListing(s.ID, listing))
+			}
+		}
+		e.printServer(s.Name, s, false)
+	}
+	e.printJSON(servers)
+	isSkipped := func(s *clients.Server) bool { return s.Outcome == clients.Skipped }
+	return cmp.Or(err, failIf(slices.ContainsFunc(servers, isSkipped)))
+}
+
 // install shows an order, asks for what it lacks, and carries it out once the person has agreed.
 func (e *env) install(ctx context.Context, f *installFlags, order recipe.Order) (_ *home.Upstream, err error) {
-	stop := e.progress("Fetching the bundle")
+	e.progress.show("Fetching the bundle")
 	order.Way, err = e.ops.FetchBundle(ctx, order.Way)
-	stop()
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +160,7 @@ func (e *env) install(ctx context.Context, f *installFlags, order recipe.Order) 
 	if err := e.agree(ctx, order, plan, f); err != nil {
 		return nil, err
 	}
-	defer e.progress("Installing " + order.ID)()
+	e.progress.show("Installing " + order.ID)
 	return e.carryOut(ctx, e.ops, order, f)
 }
 
@@ -166,25 +185,20 @@ func answersOf(way *recipe.Way, pairs []string) (map[string]string, error) {
 		if !found {
 			return nil, errors.New("write it as --set KEY=VALUE") // the text itself may be a secret
 		}
-		input := way.Input(key)
-		if input != nil && input.Format == recipe.Path {
-			value = anchoredPath(way, value)
-		}
-		if input != nil && input.Repeated {
-			value = answers[key] + "\n" + value
+		if input := way.Input(key); input != nil {
+			value = when(input.Repeated, answers[key]+"\n") + anchoredAnswer(way, *input, value)
 		}
 		answers[key] = value
 	}
 	return answers, nil
 }
 
-// anchoredPath makes a path absolute if it names something here, since the server starts in another folder.
-func anchoredPath(way *recipe.Way, path string) string {
-	_, err := os.Stat("./" + path)
-	if err != nil || path == "" || strings.HasPrefix(path, "/") || way.Kind == recipe.Remote {
-		return path
+// anchoredAnswer makes a path absolute if it names something here, since the server starts in another folder.
+func anchoredAnswer(way *recipe.Way, input recipe.Input, value string) string {
+	if input.Format == recipe.Path && way.Kind != recipe.Remote && !filepath.IsAbs(value) && paths.Exists(value) {
+		return wholePath(value)
 	}
-	return anchored("./"+path, "")
+	return value
 }
 
 // introduce says whose server it is, and what it can be told.
@@ -220,21 +234,15 @@ func (e *env) askFor(ctx context.Context, order recipe.Order, missing []recipe.I
 	for _, input := range missing {
 		var value string
 		if input.Secret {
-			if err := e.home.Secrets().Available(); err != nil { // before anything is typed
-				return nil, err
-			}
-			value, err = e.readSecret(ctx, input.Key)
+			value, err = e.askSecret(ctx, input.Key)
 		} else {
 			choices := visible.Line(when(input.Choices != nil, " ("+strings.Join(input.Choices, ", ")+")"))
-			value, err = e.readLine(ctx, "Value of "+input.Key+choices+": ")
+			value, err = e.askLine(ctx, "Value of "+input.Key+choices+": ")
 		}
 		if err != nil {
 			return nil, err
 		}
-		if input.Format == recipe.Path {
-			value = anchoredPath(order.Way, value)
-		}
-		order.Answers[input.Key] = value
+		order.Answers[input.Key] = anchoredAnswer(order.Way, input, value)
 	}
 	return e.ops.Plan(order)
 }
@@ -251,9 +259,9 @@ func (e *env) agree(ctx context.Context, order recipe.Order, plan *recipe.Plan, 
 	case !e.confirm(ctx, "Install it?"):
 		err = errors.New("nothing is installed")
 	}
-	if err != nil && e.asJSON {
-		return errors.Join(err, e.printJSON(rawjson.Of("installed", false, "via", order.Way.Key, "command", plan.Command(),
-			"inputs", order.Way.Inputs, "notes", plan.Notes)))
+	if err != nil {
+		e.printJSON(rawjson.Of("installed", false, "via", order.Way.Key, "command", plan.Command(),
+			"inputs", order.Way.Inputs, "notes", plan.Notes))
 	}
 	return err
 }
