@@ -38,6 +38,10 @@ func checkHook(tx *change, spec hooks.Spec, script *Script) error {
 	if err := hooks.New(spec).Problem(); err != nil || script == nil {
 		return err
 	}
+	if strings.TrimSpace(script.Text) == "" {
+		return problem.InField("script", "the script is empty, and so would let everything pass").
+			WithCure("write what it is to do")
+	}
 	file, err := HookScriptPath(tx.Hooks, spec)
 	if err != nil {
 		return err
