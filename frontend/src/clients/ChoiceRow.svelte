@@ -42,5 +42,11 @@
       />
     {/if}
   </div>
-  {#if chosen && choice?.why}<p class="muted small">{choice.why} {saving} {funnel ? choice.givesUp : ''}</p>{/if}
+  {#if chosen && choice?.why}<p class="muted small why">{choice.why} {saving} {funnel ? choice.givesUp : ''}</p>{/if}
 </div>
+
+<style>
+  .why {
+    padding-left: 24px;
+  }
+</style>

@@ -14,6 +14,7 @@
   import { live } from '../lib/live.svelte.ts';
   import type { Tab } from '../lib/navigation.svelte.ts';
   import { attempt, textOf } from '../lib/problem.ts';
+  import TokensInClear from '../settings/TokensInClear.svelte';
   import Check from '../ui/Check.svelte';
   import Notice from '../ui/Notice.svelte';
   import ProblemNotice from '../ui/ProblemNotice.svelte';
@@ -54,6 +55,9 @@
   const planned = $derived(plan.value?.answer);
   const gated = $derived(done?.clients.flatMap(({ servers = [] }) => servers).find(({ id }) => id));
 
+  // The others have their line under their client.
+  const needsAttention = ({ moved, notes, problems }: clients.Server) => !moved || notes?.length || problems?.length;
+
   function setUp() {
     const run = { ...settings, choices };
     return firstRun.start(() => Clients.Setup(run));
@@ -78,8 +82,9 @@
       <div class="stack">
         {#if connected}<Proof server={gated?.name} {status} />{/if}
         <ProblemNotice problem={firstRun.report?.problem} />
+        <TokensInClear />
         <Results results={done.clients} done />
-        <Servers servers={done.servers.filter((server) => !server.moved)} from={done.clients} done />
+        <Servers servers={done.servers.filter(needsAttention)} from={done.clients} done />
       </div>
     {:else if firstRun.busy}
       <Section

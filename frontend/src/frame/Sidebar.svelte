@@ -54,7 +54,7 @@
     <div class="grow">
       <div class="row"><span class={['dot', tone]}></span><strong>{standing}</strong></div>
       <div class="muted small clip" title={status.clients.join(', ')}>
-        {status.clients.length > 0 ? count(status.clients.length, 'client') : 'No client running'}
+        {status.clients.length > 0 ? count(status.clients.length, 'client') : 'No clients'}
       </div>
     </div>
     <Switch on={!status.paused} label="Serve calls" set={(on) => App.SetPaused(!on)} />

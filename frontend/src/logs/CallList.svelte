@@ -24,7 +24,8 @@
     padding: 16px var(--gutter) 6px;
   }
   .filters :global(input.short) {
-    flex: 0 1 120px;
+    flex: 1 1 64px;
+    max-width: 120px;
   }
   .list {
     display: flex;
@@ -37,6 +38,7 @@
     margin: 14px auto;
   }
   footer {
+    gap: 12px;
     min-height: 36px;
     padding: 8px var(--gutter);
     border-top: 1px solid var(--line);

@@ -56,6 +56,10 @@
   const exportAll = () => Logs.Export(query).then((path) => path && toast(`Exported to ${path}`), failure);
 </script>
 
+{#snippet exporting()}
+  {#if page?.records.length}<button class="link" onclick={exportAll}>Export…</button>{/if}
+{/snippet}
+
 <CallList showOlder={page?.more ? () => (limit += 4 * pageSize) : undefined}>
   {#snippet filters()}
     {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
@@ -68,7 +72,6 @@
         {/if}
         <Filter label="Whose tools" any="All tools" options={Object.entries(owners)} bind:value={filter.ofClient} />
         <Filter label="Outcome" any="Any outcome" options={outcomeOptions} bind:value={filter.outcome} />
-        <button onclick={exportAll}>Export…</button>
       </div>
     {/if}
   {/snippet}
@@ -126,9 +129,11 @@
   {#snippet footer()}
     {#if audit}
       <span class="grow clip" title={page?.path}>{page?.path}</span>
+      {@render exporting()}
       Record to this file <Switch on={status.auditLog} label="Audit log" set={App.SetAuditLog} />
     {:else}
       <span class="grow clip">Kept in memory only, until the app quits.</span>
+      {@render exporting()}
       {#if page?.records.length}<button class="link" onclick={Logs.Clear}>Clear</button>{/if}
     {/if}
   {/snippet}

@@ -1,15 +1,14 @@
 <script lang="ts">
   import { useSecretStore } from '../lib/actions.ts';
   import { confirmRemoval, failure, Task } from '../lib/feedback.svelte.ts';
-  import { list as inWords } from '../lib/format.ts';
   import { Settings } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import IconButton from '../ui/IconButton.svelte';
-  import Notice from '../ui/Notice.svelte';
   import ProblemNotice from '../ui/ProblemNotice.svelte';
   import Section from '../ui/Section.svelte';
   import Setting from '../ui/Setting.svelte';
   import SecretDialog from './SecretDialog.svelte';
+  import TokensInClear from './TokensInClear.svelte';
 
   // They are listed only on request, since a locked keychain asks for its password.
   let names = $state.raw<string[]>();
@@ -19,16 +18,10 @@
 
   const store = live(['home'], Settings.SecretStore);
   const isFile = $derived(store.value?.isFile);
-  const inClear = $derived(store.value?.inClear ?? []);
   const moving = new Task();
 
   async function move() {
     if (await useSecretStore(isFile ? 'keychain' : 'file')) await list();
-  }
-
-  async function collect() {
-    await Settings.CollectTokens();
-    await list();
   }
 
   async function remove(name: string) {
@@ -71,11 +64,7 @@
     {/each}
   </div>
   <ProblemNotice problem={moving.problem ?? listing.problem} />
-  {#if inClear.length > 0}
-    <Notice tone="warn" text="A token stands in clear in the entry of {inWords(inClear)}.">
-      {#snippet action()}<button disabled={moving.busy} onclick={() => moving.run(collect)}>Store it</button>{/snippet}
-    </Notice>
-  {/if}
+  <TokensInClear stored={list} />
 </Section>
 
 {#if setting !== undefined}<SecretDialog name={setting} stored={list} close={() => (setting = undefined)} />{/if}

@@ -87,6 +87,10 @@
     .split:not(.open) .detail {
       display: none;
     }
+    /* A dialog that was hidden with it would still block the page. */
+    .split:not(.open) .detail:has(:global(dialog)) {
+      display: flex;
+    }
     .back {
       display: inline-flex;
     }
