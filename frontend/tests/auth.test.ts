@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, freePort, shows, useDesktop } from './support/desktop.ts';
+import { eventually, freePort, offersButton, shows, useDesktop } from './support/desktop.ts';
 
 const port = await freePort();
 const token = 'ghp_0123456789abcdefghijABCDEFGHIJ012345';
@@ -84,4 +84,20 @@ test('the editor takes what a refused sign-in asks for', async () => {
   await d.finish('Save');
   const { oauth, modernOnly } = d.json('mcp/expose.json').upstreams[1];
   assert.deepEqual([oauth, modernOnly], [{ assumePkce: true }, true]);
+});
+
+test('without a keychain, a button moves to the file, and the secret is then stored', async () => {
+  d.cli('secrets', 'remove', 'old.TOKEN');
+  await d.stopKeychain();
+  await d.tab('Settings');
+  await d.click('New secret');
+  await d.field('Name').fill('door');
+  await d.field('Value').fill('open-sesame');
+  await d.click('Store');
+  await offersButton(d.front.getByRole('alert'), 'Use a file');
+  await d.click('Use a file');
+  await d.click('Move them');
+  await d.page.getByText('They are kept in an encrypted file').waitFor();
+  await d.finish('Store');
+  assert.match(d.cli('secrets', 'list'), /door/);
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 
 const cursor = '~/.cursor/mcp.json';
 const claude = '~/.config/Claude/claude_desktop_config.json';
@@ -27,6 +27,9 @@ test('a first run whose only client is broken does not say to try it, and offers
   await d.click('See your clients');
   await shows(d.field('Cursor'), /Open the file/);
   assert.equal(await d.field('Cursor').getByRole('button', { name: 'Connect' }).count(), 0);
+  d.write('~/bin/xdg-open', '#!/bin/sh\nprintf %s "$1" >"$HOME/opened"\n', 0o700);
+  await d.click('Open the file');
+  await eventually(() => assert.equal(d.read('~/opened'), `file://${d.path(cursor)}`));
 });
 
 test('a first run that is stopped, or undone while it waits, leaves nothing behind', async () => {
@@ -130,4 +133,21 @@ test('a client that has lost our entry keeps its profile, or can be given its se
   await d.click('Disconnect');
   await d.finish('Done');
   await eventually(() => assert.equal(ownServers().length, 4));
+});
+
+test('the report has buttons for what is left to do, and gives way to the list of clients', async () => {
+  const env = { API_TOKEN: 'ghp_0123456789abcdefghijABCDEFGHIJ012345' };
+  await startAfresh();
+  d.write(cursor, { mcpServers: { keyed: { command: program('fixture'), env } } });
+  await d.stopKeychain();
+  await d.page.reload();
+  await d.click('Funnelled', d.field('Choice for Cursor'));
+  await shows(d.field('Choice for Cursor'), /Funnelled: /);
+  await d.click('Set up');
+  await shows(d.front, /Now try it/);
+  await shows(d.field('Servers'), /keyed[^]*No secret store is available/);
+  await d.click('Store it');
+  await offersButton(d.front, 'Use a file');
+  await d.click('See your clients');
+  await shows(d.field('Cursor'), /Connected/);
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 
 const manifest = 'hooks/hooks.manifest.json';
 const cursor = '~/.cursor/mcp.json';
@@ -38,6 +38,7 @@ test('a client whose profile has gone, or whose file is broken, has a badge and 
   await d.badge('Clients').waitFor();
   await d.tab('Clients');
   await shows(d.field('Cursor'), /gets no tools/);
+  await offersButton(d.field('Cursor'), 'Add the profile');
   await d.tab('Settings');
   await d.click('Check');
   await shows(d.field('Maintenance'), /cursor: it gets no tools/);

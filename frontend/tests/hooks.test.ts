@@ -43,6 +43,8 @@ test('the rule reopens as a form, and can become an expression', async () => {
   await d.field('Expression').fill('tool_input.force ==');
   await shows(d.front.getByRole('alert'), /not a valid expression/);
   await d.click('Save');
+  await d.field('Expression').fill('tool_input.amount > 1,000');
+  await shows(d.front.getByRole('alert'), /write .*1000/i);
   await d.field('Expression').fill('len(keys(tool_input)) > 1');
   await d.field('Then').selectOption('Ask me first');
   await d.finish('Save');
@@ -54,7 +56,9 @@ test('a condition that cannot be meant is refused, and a rule can be for one cli
   await d.field('Name').fill('large');
   await d.click('Add a condition');
   await d.field('Subject 1').selectOption('Any argument');
+  await d.click('Save');
   await shows(d.front.getByRole('alert'), /Give the text to look for/);
+  assert.doesNotMatch(d.read(manifest), /large/);
   await d.field('Subject 1').selectOption('Argument');
   await d.field('Argument 1').fill('amount');
   await d.field('Test 1').selectOption('is more than');
@@ -100,6 +104,21 @@ test('a new hook proposes a free file, and loads one that exists', async () => {
   await d.finish('Save');
   assert.equal(d.read('hooks/scripts/guard.py'), '# my own\n');
   d.cli('hooks', 'remove', 'own');
+});
+
+test('a starter whose file gets an ending that it has no script for is not saved empty', async () => {
+  await d.click('New hook');
+  await d.click('Script or command');
+  await d.click('Redact');
+  await shows(d.field('Script'), /updatedToolOutput/);
+  await d.field('Name').fill('hollow');
+  await d.field('Script file').fill('scripts/hollow.sh');
+  await shows(d.field('Script'), /^\s*$/);
+  await d.click('Save');
+  await shows(d.front.getByRole('alert'), /script is empty/);
+  await d.click('Cancel');
+  await d.finish('Discard');
+  assert.doesNotMatch(d.read(manifest), /hollow/);
 });
 
 test('each starter works as it stands, and a dry run tries a sample result and a client', async () => {

@@ -20,7 +20,6 @@ const d = useDesktop((d) => {
   d.write('~/TODO.md', 'at home');
   d.write('~/shop/TODO.md', 'old');
 });
-const dialog = () => d.page.getByRole('dialog').last();
 const calls = () => d.front.getByRole('list', { name: 'Calls', exact: true }).locator('> li');
 
 async function openCall(words: string) {
@@ -50,6 +49,27 @@ test('a past call runs again in its own project, and the last result goes', asyn
   await shows(d.front.getByRole('alert'), /not the whole path of a folder/);
 });
 
+test('a rule from a past call has a name, holds for any spelling of its path, and leaves out its content', async () => {
+  await openCall('aardvark');
+  await d.click('Make a rule…');
+  assert.equal(await d.field('Name').inputValue(), 'ask-before-box-write');
+  await d.field('Then').selectOption('Deny the call');
+  await d.finish('Save');
+  const client = await d.connect('shopper', undefined, undefined, d.path('~/shop'));
+  for (const path of ['./TODO.md', d.path('~/shop/TODO.md')])
+    assert.match(await client.run('box_write', { path, text: 'other words' }), /^ERROR.*ask-before-box-write/);
+  assert.equal(await client.run('box_write', { path: 'DONE.md', text: 'other words' }), 'written');
+  d.cli('hooks', 'remove', 'ask-before-box-write');
+});
+
+test('the history’s search box has room at the window’s least width', async () => {
+  await d.page.setViewportSize({ width: 780, height: 520 });
+  await openCall('aardvark');
+  assert.ok(((await d.field('Search the history').boundingBox())?.width ?? 0) >= 180);
+  await d.page.setViewportSize({ width: 1120, height: 740 });
+  await d.tab('Tools');
+});
+
 test('a call whose arguments were cut cannot be run again', async () => {
   const client = await d.connect();
   await client.run('box_write', { path: 'big.txt', text: 'badger ' + 'some words '.repeat(8000) });
@@ -64,6 +84,8 @@ test('a past program reads as code, with its calls in order, and becomes a tool'
   await openCall('capybara');
   assert.equal(await d.field('Its program').innerText(), code);
   await shows(d.field('Its program’s calls'), /"n":1[^]*"n":2/);
+  await d.click('Copy the program');
+  await shows(d.front, /Copied the program/);
   await d.click('Save as a tool…');
   await d.finish('Save');
   assert.equal(d.read('tools/scripts/my-program.js'), code);
@@ -75,7 +97,7 @@ test('making a server remote asks before its secret goes', async () => {
   await d.click('Remote');
   await d.field('URL').fill('http://127.0.0.1:1/mcp');
   await d.click('Save');
-  await shows(dialog(), /secret box\.API_TOKEN goes too/);
+  await shows(d.dialog, /secret box\.API_TOKEN goes too/);
   await d.click('Cancel');
   await d.click('Cancel');
   await d.finish('Discard');
@@ -88,9 +110,9 @@ test('no key closes the only showing of a token, which says that HTTP is off', a
   await d.click('New token');
   await d.field('Name').fill('ann');
   await d.page.keyboard.press('Enter');
-  await shows(dialog(), /shown only now[^]*HTTP server is not running/);
+  await shows(d.dialog, /shown only now[^]*HTTP server is not running/);
   for (const key of ['Enter', 'Escape']) await d.page.keyboard.press(key);
-  await shows(dialog(), /shown only now/);
+  await shows(d.dialog, /shown only now/);
   await d.finish('Done');
 });
 
@@ -98,7 +120,7 @@ test('a shorter history asks first', async () => {
   await d.tab('Settings');
   await d.field('Keep the history for').fill('1');
   await d.page.keyboard.press('Enter');
-  await shows(dialog(), /cannot be recovered/);
+  await shows(d.dialog, /cannot be recovered/);
   await d.finish('Cancel');
 });
 
@@ -118,7 +140,7 @@ async function dropNotes(version: string, line: string) {
 test('a newer bundle upgrades the old one only once it has started, and keeps its files', async () => {
   await dropNotes('1', '');
   await d.click('Install');
-  await shows(dialog(), /It answers/);
+  await shows(d.dialog, /It answers/);
   await d.finish('Done');
   const client = await d.connect();
   d.write(`${JSON.parse(await client.run('notes_whoami')).dir}/notes.db`, 'mine');
@@ -128,9 +150,9 @@ test('a newer bundle upgrades the old one only once it has started, and keeps it
   }
 
   await dropNotes('2', 'echo ruined >notes.db; echo no such module >&2; exit 1');
-  await shows(dialog(), /in place of 1[^]*This upgrades notes/);
+  await shows(d.dialog, /in place of 1[^]*This upgrades notes/);
   await d.click('Upgrade');
-  await shows(dialog().getByRole('alert'), /stays at version 1[^]*no such module[^]*Upgrade anyway/);
+  await shows(d.dialog.getByRole('alert'), /stays at version 1[^]*no such module[^]*Upgrade anyway/);
   await d.finish('Cancel');
   assert.equal(await now(), 'v1 mine');
 
@@ -138,7 +160,7 @@ test('a newer bundle upgrades the old one only once it has started, and keeps it
   await shows(d.field('Command'), /notes-/);
   d.cli('upstreams', 'set', 'notes', '--no-test', '--description', 'Edited meanwhile');
   await d.click('Upgrade');
-  await shows(dialog(), /Upgraded notes[^]*It answers/);
+  await shows(d.dialog, /Upgraded notes[^]*It answers/);
   await d.finish('Done');
   assert.equal(await now(), 'v3 mine');
   assert.match(d.read(servers), /Edited meanwhile/);
@@ -152,9 +174,9 @@ test('a bundle that is gone has a button, and a removal asks about its files', a
   fs.renameSync(d.path('~/aside'), d.path(`mcp/bundles/${folder}`));
 
   await d.click('Remove notes');
-  await shows(dialog(), /files that it has written stay/);
+  await shows(d.dialog, /files that it has written stay/);
   await d.click('Remove');
-  await shows(dialog(), /Delete the files of notes too/);
+  await shows(d.dialog, /Delete the files of notes too/);
   await d.finish('Delete them');
   await eventually(() => assert.ok(!fs.existsSync(d.path('mcp/data'))));
 });

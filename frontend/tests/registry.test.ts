@@ -20,7 +20,6 @@ const d = useDesktop((d) => {
 });
 const servers = 'mcp/expose.json';
 const tool = (name: string) => ({ name, description: name, inputSchema: { type: 'object' } });
-const dialog = () => d.page.getByRole('dialog').last();
 
 function publishNotes(version: string, tools: string[]) {
   d.write(`~/node/bin/notes-mcp@${version}.json`, tools.map(tool));
@@ -43,17 +42,17 @@ test('a server is found, installed from a form, and called', async () => {
   await shows(d.front, /No servers yet/);
   assert.equal(registry.requests, 0);
   await d.click('Browse…');
-  await shows(dialog(), /2 servers, as of/);
+  await shows(d.dialog, /2 servers, as of/);
   await d.field('Search servers').fill('notebook');
   await shows(d.field('Servers'), /com\.example\/notes[^]*Keeps <b>your<\/b>[^]*Deprecated[^]*Use another/);
   await d.click('Install com.example/notes');
-  await shows(dialog(), /Published by com\.example/);
+  await shows(d.dialog, /Published by com\.example/);
   await d.field('Install from').selectOption('remote');
-  await shows(dialog().getByRole('alert'), /not an http/);
+  await shows(d.dialog.getByRole('alert'), /not an http/);
   await d.field('Install from').selectOption('npm');
-  await shows(dialog(), /NOTES_TOKEN\s+Required/);
+  await shows(d.dialog, /NOTES_TOKEN\s+Required/);
   await d.click('Install');
-  await shows(dialog().getByRole('alert'), /needs a value for NOTES_TOKEN/);
+  await shows(d.dialog.getByRole('alert'), /needs a value for NOTES_TOKEN/);
   await d.field('NOTES_TOKEN').fill('planted-token-123');
   await d.field('name').fill('my notes');
   await shows(
@@ -61,7 +60,7 @@ test('a server is found, installed from a form, and called', async () => {
     /^NOTES_TOKEN=.?\$\{secret:notes\.NOTES_TOKEN\}.?\nnpx -y notes-mcp@1\.0\.0 -name .my notes.$/,
   );
   await d.click('Install');
-  await shows(dialog(), /It answers, with 1 tool/);
+  await shows(d.dialog, /It answers, with 1 tool/);
   await d.finish('Done');
   assert.doesNotMatch(d.read(servers), /planted/);
   const client = await d.connect();
@@ -78,7 +77,7 @@ test('an upgrade keeps the values, and its new tool awaits review', async () => 
   await d.click('Upgrade…');
   await shows(d.field('Command'), /secret:notes\.NOTES_TOKEN[^]*notes-mcp@1\.1\.0 -name .my notes./);
   await d.click('Upgrade');
-  await shows(dialog(), /with 2 tools[^]*await your review \(1\)/);
+  await shows(d.dialog, /with 2 tools[^]*await your review \(1\)/);
   await d.finish('Done');
   await shows(d.field('Upstreams'), /Review/);
 });
@@ -87,16 +86,23 @@ test('while the registry is slow, Upgrade gives the version that was offered or 
   publishNotes('1.2.0', ['whoami', 'echo']);
   await d.click('Check for a new one');
   await shows(d.field('Details'), /The registry has 1\.2\.0/);
+  registry.stalls = true;
+  const asked = registry.requests;
+  await d.click('Upgrade…');
+  await eventually(() => assert.ok(registry.requests > asked));
+  await shows(d.dialog, /Reading it/);
+  await d.finish('Cancel');
+  registry.stalls = false;
   registry.down = true;
   await d.click('Upgrade…');
-  await shows(dialog().getByRole('alert'), /answered 403/);
+  await shows(d.dialog.getByRole('alert'), /answered 403/);
   await d.finish('Cancel');
   await d.click('Browse…');
   await shows(d.field('Servers'), /Upgrade[^]*Upgrade…/);
   await d.finish('Close');
   await d.click('Paste a snippet…');
   await d.field('Snippet').fill('vscode:mcp/by-name/com.example%2Fnotes');
-  await shows(dialog(), /as it was last copied/);
+  await shows(d.dialog, /as it was last copied/);
   await d.finish('Cancel');
   registry.down = false;
   await d.click('Upgrade…');
@@ -115,10 +121,10 @@ test('an installed server that is deleted is marked, and Browse works while the 
   await d.click('Browse…');
   await d.click('Update');
   await shows(d.field('Servers'), /Deleted\s*Installed/);
-  await shows(dialog(), /as of.*\s*Update/);
+  await shows(d.dialog, /as of.*\s*Update/);
   registry.down = true;
   await d.click('Update');
-  await shows(dialog(), /answered 403/);
+  await shows(d.dialog, /answered 403/);
   await d.field('Search servers').fill('older');
   await shows(d.field('Servers'), /org\.example\/notebooks/);
   await d.finish('Close');
@@ -133,7 +139,7 @@ test('a dropped bundle is installed, and its code goes with it', async () => {
   await d.drop(d.path('~/other/dist/kit/kit.mcpb'));
   await shows(d.field('Command'), /mcp\/bundles\/kit-\w+\/bin\/launch\.sh/);
   await d.click('Install');
-  await shows(dialog(), /It answers/);
+  await shows(d.dialog, /It answers/);
   await d.finish('Done');
   assert.equal(fs.readdirSync(d.path('mcp/bundles')).length, 1);
   await d.click('Remove kit');
@@ -154,10 +160,10 @@ test('a pasted server.json’s bundle is downloaded only when asked, and must ha
   const before = registry.requests;
   await d.click('Paste a snippet…');
   await d.field('Snippet').fill(JSON.stringify({ name: 'com.example/kit', version: '1.0.0', packages }));
-  await shows(dialog(), /nothing shows who made it/);
+  await shows(d.dialog, /nothing shows who made it/);
   assert.equal(registry.requests, before);
   await d.click('Download');
-  await shows(dialog().getByRole('alert'), /SHA-256 is \w+, not 0000/);
+  await shows(d.dialog.getByRole('alert'), /SHA-256 is \w+, not 0000/);
   await d.field('Install from').selectOption('bundle-2');
   await d.click('Download');
   await shows(d.field('Command'), /launch\.sh/);
@@ -175,11 +181,11 @@ test('a first fetch that stalls still finds a name, and can be stopped', async (
   await eventually(() => assert.equal(d.json('toolfunnel.json').registryUrl, slow.url));
   await d.tab('Upstreams');
   await d.click('Browse…');
-  await shows(dialog(), /Fetching the registry/);
+  await shows(d.dialog, /Fetching the registry/);
   await d.field('Search servers').fill('zebra');
   await shows(d.field('Servers'), /com\.example\/zebra/);
   await d.click('Stop');
-  await shows(dialog(), /Only 1 server so far/);
+  await shows(d.dialog, /Only 1 server so far/);
   await d.finish('Close');
 });
 
@@ -189,8 +195,8 @@ test('a form comes alive once its runtime is there', async () => {
   await d.tab('Upstreams');
   await d.click('Paste a snippet…');
   await d.field('Snippet').fill(JSON.stringify({ name: 'com.example/dotted', version: '1.0.0', packages }));
-  await shows(dialog(), /needs dnx/);
+  await shows(d.dialog, /needs dnx/);
   d.write('~/node/bin/dnx', `#!/bin/sh\nexec '${d.path('~/node/bin/fixture')}'\n`, 0o700);
   await d.click('Install');
-  await shows(dialog(), /It answers/);
+  await shows(d.dialog, /It answers/);
 });

@@ -13,7 +13,6 @@ const d = useDesktop((d) => {
   d.write('~/node/lib/node_modules/.keep', '');
   d.env.PATH = `${d.path('~/node/bin')}:${d.env.PATH}`;
 });
-const dialog = () => d.page.getByRole('dialog').last();
 const reading = (name: string) => ({ action: 'read', target: d.path(name) });
 
 test('a new server is refused a folder, and works once that is allowed', async () => {
@@ -24,9 +23,9 @@ test('a new server is refused a folder, and works once that is allowed', async (
   await d.click('Browse…');
   await d.field('Search servers').fill('reader');
   await d.click('Install com.example/reader');
-  await shows(dialog(), /sandbox[^]*none of your files/);
+  await shows(d.dialog, /sandbox[^]*none of your files/);
   await d.click('Install');
-  await shows(dialog(), /It answers/);
+  await shows(d.dialog, /It answers/);
   await d.finish('Done');
 
   const client = await d.connect();
@@ -46,7 +45,7 @@ test('a key is never offered, and the whole home folder cannot be granted', asyn
   await d.click('Change…');
   await d.field('It can only read').fill('~');
   await d.click('Save and try');
-  await shows(dialog(), /whole home folder/);
+  await shows(d.dialog, /whole home folder/);
   await d.field('It can only read').fill('');
   await d.finish('Save and try');
   await shows(d.field('Details'), /none of your files/);
@@ -68,4 +67,13 @@ test('a server in place has its row, and can be started with its client', async 
   await shows(d.field('Details'), /In place in/);
   await d.set('Start with its client', true);
   assert.match(d.read('mcp/expose.json'), /"eager": true/);
+});
+
+test('Try it and the command line say that only its client can call a server in place', async () => {
+  const { command, args } = d.json('~/.cursor/mcp.json').mcpServers.own;
+  await (await d.connect('cursor', command, args)).tools();
+  await d.openTool('own_echo');
+  await shows(d.field('Try it'), /own runs in place, so only its client can call its tools/);
+  assert.equal(await d.front.getByRole('button', { name: 'Run', exact: true }).count(), 0);
+  assert.throws(() => d.cli('tools', 'run', 'own_echo'), /in place/);
 });

@@ -1,10 +1,10 @@
-// Draws every tab, light and dark, empty and full, at the smallest and a large size. Run by `make screenshots`.
+// Draws every tab, light and dark, empty and full, at the least and the usual size. Run by `make screenshots`.
 import path from 'node:path';
 import { Desktop, freePort, npmServer, program, shows } from './support/desktop.ts';
 
 const folder = process.argv[2] ?? '.';
 const tabs = ['Tools', 'Upstreams', 'Hooks', 'Clients', 'Logs', 'Auth', 'Settings'];
-const sizes = { small: { width: 780, height: 520 }, large: { width: 1280, height: 800 } };
+const sizes = { least: { width: 780, height: 520 }, usual: { width: 1120, height: 740 } };
 const d = new Desktop();
 
 async function shoot(name: string) {
@@ -143,6 +143,7 @@ try {
   await d.field('Maintenance').scrollIntoViewIfNeeded();
   await shoot('detail-check');
   await d.tab('Tools');
+  await d.click(/^files_list_directory /);
   await d.field('Select all').click();
   await d.click('Change…');
   await shoot('detail-menu');

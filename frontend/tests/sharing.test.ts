@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import { test } from 'node:test';
-import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, npmServer, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 
 const servers = 'mcp/expose.json';
 const d = useDesktop((d) => d.write(servers, { version: 1, upstreams: [{ id: 'box', command: program('fixture') }] }));
@@ -39,16 +38,54 @@ test('the editor sets the number of calls at once', async () => {
   assert.match(d.read(servers), /"maxConcurrent": ?1\b/);
 });
 
-test('copies in different projects get an offer that fixes the folder', async () => {
-  d.cli('upstreams', 'add', 'roaming', '--', program('fixture'));
-  const folders = ['a', 'b', 'c'].map((name) => path.dirname(d.write(`~/${name}/file`, '')));
-  const clients = await Promise.all(folders.map((folder) => d.connect('client', undefined, undefined, folder)));
-  const pids = async () =>
-    new Set(await Promise.all(clients.map(async (client) => JSON.parse(await client.run('roaming_whoami')).pid)));
-  assert.equal((await pids()).size, 3);
-  await d.openUpstream('roaming');
-  await shows(d.front, /It runs 3 times[^]*fixes its working folder/);
+test('a newly shared server gets no client’s environment, and its first start shows what it lacks', async () => {
+  const script = `test "$AWS_PROFILE" || { echo no profile is set >&2; exit 1; }; exec '${program('fixture')}'`;
+  d.cli('upstreams', 'add', 'cloud', '--no-test', '--', 'sh', d.write('~/cloud.sh', script));
+  const [prod, dev] = await Promise.all(
+    ['prod', 'dev'].map((name) => d.connect(name, 'env', [`AWS_PROFILE=${name}`, program('toolfunnel'), '--stdio'])),
+  );
+  assert.match((await prod?.run('cloud_whoami', { variable: 'AWS_PROFILE' })) ?? '', /"value":"prod"/);
+  await d.openUpstream('cloud');
+  await d.set('Share between clients', true);
+  await shows(d.field('Details').getByRole('alert'), /no profile is set/);
+  await shows(d.field('What follows'), /only the basics of the environment[^]*NAME=\$\{env:NAME\}/);
+  await d.click('Dismiss');
+  for (const client of [prod, dev])
+    assert.match((await client?.run('cloud_whoami')) ?? '', /^ERROR[^]*no profile is set/);
+  d.cli('upstreams', 'remove', 'cloud');
+});
+
+test('nine writes at once to a shared memory server are all kept', async () => {
+  const { command, args } = npmServer('memory');
+  d.cli(
+    'upstreams',
+    'add',
+    'memory',
+    '--no-test',
+    '-e',
+    `MEMORY_FILE_PATH=${d.path('~/graph')}`,
+    '--',
+    command,
+    ...args,
+  );
+  const clients = [await d.connect('one'), await d.connect('two'), await d.connect('three')];
+  await Promise.all(clients.map((client) => client.run('memory_read_graph')));
+  await d.openUpstream('memory');
   await d.click('Share it');
-  await shows(d.front, /only the basics of the environment/);
-  assert.equal((await pids()).size, 1);
+  await d.click('Dismiss');
+  const writes = clients.flatMap((client, i) =>
+    ['a', 'b', 'c'].map((letter) =>
+      client.run('memory_create_entities', { entities: [{ name: letter + i, entityType: 'note', observations: [] }] }),
+    ),
+  );
+  await Promise.all(writes);
+  assert.equal(d.read('~/graph').match(/"note"/g)?.length, 9);
+});
+
+test('Check points out a server that an earlier release shared with its first client’s environment', async () => {
+  d.write(servers, { version: 1, upstreams: [{ id: 'older', command: program('fixture'), share: true }] });
+  await d.tab('Settings');
+  await d.click('Check');
+  await shows(d.field('Maintenance'), /older: all its clients get the environment of the one that started it/);
+  await offersButton(d.field('Maintenance'), 'Edit');
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'node:test';
-import { eventually, freePort, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, freePort, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 
 const tool = (name: string) => ({
   name,
@@ -25,7 +25,6 @@ const d = useDesktop((d) => {
   d.write('~/.cursor/mcp.json', { mcpServers: {} });
   d.write('~/.claude.json', { mcpServers: {} });
 });
-const dialog = () => d.page.getByRole('dialog').last();
 const alert = () => d.front.getByRole('alert').first();
 const entry = (id: string) =>
   d.json('tools/tools.register.json').tools.find((other: { id: string }) => other.id === id);
@@ -49,6 +48,7 @@ test('arguments follow the header, however it changed', async () => {
   d.write('tools/scripts/hello.sh', '# Greet.\n# @arg person string\ncat\n');
   await d.page.evaluate('dispatchEvent(new Event("focus"))');
   await shows(d.field('Details'), /differ on the argument "person"\.\s+Fix/);
+  await offersButton(d.field('Details'), 'Fix');
   assert.equal(await d.field('Result').count(), 0);
   await d.click('Fix');
   await d.finish('Save');
@@ -117,6 +117,7 @@ test('a pause has a button', async () => {
   d.cli('pause');
   await d.click('Run');
   await shows(alert(), /paused\.\s+Resume/);
+  await offersButton(alert(), 'Resume');
   await d.click('Resume', alert());
   await shows(d.page.locator('aside'), /Serving/);
 });
@@ -135,6 +136,7 @@ test('a ticked tool stays ticked under its alias, whose name is freed once the s
   await d.openUpstream('box');
   await d.click(/^(Restart|Start)$/);
   await shows(d.field('Details'), /no tool "spare".*box_spare_too stays taken/);
+  assert.match(d.cli('upstreams', 'review', 'box'), /box_spare_too stays taken.*upstreams unexpose box spare/);
   await d.click('Free its name');
   await eventually(() => assert.deepEqual(d.json('mcp/expose.json').expose, []));
   d.cli('upstreams', 'expose', 'box', 'echo', '--as', 'box_spare_too');
@@ -192,7 +194,7 @@ test('settings say what is so: other rules that ask, the default limit, and a bu
   await once(holder, 'listening');
   await d.field('HTTP port').fill(String(port));
   await d.page.keyboard.press('Enter');
-  await shows(dialog(), /is in use/);
+  await shows(d.dialog, /is in use/);
   await d.finish('Change it');
   await once(holder.close(), 'close');
 });
@@ -217,15 +219,16 @@ test('a profile’s clients are named before it is emptied or renamed, and flagg
   await d.connect('worker', undefined, ['--stdio', '--profile', 'work']);
   await d.openUpstream('needy');
   await d.click('Remove needy');
-  await shows(dialog(), /Cursor has that profile, and so gets no tools/);
+  await shows(d.dialog, /Cursor has that profile, and so gets no tools/);
   await d.finish('Remove');
   await d.tab('Clients');
   await shows(d.front, /its profile "work" names none/);
   await d.click('Rename the profile work');
   await d.field('New name').fill('job');
-  await shows(dialog(), /Worker is running with this profile/i);
+  await shows(d.dialog, /Worker is running with this profile/i);
   await d.finish('Rename');
   await shows(d.field('Profiles'), /worker was started with this profile[^]*Add the profile/);
+  await offersButton(d.field('Profiles'), 'Add the profile');
 });
 
 test('refused tokens count alike in Live and the audit log, which filter by client', async () => {

@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { counterpart, markWords } from '../src/ui/words.ts';
-import { eventually, npmServer, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, npmServer, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 import { startProvider } from './support/provider.ts';
 
-const d = useDesktop((d) =>
-  d.write('~/bin/xdg-open', '#!/bin/sh\nexec node -e "fetch(process.argv[1])" "$1"\n', 0o700),
-);
+const d = useDesktop((d) => d.openLinksUnseen());
 const servers = 'mcp/expose.json';
 const details = () => d.field('Details');
 const define = (id: string, description: string) =>
@@ -199,6 +197,7 @@ test('what only an edit can cure offers the editor', async () => {
     await d.openUpstream(id);
     await details().getByRole('heading', { name: id }).waitFor();
     assert.equal(await details().getByRole('alert').getByRole('button').first().innerText(), 'Edit', id);
+    await offersButton(details().getByRole('alert'), 'Edit');
   }
   d.write(servers, before);
 });

@@ -36,6 +36,12 @@ export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
 export const shows = (where: Locator, text: RegExp) =>
   eventually(async () => assert.match(await where.innerText(), text));
 
+/** A cure that has a button must not also send the person to the command line. */
+export async function offersButton(where: Locator, name: string) {
+  await where.getByRole('button', { name, exact: true }).first().waitFor();
+  assert.doesNotMatch(await where.innerText(), /toolfunnel [a-z]/);
+}
+
 export async function freePort(): Promise<number> {
   const server = net.createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -68,6 +74,7 @@ export class Desktop {
   readonly faults: string[] = [];
   page!: Page;
   #app?: ChildProcess;
+  #keychain?: ChildProcess;
   #browser?: Browser;
   #children: ChildProcess[] = [];
 
@@ -135,9 +142,10 @@ export class Desktop {
     this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(
       this.spawn('dbus-daemon', ['--nofork', '--print-address', '--config-file', config]),
     );
-    this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
+    this.#keychain = this.spawn('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
       env: { ...this.env, XDG_RUNTIME_DIR: this.user },
-    }).stdin?.end('test');
+    });
+    this.#keychain.stdin?.end('test');
     const collection = [
       '--session',
       '--print-reply',
@@ -152,6 +160,15 @@ export class Desktop {
         stdio: 'pipe',
       });
     await eventually(() => assert.match(locked(), /false/));
+  }
+
+  async stopKeychain() {
+    if (this.#keychain?.kill()) await once(this.#keychain, 'exit');
+  }
+
+  /** Stands in for the user's browser, which follows a sign-in's redirects. */
+  openLinksUnseen() {
+    this.write('~/bin/xdg-open', '#!/bin/sh\nexec node -e "fetch(process.argv[1])" "$1"\n', 0o700);
   }
 
   async startApp() {
@@ -195,6 +212,11 @@ export class Desktop {
 
   tab(name: string) {
     return this.page.getByRole('navigation').getByRole('button', { name }).click();
+  }
+
+  /** The topmost dialog. */
+  get dialog(): Locator {
+    return this.page.getByRole('dialog').last();
   }
 
   /** The topmost dialog, or else the page. */
@@ -243,7 +265,7 @@ export class Desktop {
 
   /** Clicks a button that closes its dialog. */
   async finish(name: string) {
-    await this.click(name, this.page.getByRole('dialog').last());
+    await this.click(name, this.dialog);
     await this.page.getByRole('dialog').first().waitFor({ state: 'detached' });
   }
 }

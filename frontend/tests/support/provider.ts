@@ -4,14 +4,17 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
-/** An OAuth provider on loopback that signs in whoever asks, and at /mcp a server that needs its token. */
-export async function startProvider() {
+/**
+ * An OAuth provider on loopback that signs in whoever asks, and at /mcp a server that needs its token.
+ * A sloppy one writes its token's lifetime as a fraction, and labels the server's bare JSON as an event stream.
+ */
+export async function startProvider({ sloppy = false } = {}) {
   const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const server = http.createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '', url);
     const body = await text(request);
-    const reply = (value: object, status = 200) =>
-      response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(value));
+    const headers = { 'Content-Type': sloppy && pathname === '/mcp' ? 'text/event-stream' : 'application/json' };
+    const reply = (value: object, status = 200) => response.writeHead(status, headers).end(JSON.stringify(value));
     if (pathname.includes('oauth-protected-resource'))
       return reply({ resource: `${url}/mcp`, authorization_servers: [url] });
     if (pathname.includes('.well-known')) {
@@ -32,7 +35,10 @@ export async function startProvider() {
     if (pathname === '/keys')
       return reply({ keys: [{ ...publicKey.export({ format: 'jwk' }), kid: 'only-key', alg: 'RS256' }] });
     if (pathname === '/register') return reply({ client_id: 'window' }, 201);
-    if (pathname === '/token') return reply({ access_token: 'granted-token', token_type: 'Bearer' });
+    if (pathname === '/token')
+      return response
+        .writeHead(200, headers)
+        .end(`{"access_token":"granted-token","token_type":"Bearer"${sloppy ? ',"expires_in":3600.0' : ''}}`);
     if (pathname === '/authorize')
       return response
         .writeHead(302, { Location: `${searchParams.get('redirect_uri')}?code=1&state=${searchParams.get('state')}` })
