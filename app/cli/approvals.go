@@ -13,6 +13,7 @@ import (
 
 	"toolfunnel/app/link"
 	"toolfunnel/gateway/gate"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/visible"
 )
@@ -49,7 +50,7 @@ func (e *env) waitForApprovals(ctx context.Context, _ []string) error {
 	}
 	defer hub.Close()
 	p := prompter{env: e, hub: hub, news: make(chan struct{}, 1), typed: make(chan string)}
-	hub.Serve(func(link.Event) { link.Wake(p.news) })
+	hub.Serve(func(link.Event) { chans.Signal(p.news) })
 	go func() {
 		defer close(p.typed)
 		for lines := bufio.NewScanner(e.in); lines.Scan(); {

@@ -78,10 +78,3 @@ func (a Auth) CheckToken(token string) (TokenHolder, error) {
 	grant, err := a.ops.CheckToken(ctx, token)
 	return TokenHolder{grant.Subject, grant.Scopes, max(0, grant.Expires.UnixMilli()), grant.Admin}, err
 }
-
-func message(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
-}

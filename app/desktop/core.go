@@ -23,6 +23,7 @@ import (
 	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/ops/health"
 	"toolfunnel/gateway/pins"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -46,7 +47,6 @@ const (
 type toolkit interface {
 	openURL(url string) error
 	openFolder(path string) error
-	copyText(text string) error
 	// These three return "" if the person cancels.
 	pickFile(title string) (string, error)
 	pickFolder() (string, error)
@@ -130,7 +130,7 @@ func projectDir() string {
 
 func (c *core) announce(event link.Event) {
 	c.news.Store(event, nil)
-	link.Wake(c.wake)
+	chans.Signal(c.wake)
 }
 
 // changed passes on the error of a write, after which the window and the tray are redrawn.
@@ -185,11 +185,9 @@ func (c *core) fingerprint() fingerprint {
 }
 
 func (c *core) followHome() {
-	ticker := time.NewTicker(lookInterval)
-	defer ticker.Stop()
 	var last fingerprint
 	var lastFaults string
-	for look := 1; ; look++ {
+	for look := 1; c.ctx.Err() == nil; look++ {
 		now := c.fingerprint()
 		if now.clientFiles != last.clientFiles {
 			c.readClients()
@@ -210,11 +208,7 @@ func (c *core) followHome() {
 		if changed {
 			c.announce(homeChanged)
 		}
-		select {
-		case <-c.ctx.Done():
-			return
-		case <-ticker.C:
-		}
+		_ = chans.Sleep(c.ctx, lookInterval) // the loop sees its end
 	}
 }
 

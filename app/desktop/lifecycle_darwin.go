@@ -7,9 +7,8 @@ package desktop
 import "C"
 
 import (
-	"time"
-
 	"toolfunnel/app/link"
+	"toolfunnel/internal/chans"
 )
 
 // systemWindow is the window that macOS's events concern. There is one in a process.
@@ -34,10 +33,7 @@ func stopForSystem() {
 		systemWindow.stop()
 		close(stopped)
 	}()
-	select {
-	case <-stopped:
-	case <-time.After(quitTimeout):
-	}
+	chans.PollFor(stopped, quitTimeout)
 }
 
 //export showForSystem

@@ -45,29 +45,6 @@ func (s Settings) ResetFile(name string) (string, error) {
 // OpenHome shows the config home in the file manager.
 func (s Settings) OpenHome() error { return s.toolkit.openFolder(s.home.Dir) }
 
-// Secrets names those in the store. Their values never reach the page.
-func (s Settings) Secrets() ([]string, error) { return s.home.Secrets().List() }
-
-// SetSecret stores a value for ${secret:NAME}, and starts the upstreams again that refer to it.
-func (s Settings) SetSecret(name, value string, replace bool) error {
-	store := s.ops.AddSecret
-	if replace {
-		store = s.ops.SetSecret
-	}
-	if err := store(name, value); err != nil {
-		return err
-	}
-	for _, id := range ops.SecretUsers(s.home.Snapshot(), name) {
-		s.restart(id)
-	}
-	return s.changed(nil)
-}
-
-// RemoveSecret deletes one from the store, or with dryRun says what needs it.
-func (s Settings) RemoveSecret(name string, dryRun bool) ([]string, error) {
-	return s.write(dryRun, func(o ops.Ops) error { return o.RemoveSecret(name) })
-}
-
 // Revision differs whenever the config files, the secrets or the clients' files have changed.
 func (s Settings) Revision() string {
 	now := s.fingerprint()
@@ -87,14 +64,13 @@ func (s Settings) Check(job string) []health.Finding {
 		s.showStep(job, Step{Name: id, State: "running", skip: skip})
 		return ctx, func(err error) {
 			defer skip()
-			switch {
-			case err == nil:
-				s.showStep(job, Step{Name: id, State: "done"})
-			case ctx.Err() != nil:
-				s.showStep(job, Step{Name: id, State: "skipped"})
-			default:
-				s.showStep(job, Step{Name: id, State: "failed"})
+			state := "done"
+			if err != nil && ctx.Err() != nil {
+				state = "skipped"
+			} else if err != nil {
+				state = "failed"
 			}
+			s.showStep(job, Step{Name: id, State: state})
 		}
 	})
 	s.readClients()

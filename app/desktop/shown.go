@@ -3,6 +3,7 @@ package desktop
 import (
 	"cmp"
 	"fmt"
+	"unicode/utf8"
 
 	"toolfunnel/internal/rawjson"
 	"toolfunnel/internal/visible"
@@ -20,9 +21,16 @@ func shownJSON(text string) string {
 	if value := rawjson.Value(text); len(text) <= maxShownChars && rawjson.IsValid(value) {
 		text = rawjson.Indent(value)
 	}
-	if chars := []rune(text); len(chars) > maxShownChars {
-		return fmt.Sprintf("%s\n\n[The window shows only this start. Another %s follow.]", string(chars[:maxShownChars]),
-			visible.Count(len(chars)-maxShownChars, "character"))
+	if rest := utf8.RuneCountInString(text) - maxShownChars; rest > 0 {
+		return fmt.Sprintf("%.*s\n\n[The window shows only this start. Another %s follow.]", maxShownChars, text,
+			visible.Count(rest, "character"))
 	}
 	return text
+}
+
+func message(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }

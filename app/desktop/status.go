@@ -130,9 +130,6 @@ func (a App) SetStartAtLogin(on bool) error {
 	return a.changed(install.StartAtLogin(install.LoginEntry{Executable: executable, ConfigDir: a.home.Dir}))
 }
 
-// Copy puts text on the clipboard.
-func (a App) Copy(text string) error { return a.toolkit.copyText(text) }
-
 // PickFile asks for a file, and returns "" if none is chosen.
 func (a App) PickFile(title string) (string, error) { return a.toolkit.pickFile(title) }
 

@@ -22,6 +22,8 @@ type Tools struct{ *core }
 type ToolQuery struct {
 	Text     string `json:"text"`
 	Category string `json:"category"`
+	// Upstream picks all the tools of one, hidden or not.
+	Upstream string `json:"upstream,omitempty"`
 	// Only is "hot", "off" or "hidden". Hidden tools are otherwise left out, unless they are searched for.
 	Only  string `json:"only"`
 	Limit int    `json:"limit"`
@@ -72,6 +74,9 @@ func search(c *catalog.Catalog, text string) []*catalog.Tool {
 
 func find(c *catalog.Catalog, query ToolQuery) []*catalog.Tool {
 	found := slices.DeleteFunc(search(c, query.Text), func(t *catalog.Tool) bool {
+		if query.Upstream != "" {
+			return t.Names.Upstream != query.Upstream
+		}
 		wanted := !t.Hidden || query.Text != ""
 		switch query.Only {
 		case "hot":
@@ -117,15 +122,6 @@ func (t *Tools) List(query ToolQuery) ToolList {
 		}
 	}
 	return list
-}
-
-// Keys are those of all the tools that a query finds.
-func (t *Tools) Keys(query ToolQuery) []string {
-	var keys []string
-	for _, tool := range find(t.local.Catalog(), query) {
-		keys = append(keys, keyOf(tool))
-	}
-	return keys
 }
 
 func toolRow(c *catalog.Catalog, t *catalog.Tool) ToolRow {

@@ -246,18 +246,6 @@ func (u *Upstreams) Accept(id string, digests []string) (reviewed Reviewed, err 
 	return Reviewed{Accepted: max(len(before)-len(after), 0), Left: len(after)}, u.changed(err)
 }
 
-// Tools lists an upstream's tools.
-func (u *Upstreams) Tools(id string) []ToolRow {
-	all := u.local.Catalog()
-	var rows []ToolRow
-	for _, tool := range all.Tools {
-		if tool.Member != nil && tool.Names.Upstream == id {
-			rows = append(rows, toolRow(all, tool))
-		}
-	}
-	return rows
-}
-
 // SignIn opens the browser, as a job, and returns when the person has signed in there.
 func (u *Upstreams) SignIn(job, id string) error {
 	waiting, end := u.begin(job)

@@ -27,6 +27,7 @@ import (
 	"toolfunnel/frontend"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/browser"
+	"toolfunnel/internal/chans"
 )
 
 // trayTimeout is how long an app that was started hidden waits for the desktop's panel, at login.
@@ -169,12 +170,7 @@ func (w *window) quit() {
 }
 
 func (w *window) keepDrawing() {
-	for {
-		select {
-		case <-w.ctx.Done():
-			return
-		case <-w.wake:
-		}
+	for chans.Wait(w.ctx, w.wake) == nil && w.ctx.Err() == nil {
 		for event := range w.news.Range {
 			w.news.Delete(event)
 			w.draw(event.(link.Event))
@@ -199,7 +195,7 @@ func (w *window) draw(event link.Event) {
 
 // followApprovals brings the window forward for each call that waits, and afterwards returns it to the tray.
 func (w *window) followApprovals() {
-	link.Wake(w.approvalNews)
+	chans.Signal(w.approvalNews)
 	switch pending := w.hub.Pending(); {
 	case len(pending) > 0 && pending[0].ID != w.asking:
 		w.asking = pending[0].ID
@@ -243,8 +239,6 @@ func (w *window) openURL(url string) error {
 }
 
 func (w *window) openFolder(path string) error { return opener.OpenFile(path) }
-
-func (w *window) copyText(text string) error { return wails.ClipboardSetText(w.page, text) }
 
 func (w *window) pickFile(title string) (string, error) {
 	return wails.OpenFileDialog(w.page, wails.OpenDialogOptions{Title: title, ShowHiddenFiles: true})

@@ -13,6 +13,7 @@ import (
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops/health"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/socket"
 	"toolfunnel/mcp"
 )
@@ -62,10 +63,7 @@ func (a *attachment) start() (detach func()) {
 		stopObserving()
 		stopRecording()
 		close(a.closing)
-		select {
-		case <-done:
-		case <-time.After(exitTimeout):
-		}
+		chans.PollFor(done, exitTimeout)
 	}
 }
 
@@ -75,7 +73,7 @@ func (a *attachment) called(event gate.Record) {
 	if !a.noApp && len(a.calls) < maxWaitingCalls {
 		a.calls = append(a.calls, event)
 		if len(a.calls) == 1 {
-			Wake(a.wake)
+			chans.Signal(a.wake)
 		}
 	}
 }
@@ -84,15 +82,7 @@ func (a *attachment) changed() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.clientsChanged = true
-	Wake(a.wake)
-}
-
-// Wake wakes whoever reads a channel with room for one, and never waits.
-func Wake(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
+	chans.Signal(a.wake)
 }
 
 func (a *attachment) keepConnected() {
@@ -107,10 +97,8 @@ func (a *attachment) keepConnected() {
 		if err == nil {
 			a.reportTo(conn)
 		}
-		select {
-		case <-a.closing:
+		if chans.PollFor(a.closing, dialInterval) {
 			return
-		case <-time.After(dialInterval):
 		}
 	}
 }
@@ -138,10 +126,7 @@ func (a *attachment) reportTo(conn net.Conn) {
 		if send(conn, a.takeReport()) != nil {
 			return
 		}
-		select {
-		case <-a.closing:
-		case <-time.After(reportInterval):
-		}
+		chans.PollFor(a.closing, reportInterval)
 	}
 }
 

@@ -33,8 +33,8 @@ func HasDisplay() bool {
 	return os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
 }
 
-// FindApp returns the desktop executable: the one beside this program, or else an installed one.
-func FindApp() (string, error) {
+// findApp returns the desktop executable: the one beside this program, or else an installed one.
+func findApp() (string, error) {
 	var places []string
 	if self, err := os.Executable(); err == nil {
 		if resolved, err := filepath.EvalSymlinks(self); err == nil {
@@ -97,7 +97,7 @@ func askToShow(conn net.Conn) error {
 
 // start launches the app and connects to it.
 func start(ctx context.Context, home string) (net.Conn, error) {
-	app, err := FindApp()
+	app, err := findApp()
 	if err != nil {
 		return nil, err
 	}

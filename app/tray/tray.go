@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/visible"
 )
 
@@ -95,9 +96,7 @@ func (t *Tray) Stop() { unregister() }
 
 // Draw brings the icon and its menu in line with m.
 func (t *Tray) Draw(m Menu) {
-	select {
-	case <-t.ready:
-	default:
+	if !chans.Poll(t.ready) {
 		return
 	}
 	t.mu.Lock()

@@ -11,7 +11,7 @@ export * as Registry from '../../wailsjs/go/desktop/Registry';
 export * as Settings from '../../wailsjs/go/desktop/Settings';
 export * as Tools from '../../wailsjs/go/desktop/Tools';
 export * as Upstreams from '../../wailsjs/go/desktop/Upstreams';
-export { EventsOn, OnFileDrop } from '../../wailsjs/runtime/runtime';
+export { ClipboardSetText, EventsOn, OnFileDrop } from '../../wailsjs/runtime/runtime';
 export type {
   audit,
   auth,

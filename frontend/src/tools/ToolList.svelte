@@ -43,7 +43,9 @@
 
   async function pickAll(all: boolean) {
     picked.clear();
-    if (all) for (const key of await Tools.Keys({ ...filter, limit })) picked.add(key);
+    if (!all) return;
+    const { rows } = await Tools.List({ ...filter, limit: found.value?.found ?? 0 });
+    for (const { key } of rows) picked.add(key);
   }
 
   const bulk: [label: string, done: string, dials: tools.Dials][] = [

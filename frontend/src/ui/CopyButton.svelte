@@ -1,6 +1,6 @@
 <script lang="ts">
   import { failure, toast } from '../lib/feedback.svelte.ts';
-  import { App } from '../lib/go.ts';
+  import { ClipboardSetText } from '../lib/go.ts';
   import IconButton from './IconButton.svelte';
 
   const { text, what }: { text: string; what: string } = $props();
@@ -9,5 +9,5 @@
 <IconButton
   icon="copy"
   label="Copy {what}"
-  onclick={() => App.Copy(text).then(() => toast(`Copied ${what}`), failure)}
+  onclick={() => ClipboardSetText(text).then(() => toast(`Copied ${what}`), failure)}
 />

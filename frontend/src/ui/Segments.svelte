@@ -23,6 +23,7 @@
   }
   button {
     height: 26px;
+    padding: 0 10px;
     border: 0;
     border-radius: 6px;
     background: none;

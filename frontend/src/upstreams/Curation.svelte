@@ -1,6 +1,6 @@
 <script lang="ts">
   import { failure } from '../lib/feedback.svelte.ts';
-  import { Upstreams, type desktop } from '../lib/go.ts';
+  import { Tools, type desktop } from '../lib/go.ts';
   import { live } from '../lib/live.svelte.ts';
   import { showTool } from '../lib/navigation.svelte.ts';
   import { setDials } from '../tools/dials.ts';
@@ -8,7 +8,11 @@
   import Switch from '../ui/Switch.svelte';
 
   const { id }: { id: string } = $props();
-  const tools = live(['home', 'clients'], () => Upstreams.Tools(id));
+  const tools = live(
+    ['home', 'clients'],
+    async () =>
+      (await Tools.List({ text: '', category: '', only: '', upstream: id, limit: Number.MAX_SAFE_INTEGER })).rows,
+  );
   let limit = $state(8);
 
   // The tick shows what is on disk, so a click moves it only through the write.

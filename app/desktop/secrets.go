@@ -38,3 +38,26 @@ func (s Settings) CollectTokens() error {
 	_, err := s.ops.CollectTokens(s.ctx)
 	return s.changed(err)
 }
+
+// Secrets names those in the store. Their values never reach the page.
+func (s Settings) Secrets() ([]string, error) { return s.home.Secrets().List() }
+
+// SetSecret stores a value for ${secret:NAME}, and starts the upstreams again that refer to it.
+func (s Settings) SetSecret(name, value string, replace bool) error {
+	store := s.ops.AddSecret
+	if replace {
+		store = s.ops.SetSecret
+	}
+	if err := store(name, value); err != nil {
+		return err
+	}
+	for _, id := range ops.SecretUsers(s.home.Snapshot(), name) {
+		s.restart(id)
+	}
+	return s.changed(nil)
+}
+
+// RemoveSecret deletes one from the store, or with dryRun says what needs it.
+func (s Settings) RemoveSecret(name string, dryRun bool) ([]string, error) {
+	return s.write(dryRun, func(o ops.Ops) error { return o.RemoveSecret(name) })
+}
