@@ -74,9 +74,11 @@ type Options struct {
 	// tools, provided that the gate asks before writes; false takes that back.
 	Approve *bool `json:"approve,omitempty"`
 
-	Move, NoAsk, Anyway bool
-	Project             string
-	Progress            func(Progress) `json:"-"`
+	Move     bool           `json:"move,omitempty"`
+	NoAsk    bool           `json:"noAsk,omitempty"`
+	Anyway   bool           `json:"anyway,omitempty"`
+	Project  string         `json:"project,omitempty"`
+	Progress func(Progress) `json:"-"`
 }
 
 // Result is what happened to one client. No changes and no error mean that it

@@ -95,7 +95,6 @@ type ClientChange struct {
 	Action string   `json:"action"`
 	IDs    []string `json:"ids"` // none means all
 	clients.Options
-	Anyway bool `json:"anyway,omitempty"` // as in clients.ImportOptions
 	// Leaving has "disconnect" also end the start at login.
 	Leaving bool `json:"leaving,omitempty"`
 }
@@ -124,10 +123,9 @@ func (c Clients) Change(job string, change ClientChange) (clients.Report, error)
 
 func (c Clients) change(ctx context.Context, job string, change ClientChange) (report clients.Report, err error) {
 	if change.Action == "import" || change.Action == "move" {
-		return c.manager.Import(ctx, change.IDs, clients.ImportOptions{
-			DryRun: change.DryRun, Move: change.Action == "move", Only: change.Only, Anyway: change.Anyway,
-			Approve: change.Approve, Progress: c.showTrials(job),
-		})
+		change.Move = change.Action == "move"
+		change.Progress = c.showTrials(job)
+		return c.manager.Import(ctx, change.IDs, change.Options)
 	}
 	edit := map[string]func(context.Context, []string, clients.Options) ([]clients.Result, error){
 		"connect": c.manager.Connect, "wrap": c.manager.Wrap, "unwrap": c.manager.Unwrap,

@@ -31,7 +31,7 @@ func (c Clients) Suggest() ([]clients.Choice, error) { return c.manager.Suggest(
 
 // PlanSetup returns what Setup would do to the clients.
 func (c Clients) PlanSetup(choices []clients.Choice) (clients.Report, error) {
-	return c.manager.Setup(c.ctx, choices, clients.ImportOptions{DryRun: true})
+	return c.manager.Setup(c.ctx, choices, clients.Options{DryRun: true})
 }
 
 // Setup does all that the first screen's button stands for. If it is stopped, or can change no client,
@@ -41,7 +41,7 @@ func (c Clients) Setup(run FirstRun) (SetupReport, error) {
 	defer end()
 	c.changingClients.Lock()
 	defer c.changingClients.Unlock()
-	report, err := c.manager.Setup(ctx, run.Choices, clients.ImportOptions{Progress: c.showTrials(firstRunJob)})
+	report, err := c.manager.Setup(ctx, run.Choices, clients.Options{Progress: c.showTrials(firstRunJob)})
 	isSetUp := slices.ContainsFunc(c.readClients(), clients.Status.IsSetUp)
 	if err != nil || ctx.Err() != nil || !isSetUp {
 		return SetupReport{Report: report}, c.changed(err)
