@@ -73,12 +73,17 @@ type codeFinder struct {
 	access     *fileAccess
 	protected  []string
 	searchPath string
+	realPaths  map[string]string // of the folders seen so far, which most candidates share
 }
 
 // isWritable reports whether the child could have put a link or a first line of its own choosing at path.
 func (f codeFinder) isWritable(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if isWithinAny(f.access.write, filepath.Join(paths.Real(filepath.Dir(path)), filepath.Base(path))) {
+		dir := filepath.Dir(path)
+		if f.realPaths[dir] == "" {
+			f.realPaths[dir] = paths.Real(dir)
+		}
+		if isWithinAny(f.access.write, filepath.Join(f.realPaths[dir], filepath.Base(path))) {
 			return true
 		}
 	}

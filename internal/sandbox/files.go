@@ -36,7 +36,9 @@ func accessFor(cmd *exec.Cmd, policy *Policy, tempDir string) fileAccess {
 			access.read = append(access.read, allBut(real, policy.Protected)...)
 		}
 	}
-	code := codeFinder{access: &access, protected: policy.Protected, searchPath: variable(cmd.Env, "PATH")}
+	code := codeFinder{
+		access: &access, protected: policy.Protected, searchPath: variable(cmd.Env, "PATH"), realPaths: map[string]string{},
+	}
 	for _, program := range toolsOf(cmd) {
 		code.addProgram(program, 0)
 	}

@@ -4,10 +4,10 @@ import "golang.org/x/sys/unix"
 
 // The verdicts of a seccomp filter.
 const (
-	allow     = unix.SECCOMP_RET_ALLOW
-	ask       = unix.SECCOMP_RET_USER_NOTIF // the supervisor decides
-	refuse    = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
-	notInHere = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // programs then take an older way
+	allow  = unix.SECCOMP_RET_ALLOW
+	ask    = unix.SECCOMP_RET_USER_NOTIF // the supervisor decides
+	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
+	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // programs then take an older way
 )
 
 // rule gives a system call a verdict if all its conditions hold. The first such rule counts.
@@ -31,14 +31,16 @@ func rules(abi int) (all []rule) {
 	all = append(all, socketRules()...)
 	return append(all,
 		// These would do what the filter forbids, unseen.
-		on(unix.SYS_IO_URING_SETUP, notInHere), on(unix.SYS_OPENAT2, notInHere),
+		on(unix.SYS_IO_URING_SETUP, absent), on(unix.SYS_OPENAT2, absent),
 		// Once we are gone, a supervisor of its own could let its connections through.
 		on(unix.SYS_SECCOMP, refuse, has(1, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)),
+		// With this it could make our reading of its memory wait for ever.
+		on(unix.SYS_USERFAULTFD, absent),
 		// The user's keys, and memory that their other programs share.
-		on(unix.SYS_KEYCTL, notInHere), on(unix.SYS_ADD_KEY, notInHere), on(unix.SYS_REQUEST_KEY, notInHere),
-		on(unix.SYS_SHMGET, notInHere), on(unix.SYS_SHMAT, notInHere), on(unix.SYS_SHMCTL, notInHere),
-		on(unix.SYS_MSGGET, notInHere), on(unix.SYS_MSGSND, notInHere), on(unix.SYS_MSGRCV, notInHere),
-		on(unix.SYS_MSGCTL, notInHere),
+		on(unix.SYS_KEYCTL, absent), on(unix.SYS_ADD_KEY, absent), on(unix.SYS_REQUEST_KEY, absent),
+		on(unix.SYS_SHMGET, absent), on(unix.SYS_SHMAT, absent), on(unix.SYS_SHMCTL, absent),
+		on(unix.SYS_MSGGET, absent), on(unix.SYS_MSGSND, absent), on(unix.SYS_MSGRCV, absent),
+		on(unix.SYS_MSGCTL, absent),
 	)
 }
 
@@ -108,8 +110,8 @@ func compile(rules []rule) []unix.SockFilter {
 	}
 
 	program := []unix.SockFilter{
-		load(archOffset), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch, Jt: 1}, end(notInHere),
-		load(numberOffset), {Code: unix.BPF_JMP | unix.BPF_JGE | unix.BPF_K, K: x32Calls, Jf: 1}, end(notInHere),
+		load(archOffset), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch, Jt: 1}, end(absent),
+		load(numberOffset), {Code: unix.BPF_JMP | unix.BPF_JGE | unix.BPF_K, K: x32Calls, Jf: 1}, end(absent),
 	}
 	const perCondition = 3
 	for _, r := range rules {

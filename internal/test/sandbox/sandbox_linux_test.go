@@ -137,6 +137,7 @@ func tryEverything(t *testing.T, home *harness.Home, kernel string) {
 	try("boxed", "tcp", "unlisted.invalid:443").Fails("connecting to unlisted.invalid.")
 	try("boxed", "listen", "0.0.0.0:0").Fails("listening at")
 	try("boxed", "io-uring", "").Fails()
+	try("boxed", "page-faults", "").Fails()
 	try("boxed", "keyring", "").Fails()
 
 	variable := func(name string) string { return client.Run("boxed_whoami", M{"variable": name}).OK().Variable() }
