@@ -28,19 +28,23 @@ func Policy(ctx context.Context, h *home.Home, u *home.Upstream, projectDir stri
 	if u.Sandbox == nil {
 		return nil, nil
 	}
-	if err := prove(ctx, h); err != nil {
-		return nil, offerWithout(err, u.ID)
+	err := prove(ctx, h)
+	if problem.Is(err, sandbox.Unavailable) {
+		return nil, problem.Of(err).WithAction(problem.Unconfine, u.ID)
+	}
+	if err != nil {
+		return nil, err
 	}
 	policy, err := resolve(h, u, cmp.Or(u.Project, projectDir))
 	if err != nil {
 		return nil, err
 	}
-	furnish(ctx, policy.Home)
+	createHome(ctx, policy.Home)
 	return policy, nil
 }
 
-// WithoutProject is the upstream for a look from the app or the command line, which may be in no project. The grants
-// on the project are then left out.
+// WithoutProject is the upstream as the app or the command line starts it. Those may be in no project, and the
+// grants on the project are then left out.
 func WithoutProject(u *home.Upstream, projectDir string) *home.Upstream {
 	if u.Sandbox == nil || u.Project != "" || projectDir != "" && !paths.Within(paths.Real(projectDir), userHome()) {
 		return u
@@ -50,14 +54,6 @@ func WithoutProject(u *home.Upstream, projectDir string) *home.Upstream {
 	fixed.Sandbox.Read = slices.DeleteFunc(fixed.Sandbox.Read, isInProject)
 	fixed.Sandbox.Write = slices.DeleteFunc(fixed.Sandbox.Write, isInProject)
 	return &fixed
-}
-
-// offerWithout adds its cure to the error of a sandbox that cannot be enforced.
-func offerWithout(err error, id string) error {
-	if !problem.Is(err, sandbox.Unavailable) {
-		return err
-	}
-	return problem.Of(err).WithAction(problem.Unconfine, id)
 }
 
 // Check says which of an upstream's grants would be refused, other than those that depend on the project.
@@ -180,8 +176,8 @@ func (g granter) leavesWritable(path, real string) bool {
 	return false
 }
 
-// furnish gives a new home the user's name for git, and nothing else of their settings, which may hold tokens.
-func furnish(ctx context.Context, ownHome string) {
+// createHome gives a new home the user's name for git, and nothing else of their settings, which may hold tokens.
+func createHome(ctx context.Context, ownHome string) {
 	if _, err := os.Stat(ownHome); err == nil {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/ancestry"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
@@ -30,15 +31,15 @@ func prove(ctx context.Context, h *home.Home) error {
 	if kept, _ := os.ReadFile(h.Path(proofFile)); string(kept) == proof {
 		return nil
 	}
-	if err := Prove(ctx); err != nil {
+	if err := runCanary(ctx); err != nil {
 		return err
 	}
 	_ = jsonfile.WriteAtomic(h.Path(proofFile), []byte(proof)) // or it is only proved again
 	return nil
 }
 
-// Prove returns nil if a canary in a sandbox gets the file and the port that it is granted, and no other.
-func Prove(ctx context.Context) error {
+// runCanary returns nil if a canary in a sandbox gets the file and the port that it is granted, and no other.
+func runCanary(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "tf-canary-")
 	if err != nil {
 		return err
@@ -68,14 +69,12 @@ func Prove(ctx context.Context) error {
 		return err
 	}
 	defer canary.Stop()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-canary.Exited():
+	if err := chans.Wait(ctx, canary.Exited()); err != nil {
+		return err
 	}
 	if canary.ExitCode() != 0 {
 		cause := cmp.Or(canary.Stderr(), canary.ExitStatus())
-		return problem.New(sandbox.Unavailable, "a sandbox does not hold on this computer: %s", cause)
+		return problem.New(sandbox.Unavailable, "the sandbox has failed its self-test on this computer: %s", cause)
 	}
 	return nil
 }

@@ -162,7 +162,8 @@ func eraFor(u *home.Upstream, known listings.Known) upstream.Era {
 		return upstream.ModernOnly
 	case known.Listing != nil && known.Listing.Server.Modern():
 		return upstream.ModernFirst
-	case u.Kind() != home.Stdio: // a probe breaks some old remotes, and for all their clients
+	case u.Kind() != home.Stdio:
+		// A probe breaks some old remotes, and for all their clients. One that has both eras is so spoken to in the older.
 		return upstream.LegacyFirst
 	case known.Listing != nil && known.Failure == nil:
 		return upstream.LegacyFirst

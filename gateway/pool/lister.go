@@ -168,7 +168,7 @@ func (p *process) listAll(ctx context.Context, method, key string, limit time.Du
 		cursors[cursor] = true
 		call.Params = rawjson.Of("cursor", page.Get("nextCursor"))
 	}
-	return nil, fmt.Errorf("its %s passed the limit of %d pages or %d MiB", method, maxListPages, maxListBytes>>20)
+	return nil, fmt.Errorf("its %s is longer than the limit of %d pages or %d MiB", method, maxListPages, maxListBytes>>20)
 }
 
 func (p *process) publish(ctx context.Context, edit func(*listings.Listing)) {

@@ -1,5 +1,6 @@
 // Package registry reads any MCP registry that has the official API, and keeps a copy of it to search.
-// Only Update, Fetch, Check and Download use the network.
+// A registry's own search matches only names, and can be slow. Only Update, Fetch, Check and Download
+// use the network.
 package registry
 
 import (

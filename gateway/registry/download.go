@@ -83,7 +83,7 @@ func (r Registry) fetchInto(ctx context.Context, file io.Writer, address string)
 	defer c.close()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	limit := timeout.AfterFunc(answerLimit, func() { cancel(fmt.Errorf("nothing came for %v", answerLimit)) })
+	limit := timeout.AfterFunc(answerLimit, func() { cancel(fmt.Errorf("no data arrived for %v", answerLimit)) })
 	defer limit.Stop()
 	failed := func(cause error) error {
 		return problem.New(problem.Failed, "the bundle could not be fetched from %.200s: %w", address, cause).

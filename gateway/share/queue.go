@@ -8,6 +8,8 @@ import (
 )
 
 // Queue lets a limited number of calls run at once, in the order of their arrival. The zero value is ready.
+// A call keeps its turn while its question is open, and its time limit starts with its turn. It gives the turn
+// up when it is cancelled or times out, though the server may still be working on it.
 type Queue struct {
 	mu      sync.Mutex
 	running int

@@ -124,14 +124,14 @@ func (c *Confinement) Started(pid int) error {
 	status, _ := bufio.NewReader(c.system.status).ReadString('\n') // a launcher that has died says nothing
 	number, err := strconv.Atoi(strings.TrimSpace(status))
 	if err != nil {
-		return unavailable("%s", cmp.Or(strings.TrimSpace(status), "the launcher has ended"))
+		return unavailable("%s", cmp.Or(strings.TrimSpace(status), "the process that sets it up ended without saying why"))
 	}
 	listener, err := borrow(pid, number)
 	if errors.Is(err, unix.EPERM) {
 		return unavailable("it does not let a program supervise its own children (kernel.yama.ptrace_scope is above 1)")
 	}
 	if err != nil {
-		return unavailable("taking over its filter: %v", err)
+		return unavailable("its system calls cannot be supervised (%v)", err)
 	}
 	c.system.supervisor, err = supervise(listener, c)
 	return err

@@ -34,6 +34,7 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // reply is the response to one HTTP request: plain JSON if the answer is all
 // there is to say, else an event stream. Send only queues, so that a slow
 // client holds up nobody else. Only the request's own goroutine writes.
+// Events have no ids, so a stream that breaks cannot be resumed.
 type reply struct {
 	w            http.ResponseWriter
 	r            *http.Request

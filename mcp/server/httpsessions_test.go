@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -117,6 +118,34 @@ func TestCloseAnswersEveryRequest(t *testing.T) {
 		}
 		if status := e.call("", "", "ping").Code; status != http.StatusServiceUnavailable || e.closed.Load() != 2 {
 			t.Errorf("after Close: %d, with %d handlers closed", status, e.closed.Load())
+		}
+	})
+}
+
+type holder struct {
+	sleeper
+	holds *atomic.Bool
+}
+
+func (h holder) HoldsProcesses() bool { return h.holds.Load() }
+func (h holder) StopProcesses()       { h.holds.Store(false) }
+
+func TestOnlyAClientsNewestIdleSessionsKeepTheirProcesses(t *testing.T) {
+	withEndpoint(t, func(t *testing.T, e *endpoint) {
+		owners := []string{"bob", "ann", "ann", "ann", "ann", "ann", "ann"}
+		holds := make([]atomic.Bool, len(owners))
+		for i, owner := range owners {
+			holds[i].Store(true)
+			peer := Peer{Owner: owner, NewHandler: func(*Session) Handler { return holder{sleeper{&e.closed}, &holds[i]} }}
+			entry, _ := e.enter(peer, sessionKey{id: fmt.Sprint(i)}, true)
+			e.leave(entry)
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(2 * idleAfter)
+		for i, want := range []bool{true, false, false, true, true, true, true} {
+			if holds[i].Load() != want {
+				t.Errorf("session %d holds its processes: %v", i, !want)
+			}
 		}
 	})
 }

@@ -138,7 +138,10 @@ func (e *endpoint) explain(err error) error {
 		return refusedError{err}
 	}
 	err = httpclient.Explain(fmt.Errorf("no answer from %s: %w", e.address.Host, err))
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || httpclient.Untrusted(err) {
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return refusedError{problem.Of(err).WithCure(`check its "url", your network, and that the server is running`)}
+	}
+	if httpclient.Untrusted(err) {
 		return refusedError{err}
 	}
 	return err

@@ -144,7 +144,7 @@ func (t *streamable) readAnswer(resp *http.Response, out outgoing) (*mcp.Message
 	case unreadable != nil:
 		return nil, unanswered(unreadable)
 	}
-	return nil, unanswered(errors.New("it is not a response"))
+	return nil, unanswered(errors.New("it is JSON, but not a JSON-RPC response"))
 }
 
 // unbatch delivers what else is in a batch, and returns its response.

@@ -39,6 +39,8 @@ func (e *statusError) problem() *problem.Error {
 		return failure.WithField("headers").WithCure(`check the credentials in its "headers"`)
 	case e.status == http.StatusNotFound, e.status == http.StatusMethodNotAllowed:
 		return failure.WithField("url").WithCure(checkURL)
+	case e.status == http.StatusTooManyRequests:
+		return failure.WithCure("wait a while, and try again")
 	}
 	return failure
 }

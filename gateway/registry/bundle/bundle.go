@@ -137,7 +137,7 @@ func check(entries []*zip.File) error {
 		name := nameOf(entry)
 		total += min(entry.UncompressedSize64, maxUnpacked+1)
 		switch {
-		case !IsInside(slashed(entry)):
+		case !isInside(slashed(entry)):
 			return refusal("the path %.200q leaves it", entry.Name)
 		case total > maxUnpacked:
 			return refusal("it unpacks to more than the limit of %d GiB", maxUnpacked>>30)
@@ -153,8 +153,8 @@ func check(entries []*zip.File) error {
 	return nil
 }
 
-// IsInside reports whether a slashed path stays in its folder, here and on Windows.
-func IsInside(name string) bool {
+// isInside reports whether a slashed path stays in its folder, here and on Windows.
+func isInside(name string) bool {
 	hasDrive := len(name) > 1 && name[1] == ':'
 	return filepath.IsLocal(name) && !hasDrive && !strings.ContainsFunc(name, unicode.IsControl) &&
 		!slices.Contains(strings.Split(name, "/"), "..")

@@ -23,12 +23,9 @@ func FromBundle(b *bundle.Bundle) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	offer := &Offer{
-		Name: line(manifest.Get("name").Str, 200), Version: line(manifest.Get("version").String(), 255),
-		Description: line(manifest.Get("description").Str, 300),
-	}
+	offer := offerOf(manifest)
 	if offer.Name == "" {
-		return nil, problem.InField("from", "the bundle's manifest has no name").WithCure("ask its author for a whole one")
+		return nil, problem.InField("from", "the bundle's manifest has no name").WithCure("tell its publisher")
 	}
 	w := &Way{Kind: Bundle, Package: offer.Name, Bundle: b, Folder: ShortName(offer.Name) + "-" + b.SHA256[:12]}
 	w.readManifest(manifest, strings.Replace(runtime.GOOS, "windows", "win32", 1))
@@ -160,7 +157,7 @@ func (w *Way) place(variable string) (value string, known bool) {
 func (w *Way) expand(text string) string {
 	text = home.ReplaceVariables(text, func(variable string) (string, bool) {
 		if key, isSetting := strings.CutPrefix(variable, "user_config."); isSetting {
-			key = keep(key, "_.-", '_')
+			key = onlyPlain(key, "_.-", '_')
 			return mark(key), w.Input(key) != nil
 		}
 		return w.place(variable)
@@ -213,8 +210,9 @@ func (w *Way) readCommand(command, platform string) {
 func (w *Way) addBundleArgument(value string) {
 	if last, input := len(w.args)-1, w.only(value); input != nil && !input.Repeated && last >= 0 {
 		flag := cmp.Or(w.args[last].name, w.args[last].value)
-		isIts := strings.Contains(squash(input.Key), squash(flag)) || strings.Contains(squash(flag), squash(input.Key))
-		if w.args[last].name == "" && matches(`^--?[A-Za-z][\w-]*$`, flag) && isIts {
+		key, name := normalName(input.Key), normalName(flag)
+		isIts := strings.Contains(key, name) || strings.Contains(name, key)
+		if w.args[last].name == "" && isFlag(flag) && isIts {
 			w.args[last] = slot{name: flag, value: value}
 			return
 		}

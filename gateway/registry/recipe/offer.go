@@ -118,7 +118,7 @@ func (w *Way) ask(input Input) string {
 	if !w.fits(input.Default) || w.Problem != nil {
 		return ""
 	}
-	base := cmp.Or(keep(input.Key, "_.-", '_'), "value")
+	base := cmp.Or(onlyPlain(input.Key, "_.-", '_'), "value")
 	input.Key = base
 	for n := 2; w.Input(input.Key) != nil; n++ {
 		other := w.Input(input.Key)
@@ -136,8 +136,8 @@ func (w *Way) ask(input Input) string {
 	return mark(input.Key)
 }
 
-// keep replaces all but ASCII letters, digits and the given characters, and cuts the text short.
-func keep(text, also string, filler rune) string {
+// onlyPlain replaces all but ASCII letters, digits and the given characters, and cuts the text short.
+func onlyPlain(text, also string, filler rune) string {
 	text = strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(also, r) {
 			return r
@@ -147,10 +147,12 @@ func keep(text, also string, filler rune) string {
 	return text[:min(len(text), 80)]
 }
 
-// squash is what all spellings of a name share.
-func squash(name string) string { return strings.ToLower(keep(name, "", -1)) }
+// normalName is what all spellings of a name share.
+func normalName(name string) string { return strings.ToLower(onlyPlain(name, "", -1)) }
 
 func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
+
+func isFlag(word string) bool { return matches(`^--?[A-Za-z][\w-]*$`, word) }
 
 // Publisher is the namespace of a name, without the parts that say nothing: "acme" for io.github.acme/x.
 func Publisher(name string) string {
@@ -168,7 +170,7 @@ func Publisher(name string) string {
 // ShortName is a server's name without its namespace and the words that every server has, or else its publisher's.
 func ShortName(name string) string {
 	for _, text := range []string{name[strings.LastIndexByte(name, '/')+1:], Publisher(name)} {
-		words := strings.FieldsFunc(strings.ToLower(keep(text, "", '-')), func(r rune) bool { return r == '-' })
+		words := strings.FieldsFunc(strings.ToLower(onlyPlain(text, "", '-')), func(r rune) bool { return r == '-' })
 		words = slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" })
 		if short := strings.Join(words, "-"); short != "" {
 			return short[:min(len(short), 40)]
@@ -223,7 +225,7 @@ func (o *Offer) Choose(key string) (*Way, error) {
 	case len(choices) == 0:
 		return nil, problem.InField("via", "%s cannot be installed:\n%w", o.Name, errors.Join(reasons...))
 	case key != "":
-		return nil, unusable("%s has no way %q", o.Name, key).WithCure("give --via one of %s", strings.Join(choices, ", "))
+		return nil, unusable("%s is not offered as %q", o.Name, key).WithCure("give --via one of %s", strings.Join(choices, ", "))
 	case best.Kind == Remote && slices.ContainsFunc(o.Ways, isOtherProduct):
 		return nil, unusable("%s has several remotes, which may be different products", o.Name).
 			WithCure("give --via one of\n  %s", strings.Join(choices, "\n  "))

@@ -79,7 +79,7 @@ func KindOf(entry gjson.Result) string {
 	case "mcpb":
 		return Bundle
 	default:
-		return cmp.Or(keep(line(kind, 20), "", -1), "package")
+		return cmp.Or(onlyPlain(line(kind, 20), "", -1), "package")
 	}
 }
 
@@ -91,7 +91,7 @@ func readPackage(entry gjson.Result, serverVersion string) *Way {
 		w.Download = identifier
 		w.SHA256 = strings.ToLower(field(entry, "fileSha256").Str)
 		if !matches(`^https?://\S+$`, identifier) {
-			w.fail(unusable("the bundle's address %.200q is not an https:// one", identifier))
+			w.fail(unusable("the bundle's address %.200q does not start with https://", identifier))
 		} else if !matches(`^[0-9a-f]{64}$`, w.SHA256) {
 			w.fail(unusable("it gives no SHA-256 for its bundle, so the download cannot be checked"))
 		}
@@ -184,7 +184,7 @@ func (w *Way) arguments(list gjson.Result, valued string) (all []argument) {
 		asks := slices.ContainsFunc(strings.Fields("description format default placeholder choices valueHint isSecret"),
 			func(name string) bool { return field(declared, name).Exists() })
 		a.isBare = a.flag != "" && a.template == "" && !asks
-		if a.flag == "" && matches(`^--?[A-Za-z][\w-]*$`, a.template) {
+		if a.flag == "" && isFlag(a.template) {
 			a = argument{flag: a.template, isBare: true}
 		}
 		if last := len(all) - 1; a.flag == "" && last >= 0 && all[last].isBare && among(valued, all[last].flag) {
@@ -250,7 +250,7 @@ func (a argument) repeats(variable gjson.Result) bool {
 	if a.flag == "" || a.isBare || a.template != "" || isRequired(a.declared) {
 		return false
 	}
-	name, flag := squash(variable.Get("name").Str), squash(a.flag)
+	name, flag := normalName(variable.Get("name").Str), normalName(a.flag)
 	description := a.declared.Get("description").Str
 	return name == flag ||
 		strings.HasSuffix(name, flag) && description != "" && description == variable.Get("description").Str

@@ -75,10 +75,7 @@ func FromServerJSON(data []byte) (*Offer, error) {
 		return nil, err
 	}
 	server := serverIn(root)
-	offer := &Offer{
-		Name: line(server.Get("name").Str, 200), Version: line(server.Get("version").String(), 255),
-		Description: line(server.Get("description").Str, 300),
-	}
+	offer := offerOf(server)
 	packages, remotes := server.Get("packages").Array(), server.Get("remotes").Array()
 	switch {
 	case len(packages)+len(remotes) == 0:
@@ -94,6 +91,14 @@ func FromServerJSON(data []byte) (*Offer, error) {
 		offer.add(readRemote(entry))
 	}
 	return offer, nil
+}
+
+// offerOf reads what a server.json and a manifest have in common.
+func offerOf(root gjson.Result) *Offer {
+	return &Offer{
+		Name: line(root.Get("name").Str, 200), Version: line(root.Get("version").String(), 255),
+		Description: line(root.Get("description").Str, 300),
+	}
 }
 
 // line is a stranger's text on one line of bounded length.

@@ -82,7 +82,7 @@ func (p *Plan) holdsPlace(slots []slot, at int) bool {
 		_, whole := p.fill(s.value, 0)
 		return whole
 	}
-	followsFlag := at > 0 && slots[at-1].name == "" && matches(`^--?[A-Za-z][\w-]*$`, slots[at-1].value)
+	followsFlag := at > 0 && slots[at-1].name == "" && isFlag(slots[at-1].value)
 	if p.way.Kind == Bundle { // a manifest cannot declare an argument optional
 		isMoved := func(later slot) bool { return isPositional(later) && isGiven(later) }
 		return input == nil || followsFlag || slices.ContainsFunc(slots[at+1:], isMoved)
