@@ -268,7 +268,7 @@ func (e *env) followServers(what string) func(clients.Progress) {
 	began := time.Now()
 	e.progress.show(what)
 	return func(p clients.Progress) {
-		if p.Stage != clients.TrialWaiting && p.Stage != clients.TrialRunning && time.Since(began) > progressDelay {
+		if p.Stage != clients.StageWaiting && p.Stage != clients.StageRunning && time.Since(began) > progressDelay {
 			e.notef("%s %s: %s", p.Client, p.Name, p.Stage)
 			e.progress.show(what)
 		}

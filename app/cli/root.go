@@ -18,7 +18,6 @@ import (
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
 	"toolfunnel/app/link"
-	"toolfunnel/app/references"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/code"
 	"toolfunnel/gateway/home"
@@ -154,7 +153,7 @@ func (e *env) open() (*home.Home, error) {
 		e.home, err = home.Open(dir)
 	}
 	e.ops = ops.Ops{Home: e.home, Via: ops.ViaCLI, Note: func(sentence string) { e.notef("%s", sentence) }}
-	e.ops.Wrapped = references.Wrapped(dir)
+	e.ops.Wrapped = clients.ForGateway(dir).WrappedServers
 	return e.home, err
 }
 

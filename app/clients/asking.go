@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/guards"
-	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/names"
-	"toolfunnel/gateway/ops"
 	"toolfunnel/gateway/pins"
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
@@ -28,60 +25,51 @@ const (
 
 // chooseAsker keeps in the client each server that would be asked about differently behind the funnel,
 // unless the user has said who is to ask.
-func (cm *clientMove) chooseAsker(noAsk bool) {
-	c, approve := cm.client, cm.options.Approve
+func (mv *move) chooseAsker() {
+	approve, noAsk := mv.approve, mv.options.NoAsk
 	hasAllowedTools := func(s *Server) bool { return len(s.guards.Allowed) > 0 && !s.guards.NeverAsks }
 	isAskedAbout := func(s *Server) bool { return !s.guards.AllowsAll() && !s.guards.NeverAsks }
-	isApproved := cm.wasApproved() && (approve == nil || *approve)
-	for _, s := range cm.leaving() {
-		if !cm.canBeAsked(c) && (s.guards.Asks() || isApproved && !noAsk && isAskedAbout(s)) {
-			s.Stays = c.Name + " asks about tools of it, and cannot show the gate's questions without the desktop app"
+	isApproved := mv.hasApproved() && (approve == nil || *approve)
+	for _, s := range mv.leaving() {
+		if (s.guards.Asks() || isApproved && !noAsk && isAskedAbout(s)) && !mv.canBeAsked() {
+			s.Stays = mv.Name + " asks about tools of it, and cannot show the gate's questions without the desktop app"
 		}
 	}
+	canAskForRest := mv.Approval.Exists() && mv.canBeAsked() && isOn(mv.snapshot(), confirmManagement) &&
+		!isSwitchedOff(mv.snapshot(), guards.RestRule(mv.Client).ID)
 	switch {
 	case isApproved:
-		cm.asker = gateAsks
-	case approve != nil && *approve && !noAsk && cm.canAskForRest():
-		cm.asker = gateTakesOver
-	case c.AsksByHints && surfaceOf(cm.launch(), cm.snapshot.Settings) == quirks.Direct:
-		cm.asker = clientAsksHints
-	case approve != nil && !*approve, noAsk, !slices.ContainsFunc(cm.leaving(), hasAllowedTools):
-	case !slices.ContainsFunc(cm.leaving(), isAskedAbout) && cm.canAskForRest():
-		cm.asker = gateTakesOver
+		mv.asker = gateAsks
+	case approve != nil && *approve && !noAsk && canAskForRest:
+		mv.asker = gateTakesOver
+	case mv.AsksByHints && surfaceOf(mv.launch(), mv.snapshot().Settings) == quirks.Direct:
+		mv.asker = clientAsksHints
+	case approve != nil && !*approve, noAsk, !slices.ContainsFunc(mv.leaving(), hasAllowedTools):
+	case !slices.ContainsFunc(mv.leaving(), isAskedAbout) && canAskForRest:
+		mv.asker = gateTakesOver
 	default:
-		for _, s := range cm.leaving() {
-			if hasAllowedTools(s) {
-				s.Stays = c.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
-				s.CanMoveApproved = cm.canAskForRest()
-			}
+		for _, s := range only(mv.leaving(), hasAllowedTools) {
+			s.Stays = mv.Name + " lets tools of it run unasked, and would ask about them behind the funnel"
+			s.CanMoveApproved = canAskForRest
 		}
 	}
-}
-
-func (cm *clientMove) canAskForRest() bool {
-	rule := guards.RestRule(cm.client).ID
-	isSwitchedOff := cm.snapshot.Hooks.Index(rule) >= 0 && !isOn(cm.snapshot, rule)
-	canAsk := cm.canBeAsked(cm.client) && isOn(cm.snapshot, confirmManagement)
-	return cm.client.Approval.Exists() && canAsk && !isSwitchedOff
 }
 
 // askingRules are the rules by which the gate asks about s what its client no longer will.
-func (cm *clientMove) askingRules(h *home.Home, s *Server, noAsk bool) []hooks.Spec {
-	tools, _ := pins.Names(h, s.ID) // none are known in a dry run
-	if cm.asker == clientAsksHints {
-		for _, tool := range tools {
-			if s.guards.AllowsAll() || slices.Contains(s.guards.Allowed, tool) {
-				given := h.Snapshot().Names().Give(names.Tool{Upstream: s.ID, Original: tool})
-				cm.approvedTools = append(cm.approvedTools, given.Name)
-			}
+func (mv *move) askingRules(s *Server) []hooks.Spec {
+	tools, _ := pins.Names(mv.ops.Home, s.ID) // none are known in a dry run
+	for _, tool := range tools {
+		if mv.asker == clientAsksHints && (s.guards.AllowsAll() || slices.Contains(s.guards.Allowed, tool)) {
+			given := mv.snapshot().Names().Give(names.Tool{Upstream: s.ID, Original: tool})
+			mv.approvedTools = append(mv.approvedTools, given.Name)
 		}
 	}
-	if cm.asker != gateAsks && cm.asker != gateTakesOver || noAsk {
+	if mv.asker != gateAsks && mv.asker != gateTakesOver || mv.options.NoAsk {
 		return nil
 	}
-	cm.asked = append(cm.asked, s.ID)
+	mv.asked = append(mv.asked, s.ID)
 	if rule, needed := s.guards.AskingRule(s.ID, tools); needed {
-		cm.hasAskingRules = true
+		mv.hasAskingRules = true
 		return []hooks.Spec{rule}
 	}
 	return nil
@@ -89,50 +77,39 @@ func (cm *clientMove) askingRules(h *home.Home, s *Server, noAsk bool) []hooks.S
 
 // askForRest writes the rule that asks about all that has not been moved out of the client,
 // or has the one that is there spare the servers that now leave.
-func (cm *clientMove) askForRest(ctx context.Context, operations ops.Ops) error {
-	if len(cm.leaving()) == 0 {
-		return nil
-	}
+func (mv *move) askForRest() error {
 	var spared []string
-	for _, s := range cm.leaving() {
+	for _, s := range mv.leaving() {
 		spared = append(spared, fmt.Sprintf(" && upstream != %q", s.ID))
 	}
-	rule := guards.RestRule(cm.client)
-	if cm.asker != gateTakesOver {
-		return narrowRestRule(ctx, operations, cm.client, spared...)
+	rule := guards.RestRule(mv.Client)
+	err := mv.narrowRestRule(spared...)
+	if err != nil || len(spared) == 0 || mv.asker != gateTakesOver {
+		return err
 	}
-	var err error
-	if operations.Home.Snapshot().Hooks.Index(rule.ID) >= 0 {
-		err = narrowRestRule(ctx, operations, cm.client, spared...)
-	} else {
+	if findHook(mv.snapshot(), rule.ID) == nil {
 		rule.When += strings.Join(spared, "")
-		_, err = operations.ImportHooks(ctx, []hooks.Spec{rule})
+		if _, err := mv.ops.ImportHooks(mv.ctx, []hooks.Spec{rule}); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		cm.options.Approve = new(true)
-		cm.asksForRest = true
-		cm.result.note("So that the tools which it allowed still run unasked, %s now leaves the asking to the gate, "+
-			"whose rule %s covers the rest.", cm.client.Name, rule.ID)
-	}
-	return err
+	mv.approve = new(true)
+	mv.asksForRest = true
+	mv.note("So that the tools which it allowed still run unasked, %s now leaves the asking to the gate, "+
+		"whose rule %s covers the rest.", mv.Name, rule.ID)
+	return nil
 }
 
 // narrowRestRule adds conditions to the client's RestRule, if the home has it.
-func narrowRestRule(ctx context.Context, operations ops.Ops, c *catalog.Client, conditions ...string) error {
-	set := operations.Home.Snapshot().Hooks
-	at := set.Index(guards.RestRule(c).ID)
-	if at < 0 {
+func (j *job) narrowRestRule(conditions ...string) error {
+	rule := findHook(j.snapshot(), guards.RestRule(j.Client).ID)
+	if rule == nil {
 		return nil
 	}
-	before := set.Hooks[at].Spec
-	after := before
-	for _, condition := range conditions {
-		if !strings.Contains(after.When, condition) {
-			after.When += condition
-		}
-	}
-	if after.When == before.When {
+	after := rule.Spec
+	after.When += strings.Join(only(conditions, func(text string) bool { return !strings.Contains(after.When, text) }), "")
+	if after.When == rule.Spec.When {
 		return nil
 	}
-	return operations.UpdateHook(ctx, before, after, nil)
+	return j.ops.UpdateHook(context.WithoutCancel(j.ctx), rule.Spec, after, nil)
 }

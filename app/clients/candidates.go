@@ -3,6 +3,7 @@ package clients
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -13,15 +14,18 @@ import (
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/problem"
+	"toolfunnel/internal/secrets"
 )
 
 // candidate is an upstream, and the clients' servers that are the same as it.
 type candidate struct {
-	*home.Upstream // with its secrets filled in
-	isNew          bool
-	unreadable     error // its secrets, so that nothing can be compared with it
-	servers        []*Server
-	before         *home.Upstream // the home's entry of that id, if it had one
+	*home.Upstream
+	key        string // of its launch, with its secrets filled in
+	isNew      bool
+	unreadable error // its secrets, so that nothing can be compared with it
+	servers    []*Server
+	before     *home.Upstream // the home's entry of that id, if it had one
 }
 
 // assignAll finds the upstream that each server is, or would be, and returns those upstreams. It writes nothing.
@@ -33,14 +37,14 @@ func assignAll(operations ops.Ops, servers []*Server) (candidates []*candidate, 
 	store := &secretReader{Store: operations.Home.Secrets()}
 	for _, u := range snapshot.Servers.Upstreams {
 		filled, err := store.fill(u)
-		candidates = append(candidates, &candidate{Upstream: filled, unreadable: err, before: u})
+		candidates = append(candidates, &candidate{Upstream: u, key: filled.LaunchKey(), unreadable: err, before: u})
 	}
 	for _, s := range servers {
 		if s.Outcome != Skipped {
 			candidates = assign(s, candidates, store)
 		}
 	}
-	candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return len(c.servers) == 0 })
+	candidates = only(candidates, (*candidate).isUsed)
 	for _, c := range candidates {
 		if c.isNew {
 			c.Enabled = new(slices.ContainsFunc(c.servers, (*Server).isWanted) &&
@@ -53,13 +57,15 @@ func assignAll(operations ops.Ops, servers []*Server) (candidates []*candidate, 
 	return candidates, nil
 }
 
+func (c *candidate) isUsed() bool { return len(c.servers) > 0 }
+
 func (s *Server) isWanted() bool { return s.upstream.IsEnabled() && s.restriction == "" }
 
 // assign finds the upstream that s is, or makes it a new one.
 func assign(s *Server, candidates []*candidate, store *secretReader) []*candidate {
 	filled, _ := store.fill(s.upstream)
 	key := filled.LaunchKey()
-	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.LaunchKey() == key }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.key == key }); i >= 0 {
 		s.Outcome = Merged
 		s.ID = candidates[i].ID
 		candidates[i].servers = append(candidates[i].servers, s)
@@ -86,8 +92,7 @@ func assign(s *Server, candidates []*candidate, store *secretReader) []*candidat
 	s.Outcome = Added
 	s.ID = ops.FreeName(id, func(id string) bool { return holder(id) >= 0 })
 	s.upstream.ID = s.ID
-	filled.ID = s.ID
-	added := &candidate{Upstream: filled, isNew: true, servers: []*Server{s}}
+	added := &candidate{Upstream: new(*s.upstream), key: key, isNew: true, servers: []*Server{s}}
 	if i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.ID == s.ID }); i >= 0 {
 		added.before = candidates[i].before
 	}
@@ -171,4 +176,40 @@ func (s *Server) writeGuards(ctx context.Context, operations ops.Ops, more ...ho
 	}
 	_, err := operations.ImportHooks(ctx, specs)
 	return err
+}
+
+// secretReader is the home's secret store for the length of one import. It is asked
+// only when a secret is involved, since that can open a prompt to unlock it.
+type secretReader struct {
+	secrets.Store
+	unavailable error // once it is, it is not waited for again
+}
+
+func (k *secretReader) get(name string) (string, error) {
+	if k.unavailable != nil {
+		return "", k.unavailable
+	}
+	value, err := k.Get(name)
+	if problem.Is(err, secrets.Unavailable) {
+		k.unavailable = err
+	}
+	return value, err
+}
+
+// fill returns u with the values of its stored secrets, for comparing.
+func (k *secretReader) fill(u *home.Upstream) (filled *home.Upstream, err error) {
+	filled = u.MapText(func(_, _, text string) string {
+		return home.ReplaceVariables(text, func(variable string) (string, bool) {
+			name, isSecret := strings.CutPrefix(variable, "secret:")
+			if !isSecret {
+				return "", false
+			}
+			value, failure := k.get(name)
+			if !errors.Is(failure, secrets.ErrNotFound) {
+				err = cmp.Or(err, failure)
+			}
+			return value, failure == nil
+		})
+	})
+	return filled, err
 }

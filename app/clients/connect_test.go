@@ -10,6 +10,7 @@ import (
 
 	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
+	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
 )
 
@@ -26,6 +27,11 @@ func newManager(t *testing.T, system string, files map[string]string) *Manager {
 		writeFile(t, filepath.Join(m.UserHome, name), content)
 	}
 	return m
+}
+
+func statusOf(m *Manager, c *catalog.Client) Status {
+	h, _ := home.Open(m.Home)
+	return client{m, c}.status(h.Snapshot())
 }
 
 func writeFile(t *testing.T, path, content string) {
@@ -105,16 +111,17 @@ func TestAWriteByTheClientInBetweenIsKept(t *testing.T) {
 		m := newManager(t, "linux", map[string]string{".claude.json": `{"starts":0}`})
 		path, writes := filepath.Join(m.UserHome, ".claude.json"), 0
 		c, _ := catalog.Find("claude-code")
-		var result Result
-		m.rewrite(t.Context(), c, path, false, &result, func(file *edit.File) error {
+		b, _ := m.begin(t.Context(), []string{c.ID}, Options{})
+		j := b.jobs[0]
+		j.rewrite(j.client, path, func(file *edit.File) error {
 			if writes < clientWrites {
 				writes++
 				writeFile(t, path, fmt.Sprintf(`{"starts":%d}`, writes))
 			}
-			snapshot, _ := m.snapshot()
-			return m.newRegistration(c, snapshot, Options{}).apply(file)
+			return j.newRegistration().apply(file)
 		})
-		if connected := m.status(c, nil, nil).State == Connected; connected != wantConnected || connected != (result.Error == "") {
+		result := j.result
+		if connected := statusOf(m, c).State == Connected; connected != wantConnected || connected != (result.Error == "") {
 			t.Errorf("after %d writes: connected is %v, with %+v", writes, connected, result)
 		}
 		if _, err := m.Disconnect(t.Context(), nil, Options{}); err != nil {
@@ -141,8 +148,8 @@ func TestAnEntryOutlivesTheAppBundle(t *testing.T) {
 		t.Fatal(err)
 	}
 	c, _ := catalog.Find("cursor")
-	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || m.status(c, nil, nil).State != Connected {
-		t.Errorf("the copy holds %q, and the status is %+v", copied, m.status(c, nil, nil))
+	if copied, _ := os.ReadFile(m.stablePath()); string(copied) != "upgraded" || statusOf(m, c).State != Connected {
+		t.Errorf("the copy holds %q, and the status is %+v", copied, statusOf(m, c))
 	}
 }
 
@@ -165,5 +172,19 @@ func TestClaudeCodesLockIsWaitedFor(t *testing.T) {
 	results := <-done
 	if got, _ := os.ReadFile(path); !strings.HasPrefix(string(got), `{"starts":1,"mcpServers":{"toolfunnel"`) || paths.Exists(path+".lock") {
 		t.Errorf("got %s from %+v", got, results)
+	}
+}
+
+func TestAFileThatHadNoSettingsComesBackAsItWas(t *testing.T) {
+	for _, text := range []string{"", "\n", "\ufeff", "// mine", "// mine\r\n", "{}", "{ }\n", "{\n}\n"} {
+		for id, name := range map[string]string{"claude-code": ".claude/settings.json", "gemini-cli": ".gemini/settings.json"} {
+			m, ids := newManager(t, "linux", map[string]string{name: text}), []string{id}
+			succeeds(t)(m.Guard(t.Context(), ids, Options{}))
+			succeeds(t)(m.Connect(t.Context(), ids, Options{}))
+			succeeds(t)(m.Disconnect(t.Context(), ids, Options{}))
+			if got := readFile(t, filepath.Join(m.UserHome, name)); got != text {
+				t.Errorf("%s: %q came back as %q", id, text, got)
+			}
+		}
 	}
 }

@@ -1,19 +1,23 @@
 package clients
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/entry"
+	"toolfunnel/app/clients/guards"
+	"toolfunnel/app/clients/paste"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/redact"
 )
-
-// ImportOptions adjust Import.
-type ImportOptions = Options
 
 // Report is what an import did, or would do.
 type Report struct {
@@ -23,66 +27,37 @@ type Report struct {
 
 // Import copies the servers of the clients named, or with no ids of all that
 // are installed, into the home's upstreams.
-func (m *Manager) Import(ctx context.Context, ids []string, options ImportOptions) (report Report, err error) {
-	chosen, err := m.choose(ids)
-	if err == nil && options.Project != "" {
-		options.Project, err = projectFolder(options.Project)
+func (m *Manager) Import(ctx context.Context, ids []string, options Options) (Report, error) {
+	b, err := m.begin(ctx, ids, options, findProject)
+	if err != nil {
+		return Report{}, err
+	}
+	var servers []*Server
+	for _, j := range b.jobs {
+		servers = append(servers, j.readServers(func(name string) bool { return isPicked(options.Only, name) })...)
+	}
+	err = checkNames(options.Only, namesOf(servers))
+	if err == nil && options.Move {
+		err = b.moveAll(servers)
+	} else if err == nil {
+		err = copyServers(ctx, b.ops, servers)
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	report.Clients = forEach(chosen, func(c *catalog.Client, result *Result) {
-		report.Servers = append(report.Servers, m.readServers(c, options.Project, result)...)
-	})
-	if err := checkNames(options.Only, namesOf(report.Servers)); err != nil {
-		return Report{}, err
-	}
-	report.Servers = slices.DeleteFunc(report.Servers, func(s *Server) bool { return !isPicked(options.Only, s.Name) })
-	operations, err := m.operations(options.DryRun)
-	switch {
-	case err != nil:
-	case options.Move:
-		err = (&mover{Manager: m, operations: operations, options: options}).move(ctx, chosen, report)
-	default:
-		err = copyServers(ctx, operations, report.Servers)
-	}
-	if err != nil {
-		return Report{}, err
-	}
-	return report, nil
+	return Report{servers, b.results()}, nil
 }
 
-func projectFolder(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if info, statErr := os.Stat(path); err == nil && (statErr != nil || !info.IsDir()) {
-		err = fmt.Errorf("there is no project folder %s", path)
+// findProject is the check that makes the project's path whole.
+func findProject(b *batch) (err error) {
+	if b.options.Project == "" {
+		return nil
 	}
-	return path, err
-}
-
-// isPicked reports whether a server is among those named, of which none means all.
-func isPicked(only []string, name string) bool { return len(only) == 0 || slices.Contains(only, name) }
-
-func checkNames(only, known []string) error {
-	for _, name := range only {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("none of these clients has a server called %q", name)
-		}
+	if info, err := os.Stat(b.options.Project); err != nil || !info.IsDir() {
+		return fmt.Errorf("there is no project folder %s", b.options.Project)
 	}
-	return nil
-}
-
-// AddPasted adds the servers in a README's snippet, command or link as upstreams.
-// A name, if given, becomes the id of the only server in it.
-func (m *Manager) AddPasted(
-	ctx context.Context, operations ops.Ops, snippet, name string, dryRun bool,
-) ([]*Server, error) {
-	servers, err := m.readPasted(snippet, name)
-	if err != nil {
-		return nil, err
-	}
-	operations.DryRun = dryRun
-	return servers, copyServers(ctx, operations, servers)
+	b.options.Project, err = filepath.Abs(b.options.Project)
+	return err
 }
 
 // copyServers makes upstreams of servers, and notes the outcome in each.
@@ -112,4 +87,57 @@ func (c *candidate) copy(ctx context.Context, operations ops.Ops) error {
 		}
 	}
 	return c.store(ctx, operations)
+}
+
+// AddPasted adds the servers in a README's snippet, command or link as upstreams.
+// A name, if given, becomes the id of the only server in it.
+func (m *Manager) AddPasted(ctx context.Context, o ops.Ops, snippet, name string, dryRun bool) ([]*Server, error) {
+	pasted, err := paste.Read(snippet)
+	switch {
+	case err != nil:
+		return nil, err
+	case name != "" && len(pasted) > 1:
+		return nil, problem.InField("id", "the snippet holds %d servers, which cannot all be called %q", len(pasted), name).
+			WithCure("leave the name out")
+	case name == "" && slices.ContainsFunc(pasted, func(s paste.Server) bool { return s.Name == "" }):
+		return nil, problem.InField("id", "the snippet does not name its server").WithCure("give it an id")
+	}
+	c := client{m, catalog.Pasted}
+	var servers []*Server
+	for _, found := range pasted {
+		s := &Server{Name: cmp.Or(name, found.Name), entry: entry.Unwrapped(found.Entry)}
+		s.guards = c.guardsReader().Read(guards.Server{Name: s.Name, Entry: s.entry})
+		if entry.IsToolFunnel(s.Name, s.entry) {
+			s.skip(errors.New("it is ToolFunnel itself"))
+		} else if c.convert(s, 0) {
+			s.noteWhatToFillIn()
+		}
+		servers = append(servers, s)
+	}
+	o.DryRun = dryRun
+	return servers, copyServers(ctx, o, servers)
+}
+
+func (s *Server) noteWhatToFillIn() {
+	var places []string
+	s.upstream.MapText(func(field, key, text string) string {
+		isNamed := field == "env" || field == "headers"
+		namesVariable := field == "args" && (key == "-e" || key == "--env") && !strings.Contains(text, "=")
+		isBlank := isNamed && text == "" && redact.NamesSecret(key)
+		if isNamed {
+			field += "." + key
+		}
+		if isBlank || !namesVariable && redact.HoldsPlaceholder(text) {
+			places = append(places, field)
+		}
+		return text
+	})
+	for _, place := range entry.Union(places) {
+		s.note("Replace the placeholder in %s.", place)
+	}
+	secrets, _ := entry.VariablesIn(s.upstream, "secret")
+	for _, secret := range secrets {
+		s.Problems = append(s.Problems,
+			problem.New(problem.NotFound, "it needs the secret %s", secret).WithAction(problem.SetSecret, secret))
+	}
 }

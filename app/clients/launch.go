@@ -1,7 +1,10 @@
 package clients
 
 import (
+	"bytes"
 	"cmp"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +13,7 @@ import (
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/shell"
@@ -25,13 +29,14 @@ func (m *Manager) bareLaunch() entry.Launch {
 
 // newLaunch keeps the flags of old that decide what a client sees, unless options replace them.
 // A client that has had no entry gets the surface that suits it.
-func (m *Manager) newLaunch(c *catalog.Client, old entry.Launch, options Options, settings home.Settings) entry.Launch {
+func (j *job) newLaunch(old entry.Launch) entry.Launch {
+	options := j.options
 	profileName := old.Flag(entry.ProfileFlag)
 	if options.Profile != nil {
 		profileName = *options.Profile
 	}
-	profile, _ := settings.Profile(profileName)
-	best := quirks.ByID(c.ID).Surface
+	profile, _ := j.snapshot().Settings.Profile(profileName)
+	best := quirks.ByID(j.ID).Surface
 	surface := old.Flag(entry.SurfaceFlag)
 	switch {
 	case options.Surface == BestSurface:
@@ -43,12 +48,12 @@ func (m *Manager) newLaunch(c *catalog.Client, old entry.Launch, options Options
 	case old.Args == nil && best != quirks.Lean:
 		surface = best
 	}
-	l := m.bareLaunch().With(entry.ProfileFlag, profileName).With(entry.WrapFlag, old.Flag(entry.WrapFlag))
-	return l.With(entry.SurfaceFlag, surface).With(entry.ClientFlag, clientOf(c, old))
+	l := j.bareLaunch().With(entry.ProfileFlag, profileName).With(entry.WrapFlag, old.Flag(entry.WrapFlag))
+	return l.With(entry.SurfaceFlag, surface).With(entry.ClientFlag, j.ownerOf(old))
 }
 
-// clientOf is the client that an entry in a file of c belongs to: c, unless another has moved it there.
-func clientOf(c *catalog.Client, l entry.Launch) string {
+// ownerOf is the client that an entry in a file of c belongs to: c, unless another has moved it there.
+func (c client) ownerOf(l entry.Launch) string {
 	if named, err := catalog.Find(l.Flag(entry.ClientFlag)); err == nil && c.ID != "" && named.Heir == c.ID {
 		return named.ID
 	}
@@ -68,20 +73,20 @@ func (m *Manager) isOwnHome(l entry.Launch) bool {
 }
 
 // spell writes l so that c does not take its paths apart.
-func (m *Manager) spell(c *catalog.Client, l entry.Launch) (entry.Launch, error) {
+func (c client) spell(l entry.Launch) (entry.Launch, error) {
 	switch {
 	case c.JoinsWords:
-		quoted := entry.Launch{Command: m.quote(l.Command)}
-		for _, arg := range l.Args {
-			quoted.Args = append(quoted.Args, m.quote(arg))
+		words := l.Words()
+		for i, word := range words {
+			words[i] = c.quote(word)
 		}
-		return quoted, nil
-	case !slices.Contains(c.SplitsOn, m.OS):
+		return entry.Launch{Command: words[0], Args: words[1:]}, nil
+	case !slices.Contains(c.SplitsOn, c.OS):
 		return l, nil
-	case m.OS == "windows":
-		return withShortPaths(c, l)
+	case c.OS == "windows":
+		return c.withShortPaths(l)
 	case strings.Contains(l.Command, " "):
-		return entry.Launch{Command: entry.EnvProgram, Args: append([]string{l.Command}, l.Args...)}, nil
+		return entry.Launch{Command: entry.EnvProgram, Args: l.Words()}, nil
 	}
 	return l, nil
 }
@@ -97,7 +102,7 @@ func (m *Manager) quote(word string) string {
 	return word
 }
 
-func withShortPaths(c *catalog.Client, l entry.Launch) (entry.Launch, error) {
+func (c client) withShortPaths(l entry.Launch) (entry.Launch, error) {
 	// Only the folder, so that the program keeps the name by which we know it.
 	if strings.Contains(l.Command, " ") {
 		l.Command = filepath.Join(shortPath(filepath.Dir(l.Command)), filepath.Base(l.Command))
@@ -110,4 +115,51 @@ func withShortPaths(c *catalog.Client, l entry.Launch) (entry.Launch, error) {
 			WithCure("install ToolFunnel, and keep its home, in folders without one")
 	}
 	return l, nil
+}
+
+// smallExecutable finds the program that clients should launch.
+func smallExecutable() (string, error) {
+	path, err := paths.SmallExecutable()
+	if err != nil {
+		return "", err
+	}
+	// A package manager's link on the PATH outlives the version that it points at.
+	link, err := exec.LookPath(filepath.Base(path))
+	if err == nil && filepath.IsAbs(link) && !temporary(link) && paths.Same(link, path) {
+		return link, nil
+	}
+	return path, nil
+}
+
+// temporary reports whether path is in a macOS app, which users move, or in a
+// mounted AppImage or the cache of npx or `go run`, which vanish.
+func temporary(path string) bool {
+	isIn := func(part string) bool { return strings.Contains(filepath.ToSlash(path), part) }
+	return slices.ContainsFunc([]string{".app/Contents/", "/.mount_", "/_npx/", "/go-build"}, isIn)
+}
+
+// stablePath is the path that entries name.
+func (m *Manager) stablePath() string {
+	if temporary(m.Executable) {
+		return filepath.Join(m.Home, "clients", "bin", filepath.Base(m.Executable))
+	}
+	return m.Executable
+}
+
+// settleExecutable puts the current program at stablePath, if it is elsewhere.
+func (m *Manager) settleExecutable() error {
+	stable := m.stablePath()
+	if stable == m.Executable {
+		return nil
+	}
+	program, err := os.ReadFile(m.Executable)
+	if err != nil {
+		return err
+	}
+	if copied, _ := os.ReadFile(stable); !bytes.Equal(copied, program) {
+		if err := jsonfile.WriteAtomic(stable, program); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(stable, 0o700)
 }

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -8,42 +9,36 @@ import (
 	"strings"
 	"sync"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
-	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/rawjson"
 )
 
-// This file has what a gateway asks about the client that has started it. Such a process lives long,
+// This file has what a gateway or the guard asks about the client that has started it. A gateway lives long,
 // so nothing that is returned here points into a client's file.
 
-// ForGateway returns a Manager that can answer those questions, and can change nothing.
-func ForGateway(homeDir string) *Manager {
-	userHome, _ := os.UserHomeDir() // without it, no client's file is found
-	return &Manager{Editor: edit.Editor{Home: homeDir}, Machine: thisMachine(userHome)}
-}
+// isLarge reports whether it is worth handing back the memory that a file was read into, and not reading it again.
+func isLarge(file *edit.File) bool { return len(file.Bytes()) > 256<<10 }
 
-// largeFile is the size from which it is worth handing the memory back that a file was read into.
-const largeFile = 256 << 10
-
-// visitServers calls visit with each server that c may have while it works in project: the user's,
+// visitServers calls visit with each server that a client may have while it works in project: the user's,
 // and those of the project and the folders above it.
-func (m *Manager) visitServers(c *catalog.Client, project string, visit func(serverlist.Entry)) {
-	files, _ := m.readFiles(c) // the client cannot read a broken one either
-	_, inherited := m.heirOf(c)
-	size := 0
-	for _, file := range slices.Concat(files, inherited, m.filesAbove(c, project)) {
-		size += len(file.Bytes())
-		for _, e := range entry.Servers(file.File) {
-			if holdsIn(e.Project, project) {
-				visit(e)
-			}
-		}
+func (m *Manager) visitServers(clientID, project string, visit func(client, serverEntry)) {
+	c, err := m.find(clientID)
+	if err != nil {
+		return
 	}
-	if size > largeFile {
-		debug.FreeOSMemory()
+	_, inherited := c.heir()
+	files := slices.Concat(c.files(), inherited, c.filesAbove(project))
+	if slices.ContainsFunc(files, isLarge) {
+		defer debug.FreeOSMemory()
+	}
+	for _, e := range serversIn(files...) {
+		if holdsIn(e.Project, project) {
+			visit(c, e)
+		}
 	}
 }
 
@@ -53,9 +48,9 @@ func holdsIn(bound, project string) bool {
 }
 
 // filesAbove reads the project's files for c, up to the root of its repository.
-func (m *Manager) filesAbove(c *catalog.Client, project string) (files []*edit.File) {
-	for folder := project; folder != "" && folder != m.UserHome; folder = filepath.Dir(folder) {
-		found, _ := m.projectFiles(c, folder)
+func (c client) filesAbove(project string) (files []*edit.File) {
+	for folder := project; folder != "" && folder != c.UserHome; folder = filepath.Dir(folder) {
+		found, _ := c.readProject(folder)
 		files = append(files, found...)
 		if paths.Exists(filepath.Join(folder, ".git")) || folder == filepath.Dir(folder) {
 			break
@@ -67,14 +62,9 @@ func (m *Manager) filesAbove(c *catalog.Client, project string) (files []*edit.F
 // WrappedEntry returns the entry of the server that a client has wrapped under id, as its files have it now,
 // and the names of its variables. Where several entries may have a say, it returns them all, one after another.
 func (m *Manager) WrappedEntry(clientID, id, projectDir string) (text []byte, envNames []string, found bool) {
-	c, err := catalog.Find(clientID)
-	if err != nil {
-		return nil, nil, false
-	}
 	var names []string
-	m.visitServers(c, projectDir, func(e serverlist.Entry) {
-		l, _, _ := entry.Wrapper(e.Value)
-		if l.Flag(entry.WrapFlag) == id {
+	m.visitServers(clientID, projectDir, func(_ client, e serverEntry) {
+		if e.wrapID == id {
 			found = true
 			names = append(names, strings.Clone(e.Name))
 		} else if !slices.Contains(names, e.Name) && entry.IDFor(e.Name) != id {
@@ -105,27 +95,22 @@ type ownServers struct {
 
 func (m *Manager) readOwn(clientID, projectDir string) *ownServers {
 	own := &ownServers{launches: map[string][]string{}}
-	c, err := catalog.Find(clientID)
-	if err != nil {
-		return own
-	}
 	var names []string
-	m.visitServers(c, projectDir, func(e serverlist.Entry) {
+	m.visitServers(clientID, projectDir, func(c client, e serverEntry) {
 		if !startsSomething(e.Value) && !entry.SwitchedOff(e.Value) {
 			return
 		}
-		l, _, _ := entry.Wrapper(e.Value)
 		names = append(names, strings.Clone(e.Name))
-		own.ids = append(own.ids, strings.Clone(entry.IDFor(e.Name)), strings.Clone(l.Flag(entry.WrapFlag)))
-		if u, err := entry.Upstream(m.Machine, c, "own", "", entry.Unwrapped(e.Value)); err == nil {
+		own.ids = append(own.ids, strings.Clone(entry.IDFor(e.Name)), strings.Clone(e.wrapID))
+		if u, err := entry.Upstream(m.Machine, c.Client, "own", "", e.plain); err == nil {
 			outline := launchWithoutTokens(u)
 			own.launches[outline] = append(own.launches[outline], unbound(u).LaunchKey())
 		}
 	})
 	book, _ := m.Ledger() // without it, no server counts as moved
-	for _, path := range book.FilesOf(c) {
-		for name, id := range book[path].MovedTo {
-			if !slices.Contains(names, name) {
+	for _, record := range book {
+		for name, id := range record.MovedTo {
+			if record.Client == clientID && !slices.Contains(names, name) {
 				own.movedTo = append(own.movedTo, id)
 			}
 		}
@@ -181,32 +166,77 @@ func launchWithoutTokens(u *home.Upstream) string {
 	return unbound(blank).LaunchKey()
 }
 
-// Wrapped is a server that one client starts through ToolFunnel, in place.
-type Wrapped struct {
-	ID         string   `json:"id"`   // by which the home knows it
-	Name       string   `json:"name"` // of its entry
-	Client     string   `json:"client"`
-	ClientName string   `json:"clientName"`
-	Project    string   `json:"project,omitempty"`
-	Command    string   `json:"command"`
-	Args       []string `json:"args"` // as the client's file has them, tokens and all
+// GuardFiles are the settings that hold the guard or can switch it off: those of the client given, and of any
+// other that is guarded.
+func (m *Manager) GuardFiles(clientID string) (files []string) {
+	for _, c := range m.all() {
+		if !c.canGuard() || c.ID != clientID && !c.firings().AreKept() {
+			continue
+		}
+		files = append(files, c.guardPath())
+		if c.ID == "codex" { // which keeps its trust in hooks there
+			files = append(files, m.ServerFiles(c.Client)...)
+		}
+	}
+	return files
 }
 
-// WrappedServers lists the servers that the installed clients start through this home.
-func (m *Manager) WrappedServers() (all []Wrapped) {
-	for _, c := range catalog.All {
-		files, _ := m.readFiles(c) // the client's status names a broken one
-		for _, file := range files {
-			for _, e := range entry.Servers(file.File) {
-				if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped && m.isOwnHome(l) {
-					command, args := entry.CommandLine(entry.Unwrapped(e.Value))
-					all = append(all, Wrapped{
-						ID: l.Flag(entry.WrapFlag), Name: e.Name, Client: c.ID, ClientName: c.Name, Project: e.Project,
-						Command: command, Args: args,
-					})
-				}
+// route says of one of a client's entries whether its calls pass this home's gate.
+type route struct {
+	Name, Project string
+	IsGated       bool
+}
+
+// PassesGate says that of each server that a client has in project. A name with several entries is gated
+// only if they all are.
+func (m *Manager) PassesGate(clientID, project string) map[string]bool {
+	passes := map[string]bool{}
+	c, err := m.find(clientID)
+	if err != nil {
+		return passes
+	}
+	for _, r := range slices.Concat(c.userRoutes(), m.routesIn(c.filesAbove(project))) {
+		if others, isKnown := passes[r.Name]; holdsIn(r.Project, project) {
+			passes[r.Name] = r.IsGated && (others || !isKnown)
+		}
+	}
+	return passes
+}
+
+// userRoutes keeps its answer until the client's files change, since they may have megabytes.
+func (c client) userRoutes() []route {
+	var kept struct {
+		Version string
+		Routes  []route
+	}
+	version, isSettled := "", true
+	for _, path := range c.ServerFiles(c.Client) {
+		stamp := home.StampOf(path)
+		version += fmt.Sprintln(path, stamp)
+		isSettled = isSettled && stamp.Settled()
+	}
+	path := filepath.Join(c.Home, "cache", "guard", c.ID+".json")
+	if data, _ := os.ReadFile(path); rawjson.Unmarshal(data, &kept) == nil && kept.Version == version {
+		return kept.Routes
+	}
+	files, faults := c.read() // the client cannot read a broken one either
+	kept.Version = version
+	kept.Routes = c.routesIn(files)
+	if slices.ContainsFunc(files, isLarge) && isSettled && faults == nil {
+		_ = jsonfile.WriteAtomic(path, rawjson.Marshal(kept)) // or the next call reads them again
+	}
+	return kept.Routes
+}
+
+func (m *Manager) routesIn(files []*edit.File) (routes []route) {
+	for _, file := range files {
+		for _, e := range file.AllEntries() {
+			l, _, isWrapped := entry.Wrapper(e.Value)
+			isGated := isWrapped && m.isOwnHome(l) || !isWrapped && entry.IsToolFunnel(e.Name, e.Value)
+			if startsSomething(e.Value) {
+				routes = append(routes, route{e.Name, e.Project, isGated})
 			}
 		}
 	}
-	return all
+	return routes
 }

@@ -217,7 +217,7 @@ var spellings = map[string]spelling{
 }
 
 // moveAll moves a client's servers, with a stand-in for their trial, and returns the gate's hooks.
-func moveAll(t *testing.T, m *Manager, id string, options ImportOptions) (Report, *hooks.Set) {
+func moveAll(t *testing.T, m *Manager, id string, options Options) (Report, *hooks.Set) {
 	t.Helper()
 	writeFile(t, m.Executable, "#!/bin/sh\n")
 	writeFile(t, filepath.Join(filepath.Dir(m.Executable), "toolfunnel-desktop.exe"), "")
@@ -246,13 +246,13 @@ func TestAMoveChangesNoDecisionAndGuardsNoOtherClient(t *testing.T) {
 			// Half of the clients leave the asking to the gate. Codex always does, since it goes by hints.
 			c, _ := catalog.Find(id)
 			approves := c.Approval.Exists() && (seed%2 == 0 || id == "codex")
-			report, set := moveAll(t, m, id, ImportOptions{Approve: map[bool]*bool{true: new(true)}[approves]})
+			report, set := moveAll(t, m, id, Options{Approve: map[bool]*bool{true: new(true)}[approves]})
 			server := report.Servers[0]
 			if !server.Moved {
 				continue
 			}
 			moved++
-			asksItself := !m.status(c, nil, nil).Approved && !server.guards.NeverAsks
+			asksItself := !statusOf(m, c).Approved && !server.guards.NeverAsks
 			for _, tool := range sampleTools {
 				decide := func(client string) hooks.Decision {
 					return set.Before(t.Context(), &hooks.Call{
@@ -292,7 +292,7 @@ func TestAnAdministratorsPolicyKeepsAServerInClaudeCode(t *testing.T) {
 	} {
 		m := newManager(t, "linux", files{".claude.json": "{" + setup{server: "s"}.entry("mcpServers") + "}"})
 		writeFile(t, filepath.Join(m.SystemRoot, "etc/claude-code", name), policy)
-		report, _ := moveAll(t, m, "claude-code", ImportOptions{Anyway: true})
+		report, _ := moveAll(t, m, "claude-code", Options{Anyway: true})
 		if s := report.Servers[0]; s.Moved || s.Enabled || !strings.Contains(s.Stays, name) {
 			t.Errorf("%s: %s", name, js(s))
 		}
@@ -312,9 +312,9 @@ func TestTrialsRunSideBySideAndCanBeSkipped(t *testing.T) {
 cd "$4" && : > "started-$6"
 until test -e started-a -a -e started-b -a "$6" != stuck; do /bin/sleep 0.01; done`)
 	stages := map[string]string{}
-	report, err := m.Import(t.Context(), nil, ImportOptions{Move: true, Progress: func(p Progress) {
+	report, err := m.Import(t.Context(), nil, Options{Move: true, Progress: func(p Progress) {
 		stages[p.Name] += " " + string(p.Stage)
-		if p.Name == "stuck" && p.Stage == TrialRunning {
+		if p.Name == "stuck" && p.Stage == StageRunning {
 			p.Skip()
 		}
 	}})
@@ -342,7 +342,7 @@ func TestAServerWithAGuardThatWeDoNotTranslateIsWrappedInstead(t *testing.T) {
 		"gemini-cli":  {".gemini/settings.json": "{" + plain + "}", ".gemini/skills/a/SKILL.md": "Call mcp_repo_read first."},
 	} {
 		m := newManager(t, "linux", written)
-		report, _ := moveAll(t, m, id, ImportOptions{Anyway: true})
+		report, _ := moveAll(t, m, id, Options{Anyway: true})
 		for _, p := range m.List()[0].Placements {
 			if want := map[string]Place{"repo": InPlace, "other": Funnelled}[p.Name]; p.Place != want {
 				t.Errorf("%s: %s is %s, after %s", id, p.Name, p.Place, js(report.Servers))

@@ -33,9 +33,9 @@ type needs struct {
 // reachable lists the upstreams that a gateway started with l may call.
 func reachable(snapshot *home.Snapshot, l entry.Launch) []*home.Upstream {
 	profile, _ := snapshot.Settings.Profile(l.Flag(entry.ProfileFlag)) // the status names one that is unknown
-	return slices.DeleteFunc(slices.Clone(snapshot.Servers.Upstreams), func(u *home.Upstream) bool {
+	return only(snapshot.Servers.Upstreams, func(u *home.Upstream) bool {
 		isFunnelled := u.IsEnabled() && !u.IsInPlace() && u.Problem == nil
-		return !isFunnelled || !profile.Reaches(u.ID, snapshot.Servers.Expose) || cmp.Or(l.Flag(entry.WrapFlag), u.ID) != u.ID
+		return isFunnelled && profile.Reaches(u.ID, snapshot.Servers.Expose) && cmp.Or(l.Flag(entry.WrapFlag), u.ID) == u.ID
 	})
 }
 
@@ -56,20 +56,20 @@ func needsOf(snapshot *home.Snapshot, l entry.Launch, coming ...*home.Upstream) 
 }
 
 // passes reports whether c, with this entry of ours, hands the gateway a variable.
-func passes(c *catalog.Client, ours gjson.Result, name string) bool {
+func (c client) passes(ours gjson.Result, name string) bool {
 	return c.Environment.Passes(name) || slices.Contains(entry.EnvNames(ours), name)
 }
 
 // variablesToPass lists what the upstreams need, and our entry could ask c for but does not.
-func (m *Manager) variablesToPass(c *catalog.Client, ours gjson.Result, n needs) []string {
-	return slices.DeleteFunc(slices.Clone(n.variables), func(name string) bool {
+func (c client) variablesToPass(ours gjson.Result, n needs) []string {
+	return only(n.variables, func(name string) bool {
 		// Some clients would pass an unset variable on as its own spelling.
-		return c.PassBy == "" || passes(c, ours, name) || c.PassBy != catalog.PassByList && m.Getenv(name) == ""
+		return c.PassBy != "" && !c.passes(ours, name) && (c.PassBy == catalog.PassByList || c.Getenv(name) != "")
 	})
 }
 
 // limitPath is where our entry holds its limit for a call.
-func limitPath(c *catalog.Client, file *serverlist.File) string {
+func (c client) limitPath(file *serverlist.File) string {
 	isGrouped := file.Grouped() && !file.Root().Get(c.Layout.Key+"."+entry.OurName).Exists()
 	if isGrouped {
 		return "timeout.execution"
@@ -78,22 +78,27 @@ func limitPath(c *catalog.Client, file *serverlist.File) string {
 }
 
 // limitIn is how long c waits for the gateway's answer, or 0 if that is not known.
-func limitIn(c *catalog.Client, file *serverlist.File) time.Duration {
+func (c client) limitIn(file *serverlist.File) time.Duration {
 	l := c.CallLimit()
-	if own := file.Get(entry.OurName).Get(limitPath(c, file)); l.Field != "" && own.Exists() {
+	if own := file.Get(entry.OurName).Get(c.limitPath(file)); l.Field != "" && own.Exists() {
 		return time.Duration(entry.Milliseconds(own, l.Unit)) * time.Millisecond
 	}
-	if global := file.Root().Get(l.Global); l.Global != "" && global.Exists() {
-		return time.Duration(entry.Milliseconds(global, time.Second)) * time.Millisecond
+	return c.usualLimit(file)
+}
+
+// usualLimit is how long c waits for a server whose entry sets no limit.
+func (c client) usualLimit(file *serverlist.File) time.Duration {
+	if path := c.Limit.Global; path != "" && file.Root().Get(path).Exists() {
+		return time.Duration(entry.Milliseconds(file.Root().Get(path), time.Second)) * time.Millisecond
 	}
-	return l.Usual
+	return c.CallLimit().Usual
 }
 
 // limitFor is the limit that our entry in file should have, or 0 if it can stay as it is.
-func limitFor(c *catalog.Client, file *serverlist.File, n needs) time.Duration {
+func (c client) limitFor(file *serverlist.File, n needs) time.Duration {
 	l := c.CallLimit()
 	wanted := min(max(n.call, ourCallLimit)+timeToApprove, cmp.Or(l.Most, math.MaxInt32*time.Millisecond))
-	if current := limitIn(c, file); l.Field == "" || current >= wanted || current >= catalog.Endless {
+	if current := c.limitIn(file); l.Field == "" || current >= wanted || current >= catalog.Endless {
 		return 0
 	}
 	return wanted

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/guards"
@@ -50,84 +50,60 @@ func (p Placement) Label() string {
 }
 
 // placements lists the servers that the user has given c in its files, and those moved out of them.
-func (m *Manager) placements(c *catalog.Client, files []*edit.File, book edit.Ledger) (all []Placement) {
-	reader := m.guardsReader(c, files...)
-	for _, file := range files {
-		for _, e := range entry.Servers(file.File) {
-			if !isPartial(c, e) {
-				all = append(all, m.placementOf(c, reader, file, e))
-			}
+func (c client) placements(files []*edit.File) (all []Placement) {
+	reader := c.guardsReader(files...)
+	for _, e := range serversIn(files...) {
+		if !c.isPartial(e) {
+			all = append(all, c.placementOf(reader, e))
 		}
 	}
-	for _, s := range movedServers(c, files, book) {
+	for _, s := range c.movedServers(files) {
 		all = append(all, Placement{Name: s.Name, Place: Funnelled, ID: s.id, CanWrap: true})
 	}
-	_, inherited := m.heirOf(c)
-	for _, file := range inherited {
-		for _, e := range entry.Servers(file.File) {
-			if l, _, _ := entry.Wrapper(e.Value); l.Flag(entry.ClientFlag) == c.ID {
-				all = append(all, Placement{Name: e.Name, Place: InPlace, ID: l.Flag(entry.WrapFlag)})
-			}
+	_, inherited := c.heir()
+	for _, e := range serversIn(inherited...) {
+		if e.wrapper.Flag(entry.ClientFlag) == c.ID {
+			all = append(all, Placement{Name: e.Name, Place: InPlace, ID: e.wrapID})
 		}
 	}
 	return all
 }
 
 // foreignPlacements lists the servers that repositories and plugins give c, in files that are not ours to edit.
-func (m *Manager) foreignPlacements(c *catalog.Client, files []*edit.File) (all []Placement) {
-	userFiles, _ := m.UserFiles(c)
-	reader := m.guardsReader(c, files...)
-	for _, s := range reader.PluginServers(userFiles[0]) {
+func (c client) foreignPlacements(files []*edit.File) (all []Placement) {
+	reader := c.guardsReader(files...)
+	for _, s := range reader.PluginServers(c.userFile()) {
 		all = append(all, Placement{Name: s.Name, Place: NotGated, Reason: "a plugin provides it, in " + s.Path})
 	}
-	for _, project := range entry.Union(reader.Projects(userFiles[0]), []string{m.ProjectDir}) {
-		if project == "" {
-			continue
-		}
-		inProject, _ := m.projectFiles(c, project) // the client cannot read a broken one either
-		for _, file := range inProject {
-			for _, e := range entry.Servers(file.File) {
-				if _, _, isWrapped := entry.Wrapper(e.Value); !isWrapped && startsSomething(e.Value) {
-					all = append(all, Placement{
-						Name: e.Name, Project: project, Place: NotGated,
-						Reason: "it is the repository's own, in " + filepath.Base(file.Path),
-					})
-				}
+	for _, project := range reader.Projects(c.userFile(), c.ProjectDir) {
+		inProject, _ := c.readProject(project) // the client cannot read a broken one either
+		for _, e := range serversIn(inProject...) {
+			if e.wrapID == "" && startsSomething(e.Value) {
+				reason := "it is the repository's own, in " + filepath.Base(e.file.Path)
+				all = append(all, Placement{Name: e.Name, Project: project, Place: NotGated, Reason: reason})
 			}
 		}
 	}
 	return all
 }
 
-func startsSomething(server gjson.Result) bool {
-	command, _ := entry.CommandLine(server)
-	return command != "" || entry.URL(server) != ""
-}
-
 // isPartial reports whether an entry only adds settings to one in another of the client's files.
-func isPartial(c *catalog.Client, e serverlist.Entry) bool {
-	return c.Merges && !startsSomething(e.Value)
-}
+func (c client) isPartial(e serverEntry) bool { return c.Merges && !startsSomething(e.Value) }
 
-func (m *Manager) placementOf(c *catalog.Client, reader *guards.Reader, file *edit.File, e serverlist.Entry) Placement {
-	p := Placement{Name: e.Name, Project: e.Project, Place: NotGated, CanMove: e.Project == "" && startsSomething(e.Value)}
-	plain := guards.Server{Name: e.Name, Entry: entry.Unwrapped(e.Value), Path: file.Path, Project: e.Project}
-	if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped {
-		p.Place = InPlace
-		p.ID = l.Flag(entry.WrapFlag)
-		p.Reason = reader.MatchesCommand(plain)
-		return p
+func (c client) placementOf(reader *guards.Reader, e serverEntry) Placement {
+	p := Placement{Name: e.Name, Project: e.Project, Place: InPlace, ID: e.wrapID}
+	p.CanMove = e.Project == "" && startsSomething(e.Value)
+	p.Reason = reader.MatchesCommand(guards.Server{Name: e.Name, Entry: e.plain, Path: e.file.Path, Project: e.Project})
+	if e.wrapID == "" {
+		p.Place = NotGated
+		p.Reason = cmp.Or(c.whyNotWrap(e), p.Reason)
+		p.CanWrap = p.Reason == ""
 	}
-	p.Reason = m.whyNotWrap(c, file, e)
-	if p.Reason == "" {
-		p.Reason = reader.MatchesCommand(plain)
-	}
-	p.CanWrap = p.Reason == ""
 	return p
 }
 
 // whyNotWrap says why the client would not start the same server in the same way behind our prefix, or returns "".
-func (m *Manager) whyNotWrap(c *catalog.Client, file *edit.File, e serverlist.Entry) string {
+func (c client) whyNotWrap(e serverEntry) string {
 	command, args := entry.CommandLine(e.Value)
 	at := entry.CommandAt(e.Value)
 	list := serverlist.ValueAt(e.Value, at.Args)
@@ -142,18 +118,18 @@ func (m *Manager) whyNotWrap(c *catalog.Client, file *edit.File, e serverlist.En
 		return c.Name + " runs it in a sandbox or a debugger of its own"
 	case slices.Contains(c.Replaces, command):
 		return fmt.Sprintf("%s starts a program of its own in place of %s", c.Name, command)
-	case m.needsPrivacyPermission(c, e.Name, e.Value):
+	case c.needsPrivacyPermission(e.Name, e.Value):
 		return privacyReason
 	case c.JoinsWords:
-		return whyNotInShell(c, strings.Join(append([]string{command}, args...), " "))
+		return c.whyNotInShell(strings.Join(append([]string{command}, args...), " "))
 	case strings.HasPrefix(command, "~"):
 		return "its command starts with ~, which the client may fill in only there; write the whole path"
 	case at.Program != nil && isCommandLine(command):
 		return "its command is a whole command line, which each client splits in its own way; put the arguments in args"
-	case at.Program != nil && c.ArgsInline && strings.ContainsAny(m.stablePath(), ` \`):
+	case at.Program != nil && c.ArgsInline && strings.ContainsAny(c.stablePath(), ` \`):
 		return c.Name + " would take our path apart; write its command as a list"
 	case c.Layout.Syntax != serverlist.JSON: // which is the only syntax that has no anchors and no tables
-		if _, err := file.WithPrefix(e, at, []string{entry.OurName, "--"}); err != nil {
+		if _, err := e.file.WithPrefix(e.Entry, at, []string{entry.OurName, "--"}); err != nil {
 			return err.Error()
 		}
 	}
@@ -166,7 +142,7 @@ func isCommandLine(command string) bool {
 }
 
 // whyNotInShell is for a client that hands a shell the line. Only one plain command can stand behind a prefix.
-func whyNotInShell(c *catalog.Client, line string) string {
+func (c client) whyNotInShell(line string) string {
 	words, err := shell.Scan(line)
 	isOperator := func(word shell.Word) bool { return word.Operator }
 	if err != nil || len(words) == 0 || strings.Contains(words[0].Text, "=") || slices.ContainsFunc(words, isOperator) {
@@ -178,8 +154,8 @@ func whyNotInShell(c *catalog.Client, line string) string {
 const privacyReason = "it seems to need a privacy permission of macOS, which would then be asked of ToolFunnel"
 
 // needsPrivacyPermission guesses from a server's names. A wrong yes only leaves the server as it is.
-func (m *Manager) needsPrivacyPermission(c *catalog.Client, name string, server gjson.Result) bool {
-	if m.OS != "darwin" || !c.DisclaimsServers {
+func (c client) needsPrivacyPermission(name string, server gjson.Result) bool {
+	if c.OS != "darwin" || !c.DisclaimsServers {
 		return false
 	}
 	command, args := entry.CommandLine(server)

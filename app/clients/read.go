@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,10 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/catalog"
-	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/guards"
-	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/problem"
@@ -51,11 +50,11 @@ type Server struct {
 	CanMoveAnyway   bool `json:"canMoveAnyway,omitempty"`
 	CanMoveApproved bool `json:"canMoveApproved,omitempty"`
 
-	entry    gjson.Result      // without our prefix
-	wrapID   string            // if it is wrapped
-	origins  map[string]string // its entry in each file that has one
-	userFile string            // the one that has it, or that governs the project's file which has it
-	upstream *home.Upstream    // switched on if the client has it on
+	entry    gjson.Result            // without our prefix
+	wrapID   string                  // if it is wrapped
+	origins  map[string]gjson.Result // its entry in each file that has one
+	userFile string                  // the one that has it, or that governs the project's file which has it
+	upstream *home.Upstream          // switched on if the client has it on
 	guards   *guards.Guards
 	unknown  []string // what we do not understand; a person may have it moved anyway
 	// restriction is a field of its entry that we do not know, and that sounds like a guard.
@@ -73,69 +72,70 @@ func (s *Server) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-// readServers returns a client's own servers and, if a folder is given, those of that project.
-// result takes the files that cannot be read.
-func (m *Manager) readServers(c *catalog.Client, project string, result *Result) (servers []*Server) {
-	files, faults := m.readFiles(c)
-	for _, file := range files {
-		for _, e := range entry.Servers(file.File) {
-			if e.Project != "" && isSameFolder(e.Project, project) {
-				e.Project = project
-			}
-			if e.Project == "" || e.Project == project {
-				servers = withServer(servers, c, e, file.Path, file.Path)
-			}
+func namesOf(servers []*Server) (all []string) {
+	for _, s := range servers {
+		all = append(all, s.Name)
+	}
+	return all
+}
+
+// readServers returns those of the client's own servers that are wanted, and of the project that options name.
+func (j *job) readServers(isWanted func(name string) bool) (servers []*Server) {
+	project := j.options.Project
+	files, faults := j.read()
+	for _, e := range serversIn(files...) {
+		if e.Project != "" && project != "" && paths.Same(e.Project, project) {
+			e.Project = project
+		}
+		if isWanted(e.Name) && (e.Project == "" || e.Project == project) {
+			servers = j.withServer(servers, e, e.file.Path)
 		}
 	}
-	if userFiles, _ := m.UserFiles(c); project != "" && len(userFiles) > 0 {
-		inProject, more := m.projectFiles(c, project)
+	if project != "" && j.userFile() != "" {
+		inProject, more := j.readProject(project)
 		faults = append(faults, more...)
-		for _, file := range inProject {
-			for _, e := range entry.Servers(file.File) {
-				e.Project = project
-				servers = withServer(servers, c, e, file.Path, userFiles[0])
+		for _, e := range serversIn(inProject...) {
+			e.Project = project
+			if isWanted(e.Name) {
+				servers = j.withServer(servers, e, j.userFile())
 			}
 		}
 	}
-	for _, fault := range faults {
-		result.fail(fault)
+	j.fail(errors.Join(faults...))
+	reader, limit := j.guardsReader(files...), j.CallLimit().Usual
+	if len(files) > 0 {
+		limit = j.usualLimit(files[0].File)
 	}
-	reader := m.guardsReader(c, files...)
 	for _, s := range servers {
 		s.guards = reader.Read(guards.Server{Name: s.Name, Entry: s.entry, Path: s.userFile, Project: s.Project})
-		m.convert(c, s)
-		s.takeClientsLimit(c, files)
+		j.convert(s, limit)
 	}
 	return servers
 }
 
-// withServer adds an entry of the file at path, as its client would.
-func withServer(servers []*Server, c *catalog.Client, e serverlist.Entry, path, userFile string) []*Server {
-	value := entry.Unwrapped(e.Value)
+// withServer adds an entry, as its client would.
+func (c client) withServer(servers []*Server, e serverEntry, userFile string) []*Server {
 	i := slices.IndexFunc(servers, func(s *Server) bool { return s.Name == e.Name && s.Project == e.Project })
 	switch {
 	case i >= 0 && c.Merges:
-		servers[i].entry = entry.Overlay(value, servers[i].entry)
-		servers[i].origins[path] = value.Raw
+		servers[i].entry = entry.Overlay(e.plain, servers[i].entry)
+		servers[i].origins[e.file.Path] = e.plain
 		return servers
 	case i >= 0 && e.Project != "": // an earlier file's entry hides it from the client too
 		return servers
 	}
-	wrapper, _, _ := entry.Wrapper(e.Value)
 	return append(servers, &Server{
-		Client: c.ID, Name: e.Name, Project: e.Project, entry: value, wrapID: wrapper.Flag(entry.WrapFlag),
-		origins: map[string]string{path: value.Raw}, userFile: userFile,
+		Client: c.ID, Name: e.Name, Project: e.Project, entry: e.plain, wrapID: e.wrapID,
+		origins: map[string]gjson.Result{e.file.Path: e.plain}, userFile: userFile,
 	})
 }
 
-func isSameFolder(a, b string) bool { return b != "" && (a == b || paths.Same(a, b)) }
-
-// convert fills in the upstream for a server's entry, or marks it as skipped.
-func (m *Manager) convert(c *catalog.Client, s *Server) {
-	u, err := entry.Upstream(m.Machine, c, cmp.Or(s.wrapID, entry.IDFor(s.Name)), s.Project, s.entry)
+// convert fills in the upstream for a server's entry, or marks it as skipped and reports false.
+func (c client) convert(s *Server, usualLimit time.Duration) bool {
+	u, err := entry.Upstream(c.Machine, c.Client, cmp.Or(s.wrapID, entry.IDFor(s.Name)), s.Project, s.entry)
 	if err != nil {
 		s.skip(err)
-		return
+		return false
 	}
 	s.upstream = u
 	if strings.ContainsFunc(s.Name, func(char rune) bool { return char > unicode.MaxASCII }) {
@@ -144,23 +144,17 @@ func (m *Manager) convert(c *catalog.Client, s *Server) {
 	if s.guards.Off {
 		u.Enabled = new(false)
 	}
-	s.noteUnknown(c)
+	if c.Client != catalog.Pasted {
+		c.keepLimit(u, usualLimit)
+	}
+	s.noteUnknown(c.Client)
+	return true
 }
 
-// takeClientsLimit makes the time limit of the entry, or a longer one of its client, that of this client's calls.
-func (s *Server) takeClientsLimit(c *catalog.Client, files []*edit.File) {
-	u := s.upstream
-	if u == nil {
-		return
-	}
-	usual := float64(c.CallLimit().Usual.Milliseconds())
-	for _, file := range files {
-		if global := file.Root().Get(c.Limit.Global); c.Limit.Global != "" && global.Exists() {
-			usual = entry.Milliseconds(global, time.Second)
-		}
-	}
-	if u.TimeoutMs == 0 && usual > float64(ourCallLimit.Milliseconds()) {
-		u.TimeoutMs = usual
+// keepLimit makes the time limit of an entry, or a usual one that is longer than ours, that of this client's calls.
+func (c client) keepLimit(u *home.Upstream, usual time.Duration) {
+	if u.TimeoutMs == 0 && usual > ourCallLimit {
+		u.TimeoutMs = float64(usual.Milliseconds())
 	}
 	if u.TimeoutMs != 0 {
 		u.ClientTimeoutMs = map[string]float64{c.ID: u.TimeoutMs}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/guards"
 	"toolfunnel/internal/rawjson"
 )
@@ -45,10 +44,9 @@ func TestEntriesKeepWhatTheySay(t *testing.T) {
 		{"cline", `"transport":{"command":"x","type":"stdio","shiny":true}`, "unknown.0", `ToolFunnel does not understand its field "shiny"`},
 		{"cursor", `"command":"x","allowedPaths":["/a"]`, "restricts", "true"},
 	} {
-		client, _ := catalog.Find(c.id)
+		client, _ := new(Manager).find(c.id)
 		s := &Server{Name: "s", entry: gjson.Parse("{" + c.fields + "}"), guards: new(guards.Guards)}
-		new(Manager).convert(client, s)
-		s.takeClientsLimit(client, nil)
+		client.convert(s, client.CallLimit().Usual)
 		seen := rawjson.Of("reason", s.Reason, "unknown", s.unknown, "restricts", s.restriction != "")
 		seen = append(seen, rawjson.Members(rawjson.Marshal(s.upstream))...)
 		if got := gjson.GetBytes(seen.Value(), c.path).String(); got != c.want {

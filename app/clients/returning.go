@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/guards"
@@ -31,8 +29,9 @@ type movedServer struct {
 // isRemoval reports whether an edit took a server of the user's out of its file.
 func isRemoval(e serverlist.Edit) bool { return e.Name != entry.OurName }
 
-func movedServers(c *catalog.Client, files []*edit.File, book edit.Ledger) (moved []movedServer) {
-	for _, path := range book.FilesOf(c) {
+func (c client) movedServers(files []*edit.File) (moved []movedServer) {
+	book := c.records()
+	for _, path := range book.Paths() {
 		for _, e := range slices.Backward(book[path].Edits) {
 			isBack := slices.ContainsFunc(files, func(file *edit.File) bool { return file.Get(e.Name).Exists() })
 			isListed := slices.ContainsFunc(moved, func(s movedServer) bool { return s.Name == e.Name })
@@ -50,17 +49,15 @@ func movedServers(c *catalog.Client, files []*edit.File, book edit.Ledger) (move
 
 // bringBack puts the moved servers of these names back into the file, and returns the hooks that stood in for
 // their client's guards.
-func (m *Manager) bringBack(c *catalog.Client, file *edit.File, names []string) (guardIDs []string, err error) {
+func (j *job) bringBack(file *edit.File, names []string) (guardIDs []string, err error) {
 	isNamed := func(e serverlist.Edit) bool { return isRemoval(e) && slices.Contains(names, e.Name) }
 	if !slices.ContainsFunc(file.Record.Edits, isNamed) {
 		return nil, nil
 	}
 	err = file.WhileUnwrapped(func() error {
-		for _, e := range slices.Backward(file.Record.Edits) {
-			if isNamed(e) {
-				if err := m.undoRemoval(c, file, e); err != nil {
-					return err
-				}
+		for _, e := range slices.Backward(only(file.Record.Edits, isNamed)) {
+			if err := j.undoRemoval(file, e); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -74,20 +71,20 @@ func (m *Manager) bringBack(c *catalog.Client, file *edit.File, names []string) 
 	return guardIDs, err
 }
 
-func (m *Manager) undoRemoval(c *catalog.Client, file *edit.File, removal serverlist.Edit) error {
+func (j *job) undoRemoval(file *edit.File, removal serverlist.Edit) error {
 	if file.Get(removal.Name).Exists() {
 		return nil // the user has added it again, and theirs is newer
 	}
-	file.Note("%q goes back to %s.", removal.Name, c.Name)
-	return file.TakeBack(m.asItIsNow(c, file, removal))
+	file.Note("%q goes back to %s.", removal.Name, j.Name)
+	return file.TakeBack(j.asItIsNow(file, removal))
 }
 
 // recordGuard has the rule go when its server goes back into the client.
-func (m *Manager) recordGuard(ctx context.Context, operations ops.Ops, c *catalog.Client, rule hooks.Spec) error {
-	if operations.DryRun {
+func (j *job) recordGuard(c client, rule hooks.Spec) error {
+	if j.options.DryRun {
 		return nil
 	}
-	return m.UpdateRecords(ctx, func(r *edit.Record) {
+	return j.UpdateRecords(j.ctx, func(r *edit.Record) {
 		for name, id := range r.MovedTo {
 			if r.Client == c.ID && guards.IsOn(rule, id) {
 				r.Guards[name] = append(slices.Clip(r.Guards[name]), rule.ID)
@@ -96,26 +93,21 @@ func (m *Manager) recordGuard(ctx context.Context, operations ops.Ops, c *catalo
 	})
 }
 
-// removeGuards removes those of the hooks that are still there.
-func removeGuards(ctx context.Context, operations ops.Ops, ids []string) (err error) {
+// removeHooks removes those of the hooks that are still there.
+func (j *job) removeHooks(ids []string) {
 	for _, id := range ids {
-		if operations.Home.Snapshot().Hooks.Index(id) >= 0 && !operations.DryRun {
-			err = errors.Join(err, operations.RemoveHook(context.WithoutCancel(ctx), id))
+		if findHook(j.snapshot(), id) != nil && !j.options.DryRun {
+			j.fail(j.ops.RemoveHook(context.WithoutCancel(j.ctx), id))
 		}
 	}
-	return err
 }
 
 // asItIsNow puts into a moved server's entry the tokens that its upstream has now, and names what else has changed.
-func (m *Manager) asItIsNow(c *catalog.Client, file *edit.File, removal serverlist.Edit) serverlist.Edit {
+func (j *job) asItIsNow(file *edit.File, removal serverlist.Edit) serverlist.Edit {
 	id := cmp.Or(file.Record.MovedTo[removal.Name], entry.IDFor(removal.Name))
-	moved, err := entry.Upstream(m.Machine, c, id, "", gjson.ParseBytes(removal.Entry))
-	h, homeErr := home.Open(m.Home)
-	if err != nil || homeErr != nil {
-		return removal
-	}
-	u, err := h.Snapshot().Servers.Find(id)
-	if err != nil || u.IsInPlace() {
+	moved, unreadable := entry.Upstream(j.Machine, j.Client, id, "", gjson.ParseBytes(removal.Entry))
+	u, err := j.snapshot().Servers.Find(id)
+	if unreadable != nil || err != nil || u.IsInPlace() {
 		return removal
 	}
 	if launchWithoutTokens(u) != launchWithoutTokens(moved) {
@@ -124,7 +116,7 @@ func (m *Manager) asItIsNow(c *catalog.Client, file *edit.File, removal serverli
 	if len(moved.Credentials()) == 0 || u.Command != moved.Command || hostOf(u) != hostOf(moved) {
 		return removal
 	}
-	u, err = (&secretReader{Store: h.Secrets()}).fill(u)
+	u, err = (&secretReader{Store: j.ops.Home.Secrets()}).fill(u)
 	if err != nil {
 		file.Note("It has the token that it was moved with, since the current one cannot be read: %v.", err)
 		return removal

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/paths"
 	"toolfunnel/internal/rawjson"
@@ -20,7 +19,7 @@ const busVariable = "DBUS_SESSION_BUS_ADDRESS"
 // Many clients withhold those variables, and have no way to be asked for them. So they are also kept in the home.
 func sessionFile(homeDir string) string { return filepath.Join(homeDir, "clients", "session.json") }
 
-func rememberSession(homeDir string, m catalog.Machine) error {
+func (m *Manager) rememberSession() error {
 	if m.OS != "linux" || m.Getenv(busVariable) == "" {
 		return nil
 	}
@@ -29,10 +28,10 @@ func rememberSession(homeDir string, m catalog.Machine) error {
 		values[name] = m.Getenv(name)
 	}
 	data := append(rawjson.Marshal(values), '\n')
-	if old, _ := os.ReadFile(sessionFile(homeDir)); bytes.Equal(old, data) {
+	if old, _ := os.ReadFile(sessionFile(m.Home)); bytes.Equal(old, data) {
 		return nil
 	}
-	return jsonfile.WriteAtomic(sessionFile(homeDir), data)
+	return jsonfile.WriteAtomic(sessionFile(m.Home), data)
 }
 
 // JoinSession gives a process that was started without a session bus the desktop
@@ -44,7 +43,7 @@ func JoinSession(homeDir string) {
 	}
 	if os.Getenv(busVariable) != "" {
 		if os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "" {
-			_ = rememberSession(homeDir, thisMachine("")) // the old one may do
+			_ = ForGateway(homeDir).rememberSession() // the old one may do
 		}
 		return
 	}

@@ -2,18 +2,20 @@ package clients
 
 import (
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/guards"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/listings"
 	"toolfunnel/gateway/pool"
 	"toolfunnel/gateway/quirks"
+	"toolfunnel/internal/jsonfile"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -40,25 +42,26 @@ type Choice struct {
 // only the servers that the funnel could take with no loss, to measure what that would save.
 // With inPlace it considers no funnel.
 func (m *Manager) Suggest(ctx context.Context, ids []string, inPlace bool) ([]Choice, error) {
-	chosen, err := m.choose(ids)
+	b, err := m.begin(ctx, ids, Options{DryRun: true})
 	if err != nil {
 		return nil, err
 	}
-	choices := make([]Choice, len(chosen))
+	choices := make([]Choice, len(b.jobs))
 	var working sync.WaitGroup
-	for i, c := range chosen {
-		choices[i] = Choice{Client: c.ID, Name: c.Name}
+	for i, j := range b.jobs {
+		choices[i] = Choice{Client: j.ID, Name: j.Name}
 		if !inPlace {
-			working.Go(func() { choices[i] = m.suggest(ctx, c) })
+			working.Go(func() { choices[i] = j.suggest() })
 		}
 	}
 	working.Wait()
 	return choices, context.Cause(ctx)
 }
 
-func (m *Manager) suggest(ctx context.Context, c *catalog.Client) Choice {
+func (j *job) suggest() Choice {
+	c := j.Client
 	choice := Choice{
-		Client: c.ID, Name: c.Name, Servers: namesOf(m.movable(c, isLocal)),
+		Client: c.ID, Name: c.Name, Servers: namesOf(j.movable(isLocal)),
 		GivesUp: "In return, its model searches for a new tool, its own settings no longer know these tools by name, " +
 			"and your other clients are offered them too.",
 	}
@@ -74,12 +77,12 @@ func (m *Manager) suggest(ctx context.Context, c *catalog.Client) Choice {
 		choice.Why = "ToolFunnel cannot read what you have allowed and denied in " + c.Name + "."
 		return choice
 	}
-	candidates := m.movable(c, losesNothing)
+	candidates := j.movable(losesNothing)
 	if len(candidates) == 0 {
 		choice.Why = "The funnel would take away the questions that " + c.Name + " asks about each tool."
 		return choice
 	}
-	measured, definitions, instructions := m.measure(ctx, candidates)
+	measured, definitions, instructions := j.measure(candidates)
 	choice.Saving, choice.Funnel = quirk.FunnelSaving(definitions, instructions)
 	choice.Why = "The servers that the funnel could take with no loss have too few tools to pay for it."
 	if choice.Funnel {
@@ -89,13 +92,6 @@ func (m *Manager) suggest(ctx context.Context, c *catalog.Client) Choice {
 	return choice
 }
 
-func namesOf(servers []*Server) (all []string) {
-	for _, s := range servers {
-		all = append(all, s.Name)
-	}
-	return all
-}
-
 // isLocal also leaves out a server that is wrapped, since that was the user's choice.
 func isLocal(s *Server) bool { return s.upstream != nil && s.upstream.Command != "" && s.wrapID == "" }
 
@@ -103,23 +99,19 @@ func losesNothing(s *Server) bool {
 	return isLocal(s) && (s.guards.NeverAsks || s.guards.AllowsAll()) && !s.guards.Asks()
 }
 
-// movable returns those of the servers of c that fit, and that a move of just those would try.
-func (m *Manager) movable(c *catalog.Client, fits func(*Server) bool) []*Server {
-	chosen := []*catalog.Client{c}
-	mv, report, err := m.moverFor(chosen, fits, ImportOptions{DryRun: true})
-	if err == nil {
-		_, _, err = mv.plan(chosen, report)
-	}
-	if err != nil {
+// movable returns those of the client's servers that fit, and that a move of just those would try.
+func (j *job) movable(fits func(*Server) bool) []*Server {
+	servers := only(j.readServers(func(string) bool { return true }), fits)
+	alone := *j.batch
+	alone.jobs = []*job{j}
+	if _, _, err := alone.planMoves(servers); err != nil {
 		return nil // Setup names the fault
 	}
-	return slices.DeleteFunc(report.Servers, (*Server).isStaying)
+	return only(servers, (*Server).isLeaving)
 }
 
 // measure lists the tools of servers, and returns those servers that have nothing else to offer.
-func (m *Manager) measure(
-	ctx context.Context, servers []*Server,
-) (measured []*Server, definitions []rawjson.Value, instructions string) {
+func (j *job) measure(servers []*Server) (measured []*Server, definitions []rawjson.Value, instructions string) {
 	// In a home of its own, a server leaves no pins and no cache behind.
 	folder, err := os.MkdirTemp("", "toolfunnel-measure")
 	if err != nil {
@@ -131,15 +123,15 @@ func (m *Manager) measure(
 		return nil, nil, ""
 	}
 	found := make([]*listings.Listing, len(servers))
-	slots := make(chan struct{}, parallelTrials)
+	slots := make(chan struct{}, parallelProbes)
 	var running sync.WaitGroup
 	for i, s := range servers {
 		running.Go(func() {
-			defer enter(ctx, slots)()
-			ctx, cancel := context.WithTimeout(ctx, measureTimeout)
+			defer enter(j.ctx, slots)()
+			ctx, cancel := context.WithTimeout(j.ctx, measureTimeout)
 			defer cancel()
 			// One that does not answer stays in place, where its client shows its fault.
-			found[i], _ = pool.Probe(ctx, scratch, s.upstream, scratch.Snapshot().Settings.ClientInfo(), m.UserHome)
+			found[i], _ = pool.Probe(ctx, scratch, s.upstream, scratch.Snapshot().Settings.ClientInfo(), j.UserHome)
 		})
 	}
 	running.Wait()
@@ -167,46 +159,82 @@ func hasOnlyPlainTools(listing *listings.Listing) bool {
 }
 
 // Setup connects the clients, funnels the servers that choices say, and wraps all others that it can in place.
-// Of options, DryRun and Progress count.
-func (m *Manager) Setup(ctx context.Context, choices []Choice, options ImportOptions) (Report, error) {
+func (m *Manager) Setup(ctx context.Context, choices []Choice, options Options) (Report, error) {
 	var ids []string
 	for _, choice := range choices {
 		ids = append(ids, choice.Client)
 	}
-	chosen, err := m.choose(ids)
+	b, err := m.begin(ctx, ids, options)
 	if err != nil || len(ids) == 0 {
 		return Report{}, err
 	}
-	isChosen := func(s *Server) bool {
-		choice := choices[slices.Index(ids, s.Client)]
-		return choice.Funnel && slices.Contains(choice.Servers, s.Name)
+	var servers []*Server
+	for _, j := range b.jobs {
+		choice := choices[slices.Index(ids, j.ID)]
+		isFunnelled := func(name string) bool { return choice.Funnel && slices.Contains(choice.Servers, name) }
+		servers = append(servers, j.readServers(isFunnelled)...)
 	}
-	mv, report, err := m.moverFor(chosen, isChosen, ImportOptions{DryRun: options.DryRun, Progress: options.Progress})
-	if err != nil {
-		return Report{}, err
+	if err := b.moveAll(servers); err != nil || ctx.Err() != nil {
+		return Report{servers, b.results()}, err
 	}
-	if err := mv.move(ctx, chosen, report); err != nil || ctx.Err() != nil {
-		return report, err
-	}
-	for i, c := range chosen {
-		if choices[slices.Index(ids, c.ID)].Guard && canGuard(c) {
-			m.guardClient(ctx, c, options.DryRun, &report.Clients[i])
+	for _, j := range b.jobs {
+		if choices[slices.Index(ids, j.ID)].Guard && j.canGuard() {
+			j.guard()
 		}
 	}
-	if options.DryRun {
-		return report, nil
+	if !options.DryRun {
+		err = m.MarkOffered()
 	}
-	return report, m.MarkOffered()
+	return Report{servers, b.results()}, err
 }
 
-// moverFor reads the clients' servers, and keeps those that are to be funnelled.
-func (m *Manager) moverFor(
-	chosen []*catalog.Client, funnels func(*Server) bool, options ImportOptions,
-) (_ *mover, report Report, _ error) {
-	report.Clients = forEach(chosen, func(c *catalog.Client, result *Result) {
-		report.Servers = append(report.Servers, m.readServers(c, "", result)...)
-	})
-	report.Servers = slices.DeleteFunc(report.Servers, func(s *Server) bool { return !funnels(s) })
-	operations, err := m.operations(options.DryRun)
-	return &mover{Manager: m, operations: operations, options: options}, report, err
+// Offer is a client, or servers of one, that have come since the person was last asked.
+type Offer struct {
+	Client string `json:"client"`
+	Name   string `json:"name"`
+	// Servers are not gated, and could be. There are none if the whole client is new.
+	Servers []string `json:"servers"`
+}
+
+// offeredFile lists what the person has been offered. A home without it has not had its first run.
+func (m *Manager) offeredFile() string { return filepath.Join(m.Home, "clients", "offered.json") }
+
+func serverKey(s Status, p Placement) string { return s.ID + "/" + p.Name }
+
+// Offers returns what is new among statuses, or says that the person has not been asked about anything yet.
+func (m *Manager) Offers(statuses []Status) (offers []Offer, isFirstRun bool) {
+	data, err := os.ReadFile(m.offeredFile())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, true
+	}
+	offered := slices.Collect(rawjson.Strings(data))
+	for _, s := range statuses {
+		offer := Offer{Client: s.ID, Name: s.Name}
+		for _, p := range s.Placements {
+			if s.IsSetUp() && p.Place == NotGated && p.CanWrap && !slices.Contains(offered, serverKey(s, p)) {
+				offer.Servers = appendNew(offer.Servers, p.Name)
+			}
+		}
+		isNew := s.State == Found && !s.IsSetUp() && !slices.Contains(offered, s.ID)
+		if isNew && !s.has(FileBroken) || len(offer.Servers) > 0 {
+			offers = append(offers, offer)
+		}
+	}
+	return offers, false
+}
+
+// MarkOffered ends the first run, and the offer of the clients and servers that are there now.
+func (m *Manager) MarkOffered() error {
+	offered := []string{}
+	for _, s := range m.List() {
+		if s.State != NotInstalled {
+			offered = append(offered, s.ID)
+		}
+		for _, p := range s.Placements {
+			if p.CanWrap {
+				offered = appendNew(offered, serverKey(s, p))
+			}
+		}
+	}
+	return jsonfile.WriteAtomic(m.offeredFile(), rawjson.Marshal(offered))
 }

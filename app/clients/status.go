@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/serverlist"
@@ -81,13 +80,8 @@ func (s Status) IsSetUp() bool {
 }
 
 // Count is the number of its servers in a place.
-func (s Status) Count(place Place) (count int) {
-	for _, p := range s.Placements {
-		if p.Place == place {
-			count++
-		}
-	}
-	return count
+func (s Status) Count(place Place) int {
+	return len(only(s.Placements, func(p Placement) bool { return p.Place == place }))
 }
 
 // has reports whether the client has a problem with one of these codes.
@@ -104,11 +98,14 @@ func (s *Status) add(p *problem.Error) {
 
 // List describes every known client, those that are installed first. It changes no client.
 func (m *Manager) List() []Status {
-	snapshot, _ := m.snapshot() // without either, less is checked
-	book, _ := m.Ledger()
+	h, err := home.Open(m.Home)
+	if err != nil {
+		return nil // whoever asks has opened it before
+	}
+	snapshot := h.Snapshot()
 	var installed, others []Status
-	for _, c := range catalog.All {
-		if s := m.status(c, snapshot, book); s.State == NotInstalled {
+	for _, c := range m.all() {
+		if s := c.status(snapshot); s.State == NotInstalled {
 			others = append(others, s)
 		} else {
 			installed = append(installed, s)
@@ -117,48 +114,43 @@ func (m *Manager) List() []Status {
 	return append(installed, others...)
 }
 
-func (m *Manager) status(c *catalog.Client, snapshot *home.Snapshot, book edit.Ledger) Status {
-	userFiles, installed := m.UserFiles(c)
-	s := Status{ID: c.ID, Name: c.Name, State: NotInstalled, Confirmed: c.Confirmed}
+func (c client) status(snapshot *home.Snapshot) Status {
+	userFiles, installed := c.UserFiles(c.Client)
+	s := Status{ID: c.ID, Name: c.Name, State: NotInstalled, Confirmed: c.Confirmed, WideRules: c.wideRules(snapshot)}
 	s.Files = append([]string{}, userFiles...)
-	if snapshot != nil {
-		s.WideRules = wideRules(c, snapshot)
-	}
 	if !installed {
 		return s
 	}
 	s.State = Found
-	files, faults := m.readFiles(c)
+	files, faults := c.read()
 	for _, fault := range faults {
 		s.add(problem.New(FileBroken, "%w", fault))
 	}
-	m.checkEntries(&s, c, files, snapshot)
-	if last := lastLaunch(book, c); s.State == Found && s.Problem == "" && last.Args != nil {
+	c.checkEntries(&s, files, snapshot)
+	if last := c.lastLaunch(); s.State == Found && s.Problem == "" && last.Args != nil {
 		s.Profile = last.Flag(entry.ProfileFlag)
 		s.add(problem.New(EntryGone, "our entry has gone").
 			WithCure("quit the client and connect again, or disconnect to get any moved servers back"))
 	}
-	s.Placements = append(m.placements(c, files, book), m.foreignPlacements(c, files)...)
-	m.checkServers(&s, c, files)
-	m.checkGuard(&s, c, files)
-	if snapshot != nil {
-		m.checkFunnelled(&s, c, files, movedServers(c, files, book), snapshot)
-	}
+	s.Placements = append(c.placements(files), c.foreignPlacements(files)...)
+	c.checkServers(&s, files)
+	c.checkGuard(&s, files)
+	c.checkFunnelled(&s, files, snapshot)
 	return s
 }
 
 // checkEntries looks at our entry in each file that should have it.
-func (m *Manager) checkEntries(s *Status, c *catalog.Client, files []*edit.File, snapshot *home.Snapshot) {
+func (c client) checkEntries(s *Status, files []*edit.File, snapshot *home.Snapshot) {
 	lacking := slices.Clone(s.Files)
-	holder := m.holderOf(c)
+	holder := c.holder()
 	if holder != c {
-		files, _ = m.readFiles(holder)
+		files = holder.files()
 		lacking = nil
 	}
 	for _, file := range files {
 		if l, ours := entry.OurLaunch(file.File); ours {
 			s.Files = appendNew(s.Files, file.Path)
-			m.checkEntry(s, holder, file, l, snapshot)
+			holder.checkEntry(s, file, l, snapshot)
 			lacking = slices.DeleteFunc(lacking, func(path string) bool { return path == file.Path })
 		}
 	}
@@ -167,39 +159,32 @@ func (m *Manager) checkEntries(s *Status, c *catalog.Client, files []*edit.File,
 	}
 }
 
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}
-
 // checkLaunch looks at how the client starts us, for our entry or for a wrapped server.
-func (m *Manager) checkLaunch(s *Status, c *catalog.Client, l entry.Launch) {
+func (c client) checkLaunch(s *Status, l entry.Launch) {
 	switch {
 	case l.IsGone():
 		s.State = NeedsRepair
 		s.add(problem.New(ProgramGone, "%s is gone", l.Command).WithAction(problem.RepairClients))
-	case !m.isOwnHome(l):
+	case !c.isOwnHome(l):
 		s.add(problem.New(OtherHome, "uses the config home %s", l.Flag(entry.HomeFlag)))
-	case l.Flag(entry.ClientFlag) != clientOf(c, l) && paths.Same(l.Command, m.stablePath()):
+	case l.Flag(entry.ClientFlag) != c.ownerOf(l) && paths.Same(l.Command, c.stablePath()):
 		s.add(problem.New(Unnamed, "an entry does not tell the gateway that its client is %s", s.Name).
 			WithAction(problem.RepairClients))
 	}
 }
 
-func (m *Manager) checkEntry(s *Status, c *catalog.Client, file *edit.File, l entry.Launch, snapshot *home.Snapshot) {
+func (c client) checkEntry(s *Status, file *edit.File, l entry.Launch, snapshot *home.Snapshot) {
 	if s.State == Found {
 		s.State = Connected
 	}
 	s.Profile = cmp.Or(s.Profile, l.Flag(entry.ProfileFlag))
 	s.Wrap = cmp.Or(s.Wrap, l.Flag(entry.WrapFlag))
-	s.Approved = m.isApproved(c, file.Get(entry.OurName))
-	if m.isOff(c, file) {
+	s.Approved = c.approves(file.Get(entry.OurName))
+	if c.isOff(file) {
 		s.add(problem.New(SwitchedOff, "ToolFunnel is switched off in %s", c.Name).WithCure("switch it on there"))
 	}
-	m.checkLaunch(s, c, l)
-	if snapshot == nil || !m.isOwnHome(l) {
+	c.checkLaunch(s, l)
+	if !c.isOwnHome(l) {
 		return
 	}
 	profile, err := snapshot.Settings.Profile(l.Flag(entry.ProfileFlag))
@@ -212,47 +197,43 @@ func (m *Manager) checkEntry(s *Status, c *catalog.Client, file *edit.File, l en
 		s.BetterSurface = best
 	}
 	isFunnelling := len(reachable(snapshot, l)) > 0
-	s.Approvable = !s.Approved && m.whyNotApprove(c, snapshot, l, nil) == nil
+	s.Approvable = !s.Approved && c.whyNotApprove(snapshot, l, nil) == nil
 	if s.Approved && isFunnelling {
-		if gap := m.unasked(c, snapshot, l, nil); gap != nil {
+		if gap := c.unasked(snapshot, l, nil); gap != nil {
 			s.add(problem.New(Unasked, "%s does not ask about the gateway's tools, and %s", c.Name, gap.Message).
 				WithCure("have it ask again").WithAction(gap.Action.Kind, gap.Action.Args...))
 		}
 	}
-	m.checkNeeds(s, c, file.File, needsOf(snapshot, l))
+	c.checkNeeds(s, file.File, needsOf(snapshot, l))
 }
 
-func (m *Manager) checkNeeds(s *Status, c *catalog.Client, file *serverlist.File, n needs) {
+func (c client) checkNeeds(s *Status, file *serverlist.File, n needs) {
 	const withheld = "%s does not hand on %s, which upstreams need"
 	ours := file.Get(entry.OurName)
-	passable := m.variablesToPass(c, ours, n)
+	passable := c.variablesToPass(ours, n)
 	if len(passable) > 0 {
 		s.add(problem.New(VariablesWithheld, withheld, c.Name, strings.Join(passable, ", ")).
 			WithAction(problem.RepairClients))
 	}
-	blocked := slices.DeleteFunc(slices.Clone(n.required), func(name string) bool {
-		return passes(c, ours, name) || slices.Contains(passable, name)
-	})
+	blocked := only(n.required, func(name string) bool { return !c.passes(ours, name) && !slices.Contains(passable, name) })
 	if len(blocked) > 0 {
 		s.add(problem.New(VariablesBlocked, withheld, c.Name, strings.Join(blocked, ", ")).
 			WithCure("store the value with `toolfunnel secrets set`, and write ${secret:NAME}"))
 	}
-	if limit := limitIn(c, file); n.call > max(limit, ourCallLimit) && limitFor(c, file, n) > 0 {
+	if limit := c.limitIn(file); n.call > max(limit, ourCallLimit) && c.limitFor(file, n) > 0 {
 		s.add(problem.New(LimitTooShort, "%s gives up on a call before the %v that one may take", c.Name, n.call).
 			WithAction(problem.RepairClients))
 	}
 }
 
 // checkServers counts the client's own servers, and looks at those that are wrapped.
-func (m *Manager) checkServers(s *Status, c *catalog.Client, files []*edit.File) {
-	for _, file := range files {
-		for _, e := range entry.Servers(file.File) {
-			if e.Project == "" {
-				s.Servers++
-			}
-			if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped {
-				m.checkLaunch(s, c, l)
-			}
+func (c client) checkServers(s *Status, files []*edit.File) {
+	for _, e := range serversIn(files...) {
+		if e.Project == "" {
+			s.Servers++
+		}
+		if e.wrapID != "" {
+			c.checkLaunch(s, e.wrapper)
 		}
 	}
 	for _, p := range s.Placements {
@@ -264,11 +245,9 @@ func (m *Manager) checkServers(s *Status, c *catalog.Client, files []*edit.File)
 }
 
 // checkFunnelled looks for settings of the client that name a funnelled server, and that no rule of ours stands for.
-func (m *Manager) checkFunnelled(
-	s *Status, c *catalog.Client, files []*edit.File, moved []movedServer, snapshot *home.Snapshot,
-) {
-	reader := m.guardsReader(c, files...)
-	for _, server := range moved {
+func (c client) checkFunnelled(s *Status, files []*edit.File, snapshot *home.Snapshot) {
+	reader := c.guardsReader(files...)
+	for _, server := range c.movedServers(files) {
 		now := reader.Read(server.Server)
 		specs := now.Specs(server.id)
 		reasons := now.Stays
@@ -285,4 +264,38 @@ func (m *Manager) checkFunnelled(
 				reasons[0]).WithAction(problem.WrapServers, c.ID, "--only", server.Name))
 		}
 	}
+}
+
+// checkGuard says whether c runs the guard, when it last did, and what keeps it from doing so.
+func (c client) checkGuard(s *Status, files []*edit.File) {
+	s.CanGuard = c.canGuard()
+	l, isGuarded := c.guardLaunch()
+	if !isGuarded {
+		if c.firings().AreKept() {
+			s.add(problem.New(GuardOff, "the guard has gone from its settings, or they cannot be read").
+				WithCure("end that with `toolfunnel clients unguard %s`", c.ID).WithAction(problem.GuardClients, c.ID))
+		}
+		return
+	}
+	s.Guarded = true
+	c.checkLaunch(s, l)
+	for _, obstacle := range c.guardsReader(files...).GuardObstacles(s.Files[0], c.guardPath(), c.ProjectDir) {
+		s.add(problem.New(GuardOff, "the guard does not run: %s", obstacle.Cause).WithCure("%s", obstacle.Cure))
+	}
+	s.GuardFired = c.firings().Last()
+	judged := c.firings().Servers()
+	for i, p := range s.Placements {
+		at := slices.IndexFunc(judged, func(id string) bool { return isServer(id, p.Name) })
+		if p.Place == NotGated && at >= 0 {
+			s.Placements[i].Place = ByGuard
+			s.Placements[i].ID = judged[at]
+			s.Placements[i].Reason = ""
+		}
+	}
+}
+
+// isServer reports whether the guard knows the server of that name by id. Claude Code puts a plugin's name first.
+func isServer(id, name string) bool {
+	own := entry.IDFor(name)
+	return id == own || strings.HasPrefix(id, "plugin_") && strings.HasSuffix(id, "_"+own)
 }

@@ -2,14 +2,12 @@ package clients
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/edit"
 	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/clients/guards"
-	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/ops"
 )
@@ -17,219 +15,212 @@ import (
 // Wrap puts ToolFunnel before the command of each local server of the clients named, or with no ids of all
 // that are installed. A funnelled server that options name goes back into its client, and is wrapped there.
 func (m *Manager) Wrap(ctx context.Context, ids []string, options Options) ([]Result, error) {
-	chosen, err := m.chooseServers(ids, options.Only)
-	if err == nil {
-		_, err = m.prepare(options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return forEach(chosen, func(c *catalog.Client, result *Result) {
-		m.wrapClient(ctx, c, options, result)
-		if len(result.Changes) > 0 && !options.DryRun { // so that our entry is one session with them
-			m.editLaunches(ctx, c, false, result, m.naming(c))
+	return m.change(ctx, ids, options, func(j *job) {
+		j.wrap()
+		if len(j.result.Changes) > 0 { // so that our entry is one session with them
+			j.nameClient(j.client)
 		}
-	}), nil
-}
-
-func (m *Manager) wrapClient(ctx context.Context, c *catalog.Client, options Options, result *Result) {
-	operations, err := m.operations(options.DryRun)
-	if err != nil {
-		result.fail(err)
-		return
-	}
-	w := m.newWrapping(c, operations.Home.Snapshot(), options.Only)
-	for _, path := range m.ServerFiles(c) {
-		var guardIDs []string
-		isDone := m.rewrite(ctx, c, path, options.DryRun, result, func(file *edit.File) (err error) {
-			guardIDs, err = m.bringBack(c, file, options.Only)
-			w.apply(file)
-			return err
-		})
-		if isDone {
-			w.keep(path)
-			result.fail(removeGuards(ctx, operations, guardIDs))
-		}
-	}
-	w.finish(ctx, operations, result)
+	}, checkOnly, prepare)
 }
 
 // Unwrap strips ToolFunnel from the servers' commands again. What else has changed in their entries stays.
 func (m *Manager) Unwrap(ctx context.Context, ids []string, options Options) ([]Result, error) {
-	chosen, err := m.chooseServers(ids, options.Only)
-	if err != nil {
-		return nil, err
-	}
-	book, err := m.Ledger()
-	if err != nil {
-		return nil, err
-	}
-	results := forEach(chosen, func(c *catalog.Client, result *Result) {
-		for _, path := range entry.Union(m.ServerFiles(c), book.FilesOf(c)) {
-			m.rewrite(ctx, c, path, options.DryRun, result, func(file *edit.File) error {
-				return unwrapIn(file, options.Only, "")
-			})
+	return m.undo(ctx, ids, options, func(j *job) {
+		for _, path := range j.editedFiles() {
+			j.rewrite(j.client, path, func(file *edit.File) error { return unwrapIn(file, options.Only, "") })
 		}
-		heir, files := m.heirOf(c)
+		heir, files := j.heir()
 		for _, file := range files {
-			m.rewrite(ctx, heir, file.Path, options.DryRun, result, func(file *edit.File) error {
-				return unwrapIn(file, options.Only, c.ID)
-			})
+			j.rewrite(heir, file.Path, func(file *edit.File) error { return unwrapIn(file, options.Only, j.ID) })
 		}
 	})
-	return results, m.settleInPlace(ctx, options.DryRun)
 }
 
-// unwrapIn unwraps the servers named, or all. If a client is given, it leaves those of any other.
-func unwrapIn(file *edit.File, only []string, client string) error {
-	for _, e := range entry.Servers(file.File) {
-		l, _, isWrapped := entry.Wrapper(e.Value)
-		if isWrapped && isPicked(only, e.Name) && (client == "" || l.Flag(entry.ClientFlag) == client) {
-			if err := file.Unwrap(e); err != nil {
-				return err
-			}
+// undo is change for a command that unwraps servers.
+func (m *Manager) undo(ctx context.Context, ids []string, options Options, act func(*job)) ([]Result, error) {
+	b, err := m.begin(ctx, ids, options, checkOnly, checkLedger)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range b.jobs {
+		act(j)
+	}
+	return b.results(), b.settleInPlace()
+}
+
+// editedFiles are its files with servers, and any other that we have edited, perhaps while a variable pointed there.
+func (c client) editedFiles() []string {
+	return entry.Union(c.ServerFiles(c.Client), c.records().Paths())
+}
+
+// checkOnly refuses the name of a server that none of the clients has.
+func checkOnly(b *batch) error {
+	if len(b.options.Only) == 0 {
+		return nil
+	}
+	var names []string
+	for _, j := range b.jobs {
+		for _, p := range j.placements(j.files()) {
+			names = append(names, p.Name)
 		}
 	}
-	if len(only) == 0 && client == "" {
-		clear(file.Record.Wrapped) // also those that the user has removed or renamed
+	return checkNames(b.options.Only, names)
+}
+
+func checkNames(wanted, known []string) error {
+	for _, name := range wanted {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("none of these clients has a server called %q: see `toolfunnel clients list`", name)
+		}
 	}
 	return nil
 }
 
-// chooseServers is choose, which also refuses the name of a server that none of the clients has.
-func (m *Manager) chooseServers(ids, only []string) ([]*catalog.Client, error) {
-	chosen, err := m.choose(ids)
-	if err != nil || len(only) == 0 {
-		return chosen, err
-	}
-	var names []string
-	book, _ := m.Ledger() // an edit would name its fault
-	for _, c := range chosen {
-		files, _ := m.readFiles(c)
-		for _, p := range m.placements(c, files, book) {
-			names = append(names, p.Name)
+// isPicked reports whether a server is among those named, of which none means all.
+func isPicked(named []string, name string) bool {
+	return len(named) == 0 || slices.Contains(named, name)
+}
+
+func (j *job) wrap() {
+	for _, path := range j.ServerFiles(j.Client) {
+		var hookIDs []string
+		var placed []Placement
+		isDone := j.rewrite(j.client, path, func(file *edit.File) (err error) {
+			hookIDs, err = j.bringBack(file, j.options.Only)
+			placed = j.wrapIn(file)
+			return err
+		})
+		if isDone {
+			j.addPlaced(placed)
+			j.removeHooks(hookIDs)
 		}
 	}
-	return chosen, checkNames(only, names)
 }
 
-// A wrapping wraps one client's servers, file by file.
-type wrapping struct {
-	*Manager
-	client   *catalog.Client
-	snapshot *home.Snapshot
-	only     []string
-	tried    map[string][]Placement // by file, as of the last attempt at it
-	placed   []Placement            // in the files that were written
-}
-
-func (m *Manager) newWrapping(c *catalog.Client, snapshot *home.Snapshot, only []string) *wrapping {
-	return &wrapping{Manager: m, client: c, snapshot: snapshot, only: only, tried: map[string][]Placement{}}
-}
-
-func (w *wrapping) apply(file *edit.File) {
-	w.tried[file.Path] = nil
-	reader := w.guardsReader(w.client, file)
-	servers := entry.Servers(file.File)
+// wrapIn wraps the chosen servers of a file, and says where each of them now stands.
+func (j *job) wrapIn(file *edit.File) (placed []Placement) {
+	reader, servers, upstreams := j.guardsReader(file), serversIn(file), j.snapshot().Servers
 	names := map[string]string{} // of the servers, by their ids
 	for _, e := range servers {
-		if l, _, isWrapped := entry.Wrapper(e.Value); isWrapped {
-			names[l.Flag(entry.WrapFlag)] = e.Name
-		}
+		names[e.wrapID] = e.Name
 	}
 	for _, e := range servers {
-		if !isPicked(w.only, e.Name) || isPartial(w.client, e) {
+		if !isPicked(j.options.Only, e.Name) || j.isPartial(e) {
 			continue
 		}
-		p := w.placementOf(w.client, reader, file, e)
-		if p.Place == InPlace || p.CanWrap {
-			if p.ID == "" {
-				p.ID = w.idFor(e.Name, names)
-			}
-			p = w.wrapEntry(file, e, p)
+		p := j.placementOf(reader, e)
+		if p.CanWrap {
+			p.ID = j.idFor(e.Name, names, upstreams)
+		}
+		if p.ID != "" {
+			p = j.wrapEntry(e, p)
 			names[p.ID] = e.Name
 		}
-		w.tried[file.Path] = append(w.tried[file.Path], p)
+		placed = append(placed, p)
 	}
+	return placed
 }
 
 // idFor is the name by which rules will know a server. An upstream of that name governs it, so
 // that must not be one which is switched off for reasons of its own.
-func (w *wrapping) idFor(name string, names map[string]string) string {
+func (c client) idFor(name string, names map[string]string, upstreams *home.Servers) string {
 	isTaken := func(id string) bool {
-		u, err := w.snapshot.Servers.Find(id)
-		isOff := err == nil && !u.IsInPlace() && (!u.IsEnabled() || u.Problem != nil)
-		return isOff || names[id] != "" && names[id] != name
+		at := slices.IndexFunc(upstreams.Upstreams, func(u *home.Upstream) bool {
+			return u.ID == id && !u.IsInPlace() && (!u.IsEnabled() || u.Problem != nil)
+		})
+		return at >= 0 || names[id] != "" && names[id] != name
 	}
 	id := entry.IDFor(name)
 	if isTaken(id) && names[id] == "" {
-		id += "-" + w.client.ID
+		id += "-" + c.ID
 	}
 	return ops.FreeName(id, isTaken)
 }
 
 // wrapEntry wraps a server, or points one that is wrapped at this program and this home.
-func (w *wrapping) wrapEntry(file *edit.File, e serverlist.Entry, p Placement) Placement {
-	old, _, isWrapped := entry.Wrapper(e.Value)
-	l := w.bareLaunch()
-	if isWrapped {
-		l = entry.Launch{Command: l.Command, Args: old.Args}.With(entry.HomeFlag, w.Home)
+func (c client) wrapEntry(e serverEntry, p Placement) Placement {
+	l := c.bareLaunch()
+	if e.wrapID != "" {
+		l = entry.Launch{Command: l.Command, Args: e.wrapper.Args}.With(entry.HomeFlag, c.Home)
 	}
-	l = l.With(entry.WrapFlag, p.ID).With(entry.ClientFlag, clientOf(w.client, old))
-	if l.Equal(old) {
+	l = l.With(entry.WrapFlag, p.ID).With(entry.ClientFlag, c.ownerOf(e.wrapper))
+	if l.Equal(e.wrapper) {
 		return p
 	}
-	if err := w.putPrefix(w.client, file, e, l); err != nil {
+	if err := c.putPrefix(e, l); err != nil {
 		return Placement{Name: e.Name, Project: e.Project, Place: p.Place, Reason: err.Error()}
 	}
 	return Placement{Name: e.Name, Project: e.Project, Place: InPlace, ID: p.ID}
 }
 
-func (m *Manager) putPrefix(c *catalog.Client, file *edit.File, e serverlist.Entry, l entry.Launch) error {
-	l, err := m.spell(c, l)
+func (c client) putPrefix(e serverEntry, l entry.Launch) error {
+	l, err := c.spell(l)
 	if err != nil {
 		return err
 	}
-	return file.Wrap(e, slices.Concat([]string{l.Command}, l.Args, []string{"--"}))
+	return e.file.Wrap(e.Entry, append(l.Words(), "--"))
 }
 
-// keep counts the last attempt at a file as done.
-func (w *wrapping) keep(path string) { w.placed = append(w.placed, w.tried[path]...) }
-
-// finish gives the wrapped servers their entries in the home.
-func (w *wrapping) finish(ctx context.Context, operations ops.Ops, result *Result) {
-	result.Servers = append(result.Servers, w.placed...)
+// addPlaced reports what wrapIn has done to a file that is now written, and gives those servers entries in the home.
+func (j *job) addPlaced(placed []Placement) {
+	j.result.Servers = append(j.result.Servers, placed...)
 	var ids []string
-	for _, p := range w.placed {
+	for _, p := range placed {
 		if p.Place == InPlace && p.ID != "" {
 			ids = append(ids, p.ID)
 		}
 	}
-	if len(ids) > 0 && !operations.DryRun {
-		ctx = context.WithoutCancel(ctx)
-		result.fail(operations.AddInPlace(ctx, ids...))
-		result.fail(narrowRestRule(ctx, operations, w.client, guards.NotInPlace))
+	if len(ids) > 0 && !j.options.DryRun {
+		j.fail(j.ops.AddInPlace(context.WithoutCancel(j.ctx), ids...))
+		j.fail(j.narrowRestRule(guards.NotInPlace))
 	}
 }
 
+// unwrapIn unwraps the servers named, or all. If a client is given, it leaves those of any other.
+func unwrapIn(file *edit.File, named []string, client string) error {
+	for _, e := range serversIn(file) {
+		if e.wrapID != "" && isPicked(named, e.Name) && (client == "" || e.wrapper.Flag(entry.ClientFlag) == client) {
+			if err := file.Unwrap(e.Entry); err != nil {
+				return err
+			}
+		}
+	}
+	if len(named) == 0 && client == "" {
+		clear(file.Record.Wrapped) // also those that the user has removed or renamed
+	}
+	return nil
+}
+
 // settleInPlace leaves the home with an entry for each server that is wrapped, and drops the others' if they are bare.
-func (m *Manager) settleInPlace(ctx context.Context, dryRun bool) error {
-	operations, err := m.operations(dryRun)
-	if err != nil || dryRun || operations.Home.Snapshot().Unread(home.ServersFile) != nil {
+func (b *batch) settleInPlace() error {
+	if b.options.DryRun || b.snapshot().Unread(home.ServersFile) != nil {
 		return nil //nolint:nilerr // a broken home is reported as such, and must not keep a client from being restored
 	}
-	wrapped := map[string]bool{}
-	for _, s := range m.WrappedServers() {
-		wrapped[s.ID] = true
+	var wrapped, unused []string
+	for _, s := range b.manager.WrappedServers() {
+		wrapped = appendNew(wrapped, s.ID)
 	}
-	var unused []string
-	for _, u := range operations.Home.Snapshot().Servers.Upstreams {
-		if u.IsInPlace() && !wrapped[u.ID] {
+	for _, u := range b.snapshot().Servers.Upstreams {
+		if u.IsInPlace() && !slices.Contains(wrapped, u.ID) {
 			unused = append(unused, u.ID)
 		}
 	}
-	if err := operations.AddInPlace(ctx, slices.Collect(maps.Keys(wrapped))...); err != nil || len(unused) == 0 {
+	ctx := context.WithoutCancel(b.ctx)
+	if err := b.ops.AddInPlace(ctx, wrapped...); err != nil || len(unused) == 0 {
 		return err
 	}
-	return operations.RemoveInPlace(ctx, unused...)
+	return b.ops.RemoveInPlace(ctx, unused...)
+}
+
+// WrappedServers lists the servers that the installed clients start through this home. It is ops.Ops.Wrapped.
+func (m *Manager) WrappedServers() (all []ops.WrappedServer) {
+	for _, c := range m.all() {
+		for _, e := range serversIn(c.files()...) {
+			if e.wrapID != "" && m.isOwnHome(e.wrapper) {
+				command, args := entry.CommandLine(e.plain)
+				all = append(all, ops.WrappedServer{ID: e.wrapID, Client: c.Name, Command: command, Args: args})
+			}
+		}
+	}
+	return all
 }

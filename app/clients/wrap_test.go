@@ -90,7 +90,8 @@ func TestEveryClientIsWrappedRepairedAndUnwrappedByteForByte(t *testing.T) {
 			t.Errorf("%s: the entry is found: %v, with %q", c.ID, found, names)
 		}
 		succeeds(t)(m.Disconnect(t.Context(), ids, Options{}))
-		snapshot, _ := m.snapshot()
+		h, _ := home.Open(m.Home)
+		snapshot := h.Snapshot()
 		if got := readFile(t, files[0]); got != string(original.Bytes()) || len(snapshot.Servers.Upstreams) > 0 {
 			t.Errorf("%s is left with %s, and the home with %v", c.ID, got, snapshot.Servers.IDs())
 		}

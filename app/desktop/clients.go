@@ -146,8 +146,8 @@ func (c Clients) showTrials(job string) func(clients.Progress) {
 }
 
 var stepStates = map[clients.Stage]string{
-	clients.TrialWaiting: "waiting", clients.TrialRunning: "running", clients.TrialAnswered: "done",
-	clients.TrialFailed: "failed", clients.TrialSkipped: "skipped",
+	clients.StageWaiting: "waiting", clients.StageRunning: "running", clients.StageAnswered: "done",
+	clients.StageFailed: "failed", clients.StageSkipped: "skipped",
 }
 
 // SurfaceCosts estimates the tokens that each surface would add to every turn in a client with that profile.

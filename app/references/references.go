@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"toolfunnel/app/clients"
+	"toolfunnel/app/clients/entry"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway/ops"
 )
@@ -25,7 +26,7 @@ func RenameProfile(ctx context.Context, o ops.Ops, from, to string) error {
 			o.Note(fmt.Sprintf("%.60s is running with this profile, and has no tools until you restart it.", client.Name))
 		}
 	}
-	return follow(ctx, o, (*clients.Manager).RenameProfile, from, to)
+	return follow(ctx, o, entry.ProfileFlag, from, to)
 }
 
 // RenameUpstream also changes --wrap in clients' entries, and what a disconnect gives back.
@@ -33,17 +34,15 @@ func RenameUpstream(ctx context.Context, o ops.Ops, from, to string) error {
 	if err := o.RenameUpstream(ctx, from, to); err != nil {
 		return err
 	}
-	return follow(ctx, o, (*clients.Manager).RenameUpstream, from, to)
+	return follow(ctx, o, entry.WrapFlag, from, to)
 }
 
-type renamer func(m *clients.Manager, ctx context.Context, from, to string) ([]clients.Result, error)
-
-func follow(ctx context.Context, o ops.Ops, rename renamer, from, to string) error {
+func follow(ctx context.Context, o ops.Ops, flag, from, to string) error {
 	manager, err := clients.New(o.Home.Dir)
 	if err != nil || o.DryRun {
 		return err
 	}
-	results, err := rename(manager, ctx, from, to)
+	results, err := manager.Rename(ctx, flag, from, to)
 	for _, result := range results {
 		if result.Error != "" {
 			err = errors.Join(err, fmt.Errorf("it is renamed, but %s still names %q: %s", result.Name, from, result.Error))
@@ -91,4 +90,9 @@ func RemoveUpstream(ctx context.Context, o ops.Ops, id string) (wrapCleared bool
 		}
 	}
 	return wrapCleared, err
+}
+
+// Wrapped is ops.Ops.Wrapped for a home.
+func Wrapped(homeDir string) func() []ops.WrappedServer {
+	return clients.ForGateway(homeDir).WrappedServers
 }

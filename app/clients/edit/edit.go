@@ -4,6 +4,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,31 +83,38 @@ func Read(c *catalog.Client, path string) (*File, error) {
 
 // Put sets or, given nil, removes a server, and records how to take that back.
 func (f *File) Put(name string, server []byte) error {
-	edited, err := f.With(name, server)
+	before := f.File
+	err := f.become(f.With(name, server))
+	if f.File != before {
+		f.Record.Edits = append(f.Record.Edits, serverlist.Record(before, f.File, name))
+	}
+	return err
+}
+
+// become takes the result of an edit, unless that has failed.
+func (f *File) become(edited *serverlist.File, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	if edited != f.File {
-		f.Record.Edits = append(f.Record.Edits, serverlist.Record(f.File, edited, name))
-		f.File = edited
-	}
+	f.File = edited
 	return nil
 }
 
 // TakeBack undoes one of the recorded edits. The caller drops it from the record.
-func (f *File) TakeBack(edit serverlist.Edit) error {
-	undone, err := f.Undo(edit)
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	f.File = undone
-	return nil
-}
+func (f *File) TakeBack(edit serverlist.Edit) error { return f.become(f.Undo(edit)) }
 
-// RemoveIfEmpty has a file that we created go, if nothing is left in it.
-func (f *File) RemoveIfEmpty() {
-	rest := string(bytes.TrimSpace(f.Bytes()))
-	f.remove = f.Existed && f.Record.Created && (rest == strings.TrimSpace(f.client.NewFile) || rest == "{}")
+// tidy leaves nothing of ours once the last edit has been taken back: a file that we created goes
+// if it is empty, and one that was blank loses the braces that our settings stood in.
+func (f *File) tidy() (err error) {
+	text := string(f.Bytes())
+	switch r, rest := f.Record, strings.TrimSpace(text); {
+	case !r.isEmpty() || !f.Existed:
+	case r.Created:
+		f.remove = rest == strings.TrimSpace(f.client.NewFile) || rest == "{}"
+	case r.Blank != nil && strings.TrimSpace(strings.TrimPrefix(text, *r.Blank)) == "{}":
+		f.File, err = serverlist.Parse(f.client.Layout, []byte(*r.Blank))
+	}
+	return err
 }
 
 // Note adds a sentence for the user.
@@ -161,8 +169,8 @@ func (e Editor) rewriteOnce(
 	if err != nil {
 		return Outcome{}, err
 	}
-	file.Record = book.recordOf(c, path)
-	if err := edit(file); err != nil {
+	file.Record = book.recordOf(file)
+	if err := cmp.Or(edit(file), file.tidy()); err != nil {
 		return Outcome{}, err
 	}
 	backup := ""
@@ -185,7 +193,7 @@ func (e Editor) commit(ctx context.Context, book Ledger, file *File) (backup str
 		err = e.save(book, file.Path, file.Record.covering(previous))
 	}
 	if err == nil && file.changed() {
-		backup, err = e.write(ctx, file.client, file)
+		backup, err = e.write(ctx, file)
 	}
 	if err != nil {
 		return "", errors.Join(err, e.save(book, file.Path, previous))
@@ -198,13 +206,14 @@ func (e Editor) commit(ctx context.Context, book Ledger, file *File) (backup str
 	return backup, e.save(book, file.Path, file.Record)
 }
 
-func (e Editor) write(ctx context.Context, c *catalog.Client, file *File) (backup string, err error) {
+func (e Editor) write(ctx context.Context, file *File) (backup string, err error) {
+	c := file.client
 	if file.Existed {
 		if info, err := os.Stat(file.Path); err == nil && info.Mode().Perm()&0o200 == 0 {
 			return "", fmt.Errorf("%s is read-only; make it writable, "+
 				"or edit it where it is managed (see `toolfunnel clients snippet %s`)", file.Path, c.ID)
 		}
-		backup, err = e.backUp(c, file)
+		backup, err = e.backUp(file)
 		if err != nil {
 			return "", err
 		}
@@ -259,8 +268,8 @@ func holdClientLock(ctx context.Context, lock string, kind catalog.Lock) (releas
 
 // backUp copies the file into the config home, which is private and, unlike the
 // client's folder, unlikely to be in a repository of dotfiles.
-func (e Editor) backUp(c *catalog.Client, file *File) (string, error) {
-	folder := filepath.Join(e.Home, "clients", "backups", c.ID)
+func (e Editor) backUp(file *File) (string, error) {
+	folder := filepath.Join(e.Home, "clients", "backups", file.client.ID)
 	backup := filepath.Join(folder, time.Now().UTC().Format("20060102-150405.000000")+"-"+filepath.Base(file.Path))
 	if err := jsonfile.WriteAtomic(backup, file.original.Bytes()); err != nil {
 		return "", fmt.Errorf("cannot back up %s: %w", file.Path, err)

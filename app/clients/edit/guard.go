@@ -79,17 +79,15 @@ func (f *File) DropGuard(event string) error {
 	return nil
 }
 
-// PutOwnFile writes a file that is ours alone into a client's folder, or given "" removes it. It returns nil
-// if the file already was so.
-func PutOwnFile(path, text string, dryRun bool) (*Change, error) {
+// PutOwnFile writes a file that is ours alone into a client's folder, or given "" removes it.
+func PutOwnFile(path, text string, dryRun bool) (Outcome, error) {
 	old, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if string(old) == text {
-		return nil, nil
+		return Outcome{}, err
 	}
 	switch {
+	case string(old) == text:
+		return Outcome{}, nil
 	case dryRun:
 		err = nil
 	case text == "":
@@ -99,8 +97,8 @@ func PutOwnFile(path, text string, dryRun bool) (*Change, error) {
 		err = jsonfile.WriteAtomic(path, []byte(text))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return Outcome{}, fmt.Errorf("%s: %w", path, err)
 	}
 	_, lines, _ := strings.Cut(string(diff.Diff(path, old, path, []byte(text))), "\n")
-	return &Change{Path: path, Diff: lines}, nil
+	return Outcome{Change: &Change{Path: path, Diff: lines}}, nil
 }

@@ -1,9 +1,7 @@
 package edit
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -20,15 +18,10 @@ type Item struct {
 	Made int `json:"made,omitempty"`
 }
 
-func (i Item) path(length int) (path []any) {
-	for _, key := range i.Path[:length] {
-		path = append(path, key)
-	}
-	return path
-}
+func (i Item) path(length int) []any { return serverlist.Path(i.Path[:length]) }
 
 func (i Item) valueAt(file *serverlist.File, length int) gjson.Result {
-	return file.Root().Get(strings.Join(i.Path[:length], "."))
+	return serverlist.ValueAt(file.Root(), i.path(length))
 }
 
 func (i Item) indexIn(file *serverlist.File) int {
@@ -56,12 +49,7 @@ func (f *File) addTo(i Item, value any) error {
 }
 
 func (f *File) editSetting(change func(*jsonfile.Doc) error) error {
-	edited, err := f.WithSetting(change)
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	f.File = edited
-	return nil
+	return f.become(f.WithSetting(change))
 }
 
 // Drop takes the item out, with the keys that were made for it if nothing else has come under them.

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
-	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/jsonfile"
@@ -30,8 +30,10 @@ type Ledger map[string]Record
 
 // Record is what we have done to one file.
 type Record struct {
-	Client  string            `json:"client"`
-	Created bool              `json:"created,omitempty"`
+	Client  string `json:"client"`
+	Created bool   `json:"created,omitempty"`
+	// Blank is the text of a JSON file that had no settings, and gets that text back once it has none again.
+	Blank   *string           `json:"blank,omitempty"`
 	Folders []string          `json:"folders,omitempty"` // made for the file, deepest first
 	Edits   []serverlist.Edit `json:"edits"`
 	Items   []Item            `json:"items,omitempty"`
@@ -123,12 +125,16 @@ func (e Editor) UpdateRecords(ctx context.Context, change func(*Record)) error {
 	return err
 }
 
-func (l Ledger) recordOf(c *catalog.Client, path string) Record {
+func (l Ledger) recordOf(file *File) Record {
+	path := file.Path
 	if r, known := l[path]; known {
 		return r.clone()
 	}
 	_, err := os.Lstat(path) // a link to a missing file is the user's
-	r := Record{Client: c.ID, Created: errors.Is(err, fs.ErrNotExist)}
+	r := Record{Client: file.client.ID, Created: errors.Is(err, fs.ErrNotExist)}
+	if file.Existed && file.client.Layout.Syntax == serverlist.JSON && strings.Trim(file.Root().Raw, "{} \t\r\n") == "" {
+		r.Blank = new(string(file.Bytes()))
+	}
 	var ours []string // made for another client's file, and perhaps shared with this one
 	for _, other := range l {
 		ours = append(ours, other.Folders...)
@@ -158,16 +164,8 @@ func (e Editor) save(book Ledger, path string, r Record) error {
 	return jsonfile.WriteAtomic(e.ledgerPath(), append(data, '\n'))
 }
 
-// FilesOf lists the files of c that have edits of ours.
-func (l Ledger) FilesOf(c *catalog.Client) (files []string) {
-	for path, r := range l {
-		if r.Client == c.ID {
-			files = append(files, path)
-		}
-	}
-	slices.Sort(files)
-	return files
-}
+// Paths lists the files that have edits of ours.
+func (l Ledger) Paths() []string { return slices.Sorted(maps.Keys(l)) }
 
 // folder is this package's own place in the home.
 func (e Editor) folder() string { return filepath.Join(e.Home, "clients") }

@@ -22,14 +22,6 @@ import (
 	"toolfunnel/gateway/home"
 )
 
-// Servers returns the user's servers in a file, wrapped or not: all but our entry and Goose's own extensions.
-func Servers(file *serverlist.File) []serverlist.Entry {
-	return slices.DeleteFunc(file.AllEntries(), func(e serverlist.Entry) bool {
-		return IsToolFunnel(e.Name, Unwrapped(e.Value)) ||
-			slices.Contains([]string{"builtin", "platform"}, e.Value.Get("type").Str)
-	})
-}
-
 // IsToolFunnel recognises any version of this gateway, under any name.
 func IsToolFunnel(name string, entry gjson.Result) bool {
 	command, args := CommandLine(entry)

@@ -116,6 +116,9 @@ func (l Launch) Flag(name string) string {
 	return ""
 }
 
+// Words is the program and its arguments.
+func (l Launch) Words() []string { return append([]string{l.Command}, l.Args...) }
+
 // IsGone reports whether the program is no longer there.
 func (l Launch) IsGone() bool {
 	_, err := exec.LookPath(l.Command)

@@ -60,18 +60,10 @@ func RestRule(c *catalog.Client) hooks.Spec {
 	}
 }
 
-// ForEveryone recognises a rule that a move made without a client, and returns the one that it came from.
-func ForEveryone(spec hooks.Spec) (from *catalog.Client, found bool) {
-	if spec.Client != "" || spec.Type != "rule" || !strings.HasPrefix(spec.Matcher, "^mcp__") ||
-		!regexp.MustCompile(`-(deny|ask|asks-as-[\w-]+)-[0-9a-f]{8}(-\d+)?$`).MatchString(spec.ID) {
-		return nil, false
-	}
-	for _, c := range catalog.All {
-		for _, reason := range []string{deniedReason, askReason, askedReason} {
-			if spec.Reason == fmt.Sprintf(reason, c.Name) {
-				return c, true
-			}
-		}
-	}
-	return nil, false
+// IsForEveryone recognises a rule that a move made of the guards of c, and that names no client.
+func IsForEveryone(spec hooks.Spec, c *catalog.Client) bool {
+	isReason := func(reason string) bool { return spec.Reason == fmt.Sprintf(reason, c.Name) }
+	return spec.Client == "" && spec.Type == "rule" && strings.HasPrefix(spec.Matcher, "^mcp__") &&
+		slices.ContainsFunc([]string{deniedReason, askReason, askedReason}, isReason) &&
+		regexp.MustCompile(`-(deny|ask|asks-as-[\w-]+)-[0-9a-f]{8}(-\d+)?$`).MatchString(spec.ID)
 }

@@ -50,10 +50,8 @@ func (r *Reader) GuardObstacles(path, hookPath, project string) (all []Obstacle)
 		return nil
 	}
 	check(path, reader.config)
-	for _, folder := range entry.Union(reader.projects(), []string{project}) {
-		if folder != "" {
-			reader.each(folder, projectFile, check)
-		}
+	for _, folder := range r.Projects(path, project) {
+		reader.each(folder, projectFile, check)
 	}
 	return all
 }

@@ -13,8 +13,12 @@ import (
 	"toolfunnel/app/clients/entry"
 )
 
-// Projects lists the folders that the client remembers having worked in. path is its own file.
-func (r *Reader) Projects(path string) []string { return r.on(Server{Path: path}).projects() }
+// Projects lists the folders that the client remembers having worked in, and current if it is given.
+// path is the client's own file.
+func (r *Reader) Projects(path, current string) []string {
+	all := entry.Union(r.on(Server{Path: path}).projects(), []string{current})
+	return slices.DeleteFunc(all, func(folder string) bool { return folder == "" })
+}
 
 // projects lists the folders whose settings can concern the server.
 func (r *serverReader) projects() (folders []string) {

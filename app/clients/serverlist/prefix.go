@@ -123,6 +123,14 @@ func WordsAt(entry gjson.Result, at Command) (words []string) {
 	return words
 }
 
+// Path is a path of keys alone.
+func Path(keys []string) (path []any) {
+	for _, key := range keys {
+		path = append(path, key)
+	}
+	return path
+}
+
 // ValueAt follows a path of keys and indexes.
 func ValueAt(value gjson.Result, path []any) gjson.Result {
 	for _, step := range path {
