@@ -42,13 +42,27 @@ func tokensAt(text string, spans []Span) (tokens []string) {
 		case span.Label == webhook || len(shapes) == 1 && shapes[0].End-shapes[0].Start == len(value):
 			tokens = append(tokens, value)
 		case Trivial(value) || isPlain(value):
-		case looksRandom(value), span.Label == passwordPlace:
-			tokens = append(tokens, value)
-		case namesPassword(span.Label) && !isSlug(value) && strings.ContainsAny(value, digits):
+		case looksRandom(value), span.Label == passwordPlace, isTokenByName(span.Label, value):
 			tokens = append(tokens, value)
 		}
 	}
 	return tokens
+}
+
+// sureName ends in a word that leaves no doubt. A token or a secret in small letters may be a parser's or a game's.
+var sureName = lazy.Regexp(`(?i:pass(word|wd|phrase)|(^|[-_])(pass|pwd?|pin)|(api|access|secret)[-_]?key)$|` +
+	`(TOKEN|SECRET|_PAT)$`)
+
+// isTokenByName reports whether value is a token under this name, though it does not look random.
+func isTokenByName(name, value string) bool {
+	const long = 13
+	switch {
+	case !sureName().MatchString(name):
+		return false
+	case !isSlug(value):
+		return len(value) >= long || strings.ContainsAny(value, digits)
+	}
+	return len(value) >= long && !strings.HasSuffix(name, "SECRET") // which often names one in a store
 }
 
 // Declared are the tokens in a value that the user keeps as a secret under name. It need not look random.

@@ -22,7 +22,11 @@ func TestWhatIsAToken(t *testing.T) {
 		"HEROKU_API_KEY=«123e4567-e89b-12d3-a456-426614174000»", "AWS_SECRET_ACCESS_KEY=«/Jalr7UtnFEMI/K7MDENG+bPxRfiCY»",
 		"DB_PASSWORD=«Summer2024!»", "DB_PASSWORD=«Xy{7Kq}z!9Lm2»", "SMTP_PASS=«qzkxwvbnrtplmdfg»", "AUTH=Bearer «a1b2-c3d4-e5f6»",
 		"DATABASE_URL=postgres://app:«horse-staple»@db.test/x", "URL=https://x.test/?api_key=«k9Xm2Lp7Qa»",
+		"GITHUB_TOKEN=«gaeiounotsorandom»", "GITHUB_TOKEN=«team-shop-deploy-2027»", "SHOP_API_KEY=«4815162342481516234»",
+		"DB_PASSWORD=«correcthorsebattery»", "CLIENT_SECRET=«opensesameopensesame»", "NPM_TOKEN=«shop2027x»",
 
+		"SESSION_MANAGER=local/thinkpad:@/tmp/.ICE-unix/2291,unix/thinkpad:/tmp/.ICE-unix/2291", "PASSWORD_HASHER=argon2id",
+		"TLS_SECRET=shop-tls-certificate", "CSRF_TOKEN=X-XSRF-TOKEN", "EOS_TOKEN=<|endoftext|>", "GITHUB_TOKEN=your-github-token",
 		"SECRETS_REGION=us-east-1", "AUTH0_DOMAIN=dev-a1b2c3d4.us.auth0.com", "TOKENIZER_MODEL=cl100k_base",
 		"JWT_ISSUER=https://id.test/a1b2c3d4e5", "SONARQUBE_PROJECT_KEY=acme_shop_AYx1b2C3d4", "TOKEN_ENCODING=o200k_base",
 		"AUTH_SERVER=10.20.30.40:8443", "SIGNING_KEY=/etc/keys/a1b2c3d4e5.pem", "S3_KEY=reports/2024q1a3.csv",

@@ -37,9 +37,9 @@ var positions = []position{
 	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
 	{
 		needs: "@", label: passwordPlace, unless: versioned,
-		pattern: lazy.Regexp(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s]\S*)@[\w(\[/]`),
+		pattern: lazy.Regexp(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s@]\S*)@[\w(\[/]`),
 	},
-	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`(?:^|[\s="':])\w+/(?P<value>[^/\s@]+)@[\w/(]`), unless: versioned},
+	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`(?:^|[\s="':])\w+/(?P<value>[^/\s@:]+)@[\w/(]`), unless: versioned},
 	{needs: " ", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
 	{
 		needs: "-p", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
