@@ -44,7 +44,7 @@ type Command struct {
 	starts     []int      // where each wrapper begins in Wrappers
 }
 
-// Program is the command's name without its folder, in lower case.
+// Program is the command's name without its folder, in lower case. An interpreter's has no version.
 func (c *Command) Program() string {
 	if len(c.Args) == 0 {
 		return ""
@@ -53,7 +53,11 @@ func (c *Command) Program() string {
 }
 
 func programOf(word Word) string {
-	return strings.TrimSuffix(strings.ToLower(path.Base(word.Text)), ".exe")
+	name := strings.TrimSuffix(strings.ToLower(path.Base(word.Text)), ".exe")
+	if bare := strings.TrimRight(name, "0123456789."); bare != name && among(bare, interpreters) {
+		return bare
+	}
+	return name
 }
 
 // Start is where a line begins to run.

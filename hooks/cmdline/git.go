@@ -39,7 +39,8 @@ func (p places) discardsWork(c *Command) bool {
 func deletesTrunk(args arguments) bool {
 	return slices.ContainsFunc(args.operands, func(ref Word) bool {
 		name, isEmptied := strings.CutPrefix(ref.Text, ":")
-		return (isEmptied || args.has("d", "--delete")) && among(name, "main master trunk develop")
+		return (isEmptied || args.has("d", "--delete")) &&
+			among(strings.TrimPrefix(name, "refs/heads/"), "main master trunk develop")
 	})
 }
 

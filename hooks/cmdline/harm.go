@@ -25,15 +25,16 @@ var Harms = []string{Delete, Device, Download, Git}
 // It is a short list against accidents, and no defence against a line that hides what it does.
 func Harm(commands []*Command, start Start) string {
 	p := placesOf(start)
-	fetched := map[string]bool{}
-	tests := map[string]func(*Command) bool{
-		Delete: p.deletes, Device: overwritesDevice, Git: p.discardsWork,
-		Download: func(c *Command) bool { return runsDownload(c, fetched) },
-	}
-	for _, harm := range Harms {
-		if slices.ContainsFunc(commands, tests[harm]) {
-			return harm
-		}
+	fetched := downloads{}
+	switch {
+	case slices.ContainsFunc(commands, p.deletes):
+		return Delete
+	case slices.ContainsFunc(commands, overwritesDevice):
+		return Device
+	case slices.ContainsFunc(commands, fetched.areRunBy):
+		return Download
+	case slices.ContainsFunc(commands, p.discardsWork):
+		return Git
 	}
 	return ""
 }
@@ -51,7 +52,7 @@ func placesOf(start Start) places {
 	if start.Project == "" || within(p.project, p.home) { // as for a client that has no project
 		p.project = Unknown
 	}
-	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm", "/var/folders"} {
+	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm", "/var/folders", "/var/lib/apt/lists"} {
 		p.temporary = append(p.temporary, realPath(dir))
 	}
 	return p
@@ -168,34 +169,37 @@ func matchesStart(pattern, target string) bool {
 	return true
 }
 
+// erasing are the words with which a disk's tools, such as cryptsetup, nvme and zpool, are told to start it afresh.
+const erasing = "format luksFormat create --create sanitize --security-erase"
+
 func overwritesDevice(c *Command) bool {
-	targets := c.Writes
 	program, _, _ := strings.Cut(c.Program(), ".")
-	if program != "" {
-		args := argumentsOf(c.Args[1:], "")
-		onlyLooks := args.has("", "-l --list -p --print -d --dump") || slices.Contains(texts(args.operands), "print")
-		switch {
-		case among(program, "mkfs mke2fs mkswap mkdosfs newfs blkdiscard shred tee"),
-			program == "wipefs" && args.has("ao", "--all --offset") && !args.has("n", "--no-act"),
-			among(program, "fdisk sfdisk sgdisk gdisk parted") && !onlyLooks,
-			program == "cryptsetup" && args.first() == "luksFormat":
-			targets = slices.Concat(targets, args.operands)
-		case program == "cp":
-			targets = slices.Concat(targets, c.Args[len(c.Args)-1:])
-		case program == "dd":
-			for _, arg := range args.operands {
-				if output, has := strings.CutPrefix(arg.Text, "of="); has {
-					targets = append(slices.Clip(targets), Word{Text: output})
-				}
-			}
-		case program == "diskutil":
-			verb := strings.ToLower(args.first())
-			return strings.Contains(verb, "erase") || among(verb, "zerodisk partitiondisk reformat")
-		case program == "format":
-			return len(args.first()) == 2 && args.first()[1] == ':'
-		}
+	if does := c.isForkBomb || slices.ContainsFunc(c.Writes, isDisk); does || program == "" {
+		return does
 	}
-	return c.isForkBomb || slices.ContainsFunc(targets, isDisk)
+	args := argumentsOf(c.Args[1:], "")
+	namesDisk := slices.ContainsFunc(args.operands, isDisk)
+	switch program {
+	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "pvcreate", "lvremove", "blkdiscard", "shred", "tee":
+		return namesDisk
+	case "wipefs":
+		return namesDisk && args.has("ao", "--all --offset") && !args.has("n", "--no-act")
+	case "fdisk", "sfdisk", "sgdisk", "gdisk", "parted":
+		return namesDisk && !args.has("", "-l --list -p --print -d --dump") && !slices.Contains(texts(c.Args), "print")
+	case "cp":
+		return isDisk(c.Args[len(c.Args)-1])
+	case "dd":
+		return slices.ContainsFunc(args.operands, func(arg Word) bool {
+			return isDisk(Word{Text: strings.TrimPrefix(arg.Text, "of=")})
+		})
+	case "diskutil":
+		verb := strings.ToLower(args.first())
+		return strings.Contains(verb, "erase") || among(verb, "zerodisk partitiondisk reformat")
+	case "format":
+		return len(args.first()) == 2 && args.first()[1] == ':'
+	}
+	return namesDisk && !among(program, printers+" grep") &&
+		slices.ContainsFunc(c.Args, func(arg Word) bool { return among(arg.Text, erasing) })
 }
 
 func isDisk(word Word) bool {
@@ -208,39 +212,52 @@ func fetches(c *Command) bool {
 	return among(c.Program(), "curl wget fetch iwr irm invoke-webrequest invoke-restmethod")
 }
 
-// runsDownload must see a line's commands in order, since it notes in fetched the files that they save.
-func runsDownload(c *Command, fetched map[string]bool) bool {
+// downloads are the files that a line has fetched so far.
+type downloads map[string]bool
+
+// areRunBy must see a line's commands in order, since it notes the files that they save.
+func (d downloads) areRunBy(c *Command) bool {
 	if fetches(c) {
 		for _, file := range savedBy(c) {
-			fetched[Resolve(c.Dirs[0], file)] = true
+			d[Resolve(c.Dirs[0], file)] = true
 		}
 	}
 	isFetched := func(word Word) bool {
 		isOutput := strings.HasPrefix(word.Text, Unknown)
-		return isOutput && slices.ContainsFunc(word.from, fetches) || !isOutput && fetched[Resolve(c.Dirs[0], word.Text)]
+		return isOutput && slices.ContainsFunc(word.from, fetches) || !isOutput && d[Resolve(c.Dirs[0], word.Text)]
 	}
-	switch program := c.Program(); {
-	case program == "":
+	givesFetched := func(feeder *Command) bool {
+		return fetches(feeder) || feeder.Program() == "cat" && slices.ContainsFunc(feeder.Args, isFetched)
+	}
+	program := c.Program()
+	if !among(program, shells+" "+interpreters+" su source . eval iex invoke-expression") {
+		return program != "" && strings.ContainsAny(c.Args[0].Text, "/"+Unknown) && isFetched(c.Args[0])
+	}
+	switch args := argumentsOf(c.Args[1:], "-o"); {
+	case args.has("", "-n"): // with which a shell only checks it
 		return false
-	case !among(program, shells+" "+interpreters+" source . eval iex invoke-expression"):
-		return strings.ContainsAny(c.Args[0].Text, "/"+Unknown) && isFetched(c.Args[0])
-	case c.readsCodeFromInput():
-		isFed := slices.ContainsFunc(c.feeders, fetches) && c.input == nil
-		return isFed || c.input != nil && isFetched(*c.input) || slices.ContainsFunc(c.Reads, isFetched)
+	case !c.readsCodeFromInput():
+		return isFetched(args.operands[0])
+	case c.input != nil:
+		return isFetched(*c.input)
 	}
-	args := argumentsOf(c.Args[1:], "-o")
-	return !args.has("", "-n") && isFetched(args.operands[0]) // with -n a shell only checks it
+	return slices.ContainsFunc(c.feeders, givesFetched) || slices.ContainsFunc(c.Reads, isFetched)
 }
 
 // savedBy is the files that a download may be saved in.
 func savedBy(c *Command) []string {
-	files := texts(c.Writes)
+	files, folder := texts(c.Writes), "."
+	if at := slices.IndexFunc(c.Args, func(arg Word) bool { return among(arg.Text, "-P --output-dir") }); at > 0 {
+		folder = c.Args[min(at+1, len(c.Args)-1)].Text
+	}
 	for i, arg := range c.Args[1:] {
 		option := c.Args[i].Text
-		switch {
+		switch _, value, _ := strings.Cut(arg.Text, "="); {
 		case strings.Contains(arg.Text, "://"):
 			address, _, _ := strings.Cut(arg.Text, "?")
-			files = append(files, path.Base(address))
+			files = append(files, path.Join(folder, path.Base(address)))
+		case strings.HasPrefix(arg.Text, "--output") && value != "":
+			files = append(files, value)
 		case isOption(option) && (strings.HasSuffix(strings.ToLower(option), "o") || among(option, "--output -OutFile")):
 			files = append(files, arg.Text)
 		}

@@ -27,7 +27,7 @@ type Mention struct {
 }
 
 const (
-	interpreters = "python python2 python3 node nodejs deno bun perl ruby php lua osascript powershell pwsh"
+	interpreters = "python node nodejs deno bun perl ruby php lua osascript powershell pwsh"
 	// These are given programs in other languages too.
 	evaluators = "sqlite3 duckdb psql mysql awk gawk ed ex"
 	// These only look at a folder that they are given. What find does to its results is a command of its own.
@@ -127,4 +127,20 @@ func searchedBy(program string, rest []Word) []Word {
 		return []Word{{Text: "."}}
 	}
 	return files
+}
+
+// ManagesHome reports whether c runs our own program in a way that may change the config home.
+// What only looks is listed, so that a new subcommand counts as a change.
+func (c *Command) ManagesHome() bool {
+	if !among(c.Program(), "toolfunnel toolfunnel-desktop") {
+		return false
+	}
+	args := argumentsOf(c.Args[1:], "--home --profile")
+	if len(args.operands) == 0 || args.has("", "--help -h") {
+		return false
+	}
+	if len(args.operands) == 1 || among(args.first(), "help completion") {
+		return !among(args.first(), "help completion version status doctor logs") || args.has("", "--fix")
+	}
+	return !among(args.operands[1].Text, "list show get search test rehearse")
 }

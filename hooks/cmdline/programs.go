@@ -12,7 +12,8 @@ var wrappers = map[string]string{
 	"sudo": "-u -g -h -p -C -D -R -T -U --user --group", "doas": "-u -C", "env": "-u -C --unset --chdir",
 	"timeout": "-s -k --signal --kill-after", "nice": "-n", "ionice": "-c -n", "stdbuf": "-i -o -e", "watch": "-n",
 	"xargs": "-I -n -P -d -L -s -a -E", "time": "-f -o", "npx": "-p --package", "exec": "-a",
-	"nohup": "", "setsid": "", "command": "", "builtin": "", "busybox": "", "caffeinate": "",
+	"flock": "-w -E", "pkexec": "--user", "nohup": "", "setsid": "", "command": "", "builtin": "", "busybox": "",
+	"caffeinate": "", "bunx": "", "shx": "",
 }
 
 const shells = "sh bash zsh dash ksh ash fish"
@@ -44,8 +45,9 @@ func (r *reader) run(c *Command, args []Word, s *scope) {
 		s.dir = Unknown
 	case program == "set":
 		s.stopsOnError = s.stopsOnError || argumentsOf(rest, "").has("e", "")
+		s.hasNoEmpty = s.hasNoEmpty || argumentsOf(rest, "").has("u", "")
 	case among(program, "source ."):
-		s.hasSourced = true
+		s.hasNoEmpty = true
 	case program == "read":
 		for _, name := range argumentsOf(rest, "-d -p -t -n").operands {
 			s.variables[name.Text] = r.outputOf(c.feeders)
@@ -57,7 +59,7 @@ func (r *reader) run(c *Command, args []Word, s *scope) {
 	case program == "eval":
 		c.isShell = true
 		r.script(join("", rest), s)
-		s.hasSourced = true
+		s.hasNoEmpty = true
 	default:
 		r.followShell(c, s)
 	}
@@ -79,7 +81,7 @@ func (r *reader) unwrap(c *Command) {
 		for len(rest) > 0 && strings.Contains(rest[0].Text, "=") && !strings.Contains(rest[0].Text, " ") {
 			rest = rest[1:]
 		}
-		if program == "timeout" && len(rest) > 0 {
+		if among(program, "timeout flock") && len(rest) > 0 {
 			rest = rest[1:]
 		}
 		c.starts = append(c.starts, len(c.Wrappers))
@@ -176,6 +178,8 @@ func (r *reader) followShell(c *Command, s *scope) {
 	switch {
 	case program == "trap" && len(rest) > 0:
 		code = rest[0].Text
+	case program == "git" && len(rest) > 2 && rest[1].Text == "foreach":
+		code = join("", afterOptions(rest[2:], ""))
 	case at >= 0 && among(program, "cmd powershell pwsh"):
 		code = join("", rest[at+1:])
 	case at >= 0 && among(program, shells+" su"):
@@ -271,7 +275,7 @@ func patternsOf(tests []string) (patterns []string) {
 		case isPruned || i > 0 && among(tests[i-1], "! -not"):
 		case among(test, "-name -iname") && i+1 < len(tests):
 			patterns = append(patterns, "**/"+tests[i+1])
-		case among(test, narrowing):
+		case among(test, narrowing), test == "l" && i > 0 && tests[i-1] == "-type":
 			others = "**/" + Unknown
 		}
 	}

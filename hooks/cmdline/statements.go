@@ -44,7 +44,7 @@ type scope struct {
 	variables       map[string]Word
 	functions       map[string]*syntax.Stmt
 	function        string // the one whose body this is
-	hasSourced      bool   // any variable may have been set
+	hasNoEmpty      bool   // any variable may have been set by a script, or else stops the shell
 	stopsOnError    bool
 	feeders         []*Command
 	isPiped         bool
@@ -121,6 +121,9 @@ func (r *reader) compound(command syntax.Command, s *scope) {
 		r.statements(command.Stmts, s)
 	case *syntax.Subshell:
 		r.statements(command.Stmts, r.subshell(s))
+	case *syntax.TestClause:
+		r.within(command, s)
+		r.assumeSet(command, s)
 	case *syntax.ForClause:
 		r.loop(command, s)
 	case *syntax.FuncDecl:
@@ -215,6 +218,9 @@ func (r *reader) call(c *Command, call *syntax.CallExpr, s *scope) {
 		}
 	}
 	r.run(c, args, s)
+	if among(c.Program(), "[ test") {
+		r.assumeSet(call, s)
+	}
 }
 
 func (r *reader) assign(assignment *syntax.Assign, s *scope) {

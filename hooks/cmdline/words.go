@@ -191,10 +191,20 @@ func (r *reader) variable(name string, s *scope) Word {
 	switch value := filepath.ToSlash(r.Getenv(name)); {
 	case name == "PWD":
 		return Word{Text: s.dir}
-	case isSpecial || value == "" && s.hasSourced:
+	case isSpecial || value == "" && s.hasNoEmpty:
 		return Word{Text: Unknown}
 	default:
 		return Word{Text: value}
+	}
+}
+
+// assumeSet is for a test, after which a line goes on to use its variables only if they are not empty.
+func (r *reader) assumeSet(test syntax.Node, s *scope) {
+	for node := range syntax.Preorder(test) {
+		p, isVariable := node.(*syntax.ParamExp)
+		if r.spend(1) && isVariable && p.Param != nil && p.Param.Value != "" && r.variable(p.Param.Value, s).Text == "" {
+			s.variables[p.Param.Value] = Word{Text: Unknown}
+		}
 	}
 }
 
@@ -213,10 +223,11 @@ func (r *reader) parameter(p *syntax.ParamExp, s *scope) Word {
 		if value.Text == "" {
 			return operand
 		}
-	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull: // the shell stops if it is empty
-		value.Text = cmp.Or(value.Text, Unknown)
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		r.assumeSet(p, s)
+		return r.variable(p.Param.Value, s)
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		if operand.IsGlob {
+		if operand.IsGlob || value.IsGlob {
 			return Word{Text: Unknown}
 		}
 		value.Text = strings.TrimSuffix(value.Text, operand.Text)
