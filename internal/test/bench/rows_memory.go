@@ -3,15 +3,14 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"toolfunnel/internal/test/clients"
 )
 
 // Memory is read with one gateway running at a time, since PSS shares pages out among processes.
@@ -73,52 +72,19 @@ func (t *trial) uncache(who contender) error {
 	)
 }
 
-// npmServer is a real MCP server, pinned. None is given a key or asked to reach the network.
-type npmServer struct{ id, pinned, commandLine, landmark string }
-
-func npmServers() []npmServer {
-	const reference = "@modelcontextprotocol/server-"
-	return []npmServer{
-		{"everything", reference + "everything@2026.8.31", "mcp-server-everything stdio", "get-annotated-message"},
-		{"filesystem", reference + "filesystem@2026.8.31", "mcp-server-filesystem .", "list_allowed_directories"},
-		{"memory", reference + "memory@2026.8.31", "mcp-server-memory", "create_entities"},
-		{"sequential-thinking", reference + "sequential-thinking@2026.8.31", "mcp-server-sequential-thinking",
-			"sequentialthinking"},
-		{"github", reference + "github@2025.4.8", "mcp-server-github", "fork_repository"},
-		{"playwright", "@playwright/mcp@0.0.88", "playwright-mcp", "browser_navigate_back"},
-		{"chrome-devtools", "chrome-devtools-mcp@1.13.0",
-			"chrome-devtools-mcp --no-usage-statistics --no-performance-crux", "list_console_messages"},
-		{"notion", "@notionhq/notion-mcp-server@2.5.2", "notion-mcp-server", "API-get-users"},
-		{"context7", "@upstash/context7-mcp@4.7.1", "context7-mcp", "resolve-library-id"},
-	}
-}
-
-// installServers installs the npm servers, unless the cache already holds these versions.
-func (t *trial) installServers() ([]upstream, error) {
+func (t *trial) installServers() (upstreams []upstream, err error) {
 	folder, err := filepath.Abs(filepath.Join(t.cache, "npm-servers"))
 	if err != nil {
 		return nil, err
 	}
-	var packages []string
-	var upstreams []upstream
-	for _, server := range npmServers() {
-		command := strings.Fields(server.commandLine)
-		command[0] = filepath.Join(folder, "node_modules", ".bin", command[0])
-		packages = append(packages, server.pinned)
+	servers, err := clients.InstallServers(t.ctx, folder)
+	for _, server := range servers {
 		upstreams = append(upstreams, upstream{
-			id: server.id, command: command, landmark: server.landmark,
+			id: server.ID, command: server.Command, landmark: server.Landmark,
 			env: map[string]string{"CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"},
 		})
 	}
-	receipt := filepath.Join(folder, "installed.json")
-	if installed, _ := os.ReadFile(receipt); slices.Equal(installed, encode(packages)) {
-		return upstreams, nil
-	}
-	arguments := append([]string{"install", "--prefix", folder, "--ignore-scripts", "--save-exact"}, packages...)
-	if output, err := exec.CommandContext(t.ctx, "npm", arguments...).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("npm install: %w\n%s", err, output)
-	}
-	return upstreams, os.WriteFile(receipt, encode(packages), 0o600)
+	return upstreams, err
 }
 
 func realServers(t *trial) ([]line, error) {

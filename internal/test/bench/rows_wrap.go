@@ -125,9 +125,9 @@ func (p *pair) launch(figures *clientLaunch) error {
 			}
 		}
 		add(&figures.mostPrivate, most)
-		for _, server := range npmServers() {
-			if !strings.Contains(r.Text(), p.client.ToolName(server.id, server.landmark)) {
-				return nil, fmt.Errorf("the model was not told of %s", server.landmark)
+		for _, server := range clients.NPMServers() {
+			if !strings.Contains(r.Text(), p.client.ToolName(server.ID, server.Landmark)) {
+				return nil, fmt.Errorf("the model was not told of %s", server.Landmark)
 			}
 		}
 		return nil, nil
