@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfunnel/app/clients"
 	"toolfunnel/app/doctor"
 	"toolfunnel/app/link"
 	"toolfunnel/gateway"
@@ -33,7 +34,7 @@ func (e *env) lastListed() *gateway.Local {
 func (e *env) checker() *health.Checker {
 	client := e.lastListed()
 	return &health.Checker{
-		Home:    e.home,
+		Home: e.home, ClientIDs: clients.IDs(),
 		Catalog: sync.OnceValue(func() *catalog.Catalog { return client.Catalog() }),
 		Clients: sync.OnceValue(func() []gateway.ClientStatus { return e.answering(link.Running(e.home.Dir)) }),
 	}

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"toolfunnel/app/clients"
 	"toolfunnel/gateway/ops"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/proc"
@@ -99,9 +97,6 @@ func (e *env) hooksAddCommand() *cobra.Command {
 			return err
 		}
 		e.noteFaults(spec)
-		if spec.Client != "" && !slices.Contains(clients.IDs(), spec.Client) {
-			e.notef("%q is not a name in `toolfunnel clients list`, so it fits only a client that calls itself so.", spec.Client)
-		}
 		return e.done(nil, spec, "Added %s. Try it with `toolfunnel hooks test TOOL`.", spec.ID)
 	})
 	cmd.Example = "  toolfunnel hooks add no-force --matcher git_push --when 'tool_input.force == true' --deny " +

@@ -102,7 +102,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	detach := link.Serve(g) // it is one more gateway, and asks and reports as the others do
 	c.local = g.Local(ownClient, gateway.Options{Transport: "app", Request: catalog.Request{ProjectDir: projectDir()}})
 	c.http.gateway = g
-	c.health = &health.Checker{Home: h, Catalog: c.local.Catalog, Clients: hub.Clients}
+	c.health = &health.Checker{Home: h, Catalog: c.local.Catalog, Clients: hub.Clients, ClientIDs: clients.IDs()}
 	c.folders.open = map[string]*folderSession{}
 	c.jobs.running = map[string]*job{}
 	c.known.Store(new([]clients.Status))

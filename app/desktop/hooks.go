@@ -12,7 +12,6 @@ import (
 	"toolfunnel/app/link"
 	"toolfunnel/gateway/gate"
 	"toolfunnel/gateway/ops"
-	"toolfunnel/gateway/ops/health"
 	"toolfunnel/hooks"
 	"toolfunnel/internal/problem"
 	"toolfunnel/mcp"
@@ -159,7 +158,7 @@ func (h Hooks) Preview(spec hooks.Spec) Preview {
 	if spec.Event != hooks.PreToolUse && spec.UsesClaudeNames() {
 		preview.OnFailure = "allow"
 	}
-	for _, advice := range hook.Advice(health.Known(known)) {
+	for _, advice := range hook.Advice(h.health.Known(known)) {
 		if advice.Code == hooks.Mistaken {
 			preview.Problem = problem.Of(advice)
 		} else {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -90,8 +91,7 @@ func Follow(ctx context.Context, path string, each func(rawjson.Object)) {
 			read = append(read, &position{info, info.Size()})
 		}
 	}
-	for ctx.Err() == nil {
-		time.Sleep(followInterval)
+	for chans.Sleep(ctx, followInterval) == nil {
 		read.advance(ctx, path, func(line []byte) {
 			if record := rawjson.Members(line); record != nil {
 				each(record)

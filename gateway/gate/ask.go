@@ -11,6 +11,7 @@ import (
 
 	"toolfunnel/gateway/quirks"
 	"toolfunnel/hooks"
+	"toolfunnel/internal/chans"
 	"toolfunnel/internal/rawjson"
 )
 
@@ -238,16 +239,11 @@ func (p *pending) inClient(ctx context.Context, approval Approval) (Answer, erro
 
 // reportWaiting sends progress until ctx ends, since some clients wait only while they hear some.
 func (p *pending) reportWaiting(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(progressInterval):
-			// Progress must grow, and stay below what the tool will report.
-			progress := float64(time.Since(processStart)) / float64(100*365*24*time.Hour)
-			p.Caller.Notify("notifications/progress",
-				rawjson.Of("progress", progress, "message", "Waiting for the user's approval"))
-		}
+	for chans.Sleep(ctx, progressInterval) == nil {
+		// Progress must grow, and stay below what the tool will report.
+		progress := float64(time.Since(processStart)) / float64(100*365*24*time.Hour)
+		p.Caller.Notify("notifications/progress",
+			rawjson.Of("progress", progress, "message", "Waiting for the user's approval"))
 	}
 }
 

@@ -36,7 +36,10 @@ type Record struct {
 
 // record tells the audit log and whoever observes the gate how a call ended.
 func (p *pending) record(outcome Outcome) {
-	typed := visible.Head(p.Name, maxNameBytes)
+	typed := p.Name
+	if p.tool == nil { // it is whatever the model wrote
+		typed = visible.Head(p.tokens().HideInText(typed), maxNameBytes)
+	}
 	r := Record{
 		Time: p.began, Client: p.gate.Session.Client, Subject: p.gate.Session.Subject, Tool: typed, Unknown: p.tool == nil,
 		Status: outcome.Status, Approved: p.approved, DurationMs: millisecondsSince(p.began),

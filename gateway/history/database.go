@@ -18,6 +18,7 @@ import (
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/problem"
+	"toolfunnel/internal/rawjson"
 )
 
 // The files of the history, within the home.
@@ -108,7 +109,8 @@ func withDatabase(ctx context.Context, path string, work func(*database)) error 
 	if found := db.run(`PRAGMA user_version`); found > version {
 		db.fail(problem.New(problem.Failed, "a later version of ToolFunnel has written it").WithCure("update this one"))
 	} else if found < version {
-		db.exec(fmt.Sprintf(`PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;
+		// Each page is a system call, twice over, so small ones make long arguments costly.
+		db.exec(fmt.Sprintf(`PRAGMA page_size=16384; PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;
 			BEGIN IMMEDIATE; %s PRAGMA user_version=%d; COMMIT`, tables, version))
 	}
 	work(db)
@@ -138,9 +140,12 @@ func (db *database) rows(sql string, args ...any) iter.Seq[*sqlite3.Stmt] {
 			return
 		}
 		for i, arg := range args {
-			if text, isText := arg.(string); isText {
-				db.fail(statement.BindText(i+1, text))
-			} else {
+			switch arg := arg.(type) {
+			case string:
+				db.fail(statement.BindText(i+1, arg))
+			case rawjson.Value:
+				db.fail(statement.BindRawText(i+1, arg))
+			default:
 				db.fail(statement.BindInt64(i+1, reflect.ValueOf(arg).Int()))
 			}
 		}

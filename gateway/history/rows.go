@@ -138,7 +138,7 @@ func (db *database) insertOne(call *Call, last ID) {
 	for ; db.err == nil; id++ { // another call may have been judged in the same microsecond
 		db.run(`INSERT OR IGNORE INTO calls(`+columns+`) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
 			id, origin, tool, call.Outcome, call.bits(), call.Parent, call.ResultBytes, verdicts, call.Session, call.Admitted,
-			call.Ended, int64(call.DurationMs*1000), call.ArgumentBytes, call.Program, call.Reason, string(call.Arguments))
+			call.Ended, int64(call.DurationMs*1000), call.ArgumentBytes, call.Program, call.Reason, call.Arguments)
 		if db.Changes() > 0 {
 			break
 		}

@@ -44,11 +44,12 @@ func unescaped(text string) string {
 // It also drops emoji, which the index would take for part of a word.
 func distinctWords(text string) string {
 	var words strings.Builder
-	seen := map[string]bool{}
+	seen := make(map[string]bool, len(text)/16)
 	for word := range strings.FieldsFuncSeq(spaced(text), separatesWords) {
 		if !seen[word] {
 			seen[word] = true
-			words.WriteString(" " + word)
+			words.WriteByte(' ')
+			words.WriteString(word)
 		}
 	}
 	return words.String()

@@ -168,7 +168,9 @@ func unescape(text string, place quoting) string {
 func (r *reader) expandTilde(text string, s *scope) string {
 	name, _, _ := strings.Cut(text[1:], "/")
 	home := r.variable("HOME", s).Text
-	if name != "" {
+	if name == "+" {
+		home = s.dir
+	} else if name != "" {
 		const lookupSteps = 1000
 		if !r.spend(lookupSteps) {
 			return text
@@ -223,15 +225,18 @@ func (r *reader) parameter(p *syntax.ParamExp, s *scope) Word {
 		if value.Text == "" {
 			return operand
 		}
+		return value
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		r.assumeSet(p, s)
 		return r.variable(p.Param.Value, s)
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		if operand.IsGlob || value.IsGlob {
-			return Word{Text: Unknown}
-		}
 		value.Text = strings.TrimSuffix(value.Text, operand.Text)
+	case syntax.RemSmallPrefix, syntax.RemLargePrefix:
+		value.Text = strings.TrimPrefix(value.Text, operand.Text)
 	default:
+		return Word{Text: Unknown}
+	}
+	if operand.IsGlob || value.IsGlob { // there is no telling what is cut off
 		return Word{Text: Unknown}
 	}
 	return value

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func mapWithin(value rawjson.Value, name string, depth int, change func(name, te
 		return rawjson.Array(items...)
 	case kind == '{' && depth < maxDepth:
 		members := rawjson.Members(value)
-		label := labelOf(members)
+		label, isChanged := labelOf(members), false
 		for i, member := range members {
 			under := member.Name
 			if isValue := slices.Contains(valueKeys, member.Name); isValue && label != "" {
@@ -69,8 +70,12 @@ func mapWithin(value rawjson.Value, name string, depth int, change func(name, te
 				under = name
 			}
 			members[i] = rawjson.Member{Name: change("", member.Name), Value: mapWithin(member.Value, under, depth+1, change)}
+			isChanged = isChanged || members[i].Name != member.Name || !bytes.Equal(members[i].Value, member.Value)
 		}
-		return members.Value()
+		if isChanged {
+			return members.Value()
+		}
+		return value
 	}
 	return rawjson.MapStrings(value, func(key, text string) string {
 		if key == "" || namesPassword(name) {

@@ -25,6 +25,8 @@ func placedInCode(text string) (spans []Span) {
 			if strings.HasPrefix(text[at:], "Bearer ") {
 				span = literalAt(text, at, "bearer")
 			}
+		default:
+			continue
 		}
 		if span.End > span.Start {
 			spans = append(spans, span)

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -28,7 +29,9 @@ var (
 	// These go on in base64.
 	base64Prefixes = []string{"whsec_", "sntrys_", "sntryu_", "ATATT"}
 	// The rest of such an address is all that it takes to use it.
-	webhooks = []string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"}
+	webhooks = map[string]string{
+		"hooks.slack.com/": "services/", "discord.com/": "api/webhooks/", "discordapp.com/": "api/webhooks/",
+	}
 )
 
 // Shapes finds the tokens and private keys in any text, by their shape alone.
@@ -49,8 +52,12 @@ func Shapes(text string) (spans []Span) {
 		}
 		at = end
 	}
-	for _, address := range webhooks {
-		for start := range placesAfter(text, address) {
+	for afterHost := range placesAfter(text, ".com/") {
+		for host, path := range webhooks {
+			if !strings.HasSuffix(text[:afterHost], host) || !strings.HasPrefix(text[afterHost:], path) {
+				continue
+			}
+			start := afterHost + len(path)
 			end := endOfRun(text, start, func(char byte) bool { return isTokenChar(char) || char == '/' })
 			if end-start >= 20 && !isSample(text[start:end]) {
 				spans = append(spans, Span{start, end, webhook})
@@ -171,7 +178,7 @@ func continuesKey(char byte, inBody bool) bool {
 }
 
 // placesAfter yields the offset behind each occurrence of part.
-func placesAfter(text, part string) func(func(int) bool) {
+func placesAfter(text, part string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; ; {
 			found := strings.Index(text[at:], part)

@@ -40,32 +40,32 @@ type envelope struct {
 	Sealed []byte `json:"sealed"`
 }
 
-// shelves are the values, by shelf and name.
-type shelves map[string]map[string]string
+// namespaces are the values, by namespace and name.
+type namespaces map[string]map[string]string
 
-func (s shelves) put(shelf, name, value string) {
-	if s[shelf] == nil {
-		s[shelf] = map[string]string{}
+func (s namespaces) put(namespace, name, value string) {
+	if s[namespace] == nil {
+		s[namespace] = map[string]string{}
 	}
-	s[shelf][name] = value
+	s[namespace][name] = value
 }
 
-// encrypted is a shelf in the EncryptedFile.
+// encrypted is a namespace in the EncryptedFile.
 type encrypted struct{ Store }
 
 // FileValues are all that the EncryptedFile holds, by name. There are none if it cannot be read, or there is none.
 func (s Store) FileValues() map[string]string {
 	_, values, _ := encrypted{s}.read() // whoever needs one of them reports that
 	all := map[string]string{}
-	for _, shelf := range values {
-		maps.Copy(all, shelf)
+	for _, namespace := range values {
+		maps.Copy(all, namespace)
 	}
 	return all
 }
 
 func (e encrypted) get(name string) (string, error) {
 	_, values, err := e.read()
-	value, found := values[e.Shelf][name]
+	value, found := values[e.Namespace][name]
 	if err == nil && !found {
 		err = ErrNotFound
 	}
@@ -74,22 +74,22 @@ func (e encrypted) get(name string) (string, error) {
 
 func (e encrypted) list() ([]string, error) {
 	_, values, err := e.read()
-	return slices.Collect(maps.Keys(values[e.Shelf])), err
+	return slices.Collect(maps.Keys(values[e.Namespace])), err
 }
 
 func (e encrypted) set(name, value string) error {
-	return e.update(func(values shelves) { values.put(e.Shelf, name, value) })
+	return e.update(func(values namespaces) { values.put(e.Namespace, name, value) })
 }
 
 func (e encrypted) remove(name string) error {
 	if _, err := e.get(name); err != nil {
 		return err
 	}
-	return e.update(func(values shelves) { delete(values[e.Shelf], name) })
+	return e.update(func(values namespaces) { delete(values[e.Namespace], name) })
 }
 
 // update writes only a file that it could read, so a wrong key loses nothing.
-func (e encrypted) update(change func(shelves)) error {
+func (e encrypted) update(change func(namespaces)) error {
 	return e.locked(func() error {
 		file, values, err := e.read()
 		if err != nil {
@@ -115,7 +115,7 @@ func (e encrypted) readEnvelope() (file envelope, err error) {
 	return file, nil
 }
 
-func (e encrypted) read() (envelope, shelves, error) {
+func (e encrypted) read() (envelope, namespaces, error) {
 	file, err := e.readEnvelope()
 	if err != nil {
 		return file, nil, err
@@ -124,7 +124,7 @@ func (e encrypted) read() (envelope, shelves, error) {
 	if err != nil {
 		return file, nil, err
 	}
-	values := shelves{}
+	values := namespaces{}
 	plain, err := key.Open(file.Sealed)
 	if err != nil || json.Unmarshal(plain, &values) != nil {
 		wrong := fmt.Errorf("the key in %s does not open it", file.keySource())
@@ -133,7 +133,7 @@ func (e encrypted) read() (envelope, shelves, error) {
 	return file, values, nil
 }
 
-func (e encrypted) write(file envelope, values shelves) error {
+func (e encrypted) write(file envelope, values namespaces) error {
 	key, err := e.key(file)
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func ParseIndex(data []byte) (index Index, err error) {
 }
 
 func (s Store) noteChange(name string, entry Entry) error {
-	if s.Shelf != "" {
+	if s.Namespace != "" {
 		return nil
 	}
 	return s.locked(func() error {

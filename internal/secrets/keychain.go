@@ -31,10 +31,10 @@ const (
 // keychainTimeout leaves a person time to answer an unlock prompt.
 var keychainTimeout = 30 * time.Second
 
-// keychain is a shelf in the operating system's keychain.
+// keychain is a namespace in the operating system's keychain.
 type keychain struct{ service string }
 
-// newKeychain finds the same shelf for every spelling of the home's path.
+// newKeychain finds the same namespace for every spelling of the home's path.
 func newKeychain(s Store) keychain {
 	home := s.Home
 	if abs, err := filepath.Abs(home); err == nil {
@@ -45,8 +45,8 @@ func newKeychain(s Store) keychain {
 	}
 	sum := sha256.Sum256([]byte(home))
 	service := "toolfunnel-" + hex.EncodeToString(sum[:8])
-	if s.Shelf != "" {
-		service += "-" + s.Shelf
+	if s.Namespace != "" {
+		service += "-" + s.Namespace
 	}
 	return keychain{service}
 }

@@ -19,8 +19,8 @@ const Unavailable problem.Code = "secrets-unavailable"
 // ErrNotFound means that the store holds no secret of that name.
 var ErrNotFound = errors.New("no such secret")
 
-// SignInShelf holds the tokens of sign-ins, where ${secret:NAME} cannot reach them.
-const SignInShelf = "oauth"
+// SignIns is the namespace for the tokens of sign-ins, where ${secret:NAME} cannot reach them.
+const SignIns = "oauth"
 
 // The kinds of store.
 const (
@@ -36,8 +36,8 @@ const (
 // Store is the set of secrets that belongs to one config home.
 type Store struct {
 	Home string
-	// Shelf is empty, or SignInShelf.
-	Shelf string
+	// Namespace is empty, or SignIns.
+	Namespace string
 }
 
 type backend interface {

@@ -60,7 +60,7 @@ func TestHomesAndShelvesAreApart(t *testing.T) {
 	if err := (Store{Home: home}).Set("key", "mine"); err != nil {
 		t.Fatal(err)
 	}
-	for _, other := range []Store{{Home: t.TempDir()}, {Home: home, Shelf: "oauth"}} {
+	for _, other := range []Store{{Home: t.TempDir()}, {Home: home, Namespace: "oauth"}} {
 		if _, err := other.Get("key"); !errors.Is(err, ErrNotFound) {
 			t.Errorf("%+v: Get = %v", other, err)
 		}

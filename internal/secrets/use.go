@@ -21,13 +21,13 @@ func (s Store) Use(kind string) (moved int, err error) {
 	return moved, err
 }
 
-func (s Store) keychainShelf(shelf string) keychain { return newKeychain(Store{s.Home, shelf}) }
+func (s Store) keychainOf(namespace string) keychain { return newKeychain(Store{s.Home, namespace}) }
 
 func (s Store) moveToFile() (int, error) {
 	store := encrypted{s}
 	var file envelope
 	var err error
-	values, taken := shelves{}, shelves{}
+	values, taken := namespaces{}, namespaces{}
 	if s.Kind() == File {
 		file, values, err = store.read()
 	} else {
@@ -36,27 +36,27 @@ func (s Store) moveToFile() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, shelf := range []string{"", SignInShelf} {
-		names, err := s.keychainShelf(shelf).list()
+	for _, namespace := range []string{"", SignIns} {
+		names, err := s.keychainOf(namespace).list()
 		if err != nil {
 			break
 		}
 		for _, name := range names {
-			if _, newer := values[shelf][name]; newer {
+			if _, newer := values[namespace][name]; newer {
 				continue
 			}
-			value, err := s.keychainShelf(shelf).get(name)
+			value, err := s.keychainOf(namespace).get(name)
 			if err != nil {
 				return 0, err
 			}
-			values.put(shelf, name, value)
-			taken.put(shelf, name, value)
+			values.put(namespace, name, value)
+			taken.put(namespace, name, value)
 		}
 	}
 	if err := store.write(file, values); err != nil {
 		return 0, err
 	}
-	return taken.each(func(shelf, name, _ string) error { return s.keychainShelf(shelf).remove(name) })
+	return taken.each(func(namespace, name, _ string) error { return s.keychainOf(namespace).remove(name) })
 }
 
 func (s Store) moveToKeychain() (int, error) {
@@ -70,17 +70,17 @@ func (s Store) moveToKeychain() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	moved, err := values.each(func(shelf, name, value string) error { return s.keychainShelf(shelf).set(name, value) })
+	moved, err := values.each(func(namespace, name, value string) error { return s.keychainOf(namespace).set(name, value) })
 	if err != nil {
 		return 0, err
 	}
 	return moved, os.Remove(s.path(EncryptedFile))
 }
 
-func (s shelves) each(visit func(shelf, name, value string) error) (visited int, err error) {
-	for shelf, values := range s {
+func (s namespaces) each(visit func(namespace, name, value string) error) (visited int, err error) {
+	for namespace, values := range s {
 		for name, value := range values {
-			if err := visit(shelf, name, value); err != nil {
+			if err := visit(namespace, name, value); err != nil {
 				return visited, err
 			}
 			visited++

@@ -75,7 +75,7 @@ func TestAnOldSignInIsRefreshed(t *testing.T) {
 	record := `{"issuer":"i","resource":"urn:far","tokenEndpoint":"` + server.URL + `","client":{"client_id":"c",` +
 		`"token_endpoint_auth_method":"none"},"accessToken":"a1","refreshToken":"r1","endpoint":"` + digest(server.URL) + `"}`
 	err := errors.Join(
-		secrets.Store{Home: account.Home, Shelf: "oauth"}.Set(digest("far"), record),
+		secrets.Store{Home: account.Home, Namespace: "oauth"}.Set(digest("far"), record),
 		jsonfile.WriteAtomic(account.stateFile(), []byte(`{"endpoint":"`+digest(server.URL)+`","stamp":"S"}`)),
 	)
 	if err != nil {

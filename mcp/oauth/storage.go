@@ -89,7 +89,7 @@ func (a Account) key() string { return digest(a.UpstreamID) }
 func (a Account) endpoint() string { return digest(a.URL) }
 
 func (a Account) store() secrets.Store {
-	return secrets.Store{Home: a.Home, Shelf: secrets.SignInShelf}
+	return secrets.Store{Home: a.Home, Namespace: secrets.SignIns}
 }
 
 func (a Account) stateFile() string {

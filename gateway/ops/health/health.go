@@ -76,6 +76,8 @@ type Checker struct {
 	Catalog func() *catalog.Catalog
 	// Clients are those of every gateway that runs on the home.
 	Clients func() []gateway.ClientStatus
+	// ClientIDs are those that a hook can be for.
+	ClientIDs []string
 
 	reviews reviews
 	advice  adviceCache

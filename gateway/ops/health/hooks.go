@@ -116,7 +116,7 @@ func (c *Checker) Hook(all *catalog.Catalog, hook *hooks.Hook) (r Report) {
 		}
 	}
 	r.addSwitched(hook.Enabled, level, "hook", hook.ID, err)
-	for _, advice := range c.advice.of(all, hook) {
+	for _, advice := range c.adviceOn(all, hook) {
 		r.addSwitched(hook.Enabled || advice.Field == "enabled", Warning, "hook", hook.ID, advice)
 	}
 	return r
@@ -125,8 +125,8 @@ func (c *Checker) Hook(all *catalog.Catalog, hook *hooks.Hook) (r Report) {
 // IsAdvice reports whether a problem is of a hook that works, though probably not as it was meant to.
 func IsAdvice(p *problem.Error) bool { return p.Code == hooks.Mistaken || p.Code == hooks.Doubtful }
 
-// Known is the tools of a catalogue, for a hook's advice.
-func Known(all *catalog.Catalog) hooks.Known {
+// Known is the tools of a catalogue and the clients' ids, for a hook's advice.
+func (c *Checker) Known(all *catalog.Catalog) hooks.Known {
 	var listed []hooks.Tool
 	arguments := map[hooks.Tool][]string{}
 	for _, tool := range all.Tools {
@@ -143,6 +143,7 @@ func Known(all *catalog.Catalog) hooks.Known {
 		arguments[tool] = gate.SubjectFields
 	}
 	known.Arguments = arguments
+	known.Clients = c.ClientIDs
 	return known
 }
 
@@ -154,12 +155,13 @@ type adviceCache struct {
 	byHook  map[*hooks.Hook][]*problem.Error
 }
 
-func (a *adviceCache) of(all *catalog.Catalog, hook *hooks.Hook) []*problem.Error {
+func (c *Checker) adviceOn(all *catalog.Catalog, hook *hooks.Hook) []*problem.Error {
+	a := &c.advice
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.catalog != all {
 		a.catalog = all
-		a.known = Known(all)
+		a.known = c.Known(all)
 		a.byHook = map[*hooks.Hook][]*problem.Error{}
 	}
 	if _, done := a.byHook[hook]; !done && all.Err == nil {

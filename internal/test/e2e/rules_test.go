@@ -77,11 +77,13 @@ func TestARuleThatCanNeverFireIsPointedOut(t *testing.T) {
 	h.Run("upstreams", "test", "github")
 	for when, advice := range map[string]string{
 		`tool_input.brnch == "main"`: "did you mean branch", `upstream == "githb"`: "did you mean github",
-		`project_dir == "~/shop"`: "--project ~/shop",
+		`project_dir == "~/shop"`: "--project ~/shop", `client == "claude-cod"`: "did you mean claude-code",
 	} {
 		harness.Contains(t, h.Run("hooks", "add", "--deny", "--when", when).Stderr, advice)
 		harness.Contains(t, h.Try("doctor").Stdout, advice)
 	}
+	harness.Contains(t, h.Run("hooks", "add", "--deny", "--client", "codx").Stderr, "did you mean codex")
+	harness.Equal(t, h.Run("hooks", "add", "--deny", "--client", "Codex", "--when", `client == "codex-mcp-client"`).Stderr, "")
 	harness.Contains(t, h.Try("logs", "on", "--path", h.Path("history/history.db")).Stderr, "own files")
 }
 

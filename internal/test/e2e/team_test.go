@@ -123,6 +123,7 @@ func TestATokenHasItsSubjectAndProfile(t *testing.T) {
 		home.Write("toolfunnel.json", M{"profiles": M{"small": M{"upstreams": []string{"up"}}, "rest": M{}}})
 		home.Write("logs/log.config.json", M{"enabled": true})
 		home.Hooks(M{"id": "not-bob", "type": "rule", "matcher": "up_echo", "when": `subject == "bob"`, "decision": "deny"})
+		home.Run("history", "on")
 		annToken := addToken(home, "ann", "--profile", "small")
 		server := home.Serve()
 		ann := server.Connect(harness.Options{Version: version}, annToken)
@@ -132,6 +133,9 @@ func TestATokenHasItsSubjectAndProfile(t *testing.T) {
 		bob.Run("up_echo", M{}).Fails("not-bob")
 		bob.Run("other_echo", M{}).OK()
 		harness.Contains(t, home.Read("logs/toolfunnel.log.jsonl"), `"subject":"ann"`, `"subject":"bob"`)
+		harness.Eventually(t, "the history finds calls by the name on their token", func() bool {
+			return harness.Join(home.Run("history", "search", "--client", "bob", "--json").JSON().Get("#.subject")) == "bob bob"
+		})
 		harness.Equal(t, pingWith(home.Serve("--profile", "rest"), annToken).Status, http.StatusForbidden)
 	})
 }
