@@ -42,7 +42,7 @@ func (e *env) clientsCommand() *cobra.Command {
 			options.Profile = &name
 			return nil
 		})
-	connect.Flags().StringVar(&options.Surface, "surface", "", surfaceHelp+"; best, the default for a new entry, chooses")
+	connect.Flags().StringVar(&options.Surface, "surface", "", surfaceHelp+", and best what suits the client")
 	addApprove(connect, &options)
 	wrap := edit("wrap", "Put clients' local servers behind the gate, in place and under their own names",
 		(*clients.Manager).Wrap, "wrapped", "nothing more to wrap")

@@ -20,7 +20,7 @@ func (e *env) logsCommand() *cobra.Command {
 			return e.reportLog(e.ops.SetLog(ctx, enabled, paths.ExpandTilde(path)))
 		}
 	}
-	on := e.command("on", "Start recording calls, decisions and changes, without arguments", switchLog(true))
+	on := e.command("on", "Start recording calls, decisions and changes, but no call's arguments", switchLog(true))
 	addPath(on, &path, "path", "write the log to `FILE` (default: "+home.DefaultLogPath+" in the home)")
 	return group("logs", "Switch the audit log on or off, and read it",
 		on,

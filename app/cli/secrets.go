@@ -21,7 +21,7 @@ func (e *env) secretsCommand() *cobra.Command {
 		names, _ := e.home.Secrets().List() // completion has no way to show an error
 		return names
 	}
-	use := e.command("use STORE", "Move secrets and sign-ins to the store keychain or file", e.useSecretStore)
+	use := e.command("use STORE", `Move secrets and sign-ins to another store: "keychain" or "file"`, e.useSecretStore)
 	use.ValidArgs = []string{secrets.Keychain, secrets.File}
 	use.Long += "\nThe file is for a computer without a keychain. It is encrypted with the key in " + secrets.KeyVariable +
 		".\nIf that is not set, a key is made in a private file outside the home."

@@ -75,7 +75,7 @@ func (e *env) addServing(root *cobra.Command) {
 	}
 }
 
-const surfaceHelp = "list the `SURFACE` lean (the meta-tools), direct (the tools themselves) or auto"
+const surfaceHelp = "choose the funnel's `SURFACE`: lean lists the meta-tools, direct all tools, auto a mix"
 
 // acceptServerCommand lets a server's own command line follow "--". Any other word is a mistyped command.
 func acceptServerCommand(cmd *cobra.Command, args []string) error {

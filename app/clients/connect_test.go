@@ -188,3 +188,11 @@ func TestAFileThatHadNoSettingsComesBackAsItWas(t *testing.T) {
 		}
 	}
 }
+
+func TestJanIsFoundInTheUsersDataFolder(t *testing.T) {
+	m := newManager(t, "linux", map[string]string{"data/Jan/data/mcp_config.json": "{}"})
+	m.Environ = []string{"XDG_DATA_HOME=" + filepath.Join(m.UserHome, "data")}
+	if s := m.List()[0]; s.ID != "jan" || s.State != Found {
+		t.Errorf("got %+v", s)
+	}
+}

@@ -350,3 +350,12 @@ func TestAServerWithAGuardThatWeDoNotTranslateIsWrappedInstead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAdministratorsListKeepsAServerAsItIsInCodex(t *testing.T) {
+	m := newManager(t, "linux", files{".codex/config.toml": "[mcp_servers.s]\ncommand = 'server'\n"})
+	writeFile(t, filepath.Join(m.SystemRoot, "etc/codex/requirements.toml"), "[mcp_servers.s.identity]\ncommand = 'server'\n")
+	report, _ := moveAll(t, m, "codex", Options{Anyway: true})
+	if s, p := report.Servers[0], m.List()[0].Placements[0]; !strings.Contains(s.Stays, "requirements.toml") || p.Place != NotGated {
+		t.Errorf("got %s, listed as %+v", js(s), p)
+	}
+}

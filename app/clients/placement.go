@@ -104,7 +104,7 @@ func (c client) placementOf(reader *guards.Reader, e serverEntry) Placement {
 
 // whyNotWrap says why the client would not start the same server in the same way behind our prefix, or returns "".
 func (c client) whyNotWrap(e serverEntry) string {
-	command, args := entry.CommandLine(e.Value)
+	command, _ := entry.CommandLine(e.Value)
 	at := entry.CommandAt(e.Value)
 	list := serverlist.ValueAt(e.Value, at.Args)
 	switch {
@@ -121,7 +121,7 @@ func (c client) whyNotWrap(e serverEntry) string {
 	case c.needsPrivacyPermission(e.Name, e.Value):
 		return privacyReason
 	case c.JoinsWords:
-		return c.whyNotInShell(strings.Join(append([]string{command}, args...), " "))
+		return c.whyNotInShell(strings.Join(entry.Words(e.Value), " "))
 	case strings.HasPrefix(command, "~"):
 		return "its command starts with ~, which the client may fill in only there; write the whole path"
 	case at.Program != nil && isCommandLine(command):
@@ -158,8 +158,7 @@ func (c client) needsPrivacyPermission(name string, server gjson.Result) bool {
 	if c.OS != "darwin" || !c.DisclaimsServers {
 		return false
 	}
-	command, args := entry.CommandLine(server)
 	words := regexp.MustCompile(`(?i)calendar|\bical\b|reminder|contacts|eventkit|photos|imessage|\bimcp\b|` +
 		`\bapple|osascript|macos|screen(shot|capture)|microphone|camera`)
-	return words.MatchString(name + " " + command + " " + strings.Join(args, " "))
+	return words.MatchString(name + " " + strings.Join(entry.Words(server), " "))
 }

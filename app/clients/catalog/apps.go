@@ -204,6 +204,7 @@ var apps = []*Client{
 	{
 		ID: "jan", Name: "Jan", Advice: AdviceQuit,
 		installs: []install{{
+			{"linux", "$XDG_DATA_HOME/Jan", "data/mcp_config.json"},
 			{"linux", "~/.local/share/Jan", "data/mcp_config.json"},
 			{"", "<app>/Jan", "data/mcp_config.json"},
 		}},

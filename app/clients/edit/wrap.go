@@ -54,8 +54,7 @@ func (f *File) WhileUnwrapped(edit func() error) error {
 	prefixes := map[string][]string{}
 	for _, e := range f.Entries() {
 		if _, count, isWrapped := entry.Wrapper(e.Value); isWrapped {
-			command, args := entry.CommandLine(e.Value)
-			prefixes[e.Name] = append([]string{command}, args[:count-1]...)
+			prefixes[e.Name] = entry.Words(e.Value)[:count]
 			if err := f.Unwrap(e); err != nil {
 				return err
 			}

@@ -5,7 +5,6 @@ package entry
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -20,6 +19,7 @@ import (
 	"toolfunnel/app/clients/catalog"
 	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/rawjson"
 )
 
 // IsToolFunnel recognises any version of this gateway, under any name.
@@ -101,6 +101,12 @@ func CommandLine(entry gjson.Result) (command string, args []string) {
 	return words[0], append(words[1:], Texts(entry.Get("args"))...)
 }
 
+// Words is the command line as one list.
+func Words(entry gjson.Result) []string {
+	command, args := CommandLine(entry)
+	return append([]string{command}, args...)
+}
+
 // URL is the address that the entry dials, if any.
 func URL(entry gjson.Result) string { return First(entry, urlKeys...).Str }
 
@@ -150,19 +156,14 @@ func IDFor(name string) string {
 
 // Overlay lays the fields of top over those of base.
 func Overlay(base, top gjson.Result) gjson.Result {
-	var fields, above map[string]json.RawMessage
-	if json.Unmarshal([]byte(base.Raw), &fields) != nil || json.Unmarshal([]byte(top.Raw), &above) != nil ||
-		fields == nil {
+	if !base.IsObject() || !top.IsObject() {
 		return top
 	}
-	for name, value := range above {
-		if inner := gjson.ParseBytes(value); inner.IsObject() {
-			above[name] = []byte(Overlay(gjson.ParseBytes(fields[name]), inner).Raw)
-		}
+	fields := rawjson.Members([]byte(base.Raw))
+	for name, value := range top.ForEach {
+		fields = fields.With(name.Str, []byte(Overlay(gjson.ParseBytes(fields.Get(name.Str)), value).Raw))
 	}
-	maps.Copy(fields, above)
-	merged, _ := json.Marshal(fields) // all of it has been parsed
-	return gjson.ParseBytes(merged)
+	return gjson.ParseBytes(fields.Value())
 }
 
 // Union is the texts of all lists, sorted, and each of them once.

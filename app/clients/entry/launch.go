@@ -34,15 +34,11 @@ type Launch struct {
 
 // OurLaunch reads our entry. An entry of that name that starts something else,
 // such as the Node version, is not ours.
-func OurLaunch(file *serverlist.File) (Launch, bool) {
-	command, args := CommandLine(file.Get(OurName))
-	return launchOf(append([]string{command}, args...))
-}
+func OurLaunch(file *serverlist.File) (Launch, bool) { return launchOf(Words(file.Get(OurName))) }
 
 // Wrapper reads the prefix of a wrapped server's command line, and counts its words, with the "--".
 func Wrapper(entry gjson.Result) (l Launch, count int, isWrapped bool) {
-	command, args := CommandLine(entry)
-	words := append([]string{command}, args...)
+	words := Words(entry)
 	count = slices.Index(words, "--") + 1
 	if count < 2 || count >= len(serverlist.WordsAt(entry, CommandAt(entry))) {
 		return Launch{}, 0, false

@@ -10,8 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/catalog"
+	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/paths"
+	"toolfunnel/internal/proc"
 	"toolfunnel/internal/shell"
 	"toolfunnel/mcp/oauth"
 )
@@ -19,35 +21,6 @@ import (
 // Upstream translates an entry of c, or says why it cannot. project is the folder that the server is bound to, if any.
 func Upstream(m catalog.Machine, c *catalog.Client, id, project string, entry gjson.Result) (*home.Upstream, error) {
 	t := translator{Machine: m, dialect: c.Variables, project: cmp.Or(project, home.ProjectDir)}
-	return t.readEntry(c, id, entry)
-}
-
-// Environ is the variables that c gives a server for the "env" of its entry, each as NAME=VALUE.
-func Environ(m catalog.Machine, c *catalog.Client, entry gjson.Result) (pairs []string) {
-	t := translator{Machine: m, dialect: c.Variables}
-	for name, value := range t.translateMap("env", Env(entry)) {
-		pairs = append(pairs, name+"="+home.ReplaceVariables(value, func(variable string) (string, bool) {
-			reference, isEnv := strings.CutPrefix(variable, "env:")
-			name, fallback, _ := strings.Cut(reference, ":-")
-			return cmp.Or(m.Getenv(name), fallback), isEnv
-		}))
-	}
-	return pairs
-}
-
-// splitCommand takes apart a whole command line given as the command, which
-// some clients accept. A path that holds spaces stays whole.
-func splitCommand(command string) (string, []string) {
-	words, err := shell.Split(command)
-	start, _, _ := strings.Cut(command, " ")
-	startsPath := strings.ContainsAny(start, `/\`) && start[0] != '"' && !paths.Exists(paths.ExpandTilde(start))
-	if err != nil || len(words) < 2 || paths.Exists(command) || startsPath {
-		return command, nil
-	}
-	return words[0], words[1:]
-}
-
-func (t *translator) readEntry(c *catalog.Client, id string, entry gjson.Result) (*home.Upstream, error) {
 	for _, feature := range unsupported {
 		if value := entry.Get(feature.field); value.String() != "" && value.Type != gjson.False {
 			return nil, errors.New(feature.reason)
@@ -85,6 +58,31 @@ func (t *translator) readEntry(c *catalog.Client, id string, entry gjson.Result)
 		return nil, errors.New("it has neither a command nor a URL")
 	}
 	return u, cmp.Or(t.problem, u.Validate())
+}
+
+// Environ is the variables that c gives a server for the "env" of its entry, each as NAME=VALUE.
+func Environ(m catalog.Machine, c *catalog.Client, entry gjson.Result) (pairs []string) {
+	t := translator{Machine: m, dialect: c.Variables}
+	for name, value := range t.translateMap("env", Env(entry)) {
+		pairs = append(pairs, name+"="+home.ReplaceVariables(value, func(variable string) (string, bool) {
+			reference, isEnv := strings.CutPrefix(variable, "env:")
+			name, fallback, _ := strings.Cut(reference, ":-")
+			return cmp.Or(m.Getenv(name), fallback), isEnv
+		}))
+	}
+	return pairs
+}
+
+// splitCommand takes apart a whole command line given as the command, which
+// some clients accept. A path that holds spaces stays whole.
+func splitCommand(command string) (string, []string) {
+	words, err := shell.Split(command)
+	start, _, _ := strings.Cut(command, " ")
+	startsPath := strings.ContainsAny(start, `/\`) && start[0] != '"' && !paths.Exists(paths.ExpandTilde(start))
+	if err != nil || len(words) < 2 || paths.Exists(command) || startsPath {
+		return command, nil
+	}
+	return words[0], words[1:]
 }
 
 func (t *translator) readCommand(u *home.Upstream, command string, args []string) {
@@ -172,4 +170,23 @@ func remoteTransport(entry gjson.Result, address, bare string) (string, error) {
 		return home.SSE, nil
 	}
 	return cmp.Or(bare, home.HTTP), nil
+}
+
+// TokensIn returns the values in a file's servers that no screen should show.
+func TokensIn(file *serverlist.File) (tokens []string) {
+	for _, entry := range file.AllEntries() {
+		var t translator
+		command, args := CommandLine(entry.Value)
+		u := home.Upstream{
+			Args: append(strings.Fields(command), args...), URL: URL(entry.Value),
+			Env: t.translateMap("env", First(entry.Value, append(envKeys, "settings")...)), Headers: t.headers(entry.Value),
+		}
+		u.ReplaceSecrets(func(_, key, secret string) string {
+			if key != proc.PrivateEnv && (entry.Name != OurName || !strings.Contains(secret, "${")) {
+				tokens = append(tokens, secret)
+			}
+			return secret
+		})
+	}
+	return tokens
 }

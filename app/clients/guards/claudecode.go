@@ -13,6 +13,8 @@ import (
 	"toolfunnel/hooks"
 )
 
+const claudeProjectFiles = ".claude/settings*.json"
+
 func (r *serverReader) claudePrefix() string { return "mcp__" + entry.PlainName(r.Name) + "__" }
 
 func (r *serverReader) claudeGuards() {
@@ -31,32 +33,47 @@ func (r *serverReader) claudeGuards() {
 			r.stay("an administrator's policy in %s governs it", source)
 		}
 	})
-	for folder, state := range r.config.Get("projects").ForEach {
-		isDisabled := r.listedIn(state.Get("disabledMcpServers"))
-		switch {
-		case r.Project == "" && isDisabled:
-			r.stay("it is switched off for the project %s only", folder.Str)
-		case filepath.Clean(folder.Str) == r.Project:
-			r.Off = r.Off || isDisabled || r.listedIn(state.Get("disabledMcpjsonServers"))
-		}
-	}
-	for _, folder := range r.projects() {
+	r.claudeProjectSwitches()
+	for _, folder := range r.projectsWith(claudeProjectFiles) {
 		r.claudeProjectSettings(folder, variables)
 	}
 }
 
+// claudeProjectSwitches reads the lists of servers that Claude Code's own file has switched off for each project.
+func (r *serverReader) claudeProjectSwitches() {
+	type switches struct {
+		folder       string
+		own, mcpJSON gjson.Result
+	}
+	for _, project := range remember(r.Reader, "switches "+r.Path, func() (all []switches) {
+		for folder, state := range r.config.Get("projects").ForEach {
+			all = append(all, switches{folder.Str, state.Get("disabledMcpServers"), state.Get("disabledMcpjsonServers")})
+		}
+		return all
+	}) {
+		if r.Project == "" && r.listedIn(project.own) {
+			r.stay("it is switched off for the project %s only", project.folder)
+		} else if r.Project != "" && filepath.Clean(project.folder) == r.Project {
+			r.Off = r.Off || r.listedIn(project.own) || r.listedIn(project.mcpJSON)
+		}
+	}
+}
+
 func (r *serverReader) claudeProjectSettings(folder string, variables gjson.Result) {
-	if filepath.Join(folder, ".claude") == r.ClaudeFolder() {
+	if filepath.Join(folder, ".claude") == remember(r.Reader, "folder", r.ClaudeFolder) {
 		return
 	}
-	r.each(folder, ".claude/settings*.json", func(_ string, settings gjson.Result) {
-		variables = entry.Overlay(variables, settings.Get("{env}"))
-	})
-	r.each(folder, ".claude/settings*.json", func(path string, settings gjson.Result) {
+	r.each(folder, claudeProjectFiles, func(path string, settings gjson.Result) {
 		r.Off = r.Off || r.Project != "" && r.listedIn(settings.Get("disabledMcpjsonServers"))
 		// What one project allows is not allowed in the others, and our approvals know no projects.
 		allowed := slices.Clip(r.Allowed)
-		r.claudeSettings(path, entry.Overlay(settings, variables), folder)
+		if settings.Get("hooks").Exists() { // which get the variables of all the settings that hold there
+			for _, file := range r.find(folder, claudeProjectFiles) {
+				variables = entry.Overlay(variables, file.settings.Get("{env}"))
+			}
+			settings = entry.Overlay(settings, variables)
+		}
+		r.claudeSettings(path, settings, folder)
 		allowsMore := len(r.Allowed) > len(allowed)
 		r.Allowed = allowed
 		if allowsMore && !r.AllowsAll() && !r.NeverAsks && r.Project == "" {
@@ -69,6 +86,9 @@ func (r *serverReader) claudeProjectSettings(folder string, variables gjson.Resu
 // and reports whether anything in it restricts the server.
 func (r *serverReader) claudeSettings(path string, settings gjson.Result, folder string) (restricts bool) {
 	restricts = r.claudePermissions(settings.Get("permissions"), folder)
+	if !settings.Get("hooks").Exists() {
+		return restricts
+	}
 	specs, skipped, err := hooks.FromClaudeCode([]byte(settings.Raw), folder)
 	if err != nil {
 		r.stay("the hooks in %s cannot be read: %v", path, err)
@@ -101,13 +121,14 @@ func (r *serverReader) claudeSettings(path string, settings gjson.Result, folder
 
 // claudePermissions reads the lists of rules, and reports whether any restricts the server.
 func (r *serverReader) claudePermissions(lists gjson.Result, project string) (restricts bool) {
+	prefixes := slices.Compact([]string{r.claudePrefix(), "mcp__" + r.Name + "__"})
 	for _, decision := range []hooks.Decision{hooks.Deny, hooks.Ask, hooks.Allow} {
 		for _, rule := range entry.Texts(lists.Get(string(decision))) {
 			rule, _, isNarrowed := strings.Cut(rule, "(")
 			if isNarrowed && decision == hooks.Allow {
 				continue // one that restricts some arguments widens to the tool
 			}
-			for _, prefix := range entry.Union([]string{r.claudePrefix(), "mcp__" + r.Name + "__"}) {
+			for _, prefix := range prefixes {
 				if rule+"__" == prefix {
 					rule = prefix + "*"
 				}
@@ -140,10 +161,6 @@ func (r *serverReader) claudePluginHooks() {
 			}
 		}
 	})
-}
-
-func (r *serverReader) claudeSwitches() {
-	r.claudePolicies(func(source string, settings gjson.Result) { r.Off = r.Off || r.keepsFromStarting(source, settings) })
 }
 
 // With this file, only its own servers start.

@@ -164,6 +164,9 @@ func widened(patterns []string) []string {
 // that the rest of a name must match if it begins with prefix.
 func toolsAfter(pattern, prefix string) []string {
 	rests := []string{pattern}
+	if start, _, _ := strings.Cut(pattern, "*"); !strings.HasPrefix(start, prefix) && !strings.HasPrefix(prefix, start) {
+		return nil // as with most, which are for other tools
+	}
 	for i := range len(prefix) {
 		var next []string
 		for _, rest := range rests {

@@ -2,6 +2,7 @@ package guards
 
 import (
 	"cmp"
+	"encoding/base64"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/app/clients/entry"
+	"toolfunnel/app/clients/serverlist"
 	"toolfunnel/hooks"
 )
 
@@ -31,14 +33,29 @@ func (r *serverReader) foreignHooks(prefix string, events ...string) func(string
 }
 
 func (r *serverReader) codexGuards() {
+	r.codexAllowLists(func(source string) { r.stay("an administrator's policy in %s governs it", source) })
 	for _, name := range []string{"hooks.json", "config.toml"} {
 		r.each(r.folder(), name, r.foreignHooks(r.claudePrefix(), "PreToolUse", "PostToolUse", "PermissionRequest"))
 	}
 }
 
-func (r *serverReader) geminiSwitches() {
-	r.each(r.folder(), "mcp-server-enablement.json", func(_ string, states gjson.Result) {
-		r.Off = r.Off || entry.SwitchedOff(states.Get(gjson.Escape(strings.ToLower(r.Name))))
+// codexAllowLists calls found with each place where an administrator lists the only servers that may start.
+// Codex knows them there by their names and their commands.
+func (r *serverReader) codexAllowLists(found func(source string)) {
+	read := func(source string, requirements gjson.Result) {
+		if requirements.Get("mcp_servers").Exists() {
+			found(source)
+		}
+	}
+	folder := "/etc/codex"
+	if r.OS == "windows" {
+		folder = filepath.Join(cmp.Or(r.Getenv("ProgramData"), `C:\ProgramData`), "OpenAI", "Codex")
+	}
+	r.each(filepath.Join(r.SystemRoot, folder), "requirements.toml", read)
+	r.eachPreferences("com.openai.codex.plist", func(source string, settings gjson.Result) {
+		text, _ := base64.StdEncoding.DecodeString(strings.TrimSpace(settings.Get("requirements_toml_base64").Str))
+		requirements, _ := serverlist.Read(serverlist.TOML, text) // Codex does not start with broken ones
+		read(source, requirements)
 	})
 }
 

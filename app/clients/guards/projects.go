@@ -1,7 +1,6 @@
 package guards
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,24 +20,29 @@ func (r *Reader) Projects(path, current string) []string {
 }
 
 // projects lists the folders whose settings can concern the server.
-func (r *serverReader) projects() (folders []string) {
+func (r *serverReader) projects() []string {
 	if r.Project != "" {
 		return []string{r.Project}
 	}
-	if folders, known := r.projectsIn[r.Path]; known {
-		return folders
-	}
-	add := func(_ string, byFolder gjson.Result) {
-		for folder := range byFolder.ForEach {
-			if filepath.IsAbs(folder.Str) && filepath.Clean(folder.Str) != r.UserHome {
-				folders = append(folders, filepath.Clean(folder.Str))
+	return remember(r.Reader, "projects "+r.Path, func() (folders []string) {
+		add := func(_ string, byFolder gjson.Result) {
+			for folder := range byFolder.ForEach {
+				if filepath.IsAbs(folder.Str) && filepath.Clean(folder.Str) != r.UserHome {
+					folders = append(folders, filepath.Clean(folder.Str))
+				}
 			}
 		}
-	}
-	add("", r.config.Get("projects")) // Claude Code's and Codex's
-	r.each(r.folder(), "trustedFolders.json", add)
-	r.projectsIn[r.Path] = entry.Union(folders)
-	return r.projectsIn[r.Path]
+		add("", r.config.Get("projects")) // Claude Code's and Codex's
+		r.each(r.folder(), "trustedFolders.json", add)
+		return entry.Union(folders)
+	})
+}
+
+// projectsWith lists those of the projects that have a file like pattern.
+func (r *serverReader) projectsWith(pattern string) []string {
+	return remember(r.Reader, "projects "+r.Path+" "+r.Project+" "+pattern, func() []string {
+		return slices.DeleteFunc(slices.Clone(r.projects()), func(folder string) bool { return r.find(folder, pattern) == nil })
+	})
 }
 
 // readProjects looks for the server's name in the client's files in projects. Claude Code's hold only
@@ -47,8 +51,8 @@ func (r *serverReader) readProjects() {
 	if r.Project != "" || r.Client.Layout.Projects != "" {
 		return
 	}
-	for _, folder := range r.projects() {
-		for _, pattern := range r.Client.ProjectFiles {
+	for _, pattern := range r.Client.ProjectFiles {
+		for _, folder := range r.projectsWith(pattern) {
 			r.each(folder, pattern, func(path string, settings gjson.Result) {
 				if r.mentioned(settings.Raw) {
 					r.stay("%s has settings for it", path)
@@ -65,40 +69,39 @@ var promptFolders = []string{"agent", "agents", "command", "commands", "prompts"
 
 // readPrompts looks for agents, skills and commands that know the server's tools by name.
 func (r *serverReader) readPrompts() {
-	folders, ownFolder := []string{r.folder()}, "."+strings.TrimPrefix(filepath.Base(r.folder()), ".")
-	switch r.Client.ID { // these keep their servers apart from the rest
-	case "claude-code":
-		folders = []string{r.ClaudeFolder()}
-		ownFolder = ".claude"
-	case "kiro":
-		folders = []string{filepath.Dir(r.folder())}
-		ownFolder = ".kiro"
-	}
-	for _, project := range r.projects() {
-		folders = append(folders, filepath.Join(project, ownFolder))
+	files := remember(r.Reader, "prompts "+r.Path+" "+r.Project, r.findPrompts)
+	if len(files) == 0 {
+		return
 	}
 	name := "(?:" + regexp.QuoteMeta(r.Name) + "|" + entry.PlainName(r.Name) + ")"
 	namesIt := regexp.MustCompile(`mcp_+` + name + `(?:_|[^\w-]|$)|(?:^|[^\w-])` + name + `(?:_[\w*]|/\*)|"@` + name +
 		`["/]|(?i:mcp_?servers)\W+(?:[\w-]+\W+){0,8}?` + name + `\b`)
-	for _, folder := range folders {
-		for _, file := range r.promptsIn(folder) {
-			if namesIt.MatchString(file.text) {
-				r.stay("%s names its tools", file.path)
-				return
-			}
+	for _, file := range files {
+		hasName := strings.Contains(file.text, r.Name) || strings.Contains(file.text, entry.PlainName(r.Name))
+		if hasName && namesIt.MatchString(file.text) {
+			r.stay("%s names its tools", file.path)
+			return
 		}
 	}
 }
 
-func (r *Reader) promptsIn(folder string) []promptFile {
-	files, known := r.prompts[folder]
-	if known {
-		return files
+func (r *serverReader) findPrompts() (files []promptFile) {
+	folder := r.folder()
+	inProjects := "." + strings.TrimPrefix(filepath.Base(folder), ".")
+	switch r.Client.ID { // these keep their servers apart from the rest
+	case "claude-code":
+		folder = r.ClaudeFolder()
+		inProjects = ".claude"
+	case "kiro":
+		folder = filepath.Dir(folder)
+		inProjects = ".kiro"
 	}
 	for _, name := range promptFolders {
 		files = append(files, readPromptFiles(filepath.Join(folder, name), 0)...)
+		for _, project := range r.projects() {
+			files = append(files, readPromptFiles(filepath.Join(project, inProjects, name), 0)...)
+		}
 	}
-	r.prompts[folder] = files
 	return files
 }
 
@@ -110,8 +113,10 @@ func readPromptFiles(path string, depth int) (files []promptFile) {
 	case err != nil:
 	case info.IsDir() && depth < deepest:
 		children, _ := os.ReadDir(path) // what cannot be read does not reach the client either
-		for _, child := range slices.DeleteFunc(children, isNoPrompt) {
-			files = append(files, readPromptFiles(filepath.Join(path, child.Name()), depth+1)...)
+		for _, child := range children {
+			if name := child.Name(); name[0] != '.' && name != "node_modules" {
+				files = append(files, readPromptFiles(filepath.Join(path, name), depth+1)...)
+			}
 		}
 	case info.Mode().IsRegular() && info.Size() <= largest &&
 		slices.Contains([]string{".md", ".toml", ".json", ".yaml", ".yml"}, filepath.Ext(path)):
@@ -119,8 +124,4 @@ func readPromptFiles(path string, depth int) (files []promptFile) {
 		files = append(files, promptFile{path, string(text)})
 	}
 	return files
-}
-
-func isNoPrompt(child fs.DirEntry) bool {
-	return strings.HasPrefix(child.Name(), ".") || child.Name() == "node_modules"
 }

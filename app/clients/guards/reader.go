@@ -1,6 +1,7 @@
 package guards
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,22 +24,53 @@ type Reader struct {
 	catalog.Machine
 	Client *catalog.Client
 
-	settings   map[string]gjson.Result // by path
-	matches    map[string][]string     // by pattern
-	prompts    map[string][]promptFile // by folder
-	projectsIn map[string][]string     // by the path of the user's file
+	remembered map[string]any
 }
 
 // NewReader returns a Reader for c.
-func NewReader(m catalog.Machine, c *catalog.Client) *Reader {
-	return &Reader{
-		Machine: m, Client: c, settings: map[string]gjson.Result{}, matches: map[string][]string{},
-		prompts: map[string][]promptFile{}, projectsIn: map[string][]string{},
+func NewReader(m catalog.Machine, c *catalog.Client) *Reader { return &Reader{m, c, map[string]any{}} }
+
+// remember finds once what is the same for each of the client's servers.
+func remember[T any](r *Reader, key string, find func() T) T {
+	if _, known := r.remembered[key]; !known {
+		r.remembered[key] = find()
 	}
+	return r.remembered[key].(T)
+}
+
+// A settingsFile is a file that exists. One that cannot be read may hold any guard.
+type settingsFile struct {
+	path     string
+	settings gjson.Result
+	err      error
 }
 
 // Knows spares the reading of a file that the caller has read.
-func (r *Reader) Knows(path string, settings gjson.Result) { r.settings[path] = settings }
+func (r *Reader) Knows(path string, settings gjson.Result) {
+	r.remembered["file "+path] = settingsFile{path: path, settings: settings}
+}
+
+func readSettingsFile(path string) settingsFile {
+	data, err := os.ReadFile(path)
+	if err == nil && filepath.Ext(path) == ".plist" {
+		data, err = exec.Command("/usr/bin/plutil", "-convert", "json", "-o", "-", path).Output()
+	}
+	settings, syntaxErr := serverlist.Read(serverlist.SyntaxOf(path), data)
+	return settingsFile{path, settings, cmp.Or(err, syntaxErr)}
+}
+
+// find returns the settings files that match pattern below folder.
+func (r *Reader) find(folder, pattern string) []settingsFile {
+	return remember(r, "files "+folder+"/"+pattern, func() (files []settingsFile) {
+		for _, path := range catalog.Glob(folder, pattern) {
+			file := remember(r, "file "+path, func() settingsFile { return readSettingsFile(path) })
+			if !errors.Is(file.err, fs.ErrNotExist) {
+				files = append(files, file)
+			}
+		}
+		return files
+	})
+}
 
 // Server is one of the client's servers.
 type Server struct {
@@ -88,36 +120,36 @@ func (r *serverReader) readSwitches() {
 	for _, list := range r.Client.OffLists {
 		r.eachValue(list, func(_ string, names gjson.Result) { r.Off = r.Off || r.listedIn(names) })
 	}
-	if allowed := r.config.Get(r.Client.AllowList); r.Client.AllowList != "" && len(allowed.Array()) > 0 {
-		r.Off = r.Off || !r.listedIn(allowed)
+	if list := r.Client.AllowList; list != "" && len(r.config.Get(list).Array()) > 0 {
+		r.Off = r.Off || !r.listedIn(r.config.Get(list))
 	}
 	switch r.Client.ID {
 	case "claude-code":
-		r.claudeSwitches()
+		r.claudePolicies(func(source string, policy gjson.Result) { r.Off = r.Off || r.keepsFromStarting(source, policy) })
 	case "gemini-cli":
-		r.geminiSwitches()
+		r.each(r.folder(), "mcp-server-enablement.json", func(_ string, states gjson.Result) {
+			r.Off = r.Off || entry.SwitchedOff(states.Get(gjson.Escape(strings.ToLower(r.Name))))
+		})
 	}
 }
 
-// translator returns the reader of c's permission system, or nil if we have none.
-func translator(c *catalog.Client) func(*serverReader) {
-	return map[string]func(*serverReader){
-		"claude-code": (*serverReader).claudeGuards, "codex": (*serverReader).codexGuards,
-		"gemini-cli": (*serverReader).geminiGuards, "opencode": (*serverReader).opencodeGuards,
-	}[c.ID]
+// translators read the permission systems that we can rebuild as rules.
+var translators = map[string]func(*serverReader){
+	"claude-code": (*serverReader).claudeGuards, "codex": (*serverReader).codexGuards,
+	"gemini-cli": (*serverReader).geminiGuards, "opencode": (*serverReader).opencodeGuards,
 }
 
 // Translates reports whether we can rebuild the permissions of c as rules.
-func Translates(c *catalog.Client) bool { return translator(c) != nil }
+func Translates(c *catalog.Client) bool { return translators[c.ID] != nil }
 
 func (r *serverReader) readSettings() {
-	if translate := translator(r.Client); translate != nil {
-		translate(r)
+	if Translates(r.Client) {
+		translators[r.Client.ID](r)
 	}
-	everyServer := regexp.MustCompile(`(?i)"(mcp(tool)?[_:(]*)?\.?\*|"mcp[^"]*\*[^"]*__`)
+	const everyServer = `(?i)"(mcp(tool)?[_:(]*)?\.?\*|"mcp[^"]*\*[^"]*__`
 	for _, rules := range r.Client.Rules {
 		r.eachValue(rules, func(path string, value gjson.Result) {
-			if r.mentioned(value.Raw) || everyServer.MatchString(value.Raw) {
+			if value.Exists() && (r.mentioned(value.Raw) || regexp.MustCompile(everyServer).MatchString(value.Raw)) {
 				r.stay("%s has rules for it that only %s can apply", path, r.Client.Name)
 			}
 		})
@@ -167,32 +199,13 @@ func (r *serverReader) eachValue(setting catalog.Setting, read func(path string,
 }
 
 // each calls read with every settings file that matches pattern below folder.
-// One that does not parse may hold any guard.
 func (r *serverReader) each(folder, pattern string, read func(path string, settings gjson.Result)) {
-	key := folder + "/" + pattern
-	if _, known := r.matches[key]; !known {
-		r.matches[key] = catalog.Glob(folder, pattern)
-	}
-	for _, path := range r.matches[key] {
-		settings, known := r.settings[path]
-		if !known {
-			data, err := os.ReadFile(path)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-			if err == nil && filepath.Ext(path) == ".plist" {
-				data, err = exec.Command("/usr/bin/plutil", "-convert", "json", "-o", "-", path).Output()
-			}
-			if err == nil {
-				settings, err = serverlist.Read(serverlist.SyntaxOf(path), data)
-			}
-			if err != nil {
-				r.stay("%s may restrict it, and cannot be read: %v", path, err)
-				continue
-			}
-			r.settings[path] = settings
+	for _, file := range r.find(folder, pattern) {
+		if file.err != nil {
+			r.stay("%s may restrict it, and cannot be read: %v", file.path, file.err)
+		} else {
+			read(file.path, file.settings)
 		}
-		read(path, settings)
 	}
 }
 

@@ -29,7 +29,7 @@ const (
 	pairs // NAME=VALUE or NAME: VALUE, and any that follow
 	list  // with commas
 	number
-	wordList // with commas, or as JSON
+	wordList // with commas, of which \, is text, or as JSON
 )
 
 var options = map[string]option{
@@ -200,6 +200,9 @@ func readAdd(program string, words []string) ([]Server, error) {
 			if isAttached {
 				words = slices.Insert(slices.Clone(words), 0, attached)
 			}
+			if o.field == "env" && len(words) > 0 && (program == "kiro-cli" || program == "q") { // as A=1,B=2
+				words = slices.Concat(strings.Split(words[0], ","), words[1:])
+			}
 			var err error
 			words, err = e.take(flag, o, words)
 			if err != nil {
@@ -238,7 +241,10 @@ func (e entry) take(flag string, o option, words []string) ([]string, error) {
 		value = slices.Concat(before, strings.Split(strings.ReplaceAll(words[0], " ", ""), ","))
 	case wordList:
 		before, _ := e[o.field].([]string)
-		items := strings.Split(words[0], ",")
+		items := strings.Split(strings.ReplaceAll(words[0], `\,`, "\x00"), ",")
+		for i := range items {
+			items[i] = strings.ReplaceAll(items[i], "\x00", ",")
+		}
 		if rawjson.IsValid([]byte(words[0])) && strings.HasPrefix(words[0], "[") {
 			items = slices.Collect(rawjson.Strings([]byte(words[0])))
 		}

@@ -121,6 +121,7 @@ func TestAnyTextGivesServersOrAnError(t *testing.T) {
 
 func TestNoFieldOfALineOrLinkIsDroppedInSilence(t *testing.T) {
 	for text, want := range map[string]string{
+		`kiro-cli mcp add --name docs --command x --args 'a\,b,c' --env A=1,B=2`:       `{"name":"docs","command":"x","args":["a,b","c"],"env":{"A":"1","B":"2"}}`,
 		`kiro-cli mcp add --name docs --command x --args y,z --args '["a,b"]' --force`: `{"name":"docs","command":"x","args":["y","z","a,b"]}`,
 		"claude mcp add docs x --name y":                                               `{"command":"x","args":["--name","y"]}`,
 		"gemini mcp add --trust docs x":                                                `{"command":"x","args":[],"--trust":true}`,

@@ -4,16 +4,15 @@
 package serverlist
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"toolfunnel/internal/rawjson"
 )
 
 // Layout says how a program keeps its servers.
@@ -247,12 +246,4 @@ func (f *File) allBut(name string) (settings map[string]string, servers []string
 }
 
 // SameValue compares JSON texts. An empty one stands for no value.
-func SameValue(a, b string) bool {
-	decode := func(text string) (value any) {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.UseNumber()
-		_ = decoder.Decode(&value)
-		return value
-	}
-	return (a == "") == (b == "") && reflect.DeepEqual(decode(a), decode(b))
-}
+func SameValue(a, b string) bool { return a == b || rawjson.Equal([]byte(a), []byte(b)) }

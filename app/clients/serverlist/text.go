@@ -106,6 +106,17 @@ func removeItem(data []byte, start, end int) []byte {
 	return splice(data, start, end, "")
 }
 
+// removeBraced tries each stretch from start to a later } as an item, since parsers do not say where one ends.
+func removeBraced(data []byte, start int) (attempts [][]byte) {
+	const maxAttempts = 16 // one for each pair of braces inside the item
+	for end := start; end < len(data) && len(attempts) < maxAttempts; end++ {
+		if data[end] == '}' {
+			attempts = append(attempts, removeItem(data, start, end+1))
+		}
+	}
+	return attempts
+}
+
 // linesOf splits text, less the empty lines round it.
 func linesOf(text []byte) []string {
 	return strings.Split(strings.Trim(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), "\n")

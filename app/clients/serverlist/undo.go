@@ -2,11 +2,11 @@ package serverlist
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/rawjson"
 )
 
 // contextSize is how many bytes on each side of an edit help to find it again.
@@ -175,22 +175,12 @@ func (e Edit) shifts() []Edit {
 // Replacing returns the edit as it would be had the removed server held another
 // text in one of its strings. It reports false if that text cannot be found.
 func (e Edit) Replacing(old, with string) (Edit, bool) {
+	found := false
+	e.Entry = rawjson.MapStrings(e.Entry, func(_, text string) string {
+		found = found || strings.Contains(text, old)
+		return strings.ReplaceAll(text, old, with)
+	})
 	inString := func(text string) []byte { return []byte(strings.TrimSuffix(quote(text)[1:], `"`)) }
-	var entry any
-	decoder := json.NewDecoder(bytes.NewReader(e.Entry))
-	decoder.UseNumber()
-	if decoder.Decode(&entry) != nil {
-		return e, false
-	}
-	if !bytes.Contains(e.Entry, inString(old)) { // it is escaped in another way
-		var plain bytes.Buffer
-		encoder := json.NewEncoder(&plain)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(entry)
-		e.Entry = plain.Bytes()
-	}
-	found := bytes.Contains(e.Entry, inString(old))
-	e.Entry = bytes.ReplaceAll(e.Entry, inString(old), inString(with))
 	e.Old = bytes.ReplaceAll(e.Old, inString(old), inString(with)) // if that spoils it, the entry is written anew
 	return e, found
 }

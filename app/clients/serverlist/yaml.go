@@ -195,7 +195,7 @@ func block(f *File, name string, entry gjson.Result, indent, step int) (lines []
 	return lines
 }
 
-func (yamlSyntax) remove(f *File, name string) (attempts [][]byte) {
+func (yamlSyntax) remove(f *File, name string) [][]byte {
 	_, _, servers := yamlNodes(f)
 	if servers == nil {
 		return nil
@@ -210,14 +210,7 @@ func (yamlSyntax) remove(f *File, name string) (attempts [][]byte) {
 		return nil
 	}
 	if servers.Style == yaml.FlowStyle {
-		const maxAttempts = 16 // one for each mapping inside the entry
-		start := offsetOf(f.data, first)
-		for end := start; end < len(f.data) && len(attempts) < maxAttempts; end++ {
-			if f.data[end] == '}' {
-				attempts = append(attempts, removeItem(f.data, start, end+1))
-			}
-		}
-		return attempts
+		return removeBraced(f.data, offsetOf(f.data, first))
 	}
 	start, indent := entryLine(f, first)
 	end := nextLine(f.data, start)

@@ -1,5 +1,10 @@
 package catalog
 
+import (
+	"slices"
+	"strings"
+)
+
 // Dialect is the way in which a client writes variables.
 type Dialect struct {
 	Syntax   string   // a pattern for one variable
@@ -50,3 +55,34 @@ var (
 	pastedVariables = Dialect{IsPasted: true, Commands: `\$\(`, Syntax: continueSyntax + "|" + editorSyntax + "|" +
 		bracedSyntax + "|" + opencodeSyntax + `|\$env:\w+|\B\$[A-Z_][A-Z0-9_]+\b|\$\(pwd\)|` + percentSyntax}
 )
+
+// Environment is how much of its own environment a client gives a server.
+type Environment int
+
+const (
+	basics    Environment = iota // also assumed where a client's way is not known
+	noSecrets                    // all but variables with names like a credential's
+	everything
+)
+
+var basicVariables = []string{
+	"HOME", "PATH", "LANG", "TMPDIR", "LOGNAME", "USER", "SHELL", "TERM",
+	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP",
+	"USERNAME", "USERPROFILE",
+}
+
+// Passes reports whether a server inherits the variable.
+func (e Environment) Passes(name string) bool {
+	name = strings.ToUpper(name)
+	switch e {
+	case basics:
+		return slices.Contains(basicVariables, name)
+	case noSecrets:
+		return !slices.ContainsFunc([]string{
+			"TOKEN", "SECRET", "PASSWORD", "KEY", "AUTH", "CREDENTIAL",
+		}, func(word string) bool {
+			return strings.Contains(name, word)
+		})
+	}
+	return true
+}
