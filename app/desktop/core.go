@@ -15,7 +15,6 @@ import (
 	"toolfunnel/app/clients"
 	"toolfunnel/app/install"
 	"toolfunnel/app/link"
-	"toolfunnel/app/references"
 	"toolfunnel/gateway"
 	"toolfunnel/gateway/catalog"
 	"toolfunnel/gateway/home"
@@ -95,7 +94,7 @@ func (c *core) start(ctx context.Context, h *home.Home, hub *link.Hub) (stop fun
 	c.home = h
 	c.hub = hub
 	c.wake = make(chan struct{}, 1)
-	c.ops = ops.Ops{Home: h, Via: ops.ViaUI, Wrapped: references.Wrapped(h.Dir)}
+	c.ops = ops.Ops{Home: h, Via: ops.ViaUI, Wrapped: c.manager.WrappedServers}
 	hub.Serve(c.announce)
 
 	g := gateway.New(h)

@@ -91,8 +91,3 @@ func RemoveUpstream(ctx context.Context, o ops.Ops, id string) (wrapCleared bool
 	}
 	return wrapCleared, err
 }
-
-// Wrapped is ops.Ops.Wrapped for a home.
-func Wrapped(homeDir string) func() []ops.WrappedServer {
-	return clients.ForGateway(homeDir).WrappedServers
-}
