@@ -51,7 +51,7 @@ func (v *Verifier) Identify(r *http.Request, policy Policy, isOwner func() error
 		}
 		return Caller{Admin: true}, nil
 	case bearer == "" || !strings.EqualFold(scheme, "Bearer"):
-		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token: send one in the header Authorization: Bearer TOKEN"}
+		return Caller{}, &Denial{"", http.StatusUnauthorized, "no bearer token: send one in the Authorization header"}
 	}
 	grant, denial := v.CheckAny(r.Context(), policy, bearer)
 	return grant.Caller, denial

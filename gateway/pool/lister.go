@@ -88,7 +88,7 @@ func (p *process) list(ctx context.Context, limit time.Duration) error {
 	var extras listings.Listing
 	extrasListed := make(chan struct{})
 	go func() {
-		extras = p.listExtras(server)
+		extras = p.listExtras()
 		close(extrasListed)
 	}()
 
@@ -125,10 +125,10 @@ func (p *process) list(ctx context.Context, limit time.Duration) error {
 }
 
 // listExtras takes a list that fails for an empty one: many servers declare more than they have.
-func (p *process) listExtras(server mcp.Server) (extras listings.Listing) {
+func (p *process) listExtras() (extras listings.Listing) {
 	var group sync.WaitGroup
 	fetch := func(target *[]rawjson.Object, method, key string) {
-		if capability, _, _ := strings.Cut(method, "/"); server.Capabilities.Has(capability) {
+		if capability, _, _ := strings.Cut(method, "/"); p.conn.Server().Capabilities.Has(capability) {
 			group.Go(func() { *target, _ = p.listAll(p.ctx, method, key, p.launch.requestLimit()) })
 		}
 	}

@@ -109,7 +109,8 @@ func (e *endpoint) Close() {
 	e.connections.CloseIdleConnections()
 }
 
-// do sends one request, and takes any status but 2xx for an error. Its errors leave out the URL, which may hold a secret.
+// do sends one request, and takes any status but 2xx for an error.
+// Its errors leave out the URL, which may hold a secret.
 func (e *endpoint) do(
 	ctx context.Context, method string, address *url.URL, header http.Header, body []byte,
 ) (*http.Response, error) {

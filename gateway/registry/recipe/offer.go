@@ -225,7 +225,8 @@ func (o *Offer) Choose(key string) (*Way, error) {
 	case len(choices) == 0:
 		return nil, problem.InField("via", "%s cannot be installed:\n%w", o.Name, errors.Join(reasons...))
 	case key != "":
-		return nil, unusable("%s is not offered as %q", o.Name, key).WithCure("give --via one of %s", strings.Join(choices, ", "))
+		return nil, unusable("%s is not offered as %q", o.Name, key).
+			WithCure("give --via one of %s", strings.Join(choices, ", "))
 	case best.Kind == Remote && slices.ContainsFunc(o.Ways, isOtherProduct):
 		return nil, unusable("%s has several remotes, which may be different products", o.Name).
 			WithCure("give --via one of\n  %s", strings.Join(choices, "\n  "))
