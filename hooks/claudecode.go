@@ -201,11 +201,9 @@ func concernsMCP(spec Spec) bool {
 		return true
 	}
 	// Claude Code's own tools are capitalised, and a pattern anchored at the start needs "mcp".
-	return slices.ContainsFunc(strings.FieldsFunc(spec.Matcher, func(char rune) bool {
-		return !isNameChar(char)
-	}), func(word string) bool {
-		return !strings.HasPrefix(spec.Matcher, "^") && len(word) > 1 && word == strings.ToLower(word)
-	})
+	isUncapitalised := func(word string) bool { return len(word) > 1 && word == strings.ToLower(word) }
+	return !strings.HasPrefix(spec.Matcher, "^") &&
+		slices.ContainsFunc(notInName().Split(spec.Matcher, -1), isUncapitalised)
 }
 
 func (h claudeHandler) convert(event, matcher, projectDir string) Spec {

@@ -16,8 +16,8 @@ import (
 	"toolfunnel/internal/redact"
 )
 
-// RuleTimeLimit is how long one rule may loop over one call's arguments.
-const RuleTimeLimit = time.Second
+// ruleTimeLimit is how long one rule may loop over one call's arguments.
+const ruleTimeLimit = time.Second
 
 // evaluator evaluates the rules of one call.
 type evaluator struct {
@@ -185,8 +185,8 @@ func (e *evaluator) tick() (bool, error) {
 	if e.loopingSince.IsZero() {
 		e.loopingSince = time.Now()
 	}
-	if time.Since(e.loopingSince) > RuleTimeLimit {
-		return false, fmt.Errorf("it took longer than the limit of %v: simplify it, or split the call", RuleTimeLimit)
+	if time.Since(e.loopingSince) > ruleTimeLimit {
+		return false, fmt.Errorf("it took longer than the limit of %v: simplify it, or split the call", ruleTimeLimit)
 	}
 	return true, nil
 }

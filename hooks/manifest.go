@@ -168,8 +168,8 @@ type Manifest struct {
 	Dir   string // hooksDir, which counts only if it is absolute
 	Specs []Spec
 
-	unreadable map[int]error
-	entries    []rawjson.Object
+	unreadable  map[int]error
+	lacksSwitch map[int]bool
 }
 
 // ParseManifest reads plain JSON. An entry with a field of the wrong type
@@ -185,12 +185,12 @@ func ParseManifest(data []byte) (Manifest, error) {
 	if file.Hooks == nil {
 		return Manifest{}, errors.New(`"hooks" is missing: write "hooks": [] to allow every call`)
 	}
-	manifest := Manifest{Dir: file.Dir, Specs: make([]Spec, len(*file.Hooks)), unreadable: map[int]error{}}
+	manifest := Manifest{file.Dir, make([]Spec, len(*file.Hooks)), map[int]error{}, map[int]bool{}}
 	taken := map[string]int{}
 	for i, raw := range *file.Hooks {
 		spec := &manifest.Specs[i]
 		entry := rawjson.Members(raw)
-		manifest.entries = append(manifest.entries, entry)
+		manifest.lacksSwitch[i] = entry.Get("enabled") == nil
 		if err := readSpec(raw, spec); err != nil {
 			*spec = salvageSpec(entry)
 			manifest.unreadable[i] = err
@@ -280,7 +280,7 @@ func NewSet(manifest Manifest, state State, home, dir string) *Set {
 		}
 		hook := New(spec)
 		hook.unreadable = manifest.unreadable[i]
-		hook.lacksSwitch = !isSwitched && i < len(manifest.entries) && manifest.entries[i].Get("enabled") == nil
+		hook.lacksSwitch = !isSwitched && manifest.lacksSwitch[i]
 		if spec.Enabled && isSwitched && position.Kind() != 't' {
 			hook.unreadable = problem.InField("enabled", "its switch in hooks.state.json must be true or false")
 		}

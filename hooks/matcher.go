@@ -24,28 +24,25 @@ type matcher struct {
 
 func matchesAll(text string) bool { return text == "" || text == "*" || text == ".*" }
 
-var spacedBar = lazy.Regexp(`([^\\ ]) *\| *`)
+var (
+	listOfNames = lazy.Regexp(`^[\w ,|*-]*$`)
+	spacedBar   = lazy.Regexp(`([^\\ ]) *\| *`)
+)
 
 func compileMatcher(spec Spec) (*matcher, error) {
 	text := strings.TrimSpace(spec.Matcher)
 	if matchesAll(text) {
 		return &matcher{}, nil
 	}
-	signs := " ,|*"
-	if spec.Names == ClaudeCode { // for which a * makes it a regular expression
-		signs = " ,|"
-	}
-	isOther := func(char rune) bool { return !isNameChar(char) && !strings.ContainsRune(signs, char) }
-	if !strings.ContainsFunc(text, isOther) {
+	// For Claude Code, a * makes it a regular expression.
+	if listOfNames().MatchString(text) && (spec.Names != ClaudeCode || !strings.Contains(text, "*")) {
 		names := strings.Split(text, "|") // a display name may hold a comma
 		for name := range strings.FieldsFuncSeq(text, func(char rune) bool { return char == '|' || char == ',' }) {
 			names = append(names, strings.TrimSpace(name))
 		}
 		return &matcher{globs: names}, nil
 	}
-	if strings.Contains(text, " ") {
-		text = spacedBar().ReplaceAllString(text, "$1|")
-	}
+	text = spacedBar().ReplaceAllString(text, "$1|")
 	pattern, err := regexp2.Compile(text, regexp2.ECMAScript)
 	if err == nil && !spec.UsesClaudeNames() {
 		pattern, err = regexp2.Compile("^(?:"+text+")$", regexp2.ECMAScript)

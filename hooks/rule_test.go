@@ -91,12 +91,12 @@ func TestALoopEndsAtTheTimeLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		set := setOf(denying(`any(tool_input.l, called("x"))`))
 		slow := func(string) (bool, error) {
-			time.Sleep(RuleTimeLimit / 10)
+			time.Sleep(ruleTimeLimit / 10)
 			return false, nil
 		}
 		e := &evaluator{set: set, call: callOf(`{"l":[`+strings.Repeat("0,", 99)+`0]}`, nil), variables: map[string]any{"called": slow}}
 		began := time.Now()
-		if step := e.decide(set.Hooks[0]); !strings.Contains(step.Stderr, "limit of 1s") || time.Since(began) > 2*RuleTimeLimit {
+		if step := e.decide(set.Hooks[0]); !strings.Contains(step.Stderr, "limit of 1s") || time.Since(began) > 2*ruleTimeLimit {
 			t.Errorf("after %v: %+v", time.Since(began), step)
 		}
 	})

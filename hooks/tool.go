@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"toolfunnel/internal/lazy"
 )
 
 // Tool is a tool's identity: what it is, and each name that it goes by. The history stores it.
@@ -65,18 +67,8 @@ func MayFitToolOf(glob, upstream string) bool {
 
 // ClaudeName is what Claude Code would call the tool if it were attached directly.
 func (t Tool) ClaudeName() string {
-	plain := func(name string) string {
-		return strings.Map(func(char rune) rune {
-			if isNameChar(char) {
-				return char
-			}
-			return '_'
-		}, name)
-	}
+	plain := func(name string) string { return notInName().ReplaceAllString(name, "_") }
 	return "mcp__" + plain(cmp.Or(t.Upstream, "toolfunnel")) + "__" + plain(cmp.Or(t.Original, t.ID))
 }
 
-func isNameChar(char rune) bool {
-	return char == '_' || char == '-' || '0' <= char && char <= '9' || 'a' <= char && char <= 'z' ||
-		'A' <= char && char <= 'Z'
-}
+var notInName = lazy.Regexp(`[^\w-]`)

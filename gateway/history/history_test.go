@@ -211,7 +211,7 @@ func TestAnOfferFreesOnlyCallsLikeThoseApproved(t *testing.T) {
 		`{"path":"notes/#.md","content":"a#"}`: "every path lies in " + filepath.Join(project, "notes") + ", and content is any text",
 		`{"names":["item#"]}`:                  "", `{"text":"post #"}`: "", `{"path":"/#/a"}`: "",
 	} {
-		k := &kind{rule: rule, tool: "u_t"}
+		k := &approvals{rule: rule, tool: "u_t"}
 		for n := range 5 {
 			call := callOf(0, "c", "u", "t", "ran", strings.ReplaceAll(arguments, "#", fmt.Sprint(n+1)))
 			call.Project = project

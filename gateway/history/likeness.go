@@ -33,10 +33,10 @@ func (l *likeness) add(test, words string) {
 }
 
 // likeness bounds every argument of the calls. If one cannot be bounded, or only free text is left, there is none.
-func (k *kind) likeness(ctx context.Context, h *home.Home) (lets, inWords string) {
+func (a *approvals) likeness(ctx context.Context, h *home.Home) (lets, inWords string) {
 	var names, places, free []string
 	values := map[string][]rawjson.Value{}
-	for _, call := range k.calls {
+	for _, call := range a.calls {
 		for _, member := range rawjson.Members(call.Arguments) {
 			if values[member.Name] == nil {
 				names = append(names, member.Name)
@@ -46,7 +46,7 @@ func (k *kind) likeness(ctx context.Context, h *home.Home) (lets, inWords string
 	}
 	var l likeness
 	for _, name := range names {
-		isInAll := len(values[name]) == len(k.calls)
+		isInAll := len(values[name]) == len(a.calls)
 		switch {
 		case argpaths.IsProse(name) && !l.addFixed(name, values[name], isInAll):
 			free = append(free, name)
@@ -58,7 +58,7 @@ func (k *kind) likeness(ctx context.Context, h *home.Home) (lets, inWords string
 		}
 	}
 	if places != nil {
-		folder := k.commonFolder(places)
+		folder := a.commonFolder(places)
 		if folder == "" {
 			return "", ""
 		}
@@ -73,11 +73,11 @@ func (k *kind) likeness(ctx context.Context, h *home.Home) (lets, inWords string
 	}
 	l.add(fmt.Sprintf("all(keys(tool_input), # in %s)", rawjson.Marshal(append([]string{}, names...))),
 		"there is no other argument")
-	lets = "tool_name == " + strconv.Quote(k.tool) + " && " + strings.Join(l.tests, " && ")
-	if !k.allPass(ctx, h, lets) {
+	lets = "tool_name == " + strconv.Quote(a.tool) + " && " + strings.Join(l.tests, " && ")
+	if !a.allPass(ctx, h, lets) {
 		return "", ""
 	}
-	return lets, fmt.Sprintf("calls of %s in which %s", k.tool, strings.Join(l.words, ", and "))
+	return lets, fmt.Sprintf("calls of %s in which %s", a.tool, strings.Join(l.words, ", and "))
 }
 
 func (l *likeness) addFixed(name string, values []rawjson.Value, isInAll bool) bool {
@@ -87,13 +87,15 @@ func (l *likeness) addFixed(name string, values []rawjson.Value, isInAll bool) b
 		if len(text) > maxFixedValueBytes || strings.Contains(text, "${") || redact.HasMark(value) {
 			return false
 		}
-		if !slices.Contains(shown, text) {
-			shown = append(shown, text)
-			tests = append(tests, fmt.Sprintf("toJSON(tool_input[%q]) == toJSON(fromJSON(%q))", name, text))
-			if kind := value.Kind(); kind != '{' && kind != 'n' && !strings.ContainsAny(text, `\{`) { // a rule spells it alike
-				tests[len(tests)-1] = fmt.Sprintf("tool_input[%q] == %s", name, text)
-			}
+		if slices.Contains(shown, text) {
+			continue
 		}
+		test := fmt.Sprintf("tool_input[%q] == %s", name, text)
+		if value.Kind() == 'n' || strings.ContainsAny(text, `\{`) { // which a rule spells otherwise than JSON does
+			test = fmt.Sprintf("toJSON(tool_input[%q]) == toJSON(fromJSON(%q))", name, text)
+		}
+		shown = append(shown, text)
+		tests = append(tests, test)
 	}
 	if len(shown) > maxFixedValues {
 		return false
@@ -126,12 +128,12 @@ func (l *likeness) addRange(name string, values []rawjson.Value, isInAll bool) b
 	return true
 }
 
-func (k *kind) allPass(ctx context.Context, h *home.Home, test string) bool {
-	p, err := newPlayer(h, hooks.Spec{
+func (a *approvals) allPass(ctx context.Context, h *home.Home, test string) bool {
+	p, err := newReplayer(h, hooks.Spec{
 		Event: hooks.PreToolUse, Type: "rule", Decision: string(hooks.Ask), When: test,
-		Matcher: k.rule.Matcher, Names: k.rule.Names, ClientTools: k.rule.ClientTools,
+		Matcher: a.rule.Matcher, Names: a.rule.Names, ClientTools: a.rule.ClientTools,
 	})
-	return err == nil && !slices.ContainsFunc(k.calls, func(call *Call) bool {
+	return err == nil && !slices.ContainsFunc(a.calls, func(call *Call) bool {
 		return p.play(ctx, call).Decision != hooks.Ask
 	})
 }
@@ -143,8 +145,8 @@ func isNoWholePath(value rawjson.Value) bool {
 
 // commonFolder is the deepest folder, or the one file, that holds each path in the named arguments.
 // It is "" if that would be the user's whole home folder, or more.
-func (k *kind) commonFolder(names []string) (folder string) {
-	for _, call := range k.calls {
+func (a *approvals) commonFolder(names []string) (folder string) {
+	for _, call := range a.calls {
 		for _, member := range rawjson.Members(call.Arguments).Only(names...) {
 			for text := range rawjson.Strings(member.Value) {
 				path := filepath.Clean(paths.ExpandTilde(text))

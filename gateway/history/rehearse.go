@@ -64,10 +64,7 @@ func (r Rehearsal) Summary(period string) string {
 func Rehearse(ctx context.Context, h *home.Home, spec hooks.Spec, since time.Time, limit int) (Rehearsal, error) {
 	r := Rehearsal{Stopped: []Verdict{}}
 	err := replay(ctx, h, spec, since, func(verdict Verdict) {
-		r.count(verdict)
-		if verdict.Decision != hooks.Allow {
-			r.Stopped = append(r.Stopped, verdict)
-		}
+		r.add(verdict)
 		if limit > 0 && len(r.Stopped) > limit {
 			r.Stopped = r.Stopped[1:]
 		}
@@ -76,13 +73,15 @@ func Rehearse(ctx context.Context, h *home.Home, spec hooks.Spec, since time.Tim
 	return r, err
 }
 
-func (r *Rehearsal) count(verdict Verdict) {
+func (r *Rehearsal) add(verdict Verdict) {
 	r.Calls++
 	switch verdict.Decision {
 	case hooks.Deny:
 		r.Denied++
+		r.Stopped = append(r.Stopped, verdict)
 	case hooks.Ask:
 		r.Asked++
+		r.Stopped = append(r.Stopped, verdict)
 	}
 	if slices.Contains(verdict.Unsure, UnsureOfArguments) {
 		r.UnsureOfArguments++
@@ -94,7 +93,7 @@ func (r *Rehearsal) count(verdict Verdict) {
 
 // replay gives the rule's verdict on each call since a moment, oldest first.
 func replay(ctx context.Context, h *home.Home, spec hooks.Spec, since time.Time, each func(Verdict)) error {
-	p, err := newPlayer(h, spec)
+	p, err := newReplayer(h, spec)
 	if err != nil {
 		return err
 	}
@@ -114,8 +113,8 @@ func replay(ctx context.Context, h *home.Home, spec hooks.Spec, since time.Time,
 	})
 }
 
-// player judges past calls with one rule, and keeps each session's memory as that rule would have left it.
-type player struct {
+// replayer judges past calls with one rule, and keeps each session's memory as that rule would have left it.
+type replayer struct {
 	rule     *hooks.Hook
 	set      *hooks.Set
 	disk     argpaths.Disk
@@ -129,7 +128,7 @@ type session struct {
 	distrustAt ID // when the first result from the open world came back, or 0
 }
 
-func newPlayer(h *home.Home, spec hooks.Spec) (*player, error) {
+func newReplayer(h *home.Home, spec hooks.Spec) (*replayer, error) {
 	if !spec.IsRule() || spec.Event != hooks.PreToolUse {
 		return nil, problem.InField("type", "only a rule before the call can be rehearsed").
 			WithCure("a command hook would have to run, and results are not kept; try one call with `toolfunnel hooks test`")
@@ -137,18 +136,17 @@ func newPlayer(h *home.Home, spec hooks.Spec) (*player, error) {
 	spec.Enabled = true
 	live := h.Snapshot().Hooks
 	set := hooks.NewSet(hooks.Manifest{Specs: []hooks.Spec{spec}}, nil, live.Home, live.Dir)
-	return &player{rule: set.Hooks[0], set: set, sessions: map[string]*session{}}, set.Hooks[0].Problem()
+	return &replayer{rule: set.Hooks[0], set: set, sessions: map[string]*session{}}, set.Hooks[0].Problem()
 }
 
-func (p *player) play(ctx context.Context, call *Call) Verdict {
+func (p *replayer) play(ctx context.Context, call *Call) Verdict {
 	if !p.rule.LooksBack() {
 		return p.judge(ctx, call, nil)
 	}
-	s := p.sessions[call.Session]
-	if s == nil {
-		s = new(session)
-		p.sessions[call.Session] = s
+	if p.sessions[call.Session] == nil {
+		p.sessions[call.Session] = new(session)
 	}
+	s := p.sessions[call.Session]
 	s.advanceTo(call.ID)
 	verdict := p.judge(ctx, call, &s.memory)
 	if p.wouldHaveRun(verdict) {
@@ -157,7 +155,7 @@ func (p *player) play(ctx context.Context, call *Call) Verdict {
 	return verdict
 }
 
-func (p *player) judge(ctx context.Context, call *Call, memory *hooks.Memory) Verdict {
+func (p *replayer) judge(ctx context.Context, call *Call, memory *hooks.Memory) Verdict {
 	facts := call.Facts
 	facts.Paths.Roots = func() []string { return facts.Roots }
 	judged := &hooks.Call{
@@ -187,7 +185,7 @@ func (p *player) judge(ctx context.Context, call *Call, memory *hooks.Memory) Ve
 }
 
 // wouldHaveRun takes a person to say what they said then, or yes if they were not asked.
-func (p *player) wouldHaveRun(verdict Verdict) bool {
+func (p *replayer) wouldHaveRun(verdict Verdict) bool {
 	call := verdict.Call
 	if verdict.Decision == hooks.Deny || call.Admitted != 0 {
 		return verdict.Decision != hooks.Deny

@@ -40,8 +40,8 @@ func (s Suggestion) Summary() string {
 		s.Tool, s.Approvals, s.Before.ID, s.InWords, visible.Count(s.Passing, "past call"), visible.Number(s.StillAsking))
 }
 
-// kind is the approvals of one tool for one rule.
-type kind struct {
+// approvals are those of one tool for one rule.
+type approvals struct {
 	rule  *hooks.Hook
 	tool  string
 	calls []*Call
@@ -54,11 +54,11 @@ func Suggest(ctx context.Context, h *home.Home) ([]Suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, k := range kindsOf(approved, h.Snapshot().Hooks) {
+	for _, a := range groupApprovals(approved, h.Snapshot().Hooks) {
 		if len(suggestions) == maxSuggestions {
 			break
 		}
-		suggestion, err := k.suggest(ctx, h)
+		suggestion, err := a.suggest(ctx, h)
 		if err != nil {
 			return nil, err
 		}
@@ -69,8 +69,8 @@ func Suggest(ctx context.Context, h *home.Home) ([]Suggestion, error) {
 	return suggestions, nil
 }
 
-// kindsOf leaves out the guards of the home and of tf_*, which no answer lifts.
-func kindsOf(approved []*Call, live *hooks.Set) (kinds []*kind) {
+// groupApprovals leaves out the guards of the home and of tf_*, which no answer lifts.
+func groupApprovals(approved []*Call, live *hooks.Set) (groups []*approvals) {
 	for _, call := range approved {
 		for _, step := range call.Verdicts {
 			at := live.Index(step.Hook)
@@ -82,33 +82,33 @@ func kindsOf(approved []*Call, live *hooks.Set) (kinds []*kind) {
 				continue
 			}
 			tool := rule.NameFor(call.Facts.Names)
-			known := slices.IndexFunc(kinds, func(k *kind) bool { return k.rule == rule && k.tool == tool })
+			known := slices.IndexFunc(groups, func(a *approvals) bool { return a.rule == rule && a.tool == tool })
 			if known < 0 {
-				known = len(kinds)
-				kinds = append(kinds, &kind{rule: rule, tool: tool})
+				known = len(groups)
+				groups = append(groups, &approvals{rule: rule, tool: tool})
 			}
-			kinds[known].calls = append(kinds[known].calls, call)
+			groups[known].calls = append(groups[known].calls, call)
 		}
 	}
-	return slices.DeleteFunc(kinds, func(k *kind) bool { return len(k.calls) < ApprovalsToSuggest })
+	return slices.DeleteFunc(groups, func(a *approvals) bool { return len(a.calls) < ApprovalsToSuggest })
 }
 
 // suggest gives nil if the rule no longer asks about these calls, or if the change would let a declined one through.
-func (k *kind) suggest(ctx context.Context, h *home.Home) (*Suggestion, error) {
+func (a *approvals) suggest(ctx context.Context, h *home.Home) (*Suggestion, error) {
 	asked := map[ID]bool{}
 	since := h.Snapshot().Settings.History.Oldest()
-	err := replay(ctx, h, k.rule.Spec, since, func(verdict Verdict) {
+	err := replay(ctx, h, a.rule.Spec, since, func(verdict Verdict) {
 		if verdict.Decision == hooks.Ask {
 			asked[verdict.Call.ID] = true
 		}
 	})
-	k.calls = slices.DeleteFunc(k.calls, func(call *Call) bool { return !asked[call.ID] })
-	if err != nil || len(k.calls) < ApprovalsToSuggest {
+	a.calls = slices.DeleteFunc(a.calls, func(call *Call) bool { return !asked[call.ID] })
+	if err != nil || len(a.calls) < ApprovalsToSuggest {
 		return nil, err
 	}
 
-	s := &Suggestion{Tool: k.tool, Approvals: len(k.calls), Before: k.rule.Spec, After: k.rule.Spec}
-	s.Lets, s.InWords = k.likeness(ctx, h)
+	s := &Suggestion{Tool: a.tool, Approvals: len(a.calls), Before: a.rule.Spec, After: a.rule.Spec}
+	s.Lets, s.InWords = a.likeness(ctx, h)
 	if s.Lets == "" {
 		return nil, nil
 	}

@@ -1,9 +1,10 @@
 package history
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
+
+	"toolfunnel/internal/rawjson"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -13,32 +14,13 @@ const maxIndexedBytes = 16 << 10
 
 // text is what a search by words reads: the tool, the reason, and about limit bytes of the arguments.
 func (c *Call) text(limit int) string {
-	arguments := string(c.Arguments[:min(len(c.Arguments), limit)])
-	// An escape would join the word behind it.
-	return norm.NFC.String(c.Name + " " + c.Reason + " " + unescaped(arguments))
+	// An escape would join the word behind it, so the arguments are decoded as one string, as far as they go.
+	arguments := asOneString.Replace(string(c.Arguments[:min(len(c.Arguments), limit)]))
+	return norm.NFC.String(c.Name + " " + c.Reason + " " + rawjson.Text(rawjson.View(`"`+arguments+`"`)))
 }
 
-// unescaped is JSON, or its start, with its escapes undone.
-func unescaped(text string) string {
-	var plain strings.Builder
-	for {
-		before, escape, found := strings.Cut(text, `\`)
-		plain.WriteString(before)
-		if !found || escape == "" {
-			return plain.String()
-		}
-		char, _, rest, err := strconv.UnquoteChar(text[len(before):], '"')
-		if err != nil { // as for \/, or half of an emoji
-			char = ' '
-			rest = escape[1:]
-			if escape[0] == 'u' {
-				rest = escape[min(len("u0000"), len(escape)):]
-			}
-		}
-		plain.WriteRune(char)
-		text = rest
-	}
-}
+// A slash is sound in a string, after a backslash too.
+var asOneString = strings.NewReplacer(`"`, "/", "\n", " ", "\r", " ", "\t", " ")
 
 // distinctWords is text with each word once, which is all that the index keeps of it.
 // It also drops emoji, which the index would take for part of a word.

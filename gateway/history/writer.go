@@ -14,8 +14,9 @@ import (
 
 const (
 	// Calls wait at most this long, or until there are this many bytes of them, to be written together.
+	// Each write opens the file and syncs it, and a gateway that is killed loses those that wait.
 	flushDelay = 400 * time.Millisecond
-	flushBytes = 1 << 20
+	flushBytes = 4 << 20
 	// While the file cannot be written, it is tried this often, and the oldest calls past this size are dropped.
 	retryDelay     = 5 * time.Second
 	maxQueuedBytes = 32 << 20
@@ -34,7 +35,7 @@ type Writer struct {
 	mu      sync.Mutex // guards the fields below
 	queue   []*Call
 	bytes   int
-	timer   *time.Timer // nil while the queue is empty
+	timer   *time.Timer // for the next Flush
 	failure error
 	dropped int
 }
@@ -52,10 +53,13 @@ func (w *Writer) Add(call *Call) {
 		w.queue = w.queue[1:]
 		w.dropped++
 	}
-	if w.timer == nil {
+	switch {
+	case w.timer == nil:
 		w.timer = time.AfterFunc(flushDelay, w.Flush)
-	}
-	if wasSmall && w.bytes >= flushBytes && w.failure == nil {
+	case w.failure != nil: // the next try has its time
+	case len(w.queue) == 1:
+		w.timer.Reset(flushDelay)
+	case wasSmall && w.bytes >= flushBytes:
 		w.timer.Reset(0)
 	}
 }
@@ -88,10 +92,6 @@ func (w *Writer) take() []*Call {
 	calls := w.queue
 	w.queue = nil
 	w.bytes = 0
-	if w.timer != nil {
-		w.timer.Stop()
-		w.timer = nil
-	}
 	return calls
 }
 
@@ -102,6 +102,9 @@ func (w *Writer) noteResult(calls []*Call, err error) (isNews bool) {
 	isNews = (err == nil) != (w.failure == nil)
 	w.failure = err
 	if err == nil {
+		if isNews { // for the calls that came during this try
+			w.timer.Reset(flushDelay)
+		}
 		w.dropped = 0
 		return isNews
 	}
@@ -112,10 +115,7 @@ func (w *Writer) noteResult(calls []*Call, err error) (isNews bool) {
 	for _, call := range calls {
 		w.bytes += sizeOf(call)
 	}
-	if w.timer != nil {
-		w.timer.Stop()
-	}
-	w.timer = time.AfterFunc(retryDelay, w.Flush)
+	w.timer.Reset(retryDelay)
 	return isNews
 }
 

@@ -35,7 +35,7 @@ func (r *Reader) parse(c candidate, dir string) cmdline.Line {
 		script = cmdline.Parse(c.text)
 		r.scripts[c.text] = script
 	}
-	if c.role != line && !script.IsShell() {
+	if c.role != line && !script.IsShell {
 		return cmdline.Line{}
 	}
 	parsed, err := script.From(r.startIn(dir))

@@ -83,6 +83,8 @@ var errTooInvolved = errors.New("a command line is too involved to be checked: s
 type Script struct {
 	text string
 	file *syntax.File
+	// IsShell is set if the text parses.
+	IsShell bool
 }
 
 // Parse reads a text as Bash would.
@@ -91,14 +93,8 @@ func Parse(text string) Script {
 		text = strings.ReplaceAll(text, `\`, "/")
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
-		file = nil
-	}
-	return Script{text, file}
+	return Script{text, file, err == nil}
 }
-
-// IsShell reports whether the text parses.
-func (s Script) IsShell() bool { return s.file != nil }
 
 // From follows the script from a start.
 func (s Script) From(start Start) (Line, error) {
@@ -210,6 +206,11 @@ func afterOptions(args []Word, valued string) []Word {
 type arguments struct {
 	options  []string
 	operands []Word
+}
+
+// arguments takes apart what follows the program. Options among valued take the next word with them.
+func (c *Command) arguments(valued string) arguments {
+	return argumentsOf(c.Args[min(1, len(c.Args)):], valued)
 }
 
 func argumentsOf(args []Word, valued string) (a arguments) {

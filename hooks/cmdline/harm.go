@@ -87,10 +87,7 @@ func (p places) deletes(c *Command) bool {
 }
 
 func deletedBy(c *Command) (targets []Word, isRecursive bool) {
-	if c.Program() == "" {
-		return nil, false
-	}
-	args := argumentsOf(c.Args[1:], "")
+	args := c.arguments("")
 	switch c.Program() {
 	case "rm", "remove-item":
 		return args.operands, args.has("rR", "--recursive")
@@ -105,7 +102,7 @@ func deletedBy(c *Command) (targets []Word, isRecursive bool) {
 			return found.results, true
 		}
 	case "rsync":
-		operands := argumentsOf(c.Args[1:], "-e --exclude --include").operands
+		operands := c.arguments("-e --exclude --include").operands
 		mirrors := args.has("", "--delete --delete-before --delete-after --delete-during") && !args.has("n", "--dry-run")
 		if last := len(operands) - 1; mirrors && last > 0 && !strings.Contains(operands[last].Text, ":") {
 			return operands[last:], true
@@ -174,10 +171,10 @@ const erasing = "format luksFormat create --create sanitize --security-erase"
 
 func overwritesDevice(c *Command) bool {
 	program, _, _ := strings.Cut(c.Program(), ".")
-	if does := c.isForkBomb || slices.ContainsFunc(c.Writes, isDisk); does || program == "" {
-		return does
+	if c.isForkBomb || slices.ContainsFunc(c.Writes, isDisk) {
+		return true
 	}
-	args := argumentsOf(c.Args[1:], "")
+	args := c.arguments("")
 	namesDisk := slices.ContainsFunc(args.operands, isDisk)
 	switch program {
 	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "pvcreate", "lvremove", "blkdiscard", "shred", "tee":
@@ -233,7 +230,7 @@ func (d downloads) areRunBy(c *Command) bool {
 	if !among(program, shells+" "+interpreters+" su source . eval iex invoke-expression") {
 		return program != "" && strings.ContainsAny(c.Args[0].Text, "/"+Unknown) && isFetched(c.Args[0])
 	}
-	switch args := argumentsOf(c.Args[1:], "-o"); {
+	switch args := c.arguments("-o"); {
 	case args.has("", "-n"): // with which a shell only checks it
 		return false
 	case !c.readsCodeFromInput():

@@ -135,7 +135,7 @@ func (c *Command) ManagesHome() bool {
 	if !among(c.Program(), "toolfunnel toolfunnel-desktop") {
 		return false
 	}
-	args := argumentsOf(c.Args[1:], "--home --profile")
+	args := c.arguments("--home --profile")
 	if len(args.operands) == 0 || args.has("", "--help -h") {
 		return false
 	}

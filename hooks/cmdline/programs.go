@@ -213,7 +213,7 @@ func isCodeOption(program, option string) bool {
 
 // readsCodeFromInput reports whether an interpreter has been given no code or file to run.
 func (c *Command) readsCodeFromInput() bool {
-	args := argumentsOf(c.Args[1:], "-o")
+	args := c.arguments("-o")
 	if among(c.Program(), shells) && args.has("s", "") {
 		return true
 	}

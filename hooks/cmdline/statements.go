@@ -76,7 +76,7 @@ func (r *reader) script(code string, s *scope) {
 func (r *reader) follow(script Script, s *scope) {
 	r.depth++
 	defer func() { r.depth-- }()
-	if script.IsShell() {
+	if script.IsShell {
 		r.statements(script.file.Stmts, s)
 	} else {
 		r.split(script.text, s)

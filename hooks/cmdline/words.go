@@ -253,11 +253,11 @@ func (r *reader) capture(list []*syntax.Stmt, s *scope) []*Command {
 
 // outputOf is what the last of some commands prints, for the few programs of which that is plain.
 func (r *reader) outputOf(commands []*Command) Word {
-	if len(commands) == 0 || commands[len(commands)-1].Program() == "" {
+	if len(commands) == 0 {
 		return Word{Text: Unknown}
 	}
 	c := commands[len(commands)-1]
-	args := argumentsOf(c.Args[1:], "")
+	args := c.arguments("")
 	switch program := c.Program(); {
 	case program == "pwd":
 		return Word{Text: c.Dirs[0]}

@@ -163,5 +163,5 @@ func isSample(value string) bool {
 	const longest = 200
 	lower := strings.ToLower(value)
 	return strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxx") ||
-		len(value) < longest && !looksRandom(value) && IsPlaceholder(value)
+		len(value) < longest && !looksRandom(value) && isPlaceholder(value)
 }

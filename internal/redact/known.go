@@ -71,36 +71,26 @@ func KnownOf(values ...string) *Known {
 	return known
 }
 
-// IsEmpty reports whether there is nothing to hide.
-func (k *Known) IsEmpty() bool { return k.index.Load() == nil }
-
-func (k *Known) values() []string {
-	if k.IsEmpty() {
-		return nil
-	}
-	return k.index.Load().values
-}
-
 // Add takes values that have been found to be tokens, as by Tokens or Declared.
 func (k *Known) Add(values ...string) {
 	k.adding.Lock()
 	defer k.adding.Unlock()
-	known := k.values()
-	isNew := func(value string) bool {
-		_, isKnown := slices.BinarySearch(known, value)
-		return !isKnown && len(value) >= minLength
-	}
-	if !slices.ContainsFunc(values, isNew) {
-		return
+	var known []string
+	if x := k.index.Load(); x != nil {
+		known = x.values
 	}
 	all := slices.DeleteFunc(slices.Concat(known, values), func(value string) bool { return len(value) < minLength })
 	slices.Sort(all)
-	k.index.Store(newIndex(slices.Compact(all)))
+	if all := slices.Compact(all); len(all) > len(known) {
+		k.index.Store(newIndex(all))
+	}
 }
+
+func (k *Known) isEmpty() bool { return k.index.Load() == nil }
 
 // Find gives the places of the tokens in text, in any everyday spelling, and of any long piece of a random one.
 func (k *Known) Find(text string) []Span {
-	if k.IsEmpty() {
+	if k.isEmpty() {
 		return nil
 	}
 	return k.index.Load().find(text)
@@ -111,7 +101,7 @@ func (k *Known) HideInText(text string) string { return MarkSpans(text, k.Find(t
 
 // Hide is HideInText for each string of a JSON value.
 func (k *Known) Hide(value rawjson.Value) rawjson.Value {
-	if k.IsEmpty() {
+	if k.isEmpty() {
 		return value
 	}
 	return markIn(value, k.Find)
@@ -119,7 +109,7 @@ func (k *Known) Hide(value rawjson.Value) rawjson.Value {
 
 // HideIn is Hide for the members of an object.
 func (k *Known) HideIn(object rawjson.Object) rawjson.Object {
-	if k.IsEmpty() {
+	if k.isEmpty() {
 		return object
 	}
 	object = slices.Clone(object)
@@ -138,7 +128,7 @@ type Texts interface {
 
 // HideInError returns err without the tokens. It is err itself if that holds none.
 func (k *Known) HideInError(err error) error {
-	if err == nil || k.IsEmpty() {
+	if err == nil || k.isEmpty() {
 		return err
 	}
 	isChanged := false
@@ -173,5 +163,5 @@ func (e *hiddenError) Is(target error) bool { return errors.Is(e.original, targe
 // IsIn reports whether a string within value holds a token, however it is escaped.
 func (k *Known) IsIn(value rawjson.Value) bool {
 	isFound := func(text string) bool { return len(k.Find(text)) > 0 }
-	return !k.IsEmpty() && (mayEscapeLetters(value) || isFound(string(value))) && holds(value, isFound)
+	return !k.isEmpty() && (mayEscapeLetters(value) || isFound(string(value))) && holds(value, isFound)
 }

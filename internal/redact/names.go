@@ -41,6 +41,9 @@ func wordsOf(name string) []string {
 
 // HintsAtSecret reports whether a variable, header or flag of this name has to do with a secret.
 func HintsAtSecret(name string) bool {
+	if !mayHintAtSecret(name) {
+		return false
+	}
 	lower := strings.ReplaceAll(strings.ToLower(name), "tokeniz", "")
 	return strings.HasSuffix(lower, "key") || strings.HasSuffix(lower, "pass") ||
 		slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(lower, part) }) ||
@@ -60,7 +63,7 @@ func mayHintAtSecret(name string) bool {
 
 // namesPassword reports whether the value under this name is a person's choice, and so may look like anything.
 func namesPassword(name string) bool {
-	return mayHintAtSecret(name) && NamesSecret(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
+	return NamesSecret(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
 		return strings.Contains(word, "passw") || slices.Contains([]string{"passphrase", "pass", "pwd", "pw", "pin"}, word)
 	})
 }
@@ -85,15 +88,15 @@ var placeholder = lazy.Regexp(strings.Join([]string{
 	`^[A-Z][A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD|PAT|ID|URL)$`, `^(?i:(api|access)?[-_ ]?(key|token))$`,
 }, "|"))
 
-// IsPlaceholder reports whether value is, or holds, what a README writes where the reader's own value belongs.
-func IsPlaceholder(value string) bool { return placeholder().MatchString(value) }
+// isPlaceholder reports whether value is, or holds, what a README writes where the reader's own value belongs.
+func isPlaceholder(value string) bool { return placeholder().MatchString(value) }
 
-// HoldsPlaceholder is IsPlaceholder for an argument or a header, in which one may follow a name or a scheme.
+// HoldsPlaceholder is isPlaceholder for an argument or a header, in which one may follow a name or a scheme.
 func HoldsPlaceholder(text string) bool {
 	parts := strings.FieldsFunc(blanked(text), func(char rune) bool { return strings.ContainsRune("=&", char) })
 	for i, part := range parts {
 		isName := i == 0 && len(parts) > 1 && !strings.Contains(part, "://")
-		if !isName && IsPlaceholder(WithoutScheme(part)) {
+		if !isName && isPlaceholder(WithoutScheme(part)) {
 			return true
 		}
 	}

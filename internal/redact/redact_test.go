@@ -125,12 +125,12 @@ func TestPlaceholders(t *testing.T) {
 		"<token>", "YOUR_API_KEY", "your-key", "yourtoken", "api-key-here", "ghp_xxxxxxxx", "sk-...", "{API_KEY}", "{{token}}",
 		"[API KEY]", "/path/to/db", "REPLACE_ME", "changeme", "GITHUB_TOKEN", "my-api-key", "****", "Bearer YOUR_TOKEN",
 	} {
-		if !IsPlaceholder(value) {
+		if !isPlaceholder(value) {
 			t.Errorf("%q is taken for a value", value)
 		}
 	}
 	for _, value := range []string{random, "${env:TOKEN}", `{"a":1}`, "hunter2", "center-stage"} {
-		if IsPlaceholder(value) {
+		if isPlaceholder(value) {
 			t.Errorf("%q is taken for a placeholder", value)
 		}
 	}

@@ -109,7 +109,7 @@ func Credentials(name, value string) []Span {
 		found := value[span.Start:span.End]
 		isSwitch := len(found) < minLength && span.Label != passwordPlace
 		return isSwitch || strings.Contains(found, "${") || isPath(found) ||
-			!looksRandom(found) && IsPlaceholder(found)
+			!looksRandom(found) && isPlaceholder(found)
 	})
 	for i := range spans {
 		spans[i].Label = strings.TrimLeft(spans[i].Label, "-")
