@@ -134,6 +134,7 @@ try {
   await shoot('detail-audit');
   await d.click('History');
   await d.click('Start recording');
+  await shows(d.front, /Nothing is recorded yet/);
   await client?.run('files_list_directory', { path: d.user });
   await d.field('Calls').getByRole('button').first().click();
   await shoot('detail-history');
