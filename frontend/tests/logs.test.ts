@@ -71,6 +71,9 @@ test('the audit view counts the whole log, shows a call once with its reason, an
   await shows(records(), /hash[^]*Not today/);
   await d.field('Filter the log').fill('blocked');
   await shows(d.front, /Nothing matches/);
+  await d.field('Filter the log').fill('');
+  await d.page.keyboard.type('hay'); // the box has kept the focus
+  assert.equal(await d.field('Filter the log').inputValue(), 'hay');
 });
 
 test('Live says what became of a withheld result and of an unknown tool', async () => {

@@ -34,26 +34,27 @@
   const stored = outcomeOptions.filter(([outcome]) => outcome !== 'needs-input');
 </script>
 
-<CallList showOlder={rows && rows.length > limit ? () => (limit += 4 * pageSize) : undefined}>
+<CallList
+  filterable={filtered || !!rows?.length}
+  showOlder={rows && rows.length > limit ? () => (limit += 4 * pageSize) : undefined}
+>
   {#snippet filters()}
     {#if faults.length === 0}<ProblemNotice problem={found.value?.problem} />{/if}
-    {#if filtered || rows?.length}
-      <Overview since={filter.since} />
-      <div class="row wraps">
-        <Search label="Search the history" bind:value={filter.text} />
-        <input
-          class="short"
-          aria-label="Tool"
-          placeholder="Tool"
-          title="A name, a pattern like files_*, or an upstream"
-          spellcheck="false"
-          bind:value={filter.tool}
-        />
-        <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
-        <Filter label="Time" any="Any time" options={Object.entries(periods)} bind:value={filter.since} />
-        <Filter label="Outcome" any="Any outcome" options={stored} bind:value={filter.outcome} />
-      </div>
-    {/if}
+    <Overview since={filter.since} />
+    <div class="row wraps">
+      <Search label="Search the history" bind:value={filter.text} />
+      <input
+        class="short"
+        aria-label="Tool"
+        placeholder="Tool"
+        title="A name, a pattern like files_*, or an upstream"
+        spellcheck="false"
+        bind:value={filter.tool}
+      />
+      <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
+      <Filter label="Time" any="Any time" options={Object.entries(periods)} bind:value={filter.since} />
+      <Filter label="Outcome" any="Any outcome" options={stored} bind:value={filter.outcome} />
+    </div>
   {/snippet}
   {#if rows?.length}
     <Calls label="Calls" rows={rows.slice(0, limit)} />

@@ -4,15 +4,25 @@
   /** The frame of the Logs tab's views: filters that stay put, a list that scrolls, and a line below. */
   interface Props {
     filters: Snippet;
+    /** There is something to filter. */
+    filterable: boolean;
     children: Snippet;
     footer: Snippet;
     /** Set while the list has older entries than it shows. */
     showOlder?: () => void;
   }
-  const { filters, children, footer, showOlder }: Props = $props();
+  const { filters, filterable, children, footer, showOlder }: Props = $props();
+
+  // Once shown, they stay: the list is empty for a moment as a search is erased, and its box would lose the focus.
+  let showsFilters = $state(false);
+  $effect.pre(() => {
+    if (filterable) showsFilters = true;
+  });
 </script>
 
-<div class="stack filters">{@render filters()}</div>
+<div class="stack filters">
+  {#if showsFilters}{@render filters()}{/if}
+</div>
 <div class="list">
   {@render children()}
   {#if showOlder}<button onclick={showOlder}>Show older</button>{/if}

@@ -60,20 +60,21 @@
   {#if page?.records.length}<button class="link" onclick={exportAll}>Export…</button>{/if}
 {/snippet}
 
-<CallList showOlder={page?.more ? () => (limit += 4 * pageSize) : undefined}>
+<CallList
+  filterable={filtered || !!page?.records.length}
+  showOlder={page?.more ? () => (limit += 4 * pageSize) : undefined}
+>
   {#snippet filters()}
     {#if chart && chart.total.calls > 0}<div class={{ counting }} aria-busy={counting}><Chart {chart} /></div>{/if}
-    {#if filtered || page?.records.length}
-      <div class="row wraps">
-        <Search label="Filter the log" bind:value={filter.text} />
-        <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
-        {#if audit}
-          <Filter label="Kind" any="All kinds" options={Object.entries(kinds)} bind:value={filter.kind} />
-        {/if}
-        <Filter label="Whose tools" any="All tools" options={Object.entries(owners)} bind:value={filter.ofClient} />
-        <Filter label="Outcome" any="Any outcome" options={outcomeOptions} bind:value={filter.outcome} />
-      </div>
-    {/if}
+    <div class="row wraps">
+      <Search label="Filter the log" bind:value={filter.text} />
+      <input class="short" aria-label="Client" placeholder="Client" spellcheck="false" bind:value={filter.client} />
+      {#if audit}
+        <Filter label="Kind" any="All kinds" options={Object.entries(kinds)} bind:value={filter.kind} />
+      {/if}
+      <Filter label="Whose tools" any="All tools" options={Object.entries(owners)} bind:value={filter.ofClient} />
+      <Filter label="Outcome" any="Any outcome" options={outcomeOptions} bind:value={filter.outcome} />
+    </div>
   {/snippet}
   {#if page?.records.length}
     <table aria-label="Records">
