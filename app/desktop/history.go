@@ -55,7 +55,8 @@ func rowOf(call *history.Call) HistoryRow {
 	row := HistoryRow{
 		ID: call.ID.String(), Time: call.Time.UnixMilli(), Client: clientName(call.Client),
 		Tool: visible.Brief(call.Name, 200), Outcome: call.Outcome, DurationMs: call.DurationMs,
-		Arguments: visible.Brief(string(call.Arguments), 160), InProgram: call.Parent != "", Holder: visible.Brief(call.Subject, 60),
+		Arguments: visible.Brief(string(call.Arguments), 160), InProgram: call.Parent != "",
+		Holder: visible.Brief(call.Subject, 60),
 	}
 	if call.Approved && (call.Outcome == "ran" || call.Outcome == "passed") {
 		row.Outcome = history.Approved

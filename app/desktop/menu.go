@@ -19,13 +19,14 @@ func (w *window) menu() tray.Menu {
 	toggle := func(label string, on bool, set func(bool) error) tray.Switch {
 		return tray.Switch{Label: label, On: on, Set: func(on bool) { w.report(set(on)) }}
 	}
-	m := tray.Menu{State: tray.Attention, Open: func() { w.announce(link.ShowRequested) }, Quit: w.quit, Switches: []tray.Switch{
+	m := tray.Menu{State: tray.Attention, Open: func() { w.announce(link.ShowRequested) }, Quit: w.quit}
+	m.Switches = []tray.Switch{
 		toggle("Pause all calls", s.Paused, app.SetPaused),
 		toggle("Ask before destructive tools", s.AskDestructive, app.SetAskDestructive),
 		toggle("Audit log", s.AuditLog, app.SetAuditLog),
 		toggle("HTTP server", s.HTTP, app.SetHTTP),
 		toggle("Start at login", s.StartAtLogin, app.SetStartAtLogin),
-	}}
+	}
 	for _, u := range w.home.Snapshot().Servers.Upstreams {
 		m.Upstreams = append(m.Upstreams, toggle(visible.Text(u.ID), u.IsEnabled(), func(on bool) error {
 			_, err := app.writer().EnableUpstream(w.ctx, u.ID, on)
