@@ -75,7 +75,7 @@ func (e *env) addServing(root *cobra.Command) {
 	}
 }
 
-const surfaceHelp = "choose the funnel's `SURFACE`: lean lists the meta-tools, direct all tools, auto a mix"
+const surfaceHelp = "choose the funnel's `SURFACE`: lean lists the meta-tools, direct the tools, auto both"
 
 // acceptServerCommand lets a server's own command line follow "--". Any other word is a mistyped command.
 func acceptServerCommand(cmd *cobra.Command, args []string) error {

@@ -174,6 +174,12 @@ func (e *env) upstreamsAddCommand() *cobra.Command {
 			e.noteSandbox(nil, added.Sandbox)
 			return e.trySaved(ctx, added, "Added", !given.untested)
 		})
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if given.yes && len(args) > 2 && cmd.ArgsLenAtDash() < 0 { // as in `npx -y PACKAGE`
+			return errors.New("-y was taken as ToolFunnel's own flag: put -- before the server's command")
+		}
+		return nil
+	}
 	cmd.Long += "\nIt is saved even if it does not start, and the exit code is then 1.\n" +
 		"Values may hold ${secret:NAME}, ${env:NAME} and ${PROJECT_DIR}. Put those in single quotes."
 	cmd.Example = "  toolfunnel upstreams add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +

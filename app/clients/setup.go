@@ -74,7 +74,7 @@ func (j *job) suggest() Choice {
 		choice.Why = c.Name + " loads a tool's definition only when it is needed, so the funnel would save little."
 		return choice
 	case !guards.Translates(c):
-		choice.Why = "ToolFunnel cannot read what you have allowed and denied in " + c.Name + "."
+		choice.Why = "ToolFunnel cannot read what you have allowed and denied in " + c.Name + ", so its servers stay there."
 		return choice
 	}
 	candidates := j.movable(losesNothing)
