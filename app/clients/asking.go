@@ -108,7 +108,7 @@ func (j *job) narrowRestRule(conditions ...string) error {
 	}
 	after := rule.Spec
 	after.When += strings.Join(only(conditions, func(text string) bool { return !strings.Contains(after.When, text) }), "")
-	if after.When == rule.Spec.When {
+	if after.When == rule.When {
 		return nil
 	}
 	return j.ops.UpdateHook(context.WithoutCancel(j.ctx), rule.Spec, after, nil)

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -35,7 +36,7 @@ func (m *Manager) all() (all []client) {
 // userFile is the first of its files with servers, or "" if it does not run on this system.
 func (c client) userFile() string {
 	files, _ := c.UserFiles(c.Client)
-	return append(files, "")[0]
+	return cmp.Or(files...)
 }
 
 // read returns those of its files with servers that exist, and the faults of the ones that cannot be read.

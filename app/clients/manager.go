@@ -124,7 +124,7 @@ type job struct {
 	result Result
 }
 
-// begin makes a batch for the clients named, or with no ids for all that are installed. Each check may refuse it.
+// begin makes a batch for the clients named, or with no ids for all that are installed.
 func (m *Manager) begin(ctx context.Context, ids []string, options Options, checks ...check) (*batch, error) {
 	h, err := home.Open(m.Home)
 	if err != nil {
@@ -148,6 +148,7 @@ func (m *Manager) begin(ctx context.Context, ids []string, options Options, chec
 	return b, nil
 }
 
+// A check looks at a batch before any of its jobs runs, and may complete or refuse it.
 type check func(*batch) error
 
 // change is begin, and then act for each job.

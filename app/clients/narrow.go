@@ -96,7 +96,8 @@ func (c client) hadGuard(rule hooks.Spec) bool {
 // narrowLimit leaves the lack of a time limit to the client that has none. The upstream's other clients get their own.
 func (j *job) narrowLimit(id string) error {
 	before, err := j.snapshot().Servers.Find(id)
-	if err != nil || before.TimeoutMs != float64(catalog.Endless.Milliseconds()) || j.CallLimit().Usual != catalog.Endless {
+	endless := float64(catalog.Endless.Milliseconds())
+	if err != nil || before.TimeoutMs != endless || j.CallLimit().Usual != catalog.Endless {
 		return nil //nolint:nilerr // an upstream that is gone has no limit
 	}
 	after := *before

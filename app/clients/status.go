@@ -215,7 +215,7 @@ func (c client) checkNeeds(s *Status, file *serverlist.File, n needs) {
 		s.add(problem.New(VariablesWithheld, withheld, c.Name, strings.Join(passable, ", ")).
 			WithAction(problem.RepairClients))
 	}
-	blocked := only(n.required, func(name string) bool { return !c.passes(ours, name) && !slices.Contains(passable, name) })
+	blocked := only(n.required, func(v string) bool { return !c.passes(ours, v) && !slices.Contains(passable, v) })
 	if len(blocked) > 0 {
 		s.add(problem.New(VariablesBlocked, withheld, c.Name, strings.Join(blocked, ", ")).
 			WithCure("store the value with `toolfunnel secrets set`, and write ${secret:NAME}"))

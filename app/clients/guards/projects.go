@@ -41,7 +41,8 @@ func (r *serverReader) projects() []string {
 // projectsWith lists those of the projects that have a file like pattern.
 func (r *serverReader) projectsWith(pattern string) []string {
 	return remember(r.Reader, "projects "+r.Path+" "+r.Project+" "+pattern, func() []string {
-		return slices.DeleteFunc(slices.Clone(r.projects()), func(folder string) bool { return r.find(folder, pattern) == nil })
+		lacksIt := func(folder string) bool { return r.find(folder, pattern) == nil }
+		return slices.DeleteFunc(slices.Clone(r.projects()), lacksIt)
 	})
 }
 
