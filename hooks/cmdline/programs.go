@@ -16,7 +16,10 @@ var wrappers = map[string]string{
 	"caffeinate": "", "bunx": "", "shx": "",
 }
 
-const shells = "sh bash zsh dash ksh ash fish"
+const (
+	shells       = "sh bash zsh dash ksh ash fish"
+	shellOptions = "-o -eo -euo -euxo" // that take a value
+)
 
 // run adds a command, and follows what it does to the shell or hands to another.
 func (r *reader) run(c *Command, args []Word, s *scope) {
@@ -83,6 +86,9 @@ func (r *reader) unwrap(c *Command) {
 		}
 		if among(program, "timeout flock") && len(rest) > 0 {
 			rest = rest[1:]
+		}
+		if program == "env" && len(options) > 1 && among(options[0].Text, "-C --chdir") {
+			c.Dirs = []string{Resolve(c.Dirs[0], options[1].Text)}
 		}
 		c.starts = append(c.starts, len(c.Wrappers))
 		c.Wrappers = append(c.Wrappers, c.Args[:len(c.Args)-len(rest)]...)
@@ -213,11 +219,12 @@ func isCodeOption(program, option string) bool {
 
 // readsCodeFromInput reports whether an interpreter has been given no code or file to run.
 func (c *Command) readsCodeFromInput() bool {
-	args := c.arguments("-o")
+	args := c.arguments(shellOptions)
 	if among(c.Program(), shells) && args.has("s", "") {
 		return true
 	}
-	return len(args.operands) == 0 || among(args.first(), "- /dev/stdin")
+	hasCode := among(c.Program(), interpreters) && args.has("cem", "") // as in -mjson.tool
+	return len(args.operands) == 0 && !hasCode || among(args.first(), "- /dev/stdin")
 }
 
 // finding is what a find command comes to.
@@ -273,7 +280,7 @@ func patternsOf(tests []string) (patterns []string) {
 		isPruned := i+3 < len(tests) && tests[i+2] == "-prune" && tests[i+3] == "-o"
 		switch {
 		case isPruned || i > 0 && among(tests[i-1], "! -not"):
-		case among(test, "-name -iname") && i+1 < len(tests):
+		case among(test, "-name -iname") && i+1 < len(tests) && tests[i+1] != "*":
 			patterns = append(patterns, "**/"+tests[i+1])
 		case among(test, narrowing), test == "l" && i > 0 && tests[i-1] == "-type":
 			others = "**/" + Unknown
