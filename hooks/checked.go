@@ -159,7 +159,7 @@ func checkArgument(params ...any) (any, error) {
 		}
 	case string:
 		if name == "float" && len(value) == len("NaN") && (value[0] == 'N' || value[0] == 'n') {
-			return nil, errors.New("NaN is no number")
+			return nil, errors.New("NaN is not a number")
 		}
 	}
 	return argument, nil

@@ -93,7 +93,7 @@ type Tool struct {
 	Facts       Facts          `json:"facts,omitzero"`
 }
 
-// Facts are the rest of it, which only a rehearsal reads.
+// Facts are what else a rule could read of the tool. Only a rehearsal needs them.
 type Facts struct {
 	Names      hooks.Tool    `json:"names"`
 	OpenWorld  bool          `json:"openWorld,omitzero"`
@@ -102,7 +102,7 @@ type Facts struct {
 	Roots      []string      `json:"roots,omitzero"`
 }
 
-// Flags are what is known of a call in one word each.
+// Flags are stored as the bits of one number.
 type Flags struct {
 	Approved bool `json:"approved,omitzero"` // by a person
 	// Unanswered is set if it was denied because nobody said yes or no.
@@ -116,6 +116,7 @@ type Flags struct {
 	HadSecret bool `json:"-"`
 }
 
+// inOrder is part of the stored format, so a new flag goes at the end.
 func (f *Flags) inOrder() []*bool {
 	return []*bool{&f.Approved, &f.Judged, &f.Hidden, &f.Cut, &f.HadSecret, &f.Unanswered}
 }

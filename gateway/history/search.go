@@ -46,7 +46,7 @@ func ParseSince(text string) (time.Time, error) {
 		}
 	}
 	if err != nil || length <= 0 {
-		return time.Time{}, problem.InField("since", "%q is no length of time, and no date", text).
+		return time.Time{}, problem.InField("since", "%q is neither a length of time nor a date", text).
 			WithCure("write one like 90m, 12h, 7d or 2026-12-31")
 	}
 	return time.Now().Add(-length), nil

@@ -67,6 +67,7 @@ func (w *Writer) Add(call *Call) {
 func sizeOf(call *Call) int { return callBytes + len(call.Arguments) }
 
 // Flush writes the calls that wait. If that fails, they wait for the next try.
+// A damaged file is never replaced, since the user may want to recover it.
 func (w *Writer) Flush() {
 	w.flushing.Lock()
 	defer w.flushing.Unlock()

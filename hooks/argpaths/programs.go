@@ -137,12 +137,8 @@ func (r *Reader) readWord(from base, text string, m cmdline.Mention) {
 // readCode takes a string in a program for a path, and the rest only where it lies in a guarded folder.
 func (r *Reader) readCode(text string, from *base) {
 	var opening byte
-	for text != "" {
+	for text += "\n"; text != ""; {
 		end := strings.IndexAny(text, "'\"`\n")
-		if end < 0 {
-			text += "\n"
-			continue
-		}
 		piece := text[:end]
 		isString := opening == text[end] && opening != '\n'
 		switch {

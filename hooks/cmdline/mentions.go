@@ -36,7 +36,8 @@ const (
 	printers = "echo printf tr expr sleep exit which"
 	// The first word after one of these is no file, though a folder may be called test, build or logs.
 	withSubcommands = "git gh go cargo npm pnpm yarn pip uv brew apt docker kubectl terraform make claude toolfunnel"
-	messageOptions  = "-m -am -b --message --body --title --subject --description --notes --grep"
+	// The word after one of these is a message or a new branch.
+	messageOptions = "-m -am -b --message --body --title --subject --description --notes --grep"
 )
 
 // Mentions are the command's words, less those that are only data: messages, patterns and here-documents.
