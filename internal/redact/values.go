@@ -28,24 +28,28 @@ var versioned = lazy.Regexp(`^(npm|jsr|github|gitlab|mailto):|` +
 	`@(v?\d+(\.[\dx]+){0,2}(-\S+)?|latest|next|beta|main|master|sha256:\w+)$`)
 
 var positions = []position{
-	{needs: "=", pattern: lazy.Regexp(`^-{0,2}` + namePart + `=` + schemePart + `(?P<value>[^;&]+$|[^;&\s]+)`)},
-	{needs: ":", pattern: lazy.Regexp(`^(?:-[\w-]+=)?` + namePart + `: *` + schemePart + `(?P<value>[^/].*)$`)},
-	{needs: `"`, pattern: lazy.Regexp(`"` + namePart + `\\?"\s*:\s*\\?"` + schemePart + `(?P<value>(?:[^"\\]|\\[^"])+)`)},
-	{needs: "=", pattern: lazy.Regexp(`[?&;,=\s"']-{0,2}` + namePart + `=["']?(?P<value>[^&#;\s"']+)`)},
-	{needs: ": ", pattern: lazy.Regexp(`[\s"'{,]` + namePart + `'?: +'?` + schemePart + `(?P<value>[^\s"',}]+)`)},
-	{needs: " ", pattern: lazy.Regexp(`(?:^|\s)-` + namePart + `\s+["']?` + schemePart + `(?P<value>[^\s"';&-][^\s"';&]*)`)},
-	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`)},
-	{
-		needs: "@", label: passwordPlace, unless: versioned,
-		pattern: lazy.Regexp(`(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s@]\S*)@[\w(\[/]`),
-	},
-	{needs: "@", label: passwordPlace, pattern: lazy.Regexp(`(?:^|[\s="':])\w+/(?P<value>[^/\s@:]+)@[\w/(]`), unless: versioned},
-	{needs: " ", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`)},
-	{
-		needs: "-p", label: passwordPlace, pattern: lazy.Regexp(`(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`),
-		unless: lazy.Regexp(`(^|\s)-p([\d.:/]+|` +
-			`(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`),
-	},
+	afterName("=", `^-{0,2}`+namePart+`=`+schemePart+`(?P<value>[^;&]+$|[^;&\s]+)`),
+	afterName(":", `^(?:-[\w-]+=)?`+namePart+`: *`+schemePart+`(?P<value>[^/].*)$`),
+	afterName(`"`, `"`+namePart+`\\?"\s*:\s*\\?"`+schemePart+`(?P<value>(?:[^"\\]|\\[^"])+)`),
+	afterName("=", `[?&;,=\s"']-{0,2}`+namePart+`=["']?(?P<value>[^&#;\s"']+)`),
+	afterName(": ", `[\s"'{,]`+namePart+`'?: +'?`+schemePart+`(?P<value>[^\s"',}]+)`),
+	afterName(" ", `(?:^|\s)-`+namePart+`\s+["']?`+schemePart+`(?P<value>[^\s"';&-][^\s"';&]*)`),
+	inLogin("@", `://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`, nil),
+	inLogin("@", `(?:^|[\s="'])[\w.-]+:(?P<value>[^/\\\s@]\S*)@[\w(\[/]`, versioned),
+	inLogin("@", `(?:^|[\s="':])\w+/(?P<value>[^/\s@:]+)@[\w/(]`, versioned), // as Oracle writes it
+	inLogin(" ", `(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:(?P<value>[^\s"']{6,})`, nil),
+	inLogin("-p", `(?:^|\s)-p(?P<value>[^\s=][^\s]{3,})`, otherOption), // as MySQL takes it
+}
+
+var otherOption = lazy.Regexp(`(^|\s)-p([\d.:/]+|` +
+	`(ort|ath|ro|re|lug|lat|ack|ar|as|oll|ol|ool|ub|id|ipe|ers|erm|ri|ython)[a-z-]*(=.*)?)(\s|$)`)
+
+func afterName(needs, pattern string) position {
+	return position{needs: needs, pattern: lazy.Regexp(pattern)}
+}
+
+func inLogin(needs, pattern string, unless func() *regexp.Regexp) position {
+	return position{needs, lazy.Regexp(pattern), passwordPlace, unless}
 }
 
 // reference is a variable of ours, which stands for a value and is none.

@@ -70,7 +70,9 @@ func (s Store) moveToKeychain() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	moved, err := values.each(func(namespace, name, value string) error { return s.keychainOf(namespace).set(name, value) })
+	moved, err := values.each(func(namespace, name, value string) error {
+		return s.keychainOf(namespace).set(name, value)
+	})
 	if err != nil {
 		return 0, err
 	}

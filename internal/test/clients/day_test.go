@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -177,10 +178,10 @@ func TestADaysCallsAreNeitherQuestionedNorChanged(t *testing.T) {
 		h.Env = append(h.Env, variables...)
 		h.Env = append(h.Env, "GITHUB_PERSONAL_ACCESS_TOKEN="+githubToken, "NOTION_TOKEN="+notionToken, "BASE_URL="+web.URL,
 			"CONTEXT7_API_URL="+web.URL, "MEMORY_FILE_PATH="+filepath.Join(h.Project, "memory.jsonl"), "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1")
-		command := append(server.Command, map[string][]string{
+		command := slices.Concat(server.Command, map[string][]string{
 			"playwright":      {"--headless", "--isolated", "--no-sandbox", "--executable-path", browser, "--proxy-server", web.URL},
 			"chrome-devtools": {"--headless", "--isolated", "--chrome-arg=--no-sandbox", "--executable-path", browser, "--proxy-server", web.URL},
-		}[server.ID]...)
+		}[server.ID])
 		if server.ID == "github" {
 			toMock := fmt.Sprintf(`data:text/javascript,const real = fetch; globalThis.fetch = (url, options) => `+
 				`real(%q + new URL(url).pathname + new URL(url).search, options)`, web.URL)
