@@ -264,12 +264,15 @@ func TestClientsWithOtherRootsDoNotShareAServerThatAsksForThem(t *testing.T) {
 }
 
 func TestSharedFilesystemServerGivesEachClientItsOwnRoots(t *testing.T) {
-	t.Parallel()
+	harness.Eras(t, filesystemServerGivesEachClientItsOwnRoots)
+}
+
+func filesystemServerGivesEachClientItsOwnRoots(t *testing.T, version string) {
 	h := harness.NewHome(t)
 	h.Upstream(M{"id": "files", "share": true, "command": "node", "args": []string{harness.NPM(t, "@modelcontextprotocol/server-filesystem/dist/index.js")}})
 	var clients sync.WaitGroup
 	for own, other := range map[string]string{h.User: h.Project, h.Project: h.User} {
-		c := h.Connect(harness.Options{Capabilities: M{"roots": M{}}, Answer: func(string, gjson.Result) any {
+		c := h.Connect(harness.Options{Version: version, Capabilities: M{"roots": M{}}, Answer: func(string, gjson.Result) any {
 			return M{"roots": []M{{"uri": "file://" + own}}}
 		}})
 		clients.Go(func() {
