@@ -73,8 +73,8 @@ func write(key string) reader {
 	return func(p payload) (string, rawjson.Object, error) {
 		all, err := p.paths(key)
 		texts := p.input.Only(newTextKeys...)
-		for _, edit := range rawjson.Items(p.input.Get("edits")) {
-			texts = append(texts, rawjson.Members(edit).Only(newTextKeys...)...)
+		for _, edit := range rawjson.Objects(p.input.Get("edits")) {
+			texts = append(texts, edit.Only(newTextKeys...)...)
 		}
 		content := strings.Join(slices.Collect(rawjson.Strings(texts.Value())), "\n")
 		return gate.ClientWrite, rawjson.Of("paths", all, "content", content), err
