@@ -3,21 +3,16 @@ package sandbox
 import (
 	"bytes"
 	"errors"
-	"os"
 	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // supervisor answers the system calls that the filter of one sandbox hands over.
-//
-// It sees each file that a child opens, so it makes the calls that cannot block without telling the Go runtime.
-// Each call that the runtime hears of wakes its monitor thread, which costs several times what the call does.
 type supervisor struct {
 	listener int
-	file     *os.File // of the listener, for the runtime to poll
+	stop     int // an eventfd
 	files    fileAccess
 	calls    map[uint32]pathCall
 	network  *networkGuard
@@ -53,12 +48,13 @@ type addedFile struct {
 
 // supervise takes listener over.
 func supervise(listener int, c *Confinement) (*supervisor, error) {
-	if err := unix.SetNonblock(listener, true); err != nil {
+	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
 		unix.Close(listener)
 		return nil, err
 	}
 	s := &supervisor{
-		listener: listener, file: os.NewFile(uintptr(listener), "seccomp"), files: c.files, calls: map[uint32]pathCall{},
+		listener: listener, stop: stop, files: c.files, calls: map[uint32]pathCall{},
 		reporter: &reporter{path: c.policy.Report},
 	}
 	s.network = newNetworkGuard(c, s.reporter)
@@ -73,40 +69,28 @@ func supervise(listener int, c *Confinement) (*supervisor, error) {
 
 // close does not wait for a connection that is still being made. Whatever outlives it has each watched call fail.
 func (s *supervisor) close() {
-	_ = s.file.SetReadDeadline(time.Now()) // which ends run
+	_, _ = unix.Write(s.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // an eventfd takes this unless it is full
 	s.network.close()
 	go func() {
 		s.working.Wait()
-		s.file.Close()
+		unix.Close(s.listener)
+		unix.Close(s.stop)
 	}()
 }
 
 func (s *supervisor) run() {
-	raw, err := s.file.SyscallConn()
-	// A signal at the wrong moment makes the kernel report an error, and Read then fails until the next request.
-	for err == nil && raw.Read(func(uintptr) bool { return s.answerWaiting() }) != nil && !s.answerWaiting() {
-		time.Sleep(time.Millisecond)
-	}
-}
-
-// answerWaiting returns once no request waits, and reports whether none will come any more.
-func (s *supervisor) answerWaiting() (hasEnded bool) {
-	for count := 1; s.network.ctx.Err() == nil; count++ {
-		if count%64 == 0 {
-			_, _ = unix.Poll(nil, 0) // wakes the monitor after all, so that a busy child cannot starve the gateway
-		}
-		state := unix.PollFd{Fd: int32(s.listener), Events: unix.POLLIN}
-		var atOnce unix.Timespec
-		_, _, errno := unix.RawSyscall6(unix.SYS_PPOLL,
-			uintptr(unsafe.Pointer(&state)), 1, uintptr(unsafe.Pointer(&atOnce)), 0, 0, 0)
-		if errno == unix.EINTR || state.Revents&unix.POLLERR != 0 { // a signal has come between
+	waited := []unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}, {Fd: int32(s.stop), Events: unix.POLLIN}}
+	for {
+		_, err := unix.Poll(waited, -1)
+		// A signal makes either the call or the listener report an error.
+		if errors.Is(err, unix.EINTR) || waited[0].Revents&unix.POLLERR != 0 && waited[1].Revents == 0 {
 			continue
 		}
-		if state.Revents&unix.POLLIN == 0 {
-			return errno != 0 || state.Revents != 0
+		if err != nil || waited[0].Revents&unix.POLLIN == 0 || waited[1].Revents != 0 {
+			return
 		}
 		var r request
-		if !s.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) {
+		if s.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {
 			continue // its thread has been killed
 		}
 		if call, namesPath := s.calls[r.number]; namesPath {
@@ -115,7 +99,6 @@ func (s *supervisor) answerWaiting() (hasEnded bool) {
 			s.answerLater(r)
 		}
 	}
-	return true
 }
 
 // answerLater keeps a connection that takes its time from holding up the child's other threads.
@@ -129,19 +112,20 @@ func (s *supervisor) answerLater(r request) {
 	})
 }
 
-// control is for the commands that never wait for the child.
-func (s *supervisor) control(command uint, argument unsafe.Pointer) (succeeded bool) {
-	_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(s.listener), uintptr(command), uintptr(argument))
-	return errno == 0
+func (s *supervisor) control(command uint, argument unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(s.listener), uintptr(command), uintptr(argument)); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 func (s *supervisor) respond(r response) {
-	s.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // fails only if the thread has been killed
+	_ = s.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // fails only if the thread has been killed
 }
 
 // isWaiting reports whether the request's thread is still the one that made it, and not a later one with its id.
 func (s *supervisor) isWaiting(r *request) bool {
-	return s.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&r.id))
+	return s.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&r.id)) == nil
 }
 
 // readMemory fills as much of buffer as it can from the child's memory.
@@ -149,12 +133,11 @@ func (r *request) readMemory(address uint64, buffer []byte) []byte {
 	if len(buffer) == 0 {
 		return nil
 	}
-	local := unix.Iovec{Base: &buffer[0]}
-	local.SetLen(len(buffer))
-	remote := unix.RemoteIovec{Base: uintptr(address), Len: len(buffer)}
-	count, _, _ := unix.RawSyscall6(unix.SYS_PROCESS_VM_READV, uintptr(r.thread),
-		uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
-	return buffer[:max(int(count), 0)]
+	local := []unix.Iovec{{Base: &buffer[0]}}
+	local[0].SetLen(len(buffer))
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}
+	count, _ := unix.ProcessVMReadv(int(r.thread), local, remote, 0)
+	return buffer[:max(count, 0)]
 }
 
 // readPath returns "" for a path that cannot be read. Most are short, so it tries a short read first.

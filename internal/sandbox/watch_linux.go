@@ -121,7 +121,5 @@ func (s *supervisor) giveResolverFile(r *request) bool {
 		return false
 	}
 	added := addedFile{id: r.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, ours: uint32(fd), newFlags: unix.O_CLOEXEC}
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, // unlike the other commands, this one waits for the child
-		uintptr(s.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&added)))
-	return errno == 0
+	return s.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&added)) == nil
 }
