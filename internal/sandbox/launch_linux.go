@@ -35,11 +35,22 @@ func launch(args []string) int {
 		return cannotRun
 	}
 	fmt.Fprintln(status, listener)
-	// The filter holds the exec until the supervisor has taken the listener over.
+	// The other end closes once the supervisor has the listener, or has died. With our own copy of the listener still
+	// open, the filter would hold the exec for ever in that case. Without it, the exec fails.
+	awaitNoReader(statusFD)
+	unix.Close(listener)
 	err = syscall.Exec(args[1], args[2:], os.Environ())
 	fmt.Fprintf(os.Stderr, "cannot start %s in its sandbox: %v\n", args[1], err)
 	runtime.KeepAlive(status)
 	return cannotRun
+}
+
+func awaitNoReader(pipe int32) {
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: pipe}}, -1); !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
 }
 
 func restrictSelf(abi int) (listener int, err error) {
