@@ -1,6 +1,7 @@
 package home
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -108,6 +109,28 @@ func TestEntriesFollowTheFolder(t *testing.T) {
 		}
 		must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(count)), nil, 0o600))
 	}
+}
+
+func TestTheOldVersionCannotStartDuringAnUpgrade(t *testing.T) {
+	h := open(t, t.TempDir())
+	install := func(folder string) *Upstream {
+		entry := `{"upstreams":[{"id":"notes","command":"x","installed":{"folder":"` + folder + `"}}]}`
+		must(t, os.WriteFile(h.Path(ServersFile), []byte(entry), 0o600))
+		return h.Snapshot().Servers.Upstreams[0]
+	}
+	old, started := install("one"), make(chan error)
+	must(t, h.AwaitUpgrade(t.Context(), old))
+	var next *Upstream
+	must(t, h.Upgrading(t.Context(), "notes", func() error {
+		go func() { started <- h.AwaitUpgrade(t.Context(), old) }()
+		time.Sleep(30 * time.Millisecond)
+		next = install("two")
+		return nil
+	}))
+	if err := <-started; !errors.Is(err, ErrUpgraded) {
+		t.Errorf("the old version's start gave %v", err)
+	}
+	must(t, h.AwaitUpgrade(t.Context(), next))
 }
 
 func TestALookServesOnlyTheRequestsThatCameBeforeIt(t *testing.T) {

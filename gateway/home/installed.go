@@ -2,6 +2,7 @@ package home
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"toolfunnel/internal/filelock"
 	"toolfunnel/internal/problem"
 )
 
@@ -39,6 +41,30 @@ func (h *Home) MissingBundle(u *Upstream) error {
 		return gone.WithAction(problem.Upgrade, u.ID, "--from", "FILE")
 	}
 	return gone.WithAction(problem.Upgrade, u.ID, "--to", u.Installed.Version)
+}
+
+// ErrUpgraded ends the start of a bundle's version that another has just replaced.
+var ErrUpgraded = errors.New("it has just been upgraded")
+
+func (h *Home) upgradeLock(id string) string { return h.Path("run/upgrade-" + Key(id) + ".lock") }
+
+// Upgrading runs swap while no gateway can start the upstream, which would write to files that have been copied.
+func (h *Home) Upgrading(ctx context.Context, id string, swap func() error) error {
+	return filelock.With(ctx, h.upgradeLock(id), "the upstream "+id, swap)
+}
+
+// AwaitUpgrade is for the start of an upstream. It waits until Upgrading is done with it.
+func (h *Home) AwaitUpgrade(ctx context.Context, u *Upstream) error {
+	if h.BundleDir(u) == "" || !exists(h.upgradeLock(u.ID)) {
+		return nil
+	}
+	if release, err := filelock.Take(ctx, h.upgradeLock(u.ID)); err == nil { // a read-only home has no upgrades
+		release()
+	}
+	if now, err := h.Snapshot().Servers.Find(u.ID); err == nil && h.BundleDir(now) != h.BundleDir(u) {
+		return ErrUpgraded
+	}
+	return ctx.Err()
 }
 
 // Installed says where an upstream came from, so that it can be upgraded. It holds none of the user's values.

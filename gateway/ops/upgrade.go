@@ -98,21 +98,36 @@ func (o Ops) Upgrade(ctx context.Context, order recipe.Order, options UpgradeOpt
 				return nil, err
 			}
 		}
-		if err := o.unpackAtRest(ctx, order, options.Stop); err != nil {
-			return nil, err
+		swap := func() (err error) {
+			written, err = o.swap(ctx, order, plan, options.Stop)
+			return err
 		}
-		err = o.writeKeepingTokensOut(&plan.Upstream, func(entry *home.Upstream) error {
-			written = entry
-			return o.UpdateUpstream(ctx, *order.Replaces, *entry)
-		})
-		if err != nil {
-			return nil, err
+		if order.Way.Bundle == nil || o.DryRun {
+			err = swap()
+		} else {
+			err = o.Home.Upgrading(ctx, order.ID, swap)
 		}
-		if kept := o.releaseBundle(order.Replaces); kept != "" {
-			o.note("It keeps the files that it has written. As they were before, they are also in %s.", kept)
-		}
-		return written, nil
+		return written, err
 	})
+}
+
+func (o Ops) swap(
+	ctx context.Context, order recipe.Order, plan *recipe.Plan, stop func(id string) bool,
+) (written *home.Upstream, err error) {
+	if err := o.unpackAtRest(ctx, order, stop); err != nil {
+		return nil, err
+	}
+	err = o.writeKeepingTokensOut(&plan.Upstream, func(entry *home.Upstream) error {
+		written = entry
+		return o.UpdateUpstream(ctx, *order.Replaces, *entry)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if kept := o.releaseBundle(order.Replaces); kept != "" {
+		o.note("It keeps the files that it has written. As they were before, they are also in %s.", kept)
+	}
+	return written, nil
 }
 
 // tryVersion starts a plan's entry under another id, so that the upstream's pins and cache stay as they are.
@@ -165,7 +180,6 @@ func (o Ops) unpackAtRest(ctx context.Context, order recipe.Order, stop func(id 
 		if err := o.unpack(ctx, order); err != nil {
 			return err
 		}
-		stop(order.ID) // a call may have started it again
 		if stampsOf(from) == before {
 			return nil
 		}

@@ -74,6 +74,9 @@ func (m *Member) prepare(ctx context.Context) (*Launch, error) {
 	if config.Problem != nil {
 		return nil, fmt.Errorf("its entry in %s is faulty: %w", home.ServersFile, config.Problem)
 	}
+	if err := m.pool.home.AwaitUpgrade(ctx, config); err != nil {
+		return nil, err
+	}
 	expanded := config
 	if !config.Wrapped {
 		var err error

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"toolfunnel/gateway/home"
 	"toolfunnel/gateway/share"
 	"toolfunnel/internal/chans"
 	"toolfunnel/internal/problem"
@@ -140,7 +141,7 @@ func (p *process) failedToStart(cause error) {
 		err = errors.New(err.Error())
 	}
 	failure := p.launch.conceal(err)
-	wasStopped := p.ctx.Err() != nil || errors.Is(cause, share.ErrStopped)
+	wasStopped := p.ctx.Err() != nil || errors.Is(cause, share.ErrStopped) || errors.Is(cause, home.ErrUpgraded)
 	if wasStopped {
 		failure = problem.New(problem.Failed, "the upstream %q was stopped while it started", m.id).WithCure("call again")
 	} else {
