@@ -73,6 +73,7 @@ func TestRules(t *testing.T) {
 		{`harm == "delete"`, `{"command":"rm -rf *","cwd":"/p"}`, applies},
 		{`names_home`, `{"command":"toolfunnel hooks disable protect-home"}`, applies},
 		{`names_home`, `{"command":"toolfunnel hooks list && toolfunnel doctor"}`, passes},
+		{`names_home`, `{"command":"toolfunnel --config-dir /srv/other hooks list"}`, passes},
 		{`has_secret`, `{"a":"the token is missing"}`, passes},
 		{`len(uniq(tool_input.l)) > 1`, `{"l":[` + strings.Repeat("0,", maxUniqItems) + `0]}`, fails},
 	} {

@@ -136,7 +136,7 @@ func (c *Command) ManagesHome() bool {
 	if !among(c.Program(), "toolfunnel toolfunnel-desktop") {
 		return false
 	}
-	args := c.arguments("--home --profile")
+	args := c.arguments("--config-dir --profile")
 	if len(args.operands) == 0 || args.has("", "--help -h") {
 		return false
 	}
