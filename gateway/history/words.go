@@ -4,9 +4,9 @@ import (
 	"strings"
 	"unicode"
 
-	"toolfunnel/internal/rawjson"
-
 	"golang.org/x/text/unicode/norm"
+
+	"toolfunnel/internal/rawjson"
 )
 
 // Only this much of a call's arguments is found by its words.

@@ -15,7 +15,7 @@ type target struct {
 	names []string // the rest of a pattern
 }
 
-// find reads a rule's folder. A relative one lies in the project, unless it starts with **.
+// targetOf reads a rule's folder. A relative one lies in the project, unless it starts with **.
 func (r *Reader) targetOf(text string) (target, error) {
 	expanded := local(r.expand(strings.TrimSpace(text)))
 	switch {

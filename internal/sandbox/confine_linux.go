@@ -121,7 +121,7 @@ func (a fileAccess) ruleset(abi int) (*os.File, error) {
 // Started begins to supervise the child. If it fails, the child has run nothing, and the caller must end it.
 func (c *Confinement) Started(pid int) error {
 	c.system.closeHandedOver()
-	defer c.system.status.Close() // the launcher waits for that
+	defer c.system.status.Close()                                  // the launcher waits for that
 	status, _ := bufio.NewReader(c.system.status).ReadString('\n') // a launcher that has died says nothing
 	number, err := strconv.Atoi(strings.TrimSpace(status))
 	if err != nil {

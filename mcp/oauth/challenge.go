@@ -2,10 +2,10 @@ package oauth
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"toolfunnel/internal/lazy"
 )
 
 // challenge is what a Bearer WWW-Authenticate header says.
@@ -16,9 +16,7 @@ type challenge struct {
 }
 
 // challengePart matches a scheme's name, or a parameter's name with "=" and its quoted or bare value.
-var challengePart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s,=]+)(?:\s*(=)\s*(?:"((?:\\.|[^"\\])*)"?|([^\s,]*)))?`)
-})
+var challengePart = lazy.Regexp(`([^\s,=]+)(?:\s*(=)\s*(?:"((?:\\.|[^"\\])*)"?|([^\s,]*)))?`)
 
 // parseChallenge reads the Bearer challenge among any others (RFC 9110 11.6.1).
 func parseChallenge(header http.Header) (c challenge) {

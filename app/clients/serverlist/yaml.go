@@ -5,17 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/lazy"
 )
 
 // YAML is YAML, with servers in block or flow style.
@@ -60,7 +59,7 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	return &first, nil
 }
 
-var versionLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(\x{FEFF}?%YAML +)1\.2`) })
+var versionLine = lazy.Regexp(`(?m)^(\x{FEFF}?%YAML +)1\.2`)
 
 func yamlToJSON(data []byte) ([]byte, error) {
 	document, err := parseYAML(data)
@@ -277,9 +276,7 @@ func (yamlSyntax) locate(f *File, path []any) (found location, exists bool) {
 	return found, node.Kind != yaml.AliasNode
 }
 
-var yamlQuoted = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
-})
+var yamlQuoted = lazy.Regexp(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
 
 // yamlSpan is right for a scalar in quotes or on one line.
 func yamlSpan(data []byte, node *yaml.Node) span {

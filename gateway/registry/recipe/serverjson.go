@@ -5,13 +5,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
 
 	"toolfunnel/gateway/home"
 	"toolfunnel/internal/jsonfile"
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/problem"
 	"toolfunnel/internal/redact"
 	"toolfunnel/internal/visible"
@@ -129,7 +129,7 @@ func isRequired(declared gjson.Result) bool {
 	return field(declared, "isRequired").Bool() || declared.Get("required").Bool()
 }
 
-var braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{\{?[\w.-]+\}\}?`) })
+var braces = lazy.Regexp(`\$?\{\{?[\w.-]+\}\}?`)
 
 // valueOf gives the value of a variable, header or argument, and asks for what it leaves open.
 // With undeclared, braces that name no variable are asked for too.

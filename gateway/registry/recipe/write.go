@@ -3,16 +3,15 @@ package recipe
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"toolfunnel/gateway/home"
+	"toolfunnel/internal/lazy"
 	"toolfunnel/internal/paths"
 )
 
-var marks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{[\w.-]+\}\}`) })
+var marks = lazy.Regexp(`\{\{[\w.-]+\}\}`)
 
 func replaceMarks(text string, replace func(key string) string) string {
 	return marks().ReplaceAllStringFunc(text, func(found string) string { return replace(strings.Trim(found, "{}")) })
