@@ -7,6 +7,7 @@ package search
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -65,6 +66,8 @@ type Index struct {
 type source struct {
 	id        string
 	documents []int32
+	// vocabulary is made when a query first compares the source with another.
+	vocabulary func() map[string]bool
 }
 
 type word struct {
@@ -118,13 +121,18 @@ func NewIndex(docs []Document, sources ...Source) *Index {
 		}
 	}
 	for i, s := range sources {
-		b.sources = append(b.sources, source{s.ID, members[s.ID]})
+		b.addSource(s.ID, members[s.ID])
 		number := int32(len(docs) + i)
 		eachWord(s.Description, func(text string) { b.count(number, text, aboutWeight) })
 		manual := s.Instructions[:min(len(s.Instructions), manualBytes)]
 		eachWord(manual, func(text string) { b.count(number, text, manualWeight) })
 	}
 	return b.Index
+}
+
+func (x *Index) addSource(id string, documents []int32) {
+	vocabulary := sync.OnceValue(func() map[string]bool { return x.nameStems(documents) })
+	x.sources = append(x.sources, source{id, documents, vocabulary})
 }
 
 type builder struct {

@@ -43,14 +43,18 @@ func (x *Index) areTwins(a, b string) bool {
 	return shared >= minTwinWords && float64(shared) >= twinOverlap*float64(min(len(first), len(second)))
 }
 
-// vocabulary is the words of a source's tools' names, less the verbs that all sources use.
 func (x *Index) vocabulary(id string) map[string]bool {
 	at := slices.IndexFunc(x.sources, func(s source) bool { return s.id == id })
 	if at < 0 {
 		return nil
 	}
+	return x.sources[at].vocabulary()
+}
+
+// nameStems are the words of the documents' names, less the verbs that all sources use.
+func (x *Index) nameStems(documents []int32) map[string]bool {
 	words := map[string]bool{}
-	for _, d := range x.sources[at].documents {
+	for _, d := range documents {
 		for _, word := range x.entries[d].nameWords {
 			if root := stem(x.words[word].text); actionOfVerb()[root] == 0 {
 				words[root] = true
