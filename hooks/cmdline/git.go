@@ -21,7 +21,7 @@ func (p places) discardsWork(c *Command) bool {
 	}
 	if rest[0].Text == "push" {
 		isForced := func(ref Word) bool { return strings.HasPrefix(ref.Text, "+") }
-		return args.has("f", "--force --force-with-lease --mirror") || slices.ContainsFunc(args.operands, isForced) ||
+		return args.has("f", "--force --force-with-lease --mirror --prune") || slices.ContainsFunc(args.operands, isForced) ||
 			deletesTrunk(args)
 	}
 	return slices.ContainsFunc(c.Dirs, func(dir string) bool {
@@ -65,12 +65,20 @@ func discards(subcommand string, args arguments, dir string) bool {
 		return args.first() == "remove" && args.has("f", "--force")
 	case "rm":
 		return args.has("f", "--force") && args.first() == "." && !args.has("", "--cached")
+	case "submodule":
+		return among(args.first(), "deinit update") && args.has("f", "--force")
+	case "read-tree":
+		return args.has("", "--reset") && args.has("u", "")
+	case "checkout-index":
+		return args.has("f", "--force") && !args.has("", "--prefix")
+	case "update-ref":
+		return args.has("d", "") && (args.first() == "HEAD" || strings.HasPrefix(args.first(), "refs/heads/"))
 	case "reflog":
 		return args.first() == "expire"
 	case "gc":
 		return slices.Contains(args.options, "--prune=now")
 	}
-	return among(subcommand, "filter-branch filter-repo")
+	return among(subcommand, "filter-branch filter-repo prune")
 }
 
 // checksOutFiles reports whether a checkout names files, whose changes it then overwrites, and not only a branch.

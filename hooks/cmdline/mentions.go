@@ -35,7 +35,8 @@ const (
 	// These take no file, unless another command reads one from their output.
 	printers = "echo printf tr expr sleep exit which"
 	// The first word after one of these is no file, though a folder may be called test, build or logs.
-	withSubcommands = "git gh go cargo npm pnpm yarn pip uv brew apt docker kubectl terraform make claude toolfunnel"
+	withSubcommands = "git gh go cargo npm pnpm yarn pip uv poetry bundle brew apt docker kubectl terraform make " +
+		"claude toolfunnel"
 	// The word after one of these is a message or a new branch.
 	messageOptions = "-m -am -b --message --body --title --subject --description --notes --grep"
 )
@@ -50,13 +51,15 @@ func (c *Command) Mentions() (mentions []Mention) {
 	add(File, slices.Concat(c.Reads, c.Writes)...)
 	add(Place, c.Env...)
 	for at, word := range c.Wrappers {
-		if !slices.Contains(c.starts, at) {
+		isSubcommand := at > 0 && among(programOf(c.Wrappers[at-1]), withSubcommands)
+		if !slices.Contains(c.starts, at) && !isSubcommand {
 			add(Place, word)
 		}
 	}
 	program := c.Program()
 	isInstalled := program != "" && among(path.Base(path.Dir(c.Args[0].Text)), "bin sbin") && path.IsAbs(c.Args[0].Text)
-	if program != "" && !isInstalled && strings.Contains(c.Args[0].Text, "/") {
+	isScript := program != "" && (strings.Contains(c.Args[0].Text, "/") || len(path.Ext(program)) > 1) // as in uv run a.py
+	if isScript && !isInstalled {
 		add(Operand, c.Args[0])
 	}
 	if program == "" || c.isShell || among(program, printers) && (!c.isPiped || !among(program, "echo printf")) {

@@ -13,7 +13,9 @@ var wrappers = map[string]string{
 	"timeout": "-s -k --signal --kill-after", "nice": "-n", "ionice": "-c -n", "stdbuf": "-i -o -e", "watch": "-n",
 	"xargs": "-I -n -P -d -L -s -a -E", "time": "-f -o", "npx": "-p --package", "exec": "-a",
 	"flock": "-w -E", "pkexec": "--user", "nohup": "", "setsid": "", "command": "", "builtin": "", "busybox": "",
-	"caffeinate": "", "bunx": "", "shx": "",
+	"caffeinate": "", "bunx": "", "uvx": "--from --with", "shx": "", "parallel": "-j -n -I",
+	"npm exec": "-p --package -w", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "bundle exec": "", "poetry run": "",
+	"uv run": "-p --python --with --project --extra --group --env-file",
 }
 
 const (
@@ -71,12 +73,10 @@ func (r *reader) run(c *Command, args []Word, s *scope) {
 // unwrap moves the wrappers from Args to Wrappers.
 func (r *reader) unwrap(c *Command) {
 	for {
-		program := c.Program()
-		valued, isWrapper := wrappers[program]
-		if !isWrapper || !r.spend(len(c.Args)) {
+		program, rest := wrapperOf(c)
+		if program == "" || !r.spend(len(c.Args)) {
 			return
 		}
-		rest := afterOptions(c.Args[1:], valued)
 		options := c.Args[1 : len(c.Args)-len(rest)]
 		if program == "command" && argumentsOf(options, "").has("vV", "") { // it only looks the name up
 			return
@@ -93,11 +93,27 @@ func (r *reader) unwrap(c *Command) {
 		c.starts = append(c.starts, len(c.Wrappers))
 		c.Wrappers = append(c.Wrappers, c.Args[:len(c.Args)-len(rest)]...)
 		c.Args = rest
-		if program == "xargs" && len(rest) > 0 {
+		if among(program, "xargs parallel") && len(rest) > 0 {
 			c.Args = withItems(rest, placeholderIn(options), itemsOf(r.outputOf(c.feeders)))
 			c.feeders = nil
 		}
 	}
+}
+
+// wrapperOf returns the wrapper that a command starts with, or "", and what follows its options.
+func wrapperOf(c *Command) (name string, rest []Word) {
+	name = c.Program()
+	if valued, isWrapper := wrappers[name]; isWrapper {
+		return name, afterOptions(c.Args[1:], valued)
+	}
+	if len(c.Args) < 2 {
+		return "", nil
+	}
+	name += " " + c.Args[1].Text
+	if valued, isWrapper := wrappers[name]; isWrapper {
+		return name, afterOptions(c.Args[2:], valued)
+	}
+	return "", nil
 }
 
 // placeholderIn is what xargs replaces with its items, or "" if it appends them.

@@ -258,13 +258,21 @@ func (r *reader) outputOf(commands []*Command) Word {
 	}
 	c := commands[len(commands)-1]
 	args := c.arguments("")
-	switch program := c.Program(); {
+	program := c.Program()
+	passesMostLines := among(program, "sort uniq tee") || program == "grep" && args.has("v", "--invert-match")
+	switch {
 	case program == "pwd":
 		return Word{Text: c.Dirs[0]}
 	case program == "mktemp":
 		return Word{Text: path.Join(filepath.ToSlash(os.TempDir()), "tmp."+Unknown)}
 	case program == "git" && args.has("", "--show-toplevel"):
 		return Word{Text: cmp.Or(filepath.ToSlash(r.Project), Unknown)}
+	case program == "git" && args.has("", "--git-dir --absolute-git-dir") && args.first() == "rev-parse":
+		return Word{Text: Resolve(cmp.Or(filepath.ToSlash(r.Project), Unknown), ".git")}
+	case program == "git" && strings.TrimSuffix(join(program, c.Args[1:]), " -z") == "git ls-files":
+		return Word{Text: "*", IsGlob: true}
+	case passesMostLines && r.spend(len(c.Args)):
+		return r.outputOf(c.feeders)
 	case program == "dirname" && !strings.HasPrefix(args.first(), Unknown):
 		return Word{Text: path.Dir(args.first())}
 	case among(program, "realpath readlink"):
