@@ -69,6 +69,7 @@ func formsOf(value string) []form {
 	if len(value) > maxIndexedBytes {
 		return forms
 	}
+	forms = append(forms, form{text: fmt.Sprintf("%x", value)}, form{text: fmt.Sprintf("%X", value)})
 	// In base64 it may follow anything, such as a user's name. These are the letters that do not depend on that.
 	for before := range 3 {
 		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {

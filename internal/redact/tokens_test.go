@@ -68,6 +68,7 @@ func TestATokenIsHiddenInEverydaySpellings(t *testing.T) {
 		strings.ReplaceAll(url.QueryEscape(signs), "%2F", "%2f"), string(quoted), fmt.Sprintf("%+q", string(quoted)),
 		base64.StdEncoding.EncodeToString([]byte(signs)), base64.URLEncoding.EncodeToString([]byte("me:" + long + "\n")),
 		base64.StdEncoding.EncodeToString([]byte("x:" + long)), base64.StdEncoding.EncodeToString([]byte(":" + long)),
+		fmt.Sprintf("%x", long), fmt.Sprintf("%X", "k="+signs),
 		long[:22] + "…", long[25:], long[:20] + "\n" + long[20:],
 	} {
 		if left := strings.ReplaceAll(known.HideInText(text), Mark, ""); len(left) > 10 {
