@@ -122,7 +122,7 @@ func (s *Session) useResource(ctx context.Context, c *catalog.Catalog, req *serv
 		if !route.IsMarked || !result.Has("contents") {
 			return result, err
 		}
-		contents := rawjson.Objects(result.Get("contents"))
+		contents := result.Objects("contents")
 		for i, content := range contents {
 			contents[i] = content.With("uri", rawjson.Quote(catalog.MarkURI(route.Member, content.Text("uri"))))
 		}

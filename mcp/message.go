@@ -94,7 +94,7 @@ func parse(data []byte, unique bool) (*Message, *Error) {
 			case name == "params" && s.Kind() != 'n':
 				m.Params, err = s.Object()
 			case name == "result" && s.Kind() != 'n':
-				m.Result, err = s.Object()
+				m.Result, err = s.Object("content") // which is most of a large result
 			case name == "error" && s.Kind() != 'n':
 				m.Error, err = scanError(s)
 			case name == "id":

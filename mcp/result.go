@@ -24,7 +24,7 @@ func TextResult(text string, isError bool) rawjson.Object {
 // ResultText joins the text items of a tool result.
 func ResultText(result rawjson.Object) string {
 	var texts []string
-	for _, block := range rawjson.Objects(result.Get("content")) {
+	for _, block := range result.Objects("content") {
 		if block.Text("type") == "text" {
 			texts = append(texts, block.Text("text"))
 		}

@@ -251,7 +251,7 @@ func (e *env) printResult(result rawjson.Object) {
 		}
 		e.write(text)
 	}
-	for _, block := range rawjson.Objects(result.Get("content")) {
+	for _, block := range result.Objects("content") {
 		text := block.Text("text")
 		switch envelope := rawjson.Members(rawjson.Value(text)); {
 		case block.Text("type") != "text":

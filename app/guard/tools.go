@@ -73,7 +73,7 @@ func write(key string) reader {
 	return func(p payload) (string, rawjson.Object, error) {
 		all, err := p.paths(key)
 		texts := p.input.Only(newTextKeys...)
-		for _, edit := range rawjson.Objects(p.input.Get("edits")) {
+		for _, edit := range p.input.Objects("edits") {
 			texts = append(texts, edit.Only(newTextKeys...)...)
 		}
 		content := strings.Join(slices.Collect(rawjson.Strings(texts.Value())), "\n")

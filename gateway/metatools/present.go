@@ -88,7 +88,7 @@ func suit(client quirks.Client, result rawjson.Object) rawjson.Object {
 	if !client.PromotesJSON || result.Has("structuredContent") {
 		return result
 	}
-	for _, block := range rawjson.Objects(result.Get("content")) {
+	for _, block := range result.Objects("content") {
 		if block.Text("type") == "text" {
 			if text := rawjson.View(block.Text("text")); text.Kind() != '{' && rawjson.IsValid(text) {
 				return result.With("structuredContent", rawjson.EmptyObject)

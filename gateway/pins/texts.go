@@ -91,10 +91,10 @@ func guardPrompt(prompt, pinned rawjson.Object) rawjson.Object {
 		return prompt
 	}
 	before := map[string]rawjson.Object{}
-	for _, argument := range rawjson.Objects(pinned.Get("promptArguments")) {
+	for _, argument := range pinned.Objects("promptArguments") {
 		before[argument.Text("name")] = argument
 	}
-	arguments := rawjson.Objects(prompt.Get("arguments"))
+	arguments := prompt.Objects("arguments")
 	for i, argument := range arguments {
 		arguments[i] = withProse(argument, before[argument.Text("name")])
 	}

@@ -152,7 +152,7 @@ func (p *process) listAll(ctx context.Context, method, key string, limit time.Du
 		}
 		size += page.Size()
 		tokens := p.member.tokens()
-		for _, item := range rawjson.Objects(page.Get(relay.Lists[method])) {
+		for _, item := range page.Objects(relay.Lists[method]) {
 			if name := item.Text(key); name != "" && !seen[name] {
 				seen[name] = true
 				items = append(items, tokens.HideIn(item))

@@ -26,7 +26,7 @@ func DataOf(result rawjson.Object, envelope bool) Data {
 	if result.Has("structuredContent") {
 		d.Structured = result.Get("structuredContent")
 	}
-	blocks := rawjson.Objects(d.Content)
+	blocks := result.Objects("content")
 	for _, block := range blocks {
 		switch {
 		case block.Text("type") == "text":

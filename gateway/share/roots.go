@@ -35,7 +35,7 @@ type roots struct {
 
 func rootsIn(answer rawjson.Object) *roots {
 	r := &roots{answer: answer, asOf: time.Now()}
-	for _, root := range rawjson.Objects(answer.Get("roots")) {
+	for _, root := range answer.Objects("roots") {
 		r.uris = append(r.uris, root.Text("uri"))
 	}
 	slices.Sort(r.uris)

@@ -27,19 +27,23 @@ var (
 type Member struct {
 	Name  string
 	Value Value
+
+	list *list // what Value was split into as it was read, or nil
 }
 
 // Object is a JSON object in its original order. Its methods never change it.
 type Object []Member
 
 // Get returns the member called name, or nil. As in JavaScript, the last one wins.
-func (o Object) Get(name string) Value {
+func (o Object) Get(name string) Value { return o.member(name).Value }
+
+func (o Object) member(name string) Member {
 	for i := len(o) - 1; i >= 0; i-- {
 		if o[i].Name == name {
-			return o[i].Value
+			return o[i]
 		}
 	}
-	return nil
+	return Member{}
 }
 
 // Has reports whether name is present and not null.
@@ -64,12 +68,12 @@ func (o Object) With(name string, value Value) Object {
 	found := false
 	for i := range edited {
 		if edited[i].Name == name {
-			edited[i].Value = value
+			edited[i] = Member{Name: name, Value: value}
 			found = true
 		}
 	}
 	if !found {
-		edited = append(edited, Member{name, value})
+		edited = append(edited, Member{Name: name, Value: value})
 	}
 	return edited
 }
@@ -213,7 +217,7 @@ func Of(pairs ...any) Object {
 			value = Marshal(v)
 		}
 		if value != nil {
-			object = append(object, Member{pairs[i].(string), value})
+			object = append(object, Member{Name: pairs[i].(string), Value: value})
 		}
 	}
 	return object

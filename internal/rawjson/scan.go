@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -100,11 +101,18 @@ func (s *Scanner) within(closer byte, read func() error) error {
 }
 
 // Object reads an object. The result is never nil without an error.
-func (s *Scanner) Object() (Object, error) {
+// It splits the arrays with the given names on the way, so that Object.Objects need not read them again.
+func (s *Scanner) Object(lists ...string) (Object, error) {
 	object := make(Object, 0, 4)
-	err := s.Fields(func(name string) error {
-		value, err := s.Value()
-		object = append(object, Member{name, value})
+	err := s.Fields(func(name string) (err error) {
+		member := Member{Name: name}
+		if slices.Contains(lists, name) && s.Kind() == '[' {
+			member.list, err = s.list(maxSplitEarly)
+			member.Value = member.list.whole
+		} else {
+			member.Value, err = s.Value()
+		}
+		object = append(object, member)
 		return err
 	})
 	if err != nil {
@@ -136,27 +144,6 @@ func Members(v Value) (object Object) {
 func Items(v Value) []Value {
 	items, _ := ItemsUpTo(v, math.MaxInt)
 	return items
-}
-
-// Objects splits an array and the objects in it, in one pass. It leaves out the items that are no objects.
-func Objects(v Value) (objects []Object) {
-	if v.Kind() != '[' {
-		return nil
-	}
-	err := Scan(v, false, func(s *Scanner) error {
-		return s.within(']', func() error {
-			object, err := s.Object()
-			if errors.Is(err, ErrNotObject) {
-				return nil
-			}
-			objects = append(objects, object)
-			return err
-		})
-	})
-	if err != nil {
-		return nil
-	}
-	return objects
 }
 
 // ErrTooMany means that an array has more items than were asked for.
