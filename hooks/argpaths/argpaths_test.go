@@ -79,6 +79,9 @@ func TestTouches(t *testing.T) {
 			{"command": "rm", "args": []string{"-r", "private"}}, {"command": "dd if=a of=../private/x"}, {"command": "cat ../private/x )("},
 			{"command": "cd nowhere; ls ../private"}, {"command": "cp -r /tmp/private ~"}, {"script": "set -e\ncd ..\nrm -r private"},
 			{"command": `node -e "fs.rmSync('../private')"`}, {"command": "ls", "cwd": "~/private"}, {"command": `cat ..\/pri"va"te/x`},
+			{"command": "export $(cat ../private/vars | xargs)"}, {"command": "grep --file=../private/x a"},
+			{"command": "docker run --mount type=bind,src=../private,dst=/p a"}, {"command": "find ~ -path '../private/*' -exec cat {} +"},
+			{"command": `cd ~ && python3 -c "shutil.rmtree('private')"`}, {"code": `fs.readdirSync("private")`, "cwd": "~"},
 			{"command": "uv run --env-file ../private/env a.py"}, {"command": "cd .. && poetry run cat private/x"},
 			{"text": w.private + "/x"}, {"path": "."}, {"path": "~"}, {"path": "/"},
 			{"path": strings.Repeat("a/../", 100_000) + "private"}, {"what": strings.Repeat("./", 10_000) + "private/x"},
@@ -93,7 +96,9 @@ func TestTouches(t *testing.T) {
 			{"command": "cat >notes.md <<EOF\nSee ~/private/x\n../private\nEOF"}, {"command": "cd src && rm -r private"},
 			{"command": "make", "cwd": "~"}, {"command": "cp a.txt ~"}, {"command": "gh pr create --body ~/private"},
 			{"key": "~"}, {"value": "~/"}, {"q": "rm -rf ~"}, {"name": "$HOME"}, {"command": "find ~ -name '*.md'"}, {"command": "git -C ~ status # private"},
-			{"command": "cd ~ && ls / .."},
+			{"command": "cd ~ && ls / .."}, {"command": `cd ~ && python3 -c "print(repo.get('private'))"`},
+			{"command": "cd ~ && rsync -a --exclude private proj/src/ /tmp/x"}, {"command": "cd ~ && tar c --exclude=private proj/src"},
+			{"command": "cd ~ && find . -path ./private -prune -o -print"}, {"command": "cd ~ && find . -not -path './private/*'"},
 			{"path": strings.Repeat("x/", 300_000)}, {"path": strings.Repeat("x", 1<<20)},
 		},
 	} {
@@ -157,10 +162,12 @@ func TestPatterns(t *testing.T) {
 			[]M{
 				{"path": ".env"}, {"path": "/srv/app/.env"}, {"path": "settings"}, {"command": "cp a .env"},
 				{"command": "cat src/.e*"}, {"command": "source ./src/.env"}, {"command": "docker run --env-file=.env x"},
+				{"command": "export $(grep -v '^#' .env | xargs)"}, {"command": "grep -r KEY --include=.env ."}, {"command": "rg KEY -g '.env*'"},
 			},
 			[]M{
 				{"path": ".env.example"}, {"path": "a.env"}, {"path": "."}, {"command": "echo .env >>.gitignore"},
 				{"command": "grep .env .gitignore"}, {"command": "cat src/*"}, {"code": "process.env.HOME"}, {"path": "a", "content": ".env"},
+				{"command": "zip -r a.zip . -x .env"}, {"command": "rg KEY -g '!.env'"}, {"command": "grep -r KEY --include='*.go' ."},
 			},
 		},
 		{"~/proj/**/*.pem", []M{{"path": "a.pem"}, {"path": "src/b/c.pem"}}, []M{{"path": "/a.pem"}, {"path": "a.pem.txt"}}},

@@ -106,7 +106,7 @@ func partsOf(text string) []string {
 		parts = append(parts, value)
 	}
 	if strings.ContainsAny(text, "@,:") && !strings.Contains(text, "://") && !strings.Contains(text, " ") {
-		parts = append(parts, strings.FieldsFunc(text, func(char rune) bool { return strings.ContainsRune("@,:", char) })...)
+		parts = append(parts, strings.FieldsFunc(text, func(char rune) bool { return strings.ContainsRune("@,:=", char) })...)
 	}
 	return parts
 }
@@ -137,6 +137,7 @@ func (r *Reader) readWord(from base, text string, m cmdline.Mention) {
 // readCode takes a string in a program for a path, and the rest only where it lies in a guarded folder.
 func (r *Reader) readCode(text string, from *base) {
 	var opening byte
+	var before string
 	for text += "\n"; text != ""; {
 		end := strings.IndexAny(text, "'\"`\n")
 		piece := text[:end]
@@ -144,6 +145,8 @@ func (r *Reader) readCode(text string, from *base) {
 		switch {
 		case isString && isCommand(piece):
 			r.readBroadly(piece, from)
+		case isString && !hasPathSign(piece) && opensFileCall(before):
+			r.readPart(piece, unknown, from)
 		case isString && strings.Trim(piece, "./~") != "":
 			r.readPart(piece, word, from)
 			fallthrough
@@ -151,8 +154,16 @@ func (r *Reader) readCode(text string, from *base) {
 			r.readParts(piece, guess, from)
 		}
 		opening = text[end]
+		before = piece
 		text = text[end+1:]
 	}
+}
+
+// opensFileCall reports whether code ends where a function such as listdir or rmSync gets its path.
+// Only there is a plain word such as "data" more likely a file than a key.
+func opensFileCall(code string) bool {
+	endings := []string{"open(", "dir(", "tree(", "walk(", "move(", "rename(", "Path(", "path.join(", "Sync("}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(code, ending) })
 }
 
 // readBroadly takes every part of a text for a path, however another shell or language may split it.

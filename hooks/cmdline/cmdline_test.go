@@ -86,6 +86,23 @@ func TestHarm(t *testing.T) {
 	}
 }
 
+func TestACommandIsFoundWhereverTheShellWouldRunIt(t *testing.T) {
+	for _, place := range []string{
+		"export $(@)", `declare -x "$(@)"`, "local a=$(@)", "readonly a=(`@`)", "a[$(@)]=1", "a=([$(@)]=1)", "a+=$(@) ls",
+		"echo ${a[$(@)]}", "echo ${a[$(@)]:-b}", "echo ${a:-$(@)}", "echo ${a:+$(@)}", "echo ${a/b/$(@)}", "echo ${a:$(@)}",
+		"echo ${a#$(@)}", "echo ${#a[$(@)]}", "echo $(($(@)))", "(($(@)))", "let a=$(@)", "echo {a,$(@)}", `echo $"$(@)"`,
+		"ls >$(@)", "ls <$(@)", "ls 2>&$(@)", "ls <<<$(@)", "cat <<E\n$(@)\nE", "cat <<-E\n\t`@`\nE", "ls > >(@)", "{ ls; } >$(@)",
+		"[[ $(@) ]]", "[[ a =~ $(@) ]]", "[ $(@) ]", "case $(@) in a) ;; esac", "case a in $(@)) ;; esac", "case a in a) @;; esac",
+		"for a in $(@); do :; done", "for a; do @; done", "for ((a=$(@);;)); do :; done", "select a in $(@); do :; done",
+		"while @; do :; done", "until :; do @; done", "if :; then :; elif @; then :; fi", "if :; then :; else @; fi",
+		"time @", "! @", "coproc @", "coproc a { @; }", "@ &", "f() ( @ )", "function f { @; }", "$(@)", "cd $(@)", "trap '@' EXIT",
+	} {
+		if line := strings.Replace(place, "@", "rm -rf ~", 1); harmOf(t, line) != Delete || !Parse(line).IsShell {
+			t.Errorf("not found in %s", line)
+		}
+	}
+}
+
 func TestALineThatMultipliesIsOnlySplit(t *testing.T) {
 	for _, text := range []string{
 		"f() { g; g; }; g() { f; f; }; f", "a=xx; " + strings.Repeat("a=$a$a; ", 60), "echo " + strings.Repeat("{a,b}", 60),

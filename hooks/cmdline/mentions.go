@@ -37,9 +37,14 @@ const (
 	// The first word after one of these is no file, though a folder may be called test, build or logs.
 	withSubcommands = "git gh go cargo npm pnpm yarn pip uv poetry bundle brew apt docker kubectl terraform make " +
 		"claude toolfunnel"
-	// The word after one of these is a message or a new branch.
-	messageOptions = "-m -am -b --message --body --title --subject --description --notes --grep"
+	// The word after one of these is a message, or names what the command leaves alone.
+	dataOptions = "--message --body --title --subject --description --notes --grep --exclude --exclude-dir"
 )
+
+// shortDataOptions are more of those, which mean something else to other programs.
+var shortDataOptions = map[string]string{
+	"git": "-m -am -b -G", "gh": "-m -b", "glab": "-m -b", "hg": "-m", "svn": "-m", "zip": "-x", "tree": "-I",
+}
 
 // Mentions are the command's words, less those that are only data: messages, patterns and here-documents.
 func (c *Command) Mentions() (mentions []Mention) {
@@ -89,6 +94,7 @@ func (c *Command) Mentions() (mentions []Mention) {
 		if found := findOf(c); found.deletes {
 			add(Operand, found.results...)
 		}
+		rest = withoutSkipped(rest)
 	case "grep", "egrep", "fgrep", "rg", "sed", "jq":
 		rest = searchedBy(program, rest)
 	case "cp", "mv", "ln":
@@ -107,9 +113,8 @@ func (c *Command) Mentions() (mentions []Mention) {
 	previous := ""
 	for _, word := range rest {
 		option, _, _ := strings.Cut(word.Text, "=")
-		isMessage := among(previous, messageOptions) && (among(program, "git gh glab hg svn") || len(previous) > 3)
 		switch {
-		case isMessage || among(option, messageOptions):
+		case among(previous, dataOptions) || among(previous, shortDataOptions[program]) || among(option, dataOptions):
 		case (takesCode || isCodeOption(program, previous)) && strings.ContainsAny(word.Text, " \n'\"("):
 			add(Code, word)
 		default:
@@ -128,9 +133,29 @@ func searchedBy(program string, rest []Word) []Word {
 		files = files[1:]
 	}
 	if len(files) == 0 && (program == "rg" || strings.HasSuffix(program, "grep") && args.has("rR", "--recursive")) {
-		return []Word{{Text: "."}}
+		files = []Word{{Text: "."}}
+	}
+	files = append(files, valuesOf(rest, "--file")...)
+	// Files that are picked by a whole name are as good as named.
+	for _, name := range valuesOf(rest, "--include --glob -g") {
+		if len(files) > 0 && !strings.ContainsAny(name.Text, "!/") && !strings.HasPrefix(name.Text, "*") {
+			files = append(files, Word{Text: files[0].Text + "/**/" + name.Text, IsGlob: true})
+		}
 	}
 	return files
+}
+
+// valuesOf is what some options are given, after a space or an equals sign.
+func valuesOf(args []Word, options string) (values []Word) {
+	for i, arg := range args {
+		switch name, value, isJoined := strings.Cut(arg.Text, "="); {
+		case isJoined && among(name, options):
+			values = append(values, Word{Text: value})
+		case i > 0 && among(args[i-1].Text, options):
+			values = append(values, arg)
+		}
+	}
+	return values
 }
 
 // ManagesHome reports whether c runs our own program in a way that may change the config home.

@@ -140,6 +140,9 @@ func (r *reader) compound(command syntax.Command, s *scope) {
 
 // within follows whatever a node holds: statements, assignments, and words with their substitutions.
 func (r *reader) within(node syntax.Node, s *scope) {
+	if node == nil {
+		return
+	}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
@@ -224,13 +227,16 @@ func (r *reader) call(c *Command, call *syntax.CallExpr, s *scope) {
 }
 
 func (r *reader) assign(assignment *syntax.Assign, s *scope) {
+	r.within(assignment.Index, s)
 	var value Word
 	switch {
-	case assignment.Name == nil || assignment.Naked:
+	case assignment.Name == nil || assignment.Naked: // as in export $(cat vars)
+		r.value(assignment.Value, s)
 		return
 	case assignment.Array != nil:
 		var items []Word
 		for _, element := range assignment.Array.Elems {
+			r.within(element.Index, s)
 			items = append(items, r.expand(element.Value, s)...)
 		}
 		value = asList(items)

@@ -215,6 +215,7 @@ func (r *reader) parameter(p *syntax.ParamExp, s *scope) Word {
 		r.within(p, s)
 		return Word{Text: Unknown}
 	}
+	r.within(p.Index, s)
 	value := r.variable(p.Param.Value, s)
 	if p.Exp == nil {
 		return value
