@@ -185,68 +185,6 @@ func among(text, list string) bool {
 	return false
 }
 
-func isOption(text string) bool { return len(text) > 1 && text[0] == '-' }
-
-// afterOptions drops the leading options. Those among valued take the next word with them.
-func afterOptions(args []Word, valued string) []Word {
-	for len(args) > 0 && isOption(args[0].Text) {
-		option := args[0].Text
-		args = args[1:]
-		if option == "--" {
-			break
-		}
-		if len(args) > 0 && among(option, valued) {
-			args = args[1:]
-		}
-	}
-	return args
-}
-
-// arguments are a command's own, taken apart as getopt would.
-type arguments struct {
-	options  []string
-	operands []Word
-}
-
-// arguments takes apart what follows the program. Options among valued take the next word with them.
-func (c *Command) arguments(valued string) arguments {
-	return argumentsOf(c.Args[min(1, len(c.Args)):], valued)
-}
-
-func argumentsOf(args []Word, valued string) (a arguments) {
-	for i := 0; i < len(args); i++ {
-		switch text := args[i].Text; {
-		case text == "--":
-			a.options = append(a.options, text)
-			a.operands = append(a.operands, args[i+1:]...)
-			return a
-		case !isOption(text):
-			a.operands = append(a.operands, args[i])
-		case among(text, valued):
-			a.options = append(a.options, text)
-			i++
-		default:
-			a.options = append(a.options, text)
-		}
-	}
-	return a
-}
-
-// has reports whether one of the short options is given, perhaps among others, or one of the long ones.
-func (a arguments) has(short, long string) bool {
-	return slices.ContainsFunc(a.options, func(option string) bool {
-		name, _, _ := strings.Cut(option, "=")
-		return among(name, long) || option[1] != '-' && strings.ContainsAny(option[1:], short)
-	})
-}
-
-func (a arguments) first() string {
-	if len(a.operands) == 0 {
-		return ""
-	}
-	return a.operands[0].Text
-}
-
 // Resolve is where a path leads from dir, by its text alone. It starts with Unknown if that cannot be told.
 func Resolve(dir, text string) string {
 	hasDrive := runtime.GOOS == "windows" && len(text) > 1 && text[1] == ':'

@@ -76,6 +76,7 @@ func TestHarm(t *testing.T) {
 			"ls | grep log | xargs rm", "git ls-files '*.snap' | xargs rm", `python3 -c "shutil.rmtree('/tmp/x')"`,
 			`python3 -c "shutil.rmtree('/home/' + name)"`, "sgdisk -i 1 /dev/sda", "badblocks -sv /dev/sdb", "deno run a.ts https://a.test",
 			"git submodule update --init", "git update-ref -d refs/notes/x", "rm -rf .git/refs/original", "uv run", "npm run build",
+			"git checkout -bfix",
 		},
 	} {
 		for _, line := range lines {
@@ -96,6 +97,7 @@ func TestACommandIsFoundWhereverTheShellWouldRunIt(t *testing.T) {
 		"for a in $(@); do :; done", "for a; do @; done", "for ((a=$(@);;)); do :; done", "select a in $(@); do :; done",
 		"while @; do :; done", "until :; do @; done", "if :; then :; elif @; then :; fi", "if :; then :; else @; fi",
 		"time @", "! @", "coproc @", "coproc a { @; }", "@ &", "f() ( @ )", "function f { @; }", "$(@)", "cd $(@)", "trap '@' EXIT",
+		"watch -n 5 '@'", "env -S '@'", "flock /tmp/lock -c '@'", "script -qc '@' /dev/null", "tmux new -d '@'", "sudo -Eu root @",
 	} {
 		if line := strings.Replace(place, "@", "rm -rf ~", 1); harmOf(t, line) != Delete || !Parse(line).IsShell {
 			t.Errorf("not found in %s", line)

@@ -38,12 +38,12 @@ const (
 	withSubcommands = "git gh go cargo npm pnpm yarn pip uv poetry bundle brew apt docker kubectl terraform make " +
 		"claude toolfunnel"
 	// The word after one of these is a message, or names what the command leaves alone.
-	dataOptions = "--message --body --title --subject --description --notes --grep --exclude --exclude-dir"
+	dataOptions = "--message --body --title --subject --description --notes --grep --author --exclude --exclude-dir"
 )
 
 // shortDataOptions are more of those, which mean something else to other programs.
 var shortDataOptions = map[string]string{
-	"git": "-m -am -b -G", "gh": "-m -b", "glab": "-m -b", "hg": "-m", "svn": "-m", "zip": "-x", "tree": "-I",
+	"git": "-m -b -G", "gh": "-m -b -t", "glab": "-m -b", "hg": "-m", "svn": "-m", "zip": "-x", "tree": "-I",
 }
 
 // Mentions are the command's words, less those that are only data: messages, patterns and here-documents.
@@ -95,8 +95,14 @@ func (c *Command) Mentions() (mentions []Mention) {
 			add(Operand, found.results...)
 		}
 		rest = withoutSkipped(rest)
-	case "grep", "egrep", "fgrep", "rg", "sed", "jq":
+	case "egrep", "fgrep":
+		rest = searchedBy("grep", rest)
+	case "grep", "rg", "sed", "jq":
 		rest = searchedBy(program, rest)
+	case "git":
+		if len(c.Args) > 1 && c.Args[1].Text == "grep" {
+			rest = searchedBy("grep", rest)
+		}
 	case "cp", "mv", "ln":
 		if operands := argumentsOf(rest, "").operands; len(operands) > 1 && !argumentsOf(rest, "").has("tT", "") {
 			into := operands[len(operands)-1]
@@ -113,8 +119,9 @@ func (c *Command) Mentions() (mentions []Mention) {
 	previous := ""
 	for _, word := range rest {
 		option, _, _ := strings.Cut(word.Text, "=")
+		_, isData := readOption(previous, dataOptions+" "+shortDataOptions[program])
 		switch {
-		case among(previous, dataOptions) || among(previous, shortDataOptions[program]) || among(option, dataOptions):
+		case isData || among(option, dataOptions):
 		case (takesCode || isCodeOption(program, previous)) && strings.ContainsAny(word.Text, " \n'\"("):
 			add(Code, word)
 		default:
@@ -125,14 +132,23 @@ func (c *Command) Mentions() (mentions []Mention) {
 	return mentions
 }
 
+// searchOptions are those that take a value which is no file.
+var searchOptions = map[string]string{
+	"grep": "-e --regexp -A -B -C -m --max-count --include --exclude --exclude-dir",
+	"rg":   "-e --regexp -A -B -C -m --max-count -g --glob -t --type -T --type-not -r --replace",
+	"sed":  "-e --expression",
+	"jq":   "--indent",
+}
+
 // searchedBy is the files of a program such as grep, without the pattern that comes first.
 func searchedBy(program string, rest []Word) []Word {
-	args := argumentsOf(rest, "-e --regexp -A -B -C -m -g -t --glob --type --include --exclude --exclude-dir")
+	args := argumentsOf(rest, searchOptions[program])
 	files := args.operands
-	if len(files) > 0 && !args.has("", "-e --regexp -f --file --files") {
+	hasPattern := args.has("f", "--regexp --expression --file --from-file --files") || program != "jq" && args.has("e", "")
+	if len(files) > 0 && !hasPattern {
 		files = files[1:]
 	}
-	if len(files) == 0 && (program == "rg" || strings.HasSuffix(program, "grep") && args.has("rR", "--recursive")) {
+	if len(files) == 0 && (program == "rg" || program == "grep" && args.has("rR", "--recursive")) {
 		files = []Word{{Text: "."}}
 	}
 	files = append(files, valuesOf(rest, "--file")...)
@@ -143,19 +159,6 @@ func searchedBy(program string, rest []Word) []Word {
 		}
 	}
 	return files
-}
-
-// valuesOf is what some options are given, after a space or an equals sign.
-func valuesOf(args []Word, options string) (values []Word) {
-	for i, arg := range args {
-		switch name, value, isJoined := strings.Cut(arg.Text, "="); {
-		case isJoined && among(name, options):
-			values = append(values, Word{Text: value})
-		case i > 0 && among(args[i-1].Text, options):
-			values = append(values, arg)
-		}
-	}
-	return values
 }
 
 // ManagesHome reports whether c runs our own program in a way that may change the config home.

@@ -20,7 +20,9 @@ var wrappers = map[string]string{
 
 const (
 	shells       = "sh bash zsh dash ksh ash fish"
-	shellOptions = "-o -eo -euo -euxo" // that take a value
+	shellOptions = "-o" // that take a value
+	// These run the line that follows -c.
+	takeLines = shells + " su script"
 )
 
 // run adds a command, and follows what it does to the shell or hands to another.
@@ -85,7 +87,7 @@ func (r *reader) unwrap(c *Command) {
 			rest = rest[1:]
 		}
 		if among(program, "timeout flock") && len(rest) > 0 {
-			rest = rest[1:]
+			rest = afterOptions(rest[1:], "")
 		}
 		if program == "env" && len(options) > 1 && among(options[0].Text, "-C --chdir") {
 			c.Dirs = []string{Resolve(c.Dirs[0], options[1].Text)}
@@ -204,10 +206,16 @@ func (r *reader) followShell(c *Command, s *scope) {
 		code = join("", afterOptions(rest[2:], ""))
 	case at >= 0 && among(program, "cmd powershell pwsh"):
 		code = join("", rest[at+1:])
-	case at >= 0 && among(program, shells+" su"):
+	case at >= 0 && among(program, takeLines):
 		if operands := afterOptions(rest[at+1:], ""); len(operands) > 0 {
 			code = operands[0].Text
-			parameters = operands[min(2, len(operands)):] // after $0
+			parameters = operands[1:]
+		}
+	case len(c.Wrappers) > 0 && len(rest) == 0 && strings.Contains(c.Args[0].Text, " "): // as in watch 'ls -l'
+		code = c.Args[0].Text
+	case program == "tmux":
+		if at := slices.IndexFunc(rest, func(arg Word) bool { return strings.Contains(arg.Text, " ") }); at >= 0 {
+			code = rest[at].Text
 		}
 	case !among(program, shells) || !c.readsCodeFromInput():
 	case c.input != nil:
@@ -218,16 +226,20 @@ func (r *reader) followShell(c *Command, s *scope) {
 	if code == "" || code == Unknown {
 		return
 	}
-	c.isShell = true
+	c.isShell = !among(program, "tmux script") // whose other words may be files
 	child := r.subshell(s)
 	child.feeders = nil
+	if len(parameters) > 0 {
+		child.variables["0"] = parameters[0]
+		parameters = parameters[1:]
+	}
 	child.setParameters(parameters)
 	r.script(code, child)
 }
 
 // isCodeOption reports whether the word after option is code for program to run.
 func isCodeOption(program, option string) bool {
-	if among(program, shells+" su") {
+	if among(program, takeLines) {
 		return isOption(option) && option[1] != '-' && strings.HasSuffix(option, "c")
 	}
 	return among(strings.ToLower(option), "-c -e -ne -pe --eval --command -command /c")
