@@ -134,7 +134,7 @@ func (e *env) hooksTestCommand() *cobra.Command {
 				as.Client = cmp.Or(connected.Name, as.Client)
 				as.Profile = cmp.Or(as.Profile, connected.Profile)
 			}
-			as.Guarded = clients.ForGateway(e.home.Dir).GuardFiles(as.Client)
+			as.Guarded = clients.ForGateway(e.home.Dir).GuardFiles(as.Client, args)
 			e.progress.show("Running the hooks")
 			judged, err := e.client(paths.ExpandTilde(project)).DryRun(ctx, words[0], args, as)
 			if err != nil {

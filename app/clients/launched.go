@@ -166,9 +166,21 @@ func launchWithoutTokens(u *home.Upstream) string {
 	return unbound(blank).LaunchKey()
 }
 
+// projectSwitches are, for each client, the setting with which a project switches hooks off, and its files.
+var projectSwitches = map[string]struct {
+	setting string
+	files   []string
+}{
+	"claude-code": {"disableAllHooks", []string{".claude/settings.json", ".claude/settings.local.json"}},
+	"codex":       {"hooks=false", []string{".codex/config.toml"}},
+	"gemini-cli":  {"hooksConfig", []string{".gemini/settings.json"}},
+}
+
 // GuardFiles are the settings that hold the guard or can switch it off: those of the client given, and of any
-// other that is guarded.
-func (m *Manager) GuardFiles(clientID string) (files []string) {
+// other that is guarded. Those of the project are relative to it. They count only if the call's arguments name
+// the switch, since any command that is given the whole project would touch them.
+func (m *Manager) GuardFiles(clientID string, args rawjson.Value) (files []string) {
+	unspaced := strings.ReplaceAll(string(args), " ", "")
 	for _, c := range m.all() {
 		if !c.canGuard() || c.ID != clientID && !c.firings().AreKept() {
 			continue
@@ -176,6 +188,9 @@ func (m *Manager) GuardFiles(clientID string) (files []string) {
 		files = append(files, c.guardPath())
 		if c.ID == "codex" { // which keeps its trust in hooks there
 			files = append(files, m.ServerFiles(c.Client)...)
+		}
+		if off := projectSwitches[c.ID]; strings.Contains(unspaced, off.setting) {
+			files = append(files, off.files...)
 		}
 	}
 	return files

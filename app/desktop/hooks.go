@@ -216,7 +216,7 @@ func (h Hooks) DryRun(job string, call SampleCall) (Judgement, error) {
 	ctx, end := h.begin(job)
 	defer end()
 	options := gate.DryRun{Client: cmp.Or(connected.Name, strings.TrimSpace(call.Client)), Profile: connected.Profile}
-	options.Guarded = h.manager.GuardFiles(options.Client)
+	options.Guarded = h.manager.GuardFiles(options.Client, args)
 	if call.Result != "" {
 		options.Result = mcp.TextResult(call.Result, false)
 	}

@@ -116,7 +116,7 @@ func (g *Guard) judge(ctx context.Context, h *home.Home, p payload) rawjson.Obje
 	home.FiringsOf(h.Dir, g.client).Note(tool.Upstream)
 	call.Conversation = p.Text("session_id")
 	call.Foreign.ClientAsks = g.canAsk != nil && g.canAsk(p)
-	call.Foreign.Guarded = manager.GuardFiles(g.client)
+	call.Foreign.Guarded = manager.GuardFiles(g.client, call.Args)
 	theGate, closeGate := g.openGate(h, project)
 	defer closeGate()
 	if !tool.OfClient { // "always" for a shell would be for every command

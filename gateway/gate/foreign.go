@@ -36,6 +36,7 @@ type Foreign struct {
 	// ClientAsks is set if the client can put our questions to the person. They are left to it when no app runs.
 	ClientAsks bool
 	// Guarded are further files and folders that count as the config home, but for ClientRead.
+	// A relative one lies in the project.
 	Guarded []string
 	// Unknown is set for a client's tool whose arguments we cannot read. It is recorded, and not judged.
 	Unknown bool
@@ -75,9 +76,7 @@ func (p *pending) shellFetches() bool {
 		return false
 	}
 	line, err := cmdline.Parse(rawjson.Members(p.Args).Text("command")).From(cmdline.Start{Getenv: os.Getenv})
-	return err != nil || slices.ContainsFunc(line.Commands, func(c *cmdline.Command) bool {
-		return c.Program() == "curl" || c.Program() == "wget"
-	})
+	return err != nil || slices.ContainsFunc(line.Commands, (*cmdline.Command).Fetches)
 }
 
 // checkUnchanged denies a foreign call that a hook has rewritten, since it would run as it was.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,12 @@ func (p *pending) pathsOf(ctx context.Context) argpaths.Tool {
 		tool.Browses = p.tool.Name == ClientRead
 	}
 	if p.Foreign != nil && p.tool.Name != ClientRead {
-		tool.Guarded = p.Foreign.Guarded
+		for _, file := range p.Foreign.Guarded {
+			if !filepath.IsAbs(file) {
+				file = filepath.Join(project, file)
+			}
+			tool.Guarded = append(tool.Guarded, file)
+		}
 	}
 	if p.tool.Entry != nil && p.tool.Entry.Invoke.Type == "shell" {
 		tool.WorkDir = p.catalog.Dir

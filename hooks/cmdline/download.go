@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-func fetches(c *Command) bool {
+// Fetches reports whether the command is one that downloads from an address.
+func (c *Command) Fetches() bool {
 	return among(c.Program(), "curl wget fetch http https aria2c iwr irm invoke-webrequest invoke-restmethod")
 }
 
@@ -20,10 +21,10 @@ func (d downloads) areRunBy(c *Command) bool {
 	}
 	isFetched := func(word Word) bool {
 		isOutput := strings.HasPrefix(word.Text, Unknown)
-		return isOutput && slices.ContainsFunc(word.from, fetches) || !isOutput && d[Resolve(c.Dirs[0], word.Text)]
+		return isOutput && slices.ContainsFunc(word.from, (*Command).Fetches) || !isOutput && d[Resolve(c.Dirs[0], word.Text)]
 	}
 	givesFetched := func(feeder *Command) bool {
-		return fetches(feeder) || feeder.Program() == "cat" && slices.ContainsFunc(feeder.Args, isFetched)
+		return feeder.Fetches() || feeder.Program() == "cat" && slices.ContainsFunc(feeder.Args, isFetched)
 	}
 	program := c.Program()
 	if !among(program, shells+" "+interpreters+" su source . eval iex invoke-expression") {
@@ -48,16 +49,16 @@ func evaluatesDownload(commands []*Command) bool {
 		return among(c.Program(), "iex invoke-expression") && len(c.Args) == 1 && len(c.feeders) == 0
 	})
 	return at >= 0 && slices.ContainsFunc(commands[at:], func(c *Command) bool {
-		return fetches(c) || c.Program() == ".downloadstring"
+		return c.Fetches() || c.Program() == ".downloadstring"
 	})
 }
 
 // savedBy is the files in which a command may save a download.
 func savedBy(c *Command) []Word {
-	if c.Program() == "tee" && slices.ContainsFunc(c.feeders, fetches) {
+	if c.Program() == "tee" && slices.ContainsFunc(c.feeders, (*Command).Fetches) {
 		return c.arguments("").operands
 	}
-	if !fetches(c) {
+	if !c.Fetches() {
 		return nil
 	}
 	files, folder := slices.Clip(c.Writes), "."

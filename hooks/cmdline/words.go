@@ -264,6 +264,8 @@ func (r *reader) outputOf(commands []*Command) Word {
 	switch {
 	case program == "pwd":
 		return Word{Text: c.Dirs[0]}
+	case among(program, "which command"):
+		return Word{Text: Unknown + "/" + args.first()}
 	case program == "mktemp":
 		return Word{Text: path.Join(filepath.ToSlash(os.TempDir()), "tmp."+Unknown)}
 	case program == "git" && args.has("", "--show-toplevel"):
