@@ -32,6 +32,8 @@ type Known struct {
 	Unlisted []string
 	// Clients are the ids of `toolfunnel clients list`. Without them, no client is doubted.
 	Clients []string
+	// Profiles are the names of the home's.
+	Profiles []string
 	// Nearest picks at most count of names that are most like name.
 	Nearest func(name string, names []string, count int) []string
 }
@@ -39,9 +41,10 @@ type Known struct {
 var (
 	entryVariable = lazy.Regexp(
 		`\$\{(PROJECT_DIR|CLAUDE_PROJECT_DIR|TOOLFUNNEL_HOME|HOOKS_DIR|HOME|(env|secret|file|cmd):[^}]+)\}`)
-	groupedNumber = lazy.Regexp(`\b\d+(,\d+)+\b`)
-	looksLikePath = lazy.Regexp(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
-	variableName  = lazy.Regexp(`[\w.]+`)
+	groupedNumber   = lazy.Regexp(`\b\d+(,\d+)+\b`)
+	looksLikePath   = lazy.Regexp(`^\^?(~?/[\w.]|~$|[A-Za-z]:[\\/])`)
+	looksLikeRegexp = lazy.Regexp(`^\^|\\[sb]|\w\.[*+][ -]`)
+	variableName    = lazy.Regexp(`[\w.]+`)
 )
 
 // adviser collects the advice on one hook.
@@ -135,6 +138,9 @@ func (a *adviser) checkComparison(c comparison) {
 		}
 		a.add(Doubtful, "when", fmt.Sprintf("no upstream fits %q", c.text),
 			didYouMean(a.Nearest(c.text, upstreams, 3), "see `toolfunnel upstreams list`"))
+	case c.subject == "profile" && !c.picks("profile", a.Profiles...):
+		a.add(Doubtful, "when", fmt.Sprintf("no profile fits %q", c.text),
+			didYouMean(a.Nearest(c.text, a.Profiles, 3), "see `toolfunnel profiles list`"))
 	case c.subject == "tool_name" && picksNoTool() && !a.mayBeUnlisted(c.text):
 		a.add(Doubtful, "when", fmt.Sprintf("no tool fits %q", c.text), a.guessTool(c.text))
 	case c.subject == "project_dir" && strings.HasPrefix(c.text, "~"):
@@ -208,6 +214,11 @@ func (a *adviser) checkNode(node ast.Node) {
 		sides := []string{left.String(), right.String()}
 		if slices.Contains(sides, "project_dir") && slices.ContainsFunc(sides, readsInput) {
 			a.add(Doubtful, "when", comparesPath, "use touches(project_dir) or outside(project_dir)")
+		}
+	}
+	if call, isCall := node.(*ast.CallNode); isCall && call.Callee.String() == "runs" && len(call.Arguments) == 1 {
+		if glob, isFixed := call.Arguments[0].(*ast.StringNode); isFixed && looksLikeRegexp().MatchString(glob.Value) {
+			a.add(Doubtful, "when", "runs takes a glob, not a regular expression", `write it as in runs("git push*--force*")`)
 		}
 	}
 	glob, window, looksBack := asLookBack(node)

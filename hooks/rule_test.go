@@ -142,6 +142,7 @@ func TestAdvice(t *testing.T) {
 		Tools:     []Tool{write, {Name: "Echo", ID: "echo"}},
 		Arguments: map[Tool][]string{write: {"branch", "force", "path", "a"}},
 		Unlisted:  []string{"new"},
+		Profiles:  []string{"work"},
 		Nearest:   func(string, []string, int) []string { return nil },
 	}
 	for _, example := range []struct {
@@ -167,6 +168,9 @@ func TestAdvice(t *testing.T) {
 		{when: `tool_name in ["up_write", "up_wirte"]`, code: Doubtful, cure: "tools list"},
 		{when: `upstream != "" && tool_name startsWith "new_" || lower(tool_name) == "echo"`},
 		{when: `project_dir == "~/shop"`, code: Doubtful, cure: "--project ~/shop"},
+		{when: `profile == "wrok"`, code: Doubtful, cure: "profiles list"},
+		{when: `runs("git push.*--force")`, code: Doubtful, cure: "git push*"},
+		{when: `profile in ["", "work"] && (runs("mkfs.*") || runs("cat .*"))`},
 		{when: `harm == "deletes"`, code: Doubtful, cure: "delete, device"},
 		{when: `tool_input.force == true && touches("/x/private")`},
 	} {

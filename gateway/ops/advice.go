@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"maps"
 	"slices"
 
 	"toolfunnel/gateway/home"
@@ -11,6 +12,7 @@ import (
 // KnownTools is what a hook's advice is measured against: the listed tools, and upstreams' resources and prompts.
 func KnownTools(snapshot *home.Snapshot, listed []hooks.Tool) hooks.Known {
 	known := hooks.Known{Tools: slices.Clip(listed), Nearest: search.Nearest}
+	known.Profiles = slices.Sorted(maps.Keys(snapshot.Settings.Profiles))
 	for _, id := range slices.Concat(snapshot.Servers.IDs(), snapshot.GuardedServers()) {
 		if !slices.ContainsFunc(listed, func(tool hooks.Tool) bool { return tool.Upstream == id }) {
 			known.Unlisted = append(known.Unlisted, id)
