@@ -17,12 +17,12 @@ var (
 	settingEnds = []string{
 		"file", "path", "dir", "url", "uri", "type", "mode", "method", "name", "user", "limit", "tokens", "sock",
 		"region", "domain", "host", "issuer", "audience", "model", "algorithm", "version", "prefix", "arn", "endpoint",
-		"fingerprint", "provider", "backend", "store", "scope", "scopes", "count", "email",
+		"fingerprint", "provider", "backend", "store", "scope", "scopes", "count", "email", "tenant", "address", "realm",
 	}
 	// A key of one of these kinds opens nothing.
 	openKeys = []string{
 		"public", "pub", "gpg", "project", "sort", "partition", "primary", "foreign", "cache", "object",
-		"issue", "idempotency",
+		"issue", "idempotency", "publishable", "site",
 	}
 )
 

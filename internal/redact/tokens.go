@@ -15,14 +15,20 @@ import (
 var Inherited = sync.OnceValue(func() (tokens []string) {
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if NamesSecret(name) || strings.Contains(value, "://") && strings.ContainsAny(value, "@?") {
-			tokens = append(tokens, Tokens(name, value)...)
-		} else {
-			tokens = append(tokens, tokensAt(value, Shapes(value))...)
-		}
+		tokens = append(tokens, tokensInVariable(name, value)...)
 	}
 	return tokens
 })
+
+// tokensInVariable looks for a login only where there is a sign of one, since flags such as -pedantic resemble one.
+func tokensInVariable(name, value string) []string {
+	isAddress := strings.Contains(value, "://") && strings.ContainsAny(value, "@?")
+	hasSecretField := strings.ContainsAny(value, `=" `) && HintsAtSecret(value) // as a connection string may
+	if NamesSecret(name) || isAddress || hasSecretField {
+		return Tokens(name, value)
+	}
+	return tokensAt(value, Shapes(value))
+}
 
 // Tokens are those in the value of a variable, a header or a flag. Name may be empty.
 func Tokens(name, value string) []string {

@@ -24,6 +24,9 @@ func TestWhatIsAToken(t *testing.T) {
 		"DATABASE_URL=postgres://app:«horse-staple»@db.test/x", "URL=https://x.test/?api_key=«k9Xm2Lp7Qa»",
 		"GITHUB_TOKEN=«gaeiounotsorandom»", "GITHUB_TOKEN=«team-shop-deploy-2027»", "SHOP_API_KEY=«4815162342481516234»",
 		"DB_PASSWORD=«correcthorsebattery»", "CLIENT_SECRET=«opensesameopensesame»", "NPM_TOKEN=«shop2027x»",
+		"ConnectionStrings__Shop=Server=db;User Id=sa;Password=«xv7cNq2MUP»;", "STORAGE=AccountName=a;AccountKey=«" + random + "==»;Suffix=b",
+		`MCP_HEADERS={"Authorization":"Bearer «` + random + `»","Version":"2022-06-28"}`, "JAVA_OPTS=-Xmx1g -Ddb.password=«S0hmi4Fs9Z6Y»",
+		"OTLP_HEADERS=team=a,Authorization=Bearer «" + random + "»", "OTLP_HEADERS=Authorization=Basic%20«" + random + "»",
 
 		"SESSION_MANAGER=local/thinkpad:@/tmp/.ICE-unix/2291,unix/thinkpad:/tmp/.ICE-unix/2291", "PASSWORD_HASHER=argon2id",
 		"TLS_SECRET=shop-tls-certificate", "CSRF_TOKEN=X-XSRF-TOKEN", "EOS_TOKEN=<|endoftext|>", "GITHUB_TOKEN=your-github-token",
@@ -35,12 +38,20 @@ func TestWhatIsAToken(t *testing.T) {
 		"STARSHIP_SESSION_KEY=1234567890123456", "API_KEY=your-api-key-here", "DB_PASSWORD=password", "COMMIT=9f86d081884c7d65",
 		"AUTH_CALLBACK=http://localhost:3000/cb", "PASSWORD_STORE=gnome-libsecret", "COOKIE_SAMESITE=Strict",
 		"AUTH_REALM=ShopAdminV2", "SIGNATURE_ALG=HmacSHA256", "TOKEN_TTL=1h30m0s", "SSH_KEY=id_ed25519", "BYPASS_AUTH=localhost,127.0.0.1",
+		"AUTH_TENANT=72f988bf-86f1-41af-91ab-2d7cd011db47", "TOKEN_ADDRESS=0x6B175474E89094C44Da98b95", "SHOP_PUBLISHABLE_KEY=pk_" + random,
+		"LS_COLORS=pi=40;33:*.key=38;5;208:*passwd=0;38;2;243;139;168", "GIT_SSH_COMMAND=ssh -o PubkeyAuthentication=yes -i ~/.ssh/key",
+		"JAVA_OPTS=-Dauth.region=us-east-1 -Djavax.net.ssl.keyStore=/etc/a1b2c3d4.jks", "FZF_DEFAULT_OPTS=--bind=ctrl-k:up --color=key:#f38ba8",
 	} {
 		bare, want := marked(variable)
 		name, value, _ := strings.Cut(bare, "=")
-		if got := name + "=" + Hide(value, KnownOf(Tokens(name, value)...).Find(value)); got != want {
-			t.Errorf("got %s, want %s", got, want)
+		for _, tokens := range [][]string{Tokens(name, value), tokensInVariable(name, value)} {
+			if got := name + "=" + Hide(value, KnownOf(tokens...).Find(value)); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
 		}
+	}
+	if tokens := tokensInVariable("CFLAGS", "-O2 -pedantic-errors"); tokens != nil {
+		t.Errorf("took %q for a password", tokens)
 	}
 }
 

@@ -20,7 +20,7 @@ type position struct {
 
 const (
 	namePart   = `(?P<name>[\w.-]+)`
-	schemePart = `(?:(?i:bearer|basic|token) +)?`
+	schemePart = `(?:(?i:bearer|basic|token)(?: +|%20))?`
 )
 
 // A package or an image at some version is written much like a login.
@@ -31,7 +31,7 @@ var positions = []position{
 	afterName("=", `^-{0,2}`+namePart+`=`+schemePart+`(?P<value>[^;&]+$|[^;&\s]+)`),
 	afterName(":", `^(?:-[\w-]+=)?`+namePart+`: *`+schemePart+`(?P<value>[^/].*)$`),
 	afterName(`"`, `"`+namePart+`\\?"\s*:\s*\\?"`+schemePart+`(?P<value>(?:[^"\\]|\\[^"])+)`),
-	afterName("=", `[?&;,=\s"']-{0,2}`+namePart+`=["']?(?P<value>[^&#;\s"']+)`),
+	afterName("=", `[?&;,=\s"']-{0,2}`+namePart+`=["']?`+schemePart+`(?P<value>[^&#;\s"']+)`),
 	afterName(": ", `[\s"'{,]`+namePart+`'?: +'?`+schemePart+`(?P<value>[^\s"',}]+)`),
 	afterName(" ", `(?:^|\s)-`+namePart+`\s+["']?`+schemePart+`(?P<value>[^\s"';&-][^\s"';&]*)`),
 	inLogin("@", `://[^/:@\s]*:(?P<value>\d*[^\s\d/@"'][^\s"']*|\d+)@[^@\s]`, nil),
