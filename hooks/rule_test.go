@@ -168,7 +168,7 @@ func TestAdvice(t *testing.T) {
 		{when: `tool_name in ["up_write", "up_wirte"]`, code: Doubtful, cure: "tools list"},
 		{when: `upstream != "" && tool_name startsWith "new_" || lower(tool_name) == "echo"`},
 		{when: `project_dir == "~/shop"`, code: Doubtful, cure: "--project ~/shop"},
-		{when: `profile == "wrok"`, code: Doubtful, cure: "profiles list"},
+		{when: `profile == "office"`, code: Doubtful, cure: "profiles list"},
 		{when: `runs("git push.*--force")`, code: Doubtful, cure: "git push*"},
 		{when: `profile in ["", "work"] && (runs("mkfs.*") || runs("cat .*"))`},
 		{when: `harm == "deletes"`, code: Doubtful, cure: "delete, device"},

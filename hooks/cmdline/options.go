@@ -53,7 +53,7 @@ func argumentsOf(args []Word, valued string) (a arguments) {
 	return a
 }
 
-// readOption cuts a value off short options, as in -neWORD, and reports whether the next word is the value, as after -ne.
+// readOption cuts the value off short options such as -neWORD. It reports whether the next word is the value instead.
 func readOption(text, valued string) (option string, takesNext bool) {
 	for at := 1; isOption(text) && text[1] != '-' && at < len(text); at++ {
 		if among("-"+text[at:at+1], valued) {
