@@ -82,6 +82,7 @@ func TestTouches(t *testing.T) {
 			{"command": "export $(cat ../private/vars | xargs)"}, {"command": "grep --file=../private/x a"},
 			{"command": "docker run --mount type=bind,src=../private,dst=/p a"}, {"command": "find ~ -path '../private/*' -exec cat {} +"},
 			{"command": `cd ~ && python3 -c "shutil.rmtree('private')"`}, {"code": `fs.readdirSync("private")`, "cwd": "~"},
+			{"command": "cd .. && uv run --directory private pytest"},
 			{"command": "uv run --env-file ../private/env a.py"}, {"command": "cd .. && poetry run cat private/x"},
 			{"text": w.private + "/x"}, {"path": "."}, {"path": "~"}, {"path": "/"},
 			{"path": strings.Repeat("a/../", 100_000) + "private"}, {"what": strings.Repeat("./", 10_000) + "private/x"},

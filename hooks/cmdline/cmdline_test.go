@@ -37,7 +37,7 @@ func TestHarm(t *testing.T) {
 			"mv ~/mail /tmp && rm -rf /tmp/mail", "mkdir ../old; mv .git ../old; rm -rf ../old", "rm -rf .git/refs/heads",
 			"ls -d ~/a* | parallel rm -rf", "uv run --with x rm -rf ~/data", "npm exec -- rimraf ../other", "shred -u ~/.ssh/*",
 			`python3 -c "shutil.rmtree(os.path.expanduser('~/mail'))"`, `node -e "fs.rmSync('/srv/www', {recursive: true})"`,
-			"mkdir -p ~/$RANDOM; rm -rf ~/$RANDOM",
+			"mkdir -p ~/$RANDOM; rm -rf ~/$RANDOM", "mkdir /mnt/new; mount /dev/sdb1 /mnt/new; rm -rf /mnt/new/*",
 		},
 		Git: {
 			"git reset --hard HEAD~2", "git -C sub clean -xdf", "git checkout .", "git checkout HEAD a.go", "git restore a.go",
@@ -76,7 +76,7 @@ func TestHarm(t *testing.T) {
 			"ls | grep log | xargs rm", "git ls-files '*.snap' | xargs rm", `python3 -c "shutil.rmtree('/tmp/x')"`,
 			`python3 -c "shutil.rmtree('/home/' + name)"`, "sgdisk -i 1 /dev/sda", "badblocks -sv /dev/sdb", "deno run a.ts https://a.test",
 			"git submodule update --init", "git update-ref -d refs/notes/x", "rm -rf .git/refs/original", "uv run", "npm run build",
-			"git checkout -bfix",
+			"git checkout -bfix", `mv ../lib "$1"; rm -rf "$2"`,
 		},
 	} {
 		for _, line := range lines {

@@ -30,6 +30,8 @@ func (r *removals) loseDataBy(c *Command) bool {
 		}
 	case "mv":
 		r.noteMoved(c.Dirs[0], c.arguments("").operands)
+	case "mount", "ln": // after which a new folder may lead to old files
+		r.made = nil
 	}
 	targets, isRecursive := r.deletedBy(c)
 	return slices.ContainsFunc(c.Dirs, func(dir string) bool {
@@ -63,7 +65,7 @@ func (r *removals) noteMoved(dir string, operands []Word) {
 	}
 	into := Resolve(dir, operands[len(operands)-1].Text)
 	for _, source := range operands[:len(operands)-1] {
-		if len(r.refuges) < maxFollowed && r.isLost(dir, source, true) {
+		if into != Unknown && len(r.refuges) < maxFollowed && r.isLost(dir, source, true) {
 			r.refuges = append(r.refuges, path.Join(into, path.Base(source.Text)))
 		}
 	}

@@ -14,8 +14,8 @@ var wrappers = map[string]string{
 	"xargs": "-I -n -P -d -L -s -a -E", "time": "-f -o", "npx": "-p --package", "exec": "-a",
 	"flock": "-w -E", "pkexec": "--user", "nohup": "", "setsid": "", "command": "", "builtin": "", "busybox": "",
 	"caffeinate": "", "bunx": "", "uvx": "--from --with", "shx": "", "parallel": "-j -n -I",
-	"npm exec": "-p --package -w", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "bundle exec": "", "poetry run": "",
-	"uv run": "-p --python --with --project --extra --group --env-file",
+	"npm exec": "-p --package -w --prefix", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "bundle exec": "",
+	"poetry run": "", "uv run": "-p --python --with --project --directory --extra --group --env-file",
 }
 
 const (
