@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { program, shows, useDesktop } from './support/desktop.ts';
+import { inSpacedHex, program, shows, useDesktop } from './support/desktop.ts';
 import { startProvider } from './support/provider.ts';
 
 const d = useDesktop((d) => {
@@ -113,7 +113,7 @@ test('a secret that holds ${ is hidden, and taken as it is', async () => {
   await shows(d.field('Command'), /REGION=eu\s+api_key=.?\$\{secret:vault\.api_key\}/);
   assert.doesNotMatch(await d.front.innerText(), /7Hq2/);
   await install();
-  assert.equal((await whoami('vault', 'api_key')).hex, Buffer.from(secret).toString('hex'));
+  assert.equal((await whoami('vault', 'api_key')).hex, inSpacedHex(secret));
 });
 
 test('an upgrade whose choices leave out the present value asks for another', async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { eventually, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, inSpacedHex, program, shows, useDesktop } from './support/desktop.ts';
 import { startRegistry } from './support/registry.ts';
 
 const registry = await startRegistry();
@@ -66,7 +66,7 @@ test('a server is found, installed from a form, and called', async () => {
   const client = await d.connect();
   assert.match(
     await client.run('notes_whoami', { variable: 'NOTES_TOKEN' }),
-    new RegExp(`"my notes".*${Buffer.from('planted-token-123').toString('hex')}`),
+    new RegExp(`"my notes".*${inSpacedHex('planted-token-123')}`),
   );
 });
 

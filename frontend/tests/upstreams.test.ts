@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { counterpart, markWords } from '../src/ui/words.ts';
-import { eventually, npmServer, offersButton, program, shows, useDesktop } from './support/desktop.ts';
+import { eventually, inSpacedHex, npmServer, offersButton, program, shows, useDesktop } from './support/desktop.ts';
 import { startProvider } from './support/provider.ts';
 
 const d = useDesktop((d) => d.openLinksUnseen());
@@ -30,7 +30,7 @@ test('a server from the form keeps its token in the keychain, and gets it', asyn
   await shows(details(), /box_echo/);
   assert.match(
     await (await d.connect()).run('box_whoami', { variable: 'API_TOKEN' }),
-    new RegExp(`"the box".*${Buffer.from('planted-token-123').toString('hex')}`),
+    new RegExp(`"the box".*${inSpacedHex('planted-token-123')}`),
   );
 });
 

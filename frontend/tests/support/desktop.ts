@@ -33,6 +33,12 @@ export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   }
 }
 
+/** How the fixture's `whoami` gives a value that the gateway would otherwise hide. */
+export const inSpacedHex = (text: string) =>
+  Buffer.from(text)
+    .toString('hex')
+    .replace(/..(?!$)/g, '$& ');
+
 export const shows = (where: Locator, text: RegExp) =>
   eventually(async () => assert.match(await where.innerText(), text));
 

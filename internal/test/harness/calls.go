@@ -71,7 +71,7 @@ func (r Result) Variable() string { return r.unhex("hex") }
 func (r Result) ServerName() string { return r.unhex("nameHex") }
 
 func (r Result) unhex(field string) string {
-	decoded, _ := hex.DecodeString(r.JSON().Get(field).Str) // a failed call has none
+	decoded, _ := hex.DecodeString(strings.ReplaceAll(r.JSON().Get(field).Str, " ", "")) // a failed call has none
 	return string(decoded)
 }
 
