@@ -199,6 +199,15 @@ test('settings say what is so: other rules that ask, the default limit, and a bu
   await once(holder.close(), 'close');
 });
 
+test('a setting that changes elsewhere does not overwrite what is being typed', async () => {
+  await d.field('Keep the history for').fill('12');
+  d.write('toolfunnel.json', { ...d.json('toolfunnel.json'), historyDays: 5, idleStopSeconds: 77 });
+  await eventually(async () => assert.equal(await d.field('Stop idle upstreams after').inputValue(), '77'));
+  assert.equal(await d.field('Keep the history for').inputValue(), '12');
+  await d.page.keyboard.press('Enter');
+  await eventually(() => assert.equal(d.json('toolfunnel.json').historyDays, 12));
+});
+
 test('an answer for the session can be taken back', async () => {
   const client = await d.connect();
   const first = client.run('box_echo');

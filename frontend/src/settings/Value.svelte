@@ -18,18 +18,27 @@
   const { label, hint, placeholder, unit, error, value, set, restore }: Props = $props();
   const id = $props.id();
   const saved = $derived(String(value || (restore ? value : '')));
-  let typed = $derived(saved);
+  let entered = $derived(saved);
+  /** What is being typed, which a refresh must not overwrite. */
+  let draft = $state<string>();
   const saving = new Task();
+  let lastSave: Promise<unknown> = Promise.resolve();
   // That a server is down is shown from its live state, so that the message goes when it comes up.
   const fault = $derived((saving.problem?.code === 'not-serving' ? '' : saving.error) || error);
 
-  async function save() {
-    const text = typed.trim();
+  function enter() {
+    const text = (draft ?? entered).trim();
+    entered = text;
+    draft = undefined;
+    lastSave = lastSave.then(() => saving.run(() => save(text))); // a busy task would drop it
+  }
+
+  async function save(text: string) {
     if (typeof value === 'number' && !/^\d{0,9}$/.test(text))
       throw new Error('Type a whole number, or nothing for the default.');
     const changed = await (restore && !text ? restore() : set((typeof value === 'number' ? Number(text) : text) as T));
     if (changed) toast('Saved');
-    if (!changed || !text) typed = saved;
+    if (!changed || !text) entered = saved;
   }
 </script>
 
@@ -43,8 +52,9 @@
       aria-describedby={id}
       {placeholder}
       spellcheck="false"
-      bind:value={typed}
-      onchange={() => saving.run(save)}
+      bind:value={() => draft ?? entered, (text) => (draft = text)}
+      onchange={enter}
+      onblur={() => (draft = undefined)}
     />
   </Setting>
   {#if fault}<p {id} class="bad small" role="alert"><Message text={fault} /></p>{/if}
