@@ -22,7 +22,7 @@ var (
 	// A key of one of these kinds opens nothing.
 	openKeys = []string{
 		"public", "pub", "gpg", "project", "sort", "partition", "primary", "foreign", "cache", "object",
-		"issue", "idempotency", "publishable", "site",
+		"issue", "idempotency", "publishable",
 	}
 )
 

@@ -23,7 +23,7 @@ func TestWhatIsAToken(t *testing.T) {
 		"DB_PASSWORD=«Summer2024!»", "DB_PASSWORD=«Xy{7Kq}z!9Lm2»", "SMTP_PASS=«qzkxwvbnrtplmdfg»", "AUTH=Bearer «a1b2-c3d4-e5f6»",
 		"DATABASE_URL=postgres://app:«horse-staple»@db.test/x", "URL=https://x.test/?api_key=«k9Xm2Lp7Qa»",
 		"GITHUB_TOKEN=«gaeiounotsorandom»", "GITHUB_TOKEN=«team-shop-deploy-2027»", "SHOP_API_KEY=«4815162342481516234»",
-		"DB_PASSWORD=«correcthorsebattery»", "CLIENT_SECRET=«opensesameopensesame»", "NPM_TOKEN=«shop2027x»",
+		"DB_PASSWORD=«correcthorsebattery»", "CLIENT_SECRET=«opensesameopensesame»", "NPM_TOKEN=«shop2027x»", "AUTH_SITE_KEY=«h7Kd93jSl20Qpx»",
 		"ConnectionStrings__Shop=Server=db;User Id=sa;Password=«xv7cNq2MUP»;", "STORAGE=AccountName=a;AccountKey=«" + random + "==»;Suffix=b",
 		`MCP_HEADERS={"Authorization":"Bearer «` + random + `»","Version":"2022-06-28"}`, "JAVA_OPTS=-Xmx1g -Ddb.password=«S0hmi4Fs9Z6Y»",
 		"OTLP_HEADERS=team=a,Authorization=Bearer «" + random + "»", "OTLP_HEADERS=Authorization=Basic%20«" + random + "»",
