@@ -32,7 +32,7 @@ type Known struct {
 	Unlisted []string
 	// Clients are the ids of `toolfunnel clients list`. Without them, no client is doubted.
 	Clients []string
-	// Profiles are the names of the home's.
+	// Profiles are the names of the home's profiles.
 	Profiles []string
 	// Nearest picks at most count of names that are most like name.
 	Nearest func(name string, names []string, count int) []string

@@ -117,9 +117,10 @@ func (c *Command) Mentions() (mentions []Mention) {
 		}
 	}
 	previous := ""
+	beforeData := dataOptions + " " + shortDataOptions[program]
 	for _, word := range rest {
 		option, _, _ := strings.Cut(word.Text, "=")
-		_, isData := readOption(previous, dataOptions+" "+shortDataOptions[program])
+		_, isData := readOption(previous, beforeData)
 		switch {
 		case isData || among(option, dataOptions):
 		case (takesCode || isCodeOption(program, previous)) && strings.ContainsAny(word.Text, " \n'\"("):
